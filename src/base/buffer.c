@@ -1,0 +1,45 @@
+#include "base/buffer.h"
+
+char *buffer_room(Buffer *buffer, size_t more) {
+    enum { LEAST_CAPACITY = 48 };
+    /* One byte is kept spare for buffer_string's terminator. */
+    size_t needed = buffer->length + more + 1;
+    if (needed < LEAST_CAPACITY)
+        needed = LEAST_CAPACITY;
+    if (!RESERVE(buffer->arena, buffer->bytes, buffer->capacity, needed))
+        return NULL;
+    return buffer->bytes + buffer->length;
+}
+
+void buffer_append(Buffer *buffer, const void *bytes, size_t length) {
+    char *room = length ? buffer_room(buffer, length) : NULL;
+    if (room) {
+        memcpy(room, bytes, length);
+        buffer->length += length;
+    }
+}
+
+void buffer_add(Buffer *buffer, const char *string) {
+    buffer_append(buffer, string, strlen(string));
+}
+
+void buffer_print(Buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vprint_to(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *room = buffer_room(buffer, length);
+    if (!room)
+        return;
+    va_start(arguments, format);
+    vprint_to(room, length + 1, format, arguments);
+    va_end(arguments);
+    buffer->length += length;
+}
+
+const char *buffer_string(Buffer *buffer) {
+    if (!buffer->bytes)
+        return "";
+    buffer->bytes[buffer->length] = '\0';
+    return buffer->bytes;
+}

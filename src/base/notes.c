@@ -1,0 +1,33 @@
+#include "base/notes.h"
+
+static const char *const code_names[] = {
+    [NOTE_ALIASED] = "aliased",
+    [NOTE_COLLINEAR] = "collinear",
+    [NOTE_DROPPED_ROWS] = "dropped_rows",
+    [NOTE_LEFT_OUT] = "left_out",
+    [NOTE_UNSEEN_LEVEL] = "unseen_level",
+    [NOTE_SIMILAR_LEVELS] = "similar_levels",
+    [NOTE_NA_LEVEL] = "na_level",
+    [NOTE_TOTALS_ROW] = "totals_row",
+    [NOTE_SKIPPED_LINES] = "skipped_lines",
+    [NOTE_NOT_UNIQUE] = "not_unique",
+    [NOTE_NO_STD_ERRORS] = "no_std_errors",
+    [NOTE_OVERFIT] = "overfit",
+    [NOTE_DRIFT] = "drift",
+    [NOTE_HIDDEN_TIME] = "hidden_time",
+    [NOTE_LEAK] = "leak",
+    [NOTE_NO_SKILL] = "no_skill",
+};
+
+void notes_add(Notes *notes, NoteCode code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprint(notes->arena, format, arguments);
+    va_end(arguments);
+    if (!message || !RESERVE(notes->arena, notes->items, notes->capacity, notes->count + 1))
+        return;
+    for (size_t i = 0; i < notes->count; i++)
+        if (strcmp(notes->items[i].message, message) == 0)
+            return;
+    notes->items[notes->count++] = (taut_note){code_names[code], message};
+}

@@ -1,0 +1,32 @@
+/* Things that a user should know about a result. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef enum {
+    NOTE_ALIASED,
+    NOTE_COLLINEAR,
+    NOTE_DROPPED_ROWS,
+    NOTE_LEFT_OUT,
+    NOTE_UNSEEN_LEVEL,
+    NOTE_SIMILAR_LEVELS,
+    NOTE_NA_LEVEL,
+    NOTE_TOTALS_ROW,
+    NOTE_SKIPPED_LINES,
+    NOTE_NOT_UNIQUE,
+    NOTE_NO_STD_ERRORS,
+    NOTE_OVERFIT,
+    NOTE_DRIFT,
+    NOTE_HIDDEN_TIME,
+    NOTE_LEAK,
+    NOTE_NO_SKILL,
+} NoteCode;
+
+typedef struct {
+    Arena *arena;
+    taut_note *items;
+    size_t count, capacity;
+} Notes;
+
+/* Adds a note unless the same one is there. A failure to allocate stays with the arena. */
+void notes_add(Notes *notes, NoteCode code, const char *format, ...) PRINTF_LIKE(3);

@@ -1,0 +1,34 @@
+/* The little that Taut needs from threads. WebAssembly has none: there, one worker does it all. */
+#pragma once
+
+#include <stddef.h>
+
+#ifdef __wasi__
+typedef struct {
+    char unused;
+} Monitor;
+#else
+#include <pthread.h>
+
+/* A lock with one condition. */
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+} Monitor;
+#endif
+
+void monitor_init(Monitor *monitor);
+void monitor_destroy(Monitor *monitor);
+void monitor_enter(Monitor *monitor);
+void monitor_leave(Monitor *monitor);
+void monitor_wait(Monitor *monitor);
+void monitor_notify(Monitor *monitor);
+
+enum { MOST_THREADS = 256 };
+
+/* `requested`, or if that is 0 the number of CPUs that this process may use. */
+size_t threads_to_use(int requested);
+
+/* Runs `work` on up to `count` threads and waits for them. Worker 0 is the calling thread. Threads
+ * that cannot be started are done without, so workers must draw their tasks from a shared queue. */
+void run_workers(size_t count, void (*work)(void *context, size_t worker), void *context);
