@@ -1,0 +1,128 @@
+/* A vector of doubles, as wide as the kernel set's registers.
+ *
+ * Arithmetic and comparisons are the compiler's own vector operators. Each set supplies only what
+ * those cannot say:
+ *
+ *   lanes_multiply_add(a, b, c)   a * b + c, fused where the CPU can
+ *   lanes_product_error(a, b, p)  a * b - p exactly, where p is the rounded product
+ *   lanes_max(a, b)               a > b ? a : b
+ *   lanes_min(a, b)               a < b ? a : b
+ *   lanes_bits(mask)              bit i is set if lane i is
+ *   lanes_sum4(a, b, c, d, out)   the sum of each vector's lanes
+ *   lanes_transpose(v)            of LANES vectors, in place
+ */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define KERNEL_INLINE static inline __attribute__((always_inline))
+
+#if defined(KERNEL_SET_AVX512)
+enum { LANES = 8, VECTOR_REGISTERS = 32 };
+#elif defined(KERNEL_SET_AVX2)
+enum { LANES = 4, VECTOR_REGISTERS = 16 };
+#else
+enum { LANES = 2, VECTOR_REGISTERS = 16 };
+#endif
+
+typedef double Lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+/* What comparing Lanes gives: all ones in a lane where the comparison holds. */
+typedef int64_t LaneMask __attribute__((vector_size(LANES * sizeof(int64_t))));
+
+#if defined(KERNEL_SET_AVX512)
+#include "kernels/lanes_avx512.h"
+#elif defined(KERNEL_SET_AVX2)
+#include "kernels/lanes_avx2.h"
+#else
+#include "kernels/lanes_baseline.h"
+#endif
+
+KERNEL_INLINE Lanes lanes_all(double value) {
+    return value - (Lanes){0};
+}
+
+KERNEL_INLINE Lanes lanes_load(const double *from) {
+    Lanes lanes;
+    memcpy(&lanes, from, sizeof lanes);
+    return lanes;
+}
+
+KERNEL_INLINE void lanes_store(double *to, Lanes lanes) {
+    memcpy(to, &lanes, sizeof lanes);
+}
+
+/* Loads `count` doubles if that is fewer than LANES, and fills the other lanes with 0. */
+KERNEL_INLINE Lanes lanes_load_some(const double *from, size_t count) {
+    if (__builtin_expect(count >= LANES, true))
+        return lanes_load(from);
+    double some[LANES] = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < LANES - 1; i++)
+        some[i] = i < count ? from[i] : 0;
+    return lanes_load(some);
+}
+
+KERNEL_INLINE void lanes_store_some(double *to, Lanes lanes, size_t count) {
+    if (__builtin_expect(count >= LANES, true)) {
+        lanes_store(to, lanes);
+        return;
+    }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < LANES - 1; i++)
+        if (i < count)
+            to[i] = lanes[i];
+}
+
+/* `lanes` where the mask is set, and 0 elsewhere. */
+KERNEL_INLINE Lanes lanes_keep(LaneMask mask, Lanes lanes) {
+    return (Lanes)(mask & (LaneMask)lanes);
+}
+
+KERNEL_INLINE Lanes lanes_select(LaneMask mask, Lanes set, Lanes clear) {
+    return (Lanes)((mask & (LaneMask)set) | (~mask & (LaneMask)clear));
+}
+
+KERNEL_INLINE Lanes lanes_abs(Lanes lanes) {
+    return (Lanes)((LaneMask)lanes & INT64_MAX);
+}
+
+KERNEL_INLINE double lanes_sum(Lanes lanes) {
+    double sum = lanes[0];
+#pragma GCC unroll 16
+    for (size_t i = 1; i < LANES; i++)
+        sum += lanes[i];
+    return sum;
+}
+
+/* A double-double in each lane. */
+typedef struct {
+    Lanes high, low;
+} DdLanes;
+
+/* a + b, exactly. */
+KERNEL_INLINE DdLanes lanes_exact_sum(Lanes a, Lanes b) {
+    Lanes sum = a + b;
+    Lanes from_b = sum - a;
+    return (DdLanes){sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+/* The low words of these two may outgrow half a unit of their high words: see dd_lanes_normal. */
+KERNEL_INLINE DdLanes dd_lanes_add(DdLanes a, DdLanes b) {
+    DdLanes sum = lanes_exact_sum(a.high, b.high);
+    return (DdLanes){sum.high, a.low + (sum.low + b.low)};
+}
+
+KERNEL_INLINE DdLanes dd_lanes_multiply(DdLanes a, DdLanes b) {
+    Lanes product = a.high * b.high;
+    Lanes error = lanes_product_error(a.high, b.high, product);
+    return (DdLanes){product,
+                     lanes_multiply_add(a.high, b.low, lanes_multiply_add(a.low, b.high, error))};
+}
+
+KERNEL_INLINE DdLanes dd_lanes_normal(DdLanes a) {
+    return lanes_exact_sum(a.high, a.low);
+}

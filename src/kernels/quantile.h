@@ -1,0 +1,7 @@
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    size_t lanes;
+} QuantileKernels;

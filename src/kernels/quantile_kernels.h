@@ -1,0 +1,6 @@
+#pragma once
+
+#include "kernels/lanes.h"
+#include "kernels/quantile.h"
+
+static const QuantileKernels quantile_kernels = {.lanes = LANES};

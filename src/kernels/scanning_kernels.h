@@ -1,0 +1,6 @@
+#pragma once
+
+#include "kernels/lanes.h"
+#include "kernels/scanning.h"
+
+static const ScanningKernels scanning_kernels = {.lanes = LANES};
