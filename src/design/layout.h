@@ -1,0 +1,68 @@
+/* The columns of one formula's model matrix, named and in R's order, given the levels that a fit
+ * has seen. Choosing contrasts is choosing which of a block's cells get a column.
+ *
+ * Fits work in a basis in which they are well behaved: values are scaled by the design and, when
+ * there is an intercept, the dense values and the target have a centre taken off. Only reported
+ * coefficients and predictions are in the user's units. */
+#pragma once
+
+#include "design/rows.h"
+
+enum { DENSE_BLOCK = -1, INTERCEPT = -1, NO_CELL = -1 };
+
+typedef struct {
+    int32_t block; /* or DENSE_BLOCK */
+    /* A dense value or INTERCEPT; or the block's cell, NO_CELL if no row was in it. */
+    int32_t index;
+} ColumnOrigin;
+
+enum { CELL_IS_REFERENCE = -1, CELL_UNSEEN = -2 };
+
+typedef struct {
+    int32_t *columns;  /* for each cell, its column or one of the above; NULL for an unused block */
+    size_t cell_count; /* later cells are unseen */
+} BlockColumns;
+
+typedef struct {
+    size_t count;
+    bool intercept; /* if so, it is column 0 */
+    ColumnOrigin *origins;
+    const char **names; /* not transferred */
+    BlockColumns *blocks;
+    size_t block_count;
+    double *centres; /* for each dense value, then the target */
+    size_t dense_count;
+} Layout;
+
+/* Which cells of a grouping the fitted rows were in. */
+typedef struct {
+    const bool *seen;
+    size_t count;
+} CellsSeen;
+
+/* `seen` has an entry for each grouping. The centres are left at 0. */
+taut_status layout_build(Arena *arena, const Design *design, size_t formula, const CellsSeen *seen,
+                         Layout *layout, taut_error *error);
+
+static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) {
+    return (size_t)cell < block->cell_count ? block->columns[cell] : CELL_UNSEEN;
+}
+
+/* What a column's values were multiplied by. */
+double layout_scale(const Layout *layout, const Design *design, size_t column);
+
+typedef struct {
+    size_t column;
+    Dd value;
+} Entry;
+
+static inline size_t layout_most_entries(const Layout *layout) {
+    return 1 + layout->dense_count + layout->block_count;
+}
+
+/* A usable row of the model matrix in the working basis, as the entries that can be other than 0.
+ * Returns false if the row has a level that the fit never saw. */
+bool layout_row(const Layout *layout, const Design *design, const Rows *rows, size_t row,
+                Entry *entries, size_t *count);
+
+void layout_transfer(Wire *wire, Layout *layout);

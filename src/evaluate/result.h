@@ -1,0 +1,126 @@
+/* What a job found: plain data, which src/report/ renders. Numbers are in the user's units. A NULL
+ * pointer or a count of 0 marks what does not apply, and NaN what is undefined. */
+#pragma once
+
+#include "model/model.h"
+
+typedef enum {
+    RESULT_FIT,
+    RESULT_EVALUATION,
+    RESULT_COMPARISON,
+    RESULT_SCORE,
+    RESULT_PREDICTION,
+    RESULT_INSPECTION,
+} ResultKind;
+
+typedef struct {
+    int64_t read, used;
+    int64_t dropped;  /* for missing cells */
+    int64_t excluded; /* by --where, or for a weight of 0 */
+} RowCounts;
+
+typedef enum { SPLIT_TIME, SPLIT_RANDOM, SPLIT_GROUP, SPLIT_LAST, SPLIT_FILE } SplitKind;
+
+/* Keys are seconds if `dated`, row numbers from 0 for SPLIT_LAST, or else a column's own values. */
+typedef struct {
+    SplitKind kind;
+    bool by_default; /* no option asked for it */
+    const char *column;
+    const char *test_file;
+    bool dated;
+    double test_from; /* time splits */
+    double gap;
+    int64_t gap_rows;
+    uint64_t seed;
+    bool leave_one_out;
+} SplitSummary;
+
+typedef struct {
+    double first, last;
+} KeyRange;
+
+/* One model's errors, or with folds all of theirs pooled. */
+typedef struct {
+    taut_metrics train, test;
+    taut_metrics baseline;      /* on the test rows */
+    double baseline_prediction; /* NaN when pooled */
+    KeyRange train_keys, test_keys;
+} Scores;
+
+typedef struct {
+    const char *level;
+    taut_metrics test;
+    double bias; /* the mean of actual less predicted */
+} LevelScore;
+
+typedef struct {
+    taut_metrics train, test;
+} CurvePoint;
+
+/* A model's place in a comparison. */
+typedef struct {
+    const char *metric; /* "rmse", "mae" or "check" */
+    double value;
+    double difference, low, high; /* paired, from the best model; NaN bounds for the best itself */
+} Standing;
+
+typedef struct {
+    int64_t line;
+    double cooks_distance, leverage, residual;
+} InfluentialRow;
+
+typedef struct {
+    double *inflation; /* the variance inflation factor of each coefficient */
+    double breusch_pagan, breusch_pagan_p_value;
+    double durbin_watson;
+    double skew, excess_kurtosis;
+    InfluentialRow *influential; /* most influential first */
+    size_t influential_count;
+} Diagnostics;
+
+struct taut_result {
+    Arena arena; /* holds the result itself and all that it points to */
+    ResultKind kind;
+    Notes notes;
+    RowCounts rows;
+
+    const char *formula;
+    const char *target; /* the left side's label */
+    const char *weights;
+    Loss loss;
+    double level;
+
+    /* The model that was scored or, if `refitted`, the same formula fitted on all rows. A score has
+     * none. */
+    const taut_model *model;
+    bool refitted;
+
+    Scores scores; /* a fit has `train` alone, and a score has `test` and `baseline` */
+    SplitSummary split;
+    Scores *folds;
+    size_t fold_count;
+
+    const char *by;
+    LevelScore *by_levels; /* worst first */
+    size_t by_level_count;
+    CurvePoint *curve; /* smallest training set first */
+    size_t curve_count;
+    Diagnostics *diagnostics;
+
+    /* A comparison's evaluations, best first. They live in its arena, and have a standing. */
+    struct taut_result *ranked;
+    size_t ranked_count;
+    Standing standing;
+
+    struct Inspection *inspection;
+    struct Sketch *sketch; /* the rows and bins that charts draw */
+};
+
+/* A result in an arena of its own, with every metric undefined. */
+taut_status result_new(ResultKind kind, taut_result **result, taut_error *error);
+
+/* Ends a public call: hands the result over if all went well, and otherwise frees it. */
+taut_status result_deliver(taut_status status, taut_result **result, taut_error *error);
+
+/* Sets the row counts, and adds the notes on dropped rows and on how the source was read. */
+void result_count_rows(taut_result *result, const Job *job, const Tally *tally);

@@ -1,0 +1,64 @@
+/* Formulas and conditions as trees. This layer sees no data. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/dd.h"
+
+typedef enum {
+    OP_NUMBER,
+    OP_STRING,
+    OP_COLUMN,
+    OP_DOT,
+
+    OP_NEGATE,
+    OP_NOT,
+
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_POWER,
+    OP_INTERACT, /* a:b */
+    OP_LESS,
+    OP_LESS_EQUAL,
+    OP_GREATER,
+    OP_GREATER_EQUAL,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_AND,
+    OP_OR,
+
+    /* Functions. The argument is `left`. */
+    OP_IDENTITY, /* I(x) */
+    OP_LOG,
+    OP_LOG1P,
+    OP_EXP,
+    OP_SQRT,
+    OP_ABS,
+    OP_YEAR,
+    OP_MONTH,
+    OP_WEEKDAY,
+    OP_HOUR,
+    OP_POLY,   /* the degree is `number` */
+    OP_FACTOR, /* the reference level, if one is given, is `text` */
+} Operation;
+
+typedef struct Expression {
+    Operation operation;
+    struct Expression *left, *right; /* a unary operation has only `left` */
+    Dd number;
+    const char *text; /* a column's name without backticks, or a string without quotes */
+} Expression;
+
+/* Parses --where's language: arithmetic, comparisons, &, | and !. */
+taut_status expression_parse(Arena *arena, const char *text, Expression **expression,
+                             taut_error *error);
+
+/* The expression as R would print it, which names its coefficient: `I(a * b)`, `log(x)`. A bare
+ * column has no backticks, and factor() leaves out its reference. NULL if memory runs out. */
+const char *expression_label(Arena *arena, const Expression *expression);
+
+/* Calls `visit` on each OP_COLUMN node, left to right. It may respell the node's name. */
+typedef taut_status ColumnVisitor(void *context, Expression *column, taut_error *error);
+taut_status expression_visit_columns(Expression *expression, ColumnVisitor *visit, void *context,
+                                     taut_error *error);

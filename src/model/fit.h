@@ -1,0 +1,56 @@
+/* Fitting a formula to a subset of the rows.
+ *
+ * Every fit starts as least squares, which finds the levels, the aliased columns and a basis in
+ * which the problem is well scaled. Other losses, solvers and standard errors build on that. */
+#pragma once
+
+#include "design/plane.h"
+#include "model/job.h"
+#include "solve/gram.h"
+#include "solve/least_squares.h"
+
+typedef struct {
+    /* What to fit */
+    size_t formula;
+    Subset rows;
+    Loss loss;
+
+    /* The rows that were fitted */
+    const Gram *gram; /* about the layout's centres; NULL in a loaded model */
+    int64_t row_count;
+    int64_t df_residual;
+
+    /* The least-squares solution, whatever the loss */
+    LeastSquares squares;
+
+    /* The answer */
+    Plane plane;
+    Dd baseline; /* the target's mean or quantile, scaled but not centred */
+    bool given;  /* the coefficients are the user's own */
+    taut_certificate certificate;
+    double *descent_losses; /* gradient descent's mean squared error at each step */
+    size_t descent_steps;
+
+    /* Inference. The coefficients' covariance in the working basis is `variance` * `covariance`. */
+    StdErrorKind std_errors;
+    Matrix covariance; /* both triangles; `high` is NULL if there is none */
+    double variance;
+    double test_degrees; /* of the t distribution */
+} Fit;
+
+/* Fits of one design, made together because they share the pass that gathers their sums. */
+typedef struct {
+    Fit *fits;
+    size_t count;
+    Pass *riders; /* other passes to share that scan */
+    size_t rider_count;
+    bool numbered; /* the riders need row or line numbers */
+    Tally tally;   /* the outcome */
+} FitGroup;
+
+/* Fills in each fit's rows and answer, given what to fit. */
+taut_status fit_together(Job *job, FitGroup *group);
+
+/* Adds standard errors of the kind that the settings ask for, and the notes on aliased and
+ * collinear columns. Only the fit that will be reported needs this. */
+taut_status fit_infer(Job *job, Fit *fit);

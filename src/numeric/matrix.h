@@ -1,0 +1,44 @@
+/* Dense matrices in double or double-double, stored by rows. */
+#pragma once
+
+#include "base/dd.h"
+#include "base/wire.h"
+
+typedef struct {
+    size_t rows, columns;
+    size_t stride;
+    double *high, *low; /* `low` is NULL in a matrix of doubles */
+} Matrix;
+
+/* Zeroed. */
+taut_status matrix_new(Arena *arena, size_t rows, size_t columns, bool precise, Matrix *matrix,
+                       taut_error *error);
+
+static inline Dd matrix_get(const Matrix *matrix, size_t row, size_t column) {
+    return numbers_at((Numbers){matrix->high, matrix->low}, row * matrix->stride + column);
+}
+
+static inline void matrix_set(const Matrix *matrix, size_t row, size_t column, Dd value) {
+    matrix->high[row * matrix->stride + column] = value.high;
+    if (matrix->low)
+        matrix->low[row * matrix->stride + column] = value.low;
+}
+
+/* A view of `rows` by `columns` entries, starting at (`row`, `column`). */
+static inline Matrix matrix_part(const Matrix *matrix, size_t row, size_t column, size_t rows,
+                                 size_t columns) {
+    size_t first = row * matrix->stride + column;
+    return (Matrix){rows, columns, matrix->stride, matrix->high + first,
+                    matrix->low ? matrix->low + first : NULL};
+}
+
+typedef enum {
+    CROSS_SUBTRACT = 1,
+    CROSS_LOWER = 2, /* entries above the diagonal are not needed, and may be left as anything */
+} CrossFlags;
+
+/* out += a * transpose(b). Products are exact, and summed in double-double, if `a` and `b` have low
+ * words; `out` must then have them too. */
+void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags);
+
+void matrix_transfer(Wire *wire, Matrix *matrix);

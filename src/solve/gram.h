@@ -1,0 +1,82 @@
+/* The sums of squares and products from which least squares is solved.
+ *
+ * A row is (1, dense values, target) and one entry in each block. Dense values are summed about a
+ * shift taken from the state's own rows, so that their offset costs no digits. Sums are kept for
+ * every cell of every block, whatever contrasts are chosen later. */
+#pragma once
+
+#include "numeric/matrix.h"
+
+enum { UNIT_ENTRY = -1 };
+
+typedef struct {
+    size_t grouping;
+    int value; /* which value is the row's entry, or UNIT_ENTRY */
+} GramBlock;
+
+typedef struct {
+    size_t dense_count; /* the first values, the target among them */
+    size_t value_count;
+    size_t grouping_count;
+    const GramBlock *blocks;
+    size_t block_count;
+    bool weighted;
+    bool precise; /* take low words, and make every product exact */
+} GramShape;
+
+/* Sums for each pair of cells, or for each cell and dense column, that grows with the cells. */
+typedef Matrix CellTable;
+
+typedef struct {
+    double largest; /* magnitude; known in a precise state only, like `inexact` */
+    bool inexact;   /* some value is not an integer */
+    double shift;   /* dense values only */
+    double
+        as_added; /* the sum of squares about the shifts in force then: rounding scales with it */
+} GramValue;
+
+typedef struct {
+    const GramShape *shape;
+    Arena *arena;
+    int64_t rows;
+    GramValue *values;
+    Matrix dense;        /* lower triangle; column 0 is the constant, and value v is column v + 1 */
+    CellTable *by_dense; /* for each block: cells by dense columns */
+    CellTable *by_block; /* for each pair of blocks, the second not after the first */
+    int64_t **counts;    /* for each grouping: the rows in each cell */
+    size_t *cell_counts; /* for each grouping: how many cells there is room for */
+    struct GramStage *stage;
+} Gram;
+
+/* Columns of a batch. */
+typedef struct {
+    const Numbers *values;
+    const int32_t *const *cells;
+    Numbers weights;
+} GramInput;
+
+void gram_init(Gram *gram, const GramShape *shape, Arena *arena);
+
+/* Adds the `count` rows listed in `selected`, or the first `count` if that is NULL. Rows wait in a
+ * stage until gram_finish. */
+taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selected, size_t count,
+                     taut_error *error);
+taut_status gram_finish(Gram *gram, taut_error *error);
+
+taut_status gram_merge(Gram *total, const Gram *part, taut_error *error);
+
+/* Restates the sums about other shifts, one for each dense value. */
+taut_status gram_recentre(Gram *gram, const double *shifts, taut_error *error);
+
+/* A column of the matrix of all sums: dense column `index` if `block` is negative, otherwise cell
+ * `index` of that block. A negative cell has no rows. */
+typedef struct {
+    int32_t block, index;
+} GramColumn;
+
+#define GRAM_CONSTANT ((GramColumn){-1, 0})
+
+/* The weighted sum of the two columns' products, with dense values less their shifts. */
+Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b);
+
+void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram);

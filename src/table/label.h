@@ -1,0 +1,8 @@
+/* Text as a level: the one spelling under which every source gives it. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Trims `text` and puts it in Unicode's form NFC. `label` points into `text` or, if that had to
+ * change, to a copy in `arena`. Text that is not UTF-8 is an error, which the caller locates. */
+taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *error);

@@ -1,0 +1,79 @@
+/* The distinct labels of a factor.
+ *
+ * All of a job's threads share one dictionary, so a code means the same in every state and states
+ * merge without translation. Codes follow the order of arrival, which varies from run to run:
+ * nothing that a user sees may depend on them. Each thread keeps a LevelCache in front of the
+ * dictionary, and takes its lock only for a label that it has not met before. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/dd.h"
+#include "base/decimal.h"
+#include "base/hash.h"
+
+typedef struct Levels Levels;
+
+enum { LEVEL_MISSING = -1 };
+
+/* A dictionary that ends with `arena`, or NULL. Going over `limit` is an error that cites `name`.
+ */
+Levels *levels_new(Arena *arena, const char *name, size_t limit);
+
+/* Makes labels past the limit share one code instead, for rows that are only to be predicted. */
+void levels_tolerate_overflow(Levels *levels);
+
+/* These four are safe on any thread. A label is terminated, and lives as long as the dictionary. */
+taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error *error);
+int32_t levels_find(Levels *levels, Text label); /* LEVEL_MISSING if absent */
+Text levels_label(Levels *levels, int32_t code);
+size_t levels_count(Levels *levels);
+
+/* The one label of a number used as a level, so that 2, 2.0 and 02 are the same. Integers keep all
+ * their digits. */
+Text level_label_of_number(Dd value, char out[DECIMAL_CAPACITY]);
+
+/* Stands for a raw cell, or for any other value that determines a level. */
+typedef struct {
+    uint64_t first, second;
+} LevelKey;
+
+enum { LEVEL_KEY_BYTES = 15 };
+
+/* Up to 15 bytes are held as they are, zero-padded, with their count in the last byte. Longer text
+ * is held as a 120-bit hash. */
+LevelKey level_key(Text text);
+
+typedef struct {
+    LevelKey key;
+    int32_t code;
+    bool used;
+} LevelSlot;
+
+/* One thread's memory of the codes that it has been given: `LevelCache cache = {.arena = arena};`
+ */
+typedef struct {
+    Arena *arena;
+    LevelSlot *slots;
+    size_t count, capacity; /* a power of two */
+} LevelCache;
+
+static inline LevelSlot *level_cache_slot(const LevelCache *cache, LevelKey key) {
+    uint64_t hash = (key.first ^ key.second * 0xBF58476D1CE4E5B9U) * 0x9E3779B97F4A7C15U;
+    hash = (hash ^ hash >> 32) * 0x94D049BB133111EBU;
+    for (size_t at = (size_t)(hash >> 36);; at++) {
+        LevelSlot *slot = &cache->slots[at & (cache->capacity - 1)];
+        if (((slot->key.first ^ key.first) | (slot->key.second ^ key.second)) == 0 || !slot->used)
+            return slot;
+    }
+}
+
+static inline bool level_cache_find(const LevelCache *cache, LevelKey key, int32_t *code) {
+    if (!cache->slots)
+        return false;
+    const LevelSlot *slot = level_cache_slot(cache, key);
+    *code = slot->code;
+    return slot->used;
+}
+
+/* Remembers a code, which may be LEVEL_MISSING, for a key that was not found. */
+taut_status level_cache_add(LevelCache *cache, LevelKey key, int32_t code, taut_error *error);

@@ -1,0 +1,34 @@
+/* The names and types of a table's columns. */
+#pragma once
+
+#include "base/wire.h"
+
+typedef enum {
+    COLUMN_NUMBER,
+    COLUMN_DATE,
+    COLUMN_TEXT,
+    COLUMN_EMPTY, /* no cell in it has a value */
+} ColumnType;
+
+typedef struct {
+    const char *name; /* "" if it has none */
+    ColumnType type;
+    /* Text of which over half of the first 1,000 values, and at least 20, are distinct. */
+    bool identifies_rows;
+    const char *notation; /* how it is written, if not plainly, for `inspect`: "day first" */
+} ColumnInfo;
+
+typedef struct {
+    ColumnInfo *columns;
+    size_t count;
+} Schema;
+
+/* "number", "date", "text" or "empty". */
+const char *column_type_name(ColumnType type);
+
+/* Finds a column by its exact name or, failing that, in another letter case. It is an error if
+ * there are several or none; the error then suggests the nearest name. */
+taut_status schema_find(const Schema *schema, const char *name, size_t *index, taut_error *error);
+
+taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_error *error);
+void schema_transfer(Wire *wire, Schema *schema);
