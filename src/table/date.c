@@ -1,0 +1,199 @@
+/* The calendar arithmetic counts years from March, so that a leap day is a year's last, and in eras
+ * of 400 years, after which the calendar repeats. */
+#include "table/date.h"
+
+enum {
+    DAYS_PER_ERA = 146097,
+    DAYS_BEFORE_1970 = 719468, /* from 0000-03-01 */
+    THURSDAY = 3,              /* 1970-01-01 */
+};
+
+static int64_t floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
+}
+
+bool date_count_days(int year, int month, int day, int64_t *days) {
+    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (month < 1 || month > 12 || day < 1)
+        return false;
+    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    if (day > lengths[month - 1] + (month == 2 && leap))
+        return false;
+    int64_t years = (int64_t)year - (month <= 2);
+    int day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+    *days = years * 365 + floor_divide(years, 4) - floor_divide(years, 100) +
+            floor_divide(years, 400) + day_of_year - DAYS_BEFORE_1970;
+    return true;
+}
+
+/* Keeps the year within an int, whatever a table in memory holds. */
+static int64_t whole_seconds(double seconds) {
+    const double limit = 6e16;
+    if (!(fabs(seconds) < limit))
+        return (int64_t)copysign(limit, seconds);
+    int64_t whole = (int64_t)seconds;
+    return whole - ((double)whole > seconds);
+}
+
+CivilTime date_to_civil(double seconds) {
+    int64_t whole = whole_seconds(seconds);
+    int64_t days = floor_divide(whole, SECONDS_PER_DAY);
+    int64_t era = floor_divide(days + DAYS_BEFORE_1970, DAYS_PER_ERA);
+    int day_of_era = (int)(days + DAYS_BEFORE_1970 - era * DAYS_PER_ERA);
+    int leap_days = day_of_era / 1460 - day_of_era / 36524 + day_of_era / (DAYS_PER_ERA - 1);
+    int year_of_era = (day_of_era - leap_days) / 365;
+    int day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+    int from_march = (5 * day_of_year + 2) / 153;
+    return (CivilTime){
+        .year = (int)(era * 400) + year_of_era + (from_march >= 10),
+        .month = (from_march + 2) % 12 + 1,
+        .day = day_of_year - (153 * from_march + 2) / 5 + 1,
+        .weekday = (int)(days + THURSDAY - 7 * floor_divide(days + THURSDAY, 7)),
+        .hour = (int)((whole - days * SECONDS_PER_DAY) / 3600),
+    };
+}
+
+/* Each take_ function moves past what it matches at the start of `rest`. */
+
+static void skip(Text *rest, size_t count) {
+    *rest = (Text){rest->bytes + count, rest->length - count};
+}
+
+/* `word` is in lower case, and matches either. */
+static bool take_word(Text *rest, const char *word) {
+    size_t length = 0;
+    for (; word[length]; length++) {
+        bool letter = word[length] >= 'a' && word[length] <= 'z';
+        if (length == rest->length || (rest->bytes[length] | (letter ? ' ' : 0)) != word[length])
+            return false;
+    }
+    skip(rest, length);
+    return true;
+}
+
+static size_t count_digits(Text text) {
+    size_t count = 0;
+    while (count < text.length && text.bytes[count] >= '0' && text.bytes[count] <= '9')
+        count++;
+    return count;
+}
+
+static bool take_digits(Text *rest, size_t count, int *value) {
+    if (count_digits(*rest) < count)
+        return false;
+    *value = 0;
+    for (size_t i = 0; i < count; i++)
+        *value = *value * 10 + (rest->bytes[i] - '0');
+    skip(rest, count);
+    return true;
+}
+
+static Dd take_fraction(Text *rest) {
+    enum { MOST_PLACES = 15 };
+    size_t count = count_digits(*rest);
+    double digits = 0;
+    double scale = 1;
+    for (size_t i = 0; i < count && i < MOST_PLACES; i++) {
+        digits = digits * 10 + (rest->bytes[i] - '0');
+        scale *= 10;
+    }
+    skip(rest, count);
+    return dd_divide(dd(digits), dd(scale));
+}
+
+/* Applies AM or PM, if either is there. Newer systems put a narrow no-break space before them. */
+static bool take_half_of_day(Text *rest, int *hour) {
+    (void)(take_word(rest, " ") || take_word(rest, "\u202F") || take_word(rest, "\u00A0"));
+    bool morning = take_word(rest, "am") || take_word(rest, "a.m.");
+    if (!morning && !take_word(rest, "pm") && !take_word(rest, "p.m."))
+        return true;
+    bool valid = *hour <= 12;
+    *hour = *hour % 12 + (morning ? 0 : 12);
+    take_word(rest, " ");
+    return valid;
+}
+
+static bool take_offset(Text *rest, int *seconds) {
+    *seconds = 0;
+    (void)(take_word(rest, "z") || take_word(rest, "utc") || take_word(rest, "gmt"));
+    bool west = take_word(rest, "-");
+    if (!west && !take_word(rest, "+"))
+        return true;
+    int hours = 0;
+    int minutes = 0;
+    if (!take_digits(rest, count_digits(*rest) == 1 ? 1 : 2, &hours))
+        return false;
+    if ((take_word(rest, ":") || rest->length) && !take_digits(rest, 2, &minutes))
+        return false;
+    *seconds = (west ? -60 : 60) * (hours * 60 + minutes);
+    return hours < 24 && minutes < 60;
+}
+
+bool date_read_clock(Text text, Dd *seconds) {
+    int hour = 0;
+    int minute = 0;
+    int second = 0;
+    int offset = 0;
+    Dd fraction = dd(0);
+    if (!take_digits(&text, count_digits(text) == 1 ? 1 : 2, &hour))
+        return false;
+    bool colons = take_word(&text, ":");
+    if ((colons || count_digits(text)) && !take_digits(&text, 2, &minute))
+        return false;
+    if (colons ? take_word(&text, ":") : count_digits(text)) {
+        if (!take_digits(&text, 2, &second))
+            return false;
+        if (take_word(&text, ".") || take_word(&text, ","))
+            fraction = take_fraction(&text);
+    }
+    if (text.length && !(take_half_of_day(&text, &hour) && take_offset(&text, &offset)))
+        return false;
+    /* ISO 8601 allows 24:00 and a leap second. */
+    int clock = (hour * 60 + minute) * 60 + second;
+    *seconds = dd_add(dd(clock - offset), fraction);
+    return text.length == 0 && minute < 60 && second <= 60 && clock <= SECONDS_PER_DAY;
+}
+
+bool date_read_iso(Text text, Dd *seconds) {
+    int year = 0;
+    int month = 0;
+    int day = 0;
+    int64_t days = 0;
+    if (!(take_digits(&text, 4, &year) && take_word(&text, "-") && take_digits(&text, 2, &month) &&
+          take_word(&text, "-") && take_digits(&text, 2, &day) &&
+          date_count_days(year, month, day, &days)))
+        return false;
+    Dd clock = dd(0);
+    if (text.length &&
+        !((take_word(&text, "t") || take_word(&text, " ")) && date_read_clock(text, &clock)))
+        return false;
+    *seconds = dd_add(dd((double)(days * SECONDS_PER_DAY)), clock);
+    return true;
+}
+
+/* Writes the fewest decimal places, up to nine, that read back as `seconds`. */
+static int write_fraction(double seconds, char *out, size_t capacity) {
+    enum { MOST_PLACES = 9 };
+    double whole = floor(seconds);
+    double scale = 10;
+    for (int places = 1;; places++, scale *= 10) {
+        double digits = fmin(round((seconds - whole) * scale), scale - 1);
+        if (places == MOST_PLACES ||
+            dd_add(dd(whole), dd_divide(dd(digits), dd(scale))).high == seconds)
+            return print_to(out, capacity, ".%0*.0f", places, digits);
+    }
+}
+
+Text date_write_iso(double seconds, char out[DATE_CAPACITY]) {
+    CivilTime civil = date_to_civil(seconds);
+    int64_t whole = whole_seconds(seconds);
+    int clock = (int)(whole - floor_divide(whole, SECONDS_PER_DAY) * SECONDS_PER_DAY);
+    bool fraction = seconds > floor(seconds);
+    int length = print_to(out, DATE_CAPACITY, "%04d-%02d-%02d", civil.year, civil.month, civil.day);
+    if (clock || fraction)
+        length += print_to(out + length, (size_t)(DATE_CAPACITY - length), "T%02d:%02d:%02d",
+                           civil.hour, clock / 60 % 60, clock % 60);
+    if (fraction)
+        length += write_fraction(seconds, out + length, (size_t)(DATE_CAPACITY - length));
+    return (Text){out, (size_t)length};
+}
