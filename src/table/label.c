@@ -1,0 +1,68 @@
+#include "table/label.h"
+
+#include <stdlib.h>
+#include <utf8proc.h>
+
+static bool is_space(int32_t character) {
+    enum { ZERO_WIDTH_SPACE = 0x200B, BYTE_ORDER_MARK = 0xFEFF };
+    if (character < 0x80)
+        return character == ' ' || (character >= '\t' && character <= '\r');
+    return character == ZERO_WIDTH_SPACE || character == BYTE_ORDER_MARK ||
+           utf8proc_category(character) == UTF8PROC_CATEGORY_ZS;
+}
+
+/* Neither NUL nor beyond ASCII: such text is in form NFC already. */
+static bool is_plain(Text text) {
+    bool plain = true;
+    for (size_t i = 0; i < text.length; i++)
+        plain &= (signed char)text.bytes[i] > 0;
+    return plain;
+}
+
+static Text trim_plain(Text text) {
+    while (text.length > 0 && is_space(text.bytes[text.length - 1]))
+        text.length--;
+    while (text.length > 0 && is_space(text.bytes[0]))
+        text = (Text){text.bytes + 1, text.length - 1};
+    return text;
+}
+
+static taut_status trim_unicode(Text text, Text *trimmed, taut_error *error) {
+    *trimmed = (Text){text.bytes, 0};
+    for (size_t at = 0; at < text.length;) {
+        int32_t character = 0;
+        utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text.bytes + at,
+                                                 (utf8proc_ssize_t)(text.length - at), &character);
+        if (size < 0)
+            return FAIL(error, TAUT_BAD_DATA,
+                        "the text is not UTF-8\n"
+                        "save it as UTF-8, or name its encoding: --encoding windows-1252");
+        if (character == 0)
+            return FAIL(error, TAUT_BAD_DATA, "the text holds a NUL character");
+        at += (size_t)size;
+        if (!is_space(character))
+            trimmed->length = (size_t)(text.bytes + at - trimmed->bytes);
+        else if (trimmed->length == 0)
+            trimmed->bytes = text.bytes + at;
+    }
+    return TAUT_OK;
+}
+
+taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *error) {
+    if (is_plain(text)) {
+        *label = trim_plain(text);
+        return TAUT_OK;
+    }
+    TRY(trim_unicode(text, label, error));
+    uint8_t *bytes = NULL;
+    utf8proc_ssize_t length =
+        utf8proc_map((const uint8_t *)label->bytes, (utf8proc_ssize_t)label->length, &bytes,
+                     UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+    if (length < 0)
+        return FAIL_MEMORY(error);
+    Text composed = {(const char *)bytes, (size_t)length};
+    if (!text_equal(composed, *label))
+        *label = (Text){arena_text(arena, composed), composed.length};
+    free(bytes);
+    return label->bytes ? TAUT_OK : FAIL_MEMORY(error);
+}

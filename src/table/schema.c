@@ -1,0 +1,158 @@
+#include "table/schema.h"
+
+#include <stdlib.h>
+#include <utf8proc.h>
+
+const char *column_type_name(ColumnType type) {
+    static const char *const names[] = {
+        [COLUMN_NUMBER] = "number",
+        [COLUMN_DATE] = "date",
+        [COLUMN_TEXT] = "text",
+        [COLUMN_EMPTY] = "empty",
+    };
+    return names[type];
+}
+
+/* ---- Finding a column ----------------------------------------------------------------------- */
+
+/* `name` without letter case, in `arena`. A name that is not UTF-8 stays as it is. */
+static const char *fold_case(Arena *arena, const char *name) {
+    uint8_t *folded = NULL;
+    utf8proc_ssize_t length =
+        utf8proc_map((const uint8_t *)name, 0, &folded,
+                     UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    arena->failed |= length == UTF8PROC_ERROR_NOMEM;
+    const char *copy = length < 0 ? name : arena_string(arena, (const char *)folded);
+    free(folded);
+    return copy;
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Levenshtein's distance between the first bytes of two names. */
+static size_t edit_distance(const char *a, const char *b) {
+    enum { MOST_BYTES = 128 };
+    size_t a_length = strnlen(a, MOST_BYTES);
+    size_t b_length = strnlen(b, MOST_BYTES);
+    size_t distances[MOST_BYTES + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        distances[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = distances[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            size_t replaced = diagonal + (a[i] != b[j]);
+            diagonal = distances[j + 1];
+            distances[j + 1] = least(replaced, 1 + least(diagonal, distances[j]));
+        }
+    }
+    return distances[b_length];
+}
+
+/* The column whose name is a likely slip for `name`, or else starts with it; or NULL. */
+static const char *nearest_name(const Schema *schema, const Schema *folded, const char *name) {
+    size_t length = strlen(name);
+    size_t best = least(length, 3 + length / 4);
+    const char *nearest = NULL;
+    for (size_t i = 0; i < folded->count; i++) {
+        const char *candidate = folded->columns[i].name;
+        size_t distance = edit_distance(name, candidate);
+        if (*candidate && distance < best) {
+            best = distance;
+            nearest = schema->columns[i].name;
+        }
+    }
+    for (size_t i = 0; i < folded->count && !nearest && length > 1; i++)
+        if (strncmp(folded->columns[i].name, name, length) == 0)
+            nearest = schema->columns[i].name;
+    return nearest;
+}
+
+static const char *list_names(Arena *arena, const Schema *schema) {
+    enum { MOST_BYTES = 300 };
+    Buffer list = {.arena = arena};
+    size_t listed = 0;
+    for (; listed < schema->count && list.length < MOST_BYTES; listed++)
+        buffer_print(&list, "%s\"%s\"", listed ? ", " : "", schema->columns[listed].name);
+    if (listed < schema->count)
+        buffer_print(&list, " and %zu more", schema->count - listed);
+    return buffer_string(&list);
+}
+
+/* Finds the first two columns called `name`, and returns how many of them there are. */
+static size_t find_matches(const Schema *schema, const char *name, size_t matches[2]) {
+    size_t count = 0;
+    for (size_t i = 0; i < schema->count && count < 2; i++)
+        if (strcmp(schema->columns[i].name, name) == 0)
+            matches[count++] = i;
+    return count;
+}
+
+static taut_status find_in_any_case(Arena *arena, const Schema *schema, const char *name,
+                                    size_t *index, taut_error *error) {
+    Schema folded = {NEW(arena, ColumnInfo, schema->count), schema->count};
+    for (size_t i = 0; folded.columns && i < schema->count; i++)
+        folded.columns[i].name = fold_case(arena, schema->columns[i].name);
+    const char *folded_name = fold_case(arena, name);
+    if (!folded.columns || !folded_name || arena->failed)
+        return FAIL_MEMORY(error);
+
+    size_t matches[2] = {0};
+    size_t count = find_matches(&folded, folded_name, matches);
+    *index = matches[0];
+    if (count == 1)
+        return TAUT_OK;
+    if (count > 1)
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "\"%s\" could be the column \"%s\" or the column \"%s\"\n"
+                    "write the name in the column's own letter case",
+                    name, schema->columns[matches[0]].name, schema->columns[matches[1]].name);
+    const char *nearest = nearest_name(schema, &folded, folded_name);
+    if (nearest)
+        return FAIL(error, TAUT_BAD_FORMULA, "there is no column \"%s\"\ndid you mean \"%s\"?",
+                    name, nearest);
+    return FAIL(error, TAUT_BAD_FORMULA, "there is no column \"%s\"\nthe columns are %s", name,
+                schema->count ? list_names(arena, schema) : "none");
+}
+
+taut_status schema_find(const Schema *schema, const char *name, size_t *index, taut_error *error) {
+    size_t matches[2] = {0};
+    size_t count = find_matches(schema, name, matches);
+    *index = matches[0];
+    if (count == 1)
+        return TAUT_OK;
+    if (count > 1)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "columns %zu and %zu are both called \"%s\"\ngive each a name of its own",
+                    matches[0] + 1, matches[1] + 1, name);
+    Arena scratch = {0};
+    taut_status status = find_in_any_case(&scratch, schema, name, index, error);
+    arena_free(&scratch);
+    return status;
+}
+
+/* ---- Copies --------------------------------------------------------------------------------- */
+
+taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_error *error) {
+    ColumnInfo *columns = NEW_COPY(arena, ColumnInfo, schema->columns, schema->count);
+    for (size_t i = 0; columns && i < schema->count; i++) {
+        columns[i].name = arena_string(arena, columns[i].name);
+        columns[i].notation = arena_string(arena, columns[i].notation);
+    }
+    *copy = (Schema){columns, schema->count};
+    return arena_check(arena, error);
+}
+
+void schema_transfer(Wire *wire, Schema *schema) {
+    WIRE(wire, schema->count);
+    if (!WIRE_NEW(wire, schema->columns, schema->count))
+        return;
+    for (size_t i = 0; i < schema->count; i++) {
+        ColumnInfo *column = &schema->columns[i];
+        wire_string(wire, &column->name);
+        WIRE(wire, column->type);
+        WIRE(wire, column->identifies_rows);
+        wire_string(wire, &column->notation);
+    }
+}

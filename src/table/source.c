@@ -1,0 +1,29 @@
+#include "table/source.h"
+
+#include <inttypes.h>
+
+taut_source *source_new(const SourceKind *kind, size_t size) {
+    Arena arena = {0};
+    taut_source *source = arena_zeroed(&arena, 1, size);
+    if (source)
+        *source = (taut_source){.kind = kind, .arena = arena, .unit_count = 1};
+    return source;
+}
+
+taut_status source_locate(const taut_source *source, int64_t line, size_t column,
+                          taut_error *error) {
+    if (source->name && line)
+        error_prefix(error, "%s:%" PRId64 ": ", source->name, line);
+    else if (source->name)
+        error_prefix(error, "%s: ", source->name);
+    else if (line)
+        error_prefix(error, "row %" PRId64 ": ", line);
+    error->line = line;
+    error->column = (int64_t)column;
+    return error->status;
+}
+
+void taut_source_free(taut_source *source) {
+    if (source)
+        arena_free(&source->arena);
+}
