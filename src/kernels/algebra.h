@@ -1,7 +1,83 @@
+/* Kernels on columns of numbers. None reads or writes past the lengths that it is given. */
 #pragma once
 
-#include <stddef.h>
+#include "base/dd.h"
+
+/* Room for numbers. Where `low` is NULL a kernel works in doubles, and otherwise in double-double.
+ */
+typedef struct {
+    double *high, *low;
+} NumbersOut;
+
+static inline Numbers numbers_of(NumbersOut out) {
+    return (Numbers){out.high, out.low};
+}
+
+/* out[i][j] += sign * (row i of a) . (row j of b), for matrices stored by rows. */
+typedef struct {
+    Numbers a, b; /* both with low words, for exact products, or neither */
+    size_t a_rows, b_rows;
+    size_t a_stride, b_stride;
+    size_t length;
+    NumbersOut out;
+    size_t out_stride;
+    double sign;
+    ptrdiff_t diagonal; /* only the entries with j <= i + diagonal are needed */
+} Cross;
+
+enum { WIDEST_LANES = 8 };
+
+/* table[cells[i]] += entries[i] * rows[i], for each row i. Sums are always in double-double. */
+typedef struct {
+    NumbersOut table;
+    Numbers rows;
+    size_t width; /* of both: a multiple of WIDEST_LANES */
+    size_t count;
+    const int32_t *cells;
+    Numbers entries; /* `high` is NULL for 1 */
+} Scatter;
+
+/* factor * (column - centre) */
+typedef struct {
+    Numbers column;
+    double centre;
+    Dd factor;
+} Summand;
+
+typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Arithmetic;
 
 typedef struct {
-    size_t lanes;
+    double largest; /* magnitude */
+    bool inexact;   /* some number is not an integer below 2^64 */
+} Extent;
+
+/* Weighted sums of errors e. */
+typedef struct {
+    double weight;
+    double sum;      /* e */
+    double squares;  /* e * e */
+    double absolute; /* |e| */
+} ErrorSums;
+
+typedef struct {
+    void (*cross)(const Cross *cross);
+    void (*scatter)(const Scatter *scatter);
+
+    /* out[column][row] = rows[row][column] */
+    void (*transpose)(const double *rows, size_t stride, size_t row_count, size_t column_count,
+                      double *out, size_t out_stride);
+
+    /* out += the summands' total */
+    void (*combine)(const Summand *summands, size_t summand_count, size_t length, NumbersOut out);
+
+    /* `out` may be one of the inputs. */
+    void (*shift)(Numbers column, double shift, size_t length, NumbersOut out);
+    void (*arithmetic)(Arithmetic operation, Numbers a, Numbers b, size_t length, NumbersOut out);
+
+    bool (*all_finite)(const double *column, size_t length);
+    void (*widen_extent)(Numbers column, size_t length, Extent *extent);
+
+    /* Of errors[i] - offset, over the rows whose weights are not 0. */
+    ErrorSums (*error_sums)(const double *errors, double offset, const double *weights,
+                            size_t length);
 } AlgebraKernels;

@@ -1,6 +1,218 @@
+/* The kernels of algebra.h that work down columns. Lanes hold consecutive rows, except in
+ * `scatter`, where they hold one row's consecutive columns. */
 #pragma once
 
-#include "kernels/algebra.h"
-#include "kernels/lanes.h"
+#include "kernels/cross_kernels.h"
 
-static const AlgebraKernels algebra_kernels = {.lanes = LANES};
+KERNEL_INLINE DdLanes dd_lanes_all(Dd value) {
+    return (DdLanes){lanes_all(value.high), lanes_all(value.low)};
+}
+
+KERNEL_INLINE DdLanes dd_lanes_negate(DdLanes a) {
+    return (DdLanes){-a.high, -a.low};
+}
+
+KERNEL_INLINE DdLanes dd_lanes_shift(DdLanes a, double shift) {
+    return dd_lanes_normal(dd_lanes_add(a, dd_lanes_all(dd(-shift))));
+}
+
+KERNEL_INLINE void scatter_rows(Scatter scatter, bool scaled, bool precise) {
+    if (!precise)
+        scatter.rows.low = NULL;
+    for (size_t i = 0; i < scatter.count; i++) {
+        size_t to = (size_t)scatter.cells[i] * scatter.width;
+        for (size_t j = 0; j < scatter.width; j += LANES) {
+            DdLanes term = load_numbers(scatter.rows, i * scatter.width + j, LANES);
+            if (scaled)
+                term = dd_lanes_multiply(term, dd_lanes_all(numbers_at(scatter.entries, i)));
+            DdLanes sum = {lanes_load(scatter.table.high + to + j),
+                           lanes_load(scatter.table.low + to + j)};
+            sum = dd_lanes_add(sum, term);
+            if (precise)
+                sum = dd_lanes_normal(sum);
+            lanes_store(scatter.table.high + to + j, sum.high);
+            lanes_store(scatter.table.low + to + j, sum.low);
+        }
+    }
+}
+
+static void scatter_kernel(const Scatter *scatter) {
+    if (scatter->rows.low)
+        scatter_rows(*scatter, scatter->entries.high != NULL, true);
+    else if (scatter->entries.high)
+        scatter_rows(*scatter, true, false);
+    else
+        scatter_rows(*scatter, false, false);
+}
+
+static void combine_precisely(const Summand *summands, size_t summand_count, size_t length,
+                              NumbersOut out) {
+    for (size_t j = 0; j < summand_count; j++) {
+        Summand summand = summands[j];
+        for (size_t at = 0; at < length; at += LANES) {
+            DdLanes value = load_numbers(summand.column, at, length - at);
+            if (summand.centre != 0)
+                value = dd_lanes_shift(value, summand.centre);
+            add_to_numbers(out, at, dd_lanes_multiply(value, dd_lanes_all(summand.factor)),
+                           length - at);
+        }
+    }
+}
+
+/* `vectors` sums at once hide the latency of each. */
+KERNEL_INLINE void combine_run(const Summand *summands, size_t summand_count, size_t at,
+                               size_t vectors, size_t count, double *out) {
+    Lanes sums[8];
+#pragma GCC unroll 8
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = lanes_load_some(out + at + v * LANES, count);
+    for (size_t j = 0; j < summand_count; j++) {
+        Lanes factor = lanes_all(summands[j].factor.high);
+#pragma GCC unroll 8
+        for (size_t v = 0; v < vectors; v++) {
+            Lanes value = lanes_load_some(summands[j].column.high + at + v * LANES, count);
+            sums[v] = lanes_multiply_add(value - summands[j].centre, factor, sums[v]);
+        }
+    }
+#pragma GCC unroll 8
+    for (size_t v = 0; v < vectors; v++)
+        lanes_store_some(out + at + v * LANES, sums[v], count);
+}
+
+static void combine_kernel(const Summand *summands, size_t summand_count, size_t length,
+                           NumbersOut out) {
+    enum { VECTORS = 8, RUN = VECTORS * LANES };
+    if (out.low) {
+        combine_precisely(summands, summand_count, length, out);
+        return;
+    }
+    size_t at = 0;
+    for (; at + RUN <= length; at += RUN)
+        combine_run(summands, summand_count, at, VECTORS, LANES, out.high);
+    for (; at < length; at += LANES)
+        combine_run(summands, summand_count, at, 1, length - at, out.high);
+}
+
+static void shift_kernel(Numbers column, double shift, size_t length, NumbersOut out) {
+    if (out.low) {
+        for (size_t at = 0; at < length; at += LANES)
+            store_numbers(out, at, dd_lanes_shift(load_numbers(column, at, length - at), shift),
+                          length - at);
+        return;
+    }
+    size_t at = 0;
+#pragma GCC unroll 4
+    for (; at + LANES <= length; at += LANES)
+        lanes_store(out.high + at, lanes_load(column.high + at) - shift);
+    for (; at < length; at++)
+        out.high[at] = column.high[at] - shift;
+}
+
+KERNEL_INLINE Lanes apply(Arithmetic operation, Lanes a, Lanes b) {
+    switch (operation) {
+    case ADD:
+        return a + b;
+    case SUBTRACT:
+        return a - b;
+    case MULTIPLY:
+        return a * b;
+    default:
+        return a / b;
+    }
+}
+
+KERNEL_INLINE DdLanes apply_precisely(Arithmetic operation, DdLanes a, DdLanes b) {
+    if (operation == ADD)
+        return dd_lanes_add(a, b);
+    if (operation == SUBTRACT)
+        return dd_lanes_add(a, dd_lanes_negate(b));
+    if (operation == MULTIPLY)
+        return dd_lanes_multiply(a, b);
+    DdLanes first = {a.high / b.high, {0}};
+    DdLanes remainder = dd_lanes_add(a, dd_lanes_negate(dd_lanes_multiply(b, first)));
+    return (DdLanes){first.high, (remainder.high + remainder.low) / b.high};
+}
+
+static void arithmetic_kernel(Arithmetic operation, Numbers a, Numbers b, size_t length,
+                              NumbersOut out) {
+    for (size_t at = 0; at < length; at += LANES) {
+        size_t count = length - at;
+        if (!out.low) {
+            Lanes left = lanes_load_some(a.high + at, count);
+            Lanes right = lanes_load_some(b.high + at, count);
+            lanes_store_some(out.high + at, apply(operation, left, right), count);
+            continue;
+        }
+        DdLanes rough =
+            apply_precisely(operation, load_numbers(a, at, count), load_numbers(b, at, count));
+        DdLanes result = dd_lanes_normal(rough);
+        /* An infinity makes the low word NaN. The answer is then the one that doubles give. */
+        LaneMask finite = lanes_abs(result.low) < INFINITY;
+        result.high = lanes_select(finite, result.high, rough.high);
+        result.low = lanes_keep(finite, result.low);
+        store_numbers(out, at, result, count);
+    }
+}
+
+static bool all_finite_kernel(const double *column, size_t length) {
+    /* x - x is 0 for a finite x, and NaN otherwise. */
+    LaneMask bits = {0};
+    size_t at = 0;
+#pragma GCC unroll 4
+    for (; at + LANES <= length; at += LANES) {
+        Lanes value = lanes_load(column + at);
+        bits |= (LaneMask)(value - lanes_load(column + at));
+    }
+    bool finite = lanes_sum((Lanes)bits) == 0;
+    for (; at < length; at++)
+        finite &= isfinite(column[at]) != 0;
+    return finite;
+}
+
+KERNEL_INLINE LaneMask has_fraction(Lanes magnitude) {
+    return (magnitude < 0x1p52) & (magnitude + 0x1p52 - 0x1p52 != magnitude);
+}
+
+static void widen_extent_kernel(Numbers column, size_t length, Extent *extent) {
+    Lanes largest = {0};
+    LaneMask fraction = {0};
+    for (size_t at = 0; at < length; at += LANES) {
+        DdLanes value = load_numbers(column, at, length - at);
+        largest = lanes_max(lanes_abs(value.high), largest);
+        fraction |= has_fraction(lanes_abs(value.high)) | has_fraction(lanes_abs(value.low));
+    }
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (largest[lane] > extent->largest)
+            extent->largest = largest[lane];
+    extent->inexact |= lanes_bits(fraction) != 0 || extent->largest > 0x1p64;
+}
+
+static ErrorSums error_sums_kernel(const double *errors, double offset, const double *weights,
+                                   size_t length) {
+    Lanes total = {0};
+    Lanes sum = {0};
+    Lanes squares = {0};
+    Lanes absolute = {0};
+    for (size_t at = 0; at < length; at += LANES) {
+        Lanes weight = lanes_load_some(weights + at, length - at);
+        Lanes error = lanes_keep(weight != 0, lanes_load_some(errors + at, length - at) - offset);
+        Lanes weighted = weight * error;
+        total += weight;
+        sum += weighted;
+        squares = lanes_multiply_add(weighted, error, squares);
+        absolute += lanes_abs(weighted);
+    }
+    return (ErrorSums){lanes_sum(total), lanes_sum(sum), lanes_sum(squares), lanes_sum(absolute)};
+}
+
+static const AlgebraKernels algebra_kernels = {
+    .cross = cross_kernel,
+    .scatter = scatter_kernel,
+    .transpose = transpose_kernel,
+    .combine = combine_kernel,
+    .shift = shift_kernel,
+    .arithmetic = arithmetic_kernel,
+    .all_finite = all_finite_kernel,
+    .widen_extent = widen_extent_kernel,
+    .error_sums = error_sums_kernel,
+};

@@ -8,7 +8,7 @@
  *   lanes_max(a, b)               a > b ? a : b
  *   lanes_min(a, b)               a < b ? a : b
  *   lanes_bits(mask)              bit i is set if lane i is
- *   lanes_sum4(a, b, c, d, out)   the sum of each vector's lanes
+ *   lanes_sum_each(v)             of LANES vectors: lane i is the sum of v[i]'s lanes
  *   lanes_transpose(v)            of LANES vectors, in place
  */
 #pragma once

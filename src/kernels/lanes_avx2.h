@@ -23,10 +23,10 @@ KERNEL_INLINE unsigned lanes_bits(LaneMask mask) {
     return (unsigned)_mm256_movemask_pd((Lanes)mask);
 }
 
-KERNEL_INLINE void lanes_sum4(Lanes a, Lanes b, Lanes c, Lanes d, double out[4]) {
-    Lanes ab = _mm256_hadd_pd(a, b);
-    Lanes cd = _mm256_hadd_pd(c, d);
-    _mm256_storeu_pd(out, _mm256_blend_pd(ab, cd, 0xC) + _mm256_permute2f128_pd(ab, cd, 0x21));
+KERNEL_INLINE Lanes lanes_sum_each(const Lanes v[LANES]) {
+    Lanes first = _mm256_unpacklo_pd(v[0], v[1]) + _mm256_unpackhi_pd(v[0], v[1]);
+    Lanes second = _mm256_unpacklo_pd(v[2], v[3]) + _mm256_unpackhi_pd(v[2], v[3]);
+    return _mm256_blend_pd(first, second, 0xC) + _mm256_permute2f128_pd(first, second, 0x21);
 }
 
 KERNEL_INLINE void lanes_transpose(Lanes v[LANES]) {

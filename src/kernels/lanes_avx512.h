@@ -36,10 +36,9 @@ KERNEL_INLINE Lanes add_neighbours(Lanes a, Lanes b) {
     return even_lanes(a, b) + odd_lanes(a, b);
 }
 
-KERNEL_INLINE void lanes_sum4(Lanes a, Lanes b, Lanes c, Lanes d, double out[4]) {
-    Lanes halves = add_neighbours(add_neighbours(a, b), add_neighbours(c, d));
-    Lanes sums = add_neighbours(halves, halves);
-    memcpy(out, &sums, 4 * sizeof(double));
+KERNEL_INLINE Lanes lanes_sum_each(const Lanes v[LANES]) {
+    return add_neighbours(add_neighbours(add_neighbours(v[0], v[1]), add_neighbours(v[2], v[3])),
+                          add_neighbours(add_neighbours(v[4], v[5]), add_neighbours(v[6], v[7])));
 }
 
 /* Each round rotates the six bits of an element's (vector, lane) index by one. */

@@ -47,10 +47,8 @@ KERNEL_INLINE unsigned lanes_bits(LaneMask mask) {
     return (unsigned)((mask[0] & 1) | (mask[1] & 2));
 }
 
-KERNEL_INLINE void lanes_sum4(Lanes a, Lanes b, Lanes c, Lanes d, double out[4]) {
-    Lanes sums[2] = {(Lanes){a[0], b[0]} + (Lanes){a[1], b[1]},
-                     (Lanes){c[0], d[0]} + (Lanes){c[1], d[1]}};
-    memcpy(out, sums, sizeof sums);
+KERNEL_INLINE Lanes lanes_sum_each(const Lanes v[LANES]) {
+    return (Lanes){v[0][0], v[1][0]} + (Lanes){v[0][1], v[1][1]};
 }
 
 KERNEL_INLINE void lanes_transpose(Lanes v[LANES]) {

@@ -3,6 +3,7 @@
 
 #include "base/dd.h"
 #include "base/wire.h"
+#include "kernels/algebra.h"
 
 typedef struct {
     size_t rows, columns;
@@ -13,6 +14,10 @@ typedef struct {
 /* Zeroed. */
 taut_status matrix_new(Arena *arena, size_t rows, size_t columns, bool precise, Matrix *matrix,
                        taut_error *error);
+
+/* The same, left uninitialised. */
+taut_status matrix_new_raw(Arena *arena, size_t rows, size_t columns, bool precise, Matrix *matrix,
+                           taut_error *error);
 
 static inline Dd matrix_get(const Matrix *matrix, size_t row, size_t column) {
     return numbers_at((Numbers){matrix->high, matrix->low}, row * matrix->stride + column);
@@ -31,6 +36,14 @@ static inline Matrix matrix_part(const Matrix *matrix, size_t row, size_t column
     return (Matrix){rows, columns, matrix->stride, matrix->high + first,
                     matrix->low ? matrix->low + first : NULL};
 }
+
+static inline NumbersOut matrix_row(const Matrix *matrix, size_t row) {
+    Matrix part = matrix_part(matrix, row, 0, 1, matrix->columns);
+    return (NumbersOut){part.high, part.low};
+}
+
+/* Copies a square matrix's lower triangle to its upper. */
+void matrix_mirror(const Matrix *matrix);
 
 typedef enum {
     CROSS_SUBTRACT = 1,

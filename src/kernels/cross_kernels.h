@@ -1,0 +1,198 @@
+/* Products of matrices, as tiles of dot products.
+ *
+ * A vector holds consecutive terms of one dot product, so the operands are used as they lie, with
+ * no packing. A tile is LANES rows of `b` wide: its sums then fold into one vector for each row of
+ * `a`, which is added to `out` in place. At an edge the last row is repeated and not stored. */
+#pragma once
+
+#include "kernels/algebra.h"
+#include "kernels/lanes.h"
+
+/* Three rows' sums, the three rows and one row of `b` fill AVX2's sixteen registers. */
+enum { TILE_ROWS = LANES == 2 ? 4 : 3 };
+
+KERNEL_INLINE size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+KERNEL_INLINE DdLanes load_numbers(Numbers from, size_t at, size_t count) {
+    return (DdLanes){lanes_load_some(from.high + at, count),
+                     from.low ? lanes_load_some(from.low + at, count) : (Lanes){0}};
+}
+
+KERNEL_INLINE void store_numbers(NumbersOut to, size_t at, DdLanes value, size_t count) {
+    lanes_store_some(to.high + at, value.high, count);
+    if (to.low)
+        lanes_store_some(to.low + at, value.low, count);
+}
+
+KERNEL_INLINE void add_to_numbers(NumbersOut to, size_t at, DdLanes value, size_t count) {
+    DdLanes old = load_numbers(numbers_of(to), at, count);
+    if (to.low)
+        store_numbers(to, at, dd_lanes_normal(dd_lanes_add(old, value)), count);
+    else
+        lanes_store_some(to.high + at, old.high + value.high, count);
+}
+
+typedef struct {
+    const double *a[TILE_ROWS], *b[LANES];
+    Lanes sums[TILE_ROWS][LANES];
+} Tile;
+
+KERNEL_INLINE void tile_step(Tile *tile, size_t at, size_t count) {
+    Lanes a[TILE_ROWS];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TILE_ROWS; i++)
+        a[i] = lanes_load_some(tile->a[i] + at, count);
+#pragma GCC unroll 8
+    for (size_t j = 0; j < LANES; j++) {
+        Lanes b = lanes_load_some(tile->b[j] + at, count);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < TILE_ROWS; i++)
+            tile->sums[i][j] = lanes_multiply_add(a[i], b, tile->sums[i][j]);
+    }
+}
+
+/* `length` is a multiple of LANES, or less than LANES if `partial`. */
+KERNEL_INLINE void cross_tile(const Cross *cross, size_t row, size_t column, size_t first,
+                              size_t length, bool partial) {
+    Tile tile = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TILE_ROWS; i++) {
+        size_t clamped = smaller(row + i, cross->a_rows - 1);
+        tile.a[i] = cross->a.high + clamped * cross->a_stride + first;
+        /* A large `out` is far from the cache, and is not needed until the end. */
+        __builtin_prefetch(cross->out.high + clamped * cross->out_stride + column);
+        if (cross->out.low)
+            __builtin_prefetch(cross->out.low + clamped * cross->out_stride + column);
+    }
+#pragma GCC unroll 8
+    for (size_t j = 0; j < LANES; j++)
+        tile.b[j] =
+            cross->b.high + smaller(column + j, cross->b_rows - 1) * cross->b_stride + first;
+
+    for (size_t at = 0; at < length; at += LANES)
+        tile_step(&tile, at, partial ? length : LANES);
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TILE_ROWS; i++) {
+        DdLanes sums = {lanes_sum_each(tile.sums[i]) * cross->sign, {0}};
+        if (row + i < cross->a_rows)
+            add_to_numbers(cross->out, (row + i) * cross->out_stride + column, sums,
+                           cross->b_rows - column);
+    }
+}
+
+/* Kept apart from the tail, whose loads would cost the main loop its registers. */
+static __attribute__((noinline)) void whole_tile(const Cross *cross, size_t row, size_t column) {
+    cross_tile(cross, row, column, 0, cross->length / LANES * LANES, false);
+}
+
+static __attribute__((noinline)) void tail_tile(const Cross *cross, size_t row, size_t column) {
+    size_t tail = cross->length % LANES;
+    cross_tile(cross, row, column, cross->length - tail, tail, true);
+}
+
+KERNEL_INLINE void precise_step(const Cross *cross, size_t a_at, const size_t b_at[LANES],
+                                size_t at, size_t count, DdLanes sums[LANES]) {
+    DdLanes a = {lanes_load_some(cross->a.high + a_at + at, count),
+                 lanes_load_some(cross->a.low + a_at + at, count)};
+#pragma GCC unroll 8
+    for (size_t j = 0; j < LANES; j++) {
+        DdLanes b = {lanes_load_some(cross->b.high + b_at[j] + at, count),
+                     lanes_load_some(cross->b.low + b_at[j] + at, count)};
+        sums[j] = dd_lanes_add(sums[j], dd_lanes_multiply(a, b));
+    }
+}
+
+KERNEL_INLINE DdLanes dd_sum_each(const DdLanes sums[LANES]) {
+    Lanes high[LANES];
+    Lanes low[LANES];
+#pragma GCC unroll 8
+    for (size_t j = 0; j < LANES; j++) {
+        high[j] = sums[j].high;
+        low[j] = sums[j].low;
+    }
+    lanes_transpose(high);
+    DdLanes total = {high[0], lanes_sum_each(low)};
+#pragma GCC unroll 8
+    for (size_t j = 1; j < LANES; j++)
+        total = dd_lanes_add(total, (DdLanes){high[j], {0}});
+    return total;
+}
+
+/* One row of `a` against LANES rows of `b`, with exact products. */
+static void precise_tile(const Cross *cross, size_t row, size_t column) {
+    /* Low words are summed in plain doubles, so they are folded back before they grow. */
+    enum { RUN = 16 * LANES };
+    size_t a_at = row * cross->a_stride;
+    size_t b_at[LANES];
+    for (size_t j = 0; j < LANES; j++)
+        b_at[j] = smaller(column + j, cross->b_rows - 1) * cross->b_stride;
+
+    DdLanes sums[LANES] = {0};
+    size_t whole = cross->length / LANES * LANES;
+    for (size_t at = 0; at < whole;) {
+        for (size_t end = smaller(at + RUN, whole); at < end; at += LANES)
+            precise_step(cross, a_at, b_at, at, LANES, sums);
+#pragma GCC unroll 8
+        for (size_t j = 0; j < LANES; j++)
+            sums[j] = dd_lanes_normal(sums[j]);
+    }
+    if (whole < cross->length)
+        precise_step(cross, a_at, b_at, whole, cross->length - whole, sums);
+
+    DdLanes total = dd_sum_each(sums);
+    total = (DdLanes){total.high * cross->sign, total.low * cross->sign};
+    add_to_numbers(cross->out, row * cross->out_stride + column, total, cross->b_rows - column);
+}
+
+/* A few rows of `b` stay in the first-level cache while all of `a` passes by. */
+static void cross_kernel(const Cross *cross) {
+    for (size_t column = 0; column < cross->b_rows; column += LANES) {
+        ptrdiff_t first_needed = (ptrdiff_t)column - cross->diagonal;
+        size_t row = first_needed > 0 ? (size_t)first_needed : 0;
+        if (cross->a.low) {
+            for (; row < cross->a_rows; row++)
+                precise_tile(cross, row, column);
+            continue;
+        }
+        for (; row < cross->a_rows; row += TILE_ROWS) {
+            if (cross->length >= LANES)
+                whole_tile(cross, row, column);
+            if (cross->length % LANES)
+                tail_tile(cross, row, column);
+        }
+    }
+}
+
+static void transpose_kernel(const double *rows, size_t stride, size_t row_count,
+                             size_t column_count, double *out, size_t out_stride) {
+    /* Rows are taken a cache line of output at a time. The last block in each direction overlaps
+     * the one before it, so only a matrix smaller than a block needs scalar code. */
+    enum { LINE = 8 };
+    if (row_count < LINE || column_count < LANES) {
+        for (size_t column = 0; column < column_count; column++)
+            for (size_t row = 0; row < row_count; row++)
+                out[column * out_stride + row] = rows[row * stride + column];
+        return;
+    }
+    for (size_t next_row = 0; next_row < row_count; next_row += LINE) {
+        size_t first_row = smaller(next_row, row_count - LINE);
+        for (size_t next_column = 0; next_column < column_count; next_column += LANES) {
+            size_t column = smaller(next_column, column_count - LANES);
+#pragma GCC unroll 8
+            for (size_t part = 0; part < LINE; part += LANES) {
+                size_t row = first_row + part;
+                Lanes block[LANES];
+#pragma GCC unroll 8
+                for (size_t i = 0; i < LANES; i++)
+                    block[i] = lanes_load(rows + (row + i) * stride + column);
+                lanes_transpose(block);
+#pragma GCC unroll 8
+                for (size_t i = 0; i < LANES; i++)
+                    lanes_store(out + (column + i) * out_stride + row, block[i]);
+            }
+        }
+    }
+}
