@@ -20,6 +20,7 @@ typedef struct {
     size_t grouping_count;
     const GramBlock *blocks;
     size_t block_count;
+    size_t expected_rows; /* roughly; a small table gets a small stage */
     bool weighted;
     bool precise; /* take low words, and make every product exact */
 } GramShape;
@@ -55,13 +56,13 @@ typedef struct {
     Numbers weights;
 } GramInput;
 
-void gram_init(Gram *gram, const GramShape *shape, Arena *arena);
+taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_error *error);
 
 /* Adds the `count` rows listed in `selected`, or the first `count` if that is NULL. Rows wait in a
  * stage until gram_finish. */
 taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selected, size_t count,
                      taut_error *error);
-taut_status gram_finish(Gram *gram, taut_error *error);
+void gram_finish(Gram *gram);
 
 taut_status gram_merge(Gram *total, const Gram *part, taut_error *error);
 
@@ -78,5 +79,12 @@ typedef struct {
 
 /* The weighted sum of the two columns' products, with dense values less their shifts. */
 Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b);
+
+/* Makes room for so many cells of each grouping. Rows may be added only to cells that have room. */
+taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *error);
+
+/* The table for blocks `a` and `b`, with b <= a. Its rows are a's cells. Its columns are b's or, if
+ * both have the same grouping, just one. NULL where `by_dense` already holds those sums. */
+CellTable *gram_pair(const Gram *gram, size_t a, size_t b);
 
 void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram);

@@ -36,6 +36,7 @@ typedef struct {
     double coefficients; /* against the larger of a coefficient and its entry in `scales` */
     double std_errors;
     double residual_sum;
+    double residuals; /* computed row by row from the coefficients */
 } SolutionError;
 
 SolutionError least_squares_error(const LeastSquares *solution, const ColumnNoise *noise,

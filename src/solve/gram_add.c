@@ -1,0 +1,216 @@
+/* Adding rows to a Gram state. They are gathered in a stage that fits the cache, already shifted,
+ * and a full stage is multiplied by itself. Sums are in double within a stage, unless the state is
+ * precise, and in double-double from one stage to the next. */
+#include "solve/gram.h"
+
+#include "kernels/kernels.h"
+
+typedef struct GramStage {
+    size_t rows;
+    Matrix values;   /* a row for the constant, then one for each value; a column for each row */
+    Matrix weighted; /* the same times the weights; `values` itself if there are none */
+    Matrix by_rows;  /* the dense part of `weighted`, transposed, if there are blocks */
+    Matrix products; /* one row, for a pair of blocks' entries */
+    int32_t **cells;
+} GramStage;
+
+static size_t stage_capacity(const GramShape *shape) {
+    /* A wide stage leaves the cache anyway, and a longer one revisits the sums less often. */
+    enum { NARROW_ROWS = 256, WIDE_ROWS = 512, WIDE_COLUMNS = 128 };
+    size_t usual = shape->dense_count < WIDE_COLUMNS ? NARROW_ROWS : WIDE_ROWS;
+    size_t enough = (shape->expected_rows / WIDEST_LANES + 1) * WIDEST_LANES;
+    return enough < usual ? enough : usual;
+}
+
+static taut_status stage_new(Gram *gram, taut_error *error) {
+    const GramShape *shape = gram->shape;
+    Arena *arena = gram->arena;
+    size_t capacity = stage_capacity(shape);
+    size_t height = shape->value_count + 1;
+    GramStage stage = {.cells = NEW(arena, int32_t *, shape->grouping_count)};
+    TRY(arena_check(arena, error));
+    for (size_t g = 0; g < shape->grouping_count; g++)
+        stage.cells[g] = NEW_RAW(arena, int32_t, capacity);
+
+    TRY(matrix_new_raw(arena, height, capacity, shape->precise, &stage.values, error));
+    for (size_t i = 0; i < capacity; i++)
+        matrix_set(&stage.values, 0, i, dd(1));
+    stage.weighted = stage.values;
+    if (shape->weighted)
+        TRY(matrix_new_raw(arena, height, capacity, shape->precise, &stage.weighted, error));
+    if (shape->block_count) {
+        TRY(matrix_new(arena, capacity, gram->dense.rows, shape->precise, &stage.by_rows, error));
+        TRY(matrix_new_raw(arena, 1, capacity, shape->precise, &stage.products, error));
+    }
+    gram->stage = NEW_COPY(arena, GramStage, &stage, 1);
+    return arena_check(arena, error);
+}
+
+/* A block's entries, from `values` or `weighted`. */
+static Numbers entries_of(const Matrix *staged, const GramBlock *block) {
+    return numbers_of(
+        matrix_row(staged, block->value == UNIT_ENTRY ? 0 : (size_t)block->value + 1));
+}
+
+static void add_pair(const Gram *gram, size_t a, size_t b) {
+    const GramStage *stage = gram->stage;
+    const GramBlock *blocks = gram->shape->blocks;
+    const CellTable table = *gram_pair(gram, a, b);
+    const int32_t *rows = stage->cells[blocks[a].grouping];
+    const int32_t *columns = stage->cells[blocks[b].grouping];
+    size_t count = stage->rows;
+    if (!table.low) {
+        for (size_t i = 0; i < count; i++)
+            table.high[(size_t)rows[i] * table.stride + (size_t)columns[i]] += 1;
+        return;
+    }
+    NumbersOut products = matrix_row(&stage->products, 0);
+    kernels()->algebra->arithmetic(MULTIPLY, entries_of(&stage->weighted, &blocks[a]),
+                                   entries_of(&stage->values, &blocks[b]), count, products);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = (size_t)rows[i] * table.stride + (rows == columns ? 0 : (size_t)columns[i]);
+        Dd sum = dd_sum(table.high[at], products.high[i]);
+        if (products.low)
+            sum = dd_sum(sum.high, table.low[at] + (sum.low + products.low[i]));
+        else
+            sum.low += table.low[at];
+        table.high[at] = sum.high;
+        table.low[at] = sum.low;
+    }
+}
+
+static void add_blocks(const Gram *gram) {
+    const GramShape *shape = gram->shape;
+    const GramStage *stage = gram->stage;
+    const AlgebraKernels *algebra = kernels()->algebra;
+    const Matrix *from = &stage->weighted;
+    const Matrix *by_rows = &stage->by_rows;
+    algebra->transpose(from->high, from->stride, by_rows->columns, stage->rows, by_rows->high,
+                       by_rows->stride);
+    if (shape->precise)
+        algebra->transpose(from->low, from->stride, by_rows->columns, stage->rows, by_rows->low,
+                           by_rows->stride);
+
+    for (size_t g = 0; g < shape->grouping_count; g++) {
+        int64_t *counts = gram->counts[g];
+        const int32_t *cells = stage->cells[g];
+        for (size_t i = 0, count = stage->rows; i < count; i++)
+            counts[cells[i]]++;
+    }
+    for (size_t a = 0; a < shape->block_count; a++) {
+        const GramBlock *block = &shape->blocks[a];
+        algebra->scatter(&(Scatter){
+            .table = matrix_row(&gram->by_dense[a], 0),
+            .rows = {by_rows->high, by_rows->low},
+            .width = by_rows->stride,
+            .count = stage->rows,
+            .cells = stage->cells[block->grouping],
+            .entries =
+                block->value == UNIT_ENTRY ? (Numbers){0} : entries_of(&stage->values, block),
+        });
+        for (size_t b = 0; b <= a; b++)
+            if (gram_pair(gram, a, b))
+                add_pair(gram, a, b);
+    }
+}
+
+static void flush(const Gram *gram) {
+    const GramShape *shape = gram->shape;
+    GramStage *stage = gram->stage;
+    for (size_t v = 1; shape->weighted && v <= shape->value_count; v++)
+        kernels()->algebra->arithmetic(MULTIPLY, numbers_of(matrix_row(&stage->weighted, 0)),
+                                       numbers_of(matrix_row(&stage->values, v)), stage->rows,
+                                       matrix_row(&stage->weighted, v));
+    Matrix weighted = matrix_part(&stage->weighted, 0, 0, gram->dense.rows, stage->rows);
+    Matrix plain = matrix_part(&stage->values, 0, 0, gram->dense.rows, stage->rows);
+    matrix_add_cross(&gram->dense, &weighted, &plain, CROSS_LOWER);
+    if (shape->block_count)
+        add_blocks(gram);
+    stage->rows = 0;
+}
+
+/* Some rows of a batch: `count` of those listed in `selected`, or else of all, from `first` on. */
+typedef struct {
+    const uint16_t *selected;
+    size_t first, count;
+} Run;
+
+static const double *gather(const double *column, Run run, double *out) {
+    if (!column || !out)
+        return NULL;
+    if (!run.selected)
+        return column + run.first;
+    const uint16_t *selected = run.selected + run.first;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < run.count; i++)
+        out[i] = column[selected[i]];
+    return out;
+}
+
+static void stage_column(const Gram *gram, Numbers column, Run run, GramValue *value,
+                         Matrix target) {
+    NumbersOut out = matrix_row(&target, 0);
+    Numbers picked = {gather(column.high, run, out.high), gather(column.low, run, out.low)};
+    if (gram->shape->precise)
+        kernels()->algebra->widen_extent(picked, run.count, &value->extent);
+    kernels()->algebra->shift(picked, value->shift, run.count, out);
+}
+
+static void stage_rows(const Gram *gram, const GramInput *input, Run run) {
+    const GramShape *shape = gram->shape;
+    GramStage *stage = gram->stage;
+    for (size_t v = 0; v < shape->value_count; v++)
+        stage_column(gram, input->values[v], run, &gram->values[v],
+                     matrix_part(&stage->values, v + 1, stage->rows, 1, run.count));
+    if (shape->weighted)
+        stage_column(gram, input->weights, run, &(GramValue){0},
+                     matrix_part(&stage->weighted, 0, stage->rows, 1, run.count));
+    for (size_t g = 0; g < shape->grouping_count; g++) {
+        int32_t *out = stage->cells[g] + stage->rows;
+        const int32_t *cells = input->cells[g];
+        if (!run.selected)
+            memcpy(out, cells + run.first, run.count * sizeof *out);
+        for (size_t i = 0; run.selected && i < run.count; i++)
+            out[i] = cells[run.selected[run.first + i]];
+    }
+    stage->rows += run.count;
+}
+
+/* Any point among the rows would do. A mean of a few is closer to the middle than one row is. */
+static void choose_shifts(const Gram *gram, const GramInput *input, Run run) {
+    enum { SAMPLE = 16 };
+    size_t count = run.count < SAMPLE ? run.count : SAMPLE;
+    double share = 1 / (double)count;
+    for (size_t v = 0; v < gram->shape->dense_count; v++) {
+        const double *column = input->values[v].high;
+        double mean = 0;
+        for (size_t i = 0; i < count; i++)
+            mean += share * column[run.selected ? run.selected[i] : i];
+        gram->values[v].shift = mean;
+    }
+}
+
+taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selected, size_t count,
+                     taut_error *error) {
+    if (count > 0 && !gram->stage) {
+        TRY(stage_new(gram, error));
+        choose_shifts(gram, input, (Run){selected, 0, count});
+    }
+    for (size_t done = 0; done < count;) {
+        size_t room = gram->stage->values.columns - gram->stage->rows;
+        Run run = {selected, done, count - done < room ? count - done : room};
+        stage_rows(gram, input, run);
+        done += run.count;
+        if (run.count == room)
+            flush(gram);
+    }
+    gram->rows += (int64_t)count;
+    return TAUT_OK;
+}
+
+void gram_finish(Gram *gram) {
+    if (gram->stage && gram->stage->rows)
+        flush(gram);
+    for (size_t v = 0; v < gram->shape->dense_count; v++)
+        gram->values[v].as_added = fabs(matrix_get(&gram->dense, v + 1, v + 1).high);
+}
