@@ -48,6 +48,8 @@ typedef struct Expression {
     struct Expression *left, *right; /* a unary operation has only `left` */
     Dd number;
     const char *text; /* a column's name without backticks, or a string without quotes */
+    Text source;      /* as it was typed, with any parentheses around it */
+    int parentheses;  /* how many pairs */
 } Expression;
 
 /* Parses --where's language: arithmetic, comparisons, &, | and !. */
@@ -55,7 +57,8 @@ taut_status expression_parse(Arena *arena, const char *text, Expression **expres
                              taut_error *error);
 
 /* The expression as R would print it, which names its coefficient: `I(a * b)`, `log(x)`. A bare
- * column has no backticks, and factor() leaves out its reference. NULL if memory runs out. */
+ * column has no backticks, numbers stay as they were typed, and factor() leaves out its reference.
+ * NULL if memory runs out. */
 const char *expression_label(Arena *arena, const Expression *expression);
 
 /* Calls `visit` on each OP_COLUMN node, left to right. It may respell the node's name. */

@@ -1,0 +1,77 @@
+#include "formula/grammar.h"
+
+#include "base/buffer.h"
+
+/* Binary operators. An operation's first entry is how it prints. */
+static const Operator OPERATORS[] = {
+    {"+", OP_ADD, BINDS_SUM, true},
+    {"-", OP_SUBTRACT, BINDS_SUM, true},
+    {"*", OP_MULTIPLY, BINDS_PRODUCT, true},
+    {"/", OP_DIVIDE, BINDS_PRODUCT, false},
+    {":", OP_INTERACT, BINDS_INTERACTION, false},
+    {"^", OP_POWER, BINDS_POWER, false},
+    {"**", OP_POWER, BINDS_POWER, false},
+    {"<", OP_LESS, BINDS_COMPARISON, true},
+    {"<=", OP_LESS_EQUAL, BINDS_COMPARISON, true},
+    {">", OP_GREATER, BINDS_COMPARISON, true},
+    {">=", OP_GREATER_EQUAL, BINDS_COMPARISON, true},
+    {"==", OP_EQUAL, BINDS_COMPARISON, true},
+    {"!=", OP_NOT_EQUAL, BINDS_COMPARISON, true},
+    {"&", OP_AND, BINDS_AND, true},
+    {"&&", OP_AND, BINDS_AND, true},
+    {"|", OP_OR, BINDS_OR, true},
+    {"||", OP_OR, BINDS_OR, true},
+};
+
+static const Function FUNCTIONS[] = {
+    {"I", OP_IDENTITY, "I(a * b)"},
+    {"log", OP_LOG, "log(x), or I(log(x)/log(10)) for another base"},
+    {"log1p", OP_LOG1P, "log1p(x)"},
+    {"exp", OP_EXP, "exp(x)"},
+    {"sqrt", OP_SQRT, "sqrt(x)"},
+    {"abs", OP_ABS, "abs(x)"},
+    {"poly", OP_POLY, "poly(x, 2), which gives the raw powers x and x^2"},
+    {"factor", OP_FACTOR, "factor(x) or factor(x, ref=\"level\")"},
+    {"year", OP_YEAR, "year(Date)"},
+    {"month", OP_MONTH, "month(Date)"},
+    {"weekday", OP_WEEKDAY, "weekday(Date)"},
+    {"hour", OP_HOUR, "hour(Date)"},
+};
+
+const Operator *operator_starting(const char *text) {
+    const Operator *longest = NULL;
+    for (size_t i = 0; i < COUNT_OF(OPERATORS); i++) {
+        const char *symbol = OPERATORS[i].symbol;
+        if (symbol[0] == text[0] && (symbol[1] ? symbol[1] == text[1] : !longest))
+            longest = &OPERATORS[i];
+    }
+    return longest;
+}
+
+const Operator *operator_for(Operation operation) {
+    for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
+        if (OPERATORS[i].operation == operation)
+            return &OPERATORS[i];
+    return NULL;
+}
+
+const Function *function_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        if (strcmp(FUNCTIONS[i].name, name) == 0)
+            return &FUNCTIONS[i];
+    return NULL;
+}
+
+const Function *function_for(Operation operation) {
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        if (FUNCTIONS[i].operation == operation)
+            return &FUNCTIONS[i];
+    return NULL;
+}
+
+const char *function_names(Arena *arena) {
+    Buffer names = {.arena = arena};
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        buffer_print(&names, "%s%s", i ? ", " : "", FUNCTIONS[i].name);
+    return buffer_string(&names);
+}
