@@ -243,6 +243,8 @@ static int begin(taut_file *file) {
 }
 
 static taut_status fail_writing(const char *path, int number, taut_error *error) {
+    if (number == ENOMEM)
+        return FAIL_MEMORY(error);
     error_set_system(error, path, number);
     error_prefix(error, "cannot write ");
     return TAUT_IO_ERROR;
@@ -258,7 +260,7 @@ taut_status taut_file_begin(const char *path, taut_file **file, taut_error *erro
     int number = begun->path ? begin(begun) : ENOMEM;
     if (number) {
         taut_file_free(begun);
-        return number == ENOMEM ? FAIL_MEMORY(error) : fail_writing(path, number, error);
+        return fail_writing(path, number, error);
     }
     *file = begun;
     return TAUT_OK;
@@ -280,8 +282,7 @@ taut_status taut_file_commit(taut_file *file, taut_error *error) {
     if (!file->failure && !file->committed)
         file->failure = file->target ? replace(file) : release_held(file);
     if (file->failure)
-        return file->failure == ENOMEM ? FAIL_MEMORY(error)
-                                       : fail_writing(file->path, file->failure, error);
+        return fail_writing(file->path, file->failure, error);
     file->committed = true;
     return TAUT_OK;
 }
