@@ -1,5 +1,8 @@
 #include "table/label.h"
 
+#include "table/date.h"
+#include "table/levels.h"
+
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -65,4 +68,9 @@ taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *er
         *label = (Text){arena_text(arena, composed), composed.length};
     free(bytes);
     return label->bytes ? TAUT_OK : FAIL_MEMORY(error);
+}
+
+Text value_label(Dd value, bool date, char out[DECIMAL_CAPACITY]) {
+    _Static_assert((int)DATE_CAPACITY <= (int)DECIMAL_CAPACITY, "one buffer serves both");
+    return date ? date_write_iso(value.high, out) : level_label_of_number(value, out);
 }

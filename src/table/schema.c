@@ -124,8 +124,9 @@ taut_status schema_find(const Schema *schema, const char *name, size_t *index, t
         return TAUT_OK;
     if (count > 1)
         return FAIL(error, TAUT_BAD_DATA,
-                    "columns %zu and %zu are both called \"%s\"\ngive each a name of its own",
-                    matches[0] + 1, matches[1] + 1, name);
+                    "the name \"%s\" appears more than once, in columns %zu and %zu\n"
+                    "give each column a name of its own",
+                    name, matches[0] + 1, matches[1] + 1);
     Arena scratch = {0};
     taut_status status = find_in_any_case(&scratch, schema, name, index, error);
     arena_free(&scratch);

@@ -1,0 +1,158 @@
+#include "table/vector.h"
+
+#include "table/date.h"
+
+/* A cell of STORED_VIEWS. Text of up to 12 bytes takes the place of the last three fields. */
+typedef struct {
+    int32_t length;
+    char prefix[4];
+    int32_t buffer, offset;
+} View;
+
+size_t storage_size(int storage) {
+    static const uint8_t sizes[STORED_UNKNOWN + 1] = {
+        [TAUT_FLOAT64] = 8,
+        [TAUT_FLOAT32] = 4,
+        [TAUT_INT64] = 8,
+        [TAUT_INT32] = 4,
+        [TAUT_INT16] = 2,
+        [TAUT_INT8] = 1,
+        [TAUT_UINT64] = 8,
+        [TAUT_UINT32] = 4,
+        [TAUT_UINT16] = 2,
+        [TAUT_UINT8] = 1,
+        [STORED_OFFSETS32] = 4,
+        [STORED_OFFSETS64] = 8,
+        [STORED_INT128] = 16,
+        [STORED_VIEWS] = sizeof(View),
+        [TAUT_STRING] = sizeof(const char *),
+    };
+    return sizes[storage];
+}
+
+static const char *cell_at(const Vector *vector, size_t index) {
+    return vector->data + (ptrdiff_t)index * vector->stride;
+}
+
+static bool bit_at(const void *bits, size_t index) {
+    return ((const uint8_t *)bits)[index / 8] >> index % 8 & 1;
+}
+
+static bool is_marked_missing(const Vector *vector, size_t index) {
+    return (vector->missing && vector->missing[index]) ||
+           (vector->validity && !bit_at(vector->validity, vector->first_bit + index));
+}
+
+/* ---- Numbers -------------------------------------------------------------------------------- */
+
+/* Cells need not be aligned: NumPy's packed records are not. */
+#define LOAD(Type, cell) (*(Type *)memcpy(&(Type){0}, cell, sizeof(Type)))
+
+/* The first loop's stride is a constant, which lets the compiler use vector instructions. */
+#define WIDEN(Type)                                                                                \
+    if (vector->stride == sizeof(Type))                                                            \
+        for (size_t i = 0; i < cells.count; i++)                                                   \
+            out[i] = (double)LOAD(Type, cell_at(vector, cells.first) + i * sizeof(Type));          \
+    else                                                                                           \
+        for (size_t i = 0; i < cells.count; i++)                                                   \
+            out[i] = (double)LOAD(Type, cell_at(vector, cells.first + i));                         \
+    return
+
+static void widen(const Vector *restrict vector, Span cells, double *restrict out) {
+    // clang-format off
+    switch (vector->storage) {
+    case TAUT_FLOAT64:  WIDEN(double);
+    case TAUT_FLOAT32:  WIDEN(float);
+    case TAUT_INT64:    WIDEN(int64_t);
+    case TAUT_INT32:    WIDEN(int32_t);
+    case TAUT_INT16:    WIDEN(int16_t);
+    case TAUT_INT8:     WIDEN(int8_t);
+    case TAUT_UINT64:   WIDEN(uint64_t);
+    case TAUT_UINT32:   WIDEN(uint32_t);
+    case TAUT_UINT16:   WIDEN(uint16_t);
+    case TAUT_UINT8:    WIDEN(uint8_t);
+    case STORED_INT128: WIDEN(__int128);
+    // clang-format on
+    default:
+        for (size_t i = 0; i < cells.count; i++)
+            out[i] = vector->storage == STORED_BITS
+                         ? (double)bit_at(vector->data, vector->first_bit + cells.first + i)
+                         : NAN;
+    }
+}
+
+/* What a cell lost on becoming the double `high`. */
+static double rounding_loss(int storage, const char *cell, double high) {
+    if (storage == TAUT_INT64)
+        return dd_from_int64(LOAD(int64_t, cell)).low;
+    if (storage == TAUT_UINT64)
+        return dd_from_uint64(LOAD(uint64_t, cell)).low;
+    if (storage == STORED_INT128 && fabs(high) < 0x1p127)
+        return (double)(LOAD(__int128, cell) - (__int128)high);
+    return 0;
+}
+
+/* One of the two factors is 1, and the other a whole number for every usual tick. */
+static void convert_ticks(const Vector *vector, size_t count, double *high, double *low) {
+    double unit = vector->dates ? SECONDS_PER_DAY : 1;
+    double multiplier = fmax(unit / vector->ticks_per_unit, 1);
+    double divisor = fmax(vector->ticks_per_unit / unit, 1);
+    for (size_t i = 0; low && i < count; i++) {
+        Dd scaled = dd_multiply((Dd){high[i], low[i]}, dd(multiplier));
+        double rounded = high[i] * multiplier / divisor;
+        low[i] = dd_subtract(scaled, dd_product(rounded, divisor)).high / divisor;
+    }
+    /* NumPy and pandas write the least 64-bit integer for "not a time". */
+    for (size_t i = 0; i < count; i++)
+        high[i] = high[i] == -0x1p63 ? NAN : high[i] * multiplier / divisor;
+}
+
+void vector_numbers(const Vector *vector, Span cells, double *high, double *low) {
+    widen(vector, cells, high);
+    for (size_t i = 0; low && i < cells.count; i++)
+        low[i] = fabs(high[i]) >= 0x1p53
+                     ? rounding_loss(vector->storage, cell_at(vector, cells.first + i), high[i])
+                     : 0;
+    if (vector->ticks_per_unit != 0)
+        convert_ticks(vector, cells.count, high, low);
+    for (size_t i = 0; (vector->missing || vector->validity) && i < cells.count; i++)
+        if (is_marked_missing(vector, cells.first + i))
+            high[i] = NAN;
+}
+
+/* ---- Text ----------------------------------------------------------------------------------- */
+
+static Text text_between(const Vector *vector, int64_t start, int64_t end) {
+    return start < end ? (Text){vector->buffers[0] + start, (size_t)(end - start)} : text_of("");
+}
+
+static Text text_in_view(const Vector *vector, const char *cell) {
+    View view = LOAD(View, cell);
+    size_t length = (size_t)view.length;
+    if (length <= sizeof view - offsetof(View, prefix))
+        return (Text){cell + offsetof(View, prefix), length};
+    return (Text){vector->buffers[view.buffer] + view.offset, length};
+}
+
+static Text text_at(const Vector *vector, size_t index) {
+    const char *cell = cell_at(vector, index);
+    switch (vector->storage) {
+    case STORED_OFFSETS32:
+        return text_between(vector, LOAD(int32_t, cell), LOAD(int32_t, cell + sizeof(int32_t)));
+    case STORED_OFFSETS64:
+        return text_between(vector, LOAD(int64_t, cell), LOAD(int64_t, cell + sizeof(int64_t)));
+    case STORED_VIEWS:
+        return text_in_view(vector, cell);
+    default: {
+        const char *string = LOAD(const char *, cell);
+        return text_of(string ? string : "");
+    }
+    }
+}
+
+void vector_texts(const Vector *vector, Span cells, Text *texts) {
+    for (size_t i = 0; i < cells.count; i++) {
+        size_t index = cells.first + i;
+        texts[i] = is_marked_missing(vector, index) ? text_of("") : text_at(vector, index);
+    }
+}

@@ -1,0 +1,214 @@
+#include "table/vector_reader.h"
+
+#include "table/date.h"
+#include "table/label.h"
+
+enum { UNTRANSLATED = LEVEL_MISSING - 1, MOST_QUOTED_BYTES = 80 };
+
+/* Buffers are made on first use, because most columns need one of them or none. */
+#define HAVE_ROOM(reader, buffer)                                                                  \
+    ((reader)->buffer || ((reader)->buffer = arena_raw((reader)->arena, (reader)->capacity,        \
+                                                       sizeof *(reader)->buffer)))
+
+/* ---- Stored numbers ------------------------------------------------------------------------- */
+
+static taut_status load_numbers(VectorReader *reader, const Vector *vector, Span cells,
+                                bool precise, Numbers *numbers, taut_error *error) {
+    if (vector_is_plain(vector) && vector->stride == sizeof(double)) {
+        *numbers = (Numbers){(const double *)(const void *)vector->data + cells.first, NULL};
+        return TAUT_OK;
+    }
+    precise &= vector_needs_low_words(vector);
+    if (!HAVE_ROOM(reader, high) || (precise && !HAVE_ROOM(reader, low)))
+        return FAIL_MEMORY(error);
+    double *low = precise ? reader->low : NULL;
+    vector_numbers(vector, cells, reader->high, low);
+    *numbers = (Numbers){reader->high, low};
+    return TAUT_OK;
+}
+
+static taut_status label_of_value(VectorReader *reader, Dd value, bool date, Text *label,
+                                  taut_error *error) {
+    *label = text_of("");
+    if (isnan(value.high))
+        return TAUT_OK;
+    char *room = NEW_RAW(reader->scratch, char, DECIMAL_CAPACITY);
+    if (!room)
+        return FAIL_MEMORY(error);
+    *label = value_label(value, date, room);
+    return TAUT_OK;
+}
+
+static taut_status code_of_label(VectorReader *reader, Text label, int32_t *code,
+                                 taut_error *error) {
+    *code = LEVEL_MISSING;
+    return label.length ? levels_intern(reader->want->levels, label, code, error) : TAUT_OK;
+}
+
+static taut_status code_of_value(VectorReader *reader, Dd value, bool date, int32_t *code,
+                                 taut_error *error) {
+    LevelKey key;
+    memcpy(&key, &value, sizeof key);
+    if (level_cache_find(&reader->cache, key, code))
+        return TAUT_OK;
+    Text label;
+    TRY(label_of_value(reader, value, date, &label, error));
+    TRY(code_of_label(reader, label, code, error));
+    return level_cache_add(&reader->cache, key, *code, error);
+}
+
+static taut_status read_stored_numbers(VectorReader *reader, const Vector *vector, Span cells,
+                                       Column *column, taut_error *error) {
+    ColumnForm form = reader->want->form;
+    if (form == FORM_NUMBERS)
+        return load_numbers(reader, vector, cells, reader->precise, &column->numbers, error);
+    Numbers numbers;
+    TRY(load_numbers(reader, vector, cells, true, &numbers, error));
+    for (size_t i = 0; i < cells.count; i++) {
+        Dd value = numbers_at(numbers, i);
+        reader->culprit = i;
+        TRY(form == FORM_CODES
+                ? code_of_value(reader, value, vector->dates, &reader->codes[i], error)
+                : label_of_value(reader, value, vector->dates, &reader->texts[i], error));
+    }
+    return TAUT_OK;
+}
+
+/* ---- Stored text ---------------------------------------------------------------------------- */
+
+static bool parse(Text text, ColumnType type, Dd *value) {
+    return type == COLUMN_DATE ? date_read_iso(text, value) : decimal_read(text, value);
+}
+
+static taut_status label_of_text(VectorReader *reader, Text text, Text *label, taut_error *error) {
+    TRY(label_normalise(reader->scratch, text, label, error));
+    ColumnType type = reader->want->type;
+    Dd value;
+    if (type != COLUMN_TEXT && parse(*label, type, &value))
+        return label_of_value(reader, value, type == COLUMN_DATE, label, error);
+    return TAUT_OK;
+}
+
+static taut_status code_of_text(VectorReader *reader, Text text, int32_t *code, taut_error *error) {
+    LevelKey key = level_key(text);
+    if (level_cache_find(&reader->cache, key, code))
+        return TAUT_OK;
+    Text label;
+    TRY(label_of_text(reader, text, &label, error));
+    TRY(code_of_label(reader, label, code, error));
+    return level_cache_add(&reader->cache, key, *code, error);
+}
+
+static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, taut_error *error) {
+    const Want *want = reader->want;
+    if (parse(text, want->type, value))
+        return TAUT_OK;
+    TRY(label_normalise(reader->scratch, text, &text, error));
+    *value = dd(NAN);
+    if (text.length == 0 || parse(text, want->type, value))
+        return TAUT_OK;
+    const char *type = column_type_name(want->type);
+    return FAIL(error, TAUT_BAD_DATA,
+                "column \"%s\" holds %ss, but this cell is \"%.*s\"\n"
+                "convert the column to %ss, or to categories if that is what it holds",
+                want->name, type, TEXT_ARGS(text_clip(text, MOST_QUOTED_BYTES)), type);
+}
+
+/* Converts the reader's texts to the wanted form. */
+static taut_status convert_texts(VectorReader *reader, size_t count, Column *column,
+                                 taut_error *error) {
+    ColumnForm form = reader->want->form;
+    if (form == FORM_NUMBERS && (!HAVE_ROOM(reader, high) || !HAVE_ROOM(reader, low)))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count && form != FORM_CELLS; i++) {
+        reader->culprit = i;
+        if (form == FORM_CODES) {
+            TRY(code_of_text(reader, reader->texts[i], &reader->codes[i], error));
+        } else if (form == FORM_LABELS) {
+            TRY(label_of_text(reader, reader->texts[i], &reader->texts[i], error));
+        } else {
+            Dd value;
+            TRY(value_of_text(reader, reader->texts[i], &value, error));
+            reader->high[i] = value.high;
+            reader->low[i] = value.low;
+        }
+    }
+    column->numbers = (Numbers){reader->high, reader->precise ? reader->low : NULL};
+    return TAUT_OK;
+}
+
+/* ---- Dictionaries --------------------------------------------------------------------------- */
+
+static taut_status look_up(const Vector *dictionary, double index, Text *text, taut_error *error) {
+    *text = text_of("");
+    if (index >= (double)dictionary->length)
+        return FAIL(error, TAUT_BAD_DATA, "a cell has the code %.0f, but there are only %zu labels",
+                    index, dictionary->length);
+    if (index >= 0)
+        vector_texts(dictionary, (Span){(size_t)index, 1}, text);
+    return TAUT_OK;
+}
+
+static bool use_dictionary(VectorReader *reader, const Vector *dictionary) {
+    if (reader->dictionary == dictionary)
+        return true;
+    if (!RESERVE(reader->arena, reader->translations, reader->translation_capacity,
+                 dictionary->length + 1))
+        return false;
+    memset(reader->translations, 0, dictionary->length * sizeof *reader->translations);
+    reader->dictionary = dictionary;
+    return true;
+}
+
+static taut_status translate(VectorReader *reader, const double *indices, size_t count,
+                             taut_error *error) {
+    const Vector *dictionary = reader->dictionary;
+    double length = (double)dictionary->length;
+    for (size_t i = 0; i < count; i++) {
+        bool listed = indices[i] >= 0 && indices[i] < length;
+        int32_t *known = listed ? &reader->translations[(ptrdiff_t)indices[i]] : NULL;
+        if (known && *known) {
+            reader->codes[i] = *known + UNTRANSLATED;
+            continue;
+        }
+        Text text;
+        reader->culprit = i;
+        TRY(look_up(dictionary, indices[i], &text, error));
+        TRY(code_of_text(reader, text, &reader->codes[i], error));
+        if (known)
+            *known = reader->codes[i] - UNTRANSLATED;
+    }
+    return TAUT_OK;
+}
+
+static taut_status read_through_dictionary(VectorReader *reader, const Vector *vector, Span cells,
+                                           Column *column, taut_error *error) {
+    Numbers indices;
+    TRY(load_numbers(reader, vector, cells, false, &indices, error));
+    if (reader->want->form == FORM_CODES)
+        return use_dictionary(reader, vector->dictionary)
+                   ? translate(reader, indices.high, cells.count, error)
+                   : FAIL_MEMORY(error);
+    for (size_t i = 0; i < cells.count; i++) {
+        reader->culprit = i;
+        TRY(look_up(vector->dictionary, indices.high[i], &reader->texts[i], error));
+    }
+    return convert_texts(reader, cells.count, column, error);
+}
+
+taut_status vector_read(VectorReader *reader, const Vector *vector, Span cells, Column *column,
+                        taut_error *error) {
+    ColumnForm form = reader->want->form;
+    bool from_text = vector_holds_text(vector);
+    bool to_text = form == FORM_LABELS || form == FORM_CELLS;
+    if (((from_text || to_text) && !HAVE_ROOM(reader, texts)) ||
+        (form == FORM_CODES && !HAVE_ROOM(reader, codes)))
+        return FAIL_MEMORY(error);
+    *column = (Column){.codes = reader->codes, .texts = reader->texts};
+    if (vector->dictionary)
+        return read_through_dictionary(reader, vector, cells, column, error);
+    if (!from_text)
+        return read_stored_numbers(reader, vector, cells, column, error);
+    vector_texts(vector, cells, reader->texts);
+    return convert_texts(reader, cells.count, column, error);
+}

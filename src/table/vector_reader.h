@@ -1,0 +1,30 @@
+/* Turns vectors into the form that a pass wants, a batch at a time. */
+#pragma once
+
+#include "table/source.h"
+#include "table/vector.h"
+
+/* One thread's room for reading one wanted column. Set the first five fields. */
+typedef struct {
+    const Want *want;
+    bool precise;
+    size_t capacity; /* the most cells in one read */
+    Arena *arena;
+    Arena *scratch; /* for text that need only last until the next batch */
+
+    double *high, *low;
+    Text *texts;
+    int32_t *codes;
+    LevelCache cache;
+
+    /* For each entry of the latest dictionary, its code less UNTRANSLATED. Entries are translated
+     * as rows use them, so that an unused category is no level. */
+    const Vector *dictionary;
+    int32_t *translations;
+    size_t translation_capacity;
+
+    size_t culprit; /* after an error: which of the cells was at fault */
+} VectorReader;
+
+taut_status vector_read(VectorReader *reader, const Vector *vector, Span cells, Column *column,
+                        taut_error *error);
