@@ -25,7 +25,7 @@ static bool could_be_in_name(Token token) {
 static taut_status refuse_spaced_name(Lexer *lexer) {
     const char *start = lexer->previous.source.bytes;
     const char *at = lexer->token.source.bytes;
-    const char *end = at;
+    const char *end = NULL;
     do {
         end = source_end(lexer->token.source);
     } while (lexer_advance(lexer) == TAUT_OK && could_be_in_name(lexer->token));
