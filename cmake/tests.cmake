@@ -1,0 +1,38 @@
+# Each tests/c/AREA/test_NAME.c is a cmocka program, which runs once for each kernel set. A file
+# test_NAME.cmake beside it can add to its target.
+
+taut_dependency(cmocka libcmocka-dev)
+
+add_executable(on_kernel_set tests/c/on_kernel_set.c)
+target_link_libraries(on_kernel_set PRIVATE taut_internal)
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*/test_*.c)
+foreach(source ${test_sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE tests/c)
+  target_link_libraries(${name} PRIVATE taut_internal PkgConfig::cmocka)
+  cmake_path(REPLACE_EXTENSION source .cmake OUTPUT_VARIABLE additions)
+  include(${additions} OPTIONAL)
+  foreach(set ${kernel_sets})
+    add_test(NAME ${name}.${set}
+             COMMAND on_kernel_set ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
+    set_tests_properties(${name}.${set} PROPERTIES
+      ENVIRONMENT TAUT_KERNEL=${set} SKIP_RETURN_CODE 77 LABELS ${set})
+  endforeach()
+endforeach()
+
+# The same goes for each libFuzzer target, tests/fuzz/fuzz_NAME.c.
+if(TAUT_FUZZ)
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+  add_custom_target(fuzzers)
+  foreach(source ${fuzz_sources})
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE taut_internal)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    cmake_path(REPLACE_EXTENSION source .cmake OUTPUT_VARIABLE additions)
+    include(${additions} OPTIONAL)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+endif()
