@@ -138,18 +138,23 @@ static void arithmetic_kernel(Arithmetic operation, Numbers a, Numbers b, size_t
     for (size_t at = 0; at < length; at += LANES) {
         size_t count = length - at;
         if (!out.low) {
-            Lanes left = lanes_load_some(a.high + at, count);
-            Lanes right = lanes_load_some(b.high + at, count);
-            lanes_store_some(out.high + at, apply(operation, left, right), count);
+            Lanes plain = apply(operation, lanes_load_some(a.high + at, count),
+                                lanes_load_some(b.high + at, count));
+            lanes_store_some(out.high + at, plain, count);
             continue;
         }
-        DdLanes rough =
-            apply_precisely(operation, load_numbers(a, at, count), load_numbers(b, at, count));
+        DdLanes left = load_numbers(a, at, count);
+        DdLanes rough = apply_precisely(operation, left, load_numbers(b, at, count));
         DdLanes result = dd_lanes_normal(rough);
+        if (operation == ADD || operation == SUBTRACT) {
+            /* 0.3 - 0.1 - 0.2 is 0: what is left of it is only the rounding of the low words. */
+            LaneMask real = lanes_abs(result.high) > lanes_abs(left.high) * 0x1p-100;
+            result = (DdLanes){lanes_keep(real, result.high), result.low};
+        }
         /* An infinity makes the low word NaN. The answer is then the one that doubles give. */
         LaneMask finite = lanes_abs(result.low) < INFINITY;
         result.high = lanes_select(finite, result.high, rough.high);
-        result.low = lanes_keep(finite, result.low);
+        result.low = lanes_keep(finite & (result.high != 0), result.low);
         store_numbers(out, at, result, count);
     }
 }

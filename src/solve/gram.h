@@ -29,9 +29,8 @@ typedef struct {
 typedef Matrix CellTable;
 
 typedef struct {
-    double largest; /* magnitude; known in a precise state only, like `inexact` */
-    bool inexact;   /* some value is not an integer */
-    double shift;   /* dense values only */
+    Extent extent; /* known in a precise state only */
+    double shift;  /* dense values only */
     double
         as_added; /* the sum of squares about the shifts in force then: rounding scales with it */
 } GramValue;
