@@ -42,13 +42,21 @@ typedef struct {
     const char *weights;
     const char *cluster; /* a column to give as Rows.clusters */
     const char *by;      /* a column to give as Rows.categories */
-    Names keep;          /* columns to pass through as they stand */
     KeySpec key;
     bool predicting;     /* there is no target, and a row that cannot be computed is no error */
     bool refuse_missing; /* a missing cell is an error, not a dropped row */
 } DesignSpec;
 
-enum { NO_INDEX = -1, MOST_DESIGN_COLUMNS = 8000, MOST_LEVELS = MOST_DESIGN_COLUMNS };
+enum { NO_INDEX = -1 };
+
+/* Memory and time grow with the square of the columns and of the blocks. */
+enum {
+    MOST_DESIGN_COLUMNS = 8000,
+    MOST_LEVELS = MOST_DESIGN_COLUMNS,
+    MOST_BLOCKS = 1000,
+    MOST_CATEGORIES = 100000,
+    MOST_CLUSTERS = 20000000,
+};
 
 typedef struct {
     const char *label;
@@ -62,13 +70,14 @@ typedef enum {
     FACTOR_COLUMN,  /* the source gives codes */
     FACTOR_NUMBER,  /* the levels are the values of an expression */
     FACTOR_DATE,    /* the same, labelled as dates */
-    FACTOR_CALENDAR /* month, weekday or hour: the value is the code, and codes are in order */
+    FACTOR_CALENDAR /* month, weekday or hour: the codes are in calendar order */
 } FactorKind;
 
 typedef struct {
     const char *label;
     FactorKind kind;
     size_t input; /* a want for FACTOR_COLUMN, otherwise a slot */
+    const Calendar *calendar;
     const char *reference;
     bool by_value; /* labels that are numbers sort as numbers */
     Levels *levels;
@@ -116,6 +125,7 @@ typedef struct {
     DesignSpec spec;
     Program program;
     BoundFormula *formulas;
+    bool *mentioned; /* for each column: whether a formula or `weights` names it */
 
     Value *values;
     size_t dense_count; /* the target is values[dense_count] */
@@ -127,12 +137,13 @@ typedef struct {
     Block *blocks;
     size_t block_count;
 
-    /* Slots, or NO_INDEX. The key's input is a want for KEY_GROUP. */
+    /* Slots, or NO_INDEX. The key's input is a want for KEY_GROUP, unless it is a date. */
     int where, weights, key_input;
     bool key_is_date;
+    bool adopted; /* it applies a model: any number of new levels is no error */
 
     /* Wants, or NO_INDEX. */
-    int cluster, by, first_kept;
+    int cluster, by;
 
     /* The wants and steps that decide whether a row counts in a split (`where`, the target and the
      * key) come first, so that passes which look for cuts can stop there. */
@@ -153,6 +164,9 @@ static inline bool design_needs_row_numbers(const Design *design) {
 
 /* The design's dictionaries in a fixed order; NULL past the last. */
 Levels *design_dictionary(const Design *design, size_t index);
+
+/* Gives `design` the scales and the factors' codes of another with the same formulas. */
+taut_status design_adopt(Design *design, const Design *fitted, taut_error *error);
 
 /* Carries the spec, the scales and the dictionaries as they stand, with their codes. */
 taut_status design_transfer(Wire *wire, Design **design, taut_error *error);

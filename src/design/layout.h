@@ -30,7 +30,8 @@ typedef struct {
     const char **names; /* not transferred */
     BlockColumns *blocks;
     size_t block_count;
-    double *centres; /* for each dense value, then the target */
+    double *centres;        /* for each dense value, then the target */
+    int32_t *dense_columns; /* for each dense value, its column or NO_INDEX */
     size_t dense_count;
 } Layout;
 
@@ -47,6 +48,9 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
 static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) {
     return (size_t)cell < block->cell_count ? block->columns[cell] : CELL_UNSEEN;
 }
+
+/* The design's value that a column holds, or a negative number if its entries are 1. */
+int layout_value(const Layout *layout, const Design *design, size_t column);
 
 /* What a column's values were multiplied by. */
 double layout_scale(const Layout *layout, const Design *design, size_t column);

@@ -15,8 +15,14 @@ typedef struct {
 void plane_residuals(const Plane *plane, const Design *design, const Rows *rows, double *out);
 void plane_predictions(const Plane *plane, const Design *design, const Rows *rows, double *out);
 
+/* The target less `level`, which is in its scaled units. */
+void target_deviations(const Design *design, const Rows *rows, Dd level, double *out);
+
 /* Between the working basis and the user's units. `coefficients` has one entry for each column. */
 void plane_to_user(const Plane *plane, const Design *design, Dd *coefficients);
 void plane_from_user(Plane *plane, const Design *design, const Dd *coefficients);
+
+/* The same change of units for anything measured like a coefficient, such as its standard error. */
+Dd plane_in_user_units(const Plane *plane, const Design *design, size_t column, Dd value);
 
 void plane_transfer(Wire *wire, Plane *plane);

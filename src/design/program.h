@@ -8,49 +8,62 @@
 typedef size_t Slot;
 
 typedef struct {
-    /* OP_COLUMN takes the numbers of want `left`. A comparison with `text`, or with `on_labels`
-     * alone, compares the labels of want `left` with that text, or with want `right`. */
     Operation operation;
-    size_t left, right;
+    size_t left, right; /* slots; but OP_COLUMN takes the numbers of want `left` */
     Dd constant;
-    const char *text;
+    /* A comparison of the labels of want `left` with `text` or, if that is NULL, want `right`. */
     bool on_labels;
+    const char *text;
 } Step;
+
+/* Why a column is wanted, which decides what a missing cell in it means. */
+typedef enum {
+    USE_CONDITION = 1, /* the condition may hold all the same */
+    USE_SPLIT = 2,     /* the target or the key: the row does not even count in a split */
+    USE_FIT = 4,       /* the row is dropped */
+    USE_OUTPUT = 8,    /* nothing */
+} Use;
 
 typedef struct {
     Arena *arena;
     const Schema *schema;
+    Use use; /* of what is being compiled */
+
     Want *wants;
-    size_t want_count, want_capacity;
+    unsigned *uses; /* for each want */
+    size_t want_count;
+    uint32_t *wants_by_column; /* for each column and form, the want plus 1 */
+
     Step *steps;
     size_t step_count, step_capacity;
-    uint32_t *index; /* steps by hash, each plus 1 */
-    size_t index_capacity;
-    uint32_t *wants_by_column; /* for each column and form, the want plus 1 */
+
+    /* Run with low words in every pass. Differences would otherwise lose digits unnoticed, and a
+     * comparison or a level could come out one way in one pass and another way in the next. */
+    bool always_precise;
 } Program;
 
-taut_status program_want(Program *program, size_t column, ColumnForm form, size_t *want,
-                         taut_error *error);
+taut_status program_init(Program *program, Arena *arena, const Schema *schema, taut_error *error);
+
+size_t program_want(Program *program, size_t column, ColumnForm form);
 taut_status program_add(Program *program, Step step, Slot *slot, taut_error *error);
 
 /* A number for each row. Dates count days. */
 taut_status program_compile(Program *program, const Expression *expression, Slot *slot,
                             taut_error *error);
 
+/* The same for a number that is to be compared, or made a level. */
+taut_status program_compile_exactly(Program *program, const Expression *expression, Slot *slot,
+                                    taut_error *error);
+
 /* A number column's values, or a date column's seconds. */
 taut_status program_load(Program *program, size_t column, Slot *slot, taut_error *error);
 
-/* One thread's room for running a program. */
+/* The levels of month(), weekday() or hour(), whose values count from `first`. */
 typedef struct {
-    const Program *program;
-    size_t step_count;
-    bool precise;
-    Numbers *slots;
-    double **storage; /* for each step that computes: high words, then low words if precise */
-} Machine;
+    const char *const *labels;
+    size_t count;
+    int first;
+} Calendar;
 
-/* Prepares to run the first `step_count` steps. */
-taut_status machine_init(Machine *machine, const Program *program, size_t step_count, bool precise,
-                         Arena *arena, taut_error *error);
-
-void machine_run(Machine *machine, const Batch *batch);
+/* NULL for any other operation. */
+const Calendar *calendar_of(Operation operation);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "design/design.h"
+#include "kernels/algebra.h"
 
 typedef uint16_t RowIndex; /* within a batch */
 
@@ -18,11 +19,8 @@ typedef struct {
     const int32_t *clusters, *categories;
 } Rows;
 
-/* The rows whose keys lie in [from, to), or those whose keys lie outside it. */
-typedef struct {
-    double from, to;
-    bool outside;
-} Subset;
+/* The rows whose keys lie in an interval, or outside it. */
+typedef Interval Subset;
 
 #define EVERY_ROW ((Subset){-INFINITY, INFINITY, false})
 
@@ -34,17 +32,22 @@ static inline bool subset_contains(Subset subset, double key) {
 /* Lists the usable rows that are in `subset`, and returns how many there are. */
 size_t rows_select(const Rows *rows, Subset subset, RowIndex selected[BATCH_ROWS]);
 
+/* Each row's weight if it is usable and in `subset`, and otherwise 0. */
+void rows_weigh(const Rows *rows, Subset subset, double weights[BATCH_ROWS]);
+
+/* The keys of KEY_ROW or KEY_RANDOM, which depend on no cell. */
+void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *keys);
+
 /* What became of the rows that were read. */
 typedef struct {
     int64_t read;
     int64_t excluded;    /* by `where` */
     int64_t dropped;     /* for a missing cell or, when predicting, a term that is not finite */
     int64_t zero_weight; /* as in R, such rows count for nothing */
-    int64_t *missing;    /* for each want, the dropped rows that lacked it; NULL if none did */
+    int64_t *missing;    /* for each want, the dropped rows that lacked it */
 } Tally;
 
-taut_status tally_merge(Tally *total, const Tally *part, size_t want_count, Arena *arena,
-                        taut_error *error);
+void tally_merge(Tally *total, const Tally *part, size_t want_count);
 
 /* How much of a row to compute. With STAGE_KEYS, only the keys and the target are there, and a row
  * is usable if it passes `where` and has both. */
@@ -64,6 +67,6 @@ typedef struct {
 taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **maker,
                           taut_error *error);
 
-/* `rows` is valid until the next call. `tally->missing` must have room for every want. */
+/* `rows` is valid until the next call. It adds to `tally`, apart from `read`. */
 taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *tally,
                       taut_error *error);

@@ -51,6 +51,12 @@ typedef struct {
     bool inexact;   /* some number is not an integer below 2^64 */
 } Extent;
 
+/* The numbers in [from, to), or those outside it. NaN is in neither. */
+typedef struct {
+    double from, to;
+    bool outside;
+} Interval;
+
 /* Weighted sums of errors e. */
 typedef struct {
     double weight;
@@ -76,6 +82,10 @@ typedef struct {
 
     bool (*all_finite)(const double *column, size_t length);
     void (*widen_extent)(Numbers column, size_t length, Extent *extent);
+
+    /* out[i] = weights[i] where keys[i] is in the interval, and otherwise 0. NULL weights are 1. */
+    void (*weigh)(const double *keys, Interval interval, const double *weights, size_t length,
+                  double *out);
 
     /* Of errors[i] - offset, over the rows whose weights are not 0. */
     ErrorSums (*error_sums)(const double *errors, double offset, const double *weights,

@@ -192,6 +192,17 @@ static void widen_extent_kernel(Numbers column, size_t length, Extent *extent) {
     extent->inexact |= lanes_bits(fraction) != 0 || extent->largest > 0x1p64;
 }
 
+static void weigh_kernel(const double *keys, Interval interval, const double *weights,
+                         size_t length, double *out) {
+    for (size_t at = 0; at < length; at += LANES) {
+        Lanes key = lanes_load_some(keys + at, length - at);
+        Lanes weight = weights ? lanes_load_some(weights + at, length - at) : lanes_all(1);
+        LaneMask inside = interval.outside ? (key < interval.from) | (key >= interval.to)
+                                           : (key >= interval.from) & (key < interval.to);
+        lanes_store_some(out + at, lanes_keep(inside, weight), length - at);
+    }
+}
+
 static ErrorSums error_sums_kernel(const double *errors, double offset, const double *weights,
                                    size_t length) {
     Lanes total = {0};
@@ -219,5 +230,6 @@ static const AlgebraKernels algebra_kernels = {
     .arithmetic = arithmetic_kernel,
     .all_finite = all_finite_kernel,
     .widen_extent = widen_extent_kernel,
+    .weigh = weigh_kernel,
     .error_sums = error_sums_kernel,
 };

@@ -41,8 +41,9 @@ typedef struct {
 } Pass;
 
 typedef struct Scan {
-    /* Without a design, passes get only Rows.batch, holding `wants`, and Rows.count. */
+    /* Without a design, passes get only Rows.batch and Rows.count. */
     const Design *design;
+    /* Columns of this source, by index, that the batch holds after those of the design. */
     Wants wants;
     Stage stage;
     bool precise;

@@ -1,0 +1,263 @@
+#include "design/bind.h"
+
+#include "table/label.h"
+
+/* A dense value or a block. */
+typedef struct Part {
+    const char *label; /* NULL if the entry is 1 */
+    Slot slot;
+    int grouping;
+    size_t formula; /* the latest to use it */
+} Part;
+
+taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *want) {
+    Program *program = &binder->design->program;
+    *want = program_want(program, column, FORM_CODES);
+    Want *wanted = &program->wants[*want];
+    if (!wanted->levels)
+        wanted->levels = levels_new(binder->arena, wanted->name, most_levels);
+    return wanted->levels ? TAUT_OK : FAIL_MEMORY(binder->error);
+}
+
+static taut_status bind_column_factor(Binder *binder, const char *name, Factor *factor) {
+    Program *program = &binder->design->program;
+    size_t column = 0;
+    TRY(schema_find(program->schema, name, &column, binder->error));
+    ColumnType type = program->schema->columns[column].type;
+    if (type == COLUMN_DATE) {
+        factor->kind = FACTOR_DATE;
+        return program_load(program, column, &factor->input, binder->error);
+    }
+    factor->kind = FACTOR_COLUMN;
+    factor->by_value = type != COLUMN_TEXT;
+    TRY(bind_codes(binder, column, MOST_LEVELS, &factor->input));
+    factor->levels = program->wants[factor->input].levels;
+    return TAUT_OK;
+}
+
+/* Spells the reference as the levels will be spelt. */
+static taut_status bind_reference(Binder *binder, const char *reference, Factor *factor) {
+    Text label;
+    Dd number;
+    char digits[DECIMAL_CAPACITY];
+    TRY(label_normalise(binder->arena, text_of(reference), &label, binder->error));
+    if (factor->by_value && decimal_read(label, &number))
+        label = level_label_of_number(number, digits);
+    factor->reference = arena_text(binder->arena, label);
+    return arena_check(binder->arena, binder->error);
+}
+
+static taut_status make_factor(Binder *binder, const Variable *variable, Factor *factor) {
+    const Expression *whole = variable->expression;
+    const Expression *source = whole->operation == OP_FACTOR ? whole->left : whole;
+    const Calendar *calendar = calendar_of(source->operation);
+    *factor = (Factor){.label = variable->label, .calendar = calendar};
+    if (source->operation == OP_COLUMN) {
+        TRY(bind_column_factor(binder, source->text, factor));
+    } else {
+        factor->kind = calendar ? FACTOR_CALENDAR : FACTOR_NUMBER;
+        factor->by_value = !calendar;
+        TRY(program_compile_exactly(&binder->design->program, source, &factor->input,
+                                    binder->error));
+    }
+    if (!factor->levels)
+        factor->levels = levels_new(binder->arena, factor->label, MOST_LEVELS);
+    if (!factor->levels)
+        return FAIL_MEMORY(binder->error);
+    int32_t code = 0;
+    for (size_t i = 0; calendar && i < calendar->count; i++)
+        TRY(levels_intern(factor->levels, text_of(calendar->labels[i]), &code, binder->error));
+    if (whole->operation == OP_FACTOR && whole->text)
+        TRY(bind_reference(binder, whole->text, factor));
+    return TAUT_OK;
+}
+
+static bool same_string(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static taut_status bind_factor(Binder *binder, const Variable *variable, BoundVariable *bound) {
+    Design *design = binder->design;
+    Factor factor;
+    TRY(make_factor(binder, variable, &factor));
+    size_t index = 0;
+    while (index < design->factor_count &&
+           !(same_string(design->factors[index].label, factor.label) &&
+             same_string(design->factors[index].reference, factor.reference)))
+        index++;
+    if (!RESERVE(binder->arena, design->factors, binder->factor_capacity, index + 1))
+        return FAIL_MEMORY(binder->error);
+    if (index == design->factor_count)
+        design->factors[design->factor_count++] = factor;
+    *bound = (BoundVariable){.factor = (int)index, .width = 1};
+    return TAUT_OK;
+}
+
+static taut_status bind_numbers(Binder *binder, const Variable *variable, BoundVariable *bound) {
+    Program *program = &binder->design->program;
+    const Expression *whole = variable->expression;
+    bool poly = whole->operation == OP_POLY;
+    size_t width = poly ? (size_t)whole->number.high : 1;
+    Slot *slots = NEW(binder->arena, Slot, width);
+    const char **labels = NEW(binder->arena, const char *, width);
+    const char *label = poly ? expression_label(binder->arena, whole->left) : variable->label;
+    TRY(arena_check(binder->arena, binder->error));
+
+    TRY(program_compile(program, poly ? whole->left : whole, &slots[0], binder->error));
+    labels[0] = label;
+    const char *format = poly && whole->left->right ? "(%s)^%zu" : "%s^%zu";
+    for (size_t k = 1; k < width; k++) {
+        Step step = {.operation = OP_MULTIPLY, .left = slots[k - 1], .right = slots[0]};
+        TRY(program_add(program, step, &slots[k], binder->error));
+        labels[k] = arena_print(binder->arena, format, label, k + 1);
+    }
+    *bound = (BoundVariable){.factor = NO_INDEX, .width = width, .slots = slots, .labels = labels};
+    return arena_check(binder->arena, binder->error);
+}
+
+static taut_status bind_variable(Binder *binder, const Variable *variable, BoundVariable *bound) {
+    const Expression *expression = variable->expression;
+    bool factor = expression->operation == OP_FACTOR || calendar_of(expression->operation);
+    if (expression->operation == OP_COLUMN) {
+        const Schema *schema = binder->design->program.schema;
+        size_t column = 0;
+        TRY(schema_find(schema, expression->text, &column, binder->error));
+        factor = schema->columns[column].type == COLUMN_TEXT;
+    }
+    return factor ? bind_factor(binder, variable, bound) : bind_numbers(binder, variable, bound);
+}
+
+static const char *crossed(Arena *arena, const char *first, const char *second) {
+    return first ? arena_print(arena, "%s:%s", first, second) : second;
+}
+
+static taut_status bind_grouping(Binder *binder, const BoundFormula *formula, const Term *term,
+                                 int *index) {
+    Design *design = binder->design;
+    Grouping grouping = {.factors = NEW(binder->arena, size_t, term->count)};
+    TRY(arena_check(binder->arena, binder->error));
+    for (size_t i = 0; i < term->count; i++) {
+        int factor = formula->variables[term->variables[i]].factor;
+        if (factor == NO_INDEX)
+            continue;
+        grouping.factors[grouping.factor_count++] = (size_t)factor;
+        grouping.label = crossed(binder->arena, grouping.label, design->factors[factor].label);
+    }
+    TRY(arena_check(binder->arena, binder->error));
+    *index = NO_INDEX;
+    if (grouping.factor_count == 0)
+        return TAUT_OK;
+    for (*index = 0; (size_t)*index < design->grouping_count; ++*index) {
+        const Grouping *known = &design->groupings[*index];
+        if (known->factor_count == grouping.factor_count &&
+            memcmp(known->factors, grouping.factors, known->factor_count * sizeof(size_t)) == 0)
+            return TAUT_OK;
+    }
+    grouping.cells = grouping.factor_count == 1
+                         ? design->factors[grouping.factors[0]].levels
+                         : levels_new(binder->arena, grouping.label, MOST_LEVELS);
+    if (!grouping.cells || !RESERVE(binder->arena, design->groupings, binder->grouping_capacity,
+                                    design->grouping_count + 1))
+        return FAIL_MEMORY(binder->error);
+    design->groupings[design->grouping_count++] = grouping;
+    return TAUT_OK;
+}
+
+/* Multiplies one of each of the term's numeric variables: those that `combination` counts off. */
+static taut_status make_part(Binder *binder, const BoundFormula *formula, const Term *term,
+                             size_t combination, Part *part) {
+    for (size_t i = 0; i < term->count; i++) {
+        const BoundVariable *variable = &formula->variables[term->variables[i]];
+        if (variable->factor != NO_INDEX)
+            continue;
+        size_t k = combination % variable->width;
+        combination /= variable->width;
+        Step step = {.operation = OP_MULTIPLY, .left = part->slot, .right = variable->slots[k]};
+        part->slot = variable->slots[k];
+        if (part->label)
+            TRY(program_add(&binder->design->program, step, &part->slot, binder->error));
+        part->label = crossed(binder->arena, part->label, variable->labels[k]);
+    }
+    return arena_check(binder->arena, binder->error);
+}
+
+/* Within one formula, equal parts stay apart: each needs its own columns, to be found aliased. */
+static taut_status place_part(Binder *binder, Part part, size_t *index) {
+    bool dense = part.grouping == NO_INDEX;
+    Part **parts = dense ? &binder->dense : &binder->blocks;
+    size_t *count = dense ? &binder->dense_count : &binder->block_count;
+    size_t *capacity = dense ? &binder->dense_capacity : &binder->block_capacity;
+    for (*index = part.formula ? 0 : *count; *index < *count; ++*index) {
+        const Part *known = &(*parts)[*index];
+        if (known->formula != part.formula && known->grouping == part.grouping &&
+            known->slot == part.slot && !known->label == !part.label)
+            break;
+    }
+    if (!RESERVE(binder->arena, *parts, *capacity, *index + 1))
+        return FAIL_MEMORY(binder->error);
+    (*parts)[*index] = part;
+    *count += *index == *count;
+    return TAUT_OK;
+}
+
+static taut_status bind_term(Binder *binder, size_t index, const Term *term, BoundTerm *bound) {
+    BoundFormula *formula = &binder->design->formulas[index];
+    bound->part_count = 1;
+    for (size_t i = 0; i < term->count; i++) {
+        const Variable *variable = &formula->terms.variables[term->variables[i]];
+        BoundVariable *as_bound = &formula->variables[term->variables[i]];
+        if (as_bound->width == 0)
+            TRY(bind_variable(binder, variable, as_bound));
+        bound->part_count *= as_bound->width;
+        if (binder->dense_count + binder->block_count + bound->part_count > MOST_DESIGN_COLUMNS)
+            return FAIL(binder->error, TAUT_BAD_FORMULA,
+                        "with %s the model has more than %s columns, which is the limit",
+                        variable->label, grouped(MOST_DESIGN_COLUMNS).text);
+    }
+    TRY(bind_grouping(binder, formula, term, &bound->grouping));
+    bound->parts = NEW(binder->arena, size_t, bound->part_count);
+    TRY(arena_check(binder->arena, binder->error));
+    for (size_t k = 0; k < bound->part_count; k++) {
+        Part part = {.grouping = bound->grouping, .formula = index};
+        TRY(make_part(binder, formula, term, k, &part));
+        TRY(place_part(binder, part, &bound->parts[k]));
+    }
+    return TAUT_OK;
+}
+
+taut_status bind_formula(Binder *binder, size_t index) {
+    BoundFormula *formula = &binder->design->formulas[index];
+    formula->variables = NEW(binder->arena, BoundVariable, formula->terms.variable_count);
+    formula->bound_terms = NEW(binder->arena, BoundTerm, formula->terms.count);
+    TRY(arena_check(binder->arena, binder->error));
+    for (size_t v = 0; v < formula->terms.variable_count; v++)
+        formula->variables[v].factor = NO_INDEX;
+    for (size_t t = 0; t < formula->terms.count; t++)
+        TRY(bind_term(binder, index, &formula->terms.terms[t], &formula->bound_terms[t]));
+    if (binder->block_count > MOST_BLOCKS)
+        return FAIL(binder->error, TAUT_BAD_FORMULA,
+                    "the model has %zu terms with a factor, and the limit is %d",
+                    binder->block_count, MOST_BLOCKS);
+    return TAUT_OK;
+}
+
+taut_status bind_finish(Binder *binder, Value target) {
+    Design *design = binder->design;
+    design->values = NEW(binder->arena, Value, binder->dense_count + 1 + binder->block_count);
+    design->blocks = NEW(binder->arena, Block, binder->block_count);
+    TRY(arena_check(binder->arena, binder->error));
+    for (size_t v = 0; v < binder->dense_count; v++)
+        design->values[v] = (Value){binder->dense[v].label, binder->dense[v].slot, 1};
+    design->dense_count = binder->dense_count;
+    design->values[design->dense_count] = target;
+    design->value_count = design->dense_count + 1;
+    design->block_count = binder->block_count;
+    for (size_t b = 0; b < binder->block_count; b++) {
+        const Part *part = &binder->blocks[b];
+        int value = part->label ? (int)design->value_count : NO_INDEX;
+        design->blocks[b] = (Block){(size_t)part->grouping, value};
+        if (part->label)
+            design->values[design->value_count++] = (Value){part->label, part->slot, 1};
+    }
+    return TAUT_OK;
+}

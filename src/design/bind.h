@@ -1,0 +1,25 @@
+/* Binding a formula's terms to the values, factors and blocks of a design. */
+#pragma once
+
+#include "design/design.h"
+
+/* A design being built. Its values are kept apart until the dense ones are all known. */
+typedef struct {
+    Arena *arena;
+    Design *design;
+    taut_error *error;
+
+    struct Part *dense, *blocks;
+    size_t dense_count, dense_capacity;
+    size_t block_count, block_capacity;
+    size_t factor_capacity, grouping_capacity;
+} Binder;
+
+/* Binds the terms of design->formulas[index]. Formulas share what they have in common. */
+taut_status bind_formula(Binder *binder, size_t index);
+
+/* Lays out the design's values and blocks. */
+taut_status bind_finish(Binder *binder, Value target);
+
+/* A want for a column's levels, with a dictionary. */
+taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *want);

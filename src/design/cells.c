@@ -1,0 +1,109 @@
+#include "design/cells.h"
+
+#include "table/date.h"
+
+typedef struct Lookup {
+    LevelCache cache;
+    int32_t *codes;
+} Lookup;
+
+static Lookup lookup_new(Arena *arena) {
+    return (Lookup){{.arena = arena}, NEW_RAW(arena, int32_t, BATCH_ROWS)};
+}
+
+taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *arena,
+                             taut_error *error) {
+    *finder = (CellFinder){
+        .design = design,
+        .arena = arena,
+        .levels = NEW(arena, const int32_t *, design->factor_count),
+        .cells = NEW(arena, const int32_t *, design->grouping_count),
+        .factor_lookups = NEW(arena, Lookup, design->factor_count),
+        .grouping_lookups = NEW(arena, Lookup, design->grouping_count),
+        .label = {.arena = arena},
+    };
+    TRY(arena_check(arena, error));
+    for (size_t f = 0; f < design->factor_count; f++)
+        if (design->factors[f].kind != FACTOR_COLUMN)
+            finder->factor_lookups[f] = lookup_new(arena);
+    for (size_t g = 0; g < design->grouping_count; g++)
+        if (design->groupings[g].factor_count > 1)
+            finder->grouping_lookups[g] = lookup_new(arena);
+    return arena_check(arena, error);
+}
+
+static taut_status level_of_value(const Factor *factor, LevelCache *cache, double value,
+                                  int32_t *code, taut_error *error) {
+    if (factor->kind == FACTOR_CALENDAR) {
+        *code = (int32_t)value - factor->calendar->first;
+        return TAUT_OK;
+    }
+    LevelKey key = {0};
+    memcpy(&key.first, &value, sizeof value);
+    if (level_cache_find(cache, key, code))
+        return TAUT_OK;
+    char digits[DECIMAL_CAPACITY];
+    char date[DATE_CAPACITY];
+    Text label = factor->kind == FACTOR_DATE ? date_write_iso(value, date)
+                                             : level_label_of_number(dd(value), digits);
+    TRY(levels_intern(factor->levels, label, code, error));
+    return level_cache_add(cache, key, *code, error);
+}
+
+/* Codes are below 2^16, so eight fit a key as they are. More than that are mixed in. */
+static LevelKey key_of_levels(const CellFinder *finder, const Grouping *grouping, size_t row) {
+    LevelKey key = {0};
+    for (size_t i = 0; i < grouping->factor_count; i++) {
+        uint64_t code = (uint64_t)finder->levels[grouping->factors[i]][row];
+        if (i >= 8)
+            key = (LevelKey){hash_mix(key.first) + key.second, hash_mix(key.first ^ code)};
+        else
+            key = (LevelKey){key.first << 16 | code, key.second << 16 | key.first >> 48};
+    }
+    return key;
+}
+
+static taut_status cell_of_levels(CellFinder *finder, size_t index, size_t row, taut_error *error) {
+    const Grouping *grouping = &finder->design->groupings[index];
+    Lookup *lookup = &finder->grouping_lookups[index];
+    LevelKey key = key_of_levels(finder, grouping, row);
+    if (level_cache_find(&lookup->cache, key, &lookup->codes[row]))
+        return TAUT_OK;
+    finder->label.length = 0;
+    for (size_t i = 0; i < grouping->factor_count; i++) {
+        size_t f = grouping->factors[i];
+        Text level = levels_label(finder->design->factors[f].levels, finder->levels[f][row]);
+        buffer_add(&finder->label, i ? CELL_SEPARATOR : "");
+        buffer_append(&finder->label, level.bytes, level.length);
+    }
+    TRY(arena_check(finder->arena, error));
+    Text label = {finder->label.bytes, finder->label.length};
+    TRY(levels_intern(grouping->cells, label, &lookup->codes[row], error));
+    return level_cache_add(&lookup->cache, key, lookup->codes[row], error);
+}
+
+taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *batch,
+                       const double *keys, taut_error *error) {
+    const Design *design = finder->design;
+    for (size_t f = 0; f < design->factor_count; f++) {
+        const Factor *factor = &design->factors[f];
+        Lookup *lookup = &finder->factor_lookups[f];
+        finder->levels[f] = lookup->codes ? lookup->codes : batch->columns[factor->input].codes;
+        for (size_t row = 0; lookup->codes && row < batch->rows; row++) {
+            lookup->codes[row] = LEVEL_MISSING;
+            if (!isnan(keys[row]))
+                TRY(level_of_value(factor, &lookup->cache, machine->slots[factor->input].high[row],
+                                   &lookup->codes[row], error));
+        }
+    }
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        int32_t *codes = finder->grouping_lookups[g].codes;
+        finder->cells[g] = codes ? codes : finder->levels[design->groupings[g].factors[0]];
+        for (size_t row = 0; codes && row < batch->rows; row++) {
+            codes[row] = LEVEL_MISSING;
+            if (!isnan(keys[row]))
+                TRY(cell_of_levels(finder, g, row, error));
+        }
+    }
+    return TAUT_OK;
+}

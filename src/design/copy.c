@@ -1,0 +1,92 @@
+/* Giving one design what another has learnt from the rows, in this process or another. */
+#include "design/design.h"
+
+Levels *design_dictionary(const Design *design, size_t index) {
+    if (index < design->factor_count)
+        return design->factors[index].levels;
+    index -= design->factor_count;
+    for (size_t g = 0; g < design->grouping_count; g++)
+        if (design->groupings[g].factor_count > 1 && index-- == 0)
+            return design->groupings[g].cells;
+    const int wants[] = {design->cluster, design->by};
+    for (size_t i = 0; i < COUNT_OF(wants); i++)
+        if (wants[i] != NO_INDEX && index-- == 0)
+            return design->program.wants[wants[i]].levels;
+    return NULL;
+}
+
+static taut_status adopt_levels(Levels *levels, Levels *known, taut_error *error) {
+    int32_t code = 0;
+    for (size_t i = 0, count = levels_count(known); i < count; i++)
+        TRY(levels_intern(levels, levels_label(known, (int32_t)i), &code, error));
+    levels_tolerate_overflow(levels);
+    return TAUT_OK;
+}
+
+taut_status design_adopt(Design *design, const Design *fitted, taut_error *error) {
+    for (size_t v = 0; v < design->value_count; v++)
+        design->values[v].scale = fitted->values[v].scale;
+    for (size_t f = 0; f < design->factor_count; f++)
+        TRY(adopt_levels(design->factors[f].levels, fitted->factors[f].levels, error));
+    for (size_t g = 0; g < design->grouping_count; g++)
+        if (design->groupings[g].factor_count > 1)
+            TRY(adopt_levels(design->groupings[g].cells, fitted->groupings[g].cells, error));
+    design->adopted = true;
+    return TAUT_OK;
+}
+
+static void transfer_names(Wire *wire, Names *names) {
+    bool present = names->items != NULL;
+    WIRE(wire, present);
+    WIRE(wire, names->count);
+    if (present && WIRE_NEW(wire, names->items, names->count))
+        for (size_t i = 0; i < names->count; i++)
+            wire_string(wire, &names->items[i]);
+}
+
+static void transfer_spec(Wire *wire, DesignSpec *spec) {
+    transfer_names(wire, &spec->formulas);
+    schema_transfer(wire, &spec->schema);
+    transfer_names(wire, &spec->dot);
+    const char **strings[] = {&spec->where, &spec->weights, &spec->cluster, &spec->by,
+                              &spec->key.column};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        wire_string(wire, strings[i]);
+    WIRE(wire, spec->key.kind);
+    WIRE(wire, spec->key.seed);
+    WIRE(wire, spec->predicting);
+    WIRE(wire, spec->refuse_missing);
+}
+
+static taut_status transfer_levels(Wire *wire, Levels *levels, taut_error *error) {
+    size_t count = levels_count(levels);
+    WIRE(wire, count);
+    for (size_t i = 0; i < count; i++) {
+        Text label = wire->reading ? (Text){0} : levels_label(levels, (int32_t)i);
+        WIRE(wire, label.length);
+        WIRE_ARRAY(wire, label.bytes, label.length);
+        TRY(wire_check(wire, error));
+        int32_t code = 0;
+        if (wire->reading)
+            TRY(levels_intern(levels, label, &code, error));
+    }
+    return TAUT_OK;
+}
+
+taut_status design_transfer(Wire *wire, Design **design, taut_error *error) {
+    DesignSpec spec = wire->reading ? (DesignSpec){0} : (*design)->spec;
+    transfer_spec(wire, &spec);
+    TRY(wire_check(wire, error));
+    if (wire->reading)
+        TRY(design_build(wire->arena, &spec, NULL, design, error));
+    WIRE(wire, (*design)->adopted);
+    for (size_t v = 0; v < (*design)->value_count; v++)
+        WIRE(wire, (*design)->values[v].scale);
+    Levels *levels = NULL;
+    for (size_t i = 0; (levels = design_dictionary(*design, i)); i++) {
+        TRY(transfer_levels(wire, levels, error));
+        if (wire->reading && (*design)->adopted)
+            levels_tolerate_overflow(levels);
+    }
+    return wire_check(wire, error);
+}

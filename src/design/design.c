@@ -1,0 +1,237 @@
+/* Building a design: resolving names, deciding what `.` means, and compiling in stage order. */
+#include "design/bind.h"
+
+static Names copy_names(Arena *arena, Names names) {
+    Names copy = {names.items ? NEW(arena, const char *, names.count) : NULL, names.count};
+    for (size_t i = 0; copy.items && i < names.count; i++)
+        copy.items[i] = arena_string(arena, names.items[i]);
+    return copy;
+}
+
+static taut_status copy_spec(Arena *arena, const DesignSpec *spec, DesignSpec *copy,
+                             taut_error *error) {
+    *copy = *spec;
+    copy->formulas = copy_names(arena, spec->formulas);
+    copy->dot = copy_names(arena, spec->dot);
+    copy->where = arena_string(arena, spec->where);
+    TRY(schema_copy(arena, &spec->schema, &copy->schema, error));
+    return arena_check(arena, error);
+}
+
+typedef struct {
+    const Schema *schema;
+    bool *named; /* for each column */
+} Resolver;
+
+/* Finds a column, and respells its name as the table has it. */
+static taut_status resolve(const Resolver *resolver, const char **name, size_t *column,
+                           taut_error *error) {
+    TRY(schema_find(resolver->schema, *name, column, error));
+    *name = resolver->schema->columns[*column].name;
+    if (resolver->named)
+        resolver->named[*column] = true;
+    return TAUT_OK;
+}
+
+static taut_status resolve_node(void *resolver, Expression *node, taut_error *error) {
+    size_t column = 0;
+    return resolve(resolver, &node->text, &column, error);
+}
+
+static const char *why_not_a_feature(const ColumnInfo *column) {
+    if (column->type == COLUMN_EMPTY)
+        return "is empty";
+    if (!*column->name)
+        return "has no name";
+    if (column->type == COLUMN_DATE)
+        return "holds dates";
+    return column->type == COLUMN_TEXT && column->identifies_rows ? "identifies rows" : NULL;
+}
+
+static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes) {
+    enum { MOST_LISTED = 12 };
+    DesignSpec *spec = &binder->design->spec;
+    spec->dot = (Names){NEW(binder->arena, const char *, spec->schema.count), 0};
+    TRY(arena_check(binder->arena, binder->error));
+    Buffer list = {.arena = binder->arena};
+    size_t left_out = 0;
+    for (size_t c = 0; c < spec->schema.count; c++) {
+        const ColumnInfo *column = &spec->schema.columns[c];
+        const char *reason = why_not_a_feature(column);
+        if (reserved[c] || (reason && (binder->design->mentioned[c] || ++left_out > MOST_LISTED)))
+            continue;
+        const char *separator = left_out > 1 ? "; " : "";
+        if (!reason)
+            spec->dot.items[spec->dot.count++] = column->name;
+        else if (*column->name)
+            buffer_print(&list, "%s%s, which %s", separator, column->name, reason);
+        else
+            buffer_print(&list, "%scolumn %zu, which %s", separator, c + 1, reason);
+    }
+    if (left_out > MOST_LISTED)
+        buffer_print(&list, "; and %zu more", left_out - MOST_LISTED);
+    if (left_out && notes)
+        notes_add(notes, NOTE_LEFT_OUT, "\".\" leaves out %s.", buffer_string(&list));
+    return arena_check(binder->arena, binder->error);
+}
+
+/* Parses each formula and resolves its names. `reserved` marks the left side's columns. */
+static taut_status parse_formulas(Binder *binder, Formula *formulas, const Resolver *reserved) {
+    Design *design = binder->design;
+    Resolver mentioned = {reserved->schema, design->mentioned};
+    Resolver left_side = *reserved;
+    const char *first_target = NULL;
+    for (size_t f = 0; f < design->spec.formulas.count; f++) {
+        Formula *formula = &formulas[f];
+        design->formulas[f].text = design->spec.formulas.items[f];
+        TRY(formula_parse(binder->arena, design->formulas[f].text, formula, binder->error));
+        TRY(expression_visit_columns(formula->target, resolve_node, &left_side, binder->error));
+        TRY(expression_visit_columns(formula->target, resolve_node, &mentioned, binder->error));
+        TRY(expression_visit_columns(formula->features, resolve_node, &mentioned, binder->error));
+        const char *target = expression_label(binder->arena, formula->target);
+        if (!target)
+            return FAIL_MEMORY(binder->error);
+        if (first_target && strcmp(target, first_target) != 0)
+            return FAIL(binder->error, TAUT_BAD_FORMULA,
+                        "the formulas predict different things: %s and %s\n"
+                        "errors can be compared only with the same left side in each",
+                        first_target, target);
+        first_target = target;
+    }
+    return TAUT_OK;
+}
+
+static taut_status bind_where(Binder *binder) {
+    Design *design = binder->design;
+    Expression *condition = NULL;
+    Resolver resolver = {&design->spec.schema, NULL};
+    Slot slot = 0;
+    design->program.use = USE_CONDITION;
+    TRY(expression_parse(binder->arena, design->spec.where, &condition, binder->error));
+    TRY(expression_visit_columns(condition, resolve_node, &resolver, binder->error));
+    TRY(program_compile(&design->program, condition, &slot, binder->error));
+    design->where = (int)slot;
+    return TAUT_OK;
+}
+
+static taut_status bind_key(Binder *binder, const Resolver *reserved) {
+    Design *design = binder->design;
+    KeySpec *key = &design->spec.key;
+    size_t column = 0;
+    size_t input = 0;
+    TRY(resolve(reserved, &key->column, &column, binder->error));
+    ColumnType type = design->spec.schema.columns[column].type;
+    design->key_is_date = type == COLUMN_DATE;
+    if (key->kind == KEY_TIME && type == COLUMN_TEXT)
+        return FAIL(binder->error, TAUT_BAD_DATA,
+                    "column \"%s\" holds text, so it cannot put the rows in order of time\n"
+                    "--date-format describes unusual dates; --last holds out the last rows",
+                    key->column);
+    if (key->kind == KEY_TIME || design->key_is_date)
+        TRY(program_load(&design->program, column, &input, binder->error));
+    else
+        input = program_want(&design->program, column, FORM_LABELS);
+    design->key_input = (int)input;
+    return TAUT_OK;
+}
+
+static taut_status bind_key_stage(Binder *binder, const Formula *formula, const Resolver *reserved,
+                                  Value *target) {
+    Design *design = binder->design;
+    Program *program = &design->program;
+    if (design->spec.where)
+        TRY(bind_where(binder));
+    program->use = USE_SPLIT;
+    *target = (Value){.label = expression_label(binder->arena, formula->target), .scale = 1};
+    const Expression absent = {.operation = OP_NUMBER};
+    TRY(program_compile(program, design->spec.predicting ? &absent : formula->target, &target->slot,
+                        binder->error));
+    if (design->spec.key.column)
+        TRY(bind_key(binder, reserved));
+    design->key_want_count = program->want_count;
+    design->key_step_count = program->step_count;
+    program->use = USE_FIT;
+    return arena_check(binder->arena, binder->error);
+}
+
+static taut_status bind_terms(Binder *binder, const Formula *formulas, const bool *reserved,
+                              Notes *notes) {
+    Design *design = binder->design;
+    const Names *dot = &design->spec.dot;
+    for (size_t f = 0; f < design->spec.formulas.count; f++) {
+        if (formulas[f].has_dot && !dot->items)
+            TRY(choose_dot(binder, reserved, notes));
+        TRY(formula_expand(binder->arena, &formulas[f], dot->items, dot->count,
+                           &design->formulas[f].terms, binder->error));
+        TRY(bind_formula(binder, f));
+    }
+    return TAUT_OK;
+}
+
+/* Dates are told apart by their text here, as any other column's cells are by their labels. */
+static taut_status bind_groups(Binder *binder, const char **name, size_t most_levels, int *want) {
+    Design *design = binder->design;
+    size_t column = 0;
+    size_t index = 0;
+    TRY(resolve(&(Resolver){&design->spec.schema, NULL}, name, &column, binder->error));
+    TRY(bind_codes(binder, column, most_levels, &index));
+    if (design->program.wants[index].type == COLUMN_DATE)
+        design->program.wants[index].type = COLUMN_TEXT;
+    *want = (int)index;
+    return TAUT_OK;
+}
+
+static taut_status bind_extras(Binder *binder) {
+    Design *design = binder->design;
+    DesignSpec *spec = &design->spec;
+    size_t column = 0;
+    if (spec->weights) {
+        Slot slot = 0;
+        TRY(resolve(&(Resolver){&spec->schema, design->mentioned}, &spec->weights, &column,
+                    binder->error));
+        TRY(program_load(&design->program, column, &slot, binder->error));
+        design->weights = (int)slot;
+    }
+    if (spec->cluster)
+        TRY(bind_groups(binder, &spec->cluster, MOST_CLUSTERS, &design->cluster));
+    design->program.use = USE_OUTPUT;
+    if (spec->by)
+        TRY(bind_groups(binder, &spec->by, MOST_CATEGORIES, &design->by));
+    return TAUT_OK;
+}
+
+static taut_status build(Binder *binder, Notes *notes) {
+    Design *design = binder->design;
+    DesignSpec *spec = &design->spec;
+    Formula *formulas = NEW(binder->arena, Formula, spec->formulas.count);
+    Resolver reserved = {&spec->schema, NEW(binder->arena, bool, spec->schema.count)};
+    design->formulas = NEW(binder->arena, BoundFormula, spec->formulas.count);
+    design->mentioned = NEW(binder->arena, bool, spec->schema.count);
+    TRY(program_init(&design->program, binder->arena, &spec->schema, binder->error));
+
+    TRY(parse_formulas(binder, formulas, &reserved));
+    size_t column = 0;
+    if (spec->weights)
+        TRY(resolve(&reserved, &spec->weights, &column, binder->error));
+    if (spec->cluster)
+        TRY(resolve(&reserved, &spec->cluster, &column, binder->error));
+    Value target;
+    TRY(bind_key_stage(binder, &formulas[0], &reserved, &target));
+    TRY(bind_terms(binder, formulas, reserved.named, notes));
+    TRY(bind_extras(binder));
+    return bind_finish(binder, target);
+}
+
+taut_status design_build(Arena *arena, const DesignSpec *spec, Notes *notes, Design **design,
+                         taut_error *error) {
+    *design = NEW(arena, Design, 1);
+    if (!*design)
+        return FAIL_MEMORY(error);
+    **design = (Design){.where = NO_INDEX,
+                        .weights = NO_INDEX,
+                        .key_input = NO_INDEX,
+                        .cluster = NO_INDEX,
+                        .by = NO_INDEX};
+    TRY(copy_spec(arena, spec, &(*design)->spec, error));
+    return build(&(Binder){.arena = arena, .design = *design, .error = error}, notes);
+}

@@ -1,0 +1,20 @@
+/* One thread's room for running a program on batches. */
+#pragma once
+
+#include "design/program.h"
+#include "kernels/algebra.h"
+
+typedef struct {
+    const Program *program;
+    size_t step_count;
+    bool precise;
+    Numbers *slots;
+    NumbersOut *storage; /* for each step that computes */
+} Machine;
+
+/* Prepares to run the first `step_count` steps. */
+taut_status machine_init(Machine *machine, const Program *program, size_t step_count, bool precise,
+                         Arena *arena, taut_error *error);
+
+/* NaN stands for a missing value, and spreads as NA does in R. */
+void machine_run(Machine *machine, const Batch *batch);

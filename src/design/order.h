@@ -1,0 +1,19 @@
+/* The order of a factor's levels. It depends on their labels alone, never on their codes. */
+#pragma once
+
+#include "design/layout.h"
+
+/* The levels that a fit has seen, the reference first. */
+typedef struct {
+    Text *labels;
+    size_t count;
+    int32_t *ranks; /* for each code that was seen, its place in `labels` */
+} LevelOrder;
+
+/* `seen` has an entry for each grouping. */
+taut_status order_levels(Arena *arena, const Design *design, size_t factor, const CellsSeen *seen,
+                         LevelOrder *order, taut_error *error);
+
+/* The code of the level that a cell has in the grouping's factor at `position`. */
+int32_t level_in_cell(const Design *design, const Grouping *grouping, int32_t cell,
+                      size_t position);

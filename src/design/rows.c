@@ -1,0 +1,302 @@
+/* Applying a design to a batch. Whole columns are checked at once, and rows are looked at one by
+ * one only in a column that has something missing. */
+#include "design/rows.h"
+
+#include "design/cells.h"
+#include "kernels/kernels.h"
+
+typedef enum { USABLE, EXCLUDED, DROPPED, WEIGHTLESS } Fate;
+
+struct RowMaker {
+    RowRecipe recipe;
+    Machine machine;
+    CellFinder finder;
+    Numbers *values;
+    NumbersOut *scaled; /* for each value whose scale is not 1 */
+    double *keys;
+
+    /* The batch in hand */
+    const Batch *batch;
+    Tally *tally;
+    taut_error *error;
+    bool all_usable;
+    bool *suspect; /* for each want: not all of it is finite */
+    uint8_t fates[BATCH_ROWS];
+};
+
+taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **maker,
+                          taut_error *error) {
+    const Design *design = recipe->design;
+    RowMaker made = {
+        .recipe = *recipe,
+        .values = NEW(arena, Numbers, design->value_count),
+        .scaled = NEW(arena, NumbersOut, design->value_count),
+        .keys = NEW_RAW(arena, double, BATCH_ROWS),
+        .suspect = NEW(arena, bool, design->program.want_count),
+    };
+    TRY(arena_check(arena, error));
+    for (size_t v = 0; v < design->value_count; v++)
+        if (design->values[v].scale != 1)
+            made.scaled[v] = (NumbersOut){NEW(arena, double, BATCH_ROWS),
+                                          recipe->precise ? NEW(arena, double, BATCH_ROWS) : NULL};
+    size_t steps =
+        recipe->stage == STAGE_KEYS ? design->key_step_count : design->program.step_count;
+    TRY(machine_init(&made.machine, &design->program, steps, recipe->precise, arena, error));
+    TRY(cell_finder_init(&made.finder, design, arena, error));
+    *maker = NEW_COPY(arena, RowMaker, &made, 1);
+    return arena_check(arena, error);
+}
+
+static void set_fate(RowMaker *maker, size_t row, Fate fate) {
+    if (maker->fates[row] != USABLE)
+        return;
+    maker->fates[row] = (uint8_t)fate;
+    maker->all_usable = false;
+    maker->tally->excluded += fate == EXCLUDED;
+    maker->tally->dropped += fate == DROPPED;
+    maker->tally->zero_weight += fate == WEIGHTLESS;
+}
+
+static taut_status locate(const RowMaker *maker, size_t row, const Want *want) {
+    return source_locate(maker->recipe.source, batch_line(maker->batch, row),
+                         want ? want->column + 1 : 0, maker->error);
+}
+
+static bool is_missing(const Column *column, ColumnForm form, size_t row) {
+    if (form == FORM_NUMBERS)
+        return isnan(column->numbers.high[row]);
+    return form == FORM_CODES ? column->codes[row] < 0 : column->texts[row].length == 0;
+}
+
+static bool is_complete(const Column *column, ColumnForm form, size_t rows) {
+    if (form == FORM_NUMBERS)
+        return kernels()->algebra->all_finite(column->numbers.high, rows);
+    int32_t signs = 0;
+    for (size_t row = 0; form == FORM_CODES && row < rows; row++)
+        signs |= column->codes[row];
+    return form == FORM_CODES && signs >= 0;
+}
+
+static void apply_condition(RowMaker *maker) {
+    const double *holds = maker->machine.slots[maker->recipe.design->where].high;
+    for (size_t row = 0; row < maker->batch->rows; row++)
+        if (!(fabs(holds[row]) > 0))
+            set_fate(maker, row, isnan(holds[row]) ? DROPPED : EXCLUDED);
+}
+
+static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
+    const Want *want = &maker->recipe.wants[index];
+    const Column *column = &maker->batch->columns[index];
+    if (is_complete(column, want->form, maker->batch->rows))
+        return TAUT_OK;
+    for (size_t row = 0; row < maker->batch->rows; row++) {
+        if (!is_missing(column, want->form, row) || maker->fates[row] == EXCLUDED)
+            continue;
+        if (required && maker->recipe.design->spec.refuse_missing) {
+            error_set(maker->error, TAUT_BAD_DATA,
+                      "%s is missing (NaN)\nremove or fill such rows; a formula fit drops them",
+                      want->name);
+            return locate(maker, row, want);
+        }
+        if (required)
+            set_fate(maker, row, DROPPED);
+        maker->tally->missing[index] += maker->fates[row] == DROPPED;
+    }
+    maker->suspect[index] = true;
+    return TAUT_OK;
+}
+
+/* Such rows are not dropped: leaving out the days with no sales would flatter the score. */
+static taut_status require_finite(RowMaker *maker, const double *numbers, const char *label,
+                                  const Want *want) {
+    if (kernels()->algebra->all_finite(numbers, maker->batch->rows))
+        return TAUT_OK;
+    for (size_t row = 0; row < maker->batch->rows; row++) {
+        if (isfinite(numbers[row]) || maker->fates[row] != USABLE)
+            continue;
+        if (maker->recipe.design->spec.predicting) {
+            set_fate(maker, row, DROPPED);
+            continue;
+        }
+        if (want)
+            error_set(maker->error, TAUT_BAD_DATA,
+                      "column \"%s\" is infinite here\n"
+                      "--na inf treats such cells as missing; --where leaves rows out",
+                      label);
+        else
+            error_set(maker->error, TAUT_BAD_DATA,
+                      "%s is %s here\n"
+                      "log1p(x) is log(1 + x), which allows zeros; --where leaves rows out",
+                      label, isnan(numbers[row]) ? "undefined" : "infinite");
+        return locate(maker, row, want);
+    }
+    return TAUT_OK;
+}
+
+static taut_status check_weights(RowMaker *maker) {
+    const Design *design = maker->recipe.design;
+    const double *weights = maker->machine.slots[design->weights].high;
+    for (size_t row = 0; row < maker->batch->rows; row++) {
+        if (weights[row] > 0 || maker->fates[row] != USABLE)
+            continue;
+        if (weights[row] < 0) {
+            error_set(maker->error, TAUT_BAD_DATA,
+                      "the weight in column \"%s\" is negative (%g)\n"
+                      "weights must be 0 or more; --where leaves rows out",
+                      design->spec.weights, weights[row]);
+            return locate(maker, row,
+                          &maker->recipe.wants[design->program.steps[design->weights].left]);
+        }
+        set_fate(maker, row, WEIGHTLESS);
+    }
+    return TAUT_OK;
+}
+
+static taut_status check_cells(RowMaker *maker) {
+    const Design *design = maker->recipe.design;
+    bool keys_only = maker->recipe.stage == STAGE_KEYS;
+    size_t count = keys_only ? design->key_want_count : design->program.want_count;
+    unsigned required = keys_only ? USE_SPLIT : USE_SPLIT | USE_FIT;
+    for (size_t w = 0; w < count; w++) {
+        maker->suspect[w] = false;
+        if (design->program.uses[w] != USE_OUTPUT)
+            TRY(drop_incomplete(maker, w, design->program.uses[w] & required));
+    }
+    if (!keys_only && design->weights != NO_INDEX)
+        TRY(check_weights(maker));
+    for (size_t w = 0; w < count; w++) {
+        const Want *want = &maker->recipe.wants[w];
+        if (maker->suspect[w] && want->form == FORM_NUMBERS && design->program.uses[w] & required)
+            TRY(require_finite(maker, maker->batch->columns[w].numbers.high, want->name, want));
+    }
+    return TAUT_OK;
+}
+
+static taut_status make_value(RowMaker *maker, size_t index) {
+    const Design *design = maker->recipe.design;
+    const Value *value = &design->values[index];
+    Numbers numbers = maker->machine.slots[value->slot];
+    NumbersOut scaled = maker->scaled[index];
+    if (scaled.high) {
+        for (size_t row = 0; row < maker->batch->rows; row++) {
+            scaled.high[row] = numbers.high[row] * value->scale;
+            if (scaled.low)
+                scaled.low[row] = numbers.low[row] * value->scale;
+        }
+        numbers = numbers_of(scaled);
+    }
+    maker->values[index] = numbers;
+    bool checked = design->program.steps[value->slot].operation == OP_COLUMN && !scaled.high;
+    return checked ? TAUT_OK : require_finite(maker, numbers.high, value->label, NULL);
+}
+
+static taut_status make_features(RowMaker *maker) {
+    const Design *design = maker->recipe.design;
+    for (size_t v = 0; v < design->value_count; v++)
+        if (v != design->dense_count)
+            TRY(make_value(maker, v));
+    for (size_t f = 0; f < design->factor_count; f++) {
+        const Factor *factor = &design->factors[f];
+        if (factor->kind == FACTOR_NUMBER)
+            TRY(require_finite(maker, maker->machine.slots[factor->input].high, factor->label,
+                               NULL));
+    }
+    return TAUT_OK;
+}
+
+static void hash_groups(const RowMaker *maker, double *keys) {
+    const Design *design = maker->recipe.design;
+    for (size_t row = 0; row < maker->batch->rows; row++) {
+        Text group = design->key_is_date
+                         ? (Text){(const char *)&maker->machine.slots[design->key_input].high[row],
+                                  sizeof(double)}
+                         : maker->batch->columns[design->key_input].texts[row];
+        keys[row] = hash_to_unit(hash_text(design->spec.key.seed, group));
+    }
+}
+
+void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *keys) {
+    for (size_t i = 0; i < count; i++) {
+        int64_t row = first_row + (int64_t)i;
+        keys[i] =
+            key.kind == KEY_ROW ? (double)row : hash_to_unit(hash_number(key.seed, (uint64_t)row));
+    }
+}
+
+static const double *make_keys(const RowMaker *maker) {
+    static const double zeros[BATCH_ROWS];
+    const Design *design = maker->recipe.design;
+    size_t rows = maker->batch->rows;
+    const double *keys = maker->keys;
+    if (design->spec.key.kind == KEY_NONE)
+        keys = zeros;
+    else if (design->spec.key.kind == KEY_TIME)
+        keys = maker->machine.slots[design->key_input].high;
+    else if (design->spec.key.kind == KEY_GROUP)
+        hash_groups(maker, maker->keys);
+    else
+        keys_of_row_numbers(design->spec.key, maker->batch->first_row, rows, maker->keys);
+    if (maker->all_usable)
+        return keys;
+    for (size_t row = 0; row < rows; row++)
+        maker->keys[row] = maker->fates[row] == USABLE ? keys[row] : NAN;
+    return maker->keys;
+}
+
+taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *tally,
+                      taut_error *error) {
+    const Design *design = maker->recipe.design;
+    bool whole = maker->recipe.stage == STAGE_ALL;
+    maker->batch = batch;
+    maker->tally = tally;
+    maker->error = error;
+    maker->all_usable = true;
+    memset(maker->fates, USABLE, batch->rows);
+
+    machine_run(&maker->machine, batch);
+    if (design->where != NO_INDEX)
+        apply_condition(maker);
+    TRY(check_cells(maker));
+    TRY(make_value(maker, design->dense_count));
+    if (whole)
+        TRY(make_features(maker));
+    *rows = (Rows){
+        .batch = batch,
+        .count = batch->rows,
+        .all_usable = maker->all_usable,
+        .keys = make_keys(maker),
+        .values = maker->values,
+        .cells = maker->finder.cells,
+    };
+    if (!whole)
+        return TAUT_OK;
+    if (design->weights != NO_INDEX)
+        rows->weights = maker->machine.slots[design->weights];
+    if (design->cluster != NO_INDEX)
+        rows->clusters = batch->columns[design->cluster].codes;
+    if (design->by != NO_INDEX)
+        rows->categories = batch->columns[design->by].codes;
+    return cells_find(&maker->finder, &maker->machine, batch, rows->keys, error);
+}
+
+size_t rows_select(const Rows *rows, Subset subset, RowIndex selected[BATCH_ROWS]) {
+    size_t count = 0;
+    for (size_t row = 0; row < rows->count; row++) {
+        selected[count] = (RowIndex)row;
+        count += subset_contains(subset, rows->keys[row]);
+    }
+    return count;
+}
+
+void rows_weigh(const Rows *rows, Subset subset, double weights[BATCH_ROWS]) {
+    kernels()->algebra->weigh(rows->keys, subset, rows->weights.high, rows->count, weights);
+}
+
+void tally_merge(Tally *total, const Tally *part, size_t want_count) {
+    total->read += part->read;
+    total->excluded += part->excluded;
+    total->dropped += part->dropped;
+    total->zero_weight += part->zero_weight;
+    for (size_t w = 0; w < want_count; w++)
+        total->missing[w] += part->missing[w];
+}
