@@ -1,0 +1,21 @@
+/* From a result to a document: what was done, the tables, and the verdict. */
+#pragma once
+
+#include "report/document.h"
+#include "report/wording.h"
+
+/* `document` is zeroed but for its arena. */
+void describe_result(const taut_result *result, Document *document);
+
+/* Its parts. Each adds nothing where it does not apply. */
+void describe_coefficients(const taut_result *result, Document *document);
+void describe_method(const taut_result *result, Document *document);
+void describe_diagnostics(const taut_result *result, Document *document);
+void describe_split(const taut_result *result, Document *document);
+void describe_errors(const taut_result *result, Document *document);
+void describe_folds(const taut_result *result, Document *document);
+void describe_levels(const taut_result *result, Document *document);
+void describe_curve(const taut_result *result, Document *document);
+void describe_ranking(const taut_result *result, Document *document);
+void describe_inspection(const taut_result *result, Document *document);
+void describe_verdict(const taut_result *result, Document *document);

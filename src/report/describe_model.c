@@ -1,0 +1,186 @@
+/* The fitted model: its coefficients, how it was found, and the checks on its residuals. */
+#include "report/describe.h"
+
+/* An estimate is worth showing as far as its standard error's second digit. */
+enum { STD_ERROR_DIGITS = 2, MOST_ESTIMATE_DIGITS = 7, BARE_DIGITS = 6 };
+
+static int estimate_place(const taut_coefficient *coefficient) {
+    int finest = place_of(coefficient->estimate, MOST_ESTIMATE_DIGITS);
+    int place = place_of(coefficient->std_error, STD_ERROR_DIGITS);
+    return coefficient->estimate != 0 && place < finest ? finest : place;
+}
+
+static void add_coefficient(Section *table, const taut_coefficient *coefficient) {
+    int place = estimate_place(coefficient);
+    add_cell(table, coefficient->name);
+    if (isnan(coefficient->estimate))
+        add_cell(table, "aliased");
+    else if (coefficient->std_error > 0)
+        add_figure(table, figure_at(coefficient->estimate, place));
+    else
+        add_figure(table, figure_trimmed(coefficient->estimate, BARE_DIGITS));
+    add_figure(table, figure(coefficient->std_error, STD_ERROR_DIGITS));
+    if (coefficient->std_error > 0)
+        add_range(table, figure_at(coefficient->low, place), figure_at(coefficient->high, place));
+    else
+        add_cell(table, "");
+    add_figure(table, figure_p_value(coefficient->p_value));
+}
+
+static void remark_on_std_errors(Section *table, const taut_model *model) {
+    const Fit *fit = &model->fit;
+    if (fit->std_errors == SE_HC1 || fit->std_errors == SE_HC3)
+        add_remark(table, "The standard errors (%s) allow for errors of unequal spread.",
+                   std_error_name(fit->std_errors));
+    else if (fit->std_errors == SE_CLUSTER)
+        add_remark(table,
+                   "The standard errors allow for related rows within each %s (%s clusters).",
+                   model->design->spec.cluster, figure_at(fit->test_degrees + 1, 0).text);
+    else if (fit->std_errors == SE_BOOTSTRAP)
+        add_remark(table, "The standard errors come from the bootstrap.");
+}
+
+void describe_coefficients(const taut_result *result, Document *document) {
+    const taut_model *model = result->model;
+    if (!model)
+        return;
+    Section *table = add_section(document, "Coefficients");
+    add_column(table, "", ALIGN_LEFT);
+    add_column(table, "estimate", ALIGN_POINT);
+    add_column(table, "std error", ALIGN_POINT);
+    add_column(table, phrase(document->arena, "%s interval", level_words(model->level).text),
+               ALIGN_RANGE);
+    add_column(table, "p", ALIGN_RIGHT);
+    add_column(table, "VIF", ALIGN_POINT);
+    const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
+    for (size_t i = 0; i < model->fit.plane.layout.count; i++) {
+        add_coefficient(table, &model->coefficients[i]);
+        add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
+    }
+    if (inflation)
+        add_remark(table, "A VIF (variance inflation factor) above 10 marks a column that the "
+                          "others nearly determine.");
+    if (model->fit.covariance.high)
+        remark_on_std_errors(table, model);
+    if (result->refitted && !model->fit.given)
+        add_remark(table,
+                   "These coefficients are fitted on all %s rows; the test errors come from fits "
+                   "that never saw their test rows.",
+                   grouped(model->fit.row_count).text);
+}
+
+/* ---- How the fit was found ------------------------------------------------------------------ */
+
+static void remark_on_certificate(Section *section, const Fit *fit) {
+    const taut_certificate *proof = &fit->certificate;
+    add_remark(section, "Proved optimal: %s %s above the fit, %s below it and %s on it.",
+               grouped(proof->above).text, plural(proof->above, "row lies", "rows lie"),
+               grouped(proof->below).text, grouped(proof->on).text);
+    double quantile = fit->loss.quantile;
+    if (fit->loss.kind == LOSS_ABSOLUTE)
+        add_remark(
+            section,
+            "Their pulls balance, so no shift or tilt lowers the total absolute error of %s.",
+            figure_trimmed(proof->objective, 4).text);
+    else
+        add_remark(section,
+                   "With a pull of %s for each row above and %s for each below they balance, so no "
+                   "shift or tilt lowers the loss.",
+                   figure_trimmed(quantile, BARE_DIGITS).text,
+                   figure_trimmed(1 - quantile, BARE_DIGITS).text);
+}
+
+static void remark_on_least_squares(Section *section, const taut_model *model) {
+    if (isnan(model->residual_sd))
+        return;
+    Buffer line = {.arena = section->arena};
+    buffer_print(&line, "Residual sd %s on %s %s of freedom", figure(model->residual_sd, 3).text,
+                 grouped(model->fit.df_residual).text,
+                 plural(model->fit.df_residual, "degree", "degrees"));
+    if (isfinite(model->adjusted_r2))
+        buffer_print(&line, "; adjusted R² %s", figure_ratio(model->adjusted_r2).text);
+    if (isfinite(model->f_statistic) && isfinite(model->f_p_value))
+        buffer_print(&line, "; F %s, p %s", figure(model->f_statistic, 3).text,
+                     figure_p_value(model->f_p_value).text);
+    add_remark(section, "%s.", buffer_string(&line));
+}
+
+void describe_method(const taut_result *result, Document *document) {
+    if (!result->model || result->model->fit.given)
+        return;
+    const Fit *fit = &result->model->fit;
+    Section *section = add_section(document, "The fit");
+    if (fit->certificate.optimal)
+        remark_on_certificate(section, fit);
+    if (result->kind == RESULT_FIT)
+        remark_on_least_squares(section, result->model);
+    if (fit->descent_steps > 0)
+        add_remark(section,
+                   "Gradient descent reached the exact fit in %s %s, taking the MSE from %s to %s.",
+                   grouped((int64_t)fit->descent_steps).text,
+                   plural((int64_t)fit->descent_steps, "step", "steps"),
+                   figure(fit->descent_losses[0], 3).text,
+                   figure(fit->descent_losses[fit->descent_steps - 1], 3).text);
+}
+
+/* ---- Diagnostics ---------------------------------------------------------------------------- */
+
+static void add_check(Section *table, const char *name, double value, const char *reading) {
+    if (isnan(value))
+        return;
+    add_cell(table, name);
+    add_figure(table, figure_at(value, fabs(value) < 100 ? -2 : 0));
+    add_cell(table, reading);
+}
+
+/* The thresholds are rules of thumb, listed in docs/results.md. */
+static const char *read_scale(double value, double low, double high, const char *const words[3]) {
+    return words[(value >= low) + (value > high)];
+}
+
+static void describe_residual_checks(const Diagnostics *checks, Document *document) {
+    static const char *const order[] = {
+        "neighbouring rows err alike, so the intervals are too narrow",
+        "little sign that neighbouring rows err alike",
+        "neighbouring rows err in opposite directions"};
+    static const char *const skew[] = {"a long tail below the fit", "roughly symmetric",
+                                       "a long tail above the fit"};
+    static const char *const tails[] = {"fewer large errors than a bell curve has",
+                                        "tails like a bell curve's",
+                                        "more large errors than a bell curve has"};
+    Section *table = add_section(document, "Checks of the residuals");
+    add_column(table, "residuals", ALIGN_LEFT);
+    add_column(table, "value", ALIGN_POINT);
+    add_column(table, "reading", ALIGN_LEFT);
+    add_check(table, "Breusch-Pagan", checks->breusch_pagan,
+              phrase(document->arena, "%s (p %s)",
+                     checks->breusch_pagan_p_value < 0.05
+                         ? "the spread is unequal, which --se hc3 allows for"
+                         : "little sign of unequal spread",
+                     figure_p_value(checks->breusch_pagan_p_value).text));
+    add_check(table, "Durbin-Watson", checks->durbin_watson,
+              read_scale(checks->durbin_watson, 1.5, 2.5, order));
+    add_check(table, "skew", checks->skew, read_scale(checks->skew, -0.5, 0.5, skew));
+    add_check(table, "excess kurtosis", checks->excess_kurtosis,
+              read_scale(checks->excess_kurtosis, -1, 1, tails));
+}
+
+void describe_diagnostics(const taut_result *result, Document *document) {
+    const Diagnostics *checks = result->diagnostics;
+    if (!checks)
+        return;
+    describe_residual_checks(checks, document);
+    Section *table = add_section(document, "The most influential rows");
+    add_column(table, "most influential", ALIGN_LEFT);
+    add_column(table, "Cook's distance", ALIGN_POINT);
+    add_column(table, "leverage", ALIGN_POINT);
+    add_column(table, "residual", ALIGN_POINT);
+    for (size_t i = 0; i < checks->influential_count; i++) {
+        const InfluentialRow *row = &checks->influential[i];
+        add_cell(table,
+                 phrase(document->arena, "line %s", figure_key((double)row->line, false).text));
+        add_figure(table, figure(row->cooks_distance, 2));
+        add_figure(table, figure(row->leverage, 2));
+        add_figure(table, figure(row->residual, 3));
+    }
+}

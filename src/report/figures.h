@@ -1,0 +1,36 @@
+/* Numbers rounded for people. An undefined number gives empty text. */
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    char text[48];
+} Figure;
+
+/* The power of ten of the last of `digits` significant digits: -1 for 42.37 and 3 digits. */
+int place_of(double value, int digits);
+
+/* Rounded to that power of ten, though a whole number keeps all its digits: "1,584", "42.4". Very
+ * large and very small numbers get an exponent. */
+Figure figure_at(double value, int place);
+
+Figure figure(double value, int digits);
+
+/* The same without trailing zeros, for numbers that may well be round. */
+Figure figure_trimmed(double value, int digits);
+
+/* One place for a column of errors, which gives three digits to all but the negligible. */
+typedef struct {
+    double least, greatest;
+} Spread;
+
+void spread_include(Spread *spread, double value);
+int spread_place(Spread spread);
+
+/* These three add digits rather than round to a perfect 100%, 1.00 or 0. */
+Figure figure_percent(double share);
+Figure figure_ratio(double ratio);
+Figure figure_p_value(double p);
+
+/* A time key: an ISO date if `dated`, otherwise the number in full, as it would be typed. */
+Figure figure_key(double key, bool dated);

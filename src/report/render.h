@@ -1,0 +1,8 @@
+/* The forms of a result. Each appends to `out`, and leaves a lack of memory with its arena. */
+#pragma once
+
+#include "evaluate/result.h"
+#include "report/document.h"
+
+void render_text(const Document *document, bool coloured, Buffer *out);
+void render_json(const taut_result *result, Buffer *out);

@@ -1,0 +1,105 @@
+/* What a result comes to, in sentences for someone who is not a statistician. */
+#include "report/describe.h"
+
+static const char *setting_words(Arena *arena, const taut_result *result) {
+    const SplitSummary *split = &result->split;
+    if (result->kind == RESULT_SCORE)
+        return "On these rows, the model has";
+    switch (split->kind) {
+    case SPLIT_TIME:
+    case SPLIT_LAST:
+        return split->dated ? "On later dates, expect" : "On later rows, expect";
+    case SPLIT_GROUP:
+        return phrase(arena, "On a new %s, expect", split->column);
+    case SPLIT_FILE:
+        return "On the test rows, the model has";
+    default:
+        return "On new rows like these, expect";
+    }
+}
+
+/* "a typical error (RMSE) of 42.4 in Sales (95%: 37.6 to 46.7)" */
+static const char *error_words(Arena *arena, const taut_result *result, const Measure *measure,
+                               const taut_metrics *metrics) {
+    double error = measure_in(measure, metrics);
+    Buffer out = {.arena = arena};
+    buffer_print(&out, "a %s of %s in %s", measure->meaning, figure(error, 3).text, result->target);
+    if (measure->offset == offsetof(taut_metrics, rmse) && metrics->rmse_low < metrics->rmse_high) {
+        int place = place_of(error, 3);
+        int finer = place_of(metrics->rmse_high - metrics->rmse_low, 1);
+        if (finer < place && finer >= place - 3)
+            place = finer;
+        buffer_print(&out, " (%s: %s to %s)", level_words(result->level).text,
+                     figure_at(metrics->rmse_low, place).text,
+                     figure_at(metrics->rmse_high, place).text);
+    }
+    return buffer_string(&out);
+}
+
+/* ", 68% less than predicting the mean" */
+static const char *baseline_words(Arena *arena, const taut_result *result, const Measure *measure) {
+    double error = measure_in(measure, &result->scores.test);
+    double baseline = measure_in(measure, &result->scores.baseline);
+    double ratio = error / baseline;
+    const char *gap = "about the same as";
+    if (isnan(error) || isnan(baseline))
+        return "";
+    if (isinf(ratio))
+        gap = "more than";
+    else if (ratio >= 2)
+        gap = phrase(arena, "%s times as much as", figure(ratio, 2).text);
+    else if (fabs(1 - ratio) >= 0.005)
+        gap = phrase(arena, "%s %s than", figure_percent(fabs(1 - ratio)).text,
+                     ratio < 1 ? "less" : "more");
+    return phrase(arena, ", %s predicting the %s", gap, centre_words(result->loss).text);
+}
+
+static void add_test_verdict(const taut_result *result, const Measure *measure,
+                             Document *document) {
+    Arena *arena = document->arena;
+    const taut_metrics *test = &result->scores.test;
+    add_verdict(document, "%s %s%s.", setting_words(arena, result),
+                error_words(arena, result, measure, test), baseline_words(arena, result, measure));
+    if (test->unscored > 0)
+        add_verdict(
+            document, "That leaves out %s of the test rows (%s), which could not be predicted.",
+            figure_percent((double)test->unscored / (double)(test->rows + test->unscored)).text,
+            grouped(test->unscored).text);
+    if (isfinite(test->coverage))
+        add_verdict(document, "The %s prediction intervals held %s of the test rows.",
+                    level_words(result->level).text, figure_percent(test->coverage).text);
+}
+
+static void add_fit_verdict(const taut_result *result, Document *document) {
+    const taut_metrics *train = &result->scores.train;
+    const char *error = error_words(document->arena, result, measure_of_loss(result->loss), train);
+    if (result->loss.kind == LOSS_SQUARED && train->r2 >= 0.005)
+        add_verdict(document, "On these rows, the model has %s, and explains %s of its variation.",
+                    error, figure_percent(train->r2).text);
+    else
+        add_verdict(document, "On these rows, the model has %s.", error);
+    if (!(result->model && result->model->fit.given))
+        add_verdict(document, "Errors on new rows are usually larger; evaluate measures them.");
+}
+
+static void add_ranking_verdict(const taut_result *result, Document *document) {
+    const char *best = model_words(document->arena, result, 0);
+    int64_t rivals = 0;
+    for (size_t i = 1; i < result->ranked_count; i++)
+        rivals += !(result->ranked[i].standing.low > 0);
+    if (rivals > 0)
+        add_verdict(document, "The best is %s, but %s %s not clearly worse.", best,
+                    grouped(rivals).text, plural(rivals, "other model is", "other models are"));
+    else if (result->ranked_count > 1)
+        add_verdict(document, "The best is clearly %s.", best);
+    add_test_verdict(&result->ranked[0], measure_of_ranking(result), document);
+}
+
+void describe_verdict(const taut_result *result, Document *document) {
+    if (result->kind == RESULT_FIT)
+        add_fit_verdict(result, document);
+    else if (result->kind == RESULT_COMPARISON)
+        add_ranking_verdict(result, document);
+    else
+        add_test_verdict(result, measure_of_loss(result->loss), document);
+}
