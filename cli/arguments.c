@@ -1,0 +1,144 @@
+#include "arguments.h"
+
+#include "terminal.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What getopt_long returns, besides an option's letter. */
+enum { OPERAND = 1, VALUE_MISSING = ':', FIRST_LONG_OPTION = 256 };
+
+taut_status find_command(const char *name, CommandId *command, taut_error *error) {
+    for (*command = 0; *command < COMMAND_COUNT; ++*command)
+        if (strcmp(name, commands[*command].name) == 0)
+            return TAUT_OK;
+    return REFUSE(error, TAUT_BAD_USAGE,
+                  "start with fit, evaluate, compare, predict, score or inspect; see taut --help",
+                  "\"%s\" is not a command", name);
+}
+
+static const Option *option_with_code(int code) {
+    for (size_t i = 0; i < option_count; i++)
+        if (code == FIRST_LONG_OPTION + (int)i || (code && code == all_options[i].letter))
+            return &all_options[i];
+    return NULL;
+}
+
+/* Every command's options are recognised, so that a misplaced one can be told from a misspelt. */
+typedef struct {
+    struct option names[MOST_OPTIONS + 1];
+    char letters[2 * MOST_OPTIONS + 3];
+} Grammar;
+
+static void build_grammar(Grammar *grammar) {
+    *grammar = (Grammar){.letters = "-:"};
+    char *letter = grammar->letters + strlen(grammar->letters);
+    for (size_t i = 0; i < option_count; i++) {
+        const Option *option = &all_options[i];
+        grammar->names[i] =
+            (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                            FIRST_LONG_OPTION + (int)i};
+        if (option->letter)
+            *letter++ = option->letter;
+        if (option->letter && option->value)
+            *letter++ = ':';
+    }
+}
+
+static taut_status refuse_word(CommandId command, int code, const char *word, taut_error *error) {
+    char hint[sizeof error->hint];
+    snprintf(hint, sizeof hint, "taut %s --help lists the options", commands[command].name);
+    const Option *option = option_with_code(optopt);
+    if (option && code == VALUE_MISSING)
+        return REFUSE(error, TAUT_BAD_USAGE, hint, "--%s needs a value: %s", option->name,
+                      option_label(option).text);
+    if (option)
+        return REFUSE(error, TAUT_BAD_USAGE, hint, "--%s takes no value", option->name);
+    return REFUSE(error, TAUT_BAD_USAGE, hint, "there is no option %s", word);
+}
+
+static taut_status take_option(Request *request, const Option *option, bool again,
+                               taut_error *error) {
+    if (!option_applies(option, request->command)) {
+        char hint[sizeof error->hint];
+        snprintf(hint, sizeof hint, "it is for: %s", option_commands(option).text);
+        return REFUSE(error, TAUT_BAD_USAGE, hint, "--%s does not apply to %s", option->name,
+                      commands[request->command].name);
+    }
+    if (again && option->value && !option->repeats)
+        return REFUSE(error, TAUT_BAD_USAGE,
+                      strcmp(option->name, "where") == 0 ? "join the conditions with &" : "",
+                      "--%s is given more than once", option->name);
+    /* `--save --json` has lost its value, and would otherwise write a file called --json. */
+    if (option->value && strncmp(optarg, "--", 2) == 0 && optarg[2] >= 'a' && optarg[2] <= 'z')
+        return REFUSE(error, TAUT_BAD_USAGE, "", "--%s needs a value before %s", option->name,
+                      optarg);
+    if (option->own == FOR_LIBRARY)
+        return taut_options_set(&request->options, option->name, option->value ? optarg : NULL,
+                                error);
+    if (option->value && !*optarg)
+        return REFUSE(error, TAUT_BAD_USAGE, "", "--%s has an empty value", option->name);
+    request->own[option->own] = option->value ? optarg : "";
+    return TAUT_OK;
+}
+
+static taut_status refuse_operands(CommandId id, const char *problem, const char *hint,
+                                   taut_error *error) {
+    char example[sizeof error->hint];
+    snprintf(example, sizeof example, "%s: %s", hint, commands[id].examples[0].line);
+    return REFUSE(error, TAUT_BAD_USAGE, example, "%s: %s takes %s", problem, commands[id].name,
+                  commands[id].operands);
+}
+
+static taut_status take_operands(Request *request, const char *const *operands, size_t count,
+                                 taut_error *error) {
+    CommandId id = request->command;
+    bool takes_model = id == PREDICT || id == SCORE;
+    bool takes_formula = !takes_model && id != INSPECT;
+    size_t needed = id == INSPECT ? 1 : 2;
+    if (count < needed)
+        return refuse_operands(id, "too few arguments", "for example", error);
+    if (count > needed && id != COMPARE)
+        return refuse_operands(id, "too many arguments",
+                               takes_formula ? "put the formula in quotes" : "for example", error);
+    if (takes_formula && strchr(operands[0], '~') && !strchr(operands[1], '~'))
+        return refuse_operands(id, "the data comes first", "for example", error);
+    request->model = takes_model ? operands[0] : NULL;
+    request->data = operands[takes_model];
+    request->formulas = takes_formula ? operands + 1 : NULL;
+    return TAUT_OK;
+}
+
+taut_status parse_request(int count, char **words, Request *request, taut_error *error) {
+    *request = (Request){0};
+    CHECK(find_command(words[0], &request->command, error));
+    Grammar grammar;
+    build_grammar(&grammar);
+    bool given[MOST_OPTIONS] = {false};
+
+    /* Operands gather at the front, over words that have been read. */
+    char **operands = words + 1;
+    size_t operand_count = 0;
+    for (;;) {
+        const char *word = words[optind];
+        int code = getopt_long(count, words, grammar.letters, grammar.names, NULL);
+        const Option *option = option_with_code(code);
+        if (code == -1)
+            break;
+        if (code == OPERAND) {
+            operands[operand_count++] = optarg;
+            continue;
+        }
+        if (!option)
+            return refuse_word(request->command, code, word, error);
+        CHECK(take_option(request, option, given[option - all_options], error));
+        given[option - all_options] = true;
+        if (option->own == OWN_HELP)
+            return TAUT_OK;
+    }
+    while (optind < count)
+        operands[operand_count++] = words[optind++];
+    operands[operand_count] = NULL;
+    return take_operands(request, (const char *const *)operands, operand_count, error);
+}

@@ -1,0 +1,137 @@
+#include "run.h"
+
+#include "outputs.h"
+#include "terminal.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const Request *request;
+    taut_options options;
+    taut_error *error;
+
+    taut_model *model;
+    taut_source *data;
+    taut_result *result;
+
+    /* A writer that was not asked for is zeroed. */
+    Outputs outputs;
+    taut_writer summary, predictions, saved_model, report;
+} Run;
+
+static taut_status open_data(const Run *run, const char *path, taut_source **source) {
+    if (strcmp(path, "-") == 0)
+        return taut_source_open_fd(STDIN_FILENO, "stdin", &run->options, source, run->error);
+    return taut_source_open(path, &run->options, source, run->error);
+}
+
+static taut_status open_inputs(Run *run) {
+    const Request *request = run->request;
+    const char *test_file = request->own[OWN_TEST_FILE];
+    if (test_file && strcmp(test_file, "-") == 0 && strcmp(request->data, "-") == 0)
+        return REFUSE(run->error, TAUT_BAD_USAGE, "give one of them as a file",
+                      "DATA and --test-file cannot both be standard input");
+    if (request->model)
+        CHECK(taut_model_load(request->model, &run->model, run->error));
+    CHECK(open_data(run, request->data, &run->data));
+    return test_file ? open_data(run, test_file, &run->options.test_source) : TAUT_OK;
+}
+
+static taut_status open_output(Run *run, const char *path, taut_writer *writer) {
+    return path ? outputs_add(&run->outputs, path, writer, run->error) : TAUT_OK;
+}
+
+/* Before the job, so that a mistyped path does not waste it. */
+static taut_status open_outputs(Run *run) {
+    const Request *request = run->request;
+    const char *const *own = request->own;
+    outputs_protect(&run->outputs, request->data);
+    outputs_protect(&run->outputs, request->model);
+    outputs_protect(&run->outputs, own[OWN_TEST_FILE]);
+    if (request->command == PREDICT)
+        return open_output(run, own[OWN_OUTPUT] ? own[OWN_OUTPUT] : "-", &run->predictions);
+
+    if (own[OWN_PLOTS])
+        CHECK(outputs_add_folder(&run->outputs, own[OWN_PLOTS], run->error));
+    CHECK(open_output(run, own[OWN_OUTPUT], &run->options.held_out));
+    CHECK(open_output(run, own[OWN_SAVE], &run->saved_model));
+    CHECK(open_output(run, own[OWN_REPORT], &run->report));
+    run->options.charts = own[OWN_REPORT] || own[OWN_PLOTS];
+    /* An output sent to standard output has it to itself, so that it can be piped on. */
+    return run->outputs.standard_output ? TAUT_OK : open_output(run, "-", &run->summary);
+}
+
+static taut_status run_job(Run *run) {
+    const Request *request = run->request;
+    const taut_options *options = &run->options;
+    switch (request->command) {
+    case FIT:
+        return taut_fit(run->data, request->formulas[0], options, &run->result, run->error);
+    case EVALUATE:
+        return taut_evaluate(run->data, request->formulas[0], options, &run->result, run->error);
+    case COMPARE:
+        return taut_compare(run->data, request->formulas, options, &run->result, run->error);
+    case PREDICT:
+        return taut_predict(run->model, run->data, options,
+                            (taut_destination){TAUT_AS_CSV, run->predictions}, &run->result,
+                            run->error);
+    case SCORE:
+        return taut_score(run->model, run->data, options, &run->result, run->error);
+    default:
+        return taut_inspect(run->data, request->own[OWN_TARGET], options, &run->result, run->error);
+    }
+}
+
+static taut_status write_plots(Run *run, const char *folder) {
+    const char *name = NULL;
+    for (size_t i = 0; (name = taut_result_chart_name(run->result, i)); i++) {
+        char path[PATH_MAX + NAME_MAX];
+        snprintf(path, sizeof path, "%s/%s.svg", folder, name);
+        taut_writer writer;
+        CHECK(outputs_add(&run->outputs, path, &writer, run->error));
+        CHECK(taut_result_chart(run->result, i, writer, run->error));
+    }
+    return TAUT_OK;
+}
+
+static taut_status write_results(Run *run) {
+    const char *const *own = run->request->own;
+    if (own[OWN_SAVE])
+        CHECK(taut_model_write(taut_result_model(run->result), run->saved_model, run->error));
+    if (own[OWN_REPORT])
+        CHECK(taut_result_write(run->result, TAUT_HTML, run->report, run->error));
+    if (own[OWN_PLOTS])
+        CHECK(write_plots(run, own[OWN_PLOTS]));
+    if (!run->summary.write)
+        return TAUT_OK;
+    taut_format text = wants_colour(STDOUT_FILENO) ? TAUT_COLOURED_TEXT : TAUT_TEXT;
+    return taut_result_write(run->result, own[OWN_JSON] ? TAUT_JSON : text, run->summary,
+                             run->error);
+}
+
+static taut_status run_steps(Run *run) {
+    CHECK(open_inputs(run));
+    CHECK(open_outputs(run));
+    Progress progress;
+    watch_job(&progress, &run->options);
+    taut_status status = run_job(run);
+    if (status == TAUT_OK)
+        status = write_results(run);
+    CHECK(stop_watching(&progress, status));
+    CHECK(outputs_commit(&run->outputs, run->error));
+    print_notes(run->result);
+    return TAUT_OK;
+}
+
+taut_status run_request(const Request *request, taut_error *error) {
+    Run run = {.request = request, .options = request->options, .error = error};
+    taut_status status = run_steps(&run);
+    outputs_free(&run.outputs);
+    taut_result_free(run.result);
+    taut_source_free(run.options.test_source);
+    taut_source_free(run.data);
+    taut_model_free(run.model);
+    return status;
+}
