@@ -1,7 +1,51 @@
+/* The kernels of the CSV reader: finding where fields end, and turning fields into numbers. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SCAN_BLOCK = 64,  /* bytes that are searched in one step */
+    TILE_FIELDS = 64, /* converted in one call: one for each bit of its result */
+    MOST_NUMBER_WORDS = 3,
+};
+
+/* What a search for separators found. They are the delimiters, CRs and LFs outside quotes. */
+typedef struct {
+    size_t count;
+    size_t breaks;      /* the CRs and LFs among them */
+    bool quoted_breaks; /* some CR or LF lies inside quotes */
+} Separators;
+
+/* Field i is what lies between the offsets bounds[i * stride] and bounds[i * stride + 1] of
+ * `bytes`, which may be read for SCAN_BLOCK bytes on either side. */
+typedef struct {
+    const char *bytes;
+    const uint32_t *bounds;
+    size_t stride, count;
+} Fields;
+
+/* What a column's numbers are expected to look like. The narrower, the faster. */
+typedef struct {
+    size_t words; /* of 8 characters, besides a minus sign */
+    bool loose;   /* allow quotes, spaces, a plus sign and an exponent; needs the most words */
+    char mark;    /* the decimal mark, or 0 for whole numbers only */
+    /* What stands for a missing value, as an empty field does: up to 8 bytes that do not end in a
+     * digit, placed at the end of the word. */
+    uint64_t missing_word;
+    size_t missing_length;
+} NumberShape;
 
 typedef struct {
-    size_t lanes;
+    /* Lists the offsets of the separators in whole blocks of text that start outside quotes, and
+     * with a byte that is not a space or a quote. `offsets` has room for length + SCAN_BLOCK.
+     *
+     * A quote opens a field only at its start, spaces aside. Inside, two quotes stand for one. */
+    Separators (*separate)(const char *bytes, size_t length, char delimiter, uint32_t *offsets);
+
+    /* Converts up to TILE_FIELDS fields, as decimal_read would, with NaN for a missing value.
+     * Returns a bit for each field that it could not convert. Values do not depend on the shape.
+     * `low` may be NULL. Each output has room for 7 values more. */
+    uint64_t (*convert)(const Fields *fields, const NumberShape *shape, double *high, double *low);
 } ScanningKernels;

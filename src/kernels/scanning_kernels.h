@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/lanes.h"
-#include "kernels/scanning.h"
+#include "kernels/scanning_numbers.h"
+#include "kernels/scanning_separators.h"
 
-static const ScanningKernels scanning_kernels = {.lanes = LANES};
+static const ScanningKernels scanning_kernels = {find_separators, convert_numbers};

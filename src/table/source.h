@@ -64,7 +64,7 @@ static inline int64_t batch_line(const Batch *batch, size_t row) {
 
 /* The head of each kind of source's own cursor. */
 typedef struct {
-    Position position; /* of the next row to be read */
+    Position position; /* of the next row; exact after `seek` and at the end of a unit */
 } Cursor;
 
 struct Executor;

@@ -1,0 +1,22 @@
+/* Fills one wanted column of a batch from fields, a tile at a time. */
+#pragma once
+
+#include "csv/value.h"
+
+typedef struct {
+    ValueReader reader;
+    NumberShape shape; /* widens as the column's numbers turn out to need it */
+    LevelCache cache;  /* from a field as written to its level's code, or to its day */
+
+    double *high, *low;
+    int32_t *codes;
+    Text *texts;
+} Converter;
+
+/* Readies a converter whose `reader` has all but its notation, for batches of up to `rows`.
+ * A failure to allocate stays with the arena. */
+Column converter_start(Converter *converter, size_t rows, bool precise, Arena *arena);
+
+/* Converts up to TILE_FIELDS fields into the batch's rows from `row`. On failure, `failed` is the
+ * index of the first field at fault. */
+taut_status converter_run(Converter *converter, const Fields *fields, size_t row, size_t *failed);

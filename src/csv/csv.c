@@ -1,0 +1,144 @@
+#include "csv/csv.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+    UNIT_BYTES = 1 << 20,
+    PIECE_BYTES = 128 << 10,
+    /* However long rows are, a piece should hold enough of them to fill vectors. */
+    PIECE_ROWS = 32,
+    LARGEST_PIECE = 2 << 20,
+};
+
+static taut_status check_unchanged(taut_source *source, const Wants *wants, taut_error *error) {
+    (void)wants;
+    if (input_check_unchanged(&((CsvSource *)source)->grid.input, error) != TAUT_OK)
+        return source_locate(source, 0, 0, error);
+    return TAUT_OK;
+}
+
+static taut_status conclude(taut_source *source, const Wants *wants, taut_error *error) {
+    CsvSource *csv = (CsvSource *)source;
+    TRY(check_unchanged(source, wants, error));
+    if (!csv->findings->fresh)
+        return TAUT_OK;
+    csv->findings->fresh = false;
+    return csv_describe(csv, error);
+}
+
+static const SourceKind csv_kind = {
+    .prepare = check_unchanged,
+    .open_cursor = csv_open_cursor,
+    .seek = csv_seek,
+    .next = csv_next,
+    .conclude = conclude,
+    .add_notes = csv_add_notes,
+};
+
+void csv_divide(CsvSource *csv, size_t unit_bytes, size_t piece_bytes) {
+    Grid *grid = &csv->grid;
+    uint64_t size = grid->end - grid->start.offset;
+    grid->piece_bytes = piece_bytes;
+    csv->unit_bytes = unit_bytes;
+    csv->head.unit_count = size > unit_bytes ? (size_t)((size - 1) / unit_bytes + 1) : 1;
+    csv->head.row_estimate = (int64_t)(size / grid->row_bytes);
+}
+
+static void divide_by_default(CsvSource *csv) {
+    size_t piece_bytes = PIECE_ROWS * csv->grid.row_bytes;
+    piece_bytes = piece_bytes < LARGEST_PIECE ? piece_bytes : LARGEST_PIECE;
+    piece_bytes = piece_bytes > PIECE_BYTES ? piece_bytes : PIECE_BYTES;
+    csv_divide(csv, UNIT_BYTES / PIECE_BYTES * piece_bytes, piece_bytes);
+}
+
+static void close_input(void *input) {
+    input_close(input);
+}
+
+static void close_findings(void *findings) {
+    monitor_destroy(&((Findings *)findings)->monitor);
+}
+
+static taut_status start_findings(CsvSource *csv, taut_error *error) {
+    Arena *arena = &csv->head.arena;
+    csv->findings = arena_zeroed(
+        arena, 1, sizeof(Findings) + csv->grid.columns * sizeof *csv->findings->columns);
+    if (!csv->findings)
+        return FAIL_MEMORY(error);
+    monitor_init(&csv->findings->monitor);
+    return arena_defer(arena, close_findings, csv->findings) ? TAUT_OK : FAIL_MEMORY(error);
+}
+
+static taut_status take_options(CsvSource *csv, const taut_options *options, taut_error *error) {
+    const char *mark = options->decimal;
+    if (mark && strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0)
+        return FAIL(error, TAUT_BAD_USAGE, "--decimal \"%s\" is not a decimal mark\ngive . or ,",
+                    mark);
+    if (mark)
+        csv->mark = *mark;
+    csv->date_format = arena_string(&csv->head.arena, options->date_format);
+    return missing_tokens_copy(options, &csv->head.arena, &csv->missing, error);
+}
+
+static taut_status open_input(CsvSource *csv, int fd, const char *encoding, taut_error *error) {
+    Arena *arena = &csv->head.arena;
+    Input *input = &csv->grid.input;
+    *input = EMPTY_INPUT;
+    encoding = arena_string(arena, encoding);
+    arena_defer(arena, close_input, input);
+    TRY(arena_check(arena, error));
+    if (input_open(input, fd, error) || unpack(input, encoding, &csv->packing, error))
+        return source_locate(&csv->head, 0, 0, error);
+    return TAUT_OK;
+}
+
+static taut_status find_table(CsvSource *csv, const taut_options *options, Arena *scratch,
+                              taut_error *error) {
+    Summary summary;
+    TRY(csv_read_head(csv, options, scratch, error));
+    arena_reset(scratch);
+    TRY(csv_read_tail(csv, &summary, scratch, error));
+    divide_by_default(csv);
+    TRY(csv_survey(csv, scratch, error));
+    TRY(csv_judge_summary(csv, &summary, options->where, scratch, error));
+    divide_by_default(csv);
+    TRY(start_findings(csv, error));
+    return csv_describe(csv, error);
+}
+
+taut_status taut_source_open_fd(int fd, const char *name, const taut_options *options,
+                                taut_source **source, taut_error *error) {
+    static const taut_options defaults = {0};
+    options = options ? options : &defaults;
+    *source = NULL;
+    CsvSource *csv = (CsvSource *)source_new(&csv_kind, sizeof *csv);
+    if (!csv)
+        return FAIL_MEMORY(error);
+    csv->head.name = arena_string(&csv->head.arena, name ? name : "input");
+
+    Arena scratch = {0};
+    taut_status status = take_options(csv, options, error);
+    if (status == TAUT_OK)
+        status = open_input(csv, fd, options->encoding, error);
+    if (status == TAUT_OK)
+        status = find_table(csv, options, &scratch, error);
+    arena_free(&scratch);
+    if (status == TAUT_OK)
+        *source = &csv->head;
+    else
+        taut_source_free(&csv->head);
+    return status;
+}
+
+taut_status taut_source_open(const char *path, const taut_options *options, taut_source **source,
+                             taut_error *error) {
+    *source = NULL;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL_SYSTEM(error, path, errno);
+    taut_status status = taut_source_open_fd(fd, path, options, source, error);
+    close(fd);
+    return status;
+}

@@ -1,0 +1,97 @@
+/* A CSV file as a source. Opening one takes these steps, each of which fills in more of it:
+ *
+ *   unpack.c   decompresses and recodes the bytes
+ *   head.c     finds the delimiter, the header and the first row
+ *   tail.c     finds the last row
+ *   survey.c   decides each column's type and notation
+ *
+ * A pass then reads blocks of rows (rows.c) and converts the columns that it wants (convert.c). */
+#pragma once
+
+#include "base/threads.h"
+#include "csv/dates.h"
+#include "csv/numbers.h"
+#include "csv/rows.h"
+#include "csv/unpack.h"
+
+enum { MOST_COLUMNS = 100000 };
+
+/* How a column's cells are written. */
+typedef struct {
+    char mark;         /* the decimal mark, or 0 if the first rows do not show it */
+    DateStyle order;   /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
+    bool year_unclear; /* the first of three two-digit numbers may be the year */
+    bool quoted_text;  /* all of it is, so a bare NA is R's missing value */
+} Notation;
+
+/* What passes find out after the source is open. Cursors share it, under its lock. */
+typedef struct {
+    Monitor monitor;
+    bool fresh; /* the source's facts do not show all of this yet */
+    bool mark_sought;
+    char mark;
+    struct {
+        bool order_sought;
+        DateStyle order;
+        char na_level[12]; /* a word such as NA that was read as a level */
+    } columns[];
+} Findings;
+
+typedef struct {
+    taut_source head;
+    Packing packing;
+    Grid grid;
+    size_t unit_bytes;
+
+    MissingTokens missing;
+    const char *date_format;
+    char mark; /* that the user or the first rows gave for the whole file, or 0 */
+    bool marks_conflict;
+    Notation *notations;
+    Findings *findings;
+
+    /* What was left out. Lines count from 1, and 0 means none. */
+    int64_t header_line, units_line;
+    int64_t title_lines, footer_lines;
+    const char *totals_label;
+    bool quoted_header;
+} CsvSource;
+
+/* The last row, if its label suggests that it sums the others. */
+typedef struct {
+    Text *cells; /* NULL if there is no such row */
+    size_t label_column;
+    bool certain; /* "Total", as opposed to "Total recall" */
+    uint64_t end; /* of the table with this row in it */
+} Summary;
+
+/* Each of these may use `scratch` for what the source does not keep, and locates its own errors. */
+taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *scratch,
+                          taut_error *error);
+
+/* Ends the grid before blank rows, a footer and a possible summary. */
+taut_status csv_read_tail(CsvSource *csv, Summary *summary, Arena *scratch, taut_error *error);
+
+taut_status csv_survey(CsvSource *csv, Arena *scratch, taut_error *error);
+
+/* Leaves the summary out if it adds up, and otherwise makes it a row again or asks. */
+taut_status csv_judge_summary(CsvSource *csv, const Summary *summary, const char *where,
+                              Arena *scratch, taut_error *error);
+
+/* These search the whole file, once, for the first cell that settles the question. The answer is 0
+ * or EITHER_FIRST if none does. They are safe on any thread. */
+taut_status csv_seek_mark(const CsvSource *csv, char *mark, taut_error *error);
+taut_status csv_seek_order(const CsvSource *csv, size_t column, DateStyle *order,
+                           taut_error *error);
+
+/* Sets the size of units, and of the pieces in which they are read. */
+void csv_divide(CsvSource *csv, size_t unit_bytes, size_t piece_bytes);
+
+/* Sets the source's facts. */
+taut_status csv_describe(CsvSource *csv, taut_error *error);
+void csv_add_notes(const taut_source *source, Notes *notes);
+
+taut_status csv_open_cursor(const taut_source *source, const Wants *wants, Arena *arena,
+                            Cursor **cursor, taut_error *error);
+taut_status csv_seek(Cursor *cursor, size_t unit, const Position *start, taut_error *error);
+taut_status csv_next(Cursor *cursor, Batch *batch, taut_error *error);

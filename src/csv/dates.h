@@ -1,0 +1,36 @@
+/* Dates as people write them. */
+#pragma once
+
+#include "base/dd.h"
+#include "csv/cell.h"
+
+typedef enum {
+    NOT_A_DATE,
+    ISO_DATE,     /* 2025-01-31 */
+    YEAR_FIRST,   /* 2025/1/31 */
+    MONTH_NAMED,  /* 31 Jan 2025, or January 31st, 2025 */
+    DAY_FIRST,    /* 31/01/2025 */
+    MONTH_FIRST,  /* 1/31/25 */
+    EITHER_FIRST, /* 01/02/2025 */
+    AS_FORMATTED, /* by the user's strptime format */
+    DATE_STYLES,
+} DateStyle;
+
+typedef struct {
+    DateStyle style;
+    Dd seconds;             /* for EITHER_FIRST, with the day first */
+    Dd month_first_seconds; /* if the month can be first */
+    /* Not 0 if the text might also have a two-digit year first: its first and last numbers. */
+    int first, last;
+} WrittenDate;
+
+/* Any of these may be followed by a time. With a `format`, which may be NULL, the only other styles
+ * accepted are those that no format could contradict. */
+WrittenDate date_examine(Text text, const char *format);
+
+static inline bool date_needs_order(DateStyle style) {
+    return style == DAY_FIRST || style == MONTH_FIRST || style == EITHER_FIRST;
+}
+
+/* For `inspect`; NULL for ISO dates. */
+const char *date_style_name(DateStyle style);

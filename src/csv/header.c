@@ -1,0 +1,156 @@
+/* Tells a header from the titles above it and the units below it, by what their cells hold. */
+#include "csv/dates.h"
+#include "csv/head.h"
+#include "csv/numbers.h"
+
+typedef enum { HOLDS_NOTHING, HOLDS_WORD, HOLDS_MISSING, HOLDS_VALUE } Holding;
+
+static Holding holding(const Record *record, size_t field) {
+    Text text = field < record->fields ? field_content(record_field(record, field)) : (Text){0};
+    if (text.length == 0)
+        return HOLDS_NOTHING;
+    if (number_examine(text, &(unsigned){0}) != NOT_A_NUMBER ||
+        date_examine(text, NULL).style != NOT_A_DATE)
+        return HOLDS_VALUE;
+    return is_missing_word(text) ? HOLDS_MISSING : HOLDS_WORD;
+}
+
+static int year_in(Text text) {
+    int year = 0;
+    for (size_t i = 0; i < text.length && text.length == 4; i++)
+        year = is_digit(text.bytes[i]) ? year * 10 + (text.bytes[i] - '0') : -1000;
+    return year >= 1500 && year <= 2200 ? year : 0;
+}
+
+typedef struct {
+    size_t filled, words;
+    bool values; /* other than a run of years, which may name columns */
+} Contents;
+
+static Contents contents_of(const HeadRecord *head_record) {
+    const Record *record = &head_record->record;
+    Contents contents = {0};
+    size_t years = 0;
+    int last_year = 0;
+    for (size_t i = 0; i < head_record->width; i++) {
+        Holding held = holding(record, i);
+        contents.filled += held != HOLDS_NOTHING;
+        contents.words += held == HOLDS_WORD;
+        if (held == HOLDS_VALUE) {
+            int year = year_in(field_content(record_field(record, i)));
+            contents.values |= year <= last_year;
+            last_year = year;
+            years++;
+        }
+    }
+    contents.values |= years == 1 || contents.words == 0;
+    return contents;
+}
+
+size_t head_skip_blanks(const Head *head, size_t index) {
+    while (index < head->count && head->records[index].width == 0)
+        index++;
+    return index;
+}
+
+/* Rows may have a trailing delimiter or a row name that the header lacks, and the other way. */
+static bool fits(const Head *head, size_t index) {
+    const HeadRecord *record = &head->records[index];
+    return record->record.fields + 1 >= head->fields && record->width <= head->fields;
+}
+
+static bool is_comment(const HeadRecord *record) {
+    return starts_with_word(field_content(record_field(&record->record, 0)), "#");
+}
+
+/* The first record after `index` with values in over half of the table's width, or the count. */
+static size_t find_data(const Head *head, size_t index) {
+    size_t widest = 0;
+    for (size_t i = index; i < head->count; i++)
+        if (head->records[i].record.fields == head->fields && head->records[i].width > widest)
+            widest = head->records[i].width;
+    for (index++; index < head->count; index++) {
+        const HeadRecord *record = &head->records[index];
+        if (record->record.fields == head->fields && 2 * record->width > widest &&
+            !is_comment(record) && contents_of(record).values)
+            break;
+    }
+    return index;
+}
+
+/* In a table of words alone, a first row is hard to tell from a header. There, only a record that
+ * is clearly a title gives way. */
+static bool is_better_header(const Head *head, size_t index, size_t best, bool before_data) {
+    const HeadRecord *record = &head->records[index];
+    const HeadRecord *rival = &head->records[best];
+    Contents contents = contents_of(record);
+    if (!fits(head, index) || contents.values)
+        return false;
+    size_t rival_filled = contents_of(rival).filled;
+    if (!fits(head, best))
+        return before_data || rival_filled == 1;
+    if (!before_data)
+        return rival_filled == 1 && contents.filled > 2;
+    bool set_apart = is_comment(rival) || head->records[index - 1].width == 0;
+    return contents.filled > rival_filled || (contents.filled == rival_filled && set_apart);
+}
+
+size_t head_find_header(const Head *head) {
+    size_t best = head_skip_blanks(head, 0);
+    size_t data = find_data(head, best);
+    if (head->fields == 1) {
+        while (is_comment(&head->records[best]) && head_skip_blanks(head, best + 1) < data)
+            best = head_skip_blanks(head, best + 1);
+        return best;
+    }
+    for (size_t i = best + 1; i < data; i++)
+        if (head->records[i].width > 0 && is_better_header(head, i, best, data < head->count))
+            best = i;
+    /* Below a title, a header may look like data: its names may be dates. */
+    bool title = head->records[best].record.fields == 1 && head->fields > 2;
+    if (title && data < head->count && head_skip_blanks(head, best + 1) == data &&
+        contents_of(&head->records[data]).words > 0)
+        return data;
+    return best;
+}
+
+static bool holds_values_below(const Head *head, size_t index, size_t field) {
+    enum { ROWS_TO_ASK = 10 };
+    int lead = 0;
+    for (size_t i = index + 1; i < head->count && i <= index + ROWS_TO_ASK; i++) {
+        Holding held = holding(&head->records[i].record, field);
+        lead += (held == HOLDS_VALUE) - (held == HOLDS_WORD);
+    }
+    return lead > 0;
+}
+
+bool head_has_units(const Head *head, size_t index) {
+    if (index >= head->count || head->fields == 1)
+        return false;
+    const Record *record = &head->records[index].record;
+    size_t units = 0;
+    size_t levels = 0;
+    for (size_t i = 0; i < record->fields; i++) {
+        Holding held = holding(record, i);
+        if (held == HOLDS_VALUE)
+            return false;
+        if (held == HOLDS_WORD && holds_values_below(head, index, i))
+            units++;
+        else if (held == HOLDS_WORD)
+            levels += !strchr("-([", field_content(record_field(record, i)).bytes[0]);
+    }
+    /* One word in a row that is otherwise like the rest is a stray word, and an error. */
+    return units > 1 || (units == 1 && levels == 0);
+}
+
+bool head_looks_like_data(const Record *record) {
+    bool fraction = false;
+    for (size_t i = 0; i < record->fields; i++) {
+        MarkEvidence evidence =
+            number_examine(field_content(record_field(record, i)), &(unsigned){0});
+        if (evidence == NOT_A_NUMBER)
+            return false;
+        fraction |= evidence != NEEDS_NO_MARK;
+    }
+    return fraction;
+}

@@ -1,0 +1,50 @@
+/* Numbers as people write them, and the words that stand for a missing one. */
+#pragma once
+
+#include "base/dd.h"
+#include "csv/cell.h"
+
+/* What a number's text shows besides digits. */
+enum {
+    SHOWS_THOUSANDS = 1,
+    SHOWS_CURRENCY = 2,
+    SHOWS_PERCENT = 4,
+    SHOWS_ACCOUNTING = 8, /* (12) or 12- */
+};
+
+typedef enum {
+    NOT_A_NUMBER,
+    NEEDS_NO_MARK, /* 1234 */
+    NEEDS_POINT,   /* 12.5 or 1,234,567 */
+    NEEDS_COMMA,   /* 12,5 or 1.234.567 */
+    UNCLEAR_POINT, /* 1.234 */
+    UNCLEAR_COMMA, /* 1,234 */
+} MarkEvidence;
+
+/* What `text` says about the decimal mark. Adds what it shows to `shown`. */
+MarkEvidence number_examine(Text text, unsigned *shown);
+
+/* Reads 1234.5, 1,234.5, 1 234.5, $12, 12 €, 12%, (12), 12- and the like. `mark` is . or , */
+bool number_read(Text text, char mark, Dd *value);
+
+/* NA, N/A, NaN and null in any case, ?, and spreadsheets' errors. */
+bool is_missing_word(Text text);
+
+/* The user's own words for a missing value. */
+typedef struct {
+    Text words[TAUT_MOST_NA_TOKENS];
+    double values[TAUT_MOST_NA_TOKENS]; /* of those that are numbers */
+    size_t word_count, value_count;
+} MissingTokens;
+
+taut_status missing_tokens_copy(const taut_options *options, Arena *arena, MissingTokens *tokens,
+                                taut_error *error);
+
+bool missing_tokens_have_word(const MissingTokens *tokens, Text text);
+
+static inline bool missing_tokens_have_value(const MissingTokens *tokens, double value) {
+    bool found = false;
+    for (size_t i = 0; i < tokens->value_count; i++)
+        found |= value == tokens->values[i];
+    return found;
+}

@@ -1,0 +1,21 @@
+/* One cell at a time: every form that a value may take, and what to say when it takes none. The
+ * fast paths in convert.c come here with whatever they do not recognise. */
+#pragma once
+
+#include "csv/csv.h"
+
+/* One thread's reader of one wanted column. Its errors are for the caller to locate. */
+typedef struct {
+    const CsvSource *csv;
+    const Want *want;
+    Notation notation; /* the column's, and what has since been found out */
+    Arena *scratch;    /* for text that differs from the file's */
+    taut_error *error;
+} ValueReader;
+
+/* These give NaN for a missing value. */
+taut_status value_read_number(ValueReader *reader, Text field, Dd *value);
+taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds);
+
+/* The cell as a level, which is empty for a missing value. */
+taut_status value_read_label(ValueReader *reader, Text field, Text *label);

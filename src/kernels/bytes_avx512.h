@@ -1,0 +1,34 @@
+/* 64 bytes with AVX-512. See bytes.h. */
+#pragma once
+
+#include "kernels/intrinsics.h"
+
+KERNEL_INLINE uint64_t bytes_find(Bytes bytes, uint8_t a, uint8_t b) {
+    return _mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8((char)a)) |
+           _mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8((char)b));
+}
+
+KERNEL_INLINE Words words_last_bytes(LaneMask counts) {
+    __m512i bits = _mm512_max_epi32((__m512i)(counts * 8), _mm512_setzero_si512());
+    return ~(Words)_mm512_srlv_epi64(_mm512_set1_epi64(-1), bits);
+}
+
+KERNEL_INLINE Words words_sum_bytes(Words words) {
+    return (Words)_mm512_sad_epu8((__m512i)words, _mm512_setzero_si512());
+}
+
+KERNEL_INLINE Words words_decimal(Words words) {
+    __m512i pairs = _mm512_maddubs_epi16((__m512i)words, _mm512_set1_epi16(10 | 1 << 8));
+    __m512i fours = _mm512_madd_epi16(pairs, _mm512_set1_epi32(100 | 1 << 16));
+    return (Words)_mm512_mul_epu32(fours, _mm512_set1_epi64(10000)) + ((Words)fours >> 32);
+}
+
+KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
+    typedef uint32_t Offsets __attribute__((vector_size(sizeof(Bytes))));
+    Offsets offsets = base + (Offsets){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#pragma GCC unroll 16
+    for (int quarter = 0; quarter < 4; quarter++, bits >>= 16, offsets += 16) {
+        _mm512_storeu_si512(out, _mm512_maskz_compress_epi32((uint16_t)bits, (__m512i)offsets));
+        out += __builtin_popcount((uint16_t)bits);
+    }
+}

@@ -1,0 +1,279 @@
+/* Converts decimal fields to doubles, one field in each lane and without branches.
+ *
+ * A tile of fields goes through three short loops, which overlap better in the CPU than one long:
+ *
+ *   gather   copies the words that end at each field's end
+ *   parse    masks off what precedes the field, closes the gap left by the decimal mark, checks
+ *            that only digits remain, and sums them to an integer
+ *   scale    divides that integer by a power of ten
+ *
+ * One division of exact operands is correctly rounded (Clinger, "How to read floating point numbers
+ * accurately"). An integer too long for that is held as two doubles, and the division's remainder
+ * both corrects the quotient and gives the low word. */
+#pragma once
+
+#include "kernels/bytes.h"
+#include "kernels/scanning.h"
+
+enum {
+    EXACT_TENS = 22,      /* 10^22 is the last power that a double holds */
+    MOST_PLACES = 44,     /* and two doubles hold its square */
+    MOST_CHARACTERS = 23, /* so that the digits before the last eight are exact in a double */
+};
+
+static const double tens[MOST_PLACES + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14,
+    1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1e23, 1e24, 1e25, 1e26, 1e27, 1e28, 1e29,
+    1e30, 1e31, 1e32, 1e33, 1e34, 1e35, 1e36, 1e37, 1e38, 1e39, 1e40, 1e41, 1e42, 1e43, 1e44};
+
+/* What rounding took from each of the above. */
+static const double tens_low[MOST_PLACES + 1] = {[EXACT_TENS + 1] = 8388608.0,
+                                                 16777216.0,
+                                                 -905969664.0,
+                                                 -4764729344.0,
+                                                 -13287555072.0,
+                                                 416880263168.0,
+                                                 8566849142784.0,
+                                                 -19884624838656.0,
+                                                 364103705034752.0,
+                                                 -5366162204393472.0,
+                                                 54424769012957184.0,
+                                                 544247690129571840.0,
+                                                 3136633892082024448.0,
+                                                 -42420637374017961984.0,
+                                                 461237341797878857728.0,
+                                                 2251190176543965970432.0,
+                                                 60290833628396821413888.0,
+                                                 -303786028427003666890752.0,
+                                                 -620008645040778319495168.0,
+                                                 -44885712678075916785549312.0,
+                                                 -139372116959414099130712064.0,
+                                                 -8821361405306422640701865984.0};
+
+typedef struct {
+    /* From gather. Word 0 is a field's last. */
+    uint64_t words[MOST_NUMBER_WORDS][TILE_FIELDS];
+    int64_t lengths[TILE_FIELDS];
+    int64_t first_bytes[TILE_FIELDS];
+    int64_t exponents[TILE_FIELDS];
+
+    /* From parse. The value is (upper x 10^8 + lower) x 10^zeros / 10^places, ORed with signs. */
+    double upper[TILE_FIELDS], lower[TILE_FIELDS];
+    uint64_t zeros[TILE_FIELDS], places[TILE_FIELDS];
+    uint64_t signs[TILE_FIELDS]; /* the sign bit, or the bits of a NaN */
+} NumberTile;
+
+KERNEL_INLINE bool is_decimal_digit(char byte) {
+    return (uint8_t)(byte - '0') < 10;
+}
+
+/* Takes an exponent off the end of a field: e5, e-5, E+05 and the like. */
+KERNEL_INLINE int64_t take_exponent(const char *start, const char **end) {
+    const char *digits = *end - 1 - is_decimal_digit((*end)[-2]);
+    bool negative = digits[-1] == '-';
+    const char *letter = digits - 1 - (negative | (digits[-1] == '+'));
+    if ((*letter | ' ') != 'e' || letter <= start || !is_decimal_digit(letter[-1]) ||
+        !is_decimal_digit((*end)[-1]))
+        return 0;
+    int64_t size = (*end)[-1] - '0' + (*end - digits - 1) * 10 * (*digits - '0');
+    *end = letter;
+    return negative ? -size : size;
+}
+
+KERNEL_INLINE void take_wrapping(const char **start, const char **end) {
+    while (**start == ' ' && *start < *end)
+        ++*start;
+    while ((*end)[-1] == ' ' && *start < *end)
+        --*end;
+    if (**start == '"' && (*end)[-1] == '"' && *end - *start > 1) {
+        ++*start;
+        --*end;
+    }
+    if (**start == '+' && *end - *start > 1 && is_decimal_digit((*start)[1]))
+        ++*start;
+}
+
+KERNEL_INLINE void gather_fields(const Fields *fields, size_t words, bool loose, NumberTile *tile) {
+    const char *bytes = fields->bytes;
+    const uint32_t *bounds = fields->bounds;
+    const size_t stride = fields->stride;
+    const size_t count = fields->count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, bounds += stride) {
+        const char *start = bytes + bounds[0] + 1;
+        const char *end = bytes + bounds[1];
+        if (loose) {
+            take_wrapping(&start, &end);
+            tile->exponents[i] = take_exponent(start, &end);
+        }
+        tile->lengths[i] = end - start;
+        tile->first_bytes[i] = (uint8_t)*start;
+#pragma GCC unroll 16
+        for (size_t w = 0; w < words; w++)
+            memcpy(&tile->words[w][i], end - 8 * (w + 1), 8);
+    }
+    for (size_t i = count; i % LANES; i++) {
+        tile->lengths[i] = tile->first_bytes[i] = tile->exponents[i] = 0;
+        for (size_t w = 0; w < words; w++)
+            tile->words[w][i] = 0;
+    }
+}
+
+/* Removes each lane's last decimal mark, moving the bytes before it up by one. Returns how many
+ * bytes follow it, and says which lanes had one. */
+KERNEL_INLINE LaneMask close_gap(Words *digits, size_t words, char mark, LaneMask *marked) {
+    const uint64_t looked_for = mark ? EVERY_BYTE(1) : 0;
+    Words seen = {0};
+    Words following = {0};
+#pragma GCC unroll 16
+    for (size_t w = 0; w < words; w++) {
+        Words marks = (Words)((Bytes)digits[w] == (uint8_t)(mark ^ '0')) & looked_for;
+        Words here = (Words)(marks != 0);
+        Words moving = seen | (here & ((marks << 8) - 1));
+        Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
+        digits[w] = (moving & moved) | (~moving & digits[w]);
+        following += ~moving & EVERY_BYTE(1);
+        seen |= here;
+    }
+    *marked = (LaneMask)seen;
+    return (LaneMask)(words_sum_bytes(following) & seen);
+}
+
+/* Sets the powers of ten for the lanes from `i`, and returns those that have them in range. */
+KERNEL_INLINE LaneMask apply_exponents(NumberTile *tile, size_t i, LaneMask places) {
+    LaneMask power = (LaneMask)words_load(&tile->exponents[i]) - places;
+    LaneMask in_range = (power >= -MOST_PLACES) & (power <= EXACT_TENS);
+    power &= in_range;
+    words_store(&tile->zeros[i], (Words)(power & (power > 0)));
+    words_store(&tile->places[i], (Words)(-power & (power < 0)));
+    return in_range;
+}
+
+/* Parses the lanes from `i`, and returns a bit for each that is a number or missing. */
+KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape) {
+    LaneMask length = (LaneMask)words_load(&tile->lengths[i]);
+    LaneMask negative = (LaneMask)words_load(&tile->first_bytes[i]) == '-';
+    LaneMask size = length + negative;
+    Words digits[MOST_NUMBER_WORDS];
+#pragma GCC unroll 16
+    for (size_t w = 0; w < shape.words; w++)
+        digits[w] = (words_load(&tile->words[w][i]) ^ EVERY_BYTE('0')) &
+                    words_last_bytes(size - 8 * (int64_t)w);
+    LaneMask missing = (length == 0) | ((length == (int64_t)shape.missing_length) &
+                                        (digits[0] == shape.missing_word));
+    LaneMask marked;
+    LaneMask places = close_gap(digits, shape.words, shape.mark, &marked);
+
+    Words above_nine = {0};
+    Lanes values[MOST_NUMBER_WORDS] = {0};
+#pragma GCC unroll 16
+    for (size_t w = 0; w < shape.words; w++) {
+        above_nine |= digits[w] | (digits[w] + EVERY_BYTE(0x80 - 10));
+        values[w] = words_to_lanes(words_decimal(digits[w]));
+    }
+    int64_t room = shape.words < MOST_NUMBER_WORDS ? 8 * (int64_t)shape.words : MOST_CHARACTERS;
+    LaneMask fits = size < room + 1;
+    LaneMask valid = ((above_nine & EVERY_BYTE(0x80)) == 0) & fits & (size + marked > 0);
+    if (shape.loose)
+        valid &= apply_exponents(tile, i, places);
+    else
+        words_store(&tile->places[i], (Words)places);
+
+    lanes_store(&tile->lower[i], lanes_keep(valid, values[0]));
+    if (shape.words > 1)
+        lanes_store(&tile->upper[i], shape.words > 2 ? values[2] * 1e8 + values[1] : values[1]);
+    words_store(&tile->signs[i],
+                (Words)((negative & INT64_MIN) | (missing & (LaneMask)lanes_all(NAN))));
+    return lanes_bits(valid | missing);
+}
+
+/* For up to 16 characters: 15 digits are exact, and 16 have no mark and so are rounded once. */
+KERNEL_INLINE void scale_short(const NumberTile *tile, size_t i, size_t words, double *high) {
+    Lanes integer = lanes_load(&tile->lower[i]);
+    if (words > 1)
+        integer = lanes_multiply_add(lanes_load(&tile->upper[i]), lanes_all(1e8), integer);
+    Lanes value = integer / lanes_look_up(tens, &tile->places[i]);
+    words_store(high + i, (Words)value | words_load(&tile->signs[i]));
+}
+
+KERNEL_INLINE DdLanes exact_integer(const NumberTile *tile, size_t i, size_t words) {
+    DdLanes lower = {lanes_load(&tile->lower[i]), {0}};
+    if (words == 1)
+        return lower;
+    Lanes upper = lanes_load(&tile->upper[i]);
+    Lanes shifted = upper * 1e8;
+    Lanes rest = lanes_product_error(upper, lanes_all(1e8), shifted) + lower.high;
+    return lanes_exact_sum(shifted, rest);
+}
+
+/* Returns a bit for each lane that lies clear of a tie between two doubles. */
+KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, NumberShape shape, double *high,
+                                  double *low) {
+    DdLanes integer = exact_integer(tile, i, shape.words);
+    if (shape.loose)
+        integer = dd_lanes_normal(
+            dd_lanes_multiply(integer, (DdLanes){lanes_look_up(tens, &tile->zeros[i]), {0}}));
+    Lanes divisor = lanes_look_up(tens, &tile->places[i]);
+    Lanes quotient = integer.high / divisor;
+    Lanes product = quotient * divisor;
+    Lanes remainder = integer.high - product - lanes_product_error(quotient, divisor, product);
+    remainder += integer.low;
+    if (shape.loose)
+        remainder -= quotient * lanes_look_up(tens_low, &tile->places[i]);
+    Lanes correction = remainder / divisor;
+    Lanes value = quotient + correction;
+    Lanes lost = correction - (value - quotient);
+
+    Words signs = words_load(&tile->signs[i]);
+    words_store(high + i, (Words)value | signs);
+    if (low)
+        lanes_store(low + i, (Lanes)((Words)lost ^ (signs & (uint64_t)INT64_MIN)) + 0.0);
+    return lanes_bits(value + lost * (1 + 0x1p-40) == value);
+}
+
+KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, double *high,
+                                  double *low) {
+    _Alignas(Lanes) NumberTile tile;
+    const size_t count = fields->count;
+    gather_fields(fields, shape.words, shape.loose, &tile);
+
+    uint64_t parsed = 0;
+    for (size_t i = 0; i < count; i += LANES)
+        parsed |= (uint64_t)parse_lanes(&tile, i, shape) << i;
+
+    uint64_t rounded = 0;
+    if (shape.words < MOST_NUMBER_WORDS && !low) {
+        for (size_t i = 0; i < count; i += LANES)
+            scale_short(&tile, i, shape.words, high);
+        rounded = UINT64_MAX;
+    } else {
+        for (size_t i = 0; i < count; i += LANES)
+            rounded |= (uint64_t)scale_long(&tile, i, shape, high, low) << i;
+    }
+    return count ? ~(parsed & rounded) & (UINT64_MAX >> (TILE_FIELDS - count)) : 0;
+}
+
+/* Each call of convert_as is compiled for a constant size. */
+static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
+                                double *low) {
+    NumberShape fixed = {.mark = shape->mark, .missing_length = shape->missing_length};
+    if (shape->missing_length)
+        fixed.missing_word = shape->missing_word ^ EVERY_BYTE('0')
+                                                       << 8 * (8 - shape->missing_length);
+    if (shape->loose) {
+        fixed.loose = true;
+        fixed.words = MOST_NUMBER_WORDS;
+        return convert_as(fields, fixed, high, low);
+    }
+    switch (shape->words) {
+    case 1:
+        fixed.words = 1;
+        return convert_as(fields, fixed, high, low);
+    case 2:
+        fixed.words = 2;
+        return convert_as(fields, fixed, high, low);
+    default:
+        fixed.words = MOST_NUMBER_WORDS;
+        return convert_as(fields, fixed, high, low);
+    }
+}

@@ -1,0 +1,85 @@
+/* Finds the separators of CSV text, 64 bytes a step. Bit i of each mask stands for byte i.
+ *
+ * A running XOR over the quotes marks the bytes inside them (Langdale and Lemire, "Parsing
+ * gigabytes of JSON per second"). That is wrong after a stray quote, as in `12" pizza`, so a block
+ * in which some quote would open in the middle of a field has its quotes judged one by one. */
+#pragma once
+
+#include "kernels/bytes.h"
+#include "kernels/scanning.h"
+
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+    uint64_t bits = 0;
+#pragma GCC unroll 16
+    for (size_t at = 0; at < SCAN_BLOCK; at += sizeof(Bytes))
+        bits |= bytes_find((Bytes)words_load(block + at), (uint8_t)a, (uint8_t)b) << at;
+    return bits;
+}
+
+KERNEL_INLINE uint64_t running_xor(uint64_t bits) {
+#pragma GCC unroll 16
+    for (int distance = 1; distance < 64; distance *= 2)
+        bits ^= bits << distance;
+    return bits;
+}
+
+/* What one block hands to the next. */
+typedef struct {
+    uint64_t inside;      /* all ones inside quotes */
+    uint64_t after_quote; /* 1 if its last byte opened or closed quotes */
+} QuoteCarry;
+
+KERNEL_INLINE bool is_separator(char byte, char delimiter) {
+    return byte == delimiter || byte == '\n' || byte == '\r';
+}
+
+static uint64_t without_stray_quotes(const char *block, uint64_t quotes, QuoteCarry carry,
+                                     char delimiter) {
+    uint64_t kept = 0;
+    for (bool inside = carry.inside; quotes; quotes &= quotes - 1) {
+        uint64_t quote = quotes & -quotes;
+        const char *before = block + __builtin_ctzll(quotes) - 1;
+        while (*before == ' ' && delimiter != ' ')
+            before--;
+        bool doubled = quote & (kept << 1 | carry.after_quote);
+        if (inside || doubled || is_separator(*before, delimiter)) {
+            kept |= quote;
+            inside = !inside;
+        }
+    }
+    return kept;
+}
+
+static Separators find_separators(const char *bytes, size_t length, char delimiter,
+                                  uint32_t *offsets) {
+    Separators found = {0};
+    QuoteCarry carry = {0};
+    uint64_t any_quotes = 0; /* once set it stays so, which makes its branch predictable */
+    uint64_t quoted_breaks = 0;
+    uint64_t after_separator = 0;
+    for (size_t at = 0; at < length; at += SCAN_BLOCK) {
+        const char *block = bytes + at;
+        uint64_t breaks = block_find(block, '\n', '\r');
+        uint64_t separators = block_find(block, delimiter, delimiter) | breaks;
+        uint64_t quotes = block_find(block, '"', '"');
+        any_quotes |= quotes;
+        if (any_quotes) {
+            uint64_t may_open = (separators | quotes) << 1 | after_separator | carry.after_quote;
+            uint64_t inside = running_xor(quotes) ^ carry.inside;
+            if (__builtin_expect((quotes & inside & ~may_open) != 0, false)) {
+                quotes = without_stray_quotes(block, quotes, carry, delimiter);
+                inside = running_xor(quotes) ^ carry.inside;
+            }
+            carry = (QuoteCarry){-(inside >> 63), quotes >> 63};
+            after_separator = separators >> 63;
+            quoted_breaks |= breaks & inside;
+            breaks &= ~inside;
+            separators &= ~inside;
+        }
+        bits_list(separators, (uint32_t)at, offsets + found.count);
+        found.count += (size_t)__builtin_popcountll(separators);
+        found.breaks += (size_t)__builtin_popcountll(breaks);
+    }
+    found.quoted_breaks = quoted_breaks != 0;
+    return found;
+}

@@ -1,0 +1,171 @@
+/* The number kernel against strtod and decimal_read, under every shape. */
+#include "base/buffer.h"
+#include "kernels/kernels.h"
+#include "reading.h"
+
+#include <stdlib.h>
+
+static const NumberShape shapes[] = {{.words = 1, .mark = '.'},
+                                     {.words = 2, .mark = '.'},
+                                     {.words = 3, .mark = '.'},
+                                     {.words = 3, .mark = '.', .loose = true}};
+
+typedef struct {
+    char bytes[SCAN_BLOCK + TILE_FIELDS * 64 + SCAN_BLOCK];
+    uint32_t bounds[TILE_FIELDS + 1];
+    size_t count;
+    double high[TILE_FIELDS], low[TILE_FIELDS];
+} Tile;
+
+static void add_field(Tile *tile, const char *text) {
+    tile->bounds[0] = SCAN_BLOCK;
+    uint32_t start = tile->bounds[tile->count] + 1;
+    tile->bounds[++tile->count] =
+        start + (uint32_t)print_to(tile->bytes + start, 64, "%s;", text) - 1;
+}
+
+static uint64_t convert(Tile *tile, const NumberShape *shape, bool precise) {
+    Fields fields = {tile->bytes, tile->bounds, 1, tile->count};
+    return kernels()->scanning->convert(&fields, shape, tile->high, precise ? tile->low : NULL);
+}
+
+static void draw_number(uint64_t *seed, size_t most_digits, bool exponent, char *out) {
+    size_t digits = 1 + draw(seed, most_digits);
+    size_t point = draw(seed, digits + 2);
+    if (draw(seed, 2))
+        *out++ = '-';
+    for (size_t i = 0; i <= digits; i++) {
+        if (i == point && (i < digits || !exponent))
+            *out++ = '.';
+        if (i < digits)
+            *out++ = (char)('0' + draw(seed, 10));
+    }
+    print_to(out, 8,
+             !exponent       ? "%.0d"
+             : draw(seed, 2) ? "e%+03d"
+                             : "E%d",
+             exponent ? (int)draw(seed, 44) - 22 : 0);
+}
+
+static void check_value(const Tile *tile, size_t i, bool precise) {
+    Text text = field_between(tile->bytes, tile->bounds + i);
+    double expected = strtod(text.bytes, NULL);
+    Dd exact = {0};
+    assert_true(decimal_read(text, &exact));
+    assert_memory_equal(&tile->high[i], &expected, sizeof expected);
+    if (precise)
+        assert_true(fabs(tile->low[i] - exact.low) <= 2e-31 * fabs(expected));
+}
+
+static void numbers_that_fit_a_shape_convert_as_strtod_does(void **state) {
+    (void)state;
+    const size_t most_digits[] = {7, 15, 22, 22};
+    uint64_t seed = 0;
+    size_t fields = 0;
+    size_t failures = 0;
+    for (size_t round = 0; round < 12000; round++) {
+        const NumberShape *shape = &shapes[round % 4];
+        Tile tile = {0};
+        char text[64];
+        for (size_t left = 1 + draw(&seed, TILE_FIELDS); left > 0; left--) {
+            draw_number(&seed, most_digits[round % 4], shape->loose, text);
+            add_field(&tile, text);
+        }
+        bool precise = draw(&seed, 2);
+        uint64_t failed = convert(&tile, shape, precise);
+        for (size_t i = 0; i < tile.count; i++)
+            if (!(failed >> i & 1))
+                check_value(&tile, i, precise);
+        if (shape->words < MOST_NUMBER_WORDS)
+            assert_int_equal(failed, 0);
+        fields += tile.count;
+        failures += (size_t)__builtin_popcountll(failed);
+    }
+    /* Only ties are left to the slow path. */
+    assert_true(failures < fields / 100);
+}
+
+static void junk_is_never_taken_for_a_number(void **state) {
+    (void)state;
+    const char alphabet[] = "0123456789012345678901234567890123456789...--+eE,/:x\xB5\xFF";
+    uint64_t seed = 0;
+    for (size_t round = 0; round < 8000; round++) {
+        Tile tile = {0};
+        while (tile.count < TILE_FIELDS) {
+            char text[32] = {0};
+            for (size_t i = 1 + draw(&seed, round % 3 ? 9 : 28); i-- > 0;)
+                text[i] = alphabet[draw(&seed, sizeof alphabet - 1)];
+            add_field(&tile, text);
+        }
+        uint64_t failed = convert(&tile, &shapes[round % 4], true);
+        for (size_t i = 0; i < tile.count; i++)
+            if (!(failed >> i & 1))
+                check_value(&tile, i, true);
+    }
+}
+
+static void values_near_a_tie_are_right_or_left_alone(void **state) {
+    (void)state;
+    for (uint64_t round = 0; round < 500; round++) {
+        Tile tile = {0};
+        while (tile.count < TILE_FIELDS) {
+            double value =
+                ldexp(1 + hash_to_unit(hash_number(round, tile.count)), (int)(round % 70));
+            char text[64];
+            print_to(text, sizeof text, "%.22Lg",
+                     ((long double)value + nextafter(value, INFINITY)) / 2);
+            add_field(&tile, text);
+        }
+        uint64_t failed = convert(&tile, &shapes[3], false);
+        for (size_t i = 0; i < tile.count; i++)
+            if (!(failed >> i & 1))
+                check_value(&tile, i, false);
+    }
+}
+
+static void values_do_not_depend_on_the_shape(void **state) {
+    (void)state;
+    uint64_t seed = 0;
+    for (size_t round = 0; round < 600; round++) {
+        Tile narrow = {0};
+        char text[64];
+        while (narrow.count < TILE_FIELDS) {
+            draw_number(&seed, 7 * (round % 3 + 1), false, text);
+            add_field(&narrow, text);
+        }
+        Tile loose = narrow;
+        assert_int_equal(convert(&narrow, &shapes[round % 3], true),
+                         convert(&loose, &shapes[3], true));
+        assert_memory_equal(narrow.high, loose.high, sizeof loose.high);
+        assert_memory_equal(narrow.low, loose.low, sizeof loose.low);
+    }
+}
+
+static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
+    (void)state;
+    Tile tile = {0};
+    const char *fields[] = {"\"-1,5\"", "  +2 ", "", "\"\"", "NA", "\"NA\"", "-NA", "1.5", "\""};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        add_field(&tile, fields[i]);
+    NumberShape shape = {.loose = true,
+                         .mark = ',',
+                         .missing_word = (uint64_t)('N' | 'A' << 8) << 48,
+                         .missing_length = 2};
+    assert_int_equal(convert(&tile, &shape, true), 0x1C0);
+    assert_true(tile.high[0] == -1.5 && tile.high[1] == 2);
+    for (size_t i = 2; i < 6; i++)
+        assert_true(isnan(tile.high[i]) && tile.low[i] == 0);
+    shape.mark = 0;
+    assert_int_equal(convert(&tile, &shape, true), 0x1C1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_that_fit_a_shape_convert_as_strtod_does),
+        cmocka_unit_test(junk_is_never_taken_for_a_number),
+        cmocka_unit_test(values_near_a_tie_are_right_or_left_alone),
+        cmocka_unit_test(values_do_not_depend_on_the_shape),
+        cmocka_unit_test(quotes_spaces_and_missing_cells_stay_in_the_kernel),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
