@@ -79,15 +79,15 @@ static double number_of_label(ColumnTally *tally, Text label) {
 
 typedef struct {
     double least, greatest;
-} Extent;
+} Bounds;
 
-static Extent extent_of(const double *values, size_t rows) {
-    Extent extent = {INFINITY, -INFINITY};
+static Bounds bounds_of(const double *values, size_t rows) {
+    Bounds bounds = {INFINITY, -INFINITY};
     for (size_t i = 0; i < rows; i++) {
-        extent.least = extent.least > values[i] ? values[i] : extent.least;
-        extent.greatest = extent.greatest < values[i] ? values[i] : extent.greatest;
+        bounds.least = bounds.least > values[i] ? values[i] : bounds.least;
+        bounds.greatest = bounds.greatest < values[i] ? values[i] : bounds.greatest;
     }
-    return extent;
+    return bounds;
 }
 
 /* `scratch` has room for a batch, and the run may point into it. */
@@ -100,17 +100,17 @@ static Run add_numbers(ColumnTally *tally, const Want *want, const Column *colum
             scratch[i] = number_of_label(tally, column->texts[i]);
         values = scratch;
     }
-    Extent extent = extent_of(values, rows);
-    if (extent.least < -DBL_MAX || extent.greatest > DBL_MAX) {
+    Bounds bounds = bounds_of(values, rows);
+    if (bounds.least < -DBL_MAX || bounds.greatest > DBL_MAX) {
         for (size_t i = 0; i < rows; i++)
             scratch[i] = isinf(values[i]) ? count_stray(tally, text_of("Inf")) : values[i];
         values = scratch;
-        extent = extent_of(values, rows);
+        bounds = bounds_of(values, rows);
     }
-    tally->least = fmin(tally->least, extent.least);
-    tally->greatest = fmax(tally->greatest, extent.greatest);
+    tally->least = fmin(tally->least, bounds.least);
+    tally->greatest = fmax(tally->greatest, bounds.greatest);
 
-    double size = fmax(fmax(-extent.least, extent.greatest), DBL_MIN);
+    double size = fmax(fmax(-bounds.least, bounds.greatest), DBL_MIN);
     Run run = {values, ldexp(1, -ilogb(size))};
     PairMoments moments = moments_of(run, run, rows);
     moments_merge(&tally->alone, &moments);
