@@ -189,12 +189,9 @@ static const char *describe(const Tally *tally, Notation notation, ColumnType ty
     return remarks.length ? buffer_string(&remarks) : NULL;
 }
 
-static void decide_column(CsvSource *csv, size_t index, Tally *tally) {
+static void decide_column(CsvSource *csv, size_t index, const Tally *tally) {
     Notation notation = csv->notations[index] = notation_of(csv, tally);
     ColumnInfo *column = &csv->head.schema.columns[index];
-    if (csv->grid.delimiter == ',' && notation.mark == '.' && own_mark(tally) == ',' &&
-        !tally->shown)
-        tally->numbers = 0;
     column->type = type_of(tally);
     column->notation = describe(tally, notation, column->type, &csv->head.arena);
     column->identifies_rows = column->type == COLUMN_TEXT && tally->values >= FEWEST_IDENTIFIERS &&

@@ -81,10 +81,10 @@ static bool read_remark(Tail *tail, Line line, Text *remark) {
     if (!read_line(tail, line, &record) || record_width(&record) != 1)
         return false;
     Text field = record_field(&record, 0);
-/* Where cells span lines, any quote may be the end of one. */
-if (tail->rewinder.grid->multiline && memchr(field.bytes, '"', field.length))
-return false;
-*remark = field_content(field);
+    /* Where cells span lines, any quote may be the end of one. */
+    if (tail->rewinder.grid->multiline && memchr(field.bytes, '"', field.length))
+        return false;
+    *remark = field_content(field);
     return number_examine(*remark, &(unsigned){0}) == NOT_A_NUMBER &&
            date_examine(*remark, NULL).style == NOT_A_DATE;
 }

@@ -20,19 +20,6 @@ typedef uint64_t Words __attribute__((vector_size(sizeof(Lanes))));
 
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
-/* bits_list for a CPU that cannot compress a vector. Writing a few entries too many is cheaper than
- * mispredicting where the list ends. */
-KERNEL_INLINE void bits_list_in_steps(uint64_t bits, uint32_t base, uint32_t *out) {
-    enum { STEP = 5 };
-    do {
-#pragma GCC unroll 16
-        for (size_t i = 0; i < STEP; i++) {
-            *out++ = base + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
-            bits &= bits - 1;
-        }
-    } while (bits);
-}
-
 #if defined(KERNEL_SET_AVX512)
 #include "kernels/bytes_avx512.h"
 #elif defined(KERNEL_SET_AVX2)

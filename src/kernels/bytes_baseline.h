@@ -44,5 +44,6 @@ KERNEL_INLINE Words words_decimal(Words words) {
 }
 
 KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
-    bits_list_in_steps(bits, base, out);
+    for (; bits; bits &= bits - 1)
+        *out++ = base + (uint32_t)__builtin_ctzll(bits);
 }

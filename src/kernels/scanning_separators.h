@@ -50,35 +50,52 @@ static uint64_t without_stray_quotes(const char *block, uint64_t quotes, QuoteCa
     return kept;
 }
 
+typedef struct {
+    uint64_t separators, breaks, quotes;
+} BlockBits;
+
+KERNEL_INLINE BlockBits classify_block(const char *block, char delimiter) {
+    uint64_t breaks = block_find(block, '\n', '\r');
+    return (BlockBits){block_find(block, delimiter, delimiter) | breaks, breaks,
+                       block_find(block, '"', '"')};
+}
+
+KERNEL_INLINE void list_block(BlockBits bits, size_t at, uint32_t *offsets, Separators *found) {
+    bits_list(bits.separators, (uint32_t)at, offsets + found->count);
+    found->count += (size_t)__builtin_popcountll(bits.separators);
+    found->breaks += (size_t)__builtin_popcountll(bits.breaks);
+}
+
 static Separators find_separators(const char *bytes, size_t length, char delimiter,
                                   uint32_t *offsets) {
     Separators found = {0};
+    size_t at = 0;
+    for (; at < length; at += SCAN_BLOCK) {
+        BlockBits bits = classify_block(bytes + at, delimiter);
+        if (bits.quotes)
+            break;
+        list_block(bits, at, offsets, &found);
+    }
+
+    /* After the first quote every block is treated as having some, which spares a branch. */
     QuoteCarry carry = {0};
-    uint64_t any_quotes = 0; /* once set it stays so, which makes its branch predictable */
     uint64_t quoted_breaks = 0;
     uint64_t after_separator = 0;
-    for (size_t at = 0; at < length; at += SCAN_BLOCK) {
-        const char *block = bytes + at;
-        uint64_t breaks = block_find(block, '\n', '\r');
-        uint64_t separators = block_find(block, delimiter, delimiter) | breaks;
-        uint64_t quotes = block_find(block, '"', '"');
-        any_quotes |= quotes;
-        if (any_quotes) {
-            uint64_t may_open = (separators | quotes) << 1 | after_separator | carry.after_quote;
-            uint64_t inside = running_xor(quotes) ^ carry.inside;
-            if (__builtin_expect((quotes & inside & ~may_open) != 0, false)) {
-                quotes = without_stray_quotes(block, quotes, carry, delimiter);
-                inside = running_xor(quotes) ^ carry.inside;
-            }
-            carry = (QuoteCarry){-(inside >> 63), quotes >> 63};
-            after_separator = separators >> 63;
-            quoted_breaks |= breaks & inside;
-            breaks &= ~inside;
-            separators &= ~inside;
+    for (; at < length; at += SCAN_BLOCK) {
+        BlockBits bits = classify_block(bytes + at, delimiter);
+        uint64_t may_open =
+            (bits.separators | bits.quotes) << 1 | after_separator | carry.after_quote;
+        uint64_t inside = running_xor(bits.quotes) ^ carry.inside;
+        if (__builtin_expect((bits.quotes & inside & ~may_open) != 0, false)) {
+            bits.quotes = without_stray_quotes(bytes + at, bits.quotes, carry, delimiter);
+            inside = running_xor(bits.quotes) ^ carry.inside;
         }
-        bits_list(separators, (uint32_t)at, offsets + found.count);
-        found.count += (size_t)__builtin_popcountll(separators);
-        found.breaks += (size_t)__builtin_popcountll(breaks);
+        carry = (QuoteCarry){-(inside >> 63), bits.quotes >> 63};
+        after_separator = bits.separators >> 63;
+        quoted_breaks |= bits.breaks & inside;
+        bits.breaks &= ~inside;
+        bits.separators &= ~inside;
+        list_block(bits, at, offsets, &found);
     }
     found.quoted_breaks = quoted_breaks != 0;
     return found;
