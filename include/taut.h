@@ -174,6 +174,8 @@ typedef enum {
     TAUT_STRING, /* const char *; NULL and "" are missing */
 } taut_element;
 
+struct ArrowArrayStream;
+
 /* One column in the caller's memory. */
 typedef struct {
     const char *name;
@@ -184,6 +186,9 @@ typedef struct {
     const char *const *labels; /* optional: makes integers stand for text; negative is missing */
     size_t label_count;
     double ticks_per_day; /* optional: makes the column dates, counted in ticks from 1970-01-01 */
+    /* Instead of all but `name`: an Arrow stream of this column's cells. It is read to its end, and
+     * stays the caller's to release. */
+    struct ArrowArrayStream *stream;
 } taut_array;
 
 /* Columns in memory. Their data is not copied, and must outlive the source unchanged. */
@@ -192,7 +197,6 @@ taut_status taut_source_from_arrays(const taut_array *columns, size_t column_cou
 
 /* Record batches, through the Arrow C stream interface. The source takes the stream over, even on
  * failure, and holds its batches without copying them. */
-struct ArrowArrayStream;
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error);
 

@@ -127,6 +127,27 @@ bool arena_defer(Arena *arena, void (*release)(void *), void *object) {
     return true;
 }
 
+Arena *arena_new(void) {
+    Arena first = {0};
+    Arena *arena = NEW(&first, Arena, 1);
+    if (arena)
+        *arena = first;
+    return arena;
+}
+
+static void free_child(void *child) {
+    arena_free(child);
+}
+
+bool arena_adopt(Arena *arena, Arena *child) {
+    return arena_defer(arena, free_child, child);
+}
+
+Arena *arena_child(Arena *arena) {
+    Arena *child = NEW(arena, Arena, 1);
+    return child && arena_adopt(arena, child) ? child : NULL;
+}
+
 static void run_duties(Arena *arena) {
     for (ArenaDuty *duty = arena->duties; duty; duty = duty->next)
         duty->release(duty->object);

@@ -44,6 +44,13 @@ char *arena_vprint(Arena *arena, const char *format, va_list arguments);
  * called at once, and the result is false. */
 bool arena_defer(Arena *arena, void (*release)(void *), void *object);
 
+/* An arena that lives in its own memory, for a handle; or NULL. */
+Arena *arena_new(void);
+
+/* Has `child` freed with `arena`, unless that was done sooner. arena_child makes an empty one. */
+bool arena_adopt(Arena *arena, Arena *child);
+Arena *arena_child(Arena *arena);
+
 static inline taut_status arena_check(const Arena *arena, taut_error *error) {
     return arena->failed ? FAIL_MEMORY(error) : TAUT_OK;
 }

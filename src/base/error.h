@@ -18,11 +18,12 @@
  *     return FAIL(error, TAUT_BAD_USAGE, "--gap needs an order of rows\nadd --time or --last");
  *
  * It is a macro so that compilers and analysers can see which status comes back. */
-#define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (status))
+#define FAIL(error, status, ...) (error_set(error, status, __VA_ARGS__), (taut_status)(status))
 #define FAIL_MEMORY(error) FAIL(error, TAUT_NO_MEMORY, "out of memory")
 
 /* "WHAT: No such file or directory", from an errno value. */
-#define FAIL_SYSTEM(error, what, number) (error_set_system(error, what, number), TAUT_IO_ERROR)
+#define FAIL_SYSTEM(error, what, number)                                                           \
+    (error_set_system(error, what, number), (taut_status)TAUT_IO_ERROR)
 
 void error_set(taut_error *error, taut_status status, const char *format, ...) PRINTF_LIKE(3);
 void error_set_system(taut_error *error, const char *what, int number);

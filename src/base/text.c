@@ -18,6 +18,19 @@ Text text_clip(Text text, size_t most) {
     return (Text){text.bytes, most};
 }
 
+bool text_split(Text *rest, char separator, Text *item) {
+    if (!rest->bytes)
+        return false;
+    const char *end = memchr(rest->bytes, separator, rest->length);
+    *item = (Text){rest->bytes, end ? (size_t)(end - rest->bytes) : rest->length};
+    *rest = end ? (Text){end + 1, rest->length - item->length - 1} : (Text){0};
+    while (item->length && item->bytes[0] == ' ')
+        *item = (Text){item->bytes + 1, item->length - 1};
+    while (item->length && item->bytes[item->length - 1] == ' ')
+        item->length--;
+    return true;
+}
+
 int vprint_to(char *out, size_t capacity, const char *format, va_list arguments) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     locale_t previous = uselocale(plain);

@@ -29,6 +29,9 @@ int text_compare(Text a, Text b);
 /* At most `most` bytes of `text`, ending on a whole character. */
 Text text_clip(Text text, size_t most);
 
+/* Takes the next item, without spaces around it, off the front of a list. False at the end. */
+bool text_split(Text *rest, char separator, Text *item);
+
 /* snprintf in the C locale, whatever locale the program has set. */
 int print_to(char *out, size_t capacity, const char *format, ...) PRINTF_LIKE(3);
 int vprint_to(char *out, size_t capacity, const char *format, va_list arguments);

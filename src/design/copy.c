@@ -19,8 +19,15 @@ static taut_status adopt_levels(Levels *levels, Levels *known, taut_error *error
     int32_t code = 0;
     for (size_t i = 0, count = levels_count(known); i < count; i++)
         TRY(levels_intern(levels, levels_label(known, (int32_t)i), &code, error));
-    levels_tolerate_overflow(levels);
     return TAUT_OK;
+}
+
+void design_stop_learning(Design *design) {
+    design->learnt = true;
+    for (size_t f = 0; f < design->factor_count; f++)
+        levels_tolerate_overflow(design->factors[f].levels);
+    for (size_t g = 0; g < design->grouping_count; g++)
+        levels_tolerate_overflow(design->groupings[g].cells);
 }
 
 taut_status design_adopt(Design *design, const Design *fitted, taut_error *error) {
@@ -31,7 +38,7 @@ taut_status design_adopt(Design *design, const Design *fitted, taut_error *error
     for (size_t g = 0; g < design->grouping_count; g++)
         if (design->groupings[g].factor_count > 1)
             TRY(adopt_levels(design->groupings[g].cells, fitted->groupings[g].cells, error));
-    design->adopted = true;
+    design_stop_learning(design);
     return TAUT_OK;
 }
 
@@ -79,14 +86,13 @@ taut_status design_transfer(Wire *wire, Design **design, taut_error *error) {
     TRY(wire_check(wire, error));
     if (wire->reading)
         TRY(design_build(wire->arena, &spec, NULL, design, error));
-    WIRE(wire, (*design)->adopted);
+    WIRE(wire, (*design)->learnt);
+    if (wire->reading && (*design)->learnt)
+        design_stop_learning(*design);
     for (size_t v = 0; v < (*design)->value_count; v++)
         WIRE(wire, (*design)->values[v].scale);
     Levels *levels = NULL;
-    for (size_t i = 0; (levels = design_dictionary(*design, i)); i++) {
+    for (size_t i = 0; (levels = design_dictionary(*design, i)); i++)
         TRY(transfer_levels(wire, levels, error));
-        if (wire->reading && (*design)->adopted)
-            levels_tolerate_overflow(levels);
-    }
     return wire_check(wire, error);
 }

@@ -140,7 +140,7 @@ typedef struct {
     /* Slots, or NO_INDEX. The key's input is a want for KEY_GROUP, unless it is a date. */
     int where, weights, key_input;
     bool key_is_date;
-    bool adopted; /* it applies a model: any number of new levels is no error */
+    bool learnt; /* see design_stop_learning */
 
     /* Wants, or NO_INDEX. */
     int cluster, by;
@@ -164,6 +164,9 @@ static inline bool design_needs_row_numbers(const Design *design) {
 
 /* The design's dictionaries in a fixed order; NULL past the last. */
 Levels *design_dictionary(const Design *design, size_t index);
+
+/* From now on rows are only predicted, so no number of new levels is an error. */
+void design_stop_learning(Design *design);
 
 /* Gives `design` the scales and the factors' codes of another with the same formulas. */
 taut_status design_adopt(Design *design, const Design *fitted, taut_error *error);

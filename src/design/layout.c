@@ -7,8 +7,8 @@ typedef struct {
     const Design *design;
     const BoundFormula *formula;
     const CellsSeen *seen;
-    bool *is_factor;    /* for each variable */
-    LevelOrder *orders; /* for each variable that is a factor */
+    bool *is_factor; /* for each variable */
+
     Layout *layout;
     taut_error *error;
 } Builder;
@@ -38,7 +38,7 @@ static taut_status make_grid(const Builder *builder, size_t index, Grid *grid) {
         size_t v = term->variables[i];
         Axis axis = {.variable = &formula->variables[v], .size = formula->variables[v].width};
         if (builder->is_factor[v]) {
-            axis.order = &builder->orders[v];
+            axis.order = &builder->layout->orders[v];
             axis.skipped = !terms_code_fully(&formula->terms, builder->is_factor, index, i);
             axis.size = axis.order->count - axis.skipped;
         }
@@ -145,6 +145,7 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
     *layout = (Layout){
         .count = terms->intercept,
         .intercept = terms->intercept,
+        .orders = NEW(arena, LevelOrder, terms->variable_count),
         .blocks = NEW(arena, BlockColumns, design->block_count),
         .block_count = design->block_count,
         .centres = NEW(arena, double, design->dense_count + 1),
@@ -157,7 +158,7 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
         .formula = bound,
         .seen = seen,
         .is_factor = NEW(arena, bool, terms->variable_count),
-        .orders = NEW(arena, LevelOrder, terms->variable_count),
+
         .layout = layout,
         .error = error,
     };
@@ -169,7 +170,7 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
         int factor = bound->variables[v].factor;
         builder.is_factor[v] = factor != NO_INDEX;
         if (builder.is_factor[v])
-            TRY(order_levels(arena, design, (size_t)factor, seen, &builder.orders[v], error));
+            TRY(order_levels(arena, design, (size_t)factor, seen, &layout->orders[v], error));
     }
     for (size_t t = 0; t < terms->count; t++)
         TRY(make_grid(&builder, t, &grids[t]));
@@ -179,6 +180,11 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
 int layout_value(const Layout *layout, const Design *design, size_t column) {
     ColumnOrigin origin = layout->origins[column];
     return origin.block == DENSE_BLOCK ? origin.index : design->blocks[origin.block].value;
+}
+
+double layout_centre(const Layout *layout, size_t column) {
+    ColumnOrigin origin = layout->origins[column];
+    return origin.block == DENSE_BLOCK && origin.index >= 0 ? layout->centres[origin.index] : 0;
 }
 
 double layout_scale(const Layout *layout, const Design *design, size_t column) {

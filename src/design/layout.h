@@ -23,11 +23,19 @@ typedef struct {
     size_t cell_count; /* later cells are unseen */
 } BlockColumns;
 
+/* The levels of a factor that a fit has seen, the reference first. */
+typedef struct {
+    Text *labels;
+    size_t count;
+    int32_t *ranks; /* for each code that was seen, its place in `labels` */
+} LevelOrder;
+
 typedef struct {
     size_t count;
     bool intercept; /* if so, it is column 0 */
     ColumnOrigin *origins;
     const char **names; /* not transferred */
+    LevelOrder *orders; /* for each of the formula's variables that is a factor; not transferred */
     BlockColumns *blocks;
     size_t block_count;
     double *centres;        /* for each dense value, then the target */
@@ -51,6 +59,9 @@ static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) 
 
 /* The design's value that a column holds, or a negative number if its entries are 1. */
 int layout_value(const Layout *layout, const Design *design, size_t column);
+
+/* What is taken off a column's scaled values. */
+double layout_centre(const Layout *layout, size_t column);
 
 /* What a column's values were multiplied by. */
 double layout_scale(const Layout *layout, const Design *design, size_t column);

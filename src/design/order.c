@@ -7,13 +7,10 @@ int32_t level_in_cell(const Design *design, const Grouping *grouping, int32_t ce
     if (grouping->factor_count == 1)
         return cell;
     Text rest = levels_label(grouping->cells, cell);
-    for (size_t i = 0;; i++) {
-        const char *end = memchr(rest.bytes, *CELL_SEPARATOR, rest.length);
-        Text label = {rest.bytes, end ? (size_t)(end - rest.bytes) : rest.length};
-        if (i == position || !end)
-            return levels_find(design->factors[grouping->factors[i]].levels, label);
-        rest = (Text){end + 1, rest.length - label.length - 1};
-    }
+    Text label = {0};
+    for (size_t i = 0; i <= position; i++)
+        text_split(&rest, *CELL_SEPARATOR, &label);
+    return levels_find(design->factors[grouping->factors[position]].levels, label);
 }
 
 typedef enum { AS_REFERENCE, AS_NUMBER, AS_WORD } Precedence;

@@ -3,13 +3,6 @@
 
 #include "design/layout.h"
 
-/* The levels that a fit has seen, the reference first. */
-typedef struct {
-    Text *labels;
-    size_t count;
-    int32_t *ranks; /* for each code that was seen, its place in `labels` */
-} LevelOrder;
-
 /* `seen` has an entry for each grouping. */
 taut_status order_levels(Arena *arena, const Design *design, size_t factor, const CellsSeen *seen,
                          LevelOrder *order, taut_error *error);

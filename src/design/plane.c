@@ -98,6 +98,17 @@ void plane_predictions(const Plane *plane, const Design *design, const Rows *row
         out[row] /= scale;
 }
 
+UnseenCell plane_unseen(const Plane *plane, const Design *design, const Rows *rows, size_t row) {
+    for (size_t b = 0; b < plane->layout.block_count; b++) {
+        const BlockColumns *columns = &plane->layout.blocks[b];
+        size_t grouping = design->blocks[b].grouping;
+        int32_t cell = rows->cells[grouping][row];
+        if (columns->columns && layout_column_of(columns, cell) == CELL_UNSEEN)
+            return (UnseenCell){(int32_t)grouping, cell};
+    }
+    return (UnseenCell){NO_INDEX, NO_CELL};
+}
+
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out) {
     Numbers target = rows->values[design->dense_count];
     double low[BATCH_ROWS];
@@ -118,6 +129,13 @@ static Dd centring_offset(const Plane *plane) {
     return offset;
 }
 
+static Dd user_intercept(const Plane *plane) {
+    Dd intercept = dd_add(plane->coefficients[0], centring_offset(plane));
+    /* A line through the origin should say 0, not the rounding left from going back there. */
+    double parts = fabs(plane->coefficients[0].high) + fabs(target_centre(plane));
+    return fabs(intercept.high) < 0x1p-96 * parts ? dd(0) : intercept;
+}
+
 /* The two scales are applied as one exponent, since their ratio may be beyond a double. */
 static Dd rescale(const Plane *plane, const Design *design, size_t column, Dd value,
                   int direction) {
@@ -134,7 +152,7 @@ void plane_to_user(const Plane *plane, const Design *design, Dd *coefficients) {
     for (size_t j = 0; j < plane->layout.count; j++) {
         Dd value = plane->coefficients[j];
         if (j == 0 && plane->layout.intercept)
-            value = dd_add(value, centring_offset(plane));
+            value = user_intercept(plane);
         coefficients[j] = rescale(plane, design, j, value, 1);
     }
 }

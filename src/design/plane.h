@@ -15,6 +15,14 @@ typedef struct {
 void plane_residuals(const Plane *plane, const Design *design, const Rows *rows, double *out);
 void plane_predictions(const Plane *plane, const Design *design, const Rows *rows, double *out);
 
+/* A level that a fit never saw, as an example for a note. */
+typedef struct {
+    int32_t grouping, cell;
+} UnseenCell;
+
+/* Why a usable row has no prediction. */
+UnseenCell plane_unseen(const Plane *plane, const Design *design, const Rows *rows, size_t row);
+
 /* The target less `level`, which is in its scaled units. */
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out);
 

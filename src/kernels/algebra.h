@@ -49,7 +49,7 @@ typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Arithmetic;
 typedef struct {
     double largest; /* magnitude */
     bool inexact;   /* some number is not an integer below 2^64 */
-} Extent;
+} Magnitude;
 
 /* The numbers in [from, to), or those outside it. NaN is in neither. */
 typedef struct {
@@ -81,7 +81,7 @@ typedef struct {
     void (*arithmetic)(Arithmetic operation, Numbers a, Numbers b, size_t length, NumbersOut out);
 
     bool (*all_finite)(const double *column, size_t length);
-    void (*widen_extent)(Numbers column, size_t length, Extent *extent);
+    void (*widen_magnitude)(Numbers column, size_t length, Magnitude *magnitude);
 
     /* out[i] = weights[i] where keys[i] is in the interval, and otherwise 0. NULL weights are 1. */
     void (*weigh)(const double *keys, Interval interval, const double *weights, size_t length,

@@ -178,7 +178,7 @@ KERNEL_INLINE LaneMask has_fraction(Lanes magnitude) {
     return (magnitude < 0x1p52) & (magnitude + 0x1p52 - 0x1p52 != magnitude);
 }
 
-static void widen_extent_kernel(Numbers column, size_t length, Extent *extent) {
+static void widen_magnitude_kernel(Numbers column, size_t length, Magnitude *magnitude) {
     Lanes largest = {0};
     LaneMask fraction = {0};
     for (size_t at = 0; at < length; at += LANES) {
@@ -187,9 +187,9 @@ static void widen_extent_kernel(Numbers column, size_t length, Extent *extent) {
         fraction |= has_fraction(lanes_abs(value.high)) | has_fraction(lanes_abs(value.low));
     }
     for (size_t lane = 0; lane < LANES; lane++)
-        if (largest[lane] > extent->largest)
-            extent->largest = largest[lane];
-    extent->inexact |= lanes_bits(fraction) != 0 || extent->largest > 0x1p64;
+        if (largest[lane] > magnitude->largest)
+            magnitude->largest = largest[lane];
+    magnitude->inexact |= lanes_bits(fraction) != 0 || magnitude->largest > 0x1p64;
 }
 
 static void weigh_kernel(const double *keys, Interval interval, const double *weights,
@@ -229,7 +229,7 @@ static const AlgebraKernels algebra_kernels = {
     .shift = shift_kernel,
     .arithmetic = arithmetic_kernel,
     .all_finite = all_finite_kernel,
-    .widen_extent = widen_extent_kernel,
+    .widen_magnitude = widen_magnitude_kernel,
     .weigh = weigh_kernel,
     .error_sums = error_sums_kernel,
 };

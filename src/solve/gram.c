@@ -158,8 +158,9 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
     for (size_t v = 0; v < shape->value_count; v++) {
         GramValue *value = &total->values[v];
         value->as_added += part->values[v].as_added;
-        value->extent.largest = fmax(value->extent.largest, part->values[v].extent.largest);
-        value->extent.inexact |= part->values[v].extent.inexact;
+        value->magnitude.largest =
+            fmax(value->magnitude.largest, part->values[v].magnitude.largest);
+        value->magnitude.inexact |= part->values[v].magnitude.inexact;
     }
     for (size_t g = 0; g < shape->grouping_count; g++)
         for (size_t cell = 0; cell < part->cell_counts[g]; cell++)

@@ -29,8 +29,8 @@ typedef struct {
 typedef Matrix CellTable;
 
 typedef struct {
-    Extent extent; /* known in a precise state only */
-    double shift;  /* dense values only */
+    Magnitude magnitude; /* known in a precise state only */
+    double shift;        /* dense values only */
     double
         as_added; /* the sum of squares about the shifts in force then: rounding scales with it */
 } GramValue;

@@ -152,7 +152,7 @@ static void stage_column(const Gram *gram, Numbers column, Run run, GramValue *v
     NumbersOut out = matrix_row(&target, 0);
     Numbers picked = {gather(column.high, run, out.high), gather(column.low, run, out.low)};
     if (gram->shape->precise)
-        kernels()->algebra->widen_extent(picked, run.count, &value->extent);
+        kernels()->algebra->widen_magnitude(picked, run.count, &value->magnitude);
     kernels()->algebra->shift(picked, value->shift, run.count, out);
 }
 
