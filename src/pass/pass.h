@@ -47,11 +47,13 @@ typedef struct Scan {
     Wants wants;
     Stage stage;
     bool precise;
-    bool numbered; /* passes use Batch.first_row or batch_line. Implied by a key on row numbers. */
+    bool numbered; /* passes use Batch.first_row or batch_line. A key on row numbers implies it in
+                      STAGE_ALL. */
 
     /* Roughly what one set of states takes. The larger it is, the more units each set covers, so
      * that merging stays cheap, and the fewer sets there are at once. */
     size_t state_bytes;
+    bool short_tasks; /* states grow with the rows, so each set covers one unit */
 
     Pass *passes;
     size_t pass_count; /* may be 0, to count rows */

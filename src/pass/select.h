@@ -2,11 +2,12 @@
  * narrows the range that holds a wanted rank, until its keys are few enough to keep. */
 #pragma once
 
+#include "numeric/histogram.h"
 #include "pass/executor.h"
 
 typedef enum {
     SELECT_KEYS,   /* of the rows that count in a split: see STAGE_KEYS */
-    SELECT_TARGET, /* of the usable rows in `rows`, scaled, with their weights */
+    SELECT_TARGET, /* of the usable rows, scaled, with their weights */
 } Selected;
 
 /* Set the first five fields, then call selection_survey. */
@@ -15,12 +16,12 @@ typedef struct {
     const Design *design;
     Arena *arena;
     Selected selected;
-    Subset rows;
+    Subset rows; /* EVERY_ROW if the keys come from row numbers */
 
     double total; /* the count of rows, or their weight */
     double least, greatest;
     Tally tally;
-    struct Histogram *survey;
+    Histogram *survey;
 } Selection;
 
 taut_status selection_survey(Selection *selection);

@@ -1,0 +1,35 @@
+/* A summary of weighted numbers from which a rank can be located. It keeps the numbers themselves
+ * while they are few, and after that a fixed number of bins that widen to cover them. Bins divide
+ * the doubles in the order of their bits, so they suit any range. */
+#pragma once
+
+#include "base/wire.h"
+
+/* Numbers from `least` to `greatest`, of that much weight in all. */
+typedef struct {
+    double least, greatest, weight;
+} Bin;
+
+/* Set the first two fields and leave the rest zeroed. */
+typedef struct {
+    Arena *arena;
+    size_t most_kept;
+
+    Bin whole;
+    Bin *bins; /* one for each number, in no order; or, once `binned`, in order */
+    size_t count, capacity;
+    bool binned;
+    unsigned shift;
+    uint64_t first; /* bins[i] holds the numbers whose bits, shifted, are first + i */
+} Histogram;
+
+/* A failure to allocate stays with the arena. Weights are positive; NULL weights are 1. */
+void histogram_add(Histogram *histogram, const double *values, const double *weights, size_t count);
+void histogram_merge(Histogram *total, const Histogram *part);
+
+/* The bin of the least number that at least `*rank` of the weight does not exceed. `*rank` becomes
+ * a rank within that bin. The histogram must not be empty, and its kept numbers may be reordered.
+ */
+Bin histogram_locate(Histogram *histogram, double *rank);
+
+void histogram_transfer(Wire *wire, Histogram *histogram);

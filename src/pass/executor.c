@@ -1,0 +1,253 @@
+/* Threads draw tasks, each a run of units, and fill a set of states for each. Finished tasks are
+ * merged strictly in order, by whichever thread finds the next one ready. Tasks depend on the data
+ * and the scan alone, so the result has the same bits on any number of threads. */
+#include "pass/executor.h"
+
+#include "base/threads.h"
+#include "pass/worker.h"
+
+typedef struct {
+    Arena arena;
+    States states;
+    size_t first_unit, end_unit;
+    bool guessed; /* its start, so its rows and lines count from 0 */
+    Position end;
+    bool ready;
+    taut_status status;
+    taut_error error;
+} Task;
+
+typedef struct {
+    Executor *executor;
+    BoundScan bound;
+    size_t units_per_task, task_count;
+    Task *ring; /* the tasks in flight */
+    size_t ring_size;
+    Position *found; /* where each unit starts */
+
+    /* Belong to the thread that is merging */
+    States total;
+    Position next; /* where the merged tasks end */
+
+    Monitor monitor; /* guards the rest */
+    size_t claimed, merged;
+    bool merging;
+    taut_status status;
+} Run;
+
+static size_t clamp(size_t value, size_t least, size_t most) {
+    value = value < most ? value : most;
+    return value > least ? value : least;
+}
+
+/* Long tasks make merging cheap; short ones keep every thread busy to the end. */
+static size_t units_per_task(size_t units, size_t state_bytes) {
+    enum { PLENTY_OF_TASKS = 96, FEWEST_TASKS = 16, USUAL_UNITS = 8, BYTES_PER_UNIT = 32 << 10 };
+    size_t usual = clamp(units / PLENTY_OF_TASKS, 1, USUAL_UNITS);
+    return clamp(state_bytes / BYTES_PER_UNIT, usual, (units + FEWEST_TASKS - 1) / FEWEST_TASKS);
+}
+
+static taut_status report_progress(const Run *run, size_t unit, taut_error *error) {
+    const Executor *executor = run->executor;
+    const taut_options *options = executor->options;
+    double share = (double)(unit + 1) / (double)executor->source->unit_count;
+    if (options->progress &&
+        !options->progress(options->progress_context, executor->scans_run, share))
+        return FAIL(error, TAUT_CANCELLED, "cancelled");
+    return TAUT_OK;
+}
+
+typedef struct {
+    Run *run;
+    Worker worker;
+    bool reports; /* progress, being the caller's own thread */
+} Thread;
+
+static taut_status fill_task(Thread *thread, Task *task, const Position *start) {
+    Run *run = thread->run;
+    Worker *worker = &thread->worker;
+    arena_reset(&task->arena);
+    task->guessed = !start;
+    TRY(states_start(run->bound.scan, &task->arena, &task->states, &task->error));
+    for (size_t unit = task->first_unit; unit < task->end_unit; unit++) {
+        TRY(worker_seek(worker, &run->bound, unit, start, &task->error));
+        run->found[unit] = worker->cursor->position;
+        TRY(worker_read(worker, &run->bound, &task->states, &task->error));
+        task->end = worker->cursor->position;
+        start = &task->end;
+        if (thread->reports)
+            TRY(report_progress(run, unit, &task->error));
+    }
+    return states_finish(run->bound.scan, &task->states, &task->error);
+}
+
+static Position advanced(Position position, Position by) {
+    return (Position){position.offset, position.row + by.row, position.line + by.line};
+}
+
+static taut_status merge_task(Thread *thread, Task *task) {
+    Run *run = thread->run;
+    /* An error after a guess may be the guess's fault, and at best has the wrong line. */
+    if (task->guessed && (task->status || run->found[task->first_unit].offset != run->next.offset))
+        task->status = fill_task(thread, task, &run->next);
+    TRY(task->status);
+    if (task->guessed) {
+        for (size_t unit = task->first_unit; unit < task->end_unit; unit++)
+            run->found[unit] = advanced(run->found[unit], run->next);
+        task->end = advanced(task->end, run->next);
+    }
+    run->next = task->end;
+    return states_merge(run->bound.scan, &run->total, &task->states, &task->error);
+}
+
+static void stop(Run *run, const Task *task, taut_status status) {
+    if (run->status == TAUT_OK)
+        *run->executor->error = task->error;
+    run->status = run->status ? run->status : status;
+    monitor_notify(&run->monitor);
+}
+
+/* Called inside the monitor. */
+static void merge_ready_tasks(Thread *thread) {
+    Run *run = thread->run;
+    if (run->merging)
+        return;
+    run->merging = true;
+    while (!run->status && run->ring[run->merged % run->ring_size].ready) {
+        Task *task = &run->ring[run->merged % run->ring_size];
+        monitor_leave(&run->monitor);
+        taut_status status = merge_task(thread, task);
+        monitor_enter(&run->monitor);
+        if (status)
+            stop(run, task, status);
+        task->ready = false;
+        run->merged++;
+        monitor_notify(&run->monitor);
+    }
+    run->merging = false;
+}
+
+/* Called inside the monitor. */
+static void do_next_task(Thread *thread) {
+    Run *run = thread->run;
+    const Executor *executor = run->executor;
+    size_t index = run->claimed++;
+    Task *task = &run->ring[index % run->ring_size];
+    task->first_unit = index * run->units_per_task;
+    task->end_unit = clamp(task->first_unit + run->units_per_task, 0, executor->source->unit_count);
+    const Position *start = executor->starts ? &executor->starts[task->first_unit] : NULL;
+    if (index == run->merged)
+        start = &run->next;
+
+    monitor_leave(&run->monitor);
+    task->status = fill_task(thread, task, start);
+    monitor_enter(&run->monitor);
+    if (task->status == TAUT_CANCELLED)
+        stop(run, task, task->status);
+    task->ready = true;
+    merge_ready_tasks(thread);
+}
+
+/* The table's first row, in a larger table's numbering if it is part of one. */
+static taut_status find_first_row(Thread *thread) {
+    Run *run = thread->run;
+    Executor *executor = run->executor;
+    const taut_source *source = executor->source;
+    TRY(worker_seek(&thread->worker, &run->bound, 0, NULL, executor->error));
+    run->next = advanced(thread->worker.cursor->position, executor->origin);
+    if (executor->starts || !source->unit_rows)
+        return TAUT_OK;
+    executor->starts = NEW_RAW(executor->arena, Position, source->unit_count);
+    TRY(arena_check(executor->arena, executor->error));
+    for (size_t unit = 0; unit < source->unit_count; unit++) {
+        int64_t rows = (int64_t)(unit * source->unit_rows);
+        executor->starts[unit] = advanced((Position){(uint64_t)rows, rows, rows}, run->next);
+    }
+    return TAUT_OK;
+}
+
+static void work(void *threads, size_t index) {
+    Thread *thread = &((Thread *)threads)[index];
+    Run *run = thread->run;
+    monitor_enter(&run->monitor);
+    while (!run->status && run->claimed < run->task_count) {
+        if (run->claimed - run->merged == run->ring_size)
+            monitor_wait(&run->monitor);
+        else
+            do_next_task(thread);
+    }
+    monitor_leave(&run->monitor);
+}
+
+/* Two tasks a thread let each start another while its last waits to be merged. */
+static taut_status plan_tasks(Run *run, size_t *thread_count, Arena *scratch) {
+    enum { STATE_BUDGET = 1 << 30 };
+    const Executor *executor = run->executor;
+    size_t units = executor->source->unit_count;
+    size_t state_bytes = run->bound.scan->state_bytes;
+    run->units_per_task = run->bound.scan->short_tasks ? 1 : units_per_task(units, state_bytes);
+    run->task_count = (units + run->units_per_task - 1) / run->units_per_task;
+    size_t threads = run->task_count > 1 ? threads_to_use(executor->options->threads) : 1;
+    run->ring_size = clamp(STATE_BUDGET / (state_bytes + 1), 1, threads > 1 ? 2 * threads : 1);
+    *thread_count = clamp(threads, 1, clamp(run->ring_size, 1, run->task_count));
+    run->ring = NEW(scratch, Task, run->ring_size);
+    run->found = NEW(scratch, Position, units);
+    for (size_t i = 0; run->ring && i < run->ring_size; i++)
+        arena_adopt(scratch, &run->ring[i].arena);
+    return arena_check(scratch, executor->error);
+}
+
+static taut_status run_tasks(Run *run, Arena *scratch) {
+    size_t thread_count = 0;
+    TRY(plan_tasks(run, &thread_count, scratch));
+    Thread *threads = NEW(scratch, Thread, thread_count);
+    for (size_t i = 0; threads && i < thread_count; i++) {
+        threads[i] = (Thread){.run = run, .reports = i == 0};
+        arena_adopt(scratch, &threads[i].worker.arena);
+    }
+    if (!threads || scratch->failed)
+        return FAIL_MEMORY(run->executor->error);
+    TRY(find_first_row(&threads[0]));
+    monitor_init(&run->monitor);
+    run_workers(thread_count, work, threads);
+    monitor_destroy(&run->monitor);
+    return run->status;
+}
+
+static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena *scratch) {
+    taut_source *source = executor->source;
+    taut_error *error = executor->error;
+    Run run = {.executor = executor};
+    TRY(scan_bind(scan, source, scratch, &run.bound, error));
+    if (source->kind->prepare)
+        TRY(source->kind->prepare(source, &run.bound.wants, error));
+    if (source->reshaped)
+        executor->starts = NULL;
+    source->reshaped = false;
+
+    bool numbered = scan->numbered || (scan->design && scan->stage == STAGE_ALL &&
+                                       design_needs_row_numbers(scan->design));
+    if (numbered && !executor->starts && !source->unit_rows && source->unit_count > 1)
+        TRY(executor_run(executor, &(Scan){0}, scratch));
+
+    executor->scans_run++;
+    TRY(states_start(scan, arena, &run.total, error));
+    TRY(run_tasks(&run, scratch));
+    if (source->kind->conclude)
+        TRY(source->kind->conclude(source, &run.bound.wants, error));
+    if (!executor->starts)
+        executor->starts = NEW_COPY(executor->arena, Position, run.found, source->unit_count);
+    scan->tally = run.total.tally;
+    for (size_t p = 0; p < scan->pass_count; p++)
+        scan->passes[p].state = run.total.states[p];
+    return arena_check(executor->arena, error);
+}
+
+taut_status executor_run(Executor *executor, Scan *scan, Arena *arena) {
+    if (executor->source->kind->run_scan)
+        return executor->source->kind->run_scan(executor, scan, arena);
+    Arena scratch = {0};
+    taut_status status = run_scan(executor, scan, arena, &scratch);
+    arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,184 @@
+#include "pass/select.h"
+
+typedef struct {
+    Selected selected;
+    Subset rows;
+    Bin *ranges; /* a histogram is made of the numbers in each */
+    size_t count;
+} Request;
+
+typedef struct {
+    Histogram *histograms;
+} State;
+
+/* A survey's bins serve every rank. Later passes hope to keep all that is left, and end there. */
+static size_t most_kept(const Request *request) {
+    enum { IN_A_SURVEY = 4096, IN_ALL = 1 << 17 };
+    size_t share = isinf(request->ranges[0].least) ? 0 : IN_ALL / request->count;
+    return share > IN_A_SURVEY ? share : IN_A_SURVEY;
+}
+
+static taut_status start(const PassContext *context, void *state) {
+    const Request *request = context->request;
+    Histogram *histograms = NEW(context->arena, Histogram, request->count);
+    for (size_t r = 0; histograms && r < request->count; r++)
+        histograms[r] = (Histogram){.arena = context->arena, .most_kept = most_kept(request)};
+    ((State *)state)->histograms = histograms;
+    return arena_check(context->arena, context->error);
+}
+
+static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    const Request *request = context->request;
+    bool target = request->selected == SELECT_TARGET;
+    const double *numbers = target ? rows->values[context->design->dense_count].high : rows->keys;
+    const double *weights = target ? rows->weights.high : NULL;
+    RowIndex selected[BATCH_ROWS];
+    double picked[BATCH_ROWS];
+    double picked_weights[BATCH_ROWS];
+    for (size_t r = 0; r < request->count; r++) {
+        Subset range = {request->ranges[r].least, nextafter(request->ranges[r].greatest, INFINITY),
+                        false};
+        size_t in_range =
+            rows_select(&(Rows){.keys = numbers, .count = rows->count}, range, selected);
+        size_t count = 0;
+        for (size_t i = 0; i < in_range; i++) {
+            picked[count] = numbers[selected[i]];
+            picked_weights[count] = weights ? weights[selected[i]] : 1;
+            count += subset_contains(request->rows, rows->keys[selected[i]]);
+        }
+        histogram_add(&((State *)state)->histograms[r], picked, picked_weights, count);
+    }
+    return arena_check(context->arena, context->error);
+}
+
+static taut_status merge(const PassContext *context, void *total, const void *part) {
+    const Request *request = context->request;
+    for (size_t r = 0; r < request->count; r++)
+        histogram_merge(&((State *)total)->histograms[r], &((const State *)part)->histograms[r]);
+    return arena_check(context->arena, context->error);
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    Request *request = opaque;
+    WIRE(wire, request->selected);
+    WIRE(wire, request->rows);
+    WIRE(wire, request->count);
+    WIRE_ARRAY(wire, request->ranges, request->count);
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
+    const Request *request = context->request;
+    State *state = opaque;
+    if (WIRE_NEW(wire, state->histograms, request->count))
+        for (size_t r = 0; r < request->count; r++)
+            histogram_transfer(wire, &state->histograms[r]);
+}
+
+const PassKind select_pass = {
+    .name = "select",
+    .request_size = sizeof(Request),
+    .state_size = sizeof(State),
+    .start = start,
+    .add = add,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};
+
+static bool keyed_by_row_number(const Selection *selection) {
+    return selection->selected == SELECT_KEYS && design_needs_row_numbers(selection->design);
+}
+
+/* When every row counts and keys come from row numbers, the table need not be read. */
+static bool keys_are_known(const Selection *selection) {
+    return keyed_by_row_number(selection) && selection->total == (double)selection->tally.read;
+}
+
+static taut_status add_known_keys(const Selection *selection, const Request *request, Arena *arena,
+                                  State *state) {
+    PassContext context = {selection->design, request, false, arena, selection->executor->error};
+    TRY(start(&context, state));
+    double keys[BATCH_ROWS];
+    for (int64_t row = 0; row < selection->tally.read; row += BATCH_ROWS) {
+        int64_t left = selection->tally.read - row;
+        Rows rows = {.count = left < BATCH_ROWS ? (size_t)left : BATCH_ROWS, .keys = keys};
+        keys_of_row_numbers(selection->design->spec.key, row, rows.count, keys);
+        TRY(add(&context, state, &rows));
+    }
+    return TAUT_OK;
+}
+
+static taut_status run(Selection *selection, const Request *request, Arena *arena, State *state) {
+    if (keys_are_known(selection))
+        return add_known_keys(selection, request, arena, state);
+    Pass pass = {&select_pass, request, NULL};
+    Scan scan = {
+        .design = selection->design,
+        .stage = selection->selected == SELECT_KEYS ? STAGE_KEYS : STAGE_ALL,
+        .numbered = keyed_by_row_number(selection),
+        .state_bytes = 256 << 10,
+        .passes = &pass,
+        .pass_count = 1,
+    };
+    TRY(executor_run(selection->executor, &scan, arena));
+    if (!selection->survey)
+        selection->tally = scan.tally;
+    *state = *(State *)pass.state;
+    return TAUT_OK;
+}
+
+taut_status selection_survey(Selection *selection) {
+    if (keyed_by_row_number(selection)) {
+        Scan census = {.design = selection->design, .stage = STAGE_KEYS};
+        TRY(executor_run(selection->executor, &census, selection->arena));
+        selection->tally = census.tally;
+        selection->total =
+            (double)(census.tally.read - census.tally.excluded - census.tally.dropped);
+    }
+    Bin everything = {-INFINITY, INFINITY, 0};
+    Request request = {selection->selected, selection->rows, &everything, 1};
+    State state;
+    TRY(run(selection, &request, selection->arena, &state));
+    selection->survey = state.histograms;
+    selection->total = state.histograms->whole.weight;
+    selection->least = state.histograms->whole.least;
+    selection->greatest = state.histograms->whole.greatest;
+    return TAUT_OK;
+}
+
+static taut_status narrow(Selection selection, const double *ranks, size_t count, double *values,
+                          Arena *scratch) {
+    Bin *ranges = NEW(scratch, Bin, count);
+    double *within = NEW_COPY(scratch, double, ranks, count);
+    size_t *unsettled = NEW(scratch, size_t, count); /* the rank that each range is for */
+    TRY(arena_check(scratch, selection.executor->error));
+    for (size_t r = 0; r < count; r++)
+        unsettled[r] = r;
+    State state = {0};
+    for (;;) {
+        size_t left = 0;
+        for (size_t r = 0; r < count; r++) {
+            Histogram *histogram = state.histograms ? &state.histograms[r] : selection.survey;
+            if (histogram->count == 0)
+                return FAIL(selection.executor->error, TAUT_BAD_DATA,
+                            "the rows changed while they were being read");
+            ranges[left] = histogram_locate(histogram, &within[unsettled[r]]);
+            values[unsettled[r]] = ranges[left].least;
+            unsettled[left] = unsettled[r];
+            left += ranges[left].least < ranges[left].greatest;
+        }
+        count = left;
+        if (count == 0)
+            return TAUT_OK;
+        Request request = {selection.selected, selection.rows, ranges, count};
+        TRY(run(&selection, &request, scratch, &state));
+    }
+}
+
+taut_status selection_find(const Selection *selection, const double *ranks, size_t count,
+                           double *values) {
+    Arena scratch = {0};
+    taut_status status = narrow(*selection, ranks, count, values, &scratch);
+    arena_free(&scratch);
+    return status;
+}
