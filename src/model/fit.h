@@ -16,7 +16,7 @@ typedef struct {
     Loss loss;
 
     /* The rows that were fitted */
-    const Gram *gram; /* about the layout's centres; NULL in a loaded model */
+    const Gram *gram; /* about the centres of least squares; NULL in a loaded model */
     int64_t row_count;
     int64_t df_residual;
 
@@ -28,7 +28,8 @@ typedef struct {
     Dd baseline; /* the target's mean or quantile, scaled but not centred */
     bool given;  /* the coefficients are the user's own */
     taut_certificate certificate;
-    double *descent_losses; /* gradient descent's mean squared error at each step */
+    struct QuantileOptimum *optimum; /* where a quantile fit ended, for warm refits */
+    double *descent_losses;          /* gradient descent's mean squared error at each step */
     size_t descent_steps;
 
     /* Inference. The coefficients' covariance in the working basis is `variance` * `covariance`. */
@@ -44,12 +45,20 @@ typedef struct {
     size_t count;
     Pass *riders; /* other passes to share that scan */
     size_t rider_count;
-    bool numbered; /* the riders need row or line numbers */
-    Tally tally;   /* the outcome */
+    bool numbered;          /* the riders need row or line numbers */
+    bool without_baselines; /* a quantile's costs passes */
+    Tally tally;            /* the outcome */
 } FitGroup;
 
 /* Fills in each fit's rows and answer, given what to fit. */
 taut_status fit_together(Job *job, FitGroup *group);
+
+static inline bool fit_has_intervals(const Fit *fit) {
+    return fit->loss.kind == LOSS_SQUARED && !fit->given && fit->df_residual > 0;
+}
+
+/* A prediction interval's half-width is this times sqrt(1 / weight + leverage), in scaled units. */
+double fit_interval_reach(const Fit *fit, double level);
 
 /* Adds standard errors of the kind that the settings ask for, and the notes on aliased and
  * collinear columns. Only the fit that will be reported needs this. */

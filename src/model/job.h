@@ -24,6 +24,9 @@ typedef enum {
 const char *loss_name(Loss loss);
 const char *std_error_name(StdErrorKind kind);
 
+bool loss_from_name(Text name, LossKind *kind);
+bool std_error_from_name(Text name, StdErrorKind *kind);
+
 /* The options that concern a fit, checked and parsed. */
 typedef struct {
     Loss losses[2];
@@ -53,6 +56,9 @@ typedef struct {
 /* `options` may be NULL. The job must not be moved afterwards. */
 taut_status job_init(Job *job, taut_source *source, const taut_options *options, Notes *notes,
                      taut_error *error);
+
+/* The job's loss. Only a comparison may have two. */
+taut_status job_single_loss(const Job *job, Loss *loss);
 
 /* Builds the job's design. `spec` gains the source's schema and the columns that options name. */
 taut_status job_build_design(Job *job, DesignSpec spec);

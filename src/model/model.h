@@ -20,6 +20,9 @@ struct taut_model {
 /* Works out the coefficient table and the summary figures, in the job's arena. */
 taut_status model_new(Job *job, const Fit *fit, taut_model **model);
 
-/* Gives the job a design for applying `model` to the job's source, and a copy of the model's plane
- * that goes with it. `spec` says what else to read; its formulas and schema are ignored. */
-taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec, Plane *plane);
+/* Whether a column of the design's schema is among those that the model is defined by. */
+bool model_needs_column(const taut_model *model, size_t column);
+
+/* Gives the job a design that suits the model's plane, for applying it to the job's source. `spec`
+ * says what else to read: its formulas, schema and condition are filled in. */
+taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec);

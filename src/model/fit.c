@@ -1,0 +1,242 @@
+/* The passes of a fit. Usually there is one. The sums are gathered again, precisely, when their own
+ * error estimate asks for it, and once more if values turn out to need scaling. */
+#include "model/fit.h"
+
+#include "model/explain.h"
+#include "model/normal.h"
+#include "model/quantile.h"
+#include "numeric/distributions.h"
+#include "pass/errors.h"
+#include "pass/select.h"
+#include "pass/sums.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Job *job;
+    FitGroup *group;
+    Arena *arena; /* emptied if the attempt has to be repeated */
+    bool precise;
+    Gram *grams;       /* for each fit */
+    Verdict *verdicts; /* for each fit */
+} Attempt;
+
+/* Below this many products, the precise pass costs less than starting a process does. */
+static bool is_small(const Job *job) {
+    const double small = 4e6;
+    double width = (double)(job->design->value_count + job->design->block_count + 4);
+    return (double)job->executor.source->row_estimate * width * width <= small;
+}
+
+static taut_status gather_sums(Attempt *attempt) {
+    Job *job = attempt->job;
+    FitGroup *group = attempt->group;
+    Arena *arena = attempt->arena;
+    Subset *subsets = NEW(arena, Subset, group->count);
+    Pass *passes = NEW(arena, Pass, 1 + group->rider_count);
+    attempt->grams = NEW(arena, Gram, group->count);
+    attempt->verdicts = NEW(arena, Verdict, group->count);
+    TRY(arena_check(arena, job->error));
+    for (size_t f = 0; f < group->count; f++)
+        subsets[f] = group->fits[f].rows;
+    SumsRequest request;
+    TRY(sums_request(arena, subsets, group->count, &request, job->error));
+    request.expected_rows = (size_t)job->executor.source->row_estimate;
+
+    passes[0] = (Pass){&sums_pass, &request, NULL};
+    for (size_t r = 0; r < group->rider_count; r++)
+        passes[1 + r] = group->riders[r];
+    Scan scan = {
+        .design = job->design,
+        .precise = attempt->precise,
+        .numbered = group->numbered,
+        .state_bytes = sums_state_bytes(&request, job->design),
+        .passes = passes,
+        .pass_count = 1 + group->rider_count,
+    };
+    TRY(executor_run(&job->executor, &scan, arena));
+    group->tally = scan.tally;
+    for (size_t r = 0; r < group->rider_count; r++)
+        group->riders[r] = passes[1 + r];
+    for (size_t f = 0; f < group->count; f++) {
+        TRY(sums_of_subset(arena, &passes[0], subsets[f], &attempt->grams[f], job->error));
+        if (attempt->grams[f].rows == 0)
+            return explain_no_rows(job, &scan.tally);
+    }
+    return TAUT_OK;
+}
+
+/* Magnitudes within 2 to this power of 1 leave room for squares, inverses and low words. */
+enum { COMFORTABLE_EXPONENT = 100 };
+
+static bool rescale_values(const Attempt *attempt) {
+    Design *design = attempt->job->design;
+    bool changed = false;
+    for (size_t v = 0; v < design->value_count; v++) {
+        double largest = 0;
+        for (size_t f = 0; f < attempt->group->count; f++)
+            largest = fmax(largest, attempt->grams[f].values[v].magnitude.largest);
+        if (largest == 0 || abs(ilogb(largest)) <= COMFORTABLE_EXPONENT)
+            continue;
+        double scale = ldexp(design->values[v].scale, -ilogb(largest));
+        design->values[v].scale = fmin(fmax(scale, 0x1p-1020), 0x1p1020);
+        changed = true;
+    }
+    return changed;
+}
+
+/* An ordinary pass does not look at magnitudes, but its sums of squares tell. */
+static bool is_in_range(const Fit *fit) {
+    const Layout *layout = &fit->plane.layout;
+    for (size_t j = 0; j <= layout->count; j++) {
+        GramColumn at = normal_column(layout, j);
+        double squares = gram_entry(fit->gram, at, at).high;
+        bool vanished = squares == 0 && (j < layout->count || fit->gram->shape->precise);
+        if (!vanished && !(squares > 0x1p-480 && squares < 0x1p480))
+            return false;
+    }
+    return true;
+}
+
+static taut_status take_given(const Job *job, Arena *arena, Fit *fit) {
+    const Settings *settings = &job->settings;
+    const Layout *layout = &fit->plane.layout;
+    if (settings->given_count != layout->count)
+        return explain_wrong_count(job, layout);
+    fit->plane.coefficients = NEW(arena, Dd, layout->count);
+    TRY(arena_check(arena, job->error));
+    plane_from_user(&fit->plane, job->design, settings->given);
+    fit->plane.precise = true;
+    fit->given = true;
+    return TAUT_OK;
+}
+
+static taut_status solve_all(const Attempt *attempt, bool *settled) {
+    const Job *job = attempt->job;
+    for (size_t f = 0; f < attempt->group->count; f++) {
+        Fit *fit = &attempt->group->fits[f];
+        Verdict *verdict = &attempt->verdicts[f];
+        TRY(normal_set_up(job, attempt->arena, &attempt->grams[f], fit));
+        if (!is_in_range(fit)) {
+            if (attempt->precise)
+                return FAIL(job->error, TAUT_BAD_DATA,
+                            "the sizes of the values or weights lie too far apart to compute with");
+            *verdict = VERDICT_NEEDS_PRECISION;
+        } else if (job->settings.given) {
+            TRY(take_given(job, attempt->arena, fit));
+        } else {
+            TRY(normal_solve(job, attempt->arena, fit, verdict));
+        }
+        if (*verdict == VERDICT_NEEDS_PRECISION)
+            return TAUT_OK;
+    }
+    *settled = true;
+    return TAUT_OK;
+}
+
+/* Near a perfect fit, the residual sum is a small difference of large sums. Adding up the residuals
+ * themselves is exact enough, and for a wide model far cheaper than the precise pass. */
+static taut_status add_up_residuals(const Attempt *attempt) {
+    Job *job = attempt->job;
+    Fit *fits = attempt->group->fits;
+    ErrorsRequest request = {NEW(attempt->arena, Trial, attempt->group->count), 0};
+    Fit **doubtful = NEW(attempt->arena, Fit *, attempt->group->count);
+    TRY(arena_check(attempt->arena, job->error));
+    for (size_t f = 0; f < attempt->group->count; f++) {
+        if (attempt->verdicts[f] != VERDICT_NEEDS_RESIDUALS || fits[f].loss.kind != LOSS_SQUARED)
+            continue;
+        doubtful[request.count] = &fits[f];
+        request.trials[request.count++] =
+            (Trial){fits[f].plane, fits[f].baseline, {fits[f].rows, NO_ROWS}};
+    }
+    if (request.count == 0)
+        return TAUT_OK;
+    Pass pass = {&errors_pass, &request, NULL};
+    Scan scan = {.design = job->design,
+                 .precise = errors_need_precision(&request),
+                 .passes = &pass,
+                 .pass_count = 1};
+    TRY(executor_run(&job->executor, &scan, attempt->arena));
+    for (size_t t = 0; t < request.count; t++)
+        doubtful[t]->squares.residual_sum =
+            dd(((ErrorsState *)pass.state)->trials[t][ROLE_TRAIN].model.squares);
+    return TAUT_OK;
+}
+
+static taut_status fit_squares(Job *job, FitGroup *group) {
+    Attempt attempt = {job, group, arena_child(job->arena), is_small(job), NULL, NULL};
+    if (!attempt.arena)
+        return FAIL_MEMORY(job->error);
+    bool rescaled = false;
+    for (;;) {
+        TRY(gather_sums(&attempt));
+        bool settled = false;
+        if (attempt.precise && !rescaled && rescale_values(&attempt))
+            rescaled = true;
+        else
+            TRY(solve_all(&attempt, &settled));
+        if (settled)
+            return add_up_residuals(&attempt);
+        attempt.precise = true;
+        arena_free(attempt.arena);
+    }
+}
+
+/* R's type 1: the least value with at least that share of the weight at or below it. */
+static taut_status find_baseline_quantile(Job *job, Fit *fit) {
+    Arena scratch = {0};
+    Selection selection = {.executor = &job->executor,
+                           .design = job->design,
+                           .arena = &scratch,
+                           .selected = SELECT_TARGET,
+                           .rows = fit->rows};
+    taut_status status = selection_survey(&selection);
+    /* 0.07 * 100 is a hair above 7 in binary. */
+    double rank = fit->loss.quantile * selection.total * (1 - 0x1p-50);
+    fit->baseline = dd(0);
+    if (status == TAUT_OK)
+        status = selection_find(&selection, &rank, 1, &fit->baseline.high);
+    arena_free(&scratch);
+    return status;
+}
+
+taut_status fit_together(Job *job, FitGroup *group) {
+    TRY(fit_squares(job, group));
+    for (size_t f = 0; f < group->count; f++) {
+        Fit *fit = &group->fits[f];
+        if (fit->loss.kind == LOSS_SQUARED)
+            continue;
+        if (!fit->given)
+            TRY(quantile_fit(job, fit));
+        if (!group->without_baselines)
+            TRY(find_baseline_quantile(job, fit));
+    }
+    return TAUT_OK;
+}
+
+double fit_interval_reach(const Fit *fit, double level) {
+    double degrees = (double)fit->df_residual;
+    return t_quantile((1 + level) / 2, degrees) * sqrt(fit->squares.residual_sum.high / degrees);
+}
+
+taut_status fit_infer(Job *job, Fit *fit) {
+    explain_levels(job, fit);
+    if (fit->given)
+        return TAUT_OK;
+    explain_dependence(job, fit);
+    fit->std_errors = settings_std_errors(&job->settings, fit->loss);
+    fit->test_degrees = (double)fit->df_residual;
+    if (fit->loss.kind != LOSS_SQUARED)
+        return quantile_infer(job, fit);
+    if (fit->std_errors == SE_NONE)
+        return TAUT_OK;
+    if (fit->df_residual == 0) {
+        notes_add(job->notes, NOTE_NO_STD_ERRORS,
+                  "There are no standard errors: with as many coefficients as rows, the fit passes "
+                  "through every row and says nothing about its own error.");
+        return TAUT_OK;
+    }
+    fit->covariance = fit->squares.inverse;
+    fit->variance = fit->squares.residual_sum.high / (double)fit->df_residual;
+    return TAUT_OK;
+}

@@ -1,0 +1,31 @@
+/* What saving and loading agree on. docs/model-format.md describes the file. */
+#pragma once
+
+#include "model/model.h"
+
+enum { MODEL_FORMAT = 1 };
+
+/* A number in a struct, under its name in the file. NaN is saved as null. */
+typedef struct {
+    const char *name;
+    size_t offset;
+} NumberField;
+
+static const NumberField COEFFICIENT_FIELDS[] = {
+    {"estimate", offsetof(taut_coefficient, estimate)},
+    {"std_error", offsetof(taut_coefficient, std_error)},
+    {"statistic", offsetof(taut_coefficient, statistic)},
+    {"p_value", offsetof(taut_coefficient, p_value)},
+    {"low", offsetof(taut_coefficient, low)},
+    {"high", offsetof(taut_coefficient, high)},
+    {"standardized", offsetof(taut_coefficient, standardized)},
+};
+
+static const NumberField MODEL_FIELDS[] = {
+    {"level", offsetof(taut_model, level)},
+    {"quantile", offsetof(taut_model, fit.loss.quantile)},
+    {"residual_sd", offsetof(taut_model, residual_sd)},
+    {"adjusted_r2", offsetof(taut_model, adjusted_r2)},
+    {"f_statistic", offsetof(taut_model, f_statistic)},
+    {"f_p_value", offsetof(taut_model, f_p_value)},
+};

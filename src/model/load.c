@@ -1,0 +1,319 @@
+/* Reading a model. The design and the layout are built again from the formula and the levels, and
+ * must give the saved coefficients' names. Nothing in the file is trusted. */
+#include "model/format.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+
+typedef struct {
+    Arena *arena;
+    const json_t *document;
+    Design *design;
+    taut_model *model;
+    taut_error *error;
+} Loader;
+
+#define DAMAGED(loader, what)                                                                      \
+    FAIL((loader)->error, TAUT_BAD_MODEL,                                                          \
+         "the model is damaged: \"%s\" is missing or wrong\nfit it again, with --save", what)
+
+static bool read_number(const json_t *json, double *value) {
+    *value = json_number_value(json);
+    return json_is_number(json);
+}
+
+static bool read_two_words(const json_t *json, Dd *value) {
+    return read_number(json_array_get(json, 0), &value->high) &&
+           read_number(json_array_get(json, 1), &value->low);
+}
+
+static bool read_scale(const json_t *object, double *scale) {
+    int exponent = 0;
+    return read_number(json_object_get(object, "scale"), scale) && frexp(*scale, &exponent) == 0.5;
+}
+
+static taut_status read_fields(const Loader *loader, const json_t *object, void *into,
+                               const NumberField *fields, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const json_t *json = json_object_get(object, fields[i].name);
+        double value = NAN;
+        if (!json_is_null(json) && !read_number(json, &value))
+            return DAMAGED(loader, fields[i].name);
+        memcpy((char *)into + fields[i].offset, &value, sizeof value);
+    }
+    return TAUT_OK;
+}
+
+static taut_status check_format(const Loader *loader) {
+    const json_t *format = json_object_get(loader->document, "format");
+    if (json_integer_value(format) < 1)
+        return FAIL(loader->error, TAUT_BAD_MODEL,
+                    "this is JSON, but not a saved model\n--save writes a model; --json does not");
+    if (json_integer_value(format) > MODEL_FORMAT)
+        return FAIL(loader->error, TAUT_BAD_MODEL,
+                    "the model has format %lld, and this version of Taut reads up to format %d\n"
+                    "upgrade Taut to open it",
+                    json_integer_value(format), MODEL_FORMAT);
+    return TAUT_OK;
+}
+
+static taut_status read_schema(const Loader *loader, Schema *schema) {
+    const json_t *columns = json_object_get(loader->document, "columns");
+    if (json_array_size(columns) > 4 * (size_t)MOST_DESIGN_COLUMNS)
+        return DAMAGED(loader, "columns");
+    schema->count = json_array_size(columns);
+    schema->columns = NEW(loader->arena, ColumnInfo, schema->count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t c = 0; c < schema->count; c++) {
+        ColumnInfo *column = &schema->columns[c];
+        const char *type = NULL;
+        if (json_unpack(json_array_get(columns, c), "{ss ss}", "name", &column->name, "type",
+                        &type))
+            return DAMAGED(loader, "columns");
+        while (strcmp(type, column_type_name(column->type)) != 0)
+            if (column->type++ == COLUMN_EMPTY)
+                return DAMAGED(loader, "columns");
+    }
+    return TAUT_OK;
+}
+
+static taut_status read_design(Loader *loader) {
+    const char *formula = json_string_value(json_object_get(loader->document, "formula"));
+    const json_t *weights = json_object_get(loader->document, "weights");
+    const json_t *dot = json_object_get(loader->document, "dot");
+    DesignSpec spec = {
+        .formulas = {&formula, 1},
+        .dot = {NEW(loader->arena, const char *, json_array_size(dot)), json_array_size(dot)},
+        .weights = json_string_value(weights),
+    };
+    TRY(read_schema(loader, &spec.schema));
+    if (weights && !spec.weights)
+        return DAMAGED(loader, "weights");
+    for (size_t i = 0; i < spec.dot.count; i++)
+        if (!(spec.dot.items[i] = json_string_value(json_array_get(dot, i))))
+            return DAMAGED(loader, "dot");
+    taut_status status =
+        formula ? design_build(loader->arena, &spec, NULL, &loader->design, loader->error)
+                : TAUT_BAD_MODEL;
+    loader->model->design = loader->design;
+    return status == TAUT_OK || status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "formula");
+}
+
+static taut_status read_cell(const Loader *loader, const Grouping *grouping, const json_t *levels,
+                             int32_t *cell) {
+    Buffer joined = {.arena = loader->arena};
+    if (json_array_size(levels) != grouping->factor_count)
+        return DAMAGED(loader, "levels");
+    for (size_t i = 0; i < grouping->factor_count; i++) {
+        const json_t *level = json_array_get(levels, i);
+        const Factor *factor = &loader->design->factors[grouping->factors[i]];
+        Text label = {json_string_value(level), json_string_length(level)};
+        if (label.length == 0 || *label.bytes == ' ' || label.bytes[label.length - 1] == ' ')
+            return DAMAGED(loader, "levels");
+        TRY(levels_intern(factor->levels, label, cell, loader->error));
+        buffer_add(&joined, i ? CELL_SEPARATOR : "");
+        buffer_append(&joined, label.bytes, label.length);
+    }
+    TRY(arena_check(loader->arena, loader->error));
+    return levels_intern(grouping->cells, (Text){joined.bytes, joined.length}, cell, loader->error);
+}
+
+static taut_status read_layout(const Loader *loader) {
+    const Design *design = loader->design;
+    CellsSeen *seen = NEW(loader->arena, CellsSeen, design->grouping_count);
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        const Grouping *grouping = &design->groupings[g];
+        const json_t *cells =
+            json_object_get(json_object_get(loader->document, "levels"), grouping->label);
+        bool *marks = NEW(loader->arena, bool, MOST_LEVELS);
+        TRY(arena_check(loader->arena, loader->error));
+        if (json_array_size(cells) == 0)
+            return DAMAGED(loader, "levels");
+        for (size_t i = 0; i < json_array_size(cells); i++) {
+            int32_t cell = 0;
+            TRY(read_cell(loader, grouping, json_array_get(cells, i), &cell));
+            marks[cell] = true;
+        }
+        seen[g] = (CellsSeen){marks, levels_count(grouping->cells)};
+    }
+    return layout_build(loader->arena, design, 0, seen, &loader->model->fit.plane.layout,
+                        loader->error);
+}
+
+static taut_status read_coefficient(const Loader *loader, const json_t *item, size_t column) {
+    Plane *plane = &loader->model->fit.plane;
+    Layout *layout = &plane->layout;
+    taut_coefficient *coefficient = &loader->model->coefficients[column];
+    const json_t *name = json_object_get(item, "name");
+    double scale = 1;
+    double centre = 0;
+    if (!json_is_string(name) || strcmp(json_string_value(name), layout->names[column]) != 0 ||
+        !read_scale(item, &scale) || !read_number(json_object_get(item, "centre"), &centre) ||
+        !read_two_words(json_object_get(item, "working"), &plane->coefficients[column]))
+        return DAMAGED(loader, "coefficients");
+    int value = layout_value(layout, loader->design, column);
+    if (value >= 0)
+        loader->design->values[value].scale = scale;
+    if (value >= 0 && layout->origins[column].block == DENSE_BLOCK)
+        layout->centres[value] = centre;
+    coefficient->name = layout->names[column];
+    return read_fields(loader, item, coefficient, COEFFICIENT_FIELDS, COUNT_OF(COEFFICIENT_FIELDS));
+}
+
+/* Predictions come from the working coefficients, so an edited estimate must not pass unnoticed. */
+static taut_status check_estimates(const Loader *loader) {
+    const taut_model *model = loader->model;
+    size_t count = model->fit.plane.layout.count;
+    Dd *estimates = NEW(loader->arena, Dd, count);
+    TRY(arena_check(loader->arena, loader->error));
+    plane_to_user(&model->fit.plane, model->design, estimates);
+    for (size_t j = 0; j < count; j++) {
+        double saved = isnan(model->coefficients[j].estimate) ? 0 : model->coefficients[j].estimate;
+        if (!(fabs(estimates[j].high - saved) <= 1e-12 * fabs(saved)))
+            return FAIL(loader->error, TAUT_BAD_MODEL,
+                        "the model is damaged: the estimate of %s does not match the rest of it\n"
+                        "to save coefficients of your own, fit with --coef and --save",
+                        model->coefficients[j].name);
+    }
+    return TAUT_OK;
+}
+
+static taut_status read_plane(const Loader *loader) {
+    taut_model *model = loader->model;
+    Plane *plane = &model->fit.plane;
+    const Layout *layout = &plane->layout;
+    const json_t *target = json_object_get(loader->document, "target");
+    const json_t *items = json_object_get(loader->document, "coefficients");
+    if (!read_scale(target, &loader->design->values[layout->dense_count].scale) ||
+        !read_number(json_object_get(target, "centre"), &layout->centres[layout->dense_count]) ||
+        !read_two_words(json_object_get(target, "baseline"), &model->fit.baseline))
+        return DAMAGED(loader, "target");
+    if (json_array_size(items) != layout->count)
+        return DAMAGED(loader, "coefficients");
+    plane->coefficients = NEW(loader->arena, Dd, layout->count);
+    model->coefficients = NEW(loader->arena, taut_coefficient, layout->count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t j = 0; j < layout->count; j++)
+        TRY(read_coefficient(loader, json_array_get(items, j), j));
+    return check_estimates(loader);
+}
+
+static bool read_triangle(const json_t *rows, const Matrix *matrix, double *words) {
+    for (size_t i = 0; i < matrix->rows; i++)
+        for (size_t j = 0; j <= i; j++)
+            if (!read_number(json_array_get(json_array_get(rows, i), j),
+                             &words[i * matrix->stride + j]))
+                return false;
+    return true;
+}
+
+static taut_status read_intervals(const Loader *loader) {
+    Fit *fit = &loader->model->fit;
+    Matrix *inverse = &fit->squares.inverse;
+    size_t count = fit->plane.layout.count;
+    const json_t *intervals = json_object_get(loader->document, "intervals");
+    const json_t *high = json_object_get(intervals, "inverse");
+    const json_t *low = json_object_get(intervals, "inverse_low");
+    if (json_array_size(high) != count ||
+        !read_number(json_object_get(intervals, "residual_sum"), &fit->squares.residual_sum.high))
+        return DAMAGED(loader, "intervals");
+    TRY(matrix_new(loader->arena, count, count, low != NULL, inverse, loader->error));
+    if (!read_triangle(high, inverse, inverse->high) ||
+        (low && !read_triangle(low, inverse, inverse->low)))
+        return DAMAGED(loader, "intervals");
+    matrix_mirror(inverse);
+    return TAUT_OK;
+}
+
+static taut_status read_summary(const Loader *loader) {
+    taut_model *model = loader->model;
+    Fit *fit = &model->fit;
+    const char *loss = NULL;
+    const char *se = NULL;
+    json_int_t counts[3];
+    int flags[2];
+    json_error_t problem;
+    if (json_unpack_ex((json_t *)loader->document, &problem, 0, "{ss ss sI sI sI sb sb}", "loss",
+                       &loss, "se", &se, "rows", &counts[0], "df_residual", &counts[1], "f_degrees",
+                       &counts[2], "given", &flags[0], "precise", &flags[1]))
+        return FAIL(loader->error, TAUT_BAD_MODEL,
+                    "the model is damaged: %s\nfit it again, with --save", problem.text);
+    fit->row_count = counts[0];
+    fit->df_residual = counts[1];
+    model->f_degrees = counts[2];
+    fit->given = flags[0];
+    fit->plane.precise = flags[1];
+    TRY(read_fields(loader, loader->document, model, MODEL_FIELDS, COUNT_OF(MODEL_FIELDS)));
+    if (!loss_from_name(text_of(loss), &fit->loss.kind) ||
+        !(fit->loss.quantile > 0 && fit->loss.quantile < 1))
+        return DAMAGED(loader, "loss");
+    if (!(model->level > 0 && model->level < 1))
+        return DAMAGED(loader, "level");
+    return std_error_from_name(text_of(se), &fit->std_errors) ? TAUT_OK : DAMAGED(loader, "se");
+}
+
+static taut_status read_document(Loader *loader) {
+    TRY(check_format(loader));
+    loader->model = NEW(loader->arena, taut_model, 1);
+    TRY(arena_check(loader->arena, loader->error));
+    TRY(read_summary(loader));
+    TRY(read_design(loader));
+    taut_status status = read_layout(loader);
+    if (status)
+        return status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
+    TRY(read_plane(loader));
+    return fit_has_intervals(&loader->model->fit) ? read_intervals(loader) : TAUT_OK;
+}
+
+static taut_status model_from(json_t *document, const json_error_t *problem, taut_model **model,
+                              taut_error *error) {
+    if (!document && json_error_code(problem) == json_error_out_of_memory)
+        return FAIL_MEMORY(error);
+    if (!document) {
+        error_set(error, TAUT_BAD_MODEL,
+                  "this is not a saved model, or it is damaged: %s\n"
+                  "the model comes before the data; fit and evaluate write one with --save",
+                  problem->text);
+        error->line = problem->line > 0 ? problem->line : 0;
+        return TAUT_BAD_MODEL;
+    }
+    Arena *arena = arena_new();
+    Loader loader = {.arena = arena, .document = document, .error = error};
+    taut_status status = arena ? read_document(&loader) : FAIL_MEMORY(error);
+    json_decref(document);
+    if (status == TAUT_OK) {
+        loader.model->arena = arena;
+        *model = loader.model;
+    } else if (arena) {
+        arena_free(arena);
+    }
+    return status;
+}
+
+taut_status taut_model_read(const char *json, size_t length, taut_model **model,
+                            taut_error *error) {
+    *model = NULL;
+    json_error_t problem;
+    return model_from(json_loadb(json, length, JSON_REJECT_DUPLICATES, &problem), &problem, model,
+                      error);
+}
+
+taut_status taut_model_load(const char *path, taut_model **model, taut_error *error) {
+    *model = NULL;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return FAIL_SYSTEM(error, path, errno);
+    json_error_t problem;
+    json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
+    int failure = ferror(file) ? errno : 0;
+    (void)fclose(file);
+    if (failure && !document)
+        return FAIL_SYSTEM(error, path, failure);
+    taut_status status = model_from(document, &problem, model, error);
+    if (status && error->line)
+        error_prefix(error, "%s:%lld: ", path, (long long)error->line);
+    else if (status)
+        error_prefix(error, "%s: ", path);
+    return status;
+}

@@ -1,0 +1,163 @@
+#include "model/model.h"
+
+#include "model/normal.h"
+#include "numeric/distributions.h"
+
+/* The user's intercept is the working one less each slope times its centre. */
+static Dd intercept_covariance(const Fit *fit) {
+    const Layout *layout = &fit->plane.layout;
+    Dd total = matrix_get(&fit->covariance, 0, 0);
+    for (size_t u = 0; u < layout->dense_count; u++) {
+        if (layout->dense_columns[u] == NO_INDEX)
+            continue;
+        size_t i = (size_t)layout->dense_columns[u];
+        Dd row = dd_multiply(matrix_get(&fit->covariance, i, 0), dd(-2));
+        for (size_t v = 0; v <= u; v++)
+            if (layout->dense_columns[v] != NO_INDEX)
+                row = dd_add_product(
+                    row, matrix_get(&fit->covariance, i, (size_t)layout->dense_columns[v]),
+                    dd((v < u ? 2 : 1) * layout->centres[v]));
+        total = dd_add_product(total, row, dd(layout->centres[u]));
+    }
+    return total;
+}
+
+static double std_error_of(const taut_model *model, size_t column) {
+    const Fit *fit = &model->fit;
+    Dd covariance = column == 0 && fit->plane.layout.intercept
+                        ? intercept_covariance(fit)
+                        : matrix_get(&fit->covariance, column, column);
+    double working = sqrt(fmax(covariance.high, 0)) * sqrt(fit->variance);
+    return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
+}
+
+static void add_inference(const taut_model *model, size_t column, double reach,
+                          taut_coefficient *out) {
+    out->std_error = std_error_of(model, column);
+    out->low = out->estimate - reach * out->std_error;
+    out->high = out->estimate + reach * out->std_error;
+    if (out->std_error > 0) {
+        out->statistic = out->estimate / out->std_error;
+        out->p_value = t_two_sided(out->statistic, model->fit.test_degrees);
+    }
+}
+
+static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *error) {
+    const Fit *fit = &model->fit;
+    const Layout *layout = &fit->plane.layout;
+    plane_to_user(&fit->plane, model->design, estimates);
+    double reach =
+        fit->covariance.high ? t_quantile((1 + model->level) / 2, fit->test_degrees) : NAN;
+    double target_size = sqrt(normal_spread(fit, layout->count).high);
+    for (size_t j = 0; j < layout->count; j++) {
+        taut_coefficient *out = &model->coefficients[j];
+        *out = (taut_coefficient){layout->names[j], NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+        if (!fit->given && fit->squares.aliased[j])
+            continue;
+        out->estimate = estimates[j].high + 0.0; /* never -0 */
+        if (!isfinite(out->estimate) ||
+            (out->estimate == 0 && j >= layout->intercept && fit->plane.coefficients[j].high != 0))
+            return FAIL(error, TAUT_BAD_DATA,
+                        "the coefficient of %s is beyond the range of a double\n"
+                        "change the units of that column or of the target",
+                        out->name);
+        if (fit->covariance.high)
+            add_inference(model, j, reach, out);
+        if (j >= layout->intercept && target_size > 0)
+            out->standardized =
+                fit->plane.coefficients[j].high * sqrt(normal_spread(fit, j).high) / target_size;
+    }
+    return TAUT_OK;
+}
+
+/* The F test compares the fit with the mean or, without an intercept, with 0. */
+static void summarise_squares(taut_model *model) {
+    const Fit *fit = &model->fit;
+    const Layout *layout = &fit->plane.layout;
+    double degrees = (double)fit->df_residual;
+    Dd residual = fit->squares.residual_sum;
+    Dd spread = normal_spread(fit, layout->count);
+    GramColumn target = normal_column(layout, layout->count);
+    Dd total = layout->intercept ? spread : gram_entry(fit->gram, target, target);
+
+    model->residual_sd = sqrt(residual.high / degrees) / design_target(model->design)->scale;
+    if (spread.high > 0)
+        model->adjusted_r2 =
+            1 - residual.high / spread.high * ((double)(fit->row_count - 1) / degrees);
+    model->f_degrees = (int64_t)fit->squares.rank - layout->intercept;
+    if (model->f_degrees > 0 && residual.high > 0) {
+        double explained = fmax(dd_subtract(total, residual).high, 0);
+        model->f_statistic = explained / (double)model->f_degrees / (residual.high / degrees);
+        model->f_p_value = f_upper_tail(model->f_statistic, (double)model->f_degrees, degrees);
+    }
+}
+
+taut_status model_new(Job *job, const Fit *fit, taut_model **model) {
+    size_t count = fit->plane.layout.count;
+    Dd *estimates = NEW(job->arena, Dd, count);
+    taut_model made = {
+        .arena = job->arena,
+        .design = job->design,
+        .fit = *fit,
+        .level = job->settings.level,
+        .coefficients = NEW(job->arena, taut_coefficient, count),
+        .residual_sd = NAN,
+        .adjusted_r2 = NAN,
+        .f_statistic = NAN,
+        .f_p_value = NAN,
+    };
+    TRY(arena_check(job->arena, job->error));
+    TRY(tabulate(&made, estimates, job->error));
+    if (fit->loss.kind == LOSS_SQUARED && !fit->given && fit->df_residual > 0)
+        summarise_squares(&made);
+    *model = NEW_COPY(job->arena, taut_model, &made, 1);
+    return arena_check(job->arena, job->error);
+}
+
+bool model_needs_column(const taut_model *model, size_t column) {
+    const Design *design = model->design;
+    const char *name = design->spec.schema.columns[column].name;
+    for (size_t i = 0; i < design->spec.dot.count; i++)
+        if (strcmp(design->spec.dot.items[i], name) == 0)
+            return true;
+    return design->mentioned[column];
+}
+
+/* The model's own columns with the types that it knows, then the source's others, for options. */
+static taut_status joint_schema(const Job *job, const taut_model *model, Schema *joint) {
+    const Schema *fitted = &model->design->spec.schema;
+    const Schema *given = &job->executor.source->schema;
+    *joint = (Schema){NEW(job->arena, ColumnInfo, fitted->count + given->count), 0};
+    TRY(arena_check(job->arena, job->error));
+    for (size_t c = 0; c < fitted->count; c++)
+        if (model_needs_column(model, c))
+            joint->columns[joint->count++] = fitted->columns[c];
+    size_t own = joint->count;
+    for (size_t c = 0; c < given->count; c++) {
+        size_t same = 0;
+        while (same < own && strcmp(joint->columns[same].name, given->columns[c].name) != 0)
+            same++;
+        if (same == own)
+            joint->columns[joint->count++] = given->columns[c];
+    }
+    return TAUT_OK;
+}
+
+taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec) {
+    spec.formulas = model->design->spec.formulas;
+    spec.dot = model->design->spec.dot;
+    spec.where = job->options.where;
+    TRY(joint_schema(job, model, &spec.schema));
+    TRY(design_build(job->arena, &spec, NULL, &job->design, job->error));
+    return design_adopt(job->design, model->design, job->error);
+}
+
+const taut_coefficient *taut_model_coefficients(const taut_model *model, size_t *count) {
+    *count = model->fit.plane.layout.count;
+    return model->coefficients;
+}
+
+void taut_model_free(taut_model *model) {
+    if (model)
+        arena_free(model->arena);
+}

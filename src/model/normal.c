@@ -1,0 +1,221 @@
+/* docs/numerics.md explains the error estimate, and the constants below. */
+#include "model/normal.h"
+
+static const double ROUNDING = 0x1p-53;
+
+/* Relative errors: that the ordinary pass may make, and that no answer may. */
+static const double ASSURED = 1e-11;
+static const double TOLERATED = 1e-7;
+
+/* Solving in double-double costs less than a pass, unless the model is wider than this. */
+enum { WIDEST_PRECISE_AT_ONCE = 256 };
+
+GramColumn normal_column(const Layout *layout, size_t column) {
+    if (column == layout->count)
+        return (GramColumn){DENSE_BLOCK, (int32_t)layout->dense_count + 1};
+    ColumnOrigin origin = layout->origins[column];
+    return (GramColumn){origin.block, origin.index + (origin.block == DENSE_BLOCK)};
+}
+
+static Dd total_weight(const Gram *gram) {
+    return gram_entry(gram, GRAM_CONSTANT, GRAM_CONSTANT);
+}
+
+Dd normal_spread(const Fit *fit, size_t column) {
+    GramColumn at = normal_column(&fit->plane.layout, column);
+    Dd sum = gram_entry(fit->gram, at, GRAM_CONSTANT);
+    Dd squares = gram_entry(fit->gram, at, at);
+    Dd spread = dd_subtract(squares, dd_multiply(sum, dd_divide(sum, total_weight(fit->gram))));
+    return spread.high > 0x1p-96 * squares.high ? spread : dd(0);
+}
+
+double normal_inflation(const Fit *fit, size_t column) {
+    GramColumn at = normal_column(&fit->plane.layout, column);
+    Dd size =
+        fit->plane.layout.intercept ? normal_spread(fit, column) : gram_entry(fit->gram, at, at);
+    return matrix_get(&fit->squares.inverse, column, column).high * size.high;
+}
+
+const char *normal_name_inflated(Arena *arena, const Fit *fit, double least) {
+    enum { MOST_NAMED = 8 };
+    const Layout *layout = &fit->plane.layout;
+    Buffer names = {.arena = arena};
+    size_t count = 0;
+    for (size_t j = layout->intercept; j < layout->count; j++)
+        if (normal_inflation(fit, j) > least && ++count <= MOST_NAMED)
+            buffer_print(&names, "%s%s", count > 1 ? ", " : "", layout->names[j]);
+    if (count > MOST_NAMED)
+        buffer_print(&names, " and %zu more", count - MOST_NAMED);
+    return count ? buffer_string(&names) : NULL;
+}
+
+static Dd mean_of(const Gram *gram, size_t value) {
+    Dd sum = gram_entry(gram, (GramColumn){DENSE_BLOCK, (int32_t)value + 1}, GRAM_CONSTANT);
+    return dd_add(dd(gram->values[value].shift), dd_divide(sum, total_weight(gram)));
+}
+
+taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
+    const Design *design = job->design;
+    CellsSeen *seen = NEW(arena, CellsSeen, design->grouping_count);
+    TRY(arena_check(arena, job->error));
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        bool *cells = NEW(arena, bool, gram->cell_counts[g]);
+        TRY(arena_check(arena, job->error));
+        for (size_t cell = 0; cell < gram->cell_counts[g]; cell++)
+            cells[cell] = gram->counts[g][cell] > 0;
+        seen[g] = (CellsSeen){cells, gram->cell_counts[g]};
+    }
+    Layout *layout = &fit->plane.layout;
+    TRY(layout_build(arena, design, fit->formula, seen, layout, job->error));
+    for (size_t v = 0; layout->intercept && v <= design->dense_count; v++)
+        layout->centres[v] = mean_of(gram, v).high;
+    fit->gram = gram;
+    fit->row_count = gram->rows;
+    fit->baseline = mean_of(gram, design->dense_count);
+    return gram_recentre(gram, layout->centres, job->error);
+}
+
+/* Relative errors of each stage. */
+typedef struct {
+    double reading, summing, solving;
+    bool exact_integers;
+} Precision;
+
+static Precision precision_of(bool precise_sums, bool precise_solve) {
+    double fine = ROUNDING * ROUNDING;
+    return (Precision){
+        .reading = precise_sums ? 2 * fine : ROUNDING,
+        .summing = precise_sums ? 4 * fine : 16 * ROUNDING,
+        .solving = precise_solve ? 4 * fine : 4 * ROUNDING,
+        .exact_integers = precise_sums,
+    };
+}
+
+static ColumnNoise column_noise(const Design *design, const Fit *fit, size_t column,
+                                Precision precision) {
+    const Gram *gram = fit->gram;
+    const Layout *layout = &fit->plane.layout;
+    GramColumn at = normal_column(layout, column);
+    int value =
+        column == layout->count ? (int)layout->dense_count : layout_value(layout, design, column);
+    double squares = fabs(gram_entry(gram, at, at).high);
+    /* Sums by cell are compensated, so a plain indicator brings no error of its own. */
+    bool indicator = at.block != DENSE_BLOCK && value < 0 && !gram->shape->weighted;
+    double summed = indicator ? 0 : squares;
+    double magnitude = 0;
+    if (value >= 0) {
+        const GramValue *info = &gram->values[value];
+        bool exact = precision.exact_integers && !info->magnitude.inexact;
+        summed = fmax(squares, info->as_added);
+        magnitude = exact ? 0 : sqrt(squares + info->shift * info->shift * total_weight(gram).high);
+    }
+    return (ColumnNoise){
+        .sums = sqrt(precision.summing * summed + precision.solving * squares),
+        .values = precision.reading * magnitude,
+        .uncertainty = 8 * ROUNDING * magnitude,
+    };
+}
+
+typedef struct {
+    const Design *design;
+    Fit *fit;
+    ColumnNoise *noise;
+    double *scales; /* the coefficient with which a column alone would match the target in size */
+} Equations;
+
+static void estimate_noise(const Equations *equations, Precision precision) {
+    const Fit *fit = equations->fit;
+    const Layout *layout = &fit->plane.layout;
+    for (size_t j = 0; j <= layout->count; j++)
+        equations->noise[j] = column_noise(equations->design, fit, j, precision);
+    GramColumn target = normal_column(layout, layout->count);
+    double size = fmax(sqrt(gram_entry(fit->gram, target, target).high),
+                       equations->noise[layout->count].uncertainty);
+    for (size_t j = 0; j < layout->count; j++) {
+        GramColumn at = normal_column(layout, j);
+        equations->scales[j] = size / sqrt(gram_entry(fit->gram, at, at).high);
+    }
+}
+
+static taut_status solve(const Equations *equations, bool precisely, Arena *arena,
+                         SolutionError *expected, taut_error *error) {
+    Fit *fit = equations->fit;
+    const Layout *layout = &fit->plane.layout;
+    Matrix products;
+    TRY(matrix_new(arena, layout->count + 1, layout->count + 1, precisely, &products, error));
+    for (size_t i = 0; i <= layout->count; i++)
+        for (size_t j = 0; j <= i; j++)
+            matrix_set(&products, i, j,
+                       gram_entry(fit->gram, normal_column(layout, i), normal_column(layout, j)));
+    estimate_noise(equations, precision_of(fit->gram->shape->precise, precisely));
+    TRY(least_squares_solve(arena, &products, equations->noise, &fit->squares, error));
+    *expected = least_squares_error(&fit->squares, equations->noise, equations->scales);
+    return TAUT_OK;
+}
+
+/* Only the precise pass may call a column aliased, unless no row has it at all. */
+static bool is_assured(const Fit *fit, SolutionError expected) {
+    const Layout *layout = &fit->plane.layout;
+    for (size_t j = 0; j < layout->count; j++)
+        if (fit->squares.aliased[j] && normal_column(layout, j).index != NO_CELL)
+            return false;
+    return expected.coefficients <= ASSURED && expected.std_errors <= ASSURED;
+}
+
+static taut_status refuse(const Job *job, const Fit *fit) {
+    double worst = 0;
+    for (size_t j = fit->plane.layout.intercept; j < fit->plane.layout.count; j++)
+        worst = fmax(worst, normal_inflation(fit, j));
+    const char *names = normal_name_inflated(job->arena, fit, worst * 1e-6);
+    return FAIL(job->error, TAUT_BAD_DATA,
+                "these columns are so nearly dependent that no coefficient for them can be "
+                "trusted: %s\n"
+                "leave one of them out or, for powers and products, first subtract a typical "
+                "value: I(x - 2000)",
+                names ? names : "all of them");
+}
+
+/* Makes the plane, and decides whether doubles are enough to apply it. */
+static taut_status make_plane(const Equations *equations, Arena *arena, taut_error *error) {
+    Fit *fit = equations->fit;
+    size_t count = fit->squares.count;
+    /* What is below the last digit of even a precise solve is 0, and should print as 0. */
+    for (size_t j = 0; j < count; j++)
+        if (fabs(fit->squares.coefficients[j].high) < 0x1p-96 * equations->scales[j])
+            fit->squares.coefficients[j] = dd(0);
+    fit->plane.coefficients = NEW_COPY(arena, Dd, fit->squares.coefficients, count);
+    fit->df_residual = fit->row_count - (int64_t)fit->squares.rank;
+
+    estimate_noise(equations, (Precision){.reading = ROUNDING, .solving = ROUNDING});
+    SolutionError in_doubles =
+        least_squares_error(&fit->squares, equations->noise, equations->scales);
+    fit->plane.precise =
+        !(in_doubles.residuals <= ASSURED / 10 && in_doubles.std_errors <= ASSURED);
+    return arena_check(arena, error);
+}
+
+taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict) {
+    size_t count = fit->plane.layout.count;
+    bool precise = fit->gram->shape->precise;
+    Equations equations = {job->design, fit, NEW(arena, ColumnNoise, count + 1),
+                           NEW(arena, double, count)};
+    TRY(arena_check(arena, job->error));
+    SolutionError expected;
+    bool at_once = precise || count <= WIDEST_PRECISE_AT_ONCE;
+    TRY(solve(&equations, at_once, arena, &expected, job->error));
+    if (!at_once && !is_assured(fit, expected))
+        TRY(solve(&equations, true, arena, &expected, job->error));
+    /* Whether a fit is perfect is for the precise pass to say, too. */
+    if (!precise && !(is_assured(fit, expected) && fit->squares.residual_sum.high > 0)) {
+        *verdict = VERDICT_NEEDS_PRECISION;
+        return TAUT_OK;
+    }
+    if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED))
+        return refuse(job, fit);
+    if (fit->row_count == (int64_t)fit->squares.rank)
+        fit->squares.residual_sum = dd(0);
+    bool exact_fit = precise && fit->squares.residual_sum.high == 0;
+    bool settled = exact_fit || expected.residual_sum <= (precise ? ROUNDING : ASSURED);
+    *verdict = settled ? VERDICT_SOUND : VERDICT_NEEDS_RESIDUALS;
+    return make_plane(&equations, arena, job->error);
+}

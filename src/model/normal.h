@@ -1,0 +1,28 @@
+/* Solving a fit's normal equations, and judging whether the answer can be trusted. */
+#pragma once
+
+#include "model/fit.h"
+
+typedef enum {
+    VERDICT_SOUND,
+    VERDICT_NEEDS_RESIDUALS, /* only the residual sum is in doubt: add it up row by row */
+    VERDICT_NEEDS_PRECISION, /* the sums must be gathered again, by the precise pass */
+} Verdict;
+
+/* Centres `gram`, and fills in the fit's rows, layout and mean. */
+taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit);
+
+/* Fills in the least-squares solution and plane. Fails if even precise sums were not enough. */
+taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict);
+
+/* Where a column of the layout is among the sums. The target comes after the last. */
+GramColumn normal_column(const Layout *layout, size_t column);
+
+/* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */
+Dd normal_spread(const Fit *fit, size_t column);
+
+/* 1 / (1 - R²) of a column on the others: how much they inflate its coefficient's variance. */
+double normal_inflation(const Fit *fit, size_t column);
+
+/* The names of the columns whose inflation is above `least`, or NULL if there are none. */
+const char *normal_name_inflated(Arena *arena, const Fit *fit, double least);

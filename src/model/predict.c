@@ -1,0 +1,190 @@
+/* Threads format their own rows, and merging a state is writing it out. */
+#include "model/predict.h"
+
+#include "base/csv_cell.h"
+#include "design/leverage.h"
+#include "kernels/kernels.h"
+#include "numeric/distributions.h"
+
+typedef struct {
+    const Fit *fit;
+    taut_destination destination;
+    bool interval;
+    double reach; /* an interval's half-width for a row of weight 1 and no leverage */
+    size_t kept;  /* the batch's last columns */
+    bool verbatim;
+} Request;
+
+typedef struct {
+    Buffer text;
+    Entry *entries;
+    int64_t unscored;
+    UnseenCell unseen;
+} State;
+
+static taut_status start(const PassContext *context, void *opaque) {
+    const Request *request = context->request;
+    State *state = opaque;
+    state->text.arena = context->arena;
+    state->entries = NEW(context->arena, Entry, layout_most_entries(&request->fit->plane.layout));
+    return arena_check(context->arena, context->error);
+}
+
+static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
+    const Plane *plane = &((const Request *)context->request)->fit->plane;
+    plane_predictions(plane, context->design, rows, out);
+    if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
+        return;
+    for (size_t row = 0; row < rows->count; row++) {
+        bool usable = !isnan(rows->keys[row]);
+        if (usable && isfinite(out[row]))
+            continue;
+        if (usable && state->unscored++ == 0)
+            state->unseen = plane_unseen(plane, context->design, rows, row);
+        out[row] = NAN;
+    }
+}
+
+static double half_width(const PassContext *context, const State *state, const Rows *rows,
+                         size_t row) {
+    const Request *request = context->request;
+    double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
+    double leverage = leverage_of_row(&request->fit->plane, &request->fit->squares.inverse,
+                                      context->design, rows, row, state->entries);
+    return request->reach * sqrt(noise + leverage);
+}
+
+static void add_line(const Request *request, const Column *kept, size_t row, const double *numbers,
+                     Buffer *out) {
+    for (size_t k = 0; k < request->kept; k++) {
+        csv_add_text(out, kept[k].texts[row], request->verbatim);
+        buffer_append(out, ",", 1);
+    }
+    for (size_t i = 0, count = request->interval ? 3 : 1; i < count; i++) {
+        csv_add_number(out, numbers[i]);
+        buffer_append(out, i + 1 < count ? "," : "\n", 1);
+    }
+}
+
+static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
+    const Request *request = context->request;
+    State *state = opaque;
+    bool csv = request->destination.encoding == TAUT_AS_CSV;
+    const Column *kept = rows->batch->columns + context->design->program.want_count;
+    double predictions[BATCH_ROWS];
+    predict_batch(context, state, rows, predictions);
+    if (!csv && !request->interval) {
+        buffer_append(&state->text, predictions, rows->count * sizeof *predictions);
+        return arena_check(context->arena, context->error);
+    }
+    for (size_t row = 0; row < rows->count; row++) {
+        double centre = predictions[row];
+        double half =
+            request->interval && !isnan(centre) ? half_width(context, state, rows, row) : 0;
+        double numbers[] = {centre, centre - half, centre + half};
+        if (csv)
+            add_line(request, kept, row, numbers, &state->text);
+        else
+            buffer_append(&state->text, numbers, sizeof numbers);
+    }
+    return arena_check(context->arena, context->error);
+}
+
+static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
+    const Request *request = context->request;
+    State *total = opaque_total;
+    const State *part = opaque_part;
+    if (total->unscored == 0)
+        total->unseen = part->unseen;
+    total->unscored += part->unscored;
+    return writer_write(request->destination.writer, part->text.bytes, part->text.length,
+                        context->error);
+}
+
+/* It has no transfer functions: on a cluster, each partition is predicted where it lies. */
+static const PassKind writing_pass = {
+    .name = "predict",
+    .request_size = sizeof(Request),
+    .state_size = sizeof(State),
+    .start = start,
+    .add = add,
+    .merge = merge,
+};
+
+static taut_status plan_intervals(const Job *job, const taut_model *model, Request *request) {
+    const Fit *fit = &model->fit;
+    if (fit->loss.kind != LOSS_SQUARED)
+        return FAIL(job->error, TAUT_BAD_MODEL,
+                    "--interval is for least squares, and this model was fitted with the %s loss\n"
+                    "for an interval, predict from a pair of fits: --quantile 0.05 and "
+                    "--quantile 0.95",
+                    loss_name(fit->loss));
+    if (!fit_has_intervals(fit))
+        return FAIL(job->error, TAUT_BAD_MODEL, "this model has no intervals, because %s",
+                    fit->given ? "its coefficients were given, not fitted"
+                               : "it has as many coefficients as it had rows");
+    double level = job->options.level > 0 ? job->options.level : model->level;
+    request->reach = fit_interval_reach(fit, level) / design_target(model->design)->scale;
+    return TAUT_OK;
+}
+
+static taut_status find_kept(const Job *job, Wants *kept) {
+    const taut_source *source = job->executor.source;
+    Text rest = text_of(job->options.keep);
+    Want *wants = NEW(job->arena, Want, source->schema.count + rest.length + 1);
+    TRY(arena_check(job->arena, job->error));
+    bool all = strcmp(job->options.keep, "all") == 0;
+    size_t count = 0;
+    for (Text name; all ? count < source->schema.count : text_split(&rest, ',', &name); count++) {
+        size_t column = count;
+        const char *terminated = all ? "" : arena_text(job->arena, name);
+        TRY(arena_check(job->arena, job->error));
+        if (!all && schema_find(&source->schema, terminated, &column, job->error))
+            return source_locate(source, 0, 0, job->error);
+        const ColumnInfo *info = &source->schema.columns[column];
+        wants[count] = (Want){info->name, column, info->type, FORM_CELLS, NULL};
+    }
+    *kept = (Wants){wants, count, false};
+    return TAUT_OK;
+}
+
+static taut_status write_header(const Job *job, const Request *request, const Wants *kept) {
+    Buffer header = {.arena = job->arena};
+    for (size_t k = 0; k < kept->count; k++) {
+        csv_add_text(&header, text_of(kept->items[k].name), request->verbatim);
+        buffer_add(&header, ",");
+    }
+    buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
+    TRY(arena_check(job->arena, job->error));
+    return writer_write(request->destination.writer, header.bytes, header.length, job->error);
+}
+
+taut_status predict_rows(Job *job, const taut_model *model, taut_destination destination,
+                         Predicted *predicted) {
+    const taut_options *options = &job->options;
+    Request request = {&model->fit, destination, options->interval, 0, 0, options->verbatim};
+    if (options->interval)
+        TRY(plan_intervals(job, model, &request));
+    const char *weights = options->interval ? model->design->spec.weights : NULL;
+    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}));
+
+    Pass pass = {&writing_pass, &request, NULL};
+    Scan scan = {
+        .design = job->design,
+        .precise = model->fit.plane.precise,
+        .short_tasks = true,
+        .passes = &pass,
+        .pass_count = 1,
+    };
+    if (options->keep && destination.encoding != TAUT_AS_CSV)
+        return FAIL(job->error, TAUT_BAD_USAGE, "keep needs CSV output");
+    if (options->keep)
+        TRY(find_kept(job, &scan.wants));
+    request.kept = scan.wants.count;
+    if (destination.encoding == TAUT_AS_CSV)
+        TRY(write_header(job, &request, &scan.wants));
+    TRY(executor_run(&job->executor, &scan, job->arena));
+    const State *state = pass.state;
+    *predicted = (Predicted){scan.tally, state->unscored, state->unseen};
+    return TAUT_OK;
+}

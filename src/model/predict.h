@@ -1,0 +1,14 @@
+/* Applying a model to rows. */
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+    Tally tally;
+    int64_t unscored; /* usable rows with a level that the fit never saw */
+    UnseenCell unseen;
+} Predicted;
+
+/* Builds the job's design, and writes a prediction for each row of its source. */
+taut_status predict_rows(Job *job, const taut_model *model, taut_destination destination,
+                         Predicted *predicted);
