@@ -122,5 +122,8 @@ taut_status result_new(ResultKind kind, taut_result **result, taut_error *error)
 /* Ends a public call: hands the result over if all went well, and otherwise frees it. */
 taut_status result_deliver(taut_status status, taut_result **result, taut_error *error);
 
+/* Says what was fitted or applied. */
+void result_describe(taut_result *result, const Job *job, const Fit *fit);
+
 /* Sets the row counts, and adds the notes on dropped rows and on how the source was read. */
 void result_count_rows(taut_result *result, const Job *job, const Tally *tally);

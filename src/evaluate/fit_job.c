@@ -1,0 +1,97 @@
+/* taut_fit and taut_fit_arrays. */
+#include "evaluate/metrics.h"
+
+static taut_status measure_training_error(Job *job, const Fit *fit, taut_result *result) {
+    if (fit->loss.kind == LOSS_SQUARED && !fit->given) {
+        result->scores.train = metrics_of_squares(job->design, fit);
+        return TAUT_OK;
+    }
+    Trial trial = {fit->plane, fit->baseline, {EVERY_ROW, NO_ROWS}};
+    Errors errors[ROLE_COUNT];
+    TRY(errors_measure(&job->executor, job->design, &trial, errors, NULL));
+    result->scores.train = scores_of(job->design, fit, errors).train;
+    return TAUT_OK;
+}
+
+static taut_status run_fit(Job *job, DesignSpec spec, taut_result *result) {
+    Fit fit = {.rows = EVERY_ROW};
+    TRY(job_single_loss(job, &fit.loss));
+    TRY(job_build_design(job, spec));
+    FitGroup group = {.fits = &fit, .count = 1};
+    TRY(fit_together(job, &group));
+    result_describe(result, job, &fit);
+    result_count_rows(result, job, &group.tally);
+    TRY(fit_infer(job, &fit));
+    TRY(measure_training_error(job, &fit, result));
+    taut_model *model = NULL;
+    TRY(model_new(job, &fit, &model));
+    result->model = model;
+    return TAUT_OK;
+}
+
+taut_status taut_fit(taut_source *source, const char *formula, const taut_options *options,
+                     taut_result **result, taut_error *error) {
+    TRY(result_new(RESULT_FIT, result, error));
+    Job job;
+    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
+    if (status == TAUT_OK)
+        status = run_fit(&job, (DesignSpec){.formulas = {&formula, 1}}, *result);
+    return result_deliver(status, result, error);
+}
+
+static const char *feature_name(Arena *arena, size_t number) {
+    char digits[24];
+    char *next = digits + sizeof digits;
+    for (; number; number /= 10)
+        *--next = (char)('0' + number % 10);
+    *--next = 'x';
+    return arena_text(arena, (Text){next, (size_t)(digits + sizeof digits - next)});
+}
+
+static void close_source(void *source) {
+    taut_source_free(source);
+}
+
+static taut_status fit_problem(const taut_problem *problem, const taut_options *options,
+                               Arena *scratch, taut_result *result, taut_error *error) {
+    if (problem->column_count == 0)
+        return FAIL(error, TAUT_BAD_USAGE, "a problem needs at least one column: the target");
+    size_t target = problem->column_count - 1;
+    size_t count = problem->column_count + (problem->weights != NULL);
+    taut_array *columns = NEW(scratch, taut_array, count);
+    Names features = {NEW(scratch, const char *, target), target};
+    TRY(arena_check(scratch, error));
+    for (size_t c = 0; c < count; c++) {
+        columns[c] = c <= target ? problem->columns[c] : *problem->weights;
+        if (!columns[c].name)
+            columns[c].name = c < target    ? feature_name(scratch, c + 1)
+                              : c == target ? "y"
+                                            : "weights";
+        if (c < target)
+            features.items[c] = columns[c].name;
+    }
+    const char *formula =
+        arena_print(scratch, problem->columns[target].name ? "`%s` ~ %s" : "%s ~ %s",
+                    columns[target].name, problem->no_intercept ? "0 + ." : ".");
+    TRY(arena_check(scratch, error));
+
+    taut_source *source = NULL;
+    TRY(taut_source_from_arrays(columns, count, problem->rows, &source, error));
+    if (!arena_defer(scratch, close_source, source))
+        return FAIL_MEMORY(error);
+    Job job;
+    TRY(job_init(&job, source, options, &result->notes, error));
+    if (problem->weights)
+        job.options.weights = columns[count - 1].name;
+    DesignSpec spec = {.formulas = {&formula, 1}, .dot = features, .refuse_missing = true};
+    return run_fit(&job, spec, result);
+}
+
+taut_status taut_fit_arrays(const taut_problem *problem, const taut_options *options,
+                            taut_result **result, taut_error *error) {
+    TRY(result_new(RESULT_FIT, result, error));
+    Arena scratch = {0};
+    taut_status status = fit_problem(problem, options, &scratch, *result, error);
+    arena_free(&scratch);
+    return result_deliver(status, result, error);
+}

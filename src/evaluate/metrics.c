@@ -1,0 +1,95 @@
+#include "evaluate/metrics.h"
+
+#include "model/explain.h"
+#include "model/normal.h"
+
+static const taut_metrics UNDEFINED = {0, 0, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+
+Scores scores_undefined(void) {
+    return (Scores){UNDEFINED, UNDEFINED, UNDEFINED, NAN, {NAN, NAN}, {NAN, NAN}};
+}
+
+static void set_squared_error(taut_metrics *metrics, double mean_square, double scale) {
+    metrics->mse = mean_square / scale / scale;
+    metrics->rmse = sqrt(mean_square) / scale;
+}
+
+static double total_loss(Loss loss, ErrorSums sums) {
+    if (loss.kind == LOSS_SQUARED)
+        return sums.squares;
+    return (sums.absolute + (2 * loss.quantile - 1) * sums.sum) / 2;
+}
+
+static taut_metrics metrics_of(const Errors *errors, ErrorSums sums, Loss loss, double scale) {
+    taut_metrics metrics = UNDEFINED;
+    metrics.rows = errors->rows;
+    metrics.unscored = errors->unscored;
+    if (errors->rows == 0)
+        return metrics;
+    set_squared_error(&metrics, sums.squares / sums.weight, scale);
+    metrics.mae = sums.absolute / sums.weight / scale;
+    if (loss.kind != LOSS_SQUARED)
+        metrics.check = total_loss(loss, sums) / sums.weight / scale;
+    if (errors->spread > 0)
+        metrics.r2 = 1 - sums.squares / errors->spread;
+    return metrics;
+}
+
+Scores scores_of(const Design *design, const Fit *fit, const Errors *errors) {
+    double scale = design_target(design)->scale;
+    const Errors *train = &errors[ROLE_TRAIN];
+    const Errors *test = &errors[ROLE_TEST];
+    Scores scores = {
+        .train = metrics_of(train, train->model, fit->loss, scale),
+        .test = metrics_of(test, test->model, fit->loss, scale),
+        .baseline = metrics_of(test, test->baseline, fit->loss, scale),
+        .baseline_prediction = fit->baseline.high / scale,
+        .train_keys = {train->first_key, train->last_key},
+        .test_keys = {test->first_key, test->last_key},
+    };
+    double baseline_loss = total_loss(fit->loss, test->baseline);
+    if (baseline_loss > 0)
+        scores.test.skill = 1 - total_loss(fit->loss, test->model) / baseline_loss;
+    return scores;
+}
+
+taut_metrics metrics_of_squares(const Design *design, const Fit *fit) {
+    taut_metrics metrics = UNDEFINED;
+    Dd residual = fit->squares.residual_sum;
+    Dd spread = normal_spread(fit, fit->plane.layout.count);
+    double weight = gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high;
+    metrics.rows = fit->row_count;
+    set_squared_error(&metrics, residual.high / weight, design_target(design)->scale);
+    if (spread.high > 0)
+        metrics.r2 = dd_subtract(spread, residual).high / spread.high;
+    /* With an intercept the fit is never worse than the mean, whatever the rounding. */
+    if (fit->plane.layout.intercept &&
+        (metrics.r2 < 0 || (fit->squares.rank == 1 && metrics.r2 > 0)))
+        metrics.r2 = 0;
+    return metrics;
+}
+
+taut_status metrics_check_unscored(const Job *job, const Errors *test) {
+    if (test->rows == 0 && test->unscored == 0) {
+        error_set(job->error, TAUT_BAD_DATA,
+                  "no test row can be scored: there is none with every cell that the model needs\n"
+                  "inspect shows where cells are missing");
+        return source_locate(job->executor.source, 0, 0, job->error);
+    }
+    if (test->unscored == 0)
+        return TAUT_OK;
+    const char *example = explain_unseen(job, test->unseen);
+    if (test->rows == 0) {
+        error_set(job->error, TAUT_BAD_DATA,
+                  "no test row can be scored: each has a level that the fit never saw, such as %s\n"
+                  "leave that factor out of the formula, or split the rows another way",
+                  example);
+        return source_locate(job->executor.source, 0, 0, job->error);
+    }
+    notes_add(
+        job->notes, NOTE_UNSEEN_LEVEL,
+        "%s of %s test rows %s a level that the fit never saw, such as %s, and %s not scored.",
+        grouped(test->unscored).text, grouped(test->rows + test->unscored).text,
+        plural(test->unscored, "has", "have"), example, plural(test->unscored, "is", "are"));
+    return TAUT_OK;
+}

@@ -1,0 +1,107 @@
+#include "evaluate/result.h"
+
+#include "evaluate/metrics.h"
+#include "model/explain.h"
+
+taut_status result_new(ResultKind kind, taut_result **result, taut_error *error) {
+    Arena arena = {0};
+    *result = NEW(&arena, taut_result, 1);
+    if (!*result)
+        return FAIL_MEMORY(error);
+    **result = (taut_result){
+        .arena = arena,
+        .kind = kind,
+        .notes.arena = &(*result)->arena,
+        .scores = scores_undefined(),
+        .split.test_from = NAN,
+    };
+    return TAUT_OK;
+}
+
+taut_status result_deliver(taut_status status, taut_result **result, taut_error *error) {
+    if (status == TAUT_OK)
+        status = arena_check(&(*result)->arena, error);
+    if (status != TAUT_OK) {
+        taut_result_free(*result);
+        *result = NULL;
+    }
+    return status;
+}
+
+void result_describe(taut_result *result, const Job *job, const Fit *fit) {
+    const Design *design = job->design;
+    result->formula = design->spec.formulas.items[fit->formula];
+    result->target = design_target(design)->label;
+    result->weights = design->spec.weights;
+    result->loss = fit->loss;
+    result->level = job->settings.level;
+}
+
+static void note_dropped(taut_result *result, const Job *job, const Tally *tally) {
+    const char *missing = explain_missing(job, tally);
+    const char *where = job->executor.source->name;
+    const char *fate = result->kind == RESULT_PREDICTION ? "no prediction" : NULL;
+    Buffer text = {.arena = job->arena};
+    buffer_print(&text, "%s of %s rows", grouped(tally->dropped).text, grouped(tally->read).text);
+    if (job->options.test_source && where)
+        buffer_print(&text, " in %s", where);
+    if (fate)
+        buffer_print(&text, " got %s", fate);
+    else
+        buffer_print(&text, " %s left out", plural(tally->dropped, "was", "were"));
+    if (*missing)
+        buffer_print(&text, ": cells are missing in %s.", missing);
+    else
+        buffer_add(&text, fate ? ": a term is infinite or undefined there."
+                               : ": the condition is undefined there.");
+    notes_add(job->notes, NOTE_DROPPED_ROWS, "%s", buffer_string(&text));
+}
+
+void result_count_rows(taut_result *result, const Job *job, const Tally *tally) {
+    const taut_source *source = job->executor.source;
+    RowCounts *rows = &result->rows;
+    rows->read += tally->read;
+    rows->dropped += tally->dropped;
+    rows->excluded += tally->excluded + tally->zero_weight;
+    rows->used = rows->read - rows->dropped - rows->excluded;
+    if (source->kind->add_notes)
+        source->kind->add_notes(source, job->notes);
+    if (tally->dropped)
+        note_dropped(result, job, tally);
+}
+
+const taut_coefficient *taut_result_coefficients(const taut_result *result, size_t *count) {
+    *count = 0;
+    return result->model ? taut_model_coefficients(result->model, count) : NULL;
+}
+
+const taut_metrics *taut_result_metrics(const taut_result *result, taut_part part) {
+    const Scores *scores = &result->scores;
+    const taut_metrics *metrics = part == TAUT_TRAIN  ? &scores->train
+                                  : part == TAUT_TEST ? &scores->test
+                                                      : &scores->baseline;
+    return metrics->rows > 0 ? metrics : NULL;
+}
+
+const taut_certificate *taut_result_certificate(const taut_result *result) {
+    const taut_model *model = result->model;
+    return model && model->fit.certificate.optimal ? &model->fit.certificate : NULL;
+}
+
+const taut_note *taut_result_notes(const taut_result *result, size_t *count) {
+    *count = result->notes.count;
+    return result->notes.items;
+}
+
+const taut_model *taut_result_model(const taut_result *result) {
+    return result->model;
+}
+
+const taut_result *taut_result_ranked(const taut_result *result, size_t rank) {
+    return rank < result->ranked_count ? &result->ranked[rank] : NULL;
+}
+
+void taut_result_free(taut_result *result) {
+    if (result)
+        arena_free(&result->arena);
+}
