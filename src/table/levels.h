@@ -10,6 +10,7 @@
 #include "base/dd.h"
 #include "base/decimal.h"
 #include "base/hash.h"
+#include "base/wire.h"
 
 typedef struct Levels Levels;
 
@@ -27,6 +28,9 @@ taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error 
 int32_t levels_find(Levels *levels, Text label); /* LEVEL_MISSING if absent */
 Text levels_label(Levels *levels, int32_t code);
 size_t levels_count(Levels *levels);
+
+/* Carries the labels from the code `first` on. Reading interns them, in order. */
+taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error *error);
 
 /* The one label of a number used as a level, so that 2, 2.0 and 02 are the same. Integers keep all
  * their digits. */

@@ -1,0 +1,191 @@
+#include "workbook_archive.h"
+
+#include <expat.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zip.h>
+
+enum {
+    /* A part may expand to the larger of these. Sheets shrink 5 to 20 times. */
+    FREE_BYTES = 256 << 20,
+    MOST_EXPANSION = 100,
+    MOST_HEAP_BYTES = 512 << 20,
+    MOST_MARKUP_BYTES = 4 << 20, /* in one tag or comment, all of which expat must hold */
+    MOST_DEPTH = 64,
+    CHUNK_BYTES = 128 << 10,
+    NAMESPACE_END = '\n',
+};
+
+taut_status archive_fail_memory(const Archive *archive) {
+    return REFUSE(archive->error, TAUT_NO_MEMORY, "", "out of memory");
+}
+
+taut_status archive_fail_damaged(const Archive *archive, const char *how) {
+    return REFUSE(archive->error, TAUT_BAD_DATA,
+                  "open it in a spreadsheet, and save it again or as CSV",
+                  "%s: the workbook is damaged: %s", archive->path, how);
+}
+
+taut_status archive_fail_too_large(const Archive *archive) {
+    return REFUSE(archive->error, TAUT_BAD_DATA, "if that is intended, save the sheet as CSV",
+                  "%s: the workbook expands to far more than its size", archive->path);
+}
+
+taut_status archive_fail_to_copy(const Archive *archive, int number) {
+    return REFUSE(archive->error, TAUT_IO_ERROR,
+                  "set TMPDIR to a folder with room for the sheet as CSV",
+                  "%s: cannot keep a temporary copy: %s", archive->path, strerror(number));
+}
+
+taut_status archive_open(Archive *archive) {
+    int code = 0;
+    archive->zip = zip_open(archive->path, ZIP_RDONLY, &code);
+    if (!archive->zip)
+        return code == ZIP_ER_MEMORY
+                   ? archive_fail_memory(archive)
+                   : archive_fail_damaged(archive, "it is not a whole zip archive");
+    struct stat file = {0};
+    stat(archive->path, &file);
+    uint64_t expanded = (uint64_t)file.st_size * MOST_EXPANSION;
+    archive->most_bytes = expanded > FREE_BYTES ? expanded : FREE_BYTES;
+    return TAUT_OK;
+}
+
+void archive_close(Archive *archive) {
+    if (archive->zip)
+        zip_discard(archive->zip);
+}
+
+bool archive_has(const Archive *archive, const char *part) {
+    return zip_name_locate(archive->zip, part, ZIP_FL_NOCASE) >= 0;
+}
+
+taut_status heap_add(const Archive *archive, Heap *heap, const void *bytes, size_t length) {
+    size_t needed = heap->length + length + 1;
+    if (needed > MOST_HEAP_BYTES)
+        return archive_fail_too_large(archive);
+    if (needed > heap->capacity) {
+        size_t capacity = needed + needed / 2 + 64;
+        char *grown = realloc(heap->bytes, capacity);
+        if (!grown)
+            return archive_fail_memory(archive);
+        *heap = (Heap){grown, heap->length, capacity};
+    }
+    memcpy(heap->bytes + heap->length, bytes, length);
+    heap->length += length;
+    heap->bytes[heap->length] = '\0';
+    return TAUT_OK;
+}
+
+/* ---- XML ------------------------------------------------------------------------------------ */
+
+typedef struct {
+    const Archive *archive;
+    XmlReader *reader;
+    XML_Parser parser;
+    taut_status status;
+    int depth;
+    bool advanced; /* some handler was called for the latest chunk */
+} Parsing;
+
+static const char *local_name(const char *name) {
+    const char *end = strrchr(name, NAMESPACE_END);
+    return end ? end + 1 : name;
+}
+
+const char *xml_attribute(const char **attributes, const char *name) {
+    for (; *attributes; attributes += 2)
+        if (strcmp(local_name(attributes[0]), name) == 0)
+            return attributes[1];
+    return "";
+}
+
+/* Expat may call a handler or two after it is told to stop. */
+static bool is_running(Parsing *parsing) {
+    parsing->advanced = true;
+    return parsing->status == TAUT_OK && !parsing->reader->finished;
+}
+
+static void settle(Parsing *parsing, taut_status status) {
+    parsing->status = status;
+    if (!is_running(parsing))
+        XML_StopParser(parsing->parser, XML_FALSE);
+}
+
+static void on_start(void *data, const char *name, const char **attributes) {
+    Parsing *parsing = data;
+    XmlReader *reader = parsing->reader;
+    if (is_running(parsing))
+        settle(parsing, ++parsing->depth > MOST_DEPTH
+                            ? archive_fail_damaged(parsing->archive, "its XML is nested too deeply")
+                            : reader->start(reader->context, local_name(name), attributes));
+}
+
+static void on_end(void *data, const char *name) {
+    Parsing *parsing = data;
+    XmlReader *reader = parsing->reader;
+    parsing->depth--;
+    if (is_running(parsing) && reader->end)
+        settle(parsing, reader->end(reader->context, local_name(name)));
+}
+
+static void on_text(void *data, const char *text, int length) {
+    Parsing *parsing = data;
+    if (is_running(parsing) && parsing->reader->collecting)
+        settle(parsing,
+               heap_add(parsing->archive, parsing->reader->collecting, text, (size_t)length));
+}
+
+/* The format forbids these, and with them entities that expand without end. */
+static void on_doctype(void *data, const char *name, const char *system, const char *public,
+                       int internal) {
+    (void)name, (void)system, (void)public, (void)internal;
+    Parsing *parsing = data;
+    settle(parsing, archive_fail_damaged(parsing->archive, "its XML declares a document type"));
+}
+
+static taut_status parse_file(Parsing *parsing, zip_file_t *file) {
+    const Archive *archive = parsing->archive;
+    uint64_t total = 0;
+    uint64_t pending = 0;
+    for (zip_int64_t count = 1; count > 0 && is_running(parsing);) {
+        void *chunk = XML_GetBuffer(parsing->parser, CHUNK_BYTES);
+        if (!chunk)
+            return archive_fail_memory(archive);
+        count = zip_fread(file, chunk, CHUNK_BYTES);
+        if (count < 0)
+            return archive_fail_damaged(archive, zip_file_strerror(file));
+        total += (uint64_t)count;
+        if (total > archive->most_bytes || pending > MOST_MARKUP_BYTES)
+            return archive_fail_too_large(archive);
+
+        parsing->advanced = false;
+        bool parsed = XML_ParseBuffer(parsing->parser, (int)count, count == 0) == XML_STATUS_OK;
+        pending = parsing->advanced ? 0 : pending + (uint64_t)count;
+        enum XML_Error code = XML_GetErrorCode(parsing->parser);
+        if (!parsed && is_running(parsing))
+            return code == XML_ERROR_NO_MEMORY
+                       ? archive_fail_memory(archive)
+                       : archive_fail_damaged(archive, XML_ErrorString(code));
+    }
+    return parsing->status;
+}
+
+taut_status archive_read(const Archive *archive, const char *part, XmlReader *reader) {
+    zip_file_t *file = zip_fopen(archive->zip, part, ZIP_FL_NOCASE);
+    if (!file)
+        return archive_fail_damaged(archive, zip_strerror(archive->zip));
+    Parsing parsing = {archive, reader, .parser = XML_ParserCreateNS(NULL, NAMESPACE_END)};
+    taut_status status = parsing.parser ? TAUT_OK : archive_fail_memory(archive);
+    if (parsing.parser) {
+        XML_SetUserData(parsing.parser, &parsing);
+        XML_SetElementHandler(parsing.parser, on_start, on_end);
+        XML_SetCharacterDataHandler(parsing.parser, on_text);
+        XML_SetStartDoctypeDeclHandler(parsing.parser, on_doctype);
+        status = parse_file(&parsing, file);
+        XML_ParserFree(parsing.parser);
+    }
+    zip_fclose(file);
+    return status;
+}

@@ -1,0 +1,272 @@
+/* A sheet's cells as CSV. How wide the table is shows only at its end, so rows first go to a draft,
+ * each after the number of its fields, and are padded from there. */
+#include "workbook_parts.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SHEET_ROWS = 1 << 20, SHEET_COLUMNS = 1 << 14, NUMBER_BYTES = 64 };
+
+typedef struct {
+    const Workbook *workbook;
+    const Archive *archive;
+    XmlReader reader;
+    char mark;
+    FILE *draft;
+    uint64_t draft_bytes;
+    long rows_written;
+    long first_column, last_column; /* that hold anything; these and the below count from 1 */
+
+    long row, column;
+    Heap line;
+    long line_fields;
+
+    char type[16];
+    Display display;
+    bool formula, phonetic;
+    Heap value;
+} SheetWriter;
+
+static taut_status add(SheetWriter *writer, const char *text) {
+    return heap_add(writer->archive, &writer->line, text, strlen(text));
+}
+
+/* A character that XML cannot hold is written _x000D_, and so is the underscore of a look-alike. */
+static char take_character(const char **text) {
+    const char *at = (*text)++;
+    if (strncmp(at, "_x00", 4) != 0 || strspn(at + 4, "0123456789ABCDEFabcdef") != 2 ||
+        at[4] > '7' || at[6] != '_')
+        return *at;
+    *text = at + 7;
+    return (char)strtol(at + 4, NULL, 16);
+}
+
+/* Line breaks become spaces, so that a line's number stays that of its row. */
+static taut_status add_text(SheetWriter *writer, const char *text) {
+    CHECK(add(writer, "\""));
+    while (*text) {
+        size_t plain = strcspn(text, "\"_\r\n");
+        CHECK(heap_add(writer->archive, &writer->line, text, plain));
+        text += plain;
+        char special[2] = {*text ? take_character(&text) : '\0'};
+        if (*special != '\r')
+            CHECK(add(writer, *special == '"' ? "\"\"" : *special == '\n' ? " " : special));
+    }
+    return add(writer, "\"");
+}
+
+/* Serial 25569 is 1970-01-01. Excel takes 1900 for a leap year, so those before 60 are a day off.
+ */
+static void print_date(const SheetWriter *writer, double serial, char out[NUMBER_BYTES]) {
+    enum { DAY = 86400 };
+    bool time_only = writer->display == AS_TIME && serial < 1;
+    serial += writer->workbook->counts_from_1904 ? 1462 : serial > 0 && serial < 60;
+    double milliseconds = round((serial - 25569) * DAY * 1000);
+    time_t seconds = (time_t)floor(milliseconds / 1000);
+    int fraction = (int)(milliseconds - (double)seconds * 1000);
+    struct tm time = {0};
+    gmtime_r(&seconds, &time);
+    const char *format = seconds % DAY || fraction ? "%Y-%m-%d %H:%M:%S" : "%Y-%m-%d";
+    size_t length = strftime(out, NUMBER_BYTES, time_only ? "%H:%M:%S" : format, &time);
+    if (fraction)
+        snprintf(out + length, NUMBER_BYTES - length, ".%03d", fraction);
+}
+
+/* Excel stores 2.3 as 2.2999999999999998. This gives back what was typed. */
+static void print_number(const char *stored, double value, bool percentage,
+                         char out[NUMBER_BYTES]) {
+    bool tidy = strlen(stored) <= 15;
+    if (!tidy) {
+        snprintf(out, NUMBER_BYTES, "%.15g", value);
+        tidy = strtod(out, NULL) == value;
+    }
+    if (percentage)
+        snprintf(out, NUMBER_BYTES, "%.*g%%", tidy ? 15 : 17, value * 100);
+    else if (!tidy || strlen(stored) <= 15 || !strchr(stored, '.'))
+        snprintf(out, NUMBER_BYTES, "%s", stored);
+}
+
+static taut_status add_number(SheetWriter *writer, const char *stored) {
+    const double year_1000 = -328716;
+    const double year_9995 = 2956640;
+    char *end = NULL;
+    double value = strtod(stored, &end);
+    if (*end || strpbrk(stored, "\r\n") || end - stored >= NUMBER_BYTES)
+        return add_text(writer, stored);
+    char text[NUMBER_BYTES];
+    bool dated = writer->display == AS_DATE || writer->display == AS_TIME;
+    if (dated && value > year_1000 && value < year_9995)
+        print_date(writer, value, text);
+    else
+        print_number(stored, value, writer->display == AS_PERCENTAGE, text);
+    char *point = writer->mark == '.' ? NULL : strchr(text, '.');
+    if (point)
+        *point = writer->mark;
+    return point ? add_text(writer, text) : add(writer, text);
+}
+
+static taut_status find_shared_string(const SheetWriter *writer, const char **text) {
+    const Workbook *workbook = writer->workbook;
+    uint32_t start = 0;
+    size_t index = strtoul(*text, NULL, 10);
+    if (index >= workbook->string_starts.length / sizeof start)
+        return archive_fail_damaged(writer->archive, "a cell refers to text that is not there");
+    memcpy(&start, workbook->string_starts.bytes + index * sizeof start, sizeof start);
+    *text = workbook->strings.bytes + start;
+    return TAUT_OK;
+}
+
+static taut_status fail_uncalculated(const SheetWriter *writer) {
+    fill_error(writer->archive->error, TAUT_BAD_DATA,
+               "open the workbook in a spreadsheet and save it, which works out its formulas",
+               "%s:%ld: the formula in column %ld has no saved value", writer->archive->path,
+               writer->row, writer->column);
+    writer->archive->error->line = writer->row;
+    return TAUT_BAD_DATA;
+}
+
+static taut_status end_cell(SheetWriter *writer) {
+    bool numeric = !*writer->type || strcmp(writer->type, "n") == 0;
+    const char *text = writer->value.length ? writer->value.bytes : "";
+    if (*text && strcmp(writer->type, "s") == 0)
+        CHECK(find_shared_string(writer, &text));
+    else if (*text && strcmp(writer->type, "b") == 0)
+        text = *text == '0' || *text == 'f' ? "FALSE" : "TRUE";
+    if (!*text)
+        return numeric && writer->formula ? fail_uncalculated(writer) : TAUT_OK;
+    if (writer->column <= writer->line_fields)
+        return archive_fail_damaged(writer->archive, "its cells are out of order");
+
+    for (; writer->line_fields < writer->column; writer->line_fields++)
+        CHECK(add(writer, writer->line_fields ? "," : ""));
+    if (writer->column < writer->first_column)
+        writer->first_column = writer->column;
+    if (writer->column > writer->last_column)
+        writer->last_column = writer->column;
+    return numeric ? add_number(writer, text) : add_text(writer, text);
+}
+
+static taut_status end_row(SheetWriter *writer) {
+    if (writer->line_fields == 0)
+        return TAUT_OK;
+    if (writer->row <= writer->rows_written || writer->row > SHEET_ROWS)
+        return archive_fail_damaged(writer->archive, "its rows are out of order");
+    writer->draft_bytes += writer->line.length;
+    if (writer->draft_bytes > writer->archive->most_bytes)
+        return archive_fail_too_large(writer->archive);
+    while (++writer->rows_written < writer->row)
+        fputs("0 \n", writer->draft);
+    fprintf(writer->draft, "%ld %s\n", writer->line_fields, writer->line.bytes);
+    writer->line.length = 0;
+    writer->line_fields = 0;
+    return TAUT_OK;
+}
+
+static taut_status start_cell(SheetWriter *writer, const char **attributes) {
+    const char *place = xml_attribute(attributes, "r");
+    long column = 0;
+    for (; *place >= 'A' && *place <= 'Z' && column <= SHEET_COLUMNS; place++)
+        column = column * 26 + (*place - 'A' + 1);
+    writer->column = column ? column : writer->column + 1;
+    if (writer->column > SHEET_COLUMNS)
+        return archive_fail_damaged(writer->archive, "a cell lies beyond the last column");
+
+    const Heap *displays = &writer->workbook->displays;
+    size_t style = strtoul(xml_attribute(attributes, "s"), NULL, 10);
+    writer->display = style < displays->length ? (Display)displays->bytes[style] : AS_NUMBER;
+    strncpy(writer->type, xml_attribute(attributes, "t"), sizeof writer->type - 1);
+    writer->formula = false;
+    writer->value.length = 0;
+    return TAUT_OK;
+}
+
+static taut_status start_in_sheet(void *context, const char *name, const char **attributes) {
+    SheetWriter *writer = context;
+    if (strcmp(name, "c") == 0)
+        return start_cell(writer, attributes);
+    if (strcmp(name, "v") == 0) {
+        writer->reader.collecting = &writer->value;
+    } else if (strcmp(name, "row") == 0) {
+        long row = strtol(xml_attribute(attributes, "r"), NULL, 10);
+        writer->row = row > 0 || writer->row > SHEET_ROWS ? row : writer->row + 1;
+        writer->column = 0;
+    }
+    writer->formula |= strcmp(name, "f") == 0;
+    follow_rich_text(&writer->reader, &writer->value, &writer->phonetic, name, true);
+    return TAUT_OK;
+}
+
+static taut_status end_in_sheet(void *context, const char *name) {
+    SheetWriter *writer = context;
+    writer->reader.collecting = NULL;
+    if (strcmp(name, "c") == 0)
+        return end_cell(writer);
+    follow_rich_text(&writer->reader, NULL, &writer->phonetic, name, false);
+    return strcmp(name, "row") == 0 ? end_row(writer) : TAUT_OK;
+}
+
+static taut_status check_written(const Archive *archive, FILE *file) {
+    if (fflush(file) != 0 || ferror(file) || fseek(file, 0, SEEK_SET) != 0)
+        return archive_fail_to_copy(archive, errno);
+    return TAUT_OK;
+}
+
+/* Drops the empty columns on the left, and gives every row that has cells all the others. */
+static taut_status copy_padded(const SheetWriter *writer, FILE *csv) {
+    CHECK(check_written(writer->archive, writer->draft));
+    if ((uint64_t)writer->rows_written * (uint64_t)writer->last_column >
+        writer->archive->most_bytes)
+        return archive_fail_too_large(writer->archive);
+    char *line = NULL;
+    size_t capacity = 0;
+    long rows = 0;
+    for (ssize_t length = 0; (length = getline(&line, &capacity, writer->draft)) > 0; rows++) {
+        char *cells = NULL;
+        long fields = strtol(line, &cells, 10);
+        if (fields > 0) {
+            cells += writer->first_column;
+            fwrite(cells, 1, (size_t)(line + length - 1 - cells), csv);
+            for (; fields < writer->last_column; fields++)
+                putc(',', csv);
+        }
+        putc('\n', csv);
+    }
+    free(line);
+    if (rows != writer->rows_written)
+        return archive_fail_to_copy(writer->archive, errno);
+    return check_written(writer->archive, csv);
+}
+
+taut_status sheet_write(const Workbook *workbook, const Sheet *sheet, char mark, FILE *draft,
+                        FILE *csv) {
+    SheetWriter writer = {
+        .workbook = workbook,
+        .archive = &workbook->archive,
+        .reader = {&writer, .start = start_in_sheet, .end = end_in_sheet},
+        .mark = mark,
+        .draft = draft,
+        .first_column = SHEET_COLUMNS,
+    };
+    taut_status status = archive_read(&workbook->archive, sheet->part, &writer.reader);
+    free(writer.line.bytes);
+    free(writer.value.bytes);
+    return status == TAUT_OK ? copy_padded(&writer, csv) : status;
+}
+
+static taut_status look_for_value(void *context, const char *name, const char **attributes) {
+    (void)attributes;
+    XmlReader *reader = context;
+    reader->finished = strcmp(name, "v") == 0 || strcmp(name, "is") == 0;
+    return TAUT_OK;
+}
+
+taut_status sheet_has_cells(const Workbook *workbook, const Sheet *sheet, bool *has_cells) {
+    XmlReader reader = {&reader, .start = look_for_value};
+    if (*sheet->part)
+        CHECK(archive_read(&workbook->archive, sheet->part, &reader));
+    *has_cells = reader.finished;
+    return TAUT_OK;
+}
