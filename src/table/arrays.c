@@ -43,21 +43,22 @@ static Vector vector_of(const taut_array *array, size_t rows, Arena *arena) {
 static taut_status fill_from_arrays(MemorySource *source, void *context, taut_error *error) {
     const Arrays *arrays = context;
     Arena *arena = &source->head.arena;
+    source->rows = arrays->rows;
     Vector *vectors = NEW_RAW(arena, Vector, arrays->column_count);
-    ColumnInfo *columns = NEW(arena, ColumnInfo, arrays->column_count);
-    source->chunks = NEW_COPY(arena, Chunk, (&(Chunk){vectors, 0, arrays->rows}), 1);
-    TRY(arena_check(arena, error));
+    TRY(memory_source_allot(source, arrays->column_count, error));
     for (size_t i = 0; i < arrays->column_count; i++) {
         const taut_array *array = &arrays->columns[i];
+        source->head.schema.columns[i].name = array->name ? arena_string(arena, array->name) : "";
+        if (array->stream) {
+            TRY(arrow_import_column(source, i, array->stream, error));
+            continue;
+        }
         const char *fault = fault_of(array, arrays->rows);
         if (fault)
             return FAIL(error, TAUT_BAD_USAGE, "column %zu %s", i + 1, fault);
-        columns[i].name = array->name ? arena_string(arena, array->name) : "";
         vectors[i] = vector_of(array, arrays->rows, arena);
+        source->columns[i] = (StoredColumn){.vectors = &vectors[i], .count = 1};
     }
-    source->head.schema = (Schema){columns, arrays->column_count};
-    source->chunk_count = 1;
-    source->rows = arrays->rows;
     return arena_check(arena, error);
 }
 

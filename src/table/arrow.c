@@ -117,13 +117,18 @@ static const Vector *dictionary_of(Vector type, const struct ArrowArray *array,
     return NEW_COPY(arena, Vector, &values, 1);
 }
 
-/* ---- The stream ----------------------------------------------------------------------------- */
+/* ---- Streams -------------------------------------------------------------------------------- */
 
+/* A stream of either a whole table's record batches, or one column's arrays. */
 typedef struct {
     struct ArrowArrayStream *stream;
+    bool whole_table;
+    size_t first_column;
+
+    MemorySource *source;
     struct ArrowSchema schema;
-    Vector *types; /* of each column */
-    size_t chunk_capacity;
+    Vector *types; /* of each column that the stream holds */
+    size_t width, rows;
 } Import;
 
 static taut_status stream_failed(struct ArrowArrayStream *stream, int number, taut_error *error) {
@@ -132,7 +137,7 @@ static taut_status stream_failed(struct ArrowArrayStream *stream, int number, ta
                   : FAIL_SYSTEM(error, "the table could not be read", number);
 }
 
-static Vector column_type(const struct ArrowSchema *field, ColumnInfo *column, Arena *arena) {
+static Vector field_type(const struct ArrowSchema *field, ColumnInfo *column, Arena *arena) {
     Vector type = type_of(field->format);
     if (field->dictionary) {
         field = field->dictionary;
@@ -147,57 +152,47 @@ static Vector column_type(const struct ArrowSchema *field, ColumnInfo *column, A
     return type;
 }
 
-static taut_status import_schema(MemorySource *source, Import *import, taut_error *error) {
-    int number = import->stream->get_schema(import->stream, &import->schema);
-    if (number)
-        return stream_failed(import->stream, number, error);
-    if (strcmp(import->schema.format, "+s") != 0)
+static taut_status import_types(Import *import, taut_error *error) {
+    const struct ArrowSchema *schema = &import->schema;
+    if (import->whole_table && strcmp(schema->format, "+s") != 0)
         return FAIL(error, TAUT_BAD_DATA,
                     "this is a single column, not a table\npass a table whose columns have names");
-    Arena *arena = &source->head.arena;
-    size_t count = (size_t)import->schema.n_children;
-    ColumnInfo *columns = NEW(arena, ColumnInfo, count);
-    import->types = NEW(arena, Vector, count);
-    TRY(arena_check(arena, error));
-    for (size_t i = 0; i < count; i++) {
-        const struct ArrowSchema *field = import->schema.children[i];
-        columns[i].name = field->name ? arena_string(arena, field->name) : "";
-        import->types[i] = column_type(field, &columns[i], arena);
+    import->width = import->whole_table ? (size_t)schema->n_children : 1;
+    if (import->whole_table)
+        TRY(memory_source_allot(import->source, import->width, error));
+
+    Arena *arena = &import->source->head.arena;
+    import->types = NEW(arena, Vector, import->width);
+    for (size_t i = 0; import->types && i < import->width; i++) {
+        const struct ArrowSchema *field = import->whole_table ? schema->children[i] : schema;
+        ColumnInfo *info = &import->source->head.schema.columns[import->first_column + i];
+        if (import->whole_table)
+            info->name = field->name ? arena_string(arena, field->name) : "";
+        import->types[i] = field_type(field, info, arena);
     }
-    source->head.schema = (Schema){columns, count};
     return arena_check(arena, error);
 }
 
-static taut_status add_chunk(MemorySource *source, Import *import, const Vector *vectors,
-                             size_t rows, taut_error *error) {
-    Arena *arena = &source->head.arena;
-    if (!RESERVE(arena, source->chunks, import->chunk_capacity, source->chunk_count + 1))
-        return FAIL_MEMORY(error);
-    source->chunks[source->chunk_count++] = (Chunk){vectors, source->rows, rows};
-    source->rows += rows;
-    return arena_check(arena, error);
-}
-
-static taut_status import_batch(MemorySource *source, Import *import,
-                                const struct ArrowArray *batch, taut_error *error) {
-    size_t count = source->head.schema.count;
-    if (batch->n_children != import->schema.n_children || batch->null_count > 0)
+static taut_status import_batch(Import *import, const struct ArrowArray *batch, taut_error *error) {
+    bool whole_table = import->whole_table;
+    if (whole_table && (batch->n_children != import->schema.n_children || batch->null_count > 0))
         return FAIL(error, TAUT_BAD_DATA, "a record batch has null rows, or the wrong columns");
-    Arena *arena = &source->head.arena;
-    Vector *vectors = NEW_RAW(arena, Vector, count);
-    if (!vectors)
-        return FAIL_MEMORY(error);
-    const Vector *previous =
-        source->chunk_count ? source->chunks[source->chunk_count - 1].vectors : NULL;
-    Span rows = {(size_t)batch->offset, (size_t)batch->length};
-    for (size_t i = 0; i < count; i++) {
-        const struct ArrowArray *array = batch->children[i];
-        vectors[i] = with_cells(import->types[i], array, rows);
-        if (vectors[i].dictionary)
-            vectors[i].dictionary = dictionary_of(*vectors[i].dictionary, array->dictionary,
-                                                  previous ? previous[i].dictionary : NULL, arena);
+    Arena *arena = &import->source->head.arena;
+    Span cells = {whole_table ? (size_t)batch->offset : 0, (size_t)batch->length};
+    for (size_t i = 0; i < import->width; i++) {
+        const struct ArrowArray *array = whole_table ? batch->children[i] : batch;
+        StoredColumn *column = &import->source->columns[import->first_column + i];
+        if (!RESERVE(arena, column->vectors, column->capacity, column->count + 1))
+            return FAIL_MEMORY(error);
+        Vector *vector = &column->vectors[column->count++];
+        *vector = with_cells(import->types[i], array, cells);
+        vector->first_row = import->rows;
+        if (vector->dictionary)
+            vector->dictionary = dictionary_of(*vector->dictionary, array->dictionary,
+                                               import->rows ? vector[-1].dictionary : NULL, arena);
     }
-    return add_chunk(source, import, vectors, rows.count, error);
+    import->rows += cells.count;
+    return arena_check(arena, error);
 }
 
 static void release_batch(void *object) {
@@ -206,33 +201,59 @@ static void release_batch(void *object) {
         batch->release(batch);
 }
 
-static taut_status fill_from_stream(MemorySource *source, void *context, taut_error *error) {
-    Import *import = context;
-    TRY(import_schema(source, import, error));
+static taut_status import_batches(Import *import, taut_error *error) {
+    TRY(import_types(import, error));
+    Arena *arena = &import->source->head.arena;
     for (;;) {
-        struct ArrowArray *batch = NEW(&source->head.arena, struct ArrowArray, 1);
-        if (!batch || !arena_defer(&source->head.arena, release_batch, batch))
+        struct ArrowArray *batch = NEW(arena, struct ArrowArray, 1);
+        if (!batch || !arena_defer(arena, release_batch, batch))
             return FAIL_MEMORY(error);
         int number = import->stream->get_next(import->stream, batch);
         if (number)
             return stream_failed(import->stream, number, error);
         if (!batch->release)
-            return source->chunk_count ? TAUT_OK
-                                       : add_chunk(source, import, import->types, 0, error);
+            break;
         if (batch->length > 0)
-            TRY(import_batch(source, import, batch, error));
+            TRY(import_batch(import, batch, error));
     }
+    for (size_t i = 0; import->rows == 0 && i < import->width; i++)
+        import->source->columns[import->first_column + i] =
+            (StoredColumn){.vectors = &import->types[i], .count = 1};
+    return TAUT_OK;
+}
+
+static taut_status import_stream(Import *import, taut_error *error) {
+    if (!import->stream->release)
+        return FAIL(error, TAUT_BAD_USAGE, "the Arrow stream has already been consumed");
+    int number = import->stream->get_schema(import->stream, &import->schema);
+    if (number)
+        return stream_failed(import->stream, number, error);
+    taut_status status = import_batches(import, error);
+    import->schema.release(&import->schema);
+    return status;
+}
+
+taut_status arrow_import_column(MemorySource *source, size_t column,
+                                struct ArrowArrayStream *stream, taut_error *error) {
+    Import import = {.stream = stream, .first_column = column, .source = source};
+    TRY(import_stream(&import, error));
+    if (import.rows != source->rows)
+        return FAIL(error, TAUT_BAD_DATA, "column %zu has %zu rows, but the table has %zu",
+                    column + 1, import.rows, source->rows);
+    return TAUT_OK;
+}
+
+static taut_status fill_from_stream(MemorySource *source, void *stream, taut_error *error) {
+    Import import = {.stream = stream, .whole_table = true, .source = source};
+    TRY(import_stream(&import, error));
+    source->rows = import.rows;
+    return TAUT_OK;
 }
 
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error) {
-    *source = NULL;
-    if (!stream->release)
-        return FAIL(error, TAUT_BAD_USAGE, "the Arrow stream has already been consumed");
-    Import import = {.stream = stream};
-    taut_status status = memory_source_new(fill_from_stream, &import, source, error);
-    if (import.schema.release)
-        import.schema.release(&import.schema);
-    stream->release(stream);
+    taut_status status = memory_source_new(fill_from_stream, stream, source, error);
+    if (stream->release)
+        stream->release(stream);
     return status;
 }

@@ -96,6 +96,21 @@ size_t levels_count(Levels *levels) {
     return count;
 }
 
+taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error *error) {
+    size_t end = levels_count(levels);
+    WIRE(wire, end);
+    for (size_t i = first; i < end; i++) {
+        Text label = wire->reading ? text_of("") : levels_label(levels, (int32_t)i);
+        WIRE(wire, label.length);
+        WIRE_ARRAY(wire, label.bytes, label.length);
+        TRY(wire_check(wire, error));
+        int32_t code = 0;
+        if (wire->reading)
+            TRY(levels_intern(levels, label, &code, error));
+    }
+    return wire_check(wire, error);
+}
+
 /* ---- Labels and keys ------------------------------------------------------------------------ */
 
 Text level_label_of_number(Dd value, char out[DECIMAL_CAPACITY]) {

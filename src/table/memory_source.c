@@ -14,12 +14,12 @@ typedef struct {
     Cursor head;
     const MemorySource *source;
     const Wants *wants;
+    const Vector **vectors; /* for each want, the one that holds the next row */
     VectorReader *readers;
     Run *runs;
     size_t run_stride;
     Column *columns;
     Arena scratch;
-    size_t chunk;
     size_t end; /* of the unit */
 } MemoryCursor;
 
@@ -30,7 +30,7 @@ static size_t least(size_t a, size_t b) {
 /* ---- Opening a cursor ----------------------------------------------------------------------- */
 
 static taut_status check_want(const MemorySource *source, const Want *want, taut_error *error) {
-    const Vector *vector = &source->chunks[0].vectors[want->column];
+    const Vector *vector = source->columns[want->column].vectors;
     const ColumnInfo *column = &source->head.schema.columns[want->column];
     if (vector->storage == STORED_UNKNOWN)
         return FAIL(error, TAUT_BAD_DATA,
@@ -45,11 +45,11 @@ static taut_status check_want(const MemorySource *source, const Want *want, taut
     return TAUT_OK;
 }
 
-static size_t run_width(const Vector *vectors, const Want *wants, size_t count) {
-    const Vector *first = &vectors[wants[0].column];
+static size_t run_width(const StoredColumn *columns, const Want *wants, size_t count) {
+    const Vector *first = columns[wants[0].column].vectors;
     size_t width = 0;
     for (; width < count && first->stride > (ptrdiff_t)(width * sizeof(double)); width++) {
-        const Vector *next = &vectors[wants[width].column];
+        const Vector *next = columns[wants[width].column].vectors;
         if (wants[width].form != FORM_NUMBERS || !vector_is_plain(next) ||
             next->stride != first->stride ||
             (uintptr_t)next->data != (uintptr_t)first->data + width * sizeof(double))
@@ -63,9 +63,9 @@ static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
     enum { LINE = 64 / sizeof(double) };
     cursor->run_stride = ((capacity + LINE - 1) / LINE | 1) * LINE;
     const Wants *wants = cursor->wants;
-    for (size_t i = 0; cursor->source->chunk_count == 1 && i < wants->count;) {
+    for (size_t i = 0; i < wants->count;) {
         Run *run = &cursor->runs[i];
-        run->width = run_width(cursor->source->chunks->vectors, &wants->items[i], wants->count - i);
+        run->width = run_width(cursor->source->columns, &wants->items[i], wants->count - i);
         if (run->width)
             run->columns = NEW_RAW(arena, double, run->width * cursor->run_stride);
         for (size_t j = 0; run->columns && j < run->width; j++)
@@ -74,18 +74,15 @@ static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
     }
 }
 
-static void release_scratch(void *scratch) {
-    arena_free(scratch);
-}
-
 static taut_status open_cursor(const taut_source *head, const Wants *wants, Arena *arena,
                                Cursor **opened, taut_error *error) {
     const MemorySource *source = (const MemorySource *)head;
     MemoryCursor *cursor = NEW(arena, MemoryCursor, 1);
-    if (!cursor || !arena_defer(arena, release_scratch, &cursor->scratch))
+    if (!cursor || !arena_adopt(arena, &cursor->scratch))
         return FAIL_MEMORY(error);
     cursor->source = source;
     cursor->wants = wants;
+    cursor->vectors = NEW_RAW(arena, const Vector *, wants->count);
     cursor->readers = NEW_RAW(arena, VectorReader, wants->count);
     cursor->runs = NEW(arena, Run, wants->count);
     cursor->columns = NEW(arena, Column, wants->count);
@@ -108,6 +105,18 @@ static taut_status open_cursor(const taut_source *head, const Wants *wants, Aren
 
 /* ---- Reading -------------------------------------------------------------------------------- */
 
+static const Vector *vector_holding(const StoredColumn *column, size_t row) {
+    size_t at = 0;
+    for (size_t beyond = column->count; beyond - at > 1;) {
+        size_t middle = (at + beyond) / 2;
+        if (column->vectors[middle].first_row <= row)
+            at = middle;
+        else
+            beyond = middle;
+    }
+    return &column->vectors[at];
+}
+
 static taut_status seek(Cursor *head, size_t unit, const Position *start, taut_error *error) {
     (void)error;
     MemoryCursor *cursor = (MemoryCursor *)head;
@@ -116,29 +125,36 @@ static taut_status seek(Cursor *head, size_t unit, const Position *start, taut_e
     head->position = start ? *start : (Position){.line = unit == 0};
     head->position.offset = first;
     cursor->end = least(first + source->head.unit_rows, source->rows);
-
-    cursor->chunk = 0;
-    for (size_t beyond = source->chunk_count; beyond - cursor->chunk > 1;) {
-        size_t middle = (cursor->chunk + beyond) / 2;
-        if (source->chunks[middle].first_row <= first)
-            cursor->chunk = middle;
-        else
-            beyond = middle;
-    }
+    for (size_t i = 0; i < cursor->wants->count; i++)
+        cursor->vectors[i] =
+            vector_holding(&source->columns[cursor->wants->items[i].column], first);
     return TAUT_OK;
 }
 
-static taut_status read_columns(MemoryCursor *cursor, const Vector *vectors, Span cells,
-                                taut_error *error) {
+/* Steps past the vectors that have ended, and returns how many rows they all have from `row` on. */
+static size_t rows_at_hand(MemoryCursor *cursor, size_t row) {
+    size_t end = least(cursor->end, row + BATCH_ROWS);
+    for (size_t i = 0; i < cursor->wants->count; i++) {
+        const Vector **vector = &cursor->vectors[i];
+        if (row == (*vector)->first_row + (*vector)->length)
+            ++*vector;
+        end = least(end, (*vector)->first_row + (*vector)->length);
+    }
+    return end - row;
+}
+
+static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *error) {
     for (size_t i = 0; i < cursor->wants->count;) {
         size_t column = cursor->wants->items[i].column;
-        const Vector *vector = &vectors[column];
+        const Vector *vector = cursor->vectors[i];
+        Span cells = {rows.first - vector->first_row, rows.count};
         const Run *run = &cursor->runs[i];
         VectorReader *reader = &cursor->readers[i];
         if (run->width) {
             size_t stride = (size_t)vector->stride / sizeof(double);
-            const double *rows = (const double *)(const void *)vector->data + cells.first * stride;
-            kernels()->algebra->transpose(rows, stride, cells.count, run->width, run->columns,
+            const double *matrix =
+                (const double *)(const void *)vector->data + cells.first * stride;
+            kernels()->algebra->transpose(matrix, stride, cells.count, run->width, run->columns,
                                           cursor->run_stride);
         } else if (vector_read(reader, vector, cells, &cursor->columns[i], error) != TAUT_OK) {
             int64_t line = cursor->head.position.line + (int64_t)reader->culprit;
@@ -158,13 +174,10 @@ static taut_status next(Cursor *head, Batch *batch, taut_error *error) {
     if (row == cursor->end)
         return TAUT_OK;
 
-    const Chunk *chunk = &cursor->source->chunks[cursor->chunk];
-    for (; row == chunk->first_row + chunk->rows; chunk++)
-        cursor->chunk++;
-    batch->rows = least(BATCH_ROWS, least(cursor->end, chunk->first_row + chunk->rows) - row);
+    batch->rows = rows_at_hand(cursor, row);
     if (cursor->scratch.chunks)
         arena_reset(&cursor->scratch);
-    TRY(read_columns(cursor, chunk->vectors, (Span){row - chunk->first_row, batch->rows}, error));
+    TRY(read_columns(cursor, (Span){row, batch->rows}, error));
     position->offset += batch->rows;
     position->row += (int64_t)batch->rows;
     position->line += (int64_t)batch->rows;
@@ -181,6 +194,13 @@ static void divide_into_units(MemorySource *source) {
     head->unit_rows = BATCH_ROWS * ((UNIT_BYTES + batch_bytes - 1) / batch_bytes);
     head->unit_count = source->rows ? (source->rows + head->unit_rows - 1) / head->unit_rows : 1;
     head->row_estimate = (int64_t)source->rows;
+}
+
+taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *error) {
+    Arena *arena = &source->head.arena;
+    source->columns = NEW(arena, StoredColumn, count);
+    source->head.schema = (Schema){NEW(arena, ColumnInfo, count), count};
+    return arena_check(arena, error);
 }
 
 taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_error *),

@@ -1,24 +1,31 @@
-/* A table in memory, as chunks of rows: what the array and Arrow sources both are. */
+/* A table in memory: what the array and Arrow sources both are. */
 #pragma once
 
 #include "table/source.h"
 #include "table/vector.h"
 
+/* A column's cells, as vectors end to end. There is at least one, and only a lone one is empty. */
 typedef struct {
-    const Vector *vectors; /* one for each column */
-    size_t first_row, rows;
-} Chunk;
+    Vector *vectors;
+    size_t count, capacity;
+} StoredColumn;
 
 typedef struct {
     taut_source head;
-    Chunk *chunks; /* at least one, which may have no rows */
-    size_t chunk_count;
+    StoredColumn *columns;
     size_t rows;
 } MemorySource;
 
-/* Makes a source, has `fill` give it its chunks and its columns' names, and works out the rest. */
+/* Makes a source, has `fill` give it its rows and named columns, and works out the rest. */
 taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_error *),
                               void *context, taut_source **source, taut_error *error);
 
+/* Makes room for `count` columns. */
+taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *error);
+
 /* Decides each column's type from its storage and its first values. */
 taut_status memory_source_survey(MemorySource *source, taut_error *error);
+
+/* Fills one column from an Arrow stream of its cells. */
+taut_status arrow_import_column(MemorySource *source, size_t column,
+                                struct ArrowArrayStream *stream, taut_error *error);

@@ -5,18 +5,16 @@
 #include "table/label.h"
 #include "table/memory_source.h"
 
-enum { SAMPLE_VALUES = 1000, LEAST_IDENTIFIERS = 20 };
-
 typedef struct {
     size_t values, dates, numbers;
     LevelCache distinct;
 } Sample;
 
-static bool has_a_number(const MemorySource *source, size_t column) {
-    for (const Chunk *chunk = source->chunks; chunk < source->chunks + source->chunk_count; chunk++)
-        for (size_t row = 0; row < chunk->rows; row++) {
+static bool has_a_number(const StoredColumn *column) {
+    for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
+        for (size_t row = 0; row < vector->length; row++) {
             double value = 0;
-            vector_numbers(&chunk->vectors[column], (Span){row, 1}, &value, NULL);
+            vector_numbers(vector, (Span){row, 1}, &value, NULL);
             if (!isnan(value))
                 return true;
         }
@@ -71,29 +69,29 @@ static ColumnType type_of_sample(const Sample *sample, bool categorical) {
     return COLUMN_TEXT;
 }
 
-static taut_status survey_text(const MemorySource *source, size_t column, Arena *scratch,
+static taut_status survey_text(const StoredColumn *column, ColumnInfo *info, Arena *scratch,
                                taut_error *error) {
     Sample sample = {.distinct = {.arena = scratch}};
-    for (const Chunk *chunk = source->chunks; chunk < source->chunks + source->chunk_count; chunk++)
-        for (size_t row = 0; row < chunk->rows && sample.values < SAMPLE_VALUES; row++)
-            TRY(sample_add(&sample, cell_text(&chunk->vectors[column], row), error));
-    ColumnInfo *info = &source->head.schema.columns[column];
-    info->type = type_of_sample(&sample, source->chunks->vectors[column].dictionary != NULL);
-    info->identifies_rows = info->type == COLUMN_TEXT && sample.values >= LEAST_IDENTIFIERS &&
-                            2 * sample.distinct.count > sample.values;
+    for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
+        for (size_t row = 0; row < vector->length && sample.values < SAMPLE_VALUES; row++)
+            TRY(sample_add(&sample, cell_text(vector, row), error));
+    info->type = type_of_sample(&sample, column->vectors->dictionary != NULL);
+    info->identifies_rows =
+        info->type == COLUMN_TEXT && sample_identifies_rows(sample.values, sample.distinct.count);
     return TAUT_OK;
 }
 
 taut_status memory_source_survey(MemorySource *source, taut_error *error) {
-    for (size_t column = 0; column < source->head.schema.count; column++) {
-        const Vector *vector = &source->chunks->vectors[column];
-        ColumnInfo *info = &source->head.schema.columns[column];
+    for (size_t i = 0; i < source->head.schema.count; i++) {
+        const StoredColumn *column = &source->columns[i];
+        const Vector *vector = column->vectors;
+        ColumnInfo *info = &source->head.schema.columns[i];
         if (vector_holds_text(vector)) {
             Arena scratch = {0};
-            taut_status status = survey_text(source, column, &scratch, error);
+            taut_status status = survey_text(column, info, &scratch, error);
             arena_free(&scratch);
             TRY(status);
-        } else if (vector->storage != STORED_UNKNOWN && !has_a_number(source, column)) {
+        } else if (vector->storage != STORED_UNKNOWN && !has_a_number(column)) {
             info->type = COLUMN_EMPTY;
         } else {
             info->type = vector->dates ? COLUMN_DATE : COLUMN_NUMBER;

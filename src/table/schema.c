@@ -133,6 +133,13 @@ taut_status schema_find(const Schema *schema, const char *name, size_t *index, t
     return status;
 }
 
+bool schema_has_same_names(const Schema *a, const Schema *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->columns[i].name, b->columns[i].name) == 0;
+    return same;
+}
+
 /* ---- Copies --------------------------------------------------------------------------------- */
 
 taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_error *error) {

@@ -23,12 +23,22 @@ typedef struct {
     size_t count;
 } Schema;
 
+/* How many of a column's first values are looked at to describe it. */
+enum { SAMPLE_VALUES = 1000 };
+
+static inline bool sample_identifies_rows(size_t values, size_t distinct) {
+    enum { FEWEST_VALUES = 20 };
+    return values >= FEWEST_VALUES && 2 * distinct > values;
+}
+
 /* "number", "date", "text" or "empty". */
 const char *column_type_name(ColumnType type);
 
 /* Finds a column by its exact name or, failing that, in another letter case. It is an error if
  * there are several or none; the error then suggests the nearest name. */
 taut_status schema_find(const Schema *schema, const char *name, size_t *index, taut_error *error);
+
+bool schema_has_same_names(const Schema *a, const Schema *b);
 
 taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_error *error);
 void schema_transfer(Wire *wire, Schema *schema);

@@ -19,7 +19,7 @@ typedef struct Vector {
     int storage; /* a taut_element, or one of the above */
     const char *data;
     ptrdiff_t stride;
-    size_t length;
+    size_t first_row, length;
     const char *const *buffers;
 
     const uint8_t *missing;  /* optional: a byte for each cell */

@@ -149,15 +149,16 @@ static taut_status look_up(const Vector *dictionary, double index, Text *text, t
     return TAUT_OK;
 }
 
-static bool use_dictionary(VectorReader *reader, const Vector *dictionary) {
+static taut_status use_dictionary(VectorReader *reader, const Vector *dictionary,
+                                  taut_error *error) {
     if (reader->dictionary == dictionary)
-        return true;
+        return TAUT_OK;
     if (!RESERVE(reader->arena, reader->translations, reader->translation_capacity,
                  dictionary->length + 1))
-        return false;
+        return FAIL_MEMORY(error);
     memset(reader->translations, 0, dictionary->length * sizeof *reader->translations);
     reader->dictionary = dictionary;
-    return true;
+    return TAUT_OK;
 }
 
 static taut_status translate(VectorReader *reader, const double *indices, size_t count,
@@ -185,10 +186,10 @@ static taut_status read_through_dictionary(VectorReader *reader, const Vector *v
                                            Column *column, taut_error *error) {
     Numbers indices;
     TRY(load_numbers(reader, vector, cells, false, &indices, error));
-    if (reader->want->form == FORM_CODES)
-        return use_dictionary(reader, vector->dictionary)
-                   ? translate(reader, indices.high, cells.count, error)
-                   : FAIL_MEMORY(error);
+    if (reader->want->form == FORM_CODES) {
+        TRY(use_dictionary(reader, vector->dictionary, error));
+        return translate(reader, indices.high, cells.count, error);
+    }
     for (size_t i = 0; i < cells.count; i++) {
         reader->culprit = i;
         TRY(look_up(vector->dictionary, indices.high[i], &reader->texts[i], error));
