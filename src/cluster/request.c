@@ -1,0 +1,109 @@
+#include "cluster/request.h"
+
+#include "pass/errors.h"
+#include "pass/select.h"
+#include "pass/sums.h"
+
+/* Every kind of pass that can run on a cluster. */
+static const PassKind *const pass_kinds[] = {
+    &errors_pass,
+    &select_pass,
+    &sums_pass,
+};
+
+static const PassKind *kind_called(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(pass_kinds); i++)
+        if (strcmp(pass_kinds[i]->name, name) == 0)
+            return pass_kinds[i];
+    return NULL;
+}
+
+static taut_status refuse(const char *purpose, taut_error *error) {
+    return FAIL(error, TAUT_BAD_USAGE,
+                "the %s pass cannot run on a cluster\n"
+                "leave out the option that needs it, or run it on a sample in one process",
+                purpose);
+}
+
+static taut_status transfer_pass(Wire *wire, Pass *pass, taut_error *error) {
+    const char *name = wire->reading ? NULL : pass->kind->name;
+    wire_string(wire, &name);
+    TRY(wire_check(wire, error));
+    const PassKind *kind = kind_called(name);
+    if (!kind)
+        return refuse(name ? name : "unnamed", error);
+    void *request = (void *)pass->request;
+    if (wire_new(wire, &request, 1, kind->request_size) && kind->transfer_request)
+        kind->transfer_request(wire, request);
+    if (wire->reading)
+        *pass = (Pass){.kind = kind, .request = request};
+    return wire_check(wire, error);
+}
+
+/* A worker finds them again by name, because its partition may hold only the wanted columns. */
+static taut_status transfer_wants(Wire *wire, Wants *wants, taut_error *error) {
+    Want *items = (Want *)wants->items;
+    WIRE(wire, wants->precise);
+    WIRE(wire, wants->count);
+    if (!WIRE_NEW(wire, items, wants->count))
+        return wire_check(wire, error);
+    for (size_t i = 0; i < wants->count; i++) {
+        if (items[i].levels)
+            return refuse("requested", error);
+        wire_string(wire, &items[i].name);
+        WIRE(wire, items[i].type);
+        WIRE(wire, items[i].form);
+    }
+    wants->items = items;
+    return wire_check(wire, error);
+}
+
+static taut_status transfer_design(Wire *wire, Request *request, taut_error *error) {
+    Design *design = (Design *)request->scan.design;
+    bool present = design != NULL;
+    WIRE(wire, present);
+    if (!present)
+        return TAUT_OK;
+    TRY(design_transfer(wire, &design, error));
+    request->scan.design = design;
+
+    size_t count = 0;
+    while (design_dictionary(design, count))
+        count++;
+    request->known_levels = NEW(wire->arena, size_t, count);
+    for (size_t i = 0; request->known_levels && i < count; i++)
+        request->known_levels[i] = levels_count(design_dictionary(design, i));
+    return wire_check(wire, error);
+}
+
+taut_status request_transfer(Wire *wire, Request *request, taut_error *error) {
+    char version[16] = TAUT_VERSION;
+    WIRE(wire, version);
+    wire->failed |= strncmp(version, TAUT_VERSION, sizeof version) != 0;
+    WIRE(wire, request->surveying);
+    if (request->surveying || wire->failed)
+        return wire_check(wire, error);
+
+    Scan *scan = &request->scan;
+    WIRE(wire, request->partition_count);
+    WIRE_ARRAY(wire, request->partition_rows, request->partition_count);
+    WIRE(wire, scan->stage);
+    WIRE(wire, scan->precise);
+    WIRE(wire, scan->numbered);
+    WIRE(wire, scan->state_bytes);
+    WIRE(wire, scan->short_tasks);
+    WIRE(wire, scan->pass_count);
+    TRY(transfer_design(wire, request, error));
+    if (WIRE_NEW(wire, scan->passes, scan->pass_count))
+        for (size_t p = 0; p < scan->pass_count; p++)
+            TRY(transfer_pass(wire, &scan->passes[p], error));
+    return transfer_wants(wire, &scan->wants, error);
+}
+
+bool request_is_outgrown(const Request *request) {
+    const Design *design = request->scan.design;
+    for (size_t i = 0; design && design_dictionary(design, i); i++)
+        if (levels_count(design_dictionary(design, i)) > request->known_levels[i])
+            return true;
+    return false;
+}
