@@ -1,0 +1,167 @@
+/* Python's columns as taut_arrays that point into them. */
+#include "extension.h"
+
+/* The fields of taut._columns.Column. */
+typedef struct {
+    const char *name;
+    PyObject *cells, *missing, *labels;
+    double ticks_per_day;
+} Described;
+
+static bool need(Columns *columns, PyObject *object) {
+    bool kept = object && PyList_Append(columns->needs, object) == 0;
+    Py_XDECREF(object);
+    return kept;
+}
+
+static taut_array *add_arrays(Columns *columns, size_t count) {
+    taut_array *arrays = PyMem_Realloc(columns->arrays, (columns->count + count) * sizeof *arrays);
+    if (!arrays) {
+        PyErr_NoMemory();
+        return NULL;
+    }
+    columns->arrays = arrays;
+    columns->count += count;
+    return arrays + columns->count - count;
+}
+
+/* ---- Text ----------------------------------------------------------------------------------- */
+
+/* The text of `cell`, which taut._columns.text_of supplies if it is no string. */
+static const char *cell_text(Columns *columns, PyObject *cell, PyObject *helpers) {
+    if (cell == Py_None)
+        return "";
+    if (!PyUnicode_CheckExact(cell)) {
+        cell = PyObject_CallMethod(helpers, "text_of", "(O)", cell);
+        if (!need(columns, cell))
+            return NULL;
+    }
+    Py_ssize_t length = 0;
+    const char *text = PyUnicode_AsUTF8AndSize(cell, &length);
+    if (!text || strlen(text) != (size_t)length) {
+        raise_message("the text %.80R holds a NUL character or a lone surrogate", cell);
+        return NULL;
+    }
+    return text;
+}
+
+/* The list is private to this call, so its strings stay put while the GIL is released. */
+static const char *const *list_texts(Columns *columns, PyObject *list) {
+    Py_ssize_t count = PyList_Size(list);
+    PyObject *room = PyByteArray_FromStringAndSize(NULL, (count + 1) * (Py_ssize_t)sizeof(char *));
+    if (!need(columns, room))
+        return NULL;
+    PyObject *helpers = PyImport_ImportModule("taut._columns");
+    if (!need(columns, helpers))
+        return NULL;
+    const char **texts = (const char **)(void *)PyByteArray_AsString(room);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        texts[i] = cell_text(columns, PyList_GetItem(list, i), helpers);
+        if (!texts[i])
+            return NULL;
+    }
+    return texts;
+}
+
+/* ---- Numbers -------------------------------------------------------------------------------- */
+
+/* From a format of the struct module, in the machine's byte order. */
+static bool element_of(const Py_buffer *view, taut_element *element) {
+    const char *code = view->format + strspn(view->format, "@=");
+    unsigned halvings = (unsigned)(3 - __builtin_ctz((unsigned)view->itemsize));
+    if (*code && strchr("df", *code))
+        *element = (taut_element)(TAUT_FLOAT64 + halvings);
+    else if (*code && strchr("bhilq", *code))
+        *element = (taut_element)(TAUT_INT64 + halvings);
+    else if (*code && strchr("BHILQ?", *code))
+        *element = (taut_element)(TAUT_UINT64 + halvings);
+    else
+        return raise_message("an array has the unknown format \"%s\"", view->format);
+    return true;
+}
+
+/* A matrix gives one array for each of its columns. */
+static bool add_view(Columns *columns, taut_array array, const Py_buffer *view, size_t rows) {
+    if (view->ndim < 1 || view->ndim > 2 || (size_t)view->shape[0] != rows ||
+        (view->strides[0] == 0 && rows > 1))
+        return raise_message("an array has the wrong shape or strides");
+    if (!element_of(view, &array.element))
+        return false;
+    size_t width = view->ndim == 2 ? (size_t)view->shape[1] : 1;
+    taut_array *arrays = add_arrays(columns, width);
+    array.stride = view->strides[0];
+    for (size_t i = 0; arrays && i < width; i++) {
+        arrays[i] = array;
+        arrays[i].data = (const char *)view->buf + (ptrdiff_t)i * view->strides[view->ndim - 1];
+    }
+    return arrays != NULL;
+}
+
+/* A view need not be held: NumPy does not move the data of an array to which we hold a reference.
+ */
+static bool add_numbers(Columns *columns, taut_array array, PyObject *cells, size_t rows) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(cells, &view, PyBUF_RECORDS_RO) != 0)
+        return false;
+    bool added = add_view(columns, array, &view, rows);
+    PyBuffer_Release(&view);
+    return added;
+}
+
+static bool read_mask(PyObject *mask, size_t rows, taut_array *array) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(mask, &view, PyBUF_SIMPLE) != 0)
+        return false;
+    array->missing = view.buf;
+    bool fits = (size_t)view.len == rows;
+    PyBuffer_Release(&view);
+    return fits || raise_message("a mask has the wrong length");
+}
+
+/* ---- Columns -------------------------------------------------------------------------------- */
+
+static bool add_column(Columns *columns, const Described *column, size_t rows) {
+    taut_array array = {.name = column->name, .ticks_per_day = column->ticks_per_day};
+    if (column->missing != Py_None && !read_mask(column->missing, rows, &array))
+        return false;
+    if (PyList_Check(column->labels)) {
+        array.label_count = (size_t)PyList_Size(column->labels);
+        array.labels = list_texts(columns, column->labels);
+        if (!array.labels)
+            return false;
+    }
+
+    if (PyCapsule_CheckExact(column->cells)) {
+        array.stream = stream_in(column->cells);
+    } else if (!PyList_Check(column->cells)) {
+        return add_numbers(columns, array, column->cells, rows);
+    } else if ((size_t)PyList_Size(column->cells) == rows) {
+        array.element = TAUT_STRING;
+        array.data = (const void *)list_texts(columns, column->cells);
+    } else {
+        return raise_message("a list has the wrong length");
+    }
+    taut_array *added = array.stream || array.data ? add_arrays(columns, 1) : NULL;
+    if (added)
+        *added = array;
+    return added != NULL;
+}
+
+bool columns_read(PyObject *described, size_t rows, Columns *columns) {
+    *columns = (Columns){.needs = Py_BuildValue("[O]", described)};
+    if (!columns->needs)
+        return false;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++) {
+        Described column = {0};
+        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "zOOOd", &column.name, &column.cells,
+                              &column.missing, &column.labels, &column.ticks_per_day) ||
+            !add_column(columns, &column, rows))
+            return false;
+    }
+    return true;
+}
+
+void columns_free(Columns *columns) {
+    PyMem_Free(columns->arrays);
+    Py_XDECREF(columns->needs);
+}

@@ -1,0 +1,23 @@
+#include "extension.h"
+
+static int fill_module(PyObject *module) {
+    if (PyModule_AddFunctions(module, source_functions) ||
+        PyModule_AddFunctions(module, job_functions) ||
+        PyModule_AddFunctions(module, result_functions) ||
+        PyModule_AddFunctions(module, cluster_functions) ||
+        PyModule_AddIntMacro(module, TAUT_TEXT) || PyModule_AddIntMacro(module, TAUT_JSON) ||
+        PyModule_AddIntMacro(module, TAUT_HTML) || PyModule_AddIntMacro(module, TAUT_HTML_TABLES) ||
+        PyModule_AddStringConstant(module, "version", taut_version()) ||
+        PyModule_AddStringConstant(module, "kernel", taut_kernel_name()))
+        return -1;
+    return 0;
+}
+
+PyMODINIT_FUNC PyInit__core(void);
+
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)fill_module}, {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "taut._core",
+                                     .m_slots = slots};
+    return PyModuleDef_Init(&definition);
+}

@@ -1,0 +1,49 @@
+/* Opening sources. */
+#include "extension.h"
+
+static PyObject *open_file(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *path = NULL;
+    PyObject *options = NULL;
+    Call call;
+    if (!PyArg_ParseTuple(arguments, "yO!", &path, &PyTuple_Type, &options) ||
+        !call_begin(&call, options))
+        return NULL;
+    taut_source *source = NULL;
+    taut_status status = taut_source_open(path, &call.options, &source, &call.error);
+    return call_deliver(&call, status, SOURCE_HANDLE, source);
+}
+
+static PyObject *open_columns(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *described = NULL;
+    Py_ssize_t rows = 0;
+    if (!PyArg_ParseTuple(arguments, "O!n", &PyTuple_Type, &described, &rows))
+        return NULL;
+    Columns columns;
+    Call call;
+    PyObject *handle = NULL;
+    if (columns_read(described, (size_t)rows, &columns) && call_begin(&call, NULL)) {
+        taut_source *source = NULL;
+        taut_status status = taut_source_from_arrays(columns.arrays, columns.count, (size_t)rows,
+                                                     &source, &call.error);
+        handle = handle_needing(call_deliver(&call, status, SOURCE_HANDLE, source), columns.needs);
+    }
+    columns_free(&columns);
+    return handle;
+}
+
+static PyObject *open_arrow(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    struct ArrowArrayStream *stream = stream_in(capsule);
+    Call call;
+    if (!stream || !call_begin(&call, NULL))
+        return NULL;
+    taut_source *source = NULL;
+    taut_status status = taut_source_from_arrow(stream, &source, &call.error);
+    return call_deliver(&call, status, SOURCE_HANDLE, source);
+}
+
+PyMethodDef source_functions[] = {
+    {"open_file", open_file, METH_VARARGS, NULL},
+    {"open_columns", open_columns, METH_VARARGS, NULL},
+    {"open_arrow", open_arrow, METH_O, NULL},
+    {0},
+};

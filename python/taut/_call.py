@@ -1,0 +1,74 @@
+"""What the jobs share: opening their tables, and the keywords that name other tables and files."""
+
+import contextlib
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from . import _core, _dask
+from ._errors import Error
+from ._options import READING_OPTIONS, Settings, encode_path, is_given, settings_of
+from ._tables import is_dask, is_path, open_table
+
+_OUTPUTS = ("save", "report", "plots", "output")
+_OWN_KEYWORDS = (*_OUTPUTS, "test_file")
+
+
+class Call:
+    """One job's keywords, sorted into the library's settings and the files to write afterwards."""
+
+    def __init__(self, job: str, options: Mapping[str, Any], allowed: Collection[str]) -> None:
+        """`allowed` are the keywords for tables and files that this job takes."""
+        self.given = {name: value for name, value in options.items() if is_given(value)}
+        for name in _OWN_KEYWORDS:
+            if name in self.given and name not in allowed:
+                raise Error(f"{job} has no option {name}")
+        if not isinstance(self.given.get("weights", ""), str):
+            raise Error("weights needs the name of a column", "add the weights to the table")
+        plain = {name: value for name, value in self.given.items() if name not in _OWN_KEYWORDS}
+        if "report" in self.given or "plots" in self.given:
+            plain["charts"] = True
+        self.plain: Settings = settings_of(plain)
+        self._reads_a_file = is_path(self.given.get("test_file"))
+
+    def open(self, data: Any) -> "_core.SourceHandle":
+        """Opens one of the job's tables."""
+        if is_path(data):
+            self._keep_from_overwriting(data)
+            self._reads_a_file = True
+        elif not self._reads_a_file:
+            self._refuse_reading_options()
+        if is_dask(data):
+            return _dask.open_frame(data, self.given.get("threads"))
+        return open_table(data, self.plain)
+
+    def settings(self) -> Settings:
+        """The settings for the job itself."""
+        settings = self.plain
+        if "test_file" in self.given:
+            settings += (("test_source", self.open(self.given["test_file"])),)
+        if "output" in self.given:
+            settings += (("output", encode_path(self.given["output"])),)
+        return settings
+
+    def write_outputs(self, result: Any) -> None:
+        """Writes the files that keywords asked for."""
+        if "save" in self.given:
+            getattr(result, "model", result).save(self.given["save"])
+        if "report" in self.given:
+            result.report(self.given["report"])
+        if "plots" in self.given:
+            result.plots(self.given["plots"])
+
+    def _keep_from_overwriting(self, path: Any) -> None:
+        for name in self.given.keys() & _OUTPUTS:
+            with contextlib.suppress(OSError):
+                if os.path.samefile(encode_path(path), encode_path(self.given[name])):  # noqa: PTH121
+                    raise Error(f"{name} would overwrite the input {path}", "choose another path")
+
+    def _refuse_reading_options(self) -> None:
+        for name in self.given.keys() & READING_OPTIONS:
+            raise Error(
+                f"{name} says how to read a file, but this table is in memory",
+                "make the change in the table itself, or pass the file's path",
+            )

@@ -1,0 +1,137 @@
+"""Columns of NumPy, pandas and Arrow, described so that the library can read them in place."""
+
+import datetime
+import numbers
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import Error
+
+
+class Column(NamedTuple):
+    """The counterpart of taut_array. The extension reads these fields by position."""
+
+    name: str | None
+    cells: object
+    """An array of numbers (or a matrix, for several columns), a list of text or an Arrow stream."""
+    missing: NDArray[np.bool_] | None = None
+    labels: list[object] | None = None
+    ticks_per_day: float = 0.0
+
+
+NATIVE_TYPES = frozenset(np.dtype(code) for code in "dfbhilqBHILQ?")
+
+
+def is_instance(value: object, module: str, *types: str) -> bool:
+    """Like isinstance, without importing a package that the caller has not."""
+    found = [getattr(sys.modules.get(module), name, None) for name in types]
+    return any(kind is not None and isinstance(value, kind) for kind in found)
+
+
+def _is_missing(cell: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    if cell is None or (pandas is not None and cell is pandas.NA):
+        return True
+    is_scalar = isinstance(cell, numbers.Number | datetime.date | np.generic)
+    return is_scalar and bool(cell != cell)
+
+
+def text_of(cell: object) -> str:
+    """A cell among text as a file would hold it. The extension calls this for all but a str."""
+    if _is_missing(cell):
+        return ""
+    if isinstance(cell, datetime.date):
+        return cell.isoformat().removesuffix("T00:00:00")
+    if isinstance(cell, float | np.floating):
+        return str(cell).removesuffix(".0")
+    if isinstance(cell, bytes):
+        return cell.decode(errors="surrogateescape")
+    return str(cell)
+
+
+def _from_objects(name: str | None, cells: list[Any]) -> Column:
+    """Python's own objects are numbers if all of them are, and otherwise text."""
+    first = next((cell for cell in cells if not _is_missing(cell)), None)
+    if not isinstance(first, numbers.Number | np.bool_):
+        return Column(name, cells)
+    missing = np.array([_is_missing(cell) for cell in cells])
+    filled = [0 if absent else cell for cell, absent in zip(cells, missing, strict=True)]
+    values = np.array(filled)
+    if values.dtype.kind == "O" and all(isinstance(cell, numbers.Number) for cell in filled):
+        values = values.astype(float)
+    return Column(name, values, missing) if values.dtype in NATIVE_TYPES else Column(name, cells)
+
+
+def readable_numbers(array: NDArray[Any]) -> NDArray[Any]:
+    """`array` itself, unless the library cannot step through it: it is broadcast, or odd."""
+    if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
+        return array.astype(float)
+    if not array.dtype.isnative or (array.strides[0] == 0 and len(array) > 1):
+        return np.array(array, array.dtype.newbyteorder("="), order="C")
+    return array
+
+
+def _from_dates(name: str | None, dates: NDArray[Any]) -> Column:
+    if np.datetime_data(dates.dtype)[0] in ("Y", "M", "W", "generic"):
+        dates = dates.astype("datetime64[D]")
+    unit, count = np.datetime_data(dates.dtype)
+    ticks_per_day = np.timedelta64(1, "D") / np.timedelta64(count, unit)  # type: ignore[call-overload]
+    return Column(name, readable_numbers(dates).view(np.int64), ticks_per_day=float(ticks_per_day))
+
+
+def _from_numpy(name: str | None, array: NDArray[Any]) -> Column:
+    if array.ndim != 1:
+        raise Error(f'column "{name}" has the shape {array.shape}, but needs one dimension')
+    kind = array.dtype.kind
+    if kind in "fiub":
+        return Column(name, readable_numbers(array))
+    if kind == "M":
+        return _from_dates(name, array)
+    if kind == "m":
+        return Column(name, array / np.timedelta64(1, "D"))
+    if kind in "OUST":
+        return _from_objects(name, array.tolist())
+    raise Error(
+        f'column "{name}" holds {array.dtype}, which cannot be read',
+        "convert it to real numbers, dates or text",
+    )
+
+
+def _from_pandas(name: str | None, array: Any) -> Column:
+    pandas = sys.modules["pandas"]
+    kinds = pandas.arrays
+    if isinstance(array, kinds.ArrowExtensionArray):
+        return Column(name, array.__arrow_array__().__arrow_c_stream__())
+    if isinstance(array, pandas.Categorical):
+        return Column(name, array.codes, labels=array.categories.tolist())
+    if isinstance(array, kinds.IntegerArray | kinds.FloatingArray | kinds.BooleanArray):
+        # Every public way to these two arrays copies them.
+        return Column(name, array._data, np.ascontiguousarray(array._mask))
+    if isinstance(array, kinds.PeriodArray):
+        array = array.to_timestamp()
+    if isinstance(array, kinds.DatetimeArray) and array.tz is not None:
+        array = array.tz_convert(None)
+    return _from_numpy(name, np.asarray(array))
+
+
+def column_of(name: str | None, cells: Any) -> Column:
+    """Describes anything that holds one column."""
+    if is_instance(cells, "pandas", "Series", "Index"):
+        return _from_pandas(name, cells.array)
+    if is_instance(cells, "pandas.api.extensions", "ExtensionArray"):
+        return _from_pandas(name, cells)
+    if is_instance(cells, "pyarrow", "Array"):
+        cells = sys.modules["pyarrow"].chunked_array([cells])
+    if hasattr(cells, "__arrow_c_stream__"):
+        return Column(name, cells.__arrow_c_stream__())
+    if is_instance(cells, "numpy.ma", "MaskedArray"):
+        mask = np.ascontiguousarray(np.ma.getmaskarray(cells))
+        column = _from_numpy(name, cells.data)
+        return column._replace(missing=mask if column.missing is None else mask | column.missing)
+    # NumPy would turn a NaN among strings into the word "nan".
+    if isinstance(cells, list | tuple):
+        return _from_numpy(name, np.array(cells, object))
+    return _from_numpy(name, np.asarray(cells))

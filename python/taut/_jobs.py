@@ -1,0 +1,141 @@
+"""The jobs. Their keywords are the command's options, with underscores: see `Options`."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar, Unpack
+
+import numpy as np
+
+from . import _core
+from ._call import Call
+from ._columns import NATIVE_TYPES, Column, column_of
+from ._errors import Error, warn_of
+from ._model import Evaluation, Fit, Ranking
+from ._options import Options
+from ._result import Result
+from ._tables import as_matrix, check_same_index, count_rows, matrix_columns, named_cells
+
+_Kind = TypeVar("_Kind", bound=Result)
+
+
+def _finish(call: Call, result: _Kind) -> _Kind:
+    warn_of(result.notes)
+    call.write_outputs(result)
+    return result
+
+
+def _checked(formula: object) -> str:
+    if not isinstance(formula, str):
+        raise Error(
+            f'a formula is text such as "y ~ x", not a {type(formula).__name__}',
+            "the table comes first, then the formula; for X and y, use fit_arrays",
+        )
+    return formula
+
+
+def fit(data: Any, formula: str, **options: Unpack[Options]) -> Fit:
+    """Fits `formula` on every usable row of `data`.
+
+    `data` is the path of a CSV file, a pandas, polars or Dask DataFrame, anything that offers an
+    Arrow stream (pyarrow, DuckDB), a dict of columns or a structured array. Rows with a missing
+    cell are dropped, with a warning.
+    """
+    formula, call = _checked(formula), Call("fit", options, ("save", "report", "plots"))
+    return _finish(call, Fit(_core.fit(call.open(data), formula, call.settings())))
+
+
+def evaluate(data: Any, formula: str, **options: Unpack[Options]) -> Evaluation:
+    """Splits the rows, fits on the training rows, and scores the others against a baseline.
+
+    With no option for the split, it holds out the latest fifth by the first date column or, if
+    there is none, a random fifth. test_file takes any kind of table.
+    """
+    formula = _checked(formula)
+    call = Call("evaluate", options, ("save", "report", "plots", "output", "test_file"))
+    return _finish(call, Evaluation(_core.evaluate(call.open(data), formula, call.settings())))
+
+
+def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[Options]) -> Ranking:
+    """Evaluates each formula under each loss, on the same rows and the same split."""
+    texts = (formulas,) if isinstance(formulas, str) else tuple(map(_checked, formulas))
+    call = Call("compare", options, ("report", "plots", "test_file"))
+    return _finish(call, Ranking(_core.compare(call.open(data), texts, call.settings())))
+
+
+def inspect(data: Any, target: str | None = None, **options: Unpack[Options]) -> Result:
+    """Describes how a table reads, with each column's correlation to `target` if that is given."""
+    call = Call("inspect", options, ("report", "plots"))
+    return _finish(call, Result(_core.inspect(call.open(data), target, call.settings())))
+
+
+def _is_ready(array: Any, dimensions: int) -> bool:
+    """Whether the extension can take `array` as it is."""
+    return (
+        type(array) is np.ndarray
+        and array.ndim == dimensions
+        and array.dtype in NATIVE_TYPES
+        and array.strides[0] != 0
+    )
+
+
+def _features(table: Any, names: Sequence[str] | None) -> tuple[list[Column], int]:
+    named = named_cells(table)
+    if named is None:
+        matrix = as_matrix(table)
+        return matrix_columns(matrix, names), len(matrix)
+    pairs = list(named)
+    if names is not None and len(names) != len(pairs):
+        raise Error(f"X has {len(pairs)} columns, but needs {len(names)}")
+    rows = count_rows("X", pairs[0][1] if pairs else table)
+    for name, cells in pairs:
+        count_rows(f'column "{name}"', cells, ("X", rows))
+    names = [str(name) for name, _ in pairs] if names is None else names
+    return [column_of(name, cells) for name, (_, cells) in zip(names, pairs, strict=True)], rows
+
+
+def _vector(role: str, cells: Any, rows: int, others: list[Column]) -> Column:
+    """The target or the weights, under a Series' own name if it has one that is free."""
+    count_rows(role, cells, ("X", rows))
+    if getattr(cells, "ndim", 1) == 2 and cells.shape[1] == 1:
+        cells = np.asanyarray(cells)[:, 0]
+    name = getattr(cells, "name", None)
+    name = name if isinstance(name, str) and name and "`" not in name else role
+    taken = {column.name for column in others}
+    # The library names a matrix's columns x1, x2, ...
+    while name in taken or (None in taken and name[0] == "x" and name[1:].isdigit()):
+        name += "_"
+    return column_of(name, cells)
+
+
+def fit_arrays(
+    X: Any,
+    y: Any,
+    *,
+    weights: Any = None,
+    intercept: bool = True,
+    names: Sequence[str] | None = None,
+    **options: Any,
+) -> Fit:
+    """Fits `y` on the columns of `X`, which is read in place and never copied.
+
+    `X` is a matrix of any real type, order or strides, or a data frame. Its columns are called
+    `names`, or else by the frame's names, or else x1, x2, ... `weights` has a number for each row.
+    A missing or infinite cell is an error. The other keywords are those of `fit`.
+    """
+    # A small fit takes microseconds, so the usual call goes straight through.
+    if weights is None and names is None and _is_ready(X, 2) and _is_ready(y, 1):
+        rows = len(X) if len(X) == len(y) else count_rows("y", y, ("X", len(X)))
+        columns = [Column(None, X), Column(None, y)]
+    else:
+        check_same_index([("X", X), ("y", y), ("weights", weights)])
+        columns, rows = _features(X, names)
+        columns.append(_vector("y", y, rows, columns))
+        if weights is not None:
+            columns.append(_vector("weights", weights, rows, columns))
+    call = Call("fit_arrays", options, ("save", "report", "plots")) if options else None
+    settings = call.plain if call else ()
+    handle = _core.fit_columns(tuple(columns), rows, weights is not None, intercept, settings)
+    warn_of(_core.result_notes(handle))
+    result = Fit(handle)
+    if call:
+        call.write_outputs(result)
+    return result

@@ -1,0 +1,127 @@
+"""Every kind of table, opened as a source."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._columns import NATIVE_TYPES, Column, column_of, is_instance
+from ._errors import Error
+from ._options import Settings, encode_path
+
+
+def is_path(data: object) -> bool:
+    """Whether `data` names a file."""
+    return isinstance(data, str | os.PathLike)
+
+
+def is_dask(data: object) -> bool:
+    """Whether `data` is a Dask DataFrame."""
+    return is_instance(data, "dask.dataframe", "DataFrame")
+
+
+def count_rows(name: str, cells: object, expected: tuple[str, int] | None = None) -> int:
+    """The length of a column, which must match that of the `expected` one."""
+    if not isinstance(cells, Sized) or isinstance(cells, str) or getattr(cells, "ndim", 1) == 0:
+        raise Error(f"{name} is a single {type(cells).__name__}, but needs a value for each row")
+    if expected is not None and len(cells) != expected[1]:
+        raise Error(f"{name} has {len(cells):,} rows, but {expected[0]} has {expected[1]:,}")
+    return len(cells)
+
+
+def named_cells(table: Any) -> Iterable[tuple[object, Any]] | None:
+    """The columns of a table that holds them as separate objects; None for anything else."""
+    if isinstance(table, Mapping) or is_instance(table, "pandas", "DataFrame"):
+        return list(table.items())
+    if is_instance(table, "polars", "DataFrame"):
+        return zip(table.columns, table.get_columns(), strict=True)
+    if is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        return zip(table.column_names, table.columns, strict=True)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return [(name, table[name]) for name in table.dtype.names]
+    return None
+
+
+def check_same_index(named: Iterable[tuple[str, object]]) -> None:
+    """Rows are matched by position, which would be wrong for unaligned pandas objects."""
+    indexed: list[tuple[str, Any]] = [
+        pair for pair in named if is_instance(pair[1], "pandas", "Series", "DataFrame")
+    ]
+    for name, cells in indexed[1:]:
+        if not cells.index.equals(indexed[0][1].index):
+            raise Error(
+                f"{indexed[0][0]} and {name} have different indexes",
+                "align them, or call .to_numpy() to match their rows by position",
+            )
+
+
+def _open_mapping(named: Iterable[tuple[object, Any]]) -> "_core.SourceHandle":
+    titled = [(str(name), f'column "{name}"', cells) for name, cells in named]
+    if not titled:
+        raise Error("the table has no columns")
+    first = titled[0][1], count_rows(*titled[0][1:])
+    for _, title, cells in titled:
+        count_rows(title, cells, first)
+    check_same_index((title, cells) for _, title, cells in titled)
+    return _core.open_columns(tuple(column_of(name, cells) for name, _, cells in titled), first[1])
+
+
+def _open_pandas(frame: Any) -> "_core.SourceHandle":
+    columns = [column_of(str(name), cells) for name, cells in frame.items()]
+    # Dates in the index still order the rows, and a split that missed them would leak the future.
+    index = frame.index
+    dated = is_instance(index, "pandas", "DatetimeIndex", "PeriodIndex")
+    if dated and index.name is not None and index.name not in frame.columns:
+        columns.insert(0, column_of(str(index.name), index))
+    return _core.open_columns(tuple(columns), len(frame))
+
+
+def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
+    """Opens a file, or a table in this process's memory."""
+    if is_path(data):
+        return _core.open_file(encode_path(data), settings)
+    if is_instance(data, "pandas", "DataFrame"):
+        return _open_pandas(data)
+    if is_instance(data, "polars", "LazyFrame"):
+        data = data.collect()
+    if hasattr(data, "__arrow_c_stream__"):
+        return _core.open_arrow(data.__arrow_c_stream__())
+    named = named_cells(data)
+    if named is None:
+        raise Error(
+            f"a {type(data).__name__} is not a table",
+            "pass a path, a data frame, an Arrow table or a dict of columns; "
+            "for a matrix, use fit_arrays",
+        )
+    return _open_mapping(named)
+
+
+def as_matrix(cells: Any) -> np.ndarray[Any, Any]:
+    """`cells` with a row for each observation. One dimension is a single feature."""
+    if is_instance(cells, "scipy.sparse", "sparray", "spmatrix"):
+        raise Error(
+            "X is a sparse matrix, which cannot be read",
+            "call .toarray(), or fit a formula on the categories themselves",
+        )
+    try:
+        matrix: np.ndarray[Any, Any] = np.asanyarray(cells)
+    except ValueError as error:
+        raise Error(f"X is not a matrix: {error}") from None
+    if matrix.ndim not in (1, 2):
+        raise Error(f"X has the shape {matrix.shape}, but needs one or two dimensions")
+    matrix = matrix.view(np.ndarray) if isinstance(matrix, np.matrix) else matrix
+    return matrix[:, np.newaxis] if matrix.ndim == 1 else matrix
+
+
+def matrix_columns(matrix: np.ndarray[Any, Any], names: Sequence[str] | None) -> list[Column]:
+    """The columns of a matrix. Without names, the library calls them x1, x2, ..."""
+    width = matrix.shape[1]
+    if names is None:
+        if type(matrix) is np.ndarray and matrix.dtype in NATIVE_TYPES and matrix.strides[0]:
+            return [Column(None, matrix)]
+        names = [f"x{index + 1}" for index in range(width)]
+    elif len(names) != width:
+        raise Error(f"X has {width} columns, but needs {len(names)}")
+    return [column_of(name, matrix[:, index]) for index, name in enumerate(names)]
