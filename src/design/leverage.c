@@ -1,4 +1,158 @@
+/* C is symmetric, so half of x' C x is the sum, over a row's entries x[i], of
+ *
+ *     x[i] * (C[i][i] x[i] / 2 + the sum of C[i][j] x[j] over the entries before it)
+ *
+ * Each step is taken for a whole batch. A dense column's part of C is the same for every row. A
+ * block has one entry in each row, whose part of C is looked up. */
 #include "design/leverage.h"
+
+#include "kernels/kernels.h"
+
+/* A number for each row of a batch. */
+typedef struct {
+    double high[BATCH_ROWS], low[BATCH_ROWS];
+} Strip;
+
+typedef struct {
+    const Plane *plane;
+    const Matrix *inverse;
+    const Design *design;
+    const Rows *rows;
+    NumbersOut half; /* the total so far */
+} Form;
+
+/* A block's entry in each row. A row at the reference level has a 0, said to be in column 0. */
+typedef struct {
+    size_t columns[BATCH_ROWS];
+    Strip values;
+} BlockEntries;
+
+static NumbersOut room_in(const Form *form, Strip *strip) {
+    return (NumbersOut){strip->high, form->plane->precise ? strip->low : NULL};
+}
+
+static NumbersOut filled(const Form *form, Strip *strip, Dd value) {
+    NumbersOut out = room_in(form, strip);
+    for (size_t row = 0, count = form->rows->count; row < count; row++)
+        out.high[row] = value.high;
+    for (size_t row = 0, count = form->rows->count; out.low && row < count; row++)
+        out.low[row] = value.low;
+    return out;
+}
+
+static Numbers centred(const Form *form, size_t value, Strip *strip) {
+    NumbersOut out = room_in(form, strip);
+    kernels()->algebra->shift(form->rows->values[value], form->plane->layout.centres[value],
+                              form->rows->count, out);
+    return numbers_of(out);
+}
+
+/* total += factor * a * b, which uses `a` up. */
+static void add_products(const Form *form, NumbersOut total, double factor, NumbersOut a,
+                         Numbers b) {
+    const AlgebraKernels *algebra = kernels()->algebra;
+    algebra->arithmetic(MULTIPLY, numbers_of(a), b, form->rows->count, a);
+    algebra->combine(&(Summand){numbers_of(a), 0, dd(factor)}, 1, form->rows->count, total);
+}
+
+static Dd halved(Dd value) {
+    return (Dd){value.high / 2, value.low / 2};
+}
+
+static void add_dense(const Form *form, size_t value) {
+    const Layout *layout = &form->plane->layout;
+    Numbers inverse = numbers_of(matrix_row(form->inverse, (size_t)layout->dense_columns[value]));
+    Strip strips[2];
+    NumbersOut line = filled(form, &strips[0], layout->intercept ? numbers_at(inverse, 0) : dd(0));
+    Summand pending[16];
+    size_t count = 0;
+    for (size_t v = 0; v <= value; v++) {
+        if (layout->dense_columns[v] == NO_INDEX)
+            continue;
+        Dd entry = numbers_at(inverse, (size_t)layout->dense_columns[v]);
+        pending[count++] =
+            (Summand){form->rows->values[v], layout->centres[v], v < value ? entry : halved(entry)};
+        if (count == COUNT_OF(pending) || v == value) {
+            kernels()->algebra->combine(pending, count, form->rows->count, line);
+            count = 0;
+        }
+    }
+    add_products(form, form->half, 1, line, centred(form, value, &strips[1]));
+}
+
+static Numbers find_entries(const Form *form, size_t index, BlockEntries *entries) {
+    static const double presence[] = {1, [-CELL_IS_REFERENCE] = 0, [-CELL_UNSEEN] = NAN};
+    const Block *block = &form->design->blocks[index];
+    const BlockColumns columns = form->plane->layout.blocks[index];
+    const int32_t *cells = form->rows->cells[block->grouping];
+    size_t count = form->rows->count;
+    for (size_t row = 0; row < count; row++) {
+        int32_t column = layout_column_of(&columns, cells[row]);
+        int32_t absence = column < 0 ? column : 0;
+        entries->columns[row] = (size_t)(column - absence);
+        entries->values.high[row] = presence[-absence];
+    }
+    Numbers present = {entries->values.high, NULL};
+    if (block->value == NO_INDEX)
+        return present;
+    NumbersOut values = room_in(form, &entries->values);
+    kernels()->algebra->arithmetic(MULTIPLY, present, form->rows->values[block->value], count,
+                                   values);
+    return numbers_of(values);
+}
+
+/* For each row, the entry of C that lies `places[row]` after the start of its row `first`. */
+static NumbersOut look_up(const Form *form, size_t first, const size_t *places, Strip *strip) {
+    Numbers from = numbers_of(matrix_row(form->inverse, first));
+    NumbersOut out = room_in(form, strip);
+    for (size_t row = 0, count = form->rows->count; row < count; row++)
+        out.high[row] = from.high[places[row]];
+    for (size_t row = 0, count = form->rows->count; out.low && row < count; row++)
+        out.low[row] = from.low ? from.low[places[row]] : 0;
+    return out;
+}
+
+static void add_block(const Form *form, size_t index) {
+    const Layout *layout = &form->plane->layout;
+    BlockEntries own;
+    BlockEntries other;
+    Strip strips[2];
+    Numbers values = find_entries(form, index, &own);
+    NumbersOut line = layout->intercept ? look_up(form, 0, own.columns, &strips[0])
+                                        : filled(form, &strips[0], dd(0));
+    for (size_t v = 0; v < layout->dense_count; v++)
+        if (layout->dense_columns[v] != NO_INDEX)
+            add_products(form, line, 1,
+                         look_up(form, (size_t)layout->dense_columns[v], own.columns, &strips[1]),
+                         centred(form, v, &other.values));
+    for (size_t b = 0; b <= index; b++) {
+        if (!layout->blocks[b].columns)
+            continue;
+        Numbers others = b < index ? find_entries(form, b, &other) : values;
+        const size_t *columns = b < index ? other.columns : own.columns;
+        for (size_t row = 0, count = form->rows->count; row < count; row++)
+            other.columns[row] = columns[row] * form->inverse->stride + own.columns[row];
+        add_products(form, line, b < index ? 1 : 0.5, look_up(form, 0, other.columns, &strips[1]),
+                     others);
+    }
+    add_products(form, form->half, 1, line, values);
+}
+
+void leverage_of_rows(const Plane *plane, const Matrix *inverse, const Design *design,
+                      const Rows *rows, double *out) {
+    const Layout *layout = &plane->layout;
+    Form form = {plane, inverse, design, rows, {0}};
+    Strip half;
+    form.half = filled(&form, &half, layout->intercept ? halved(matrix_get(inverse, 0, 0)) : dd(0));
+    for (size_t v = 0; v < layout->dense_count; v++)
+        if (layout->dense_columns[v] != NO_INDEX)
+            add_dense(&form, v);
+    for (size_t b = 0; b < layout->block_count && layout->count > 0; b++)
+        if (layout->blocks[b].columns)
+            add_block(&form, b);
+    for (size_t row = 0; row < rows->count; row++)
+        out[row] = 2 * half.high[row];
+}
 
 static double quadratic_form(const Matrix *inverse, const Entry *entries, size_t count) {
     double total = 0;

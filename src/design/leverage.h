@@ -5,6 +5,17 @@
 #include "design/plane.h"
 #include "numeric/matrix.h"
 
+/* Fills `out` for every row of the batch, with NaN where a level is unseen, and with anything for
+ * an unusable row. */
+void leverage_of_rows(const Plane *plane, const Matrix *inverse, const Design *design,
+                      const Rows *rows, double *out);
+
+/* Whether a hat value is 1 but for rounding: the fit passes through that row whatever its target,
+ * so nothing that divides by 1 - hat is defined. */
+static inline bool leverage_is_total(double hat) {
+    return hat > 1 - 1e-10;
+}
+
 /* `entries` is room for layout_most_entries. The result is NaN if the row has an unseen level. */
 double leverage_of_row(const Plane *plane, const Matrix *inverse, const Design *design,
                        const Rows *rows, size_t row, Entry *entries);
