@@ -1,4 +1,4 @@
-"""From a CSV file to a fit, a test error and predictions, on tables small enough to work by hand."""
+"""From a CSV file to a fit, a test error and predictions, on tables that can be worked by hand."""
 
 import subprocess
 import sys

@@ -5,8 +5,9 @@ from random import Random
 
 import numpy as np
 import pytest
-from model_matrix import complete_rows, model_matrix, random_table, random_tree, spell
 from scipy import stats
+
+from model_matrix import complete_rows, model_matrix, random_table, random_tree, spell
 
 
 def independent_columns(matrix):
