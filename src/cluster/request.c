@@ -1,5 +1,6 @@
 #include "cluster/request.h"
 
+#include "evaluate/sketch_pass.h"
 #include "pass/errors.h"
 #include "pass/select.h"
 #include "pass/sums.h"
@@ -8,6 +9,7 @@
 static const PassKind *const pass_kinds[] = {
     &errors_pass,
     &select_pass,
+    &sketch_pass,
     &sums_pass,
 };
 

@@ -1,0 +1,191 @@
+#include "evaluate/sketch.h"
+
+#include "evaluate/sketch_pass.h"
+#include "numeric/distributions.h"
+
+/* Enough rows for smooth averages and honest tails, in a few megabytes. */
+enum { WANTED_ROWS = 25000, WANTED_FIELDS = 600000, FEWEST_ROWS = 200 };
+
+/* The formula's one numeric term, such as x, log(x) or poly(x, 3), if it has nothing else. */
+static const BoundTerm *sole_term(const Design *design, size_t formula) {
+    const BoundFormula *bound = &design->formulas[formula];
+    bool sole = bound->terms.count == 1 && bound->terms.terms[0].count == 1;
+    return sole && bound->bound_terms[0].grouping == NO_INDEX ? &bound->bound_terms[0] : NULL;
+}
+
+static bool is_date_column(const Design *design, const char *label) {
+    const Schema *schema = &design->spec.schema;
+    for (size_t i = 0; i < schema->count; i++)
+        if (strcmp(schema->columns[i].name, label) == 0)
+            return schema->columns[i].type == COLUMN_DATE;
+    return false;
+}
+
+taut_status sketch_plan(Job *job, const taut_source *source, const Plane *pilot, Pass *pass) {
+    SketchRequest *request = NEW(job->arena, SketchRequest, 1);
+    TRY(arena_check(job->arena, job->error));
+    double affordable = WANTED_FIELDS / (double)kept_width(job->design);
+    double wanted = fmax(fmin(WANTED_ROWS, affordable), FEWEST_ROWS);
+    const BoundTerm *term = sole_term(job->design, 0);
+    *request = (SketchRequest){
+        .rate = fmin(1, wanted / fmax(1, (double)source->row_estimate)),
+        .most_rows = (size_t)(1.5 * wanted),
+        .feature = term ? (int)term->parts[0] : NO_INDEX,
+        .has_pilot = pilot != NULL,
+    };
+    if (pilot)
+        request->pilot = *pilot;
+    *pass = (Pass){.kind = &sketch_pass, .request = request};
+    return TAUT_OK;
+}
+
+/* ---- From kept rows to dots ----------------------------------------------------------------- */
+
+typedef struct {
+    const Design *design;
+    const BoundTerm *term;
+    const Trial *trials;
+    size_t trial_count;
+
+    /* A batch of kept rows, as columns again */
+    Rows rows;
+    double *numbers;
+    int32_t *codes;
+} Sketcher;
+
+static bool make_room(Sketcher *sketcher, Arena *arena) {
+    const Design *design = sketcher->design;
+    Numbers *values = NEW(arena, Numbers, design->value_count);
+    const int32_t **cells = NEW(arena, const int32_t *, design->grouping_count);
+    sketcher->numbers = NEW_RAW(arena, double, (1 + design->value_count) * BATCH_ROWS);
+    sketcher->codes = NEW_RAW(arena, int32_t, design->grouping_count * BATCH_ROWS);
+    if (arena->failed)
+        return false;
+    for (size_t v = 0; v < design->value_count; v++)
+        values[v].high = sketcher->numbers + (1 + v) * BATCH_ROWS;
+    for (size_t g = 0; g < design->grouping_count; g++)
+        cells[g] = sketcher->codes + g * BATCH_ROWS;
+    sketcher->rows =
+        (Rows){.all_usable = true, .keys = sketcher->numbers, .values = values, .cells = cells};
+    return true;
+}
+
+static void load_batch(Sketcher *sketcher, const double *fields, size_t count) {
+    const Design *design = sketcher->design;
+    sketcher->rows.count = count;
+    for (size_t row = 0; row < count; row++) {
+        const double *field = fields + row * kept_width(design) + KEPT_KEY;
+        for (size_t v = 0; v <= design->value_count; v++)
+            sketcher->numbers[v * BATCH_ROWS + row] = *field++;
+        for (size_t g = 0; g < design->grouping_count; g++)
+            sketcher->codes[g * BATCH_ROWS + row] = (int32_t)*field++;
+    }
+}
+
+static double user_value(const Sketcher *sketcher, size_t value, size_t row) {
+    return sketcher->rows.values[value].high[row] / sketcher->design->values[value].scale;
+}
+
+static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots) {
+    double predictions[BATCH_ROWS];
+    plane_predictions(&trial->plane, sketcher->design, &sketcher->rows, predictions);
+    for (size_t row = 0; row < sketcher->rows.count; row++) {
+        Dot *dot = &dots[row];
+        if (subset_contains(trial->rows[ROLE_TEST], dot->key))
+            dot->role = ROLE_TEST;
+        else if (dot->role == ROLE_COUNT && subset_contains(trial->rows[ROLE_TRAIN], dot->key))
+            dot->role = ROLE_TRAIN;
+        else
+            continue;
+        dot->predicted = predictions[row];
+    }
+}
+
+/* The sketch has room. Rows in a gap, or with an unseen level, get no dot. */
+static void add_dots(Sketcher *sketcher, const KeptRows *kept, bool extreme, Sketch *sketch) {
+    for (size_t first = 0; first < kept->count; first += BATCH_ROWS) {
+        size_t count = kept->count - first < BATCH_ROWS ? kept->count - first : BATCH_ROWS;
+        load_batch(sketcher, kept->fields + first * kept_width(sketcher->design), count);
+        Dot *dots = sketch->dots + sketch->count;
+        for (size_t row = 0; row < count; row++)
+            dots[row] = (Dot){
+                .feature =
+                    sketcher->term ? user_value(sketcher, sketcher->term->parts[0], row) : NAN,
+                .key = sketcher->rows.keys[row],
+                .actual = user_value(sketcher, sketcher->design->dense_count, row),
+                .predicted = NAN,
+                .role = ROLE_COUNT,
+                .extreme = extreme,
+            };
+        for (size_t t = 0; t < sketcher->trial_count; t++)
+            apply_trial(sketcher, &sketcher->trials[t], dots);
+        for (size_t row = 0; row < count; row++)
+            if (isfinite(dots[row].actual - dots[row].predicted))
+                sketch->dots[sketch->count++] = dots[row];
+    }
+}
+
+taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial *trials,
+                        size_t trial_count, taut_result *result) {
+    const Design *design = job->design;
+    const SketchState *state = pass->state;
+    if (!result->sketch)
+        result->sketch = NEW(job->arena, Sketch, 1);
+    Sketch *sketch = result->sketch;
+    size_t offered = state->sample.count;
+    for (size_t end = 0; end < EXTREME_ENDS; end++)
+        offered += state->extremes[end].count;
+    if (!sketch || !RESERVE(job->arena, sketch->dots, sketch->capacity, sketch->count + offered))
+        return FAIL_MEMORY(job->error);
+
+    Sketcher sketcher = {.design = design,
+                         .term = sole_term(design, formula),
+                         .trials = trials,
+                         .trial_count = trial_count};
+    sketch->feature = sketcher.term ? design->values[sketcher.term->parts[0]].label : NULL;
+    sketch->feature_is_date = sketch->feature && is_date_column(design, sketch->feature);
+    bool sampled = ((const SketchRequest *)pass->request)->rate < 1 || state->halvings > 0;
+    sketch->sampled |= sampled;
+
+    Arena scratch = {0};
+    bool ready = make_room(&sketcher, &scratch);
+    if (ready)
+        add_dots(&sketcher, &state->sample, false, sketch);
+    for (size_t end = 0; ready && sampled && end < EXTREME_ENDS; end++)
+        add_dots(&sketcher, &state->extremes[end], true, sketch);
+    arena_free(&scratch);
+    return ready ? TAUT_OK : FAIL_MEMORY(job->error);
+}
+
+/* ---- The line ------------------------------------------------------------------------------- */
+
+/* Column j of the row, in the working basis. After any intercept come the feature's powers. */
+static Dd line_entry(const taut_model *model, double feature, size_t column) {
+    const Layout *layout = &model->fit.plane.layout;
+    if (layout->intercept && column == 0)
+        return dd(1);
+    int32_t value = layout->origins[column].index;
+    Dd power = dd(model->design->values[value].scale);
+    for (size_t k = layout->intercept; k <= column; k++)
+        power = dd_multiply(power, dd(feature));
+    return dd_subtract(power, dd(layout->centres[value]));
+}
+
+LinePoint sketch_line_at(const taut_model *model, double feature) {
+    const Fit *fit = &model->fit;
+    const Layout *layout = &fit->plane.layout;
+    Dd height = dd(layout->centres[layout->dense_count]);
+    Dd spread = dd(fit->covariance.high ? 0 : NAN);
+    for (size_t i = 0; i < layout->count; i++) {
+        Dd entry = line_entry(model, feature, i);
+        height = dd_add_product(height, entry, fit->plane.coefficients[i]);
+        for (size_t j = 0; fit->covariance.high && j < layout->count; j++)
+            spread = dd_add_product(spread, dd_multiply(entry, line_entry(model, feature, j)),
+                                    matrix_get(&fit->covariance, i, j));
+    }
+    double scale = design_target(model->design)->scale;
+    double reach = t_quantile((1 + model->level) / 2, fit->test_degrees);
+    double line_sd = sqrt(fit->variance * spread.high) / scale;
+    double row_sd = model->design->spec.weights ? NAN : hypot(line_sd, model->residual_sd);
+    return (LinePoint){height.high / scale, reach * line_sd, reach * row_sd};
+}

@@ -1,0 +1,41 @@
+/* What charts draw of the rows: all of a small table, or a sample of a large one and its extremes.
+ * Numbers are in the user's units. */
+#pragma once
+
+#include "evaluate/result.h"
+#include "pass/errors.h"
+
+typedef struct {
+    double feature; /* of a model that has just one */
+    double key;
+    double actual, predicted;
+    Role role;
+    bool extreme; /* kept for that reason, and so no part of the sample */
+} Dot;
+
+typedef struct Sketch {
+    Dot *dots;
+    size_t count, capacity;
+    bool sampled; /* some rows have no dot */
+
+    const char *feature;  /* the label of the model's one feature, or NULL */
+    bool feature_is_date; /* and so counts days */
+} Sketch;
+
+/* A pass to ride a scan of `source`, at STAGE_ALL. `pilot`, which may be NULL, is any fit of the
+ * design: the rows farthest from it are among the extremes. */
+taut_status sketch_plan(Job *job, const taut_source *source, const Plane *pilot, Pass *pass);
+
+/* Adds the finished pass's rows to the result's sketch. A row is predicted by the trial that holds
+ * it out or, failing that, by the first that trains on it. The trials are fits of `formula`. */
+taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial *trials,
+                        size_t trial_count, taut_result *result);
+
+/* A model of one feature, at one value of it. A margin is NaN where there is no interval. */
+typedef struct {
+    double height;
+    double line_margin; /* of the confidence interval */
+    double row_margin;  /* of the prediction interval */
+} LinePoint;
+
+LinePoint sketch_line_at(const taut_model *model, double feature);

@@ -1,0 +1,40 @@
+/* The pass that keeps some rows for charts. It needs no fit, so it can ride the scan that makes
+ * one, and the rows are predicted afterwards. */
+#pragma once
+
+#include "design/plane.h"
+#include "pass/pass.h"
+
+typedef struct {
+    double rate;      /* the chance that a row is sampled */
+    size_t most_rows; /* past this the sample is thinned: the rate came from an estimate */
+    int feature;      /* a value whose extremes to keep beside the target's, or NO_INDEX */
+    bool has_pilot;
+    Plane pilot; /* if there is one, the rows farthest from it are kept too */
+} SketchRequest;
+
+/* A kept row is a run of doubles: these, then the design's values, then its cells. */
+enum { KEPT_RANK, KEPT_KEY, KEPT_VALUES };
+
+static inline size_t kept_width(const Design *design) {
+    return KEPT_VALUES + design->value_count + design->grouping_count;
+}
+
+typedef struct {
+    double *fields;
+    size_t count;    /* of rows */
+    size_t capacity; /* of fields */
+} KeptRows;
+
+/* The low and the high end of the target, the feature and the residual. */
+enum { EXTREME_ENDS = 6 };
+
+typedef struct {
+    uint64_t random;
+    double skip;  /* rows until the next that is sampled */
+    int halvings; /* of the sample: it keeps the ranks below 2^-halvings */
+    KeptRows sample;
+    KeptRows extremes[EXTREME_ENDS];
+} SketchState;
+
+extern const PassKind sketch_pass;
