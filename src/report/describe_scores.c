@@ -70,6 +70,7 @@ void describe_split(const taut_result *result, Document *document) {
     const SplitSummary *split = &result->split;
     const Scores *scores = &result->scores;
     Section *table = add_section(document, "The split");
+    table->leads = true;
     if (result->fold_count > 0 || split->leave_one_out) {
         remark_on_resampling(table, result);
         return;

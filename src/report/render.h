@@ -6,3 +6,5 @@
 
 void render_text(const Document *document, bool coloured, Buffer *out);
 void render_json(const taut_result *result, Buffer *out);
+void render_page(const Document *document, const taut_result *result, Buffer *out);
+void render_fragment(const Document *document, const taut_result *result, Buffer *out);

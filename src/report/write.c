@@ -1,5 +1,6 @@
 /* The public calls that write a result. Each builds all of its output before it writes any. */
 #include "report/describe.h"
+#include "report/gallery.h"
 #include "report/render.h"
 
 static taut_status deliver(Buffer *out, taut_writer writer, taut_error *error) {
@@ -17,7 +18,13 @@ static void render(const taut_result *result, taut_format format, Buffer *out) {
     }
     Document document = {.arena = out->arena};
     describe_result(result, &document);
-    if (!out->arena->failed)
+    if (out->arena->failed)
+        return;
+    if (format == TAUT_HTML)
+        render_page(&document, result, out);
+    else if (format == TAUT_HTML_TABLES)
+        render_fragment(&document, result, out);
+    else
         render_text(&document, format == TAUT_COLOURED_TEXT, out);
 }
 
@@ -30,14 +37,19 @@ taut_status taut_result_write(const taut_result *result, taut_format format, tau
 }
 
 const char *taut_result_chart_name(const taut_result *result, size_t index) {
-    (void)result;
-    (void)index;
-    return NULL;
+    Exhibit exhibit = gallery_exhibit(result, index);
+    return exhibit.kind ? exhibit.kind->name : NULL;
 }
 
 taut_status taut_result_chart(const taut_result *result, size_t index, taut_writer writer,
                               taut_error *error) {
-    (void)result;
-    (void)writer;
-    return FAIL(error, TAUT_BAD_USAGE, "the result has no chart %zu", index);
+    enum { WIDE = 760, NARROW = 520 };
+    Exhibit exhibit = gallery_exhibit(result, index);
+    if (!exhibit.kind)
+        return FAIL(error, TAUT_BAD_USAGE, "the result has no chart %zu", index);
+    Arena arena = {0};
+    Buffer out = {.arena = &arena};
+    Chart chart = {.out = &out, .width = exhibit.kind->wide ? WIDE : NARROW, .titled = true};
+    exhibit.kind->draw(exhibit.subject, &chart);
+    return deliver(&out, writer, error);
 }

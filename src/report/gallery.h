@@ -1,0 +1,23 @@
+/* The charts that a result can have. */
+#pragma once
+
+#include "evaluate/result.h"
+#include "report/chart.h"
+
+typedef struct {
+    const char *name; /* fit for a file */
+    bool wide;        /* it wants a page's whole width */
+    bool (*applies)(const taut_result *result);
+    void (*draw)(const taut_result *result, Chart *chart);
+} ChartKind;
+
+extern const ChartKind line_chart, time_chart, agreement_chart, residual_chart, normal_chart;
+extern const ChartKind ranking_chart, coefficient_chart, fold_chart, curve_chart, descent_chart;
+
+typedef struct {
+    const ChartKind *kind; /* NULL past the last */
+    const taut_result *subject;
+} Exhibit;
+
+/* A comparison shows its ranking, and then its best model's charts. */
+Exhibit gallery_exhibit(const taut_result *result, size_t index);
