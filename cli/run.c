@@ -2,6 +2,7 @@
 
 #include "outputs.h"
 #include "terminal.h"
+#include "workbook.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +25,8 @@ typedef struct {
 static taut_status open_data(const Run *run, const char *path, taut_source **source) {
     if (strcmp(path, "-") == 0)
         return taut_source_open_fd(STDIN_FILENO, "stdin", &run->options, source, run->error);
+    if (workbook_is(path))
+        return workbook_open(path, run->request->own[OWN_SHEET], &run->options, source, run->error);
     return taut_source_open(path, &run->options, source, run->error);
 }
 
@@ -36,7 +39,13 @@ static taut_status open_inputs(Run *run) {
     if (request->model)
         CHECK(taut_model_load(request->model, &run->model, run->error));
     CHECK(open_data(run, request->data, &run->data));
-    return test_file ? open_data(run, test_file, &run->options.test_source) : TAUT_OK;
+    if (test_file)
+        CHECK(open_data(run, test_file, &run->options.test_source));
+    if (request->own[OWN_SHEET] && !workbook_is(request->data) &&
+        !(test_file && workbook_is(test_file)))
+        return REFUSE(run->error, TAUT_BAD_USAGE, "leave --sheet out",
+                      "--sheet is for .xlsx workbooks, and %s is not one", request->data);
+    return TAUT_OK;
 }
 
 static taut_status open_output(Run *run, const char *path, taut_writer *writer) {
