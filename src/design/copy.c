@@ -65,21 +65,6 @@ static void transfer_spec(Wire *wire, DesignSpec *spec) {
     WIRE(wire, spec->refuse_missing);
 }
 
-static taut_status transfer_levels(Wire *wire, Levels *levels, taut_error *error) {
-    size_t count = levels_count(levels);
-    WIRE(wire, count);
-    for (size_t i = 0; i < count; i++) {
-        Text label = wire->reading ? (Text){0} : levels_label(levels, (int32_t)i);
-        WIRE(wire, label.length);
-        WIRE_ARRAY(wire, label.bytes, label.length);
-        TRY(wire_check(wire, error));
-        int32_t code = 0;
-        if (wire->reading)
-            TRY(levels_intern(levels, label, &code, error));
-    }
-    return TAUT_OK;
-}
-
 taut_status design_transfer(Wire *wire, Design **design, taut_error *error) {
     DesignSpec spec = wire->reading ? (DesignSpec){0} : (*design)->spec;
     transfer_spec(wire, &spec);
@@ -93,6 +78,6 @@ taut_status design_transfer(Wire *wire, Design **design, taut_error *error) {
         WIRE(wire, (*design)->values[v].scale);
     Levels *levels = NULL;
     for (size_t i = 0; (levels = design_dictionary(*design, i)); i++)
-        TRY(transfer_levels(wire, levels, error));
+        TRY(levels_transfer(wire, levels, 0, error));
     return wire_check(wire, error);
 }

@@ -87,12 +87,21 @@ void plane_residuals(const Plane *plane, const Design *design, const Rows *rows,
     add_columns(&sum, plane, design, rows, -1);
 }
 
-void plane_predictions(const Plane *plane, const Design *design, const Rows *rows, double *out) {
+static void heights_above(Dd base, const Plane *plane, const Design *design, const Rows *rows,
+                          double *out) {
     double low[BATCH_ROWS];
     Sum sum;
     sum_start(&sum, rows->count, (NumbersOut){out, plane->precise ? low : NULL},
-              dd_add(working_intercept(plane), dd(target_centre(plane))));
+              dd_add(working_intercept(plane), base));
     add_columns(&sum, plane, design, rows, 1);
+}
+
+void plane_heights(const Plane *plane, const Design *design, const Rows *rows, double *out) {
+    heights_above(dd(0), plane, design, rows, out);
+}
+
+void plane_predictions(const Plane *plane, const Design *design, const Rows *rows, double *out) {
+    heights_above(dd(target_centre(plane)), plane, design, rows, out);
     double scale = design_target(design)->scale;
     for (size_t row = 0; scale != 1 && row < rows->count; row++)
         out[row] /= scale;

@@ -15,6 +15,9 @@ typedef struct {
 void plane_residuals(const Plane *plane, const Design *design, const Rows *rows, double *out);
 void plane_predictions(const Plane *plane, const Design *design, const Rows *rows, double *out);
 
+/* The same for the plane's own height in the working basis. */
+void plane_heights(const Plane *plane, const Design *design, const Rows *rows, double *out);
+
 /* A level that a fit never saw, as an example for a note. */
 typedef struct {
     int32_t grouping, cell;

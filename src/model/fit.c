@@ -5,8 +5,9 @@
 #include "model/explain.h"
 #include "model/normal.h"
 #include "model/quantile.h"
+#include "model/refine.h"
 #include "numeric/distributions.h"
-#include "pass/errors.h"
+
 #include "pass/select.h"
 #include "pass/sums.h"
 
@@ -121,45 +122,16 @@ static taut_status solve_all(const Attempt *attempt, bool *settled) {
             if (attempt->precise)
                 return FAIL(job->error, TAUT_BAD_DATA,
                             "the sizes of the values or weights lie too far apart to compute with");
-            *verdict = VERDICT_NEEDS_PRECISION;
+            verdict->need = NEEDS_PRECISION;
         } else if (job->settings.given) {
             TRY(take_given(job, attempt->arena, fit));
         } else {
             TRY(normal_solve(job, attempt->arena, fit, verdict));
         }
-        if (*verdict == VERDICT_NEEDS_PRECISION)
+        if (verdict->need == NEEDS_PRECISION)
             return TAUT_OK;
     }
     *settled = true;
-    return TAUT_OK;
-}
-
-/* Near a perfect fit, the residual sum is a small difference of large sums. Adding up the residuals
- * themselves is exact enough, and for a wide model far cheaper than the precise pass. */
-static taut_status add_up_residuals(const Attempt *attempt) {
-    Job *job = attempt->job;
-    Fit *fits = attempt->group->fits;
-    ErrorsRequest request = {NEW(attempt->arena, Trial, attempt->group->count), 0};
-    Fit **doubtful = NEW(attempt->arena, Fit *, attempt->group->count);
-    TRY(arena_check(attempt->arena, job->error));
-    for (size_t f = 0; f < attempt->group->count; f++) {
-        if (attempt->verdicts[f] != VERDICT_NEEDS_RESIDUALS || fits[f].loss.kind != LOSS_SQUARED)
-            continue;
-        doubtful[request.count] = &fits[f];
-        request.trials[request.count++] =
-            (Trial){fits[f].plane, fits[f].baseline, {fits[f].rows, NO_ROWS}};
-    }
-    if (request.count == 0)
-        return TAUT_OK;
-    Pass pass = {&errors_pass, &request, NULL};
-    Scan scan = {.design = job->design,
-                 .precise = errors_need_precision(&request),
-                 .passes = &pass,
-                 .pass_count = 1};
-    TRY(executor_run(&job->executor, &scan, attempt->arena));
-    for (size_t t = 0; t < request.count; t++)
-        doubtful[t]->squares.residual_sum =
-            dd(((ErrorsState *)pass.state)->trials[t][ROLE_TRAIN].model.squares);
     return TAUT_OK;
 }
 
@@ -176,7 +148,7 @@ static taut_status fit_squares(Job *job, FitGroup *group) {
         else
             TRY(solve_all(&attempt, &settled));
         if (settled)
-            return add_up_residuals(&attempt);
+            return refine_fits(job, group, attempt.verdicts);
         attempt.precise = true;
         arena_free(attempt.arena);
     }

@@ -22,11 +22,26 @@ static Dd intercept_covariance(const Fit *fit) {
     return total;
 }
 
+/* The same for the classical covariance, as a sum of squares in which nothing cancels. */
+static Dd classical_intercept_covariance(const Fit *fit) {
+    const Matrix *whitener = &fit->squares.whitener;
+    double total = 0;
+    for (size_t k = 0; k < whitener->columns; k++) {
+        Dd along = matrix_get(whitener, 0, k);
+        for (size_t j = 1; j <= k; j++)
+            along = dd_add_product(along, matrix_get(whitener, j, k),
+                                   dd(-layout_centre(&fit->plane.layout, j)));
+        total += along.high * along.high;
+    }
+    return dd(total);
+}
+
 static double std_error_of(const taut_model *model, size_t column) {
     const Fit *fit = &model->fit;
-    Dd covariance = column == 0 && fit->plane.layout.intercept
-                        ? intercept_covariance(fit)
-                        : matrix_get(&fit->covariance, column, column);
+    Dd covariance = matrix_get(&fit->covariance, column, column);
+    if (column == 0 && fit->plane.layout.intercept)
+        covariance = fit->std_errors == SE_CLASSICAL ? classical_intercept_covariance(fit)
+                                                     : intercept_covariance(fit);
     double working = sqrt(fmax(covariance.high, 0)) * sqrt(fit->variance);
     return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
 }

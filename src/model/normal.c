@@ -3,9 +3,9 @@
 
 static const double ROUNDING = 0x1p-53;
 
-/* Relative errors: that the ordinary pass may make, and that no answer may. */
+/* Relative errors: that an answer may have, and beyond which a solve is not worth refining. */
 static const double ASSURED = 1e-11;
-static const double TOLERATED = 1e-7;
+static const double TOLERATED = 1e-6;
 
 /* Solving in double-double costs less than a pass, unless the model is wider than this. */
 enum { WIDEST_PRECISE_AT_ONCE = 256 };
@@ -207,15 +207,18 @@ taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdic
         TRY(solve(&equations, true, arena, &expected, job->error));
     /* Whether a fit is perfect is for the precise pass to say, too. */
     if (!precise && !(is_assured(fit, expected) && fit->squares.residual_sum.high > 0)) {
-        *verdict = VERDICT_NEEDS_PRECISION;
+        verdict->need = NEEDS_PRECISION;
         return TAUT_OK;
     }
     if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED))
         return refuse(job, fit);
-    if (fit->row_count == (int64_t)fit->squares.rank)
+    bool saturated = fit->row_count == (int64_t)fit->squares.rank;
+    if (saturated)
         fit->squares.residual_sum = dd(0);
-    bool exact_fit = precise && fit->squares.residual_sum.high == 0;
-    bool settled = exact_fit || expected.residual_sum <= (precise ? ROUNDING : ASSURED);
-    *verdict = settled ? VERDICT_SOUND : VERDICT_NEEDS_RESIDUALS;
+    verdict->residual_floor = saturated ? INFINITY : expected.residual_floor;
+    if (precise && fmax(expected.coefficients, expected.std_errors) > ASSURED / 1000)
+        verdict->need = NEEDS_WHITENING;
+    else if (!saturated && !(expected.residual_sum <= (precise ? ROUNDING : ASSURED)))
+        verdict->need = NEEDS_RESIDUALS;
     return make_plane(&equations, arena, job->error);
 }

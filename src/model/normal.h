@@ -3,16 +3,20 @@
 
 #include "model/fit.h"
 
-typedef enum {
-    VERDICT_SOUND,
-    VERDICT_NEEDS_RESIDUALS, /* only the residual sum is in doubt: add it up row by row */
-    VERDICT_NEEDS_PRECISION, /* the sums must be gathered again, by the precise pass */
+typedef struct {
+    enum {
+        NEEDS_NOTHING,
+        NEEDS_RESIDUALS, /* only the residual sum is in doubt: add it up row by row */
+        NEEDS_PRECISION, /* gather the sums again, by the precise pass */
+        NEEDS_WHITENING, /* even precise sums fell short: see pass/whitened.h */
+    } need;
+    double residual_floor; /* a residual sum up to this is rounding: the fit is perfect */
 } Verdict;
 
 /* Centres `gram`, and fills in the fit's rows, layout and mean. */
 taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit);
 
-/* Fills in the least-squares solution and plane. Fails if even precise sums were not enough. */
+/* Fills in the least-squares solution and plane. Fails if no further pass could make it right. */
 taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict);
 
 /* Where a column of the layout is among the sums. The target comes after the last. */

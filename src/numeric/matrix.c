@@ -57,6 +57,22 @@ void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, Cross
     }
 }
 
+void matrix_clear(const Matrix *matrix) {
+    for (size_t i = 0; i < matrix->rows; i++) {
+        NumbersOut row = matrix_row(matrix, i);
+        memset(row.high, 0, matrix->columns * sizeof(double));
+        if (row.low)
+            memset(row.low, 0, matrix->columns * sizeof(double));
+    }
+}
+
+void matrix_add(const Matrix *total, const Matrix *part) {
+    for (size_t i = 0; i < part->rows; i++) {
+        Summand row = {numbers_of(matrix_row(part, i)), 0, dd(1)};
+        kernels()->algebra->combine(&row, 1, part->columns, matrix_row(total, i));
+    }
+}
+
 void matrix_mirror(const Matrix *matrix) {
     enum { BAND = 16 }; /* rows read together, so that each line written is filled */
     for (size_t first = 0; first < matrix->rows; first += BAND) {

@@ -42,6 +42,11 @@ static inline NumbersOut matrix_row(const Matrix *matrix, size_t row) {
     return (NumbersOut){part.high, part.low};
 }
 
+void matrix_clear(const Matrix *matrix);
+
+/* `total` may be the larger. */
+void matrix_add(const Matrix *total, const Matrix *part);
+
 /* Copies a square matrix's lower triangle to its upper. */
 void matrix_mirror(const Matrix *matrix);
 

@@ -1,17 +1,10 @@
 #include "pass/worker.h"
 
-static size_t design_want_count(const Scan *scan) {
+size_t design_want_count(const Scan *scan) {
     if (!scan->design)
         return 0;
     return scan->stage == STAGE_KEYS ? scan->design->key_want_count
                                      : scan->design->program.want_count;
-}
-
-static bool same_names(const Schema *a, const Schema *b) {
-    for (size_t c = 0; a->count == b->count && c < a->count; c++)
-        if (strcmp(a->columns[c].name, b->columns[c].name) != 0)
-            return false;
-    return a->count == b->count;
 }
 
 taut_status scan_bind(const Scan *scan, const taut_source *source, Arena *arena, BoundScan *bound,
@@ -21,7 +14,7 @@ taut_status scan_bind(const Scan *scan, const taut_source *source, Arena *arena,
     size_t count = from_design + scan->wants.count;
     Want *wants = NEW_RAW(arena, Want, count);
     TRY(arena_check(arena, error));
-    bool same_table = design && same_names(&design->spec.schema, &source->schema);
+    bool same_table = design && schema_has_same_names(&design->spec.schema, &source->schema);
     for (size_t w = 0; w < count; w++) {
         wants[w] = w < from_design ? design->program.wants[w] : scan->wants.items[w - from_design];
         if (w < from_design && !same_table &&

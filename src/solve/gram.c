@@ -86,11 +86,6 @@ static void add_multiple(NumbersOut out, NumbersOut from, Dd factor, size_t leng
     kernels()->algebra->combine(&summand, 1, length, out);
 }
 
-static void add_table(const CellTable *total, const CellTable *part) {
-    for (size_t i = 0; i < part->rows; i++)
-        add_multiple(matrix_row(total, i), matrix_row(part, i), dd(1), part->columns);
-}
-
 /* Adds to `total` what `part`'s sums gain when its values are taken about `shifts`. If the values
  * grow by d, and s holds their sums before and s' after, entry (i, j) gains d[i] s[j] + s'[i] d[j].
  * The two states may be the same one. */
@@ -166,9 +161,9 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
         for (size_t cell = 0; cell < part->cell_counts[g]; cell++)
             total->counts[g][cell] += part->counts[g][cell];
     for (size_t a = 0; a < shape->block_count; a++)
-        add_table(&total->by_dense[a], &part->by_dense[a]);
+        matrix_add(&total->by_dense[a], &part->by_dense[a]);
     for (size_t pair = 0; pair < pair_count(shape); pair++)
-        add_table(&total->by_block[pair], &part->by_block[pair]);
+        matrix_add(&total->by_block[pair], &part->by_block[pair]);
     return TAUT_OK;
 }
 

@@ -99,6 +99,7 @@ static void eliminate(const Elimination *work, size_t first, size_t end) {
 static void multiply_out(const Matrix *upper, const Matrix *inverse) {
     enum { BAND = 48 };
     size_t size = upper->rows;
+    matrix_clear(inverse);
     for (size_t first = 0; first < size; first += BAND) {
         size_t height = size - first < BAND ? size - first : BAND;
         Matrix band = matrix_part(upper, first, first, height, size - first);
@@ -129,11 +130,33 @@ taut_status least_squares_solve(Arena *arena, const Matrix *products, const Colu
     /* L has served, and its memory takes the inverse. */
     solution->whitener = matrix_part(&work.upper, 0, 0, count, count);
     solution->inverse = matrix_part(products, 0, 0, count, count);
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < count; j++)
-            matrix_set(&solution->inverse, i, j, dd(0));
     multiply_out(&solution->whitener, &solution->inverse);
     return arena_check(arena, error);
+}
+
+taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSquares *solution,
+                                 taut_error *error) {
+    size_t count = solution->count;
+    const ColumnNoise *none = NEW(arena, ColumnNoise, count + 1);
+    TRY(arena_check(arena, error));
+    LeastSquares step;
+    TRY(least_squares_solve(arena, products, none, &step, error));
+
+    Matrix first = solution->whitener;
+    Matrix transposed;
+    TRY(matrix_new(arena, count, count, true, &transposed, error));
+    TRY(matrix_new(arena, count, count, true, &solution->whitener, error));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = i; k < count; k++) {
+            matrix_set(&transposed, k, i, matrix_get(&step.whitener, i, k));
+            solution->coefficients[i] = dd_add_product(
+                solution->coefficients[i], matrix_get(&first, i, k), step.coefficients[k]);
+        }
+    }
+    matrix_add_cross(&solution->whitener, &first, &transposed, 0);
+    multiply_out(&solution->whitener, &solution->inverse);
+    solution->residual_sum = step.residual_sum;
+    return TAUT_OK;
 }
 
 /* With C the inverse and r the residuals, an error dA in the products moves the coefficients b by
@@ -147,6 +170,7 @@ SolutionError least_squares_error(const LeastSquares *solution, const ColumnNois
         add_noise(&residual, noise[k], solution->coefficients[k].high);
     double residual_sum = solution->residual_sum.high;
 
+    double amplification = 0; /* of the products' noise, into the fitted values' sum of squares */
     SolutionError worst = {
         .residuals = sqrt(residual.values / residual_sum),
         .residual_sum = residual.sums / residual_sum + 2 * sqrt(residual.values / residual_sum),
@@ -161,11 +185,13 @@ SolutionError least_squares_error(const LeastSquares *solution, const ColumnNois
         double moved = sqrt(row.sums) * sqrt(residual.sums) +
                        sqrt(row.values) * sqrt(residual_sum) +
                        sqrt(inverse[j]) * sqrt(residual.values);
+        amplification += inverse[j] * square(noise[j].sums);
         double scale = fmax(fabs(solution->coefficients[j].high), scales[j]);
         if (moved > 0)
             worst.coefficients = fmax(worst.coefficients, moved / scale);
         worst.std_errors =
             fmax(worst.std_errors, row.sums / inverse[j] + sqrt(row.values / inverse[j]));
     }
+    worst.residual_floor = PIVOT_MARGIN * (residual.values + amplification * residual.sums);
     return worst;
 }

@@ -31,12 +31,17 @@ typedef struct {
 taut_status least_squares_solve(Arena *arena, const Matrix *products, const ColumnNoise *noise,
                                 LeastSquares *solution, taut_error *error);
 
+/* Improves a precise solution, given the products of [X * whitener, residuals]. */
+taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSquares *solution,
+                                 taut_error *error);
+
 /* Relative errors to be expected, at worst. */
 typedef struct {
     double coefficients; /* against the larger of a coefficient and its entry in `scales` */
     double std_errors;
     double residual_sum;
-    double residuals; /* computed row by row from the coefficients */
+    double residuals;      /* computed row by row from the coefficients */
+    double residual_floor; /* not relative: what such residuals may add up to in a perfect fit */
 } SolutionError;
 
 SolutionError least_squares_error(const LeastSquares *solution, const ColumnNoise *noise,
