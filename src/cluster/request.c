@@ -2,12 +2,16 @@
 
 #include "evaluate/sketch_pass.h"
 #include "pass/errors.h"
+#include "pass/quantile_density.h"
+#include "pass/quantile_survey.h"
 #include "pass/select.h"
 #include "pass/sums.h"
 
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
     &errors_pass,
+    &quantile_density_pass,
+    &quantile_survey_pass,
     &select_pass,
     &sketch_pass,
     &sums_pass,

@@ -1,7 +1,85 @@
+/* Kernels for quantile regression. None reads or writes past the lengths that it is given.
+ *
+ * A row's pull is the slope of its check loss: its weight times q above the plane, and its weight
+ * times q - 1 below. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* `width` columns of `length` numbers. */
+typedef struct {
+    const double *const *columns;
+    size_t width, length;
+} Panel;
 
 typedef struct {
-    size_t lanes;
+    const double *weights;
+    size_t length;
+    double quantile;
+} CheckLoss;
+
+/* Where rows lie against a plane. */
+typedef struct {
+    double loss;
+    int64_t above, on;
+} Standing;
+
+/* Turns fitted values into residuals. One of at most share * (|target| + size) + floor could be
+ * rounding alone, and becomes 0. */
+typedef struct {
+    const double *targets, *sizes;
+    double share, floor;
+} Settling;
+
+/* Row i wins if its draw is below leverage * (reach / |residual| + the floor for its side). A draw
+ * is the fractional part of draws[i] + offset. */
+typedef struct {
+    const double *residuals, *leverages, *draws;
+    size_t length;
+    double offset, reach;
+    double floor_above, floor_below;
+} Lottery;
+
+/* The check loss of residuals - step * changes, with each corner rounded: a pull moves from one
+ * bound to the other while residual * sharpness / width goes from -1 to 1. */
+typedef struct {
+    CheckLoss loss;
+    const double *residuals, *changes, *sharpness;
+    double width, step;
+} Rounding;
+
+/* Row j of the matrix loses factors[j] * line. Then, over all of its rows,
+ * products[k] = sum of gradient[j] * matrix[j][k], and squares[k] = sum of (masses[j] * ...)^2. */
+typedef struct {
+    double *matrix;
+    size_t size, stride; /* rows and vectors are padded with zeros to `stride`, a multiple of 8 */
+    const double *factors, *line;
+    double cancelled; /* an entry that shrinks to this share of itself becomes 0 */
+    const double *gradient, *masses;
+    double *products, *squares;
+} RankOneUpdate;
+
+typedef struct {
+    /* sums = panel * factors. Unless NULL, sizes = |panel| * |factors|. */
+    void (*apply)(Panel panel, const double *factors, double *sums, double *sizes);
+
+    /* sums += the total of scale * (column - centre)^2 */
+    void (*add_squares)(Panel panel, const double *centres, const double *scales, double *sums);
+
+    /* sums[j] += column j . pulls, or the same with the columns' magnitudes */
+    void (*project)(Panel panel, const double *pulls, bool magnitudes, double *sums);
+
+    Standing (*settle)(CheckLoss loss, Settling settling, double *fitted);
+    void (*pull)(CheckLoss loss, const double *residuals, double *pulls);
+
+    /* Fills in the rounded loss's pulls, and returns pulls . changes. */
+    double (*pull_rounded)(const Rounding *rounding, double *pulls);
+
+    /* These list rows, and return how many. */
+    size_t (*draw)(const Lottery *lottery, uint32_t *winners);
+    size_t (*within)(const double *values, size_t length, double bound, uint32_t *rows);
+
+    void (*update)(const RankOneUpdate *update);
 } QuantileKernels;

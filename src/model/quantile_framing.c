@@ -1,0 +1,229 @@
+#include "model/quantile_framing.h"
+
+#include "model/normal.h"
+
+/* Where doubles alone start to cost digits that matter. */
+static const double CENTRED_BEYOND = 8;      /* a mean, in standard deviations */
+static const double PRECISE_BEYOND = 0x1p12; /* the same */
+static const double WHITENED_BEYOND = 1e8;   /* a column's variance inflation */
+static const double REBASED_BELOW = 0x1p-20; /* residuals, beside the terms that make them */
+
+static double total_weight(const Fit *fit) {
+    return gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high;
+}
+
+/* About the centre of least squares. The target comes after the last column. */
+static double sum_of_squares(const Fit *fit, size_t column) {
+    GramColumn at = normal_column(&fit->plane.layout, column);
+    return gram_entry(fit->gram, at, at).high;
+}
+
+static double root_mean_square(const Fit *fit, size_t column) {
+    return sqrt(fmax(sum_of_squares(fit, column), 0)) / sqrt(total_weight(fit));
+}
+
+static bool is_nearly_dependent(const Fit *fit) {
+    for (size_t j = 0; j < fit->plane.layout.count; j++)
+        if (matrix_get(&fit->squares.inverse, j, j).high * sum_of_squares(fit, j) > WHITENED_BEYOND)
+            return true;
+    return false;
+}
+
+/* A mean that an outlier has dragged away is small beside the spread that the outlier gives, so it
+ * is not used. A round centre keeps the subtraction exact. */
+static void choose_centre(const Fit *fit, size_t column, size_t value, Frame *frame) {
+    double mean = fit->plane.layout.centres[value];
+    double spread = root_mean_square(fit, column);
+    double centre = fabs(mean) > CENTRED_BEYOND * spread ? mean : 0;
+    if (spread > 0)
+        centre -= remainder(centre, ldexp(1, ilogb(spread)));
+    frame->base.layout.centres[value] = centre;
+    frame->precise |= spread > 0 && fabs(mean) > PRECISE_BEYOND * spread;
+}
+
+/* Chooses the centres, and sets the base to the least-squares plane about them. */
+static void choose_centres(const Fit *fit, bool whiten, Frame *frame) {
+    const Layout *old = &fit->plane.layout;
+    const double *centres = frame->base.layout.centres;
+    Dd *coefficients = frame->base.coefficients;
+    if (!old->intercept)
+        return;
+    size_t target = old->dense_count;
+    choose_centre(fit, old->count, target, frame);
+    coefficients[0] = dd_add(coefficients[0], dd_sum(old->centres[target], -centres[target]));
+    for (size_t v = 0; !whiten && v < old->dense_count; v++) {
+        int32_t column = old->dense_columns[v];
+        if (column == NO_INDEX)
+            continue;
+        choose_centre(fit, (size_t)column, v, frame);
+        coefficients[0] = dd_add_product(coefficients[0], coefficients[column],
+                                         dd_sum(centres[v], -old->centres[v]));
+    }
+}
+
+static void consider_rebasing(const Fit *fit, Frame *frame) {
+    const Layout *layout = &fit->plane.layout;
+    double terms = root_mean_square(fit, layout->count);
+    double offsets = fabs(layout->centres[layout->dense_count]);
+    for (size_t j = 0; j < layout->count; j++) {
+        double coefficient = fabs(fit->plane.coefficients[j].high);
+        terms += coefficient * root_mean_square(fit, j);
+        offsets += coefficient * fabs(layout_centre(layout, j));
+    }
+    double residual = sqrt(fit->squares.residual_sum.high) / sqrt(total_weight(fit));
+    frame->rebased = residual <= REBASED_BELOW * terms;
+    frame->precise |= frame->rebased;
+    frame->floor = frame->precise ? 0x1p-96 * (terms + offsets) : 0;
+}
+
+static double reciprocal_or_zero(double value) {
+    return value > 0 ? 1 / value : 0;
+}
+
+/* Gives a coordinate to each of the block's cells that has a column of its own. */
+static taut_status add_entry(const Job *job, const Fit *fit, size_t block, Frame *frame) {
+    const BlockColumns *cells = &fit->plane.layout.blocks[block];
+    FrameEntry entry = {
+        .block = block,
+        .cell_count = cells->cell_count,
+        .slots = NEW(job->arena, int32_t, cells->cell_count),
+        .presence = NEW(job->arena, double, cells->cell_count),
+        .scales = NEW(job->arena, double, cells->cell_count),
+    };
+    TRY(arena_check(job->arena, job->error));
+    for (size_t cell = 0; cell < cells->cell_count; cell++) {
+        GramColumn at = {(int32_t)block, (int32_t)cell};
+        if (cells->columns[cell] != CELL_UNSEEN)
+            entry.scales[cell] = reciprocal_or_zero(gram_entry(fit->gram, at, at).high);
+        frame->total_leverage += entry.scales[cell] > 0;
+    }
+    for (size_t j = frame->shape.dense_count; j < frame->shape.dimension; j++) {
+        ColumnOrigin origin = fit->plane.layout.origins[frame->columns[j]];
+        if (origin.block == (int32_t)block) {
+            entry.slots[origin.index] = (int32_t)j;
+            entry.presence[origin.index] = 1;
+        }
+    }
+    frame->entries[frame->shape.entry_count++] = entry;
+    return TAUT_OK;
+}
+
+/* The coordinates are the columns that are not aliased, the dense ones first. */
+static taut_status use_columns(const Job *job, const Fit *fit, Frame *frame, Dd *start) {
+    const Layout *layout = &fit->plane.layout;
+    size_t count = 0;
+    for (size_t j = 0; j < layout->count; j++) {
+        if (fit->squares.aliased[j] || layout->origins[j].block != DENSE_BLOCK)
+            continue;
+        frame->means[count] = layout_centre(layout, j) - layout_centre(&frame->base.layout, j);
+        frame->scales[count] = reciprocal_or_zero(sum_of_squares(fit, j));
+        frame->columns[count++] = j;
+    }
+    frame->shape.dense_count = count;
+    for (size_t j = 0; j < layout->count; j++)
+        if (!fit->squares.aliased[j] && layout->origins[j].block != DENSE_BLOCK)
+            frame->columns[count++] = j;
+    for (size_t j = 0; j < count; j++)
+        start[j] = frame->base.coefficients[frame->columns[j]];
+    for (size_t b = 0; b < layout->block_count; b++)
+        if (layout->blocks[b].columns)
+            TRY(add_entry(job, fit, b, frame));
+    return TAUT_OK;
+}
+
+/* The coordinates are orthonormal, so their leverages are the true ones. */
+static taut_status use_whitener(const Job *job, const Fit *fit, Frame *frame, Dd *start) {
+    size_t count = fit->plane.layout.count;
+    size_t rank = fit->squares.rank;
+    Matrix *whitener = &frame->whitener;
+    TRY(matrix_new(job->arena, count, rank, true, whitener, job->error));
+    frame->shape.dense_count = rank;
+    for (size_t j = count, k = rank; j-- > 0;) {
+        if (fit->squares.aliased[j])
+            continue;
+        frame->columns[--k] = j;
+        frame->scales[k] = 1;
+        for (size_t i = 0; i <= j; i++)
+            matrix_set(whitener, i, k, matrix_get(&fit->squares.whitener, i, j));
+        /* Back substitution, since the whitener is triangular. */
+        Dd rest = frame->base.coefficients[j];
+        for (size_t later = k + 1; later < rank; later++)
+            rest = dd_add_product(rest, dd_negate(matrix_get(whitener, j, later)), start[later]);
+        start[k] = dd_divide(rest, matrix_get(whitener, j, k));
+    }
+    return TAUT_OK;
+}
+
+taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *frame,
+                        TiltedPlane *start) {
+    Arena *arena = job->arena;
+    const Layout *layout = &fit->plane.layout;
+    size_t rank = fit->squares.rank;
+    whiten |= is_nearly_dependent(fit);
+    *frame = (Frame){
+        .rows = fit->rows,
+        .shape = {.dimension = rank},
+        .precise = fit->plane.precise || whiten,
+        .base = {*layout, NEW_COPY(arena, Dd, fit->plane.coefficients, layout->count), true},
+        .columns = NEW(arena, size_t, rank),
+        .entries = NEW(arena, FrameEntry, layout->block_count),
+        .means = NEW(arena, double, rank),
+        .scales = NEW(arena, double, rank),
+        .least_leverage = 1 / total_weight(fit),
+    };
+    frame->base.layout.centres = NEW_COPY(arena, double, layout->centres, layout->dense_count + 1);
+    TRY(tilted_plane_new(arena, rank, start, job->error));
+    choose_centres(fit, whiten, frame);
+    consider_rebasing(fit, frame);
+    TRY((whiten ? use_whitener : use_columns)(job, fit, frame, start->exact));
+    frame->total_leverage += (double)(frame->shape.dense_count + !layout->intercept);
+
+    /* The least-squares plane is either the base or the start. */
+    if (frame->rebased)
+        memset(start->exact, 0, rank * sizeof(Dd));
+    else
+        memset(frame->base.coefficients, 0, layout->count * sizeof(Dd));
+    for (size_t j = 0; j < rank; j++)
+        start->coefficients[j] = start->exact[j].high;
+    return TAUT_OK;
+}
+
+taut_status frame_to_plane(const Job *job, const Frame *frame, const Dd *coefficients,
+                           Plane *plane) {
+    size_t count = frame->base.layout.count;
+    Dd *sums = NEW_COPY(job->arena, Dd, frame->base.coefficients, count);
+    TRY(arena_check(job->arena, job->error));
+    for (size_t k = 0; k < frame->shape.dimension; k++) {
+        /* A low word below the solver's accuracy would spoil an intercept of exactly 0. */
+        Dd value = coefficients[k];
+        value.low = fabs(value.low) > 0x1p-90 * fabs(value.high) ? value.low : 0;
+        if (!frame->whitener.high)
+            sums[frame->columns[k]] = dd_add(sums[frame->columns[k]], value);
+        for (size_t j = 0; frame->whitener.high && j < count; j++)
+            sums[j] = dd_add_product(sums[j], matrix_get(&frame->whitener, j, k), value);
+    }
+    *plane = (Plane){frame->base.layout, sums, frame->precise};
+    return TAUT_OK;
+}
+
+taut_status frame_to_covariance(const Job *job, const Frame *frame, const Matrix *in_frame,
+                                Matrix *covariance) {
+    size_t count = frame->base.layout.count;
+    size_t dimension = frame->shape.dimension;
+    bool whitened = frame->whitener.high != NULL;
+    TRY(matrix_new(job->arena, count, count, whitened, covariance, job->error));
+    Matrix copy = *covariance;
+    if (whitened)
+        TRY(matrix_new(job->arena, dimension, dimension, true, &copy, job->error));
+    for (size_t j = 0; j < dimension; j++)
+        for (size_t k = 0; k < dimension; k++)
+            matrix_set(&copy, whitened ? j : frame->columns[j], whitened ? k : frame->columns[k],
+                       matrix_get(in_frame, j, k));
+    if (!whitened)
+        return TAUT_OK;
+    Matrix half;
+    TRY(matrix_new(job->arena, count, dimension, true, &half, job->error));
+    matrix_add_cross(&half, &frame->whitener, &copy, 0);
+    matrix_add_cross(covariance, &half, &frame->whitener, 0);
+    return TAUT_OK;
+}

@@ -1,0 +1,17 @@
+/* Choosing a quantile fit's frame from what least squares found, and converting back from it. */
+#pragma once
+
+#include "model/fit.h"
+#include "pass/quantile_frame.h"
+#include "solve/quantile.h"
+
+/* Builds the frame in the job's arena, and sets `start` to the least-squares plane in it. The
+ * columns are whitened if they need it, or if `whiten` insists. */
+taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *frame,
+                        TiltedPlane *start);
+
+/* These give results in the working basis of the frame's own layout. */
+taut_status frame_to_plane(const Job *job, const Frame *frame, const Dd *coefficients,
+                           Plane *plane);
+taut_status frame_to_covariance(const Job *job, const Frame *frame, const Matrix *in_frame,
+                                Matrix *covariance);

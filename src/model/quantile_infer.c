@@ -1,0 +1,181 @@
+/* Standard errors of a quantile fit. Both kinds refit, starting from the fit's own plane. */
+#include "model/quantile.h"
+
+#include "base/hash.h"
+#include "model/quantile_framing.h"
+#include "model/quantile_search.h"
+#include "numeric/distributions.h"
+#include "pass/quantile_density.h"
+#include "solve/symmetric.h"
+
+enum { BOOTSTRAP_FITS = 200 };
+
+typedef struct {
+    Job *job;
+    const Fit *fit;
+    const Frame *frame;
+    size_t dimension;
+    Arena *arena;
+    Matrix covariance;   /* in the frame */
+    const char *failure; /* why there is none */
+} Inference;
+
+static taut_status new_refits(const Inference *inference, size_t count, Search **refits) {
+    const Fit *fit = inference->fit;
+    *refits = NEW(inference->arena, Search, count);
+    TRY(arena_check(inference->arena, inference->job->error));
+    for (Search *refit = *refits; refit < *refits + count; refit++) {
+        refit->request =
+            (SurveyRequest){.frame = *inference->frame, .quantile = fit->loss.quantile};
+        refit->rows = fit->row_count;
+        TRY(tilted_plane_new(inference->arena, inference->dimension, &refit->request.plane,
+                             inference->job->error));
+        tilted_plane_copy(&refit->request.plane, &fit->optimum->plane, inference->dimension);
+    }
+    return TAUT_OK;
+}
+
+static taut_status run_refits(Inference *inference, Search *refits, size_t count) {
+    size_t at_once = searches_at_once(inference->frame->shape, inference->fit->row_count);
+    for (size_t first = 0; first < count; first += at_once)
+        TRY(searches_run(inference->job, refits + first,
+                         count - first < at_once ? count - first : at_once));
+    for (size_t r = 0; r < count; r++)
+        if (refits[r].state != SEARCH_PROVED)
+            inference->failure = "rounding error kept one of their refits from being proved exact";
+    return TAUT_OK;
+}
+
+/* Hall and Sheather's, for 95% intervals, halved until both neighbours are quantiles. */
+static double bandwidth(double quantile, int64_t rows) {
+    double z = normal_quantile(quantile);
+    double level = normal_quantile(0.975);
+    double squared_density = exp(-z * z) / (2 * M_PI);
+    double width = cbrt(level * level * 1.5 * squared_density / (2 * z * z + 1) / (double)rows);
+    while (width > 0 && (quantile - width <= 0 || quantile + width >= 1))
+        width /= 2;
+    return width;
+}
+
+static taut_status sum_densities(Inference *inference, const Dd *lower, const Dd *upper,
+                                 Density **density) {
+    Job *job = inference->job;
+    size_t dimension = inference->dimension;
+    DensityRequest request = {*inference->frame, NEW(inference->arena, double, dimension),
+                              NEW(inference->arena, double, dimension)};
+    TRY(arena_check(inference->arena, job->error));
+    bool apart = false;
+    for (size_t j = 0; j < dimension; j++) {
+        request.gap[j] = dd_subtract(upper[j], lower[j]).high;
+        request.noise[j] = 0x1p-42 * (fabs(upper[j].high) + fabs(lower[j].high));
+        apart |= request.gap[j] != 0;
+    }
+    Pass pass = {&quantile_density_pass, &request, NULL};
+    Scan scan = {.design = job->design,
+                 .precise = request.frame.precise,
+                 .state_bytes = 2 * dimension * dimension * sizeof(double),
+                 .passes = &pass,
+                 .pass_count = 1};
+    if (apart)
+        TRY(executor_run(&job->executor, &scan, inference->arena));
+    *density = pass.state;
+    return TAUT_OK;
+}
+
+/* Hendricks and Koenker's sandwich, which quantreg calls nid. */
+static taut_status sandwich(Inference *inference) {
+    Arena *arena = inference->arena;
+    taut_error *error = inference->job->error;
+    size_t dimension = inference->dimension;
+    double quantile = inference->fit->loss.quantile;
+    double width = bandwidth(quantile, inference->fit->row_count);
+    Search *refits = NULL;
+    TRY(new_refits(inference, 2, &refits));
+    refits[0].request.quantile -= width;
+    refits[1].request.quantile += width;
+    TRY(run_refits(inference, refits, 2));
+    if (inference->failure)
+        return TAUT_OK;
+
+    Density *density = NULL;
+    TRY(sum_densities(inference, refits[0].request.plane.exact, refits[1].request.plane.exact,
+                      &density));
+    LeastSquares bread = {.rank = 0};
+    if (density)
+        TRY(solve_symmetric(arena, &density->bread, NULL, &bread, error));
+    if (!density || bread.rank < dimension) {
+        inference->failure =
+            "they come from the gap between the fits at two neighbouring quantiles, and here that "
+            "gap is 0, as happens with ties, few rows or a rare level. --se bootstrap does not "
+            "need it";
+        return TAUT_OK;
+    }
+    Matrix half;
+    TRY(matrix_new(arena, dimension, dimension, false, &half, error));
+    matrix_mirror(&density->meat);
+    matrix_add_cross(&half, &bread.inverse, &density->meat, 0);
+    double scale = quantile * (1 - quantile) / (4 * width * width);
+    for (size_t j = 0; j < dimension; j++)
+        for (size_t k = 0; k < dimension; k++)
+            matrix_row(&half, j).high[k] *= scale;
+    matrix_add_cross(&inference->covariance, &half, &bread.inverse, 0);
+    return TAUT_OK;
+}
+
+static taut_status bootstrap(Inference *inference) {
+    Search *refits = NULL;
+    TRY(new_refits(inference, BOOTSTRAP_FITS, &refits));
+    for (size_t r = 0; r < BOOTSTRAP_FITS; r++)
+        refits[r].request.resampling = hash_number(inference->job->options.seed, r) | 1;
+    TRY(run_refits(inference, refits, BOOTSTRAP_FITS));
+
+    Matrix deviations;
+    TRY(matrix_new(inference->arena, inference->dimension, BOOTSTRAP_FITS, false, &deviations,
+                   inference->job->error));
+    for (size_t j = 0; j < inference->dimension; j++) {
+        double *row = matrix_row(&deviations, j).high;
+        double mean = 0;
+        for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
+            Dd fitted = inference->fit->optimum->plane.exact[j];
+            row[r] = dd_subtract(refits[r].request.plane.exact[j], fitted).high;
+            mean += row[r] / BOOTSTRAP_FITS;
+        }
+        for (size_t r = 0; r < BOOTSTRAP_FITS; r++)
+            row[r] = (row[r] - mean) / sqrt(BOOTSTRAP_FITS - 1);
+    }
+    matrix_add_cross(&inference->covariance, &deviations, &deviations, 0);
+    return TAUT_OK;
+}
+
+static taut_status add_std_errors(Job *job, Fit *fit, Arena *scratch) {
+    const Frame *frame = &fit->optimum->frame;
+    size_t dimension = frame->shape.dimension;
+    Inference inference = {job, fit, frame, dimension, scratch, .failure = NULL};
+    TRY(matrix_new(scratch, dimension, dimension, false, &inference.covariance, job->error));
+    if (fit->certificate.on == fit->row_count)
+        inference.failure = "the fit passes through every row and says nothing about its own error";
+    else
+        TRY(fit->std_errors == SE_BOOTSTRAP ? bootstrap(&inference) : sandwich(&inference));
+    if (inference.failure) {
+        notes_add(job->notes, NOTE_NO_STD_ERRORS, "There are no standard errors: %s.",
+                  inference.failure);
+        return TAUT_OK;
+    }
+    fit->variance = 1;
+    fit->test_degrees = (double)fit->df_residual;
+    return frame_to_covariance(job, frame, &inference.covariance, &fit->covariance);
+}
+
+taut_status quantile_infer(Job *job, Fit *fit) {
+    if (!fit->certificate.unique)
+        notes_add(job->notes, NOTE_NOT_UNIQUE,
+                  "Other coefficients fit exactly as well, just as any number between the middle "
+                  "two of an even count is a median. These are one choice, and the same on every "
+                  "run.");
+    if (fit->std_errors == SE_NONE || fit->squares.rank == 0)
+        return TAUT_OK;
+    Arena scratch = {0};
+    taut_status status = add_std_errors(job, fit, &scratch);
+    arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,44 @@
+/* The pass of a quantile fit. It measures every row against a plane, sums their pulls, and draws a
+ * sample in which a row's chance falls with its distance from the plane:
+ *
+ *     priority = leverage * (reach / |residual| + floor),    chance = min(1, priority * thinning)
+ *
+ * So the nearest rows are all kept, as a band, and rare levels and high-leverage rows with them. A
+ * row on the plane goes by its offset (see solve/quantile.h) and a reach of its own. */
+#pragma once
+
+#include "pass/pass.h"
+#include "pass/quantile_frame.h"
+#include "solve/quantile.h"
+
+typedef struct {
+    bool everything;
+    bool relative; /* `reach` is in units of each batch's typical residual */
+    double reach, tie_reach;
+    double floor_above, floor_below;
+    size_t limit; /* a sample that outgrows this is thinned */
+    uint64_t seed;
+} Sampling;
+
+typedef struct {
+    Frame frame;
+    double quantile;
+    TiltedPlane plane;
+    Sampling sampling;
+    uint64_t resampling; /* unless 0, the seed of the bootstrap's random weights */
+} SurveyRequest;
+
+typedef struct {
+    int64_t rows, above, on;
+    Dd loss;
+    Dd *gradient; /* the sum of pull * x */
+    Points sample;
+    double thinning; /* points whose lot is above this are out of the sample */
+    struct SurveyStage *stage;
+} Survey;
+
+/* Needs a numbered scan. */
+extern const PassKind quantile_survey_pass;
+
+/* Removes the points that are out of the sample, which merging leaves for later. */
+taut_status survey_thin(Survey *survey, Arena *arena, taut_error *error);

@@ -1,0 +1,91 @@
+/* Rows of a model matrix held in memory, by columns, for the quantile solver.
+ *
+ * A point has `dense_count` leading coordinates and `entry_count` (slot, value) pairs for the rest,
+ * so a factor with hundreds of levels costs one pair. An absent entry has the value 0. */
+#pragma once
+
+#include "kernels/quantile.h"
+#include "numeric/matrix.h"
+
+typedef struct {
+    size_t dimension;
+    size_t dense_count;
+    size_t entry_count;
+} PointShape;
+
+typedef enum {
+    POINT_TARGET,
+    POINT_WEIGHT,   /* positive */
+    POINT_LEVERAGE, /* positive; only a guide to the search, so a rough figure will do */
+    POINT_JITTER,   /* a random number in [-1, 1] that breaks ties */
+
+    /* A sample's record of how the point was drawn. The solver ignores these. */
+    POINT_PULL,
+    POINT_PRIORITY,
+    POINT_LOT,
+    POINT_FIELDS,
+} PointField;
+
+typedef struct {
+    PointShape shape;
+    size_t count;
+    const double **columns; /* dense coordinates, then entries' values, then fields */
+    const int32_t **slots;  /* for each entry */
+
+    /* Points that are only a view of someone else's columns have no capacity. */
+    size_t capacity;
+    double *numbers;
+    int32_t *indexes;
+} Points;
+
+static inline size_t points_width(PointShape shape) {
+    return shape.dense_count + shape.entry_count + POINT_FIELDS;
+}
+
+static inline size_t points_field_index(PointShape shape, PointField field) {
+    return shape.dense_count + shape.entry_count + field;
+}
+
+static inline const double *points_field(const Points *points, PointField field) {
+    return points->columns[points_field_index(points->shape, field)];
+}
+
+static inline double *points_edit(const Points *points, PointField field) {
+    return points->numbers + points_field_index(points->shape, field) * points->capacity;
+}
+
+static inline CheckLoss points_loss(const Points *points, double quantile) {
+    return (CheckLoss){points_field(points, POINT_WEIGHT), points->count, quantile};
+}
+
+/* Makes room for `needed` points in all, starting from `(Points){.shape = shape}`. */
+taut_status points_reserve(Points *points, size_t needed, Arena *arena, taut_error *error);
+
+/* Appends the `count` listed points of `from`, or its first `count` if `rows` is NULL. With `rows`
+ * ascending and `points` emptied first, the two may share their columns. */
+taut_status points_append(Points *points, const Points *from, const uint32_t *rows, size_t count,
+                          Arena *arena, taut_error *error);
+
+void points_transfer(Wire *wire, Points *points);
+
+/* values = X * coefficients. Unless NULL, sizes = |X| * |coefficients|. */
+void points_apply(const Points *points, const double *coefficients, double *values, double *sizes);
+
+/* sums += X' * pulls */
+void points_project(const Points *points, const double *pulls, double *sums);
+
+/* sums += |X|' * weights */
+void points_add_masses(const Points *points, const double *weights, double *sums);
+
+/* sums += factor * the point's coordinates */
+void points_add_row(const Points *points, size_t row, double factor, double *sums);
+
+double points_row_value(const Points *points, size_t row, const double *coefficients);
+
+/* The point's target less its fitted value, without rounding error. */
+Dd points_exact_residual(const Points *points, size_t row, const Dd *coefficients);
+
+/* Adds weights[i] * x x' to the lower triangle of `sums`, where x is point rows[i], or point i if
+ * `rows` is NULL. `scratch` has a row for each dense coordinate, and any number of columns. */
+void points_add_products(const Points *points, const uint32_t *rows, const double *weights,
+                         size_t count, const Matrix *scratch, const Matrix *sums);

@@ -1,0 +1,166 @@
+/* Each step rounds the corners over a width that takes in a chosen number of points. They alone
+ * give the Hessian, while all points give the gradient. A point's width is in proportion to its
+ * leverage, so that a rare level has as many points inside as a common one. Going by counts makes
+ * the method blind to scale: it closes in on a plane that thousands of points share just as it does
+ * on any other, until their jitter tells them apart. */
+#include "solve/quantile_newton.h"
+
+#include "kernels/kernels.h"
+#include "solve/symmetric.h"
+
+enum { MOST_STEPS = 40, MOST_TRIALS = 24 };
+
+typedef struct {
+    Newton *newton;
+    const Points *points;
+    size_t dimension;
+    Rounding rounding;
+    Matrix hessian; /* lower triangle */
+    Matrix scratch;
+    double *gradient, *direction;
+    Arena equations;
+} Descent;
+
+/* Sets the width that takes in `inside` points, and adds their curvature to the Hessian. What is
+ * left of the earlier Hessians steadies it, and covers directions in which no point is inside. */
+static void update_hessian(Descent *descent, size_t inside) {
+    Newton *newton = descent->newton;
+    const Points *points = descent->points;
+    double *distances = newton->changes;
+    for (size_t i = 0; i < points->count; i++)
+        distances[i] = fabs(newton->residuals[i]) * newton->sharpness[i];
+    double width = rank_least(distances, points->count, inside, newton->rows, newton->ranked);
+    descent->rounding.width = width;
+
+    double memory = 0.25;
+    for (size_t j = 0; j < descent->dimension; j++)
+        for (size_t k = 0; k <= j; k++)
+            matrix_row(&descent->hessian, j).high[k] *= memory;
+    const double *weights = points_field(points, POINT_WEIGHT);
+    double *curvatures = newton->pulls;
+    for (size_t i = 0; i < inside; i++) {
+        uint32_t row = newton->rows[i];
+        curvatures[i] = (1 - memory) * weights[row] * newton->sharpness[row] / (2 * width);
+    }
+    points_add_products(points, newton->rows, curvatures, inside, &descent->scratch,
+                        &descent->hessian);
+}
+
+static taut_status find_direction(Descent *descent, taut_error *error) {
+    size_t dimension = descent->dimension;
+    const double *linear = descent->newton->problem->linear;
+    descent->rounding.step = 0;
+    kernels()->quantile->pull_rounded(&descent->rounding, descent->newton->pulls);
+    for (size_t j = 0; j < dimension; j++)
+        descent->gradient[j] = linear ? linear[j] : 0;
+    points_project(descent->points, descent->newton->pulls, descent->gradient);
+
+    arena_reset(&descent->equations);
+    LeastSquares solution;
+    TRY(solve_symmetric(&descent->equations, &descent->hessian, descent->gradient, &solution,
+                        error));
+    for (size_t j = 0; j < dimension; j++)
+        descent->direction[j] = solution.coefficients[j].high;
+    return TAUT_OK;
+}
+
+static double dot(const double *a, const double *b, size_t length) {
+    double sum = 0;
+    for (size_t j = 0; a && j < length; j++)
+        sum += a[j] * b[j];
+    return sum;
+}
+
+/* A step along the direction, and the rate at which the rounded loss falls there. */
+typedef struct {
+    double step, fall;
+} Trial;
+
+static double next_step(Trial start, Trial short_of, Trial past) {
+    if (isinf(past.step)) {
+        double growth = start.fall / (start.fall - short_of.fall);
+        return short_of.step * (growth > 0 && growth < 32 ? fmax(growth, 1.5) : 32);
+    }
+    if (short_of.step > 0 && past.step > 8 * short_of.step)
+        return sqrt(short_of.step) * sqrt(past.step);
+    double share = short_of.fall / (short_of.fall - past.fall);
+    return short_of.step + (past.step - short_of.step) * fmin(fmax(share, 0.1), 0.9);
+}
+
+/* A step near the bottom of the line, or 0 if there seems to be none. */
+static double search_line(Descent *descent) {
+    Newton *newton = descent->newton;
+    double linear_fall = dot(newton->problem->linear, descent->direction, descent->dimension);
+    Trial start = {0, dot(descent->gradient, descent->direction, descent->dimension)};
+    Trial short_of = start;
+    Trial past = {INFINITY, 0};
+    Trial trial = {.step = 1};
+    for (int tried = 0; start.fall > 0 && tried < MOST_TRIALS; tried++) {
+        descent->rounding.step = trial.step;
+        trial.fall =
+            linear_fall + kernels()->quantile->pull_rounded(&descent->rounding, newton->pulls);
+        if (fabs(trial.fall) < 0.2 * start.fall)
+            return trial.step;
+        *(trial.fall > 0 ? &short_of : &past) = trial;
+        trial.step = next_step(start, short_of, past);
+    }
+    return isinf(past.step) ? 0 : short_of.step;
+}
+
+/* How far the step moves the points that were inside, in widths. */
+static double distance_moved(const Descent *descent, size_t inside, double step) {
+    const Newton *newton = descent->newton;
+    double total = 0;
+    for (size_t i = 0; i < inside; i++)
+        total += fabs(newton->changes[newton->rows[i]]) * newton->sharpness[newton->rows[i]];
+    return step * total / (descent->rounding.width * (double)inside);
+}
+
+static taut_status descend(Descent *descent, taut_error *error) {
+    Newton *newton = descent->newton;
+    size_t count = descent->points->count;
+    double fewest = 3 * (double)descent->dimension + 12;
+    double most = fmax(fewest, fmin(12 * (double)descent->dimension + 0.01 * (double)count + 50,
+                                    (double)count / 3));
+    double inside = most;
+    while (newton->steps < MOST_STEPS) {
+        newton->steps++;
+        update_hessian(descent, (size_t)inside);
+        if (!(descent->rounding.width > 0))
+            break;
+        TRY(find_direction(descent, error));
+        points_apply(descent->points, descent->direction, newton->changes, NULL);
+        double step = search_line(descent);
+        if (step == 0)
+            break;
+        for (size_t i = 0; i < count; i++)
+            newton->residuals[i] -= step * newton->changes[i];
+        double moved = distance_moved(descent, (size_t)inside, step);
+        if (inside * moved < 0.4 * fewest && inside <= 2 * fewest)
+            break;
+        inside = fmin(fmax(inside * fmax(1 * moved, 0.2), fewest), most);
+    }
+    return TAUT_OK;
+}
+
+taut_status newton_approach(Newton *newton, Arena *arena, taut_error *error) {
+    enum { SCRATCH_COLUMNS = 256 };
+    const Points *points = newton->problem->points;
+    size_t dimension = points->shape.dimension;
+    Descent descent = {
+        .newton = newton,
+        .points = points,
+        .dimension = dimension,
+        .rounding = {points_loss(points, newton->problem->quantile), newton->residuals,
+                     newton->changes, newton->sharpness},
+        .gradient = NEW(arena, double, dimension),
+        .direction = NEW(arena, double, dimension),
+    };
+    TRY(arena_check(arena, error));
+    TRY(matrix_new(arena, dimension, dimension, false, &descent.hessian, error));
+    TRY(matrix_new_raw(arena, points->shape.dense_count, SCRATCH_COLUMNS, false, &descent.scratch,
+                       error));
+    taut_status status = descend(&descent, error);
+    arena_free(&descent.equations);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* The long-step simplex method, on residuals that have no ties. */
+#pragma once
+
+#include "solve/quantile_basis.h"
+#include "solve/ranking.h"
+
+/* A change that is this small beside its terms is rounding error: the point does not move. */
+#define SIMPLEX_UNMOVED 0x1p-38
+
+/* The arrays have an entry for each point. */
+typedef struct {
+    const Points *points;
+    double quantile;
+    Basis *basis;
+    double *residuals; /* 0 for members of the basis */
+    double *travel;    /* each move of the coefficients is added to this */
+    size_t pivots;
+
+    /* Scratch */
+    double *sides; /* 1 above the plane, -1 below it, 0 in the basis */
+    double *changes, *sizes;
+    Ranked *crossings;
+} Simplex;
+
+typedef enum {
+    SIMPLEX_OPTIMAL,
+    SIMPLEX_RAY,   /* the loss never rises along the basis's `edge`, however far the plane moves */
+    SIMPLEX_TIRED, /* after so many pivots, residuals and inverse should be worked out afresh */
+} SimplexOutcome;
+
+/* Pivots from the basis as it stands, whose gradient must hold the linear term alone. */
+SimplexOutcome simplex_run(Simplex *simplex);
+
+/* How far a member's balancing pull lies outside its bounds; negative if it is inside. */
+static inline double simplex_excess(double gain, double weight, double quantile) {
+    double over = gain - weight * (1 - quantile);
+    double under = -gain - weight * quantile;
+    return over > under ? over : under;
+}
