@@ -180,11 +180,12 @@ _Static_assert(sizeof all_options / sizeof *all_options <= MOST_OPTIONS, "raise 
 const Topic topics[] = {
     {"Data", "DATA is a CSV file, which may be compressed with gzip, an .xlsx workbook, or `-` for "
              "standard input."},
-    {"Formulas", "A FORMULA is in R's notation, in quotes: `'y ~ a + b'`. `.` is every other "
-                 "column, `a:b` an interaction, `a * b` both columns and their interaction, and `0 "
-                 "+` drops the intercept. Text columns are categories. The functions are `log`, "
-                 "`log1p`, `exp`, `sqrt`, `abs`, `poly(x, 2)`, `I(a / b)`, `factor`, `year`, "
-                 "`month`, `weekday` and `hour`. Put backticks around a name with spaces."},
+    {"Formulas",
+     "A FORMULA is in R's notation, in quotes, such as `'y ~ a + b'`. A dot stands for every other "
+     "column, `a:b` for an interaction, and `a * b` for both columns and their interaction; `0 +` "
+     "drops the intercept. Text columns are categories. The functions are `log`, "
+     "`log1p`, `exp`, `sqrt`, `abs`, `poly(x, 2)`, `I(a / b)`, `factor`, `year`, "
+     "`month`, `weekday` and `hour`. Put backticks around a name with spaces."},
     {"Output",
      "Results go to standard output. Notes, errors and, on a terminal, progress go to standard "
      "error. Each output appears whole or not at all: a run that fails or is interrupted leaves "

@@ -6,11 +6,19 @@
 
 enum { LINE_WIDTH = 80, OPTION_HELP_COLUMN = 24 };
 
+/* What is in backticks stays on one line. */
+static size_t word_length(const char *text) {
+    size_t length = 0;
+    for (bool typed = false; text[length] && (typed || text[length] != ' '); length++)
+        typed ^= text[length] == '`';
+    return length;
+}
+
 /* Prints prose without its backticks, from a cursor that already stands at `indent`. */
 static void print_wrapped(const char *text, size_t indent) {
     size_t column = indent;
     while (*text) {
-        size_t length = strcspn(text, " ");
+        size_t length = word_length(text);
         if (column > indent && column + 1 + length > LINE_WIDTH) {
             printf("\n%*s", (int)indent, "");
             column = indent;

@@ -7,7 +7,7 @@ static Point pixel_of(const Chart *chart, Point point) {
 }
 
 /* Which small squares of the plot already show a dot. */
-enum { SQUARE_SIZE = 7, SQUARES_ACROSS = 160 };
+enum { SQUARE_SIZE = 10, SQUARES_ACROSS = 160 };
 
 typedef struct {
     bool taken[SQUARES_ACROSS][SQUARES_ACROSS];

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Outside this range of powers of ten, an exponent is easier to read than a row of zeros. */
-enum { LEAST_PLAIN_POWER = -5, GREATEST_PLAIN_POWER = 11, MOST_PLAIN_DECIMALS = 12 };
+enum { LEAST_PLAIN_POWER = -4, GREATEST_PLAIN_POWER = 11, MOST_PLAIN_DECIMALS = 12 };
 
 static int power_of(double value) {
     return isfinite(value) && value != 0 ? (int)floor(log10(fabs(value))) : 0;

@@ -1,8 +1,17 @@
 #include "report/gallery.h"
 
 static const ChartKind *const kinds[] = {
-    &ranking_chart, &line_chart, &time_chart,  &agreement_chart, &residual_chart,
-    &normal_chart,  &fold_chart, &curve_chart, &descent_chart,   &coefficient_chart,
+    &ranking_chart,
+    &line_chart,
+    &time_chart,
+    &agreement_chart,
+    &residual_chart,
+    &normal_chart,
+    &fold_chart,
+    &curve_chart,
+    &descent_chart,
+    &few_coefficients_chart,
+    &many_coefficients_chart,
 };
 
 Exhibit gallery_exhibit(const taut_result *result, size_t index) {

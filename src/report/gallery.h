@@ -12,7 +12,8 @@ typedef struct {
 } ChartKind;
 
 extern const ChartKind line_chart, time_chart, agreement_chart, residual_chart, normal_chart;
-extern const ChartKind ranking_chart, coefficient_chart, fold_chart, curve_chart, descent_chart;
+extern const ChartKind ranking_chart, fold_chart, curve_chart, descent_chart;
+extern const ChartKind few_coefficients_chart, many_coefficients_chart;
 
 typedef struct {
     const ChartKind *kind; /* NULL past the last */

@@ -12,7 +12,7 @@ typedef struct {
     double value, low, high;
 } Estimate;
 
-enum { MOST_ESTIMATES = 30 };
+enum { FEW_ESTIMATES = 12, MOST_ESTIMATES = 30 };
 
 static void draw_estimates(Chart *chart, const Estimate *estimates, size_t count, Ink ink) {
     const char *names[MOST_ESTIMATES];
@@ -44,11 +44,19 @@ static bool is_standardized(const taut_model *model, size_t column) {
     return !intercept && isfinite(model->coefficients[column].standardized);
 }
 
-static bool has_coefficients(const taut_result *result) {
-    for (size_t i = 0; result->model && i < result->model->fit.plane.layout.count; i++)
-        if (is_standardized(result->model, i))
-            return true;
-    return false;
+static size_t count_standardized(const taut_model *model) {
+    size_t count = 0;
+    for (size_t i = 0; model && i < model->fit.plane.layout.count; i++)
+        count += is_standardized(model, i);
+    return count;
+}
+
+static bool has_many_coefficients(const taut_result *result) {
+    return count_standardized(result->model) > FEW_ESTIMATES;
+}
+
+static bool has_few_coefficients(const taut_result *result) {
+    return count_standardized(result->model) > 0 && !has_many_coefficients(result);
 }
 
 static int largest_first(const void *left, const void *right) {
@@ -89,7 +97,10 @@ static void draw_coefficients(const taut_result *result, Chart *chart) {
     draw_estimates(chart, estimates, count, INK_TRAIN);
 }
 
-const ChartKind coefficient_chart = {"coefficients", true, has_coefficients, draw_coefficients};
+const ChartKind few_coefficients_chart = {"coefficients", false, has_few_coefficients,
+                                          draw_coefficients};
+const ChartKind many_coefficients_chart = {"coefficients", true, has_many_coefficients,
+                                           draw_coefficients};
 
 static bool has_ranking(const taut_result *result) {
     return result->ranked_count > 1;

@@ -101,7 +101,7 @@ static const char *survey_bins(const taut_result *result, const Timeline *timeli
     if (!averaged)
         return result->target;
     if (!mixed)
-        return phrase(chart->out->arena, "mean %s", result->target);
+        return phrase(chart->out->arena, "mean %s per %s", result->target, chart->x.title);
     return phrase(chart->out->arena, "mean %s per %s%s", result->target, timeline->period.name,
                   result->split.kind == SPLIT_LAST ? " rows" : "");
 }

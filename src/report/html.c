@@ -35,9 +35,13 @@ static const char page_styles[] =
     ".notes{border-color:#e0a010;background:#fdf7e7;font-size:.94em}\n"
     ".notes ul{margin:0;padding-left:1.1em}\n"
     ".notes li{margin:.3em 0}\n"
+    ".notes summary{color:" QUIET_COLOUR ";cursor:pointer}\n"
+    ".lead{display:flex;flex-wrap:wrap;column-gap:4.5%}\n"
+    ".lead section{flex:1 1 auto;max-width:100%;min-width:47%}\n"
+    ".lead section:not(:has(table)){flex-basis:0}\n"
     ".charts{display:grid;grid-template-columns:1fr 1fr;column-gap:4.5%}\n"
-    "figure{margin:0;min-width:0;display:flex;flex-direction:column;"
-    "justify-content:space-between;break-inside:avoid}\n"
+    "figure{margin:0;min-width:0;display:grid;grid-row:span 2;grid-template-rows:subgrid;"
+    "break-inside:avoid}\n"
     "figure.wide{grid-column:1/-1}\n"
     "figcaption{margin-bottom:.4em}\n"
     "svg{display:block;width:100%;height:auto;overflow:visible}\n"
@@ -48,8 +52,10 @@ static const char page_styles[] =
     "h1{font-size:1.3em}\n"
     ".verdict p:first-child{font-size:1.06em}\n"
     "table{font-size:.82em}\n"
-    ".taut th,.taut td{padding-left:.9em}\n"
-    ".charts{display:block}\n"
+    ".taut th,.taut td{padding:.3em 0 .3em .9em!important;white-space:normal}\n"
+    ".taut :is(th,td):first-child{padding-left:0!important}\n"
+    ".taut .long{min-width:7em}\n"
+    ".lead,.charts,figure{display:block}\n"
     ".wide svg{display:none}\n"
     ".wide svg+svg{display:block}}\n"
     "@media print{body{padding:0;font-size:10pt}.taut .scroll{overflow:visible}}\n";
@@ -118,6 +124,26 @@ static void add_section_element(Buffer *out, const Section *section, bool titled
 
 /* ---- Wholes --------------------------------------------------------------------------------- */
 
+/* A long run of like notes is folded away, or it would bury the others. Returns the run's length.
+ */
+static size_t add_notes_of_a_kind(Buffer *out, const taut_note *notes, size_t most) {
+    enum { LONGEST_OPEN_RUN = 3 };
+    size_t run = 1;
+    while (run < most && strcmp(notes[run].code, notes[0].code) == 0)
+        run++;
+    buffer_add(out, "<li>");
+    add_escaped(out, notes[0].message, FOR_MARKUP);
+    if (run <= LONGEST_OPEN_RUN) {
+        buffer_add(out, "</li>\n");
+        return 1;
+    }
+    buffer_print(out, "<details><summary>%zu more like it</summary><ul>\n", run - 1);
+    for (size_t i = 1; i < run; i++)
+        add_element(out, "li", notes[i].message);
+    buffer_add(out, "</ul></details></li>\n");
+    return run;
+}
+
 static void add_verdict_and_notes(Buffer *out, const Document *document, const Notes *notes) {
     if (document->verdict.count > 0) {
         buffer_add(out, "<div class=\"verdict\">\n");
@@ -127,22 +153,22 @@ static void add_verdict_and_notes(Buffer *out, const Document *document, const N
     if (notes->count == 0)
         return;
     buffer_add(out, "<div class=\"notes\"><b>Notes</b><ul>\n");
-    for (size_t i = 0; i < notes->count; i++)
-        add_element(out, "li", notes->items[i].message);
+    for (size_t i = 0; i < notes->count;)
+        i += add_notes_of_a_kind(out, notes->items + i, notes->count - i);
     buffer_add(out, "</ul></div>\n");
 }
 
 /* Shrinking a wide chart for a phone would shrink its text, so it is drawn narrow as well. */
-static void add_exhibit(Buffer *out, Exhibit exhibit) {
+static void add_exhibit(Buffer *out, Exhibit exhibit, bool wide) {
     Arena scratch = {0};
     Buffer drawings = {.arena = &scratch};
-    if (exhibit.kind->wide)
+    if (wide)
         exhibit.kind->draw(exhibit.subject, &(Chart){.out = &drawings, .width = PAGE_WIDTH});
     Chart chart = {.out = &drawings, .width = COLUMN_WIDTH};
     exhibit.kind->draw(exhibit.subject, &chart);
 
     buffer_print(out, "<figure id=\"%s\"%s><figcaption>\n", exhibit.kind->name,
-                 exhibit.kind->wide ? " class=\"wide\"" : "");
+                 wide ? " class=\"wide\"" : "");
     add_element(out, "h2", chart.title);
     add_element(out, "p", chart.caption);
     buffer_add(out, "</figcaption>\n");
@@ -156,8 +182,13 @@ static void add_charts(Buffer *out, const taut_result *result) {
     const Sketch *sketch = NULL;
     buffer_add(out, "<div class=\"charts\">\n");
     Exhibit exhibit;
+    bool half_full = false;
     for (size_t i = 0; (exhibit = gallery_exhibit(result, i)).kind; i++) {
-        add_exhibit(out, exhibit);
+        /* A narrow chart with no partner takes the whole row. */
+        const ChartKind *next = gallery_exhibit(result, i + 1).kind;
+        bool wide = exhibit.kind->wide || (!half_full && (!next || next->wide));
+        half_full = !wide && !half_full;
+        add_exhibit(out, exhibit, wide);
         sketch = exhibit.subject->sketch;
     }
     buffer_add(out, "</div>\n");
@@ -167,6 +198,21 @@ static void add_charts(Buffer *out, const taut_result *result) {
             "<section><p>The charts draw on %s rows: a random sample, and the most extreme. "
             "Every figure in the text and the tables comes from all the rows.</p></section>\n",
             grouped((int64_t)sketch->count).text);
+}
+
+typedef enum { BEFORE_CHARTS, AFTER_CHARTS, AT_THE_END } Placing;
+
+static Placing placing_of(const Section *section) {
+    enum { LONG_TABLE = 20 };
+    if (section->leads)
+        return BEFORE_CHARTS;
+    return section->cells.count > LONG_TABLE * section->column_count ? AT_THE_END : AFTER_CHARTS;
+}
+
+static void add_sections(Buffer *out, const Document *document, Placing placing) {
+    for (size_t i = 0; i < document->section_count; i++)
+        if (placing_of(&document->sections[i]) == placing)
+            add_section_element(out, &document->sections[i], true);
 }
 
 void render_page(const Document *document, const taut_result *result, Buffer *out) {
@@ -182,13 +228,12 @@ void render_page(const Document *document, const taut_result *result, Buffer *ou
     add_element(out, "p", document->subtitle);
     buffer_add(out, "</header>\n");
     add_verdict_and_notes(out, document, &result->notes);
-    for (size_t i = 0; i < document->section_count; i++)
-        if (document->sections[i].leads)
-            add_section_element(out, &document->sections[i], true);
+    buffer_add(out, "<div class=\"lead\">\n");
+    add_sections(out, document, BEFORE_CHARTS);
+    buffer_add(out, "</div>\n");
     add_charts(out, result);
-    for (size_t i = 0; i < document->section_count; i++)
-        if (!document->sections[i].leads)
-            add_section_element(out, &document->sections[i], true);
+    add_sections(out, document, AFTER_CHARTS);
+    add_sections(out, document, AT_THE_END);
     buffer_add(out, "<footer>Made with Taut " TAUT_VERSION ".</footer>\n</body>\n</html>\n");
 }
 

@@ -18,12 +18,12 @@ static const char *setting_words(Arena *arena, const taut_result *result) {
     }
 }
 
-/* "a typical error (RMSE) of 42.4 in Sales (95%: 37.6 to 46.7)" */
+/* "a typical error (RMSE) in Sales of 42.4 (95%: 37.6 to 46.7)" */
 static const char *error_words(Arena *arena, const taut_result *result, const Measure *measure,
                                const taut_metrics *metrics) {
     double error = measure_in(measure, metrics);
     Buffer out = {.arena = arena};
-    buffer_print(&out, "a %s of %s in %s", measure->meaning, figure(error, 3).text, result->target);
+    buffer_print(&out, "a %s in %s of %s", measure->meaning, result->target, figure(error, 3).text);
     if (measure->offset == offsetof(taut_metrics, rmse) && metrics->rmse_low < metrics->rmse_high) {
         int place = place_of(error, 3);
         int finer = place_of(metrics->rmse_high - metrics->rmse_low, 1);
