@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+/* What is trimmed. Fixed-width exports pad with NUL. */
 static bool is_space(int32_t character) {
     enum { ZERO_WIDTH_SPACE = 0x200B, BYTE_ORDER_MARK = 0xFEFF };
     if (character < 0x80)
-        return character == ' ' || (character >= '\t' && character <= '\r');
+        return character == ' ' || character == '\0' || (character >= '\t' && character <= '\r');
     return character == ZERO_WIDTH_SPACE || character == BYTE_ORDER_MARK ||
            utf8proc_category(character) == UTF8PROC_CATEGORY_ZS;
 }
@@ -40,15 +41,21 @@ static taut_status trim_unicode(Text text, Text *trimmed, taut_error *error) {
             return FAIL(error, TAUT_BAD_DATA,
                         "the text is not UTF-8\n"
                         "save it as UTF-8, or name its encoding: --encoding windows-1252");
-        if (character == 0)
-            return FAIL(error, TAUT_BAD_DATA, "the text holds a NUL character");
         at += (size_t)size;
         if (!is_space(character))
             trimmed->length = (size_t)(text.bytes + at - trimmed->bytes);
         else if (trimmed->length == 0)
             trimmed->bytes = text.bytes + at;
     }
+    if (memchr(trimmed->bytes, '\0', trimmed->length))
+        return FAIL(error, TAUT_BAD_DATA, "the text holds a NUL character");
     return TAUT_OK;
+}
+
+/* A no-break space looks like any other, so it must not make a level of its own. */
+static int32_t plain_space(int32_t character, void *context) {
+    (void)context;
+    return utf8proc_category(character) == UTF8PROC_CATEGORY_ZS ? ' ' : character;
 }
 
 taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *error) {
@@ -59,8 +66,8 @@ taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *er
     TRY(trim_unicode(text, label, error));
     uint8_t *bytes = NULL;
     utf8proc_ssize_t length =
-        utf8proc_map((const uint8_t *)label->bytes, (utf8proc_ssize_t)label->length, &bytes,
-                     UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+        utf8proc_map_custom((const uint8_t *)label->bytes, (utf8proc_ssize_t)label->length, &bytes,
+                            UTF8PROC_STABLE | UTF8PROC_COMPOSE, plain_space, NULL);
     if (length < 0)
         return FAIL_MEMORY(error);
     Text composed = {(const char *)bytes, (size_t)length};

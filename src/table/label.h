@@ -4,8 +4,9 @@
 #include "base/buffer.h"
 #include "base/decimal.h"
 
-/* Trims `text` and puts it in Unicode's form NFC. `label` points into `text` or, if that had to
- * change, to a copy in `arena`. Text that is not UTF-8 is an error, which the caller locates. */
+/* Trims `text`, makes its spaces plain and puts it in Unicode's form NFC. `label` points into
+ * `text` or, if that had to change, to a copy in `arena`. Text that is not UTF-8 is an error, which
+ * the caller locates. */
 taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *error);
 
 /* The label of a number, or of a date's seconds. */
