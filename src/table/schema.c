@@ -53,7 +53,7 @@ static size_t edit_distance(const char *a, const char *b) {
 /* The column whose name is a likely slip for `name`, or else starts with it; or NULL. */
 static const char *nearest_name(const Schema *schema, const Schema *folded, const char *name) {
     size_t length = strlen(name);
-    size_t best = least(length, 3 + length / 4);
+    size_t best = least(length, 2 + (length + 1) / 4);
     const char *nearest = NULL;
     for (size_t i = 0; i < folded->count; i++) {
         const char *candidate = folded->columns[i].name;
