@@ -8,8 +8,7 @@ enum { MOST_LISTED = 8 };
 static const double COLLINEAR = 1000;
 
 static double norm_of(const Fit *fit, size_t column) {
-    GramColumn at = normal_column(&fit->plane.layout, column);
-    return sqrt(fabs(gram_entry(fit->gram, at, at).high));
+    return sqrt(fabs(normal_product(fit, column, column).high));
 }
 
 static void add_term(Buffer *sum, double factor, const char *name) {
@@ -140,6 +139,20 @@ taut_status explain_no_rows(const Job *job, const Tally *tally) {
                   usable ? "training row" : "row");
     else
         error_set(job->error, TAUT_BAD_DATA, "no rows are left to train on\nhold out fewer rows");
+    return source_locate(job->executor.source, 0, 0, job->error);
+}
+
+taut_status explain_out_of_range(const Job *job) {
+    const char *weights = job->design->spec.weights;
+    if (weights)
+        error_set(job->error, TAUT_BAD_DATA,
+                  "the weights in column \"%s\" are too large or too small to compute with\n"
+                  "multiply them all by a constant that brings them near 1: the fit stays the same",
+                  weights);
+    else
+        error_set(job->error, TAUT_BAD_DATA,
+                  "the values of a column differ in size by more than can be computed with\n"
+                  "inspect shows each column's range; --where leaves rows out");
     return source_locate(job->executor.source, 0, 0, job->error);
 }
 

@@ -17,4 +17,5 @@ const char *explain_unseen(const Job *job, UnseenCell unseen);
 
 /* These fail, with the reason. */
 taut_status explain_no_rows(const Job *job, const Tally *tally);
+taut_status explain_out_of_range(const Job *job);
 taut_status explain_wrong_count(const Job *job, const Layout *layout);

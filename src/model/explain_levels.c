@@ -57,7 +57,7 @@ static void explain_factor(const Job *job, const Factor *factor, const LevelOrde
         notes_add(job->notes, NOTE_LEFT_OUT,
                   "%s is \"%s\" in every fitted row, so it can explain nothing.", factor->label,
                   order->labels[0].bytes);
-    if (factor->kind != FACTOR_COLUMN || factor->by_value)
+    if (factor->by_value || factor->calendar || factor->kind == FACTOR_DATE)
         return;
     Spelling *levels = NEW(job->arena, Spelling, order->count);
     for (size_t i = 0; levels && i < order->count; i++)

@@ -90,8 +90,7 @@ static bool rescale_values(const Attempt *attempt) {
 static bool is_in_range(const Fit *fit) {
     const Layout *layout = &fit->plane.layout;
     for (size_t j = 0; j <= layout->count; j++) {
-        GramColumn at = normal_column(layout, j);
-        double squares = gram_entry(fit->gram, at, at).high;
+        double squares = normal_product(fit, j, j).high;
         bool vanished = squares == 0 && (j < layout->count || fit->gram->shape->precise);
         if (!vanished && !(squares > 0x1p-480 && squares < 0x1p480))
             return false;
@@ -120,8 +119,7 @@ static taut_status solve_all(const Attempt *attempt, bool *settled) {
         TRY(normal_set_up(job, attempt->arena, &attempt->grams[f], fit));
         if (!is_in_range(fit)) {
             if (attempt->precise)
-                return FAIL(job->error, TAUT_BAD_DATA,
-                            "the sizes of the values or weights lie too far apart to compute with");
+                return explain_out_of_range(job);
             verdict->need = NEEDS_PRECISION;
         } else if (job->settings.given) {
             TRY(take_given(job, attempt->arena, fit));

@@ -10,12 +10,7 @@ static const double TOLERATED = 1e-6;
 /* Solving in double-double costs less than a pass, unless the model is wider than this. */
 enum { WIDEST_PRECISE_AT_ONCE = 256 };
 
-GramColumn normal_column(const Layout *layout, size_t column) {
-    if (column == layout->count)
-        return (GramColumn){DENSE_BLOCK, (int32_t)layout->dense_count + 1};
-    ColumnOrigin origin = layout->origins[column];
-    return (GramColumn){origin.block, origin.index + (origin.block == DENSE_BLOCK)};
-}
+enum { SMALL_TABLE = 10000 };
 
 static Dd total_weight(const Gram *gram) {
     return gram_entry(gram, GRAM_CONSTANT, GRAM_CONSTANT);
@@ -30,9 +25,8 @@ Dd normal_spread(const Fit *fit, size_t column) {
 }
 
 double normal_inflation(const Fit *fit, size_t column) {
-    GramColumn at = normal_column(&fit->plane.layout, column);
-    Dd size =
-        fit->plane.layout.intercept ? normal_spread(fit, column) : gram_entry(fit->gram, at, at);
+    Dd size = fit->plane.layout.intercept ? normal_spread(fit, column)
+                                          : normal_product(fit, column, column);
     return matrix_get(&fit->squares.inverse, column, column).high * size.high;
 }
 
@@ -128,29 +122,10 @@ static void estimate_noise(const Equations *equations, Precision precision) {
     const Layout *layout = &fit->plane.layout;
     for (size_t j = 0; j <= layout->count; j++)
         equations->noise[j] = column_noise(equations->design, fit, j, precision);
-    GramColumn target = normal_column(layout, layout->count);
-    double size = fmax(sqrt(gram_entry(fit->gram, target, target).high),
+    double size = fmax(sqrt(normal_product(fit, layout->count, layout->count).high),
                        equations->noise[layout->count].uncertainty);
-    for (size_t j = 0; j < layout->count; j++) {
-        GramColumn at = normal_column(layout, j);
-        equations->scales[j] = size / sqrt(gram_entry(fit->gram, at, at).high);
-    }
-}
-
-static taut_status solve(const Equations *equations, bool precisely, Arena *arena,
-                         SolutionError *expected, taut_error *error) {
-    Fit *fit = equations->fit;
-    const Layout *layout = &fit->plane.layout;
-    Matrix products;
-    TRY(matrix_new(arena, layout->count + 1, layout->count + 1, precisely, &products, error));
-    for (size_t i = 0; i <= layout->count; i++)
-        for (size_t j = 0; j <= i; j++)
-            matrix_set(&products, i, j,
-                       gram_entry(fit->gram, normal_column(layout, i), normal_column(layout, j)));
-    estimate_noise(equations, precision_of(fit->gram->shape->precise, precisely));
-    TRY(least_squares_solve(arena, &products, equations->noise, &fit->squares, error));
-    *expected = least_squares_error(&fit->squares, equations->noise, equations->scales);
-    return TAUT_OK;
+    for (size_t j = 0; j < layout->count; j++)
+        equations->scales[j] = size / sqrt(normal_product(fit, j, j).high);
 }
 
 /* Only the precise pass may call a column aliased, unless no row has it at all. */
@@ -160,6 +135,43 @@ static bool is_assured(const Fit *fit, SolutionError expected) {
         if (fit->squares.aliased[j] && normal_column(layout, j).index != NO_CELL)
             return false;
     return expected.coefficients <= ASSURED && expected.std_errors <= ASSURED;
+}
+
+/* Tries the quicker ways first, and stops at one whose answer is assured. The last is the whole
+ * system in double-double, whose verdict on aliasing is final. */
+static taut_status solve(const Job *job, const Equations *equations, Arena *arena,
+                         SolutionError *expected) {
+    Fit *fit = equations->fit;
+    size_t count = fit->plane.layout.count;
+    bool precise_sums = fit->gram->shape->precise;
+    size_t size = 0;
+    int32_t block = equations_largest_block(&fit->plane.layout, &size);
+    /* Other losses and solvers start from the whitener, which absorbing does not give. */
+    bool absorb = count > WIDEST_PRECISE_AT_ONCE && 3 * size > count &&
+                  fit->loss.kind == LOSS_SQUARED && !job->settings.gradient_descent;
+    const struct {
+        bool worth_trying;
+        Method method;
+    } attempts[] = {
+        {!precise_sums && count - (absorb ? size : 0) > WIDEST_PRECISE_AT_ONCE,
+         {false, absorb ? block : NO_INDEX}},
+        {absorb, {true, block}},
+        {precise_sums || !absorb, {true, NO_INDEX}},
+    };
+    Arena *room = arena_child(arena);
+    if (!room)
+        return FAIL_MEMORY(job->error);
+    bool assured = false;
+    for (size_t i = 0; i < COUNT_OF(attempts) && !assured; i++) {
+        if (!attempts[i].worth_trying)
+            continue;
+        arena_free(room);
+        estimate_noise(equations, precision_of(precise_sums, attempts[i].method.precise));
+        TRY(equations_solve(room, fit, attempts[i].method, equations->noise, job->error));
+        *expected = least_squares_error(&fit->squares, equations->noise, equations->scales);
+        assured = is_assured(fit, *expected);
+    }
+    return TAUT_OK;
 }
 
 static taut_status refuse(const Job *job, const Fit *fit) {
@@ -200,11 +212,8 @@ taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdic
     Equations equations = {job->design, fit, NEW(arena, ColumnNoise, count + 1),
                            NEW(arena, double, count)};
     TRY(arena_check(arena, job->error));
-    SolutionError expected;
-    bool at_once = precise || count <= WIDEST_PRECISE_AT_ONCE;
-    TRY(solve(&equations, at_once, arena, &expected, job->error));
-    if (!at_once && !is_assured(fit, expected))
-        TRY(solve(&equations, true, arena, &expected, job->error));
+    SolutionError expected = {0};
+    TRY(solve(job, &equations, arena, &expected));
     /* Whether a fit is perfect is for the precise pass to say, too. */
     if (!precise && !(is_assured(fit, expected) && fit->squares.residual_sum.high > 0)) {
         verdict->need = NEEDS_PRECISION;
@@ -212,11 +221,14 @@ taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdic
     }
     if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED))
         return refuse(job, fit);
+    bool small = fit->row_count < SMALL_TABLE;
     bool saturated = fit->row_count == (int64_t)fit->squares.rank;
     if (saturated)
         fit->squares.residual_sum = dd(0);
     verdict->residual_floor = saturated ? INFINITY : expected.residual_floor;
-    if (precise && fmax(expected.coefficients, expected.std_errors) > ASSURED / 1000)
+    /* The whitening pass is cheap on small tables, where users count the digits. */
+    if (precise && fit->squares.whitener.high &&
+        fmax(expected.coefficients, expected.std_errors) > (small ? ASSURED / 1000 : ASSURED))
         verdict->need = NEEDS_WHITENING;
     else if (!saturated && !(expected.residual_sum <= (precise ? ROUNDING : ASSURED)))
         verdict->need = NEEDS_RESIDUALS;

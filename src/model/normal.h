@@ -1,7 +1,7 @@
 /* Solving a fit's normal equations, and judging whether the answer can be trusted. */
 #pragma once
 
-#include "model/fit.h"
+#include "model/equations.h"
 
 typedef struct {
     enum {
@@ -18,9 +18,6 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit);
 
 /* Fills in the least-squares solution and plane. Fails if no further pass could make it right. */
 taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict);
-
-/* Where a column of the layout is among the sums. The target comes after the last. */
-GramColumn normal_column(const Layout *layout, size_t column);
 
 /* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */
 Dd normal_spread(const Fit *fit, size_t column);

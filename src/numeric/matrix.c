@@ -57,6 +57,17 @@ void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, Cross
     }
 }
 
+taut_status matrix_transpose(Arena *arena, const Matrix *matrix, Matrix *transposed,
+                             taut_error *error) {
+    TRY(matrix_new(arena, matrix->columns, matrix->rows, matrix->low != NULL, transposed, error));
+    kernels()->algebra->transpose(matrix->high, matrix->stride, matrix->rows, matrix->columns,
+                                  transposed->high, transposed->stride);
+    if (matrix->low)
+        kernels()->algebra->transpose(matrix->low, matrix->stride, matrix->rows, matrix->columns,
+                                      transposed->low, transposed->stride);
+    return TAUT_OK;
+}
+
 void matrix_clear(const Matrix *matrix) {
     for (size_t i = 0; i < matrix->rows; i++) {
         NumbersOut row = matrix_row(matrix, i);

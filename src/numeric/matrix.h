@@ -42,6 +42,9 @@ static inline NumbersOut matrix_row(const Matrix *matrix, size_t row) {
     return (NumbersOut){part.high, part.low};
 }
 
+taut_status matrix_transpose(Arena *arena, const Matrix *matrix, Matrix *transposed,
+                             taut_error *error);
+
 void matrix_clear(const Matrix *matrix);
 
 /* `total` may be the larger. */

@@ -31,8 +31,8 @@ typedef Matrix CellTable;
 typedef struct {
     Magnitude magnitude; /* known in a precise state only */
     double shift;        /* dense values only */
-    double
-        as_added; /* the sum of squares about the shifts in force then: rounding scales with it */
+    /* The sum of squares about the shifts in force as rows were added: rounding scales with it. */
+    double as_added;
 } GramValue;
 
 typedef struct {

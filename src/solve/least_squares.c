@@ -144,15 +144,12 @@ taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSqua
 
     Matrix first = solution->whitener;
     Matrix transposed;
-    TRY(matrix_new(arena, count, count, true, &transposed, error));
+    TRY(matrix_transpose(arena, &step.whitener, &transposed, error));
     TRY(matrix_new(arena, count, count, true, &solution->whitener, error));
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = i; k < count; k++) {
-            matrix_set(&transposed, k, i, matrix_get(&step.whitener, i, k));
+    for (size_t i = 0; i < count; i++)
+        for (size_t k = i; k < count; k++)
             solution->coefficients[i] = dd_add_product(
                 solution->coefficients[i], matrix_get(&first, i, k), step.coefficients[k]);
-        }
-    }
     matrix_add_cross(&solution->whitener, &first, &transposed, 0);
     multiply_out(&solution->whitener, &solution->inverse);
     solution->residual_sum = step.residual_sum;

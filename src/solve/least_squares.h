@@ -18,7 +18,8 @@ typedef struct {
     Dd residual_sum;  /* of squares */
 
     /* Upper triangular. The columns of X * whitener are orthonormal, apart from aliased ones, which
-     * are 0. `inverse` is whitener * transpose(whitener): the inverse of X'X, in both triangles. */
+     * are 0. A solver may leave it out. `inverse` is whitener * transpose(whitener): the inverse of
+     * X'X, in both triangles. */
     Matrix whitener;
     Matrix inverse;
 

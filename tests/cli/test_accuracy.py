@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+
 from exact import Decimals, ExactFit, indicator, root
 
 PROMISED_DIGITS = 11
@@ -226,3 +227,24 @@ def test_a_perfect_fit_has_no_error_and_no_t_statistic(taut):
     assert [row["estimate"] for row in result["coefficients"]] == [0, 3]
     assert [row["statistic"] for row in result["coefficients"]] == [None, None]
     assert (result["residual_sd"], result["train"]["r2"]) == (0, 1)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + g + z", "y ~ 0 + g + x + z", "y ~ x + g + z + w"])
+def test_a_factor_of_many_levels_with_a_rare_reference(taut, formula):
+    """Such a factor is eliminated first. `w` depends on the level alone, and so is aliased."""
+    rng = np.random.default_rng(6)
+    level = np.concatenate([[0, 0], np.arange(1, 400), rng.integers(1, 400, size=3000)])
+    x, z, noise = np.round(rng.normal(size=(3, len(level))), 3)
+    y = np.round(x - z + level / 100 + noise, 3)
+    columns = {"x": x, "g": [f"g{k:03}" for k in level], "z": z, "w": level % 7, "y": y}
+    result = taut.json("fit", taut.table("d.csv", columns), formula)
+
+    dummies = level[:, None] == np.arange(400)
+    parts = [dummies, x, z] if "0 +" in formula else [np.ones(len(y)), x, dummies[:, 1:], z]
+    design = np.column_stack(parts)
+    estimates, [residual_sum], *_ = np.linalg.lstsq(design, y)
+    variances = (np.linalg.pinv(design) ** 2).sum(axis=1) * residual_sum / (len(y) - 402)
+    rows = result["coefficients"]
+    assert [row["estimate"] for row in rows[:402]] == pytest.approx(estimates, abs=1e-11)
+    assert [row["std_error"] for row in rows[:402]] == pytest.approx(variances**0.5, rel=1e-11)
+    assert [row["estimate"] for row in rows[402:]] == [None] * ("w" in formula)
