@@ -132,6 +132,8 @@ Arena *arena_new(void) {
     Arena *arena = NEW(&first, Arena, 1);
     if (arena)
         *arena = first;
+    else
+        arena_free(&first);
     return arena;
 }
 

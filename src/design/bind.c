@@ -28,8 +28,13 @@ static taut_status bind_column_factor(Binder *binder, const char *name, Factor *
         factor->kind = FACTOR_DATE;
         return program_load(program, column, &factor->input, binder->error);
     }
-    factor->kind = FACTOR_COLUMN;
     factor->by_value = type != COLUMN_TEXT;
+    if (binder->design->spec.where) {
+        factor->kind = FACTOR_LABELS;
+        factor->input = program_want(program, column, FORM_LABELS);
+        return TAUT_OK;
+    }
+    factor->kind = FACTOR_COLUMN;
     TRY(bind_codes(binder, column, MOST_LEVELS, &factor->input));
     factor->levels = program->wants[factor->input].levels;
     return TAUT_OK;

@@ -50,6 +50,15 @@ static taut_status level_of_value(const Factor *factor, LevelCache *cache, doubl
     return level_cache_add(cache, key, *code, error);
 }
 
+static taut_status level_of_label(const Factor *factor, LevelCache *cache, Text label,
+                                  int32_t *code, taut_error *error) {
+    LevelKey key = level_key(label);
+    if (level_cache_find(cache, key, code))
+        return TAUT_OK;
+    TRY(levels_intern(factor->levels, label, code, error));
+    return level_cache_add(cache, key, *code, error);
+}
+
 /* Codes are below 2^16, so eight fit a key as they are. More than that are mixed in. */
 static LevelKey key_of_levels(const CellFinder *finder, const Grouping *grouping, size_t row) {
     LevelKey key = {0};
@@ -91,7 +100,12 @@ taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *
         finder->levels[f] = lookup->codes ? lookup->codes : batch->columns[factor->input].codes;
         for (size_t row = 0; lookup->codes && row < batch->rows; row++) {
             lookup->codes[row] = LEVEL_MISSING;
-            if (!isnan(keys[row]))
+            if (isnan(keys[row]))
+                continue;
+            if (factor->kind == FACTOR_LABELS)
+                TRY(level_of_label(factor, &lookup->cache, batch->columns[factor->input].texts[row],
+                                   &lookup->codes[row], error));
+            else
                 TRY(level_of_value(factor, &lookup->cache, machine->slots[factor->input].high[row],
                                    &lookup->codes[row], error));
         }

@@ -4,15 +4,14 @@
 Levels *design_dictionary(const Design *design, size_t index) {
     if (index < design->factor_count)
         return design->factors[index].levels;
-    index -= design->factor_count;
+    size_t next = design->factor_count;
     for (size_t g = 0; g < design->grouping_count; g++)
-        if (design->groupings[g].factor_count > 1 && index-- == 0)
+        if (design->groupings[g].factor_count > 1 && next++ == index)
             return design->groupings[g].cells;
-    const int wants[] = {design->cluster, design->by};
-    for (size_t i = 0; i < COUNT_OF(wants); i++)
-        if (wants[i] != NO_INDEX && index-- == 0)
-            return design->program.wants[wants[i]].levels;
-    return NULL;
+    if (design->cluster != NO_INDEX && next++ == index)
+        return design->program.wants[design->cluster].levels;
+    return design->by != NO_INDEX && next == index ? design->program.wants[design->by].levels
+                                                   : NULL;
 }
 
 static taut_status adopt_levels(Levels *levels, Levels *known, taut_error *error) {

@@ -68,6 +68,7 @@ typedef struct {
 
 typedef enum {
     FACTOR_COLUMN,  /* the source gives codes */
+    FACTOR_LABELS,  /* the source gives text, so that rows which `where` leaves out add no levels */
     FACTOR_NUMBER,  /* the levels are the values of an expression */
     FACTOR_DATE,    /* the same, labelled as dates */
     FACTOR_CALENDAR /* month, weekday or hour: the codes are in calendar order */
@@ -76,7 +77,7 @@ typedef enum {
 typedef struct {
     const char *label;
     FactorKind kind;
-    size_t input; /* a want for FACTOR_COLUMN, otherwise a slot */
+    size_t input; /* a want for the first two kinds, otherwise a slot */
     const Calendar *calendar;
     const char *reference;
     bool by_value; /* labels that are numbers sort as numbers */

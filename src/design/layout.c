@@ -8,7 +8,6 @@ typedef struct {
     const BoundFormula *formula;
     const CellsSeen *seen;
     bool *is_factor; /* for each variable */
-
     Layout *layout;
     taut_error *error;
 } Builder;
@@ -158,7 +157,6 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
         .formula = bound,
         .seen = seen,
         .is_factor = NEW(arena, bool, terms->variable_count),
-
         .layout = layout,
         .error = error,
     };

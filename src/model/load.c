@@ -3,8 +3,9 @@
 #include "model/format.h"
 
 #include <errno.h>
-#include <jansson.h>
+
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct {
     Arena *arena;
@@ -71,9 +72,10 @@ static taut_status read_schema(const Loader *loader, Schema *schema) {
         if (json_unpack(json_array_get(columns, c), "{ss ss}", "name", &column->name, "type",
                         &type))
             return DAMAGED(loader, "columns");
-        while (strcmp(type, column_type_name(column->type)) != 0)
-            if (column->type++ == COLUMN_EMPTY)
-                return DAMAGED(loader, "columns");
+        while (column->type < COLUMN_EMPTY && strcmp(type, column_type_name(column->type)) != 0)
+            column->type++;
+        if (strcmp(type, column_type_name(column->type)) != 0)
+            return DAMAGED(loader, "columns");
     }
     return TAUT_OK;
 }
@@ -119,13 +121,24 @@ static taut_status read_cell(const Loader *loader, const Grouping *grouping, con
     return levels_intern(grouping->cells, (Text){joined.bytes, joined.length}, cell, loader->error);
 }
 
+static const json_t *find_cells(const Loader *loader, const Grouping *grouping) {
+    const json_t *levels = json_object_get(loader->document, "levels");
+    json_t *factors = grouping_factors(loader->design, grouping);
+    loader->arena->failed |= !factors;
+    const json_t *cells = NULL;
+    for (size_t i = 0; i < json_array_size(levels) && !cells; i++)
+        if (json_equal(json_object_get(json_array_get(levels, i), "factors"), factors))
+            cells = json_object_get(json_array_get(levels, i), "cells");
+    json_decref(factors);
+    return cells;
+}
+
 static taut_status read_layout(const Loader *loader) {
     const Design *design = loader->design;
     CellsSeen *seen = NEW(loader->arena, CellsSeen, design->grouping_count);
     for (size_t g = 0; g < design->grouping_count; g++) {
         const Grouping *grouping = &design->groupings[g];
-        const json_t *cells =
-            json_object_get(json_object_get(loader->document, "levels"), grouping->label);
+        const json_t *cells = find_cells(loader, grouping);
         bool *marks = NEW(loader->arena, bool, MOST_LEVELS);
         TRY(arena_check(loader->arena, loader->error));
         if (json_array_size(cells) == 0)
@@ -263,7 +276,7 @@ static taut_status read_document(Loader *loader) {
     if (status)
         return status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
     TRY(read_plane(loader));
-    return fit_has_intervals(&loader->model->fit) ? read_intervals(loader) : TAUT_OK;
+    return saves_intervals(&loader->model->fit) ? read_intervals(loader) : TAUT_OK;
 }
 
 static taut_status model_from(json_t *document, const json_error_t *problem, taut_model **model,
@@ -291,12 +304,33 @@ static taut_status model_from(json_t *document, const json_error_t *problem, tau
     return status;
 }
 
+static taut_status check_size(uint64_t bytes, taut_error *error) {
+    if (bytes > LARGEST_MODEL_BYTES)
+        return FAIL(
+            error, TAUT_BAD_MODEL,
+            "this is over %d MiB, larger than any saved model\nthe model comes before the data",
+            LARGEST_MODEL_BYTES >> 20);
+    return TAUT_OK;
+}
+
 taut_status taut_model_read(const char *json, size_t length, taut_model **model,
                             taut_error *error) {
     *model = NULL;
+    TRY(check_size(length, error));
     json_error_t problem;
     return model_from(json_loadb(json, length, JSON_REJECT_DUPLICATES, &problem), &problem, model,
                       error);
+}
+
+static taut_status load_file(FILE *file, taut_model **model, taut_error *error) {
+    struct stat info;
+    if (fstat(fileno(file), &info) == 0)
+        TRY(check_size((uint64_t)info.st_size, error));
+    json_error_t problem;
+    json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
+    if (!document && ferror(file))
+        return FAIL_SYSTEM(error, "cannot read it", errno);
+    return model_from(document, &problem, model, error);
 }
 
 taut_status taut_model_load(const char *path, taut_model **model, taut_error *error) {
@@ -304,13 +338,8 @@ taut_status taut_model_load(const char *path, taut_model **model, taut_error *er
     FILE *file = fopen(path, "rbe");
     if (!file)
         return FAIL_SYSTEM(error, path, errno);
-    json_error_t problem;
-    json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
-    int failure = ferror(file) ? errno : 0;
+    taut_status status = load_file(file, model, error);
     (void)fclose(file);
-    if (failure && !document)
-        return FAIL_SYSTEM(error, path, failure);
-    taut_status status = model_from(document, &problem, model, error);
     if (status && error->line)
         error_prefix(error, "%s:%lld: ", path, (long long)error->line);
     else if (status)

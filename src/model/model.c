@@ -40,8 +40,9 @@ static double std_error_of(const taut_model *model, size_t column) {
     const Fit *fit = &model->fit;
     Dd covariance = matrix_get(&fit->covariance, column, column);
     if (column == 0 && fit->plane.layout.intercept)
-        covariance = fit->std_errors == SE_CLASSICAL ? classical_intercept_covariance(fit)
-                                                     : intercept_covariance(fit);
+        covariance = fit->std_errors == SE_CLASSICAL && fit->squares.whitener.high
+                         ? classical_intercept_covariance(fit)
+                         : intercept_covariance(fit);
     double working = sqrt(fmax(covariance.high, 0)) * sqrt(fit->variance);
     return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
 }
@@ -92,8 +93,7 @@ static void summarise_squares(taut_model *model) {
     double degrees = (double)fit->df_residual;
     Dd residual = fit->squares.residual_sum;
     Dd spread = normal_spread(fit, layout->count);
-    GramColumn target = normal_column(layout, layout->count);
-    Dd total = layout->intercept ? spread : gram_entry(fit->gram, target, target);
+    Dd total = layout->intercept ? spread : normal_product(fit, layout->count, layout->count);
 
     model->residual_sd = sqrt(residual.high / degrees) / design_target(model->design)->scale;
     if (spread.high > 0)
@@ -139,7 +139,8 @@ bool model_needs_column(const taut_model *model, size_t column) {
 }
 
 /* The model's own columns with the types that it knows, then the source's others, for options. */
-static taut_status joint_schema(const Job *job, const taut_model *model, Schema *joint) {
+static taut_status joint_schema(const Job *job, const taut_model *model, DesignSpec *spec) {
+    Schema *joint = &spec->schema;
     const Schema *fitted = &model->design->spec.schema;
     const Schema *given = &job->executor.source->schema;
     *joint = (Schema){NEW(job->arena, ColumnInfo, fitted->count + given->count), 0};
@@ -147,12 +148,13 @@ static taut_status joint_schema(const Job *job, const taut_model *model, Schema 
     for (size_t c = 0; c < fitted->count; c++)
         if (model_needs_column(model, c))
             joint->columns[joint->count++] = fitted->columns[c];
-    size_t own = joint->count;
-    for (size_t c = 0; c < given->count; c++) {
+    /* Another spelling of a model's column is that column, and must not bring a type of its own. */
+    const Schema own = *joint;
+    bool options_name_columns = spec->where || spec->weights || spec->by;
+    for (size_t c = 0; options_name_columns && c < given->count; c++) {
         size_t same = 0;
-        while (same < own && strcmp(joint->columns[same].name, given->columns[c].name) != 0)
-            same++;
-        if (same == own)
+        taut_error absent;
+        if (schema_find(&own, given->columns[c].name, &same, &absent) != TAUT_OK)
             joint->columns[joint->count++] = given->columns[c];
     }
     return TAUT_OK;
@@ -162,7 +164,7 @@ taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec) {
     spec.formulas = model->design->spec.formulas;
     spec.dot = model->design->spec.dot;
     spec.where = job->options.where;
-    TRY(joint_schema(job, model, &spec.schema));
+    TRY(joint_schema(job, model, &spec));
     TRY(design_build(job->arena, &spec, NULL, &job->design, job->error));
     return design_adopt(job->design, model->design, job->error);
 }

@@ -4,7 +4,7 @@
 #include "base/csv_cell.h"
 #include "design/leverage.h"
 #include "kernels/kernels.h"
-#include "numeric/distributions.h"
+#include "model/format.h"
 
 typedef struct {
     const Fit *fit;
@@ -123,6 +123,10 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
         return FAIL(job->error, TAUT_BAD_MODEL, "this model has no intervals, because %s",
                     fit->given ? "its coefficients were given, not fitted"
                                : "it has as many coefficients as it had rows");
+    if (!fit->squares.inverse.high)
+        return FAIL(job->error, TAUT_BAD_MODEL,
+                    "a model of more than %s coefficients is saved without what intervals need",
+                    grouped(WIDEST_SAVED_INTERVALS).text);
     double level = job->options.level > 0 ? job->options.level : model->level;
     request->reach = fit_interval_reach(fit, level) / design_target(model->design)->scale;
     return TAUT_OK;
@@ -151,8 +155,11 @@ static taut_status find_kept(const Job *job, Wants *kept) {
 static taut_status write_header(const Job *job, const Request *request, const Wants *kept) {
     Buffer header = {.arena = job->arena};
     for (size_t k = 0; k < kept->count; k++) {
-        csv_add_text(&header, text_of(kept->items[k].name), request->verbatim);
-        buffer_add(&header, ",");
+        const char *name = kept->items[k].name;
+        bool clash = strcmp(name, "prediction") == 0 ||
+                     (request->interval && (strcmp(name, "low") == 0 || strcmp(name, "high") == 0));
+        csv_add_text(&header, text_of(name), request->verbatim);
+        buffer_add(&header, clash ? "_kept," : ",");
     }
     buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
     TRY(arena_check(job->arena, job->error));

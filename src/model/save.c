@@ -2,7 +2,6 @@
  * any failure to allocate. */
 #include "model/format.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 static json_t *number(double value) {
@@ -79,14 +78,26 @@ static json_t *cells_of(const Grouping *grouping, const BlockColumns *block, Are
     return cells;
 }
 
+json_t *grouping_factors(const Design *design, const Grouping *grouping) {
+    json_t *labels = json_array();
+    for (size_t i = 0; i < grouping->factor_count; i++)
+        labels = append(labels, json_string(design->factors[grouping->factors[i]].label));
+    return labels;
+}
+
 static json_t *levels_of(const taut_model *model, Arena *scratch) {
     const Design *design = model->design;
-    json_t *levels = json_object();
-    for (size_t b = 0; b < design->block_count; b++) {
-        const Grouping *grouping = &design->groupings[design->blocks[b].grouping];
-        const BlockColumns *block = &model->fit.plane.layout.blocks[b];
-        if (block->columns && !json_object_get(levels, grouping->label))
-            levels = with(levels, grouping->label, cells_of(grouping, block, scratch));
+    const BlockColumns *blocks = model->fit.plane.layout.blocks;
+    json_t *levels = json_array();
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        const Grouping *grouping = &design->groupings[g];
+        size_t b = 0;
+        while (b < design->block_count && !(design->blocks[b].grouping == g && blocks[b].columns))
+            b++;
+        if (b < design->block_count)
+            levels = append(levels,
+                            with(with(json_object(), "factors", grouping_factors(design, grouping)),
+                                 "cells", cells_of(grouping, &blocks[b], scratch)));
     }
     return levels;
 }
@@ -150,26 +161,48 @@ static json_t *document_of(const taut_model *model, Arena *scratch) {
     document = with(document, "levels", levels_of(model, scratch));
     document = with(document, "target", target_of(model));
     document = with(document, "coefficients", coefficients_of(model));
-    return fit_has_intervals(fit) ? with(document, "intervals", intervals_of(fit)) : document;
+    return saves_intervals(fit) ? with(document, "intervals", intervals_of(fit)) : document;
 }
 
-static int gather(const char *bytes, size_t length, void *buffer) {
-    buffer_append(buffer, bytes, length);
-    return 0;
+/* Jansson hands over a token at a time, and writers want large pieces. */
+typedef struct {
+    Buffer pending;
+    taut_writer writer;
+    taut_status status;
+    taut_error *error;
+} Output;
+
+static void flush(Output *output) {
+    output->status = arena_check(output->pending.arena, output->error);
+    if (output->status == TAUT_OK)
+        output->status = writer_write(output->writer, output->pending.bytes, output->pending.length,
+                                      output->error);
+    output->pending.length = 0;
+}
+
+static int gather(const char *bytes, size_t length, void *opaque) {
+    enum { PIECE = 64 << 10 };
+    Output *output = opaque;
+    buffer_append(&output->pending, bytes, length);
+    if (output->pending.length >= PIECE && output->status == TAUT_OK)
+        flush(output);
+    return output->status ? -1 : 0;
 }
 
 taut_status taut_model_write(const taut_model *model, taut_writer writer, taut_error *error) {
     Arena scratch = {0};
-    Buffer text = {.arena = &scratch};
+    Output output = {{.arena = &scratch}, writer, TAUT_OK, error};
     json_t *document = document_of(model, &scratch);
-    bool made = document && json_dump_callback(document, gather, &text, JSON_INDENT(1)) == 0;
+    if (document && json_dump_callback(document, gather, &output, JSON_INDENT(1)) == 0 &&
+        output.status == TAUT_OK) {
+        buffer_add(&output.pending, "\n");
+        flush(&output);
+    } else if (output.status == TAUT_OK) {
+        output.status = FAIL_MEMORY(error);
+    }
     json_decref(document);
-    buffer_add(&text, "\n");
-    taut_status status = made && !scratch.failed
-                             ? writer_write(writer, text.bytes, text.length, error)
-                             : FAIL_MEMORY(error);
     arena_free(&scratch);
-    return status;
+    return output.status;
 }
 
 static taut_status write_file(const taut_model *model, taut_file *file, taut_error *error) {

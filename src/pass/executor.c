@@ -1,6 +1,9 @@
 /* Threads draw tasks, each a run of units, and fill a set of states for each. Finished tasks are
  * merged strictly in order, by whichever thread finds the next one ready. Tasks depend on the data
- * and the scan alone, so the result has the same bits on any number of threads. */
+ * and the scan alone, so the result has the same bits on any number of threads.
+ *
+ * Three arenas are in play. The executor's holds what later scans reuse, the caller's holds this
+ * scan's outcome, and `scratch` holds whatever ends with the scan. */
 #include "pass/executor.h"
 
 #include "base/threads.h"
