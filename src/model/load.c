@@ -281,7 +281,8 @@ static taut_status read_document(Loader *loader) {
 
 static taut_status model_from(json_t *document, const json_error_t *problem, taut_model **model,
                               taut_error *error) {
-    if (!document && json_error_code(problem) == json_error_out_of_memory)
+    /* Jansson reports most failures to allocate as faults of syntax. */
+    if (!document && errno == ENOMEM)
         return FAIL_MEMORY(error);
     if (!document) {
         error_set(error, TAUT_BAD_MODEL,
@@ -318,6 +319,7 @@ taut_status taut_model_read(const char *json, size_t length, taut_model **model,
     *model = NULL;
     TRY(check_size(length, error));
     json_error_t problem;
+    errno = 0;
     return model_from(json_loadb(json, length, JSON_REJECT_DUPLICATES, &problem), &problem, model,
                       error);
 }
@@ -327,6 +329,7 @@ static taut_status load_file(FILE *file, taut_model **model, taut_error *error) 
     if (fstat(fileno(file), &info) == 0)
         TRY(check_size((uint64_t)info.st_size, error));
     json_error_t problem;
+    errno = 0;
     json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
     if (!document && ferror(file))
         return FAIL_SYSTEM(error, "cannot read it", errno);

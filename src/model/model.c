@@ -43,7 +43,7 @@ static double std_error_of(const taut_model *model, size_t column) {
         covariance = fit->std_errors == SE_CLASSICAL && fit->squares.whitener.high
                          ? classical_intercept_covariance(fit)
                          : intercept_covariance(fit);
-    double working = sqrt(fmax(covariance.high, 0)) * sqrt(fit->variance);
+    double working = sqrt(covariance.high < 0 ? 0 : covariance.high) * sqrt(fit->variance);
     return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
 }
 

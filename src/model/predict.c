@@ -17,17 +17,14 @@ typedef struct {
 
 typedef struct {
     Buffer text;
-    Entry *entries;
+
     int64_t unscored;
     UnseenCell unseen;
 } State;
 
-static taut_status start(const PassContext *context, void *opaque) {
-    const Request *request = context->request;
-    State *state = opaque;
-    state->text.arena = context->arena;
-    state->entries = NEW(context->arena, Entry, layout_most_entries(&request->fit->plane.layout));
-    return arena_check(context->arena, context->error);
+static taut_status start(const PassContext *context, void *state) {
+    ((State *)state)->text.arena = context->arena;
+    return TAUT_OK;
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
@@ -45,13 +42,14 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
     }
 }
 
-static double half_width(const PassContext *context, const State *state, const Rows *rows,
-                         size_t row) {
+static void find_half_widths(const PassContext *context, const Rows *rows, double *out) {
     const Request *request = context->request;
-    double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
-    double leverage = leverage_of_row(&request->fit->plane, &request->fit->squares.inverse,
-                                      context->design, rows, row, state->entries);
-    return request->reach * sqrt(noise + leverage);
+    leverage_of_rows(&request->fit->plane, &request->fit->squares.inverse, context->design, rows,
+                     out);
+    for (size_t row = 0; row < rows->count; row++) {
+        double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
+        out[row] = request->reach * sqrt(noise + out[row]);
+    }
 }
 
 static void add_line(const Request *request, const Column *kept, size_t row, const double *numbers,
@@ -77,10 +75,12 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
         buffer_append(&state->text, predictions, rows->count * sizeof *predictions);
         return arena_check(context->arena, context->error);
     }
+    double half_widths[BATCH_ROWS];
+    if (request->interval)
+        find_half_widths(context, rows, half_widths);
     for (size_t row = 0; row < rows->count; row++) {
         double centre = predictions[row];
-        double half =
-            request->interval && !isnan(centre) ? half_width(context, state, rows, row) : 0;
+        double half = request->interval ? half_widths[row] : 0;
         double numbers[] = {centre, centre - half, centre + half};
         if (csv)
             add_line(request, kept, row, numbers, &state->text);

@@ -49,8 +49,7 @@ taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *
     return TAUT_OK;
 }
 
-static const GramShape *shape_of(const PassContext *context, Arena *arena) {
-    const Design *design = context->design;
+GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, Arena *arena) {
     GramBlock *blocks = NEW(arena, GramBlock, design->block_count);
     for (size_t b = 0; blocks && b < design->block_count; b++) {
         const Block *block = &design->blocks[b];
@@ -63,9 +62,9 @@ static const GramShape *shape_of(const PassContext *context, Arena *arena) {
         .grouping_count = design->grouping_count,
         .blocks = blocks,
         .block_count = design->block_count,
-        .expected_rows = ((const SumsRequest *)context->request)->expected_rows,
+        .expected_rows = expected_rows,
         .weighted = design->weights != NO_INDEX,
-        .precise = context->precise,
+        .precise = precise,
     };
     return blocks ? NEW_COPY(arena, GramShape, &shape, 1) : NULL;
 }
@@ -73,7 +72,8 @@ static const GramShape *shape_of(const PassContext *context, Arena *arena) {
 static taut_status start(const PassContext *context, void *opaque) {
     const SumsRequest *request = context->request;
     SumsState *state = opaque;
-    state->shape = shape_of(context, context->arena);
+    state->shape =
+        sums_shape(context->design, context->precise, request->expected_rows, context->arena);
     state->parts = NEW(context->arena, Gram, request->part_count);
     state->cell_counts = NEW(context->arena, size_t, context->design->grouping_count);
     TRY(arena_check(context->arena, context->error));
@@ -153,7 +153,8 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
     const SumsRequest *request = context->request;
     SumsState *state = opaque;
     if (wire->reading)
-        state->shape = shape_of(context, wire->arena);
+        state->shape =
+            sums_shape(context->design, context->precise, request->expected_rows, wire->arena);
     wire->failed |= !state->shape;
     if (!WIRE_NEW(wire, state->parts, request->part_count))
         return;

@@ -24,6 +24,9 @@ extern const PassKind sums_pass;
 taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, SumsRequest *request,
                          taut_error *error);
 
+/* The shape of a design's rows, or NULL. */
+GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, Arena *arena);
+
 size_t sums_state_bytes(const SumsRequest *request, const Design *design);
 
 /* Merges the parts that make up `subset`. */
