@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, assert_all_finite, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,14 +17,24 @@ __all__ = ["LinearRegression", "QuantileRegressor"]
 
 # The library checks cells as it reads them. scikit-learn's own check would be another pass over the
 # data, as long as the fit itself, so it runs only to put a failure in the words that users know.
-_FEATURE_CHECKS = {"ensure_all_finite": False}
+_FEATURE_CHECKS = {"ensure_all_finite": False, "accept_sparse": True}
 _TARGET_CHECKS = {"ensure_all_finite": False, "ensure_2d": False}
+
+
+def _dense(features: Any) -> Any:
+    """Encoders hand a pipeline's next step a sparse matrix unless they are told not to."""
+    return features.toarray() if issparse(features) else features
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
     fit_intercept: bool
     se: str | None
     n_jobs: int | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _options(self) -> dict[str, Any]:
         return {"se": self.se or "none", "threads": self._threads()}
@@ -44,12 +55,15 @@ class _Regressor(RegressorMixin, BaseEstimator):
         except Error:
             assert_all_finite(features, input_name="X")
             assert_all_finite(target, input_name="y")
+            if weights is not None and not weights.any():
+                raise Error("every sample weight is zero") from None
             raise
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits the model. `sample_weight` has a number, 0 or more, for each row."""
         checks = (_FEATURE_CHECKS, _TARGET_CHECKS)
         features, targets = validate_data(self, X, y, validate_separately=checks)
+        features = _dense(features)
         if not self.__sklearn_tags__().target_tags.multi_output:
             targets = column_or_1d(targets, warn=True)
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
@@ -68,7 +82,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         """One prediction for each row of `X`, and for each target if there are several."""
         check_is_fitted(self)
-        features = validate_data(self, X, reset=False, **_FEATURE_CHECKS)
+        features = _dense(validate_data(self, X, reset=False, **_FEATURE_CHECKS))
         columns = [fit.predict(features, threads=self._threads()) for fit in self.fits_]
         if not np.isfinite(columns[0]).all():
             assert_all_finite(features, input_name="X")
