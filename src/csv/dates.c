@@ -99,7 +99,7 @@ static bool combine(DatePart year, DatePart month, DatePart day, Dd clock, Dd *s
 }
 
 static WrittenDate arrange_numbers(const DatePart parts[3], Dd clock) {
-    WrittenDate date = {NOT_A_DATE};
+    WrittenDate date = {.style = NOT_A_DATE};
     bool day_first = combine(parts[2], parts[1], parts[0], clock, &date.seconds);
     bool month_first = combine(parts[2], parts[0], parts[1], clock, &date.month_first_seconds);
     if (day_first) {
@@ -117,7 +117,7 @@ static WrittenDate arrange_numbers(const DatePart parts[3], Dd clock) {
 }
 
 static WrittenDate examine_parts(Text text) {
-    WrittenDate date = {NOT_A_DATE};
+    WrittenDate date = {.style = NOT_A_DATE};
     DatePart parts[3];
     char gaps[2];
     Dd clock;
@@ -168,7 +168,7 @@ static bool read_formatted(Text text, const char *format, Dd *seconds) {
 }
 
 WrittenDate date_examine(Text text, const char *format) {
-    WrittenDate date = {NOT_A_DATE};
+    WrittenDate date = {.style = NOT_A_DATE};
     if (text.length == 0 || text.length > LONGEST_DATE)
         return date;
     if (format && read_formatted(text, format, &date.seconds))

@@ -286,7 +286,7 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
     Head *head = NEW_RAW(scratch, Head, 1);
     if (!head)
         return FAIL_MEMORY(error);
-    head->piece = (Piece){.input = &grid->input, .end = grid->end, .arena = scratch};
+    head->piece = grid_piece(grid, scratch);
     head->count = 0;
     if (search.from.offset < grid->end &&
         (grid->delimiter ? read_head(&search, grid->delimiter, head)

@@ -11,7 +11,7 @@ RowReader row_reader(const taut_source *source, const Grid *grid, Arena *arena) 
         .grid = grid,
         .next = grid->start,
         .stop = grid->end,
-        .piece = {&grid->input, grid->end, grid->delimiter, arena},
+        .piece = grid_piece(grid, arena),
         .multiline = grid->multiline,
     };
 }

@@ -18,6 +18,10 @@ typedef struct {
     size_t piece_bytes; /* to read at once */
 } Grid;
 
+static inline Piece grid_piece(const Grid *grid, Arena *arena) {
+return (Piece){.input = &grid->input, .end = grid->end, .delimiter = grid->delimiter, .arena = arena};
+}
+
 typedef struct {
     const char *bytes;
     const uint32_t *bounds; /* row r's start at bounds[r * stride] */

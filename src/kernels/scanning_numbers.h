@@ -3,9 +3,9 @@
  * A tile of fields goes through three short loops, which overlap better in the CPU than one long:
  *
  *   gather   copies the words that end at each field's end
- *   parse    masks off what precedes the field, closes the gap left by the decimal mark, checks
- *            that only digits remain, and sums them to an integer
- *   scale    divides that integer by a power of ten
+ *   parse    masks off what precedes the field, closes the gap left by the decimal mark, and
+ *            checks that only digits remain
+ *   scale    sums the digits to an integer, and divides it by a power of ten
  *
  * One division of exact operands is correctly rounded (Clinger, "How to read floating point numbers
  * accurately"). An integer too long for that is held as two doubles, and the division's remainder
@@ -51,14 +51,12 @@ static const double tens_low[MOST_PLACES + 1] = {[EXACT_TENS + 1] = 8388608.0,
                                                  -8821361405306422640701865984.0};
 
 typedef struct {
-    /* From gather. Word 0 is a field's last. */
+    /* Word 0 is a field's last. Gathered as text, and parsed in place to a digit in each byte. */
     uint64_t words[MOST_NUMBER_WORDS][TILE_FIELDS];
-    int64_t lengths[TILE_FIELDS];
-    int64_t first_bytes[TILE_FIELDS];
+    uint64_t outlines[TILE_FIELDS]; /* the length, above the first byte: one store for both */
     int64_t exponents[TILE_FIELDS];
 
-    /* From parse. The value is (upper x 10^8 + lower) x 10^zeros / 10^places, ORed with signs. */
-    double upper[TILE_FIELDS], lower[TILE_FIELDS];
+    /* From parse. The value is the digits x 10^zeros / 10^places, ORed with signs. */
     uint64_t zeros[TILE_FIELDS], places[TILE_FIELDS];
     uint64_t signs[TILE_FIELDS]; /* the sign bit, or the bits of a NaN */
 } NumberTile;
@@ -106,37 +104,39 @@ KERNEL_INLINE void gather_fields(const Fields *fields, size_t words, bool loose,
             take_wrapping(&start, &end);
             tile->exponents[i] = take_exponent(start, &end);
         }
-        tile->lengths[i] = end - start;
-        tile->first_bytes[i] = (uint8_t)*start;
+        tile->outlines[i] = (uint64_t)(end - start) << 8 | (uint8_t)*start;
+
 #pragma GCC unroll 16
         for (size_t w = 0; w < words; w++)
             memcpy(&tile->words[w][i], end - 8 * (w + 1), 8);
     }
     for (size_t i = count; i % LANES; i++) {
-        tile->lengths[i] = tile->first_bytes[i] = tile->exponents[i] = 0;
+        tile->outlines[i] = 0;
+        tile->exponents[i] = 0;
         for (size_t w = 0; w < words; w++)
             tile->words[w][i] = 0;
     }
 }
 
 /* Removes each lane's last decimal mark, moving the bytes before it up by one. Returns how many
- * bytes follow it, and says which lanes had one. */
-KERNEL_INLINE LaneMask close_gap(Words *digits, size_t words, char mark, LaneMask *marked) {
+ * bytes follow it, and says which lanes had none. */
+KERNEL_INLINE LaneMask close_gap(Words *digits, size_t words, char mark, LaneMask *unmarked) {
     const uint64_t looked_for = mark ? EVERY_BYTE(1) : 0;
-    Words seen = {0};
+    Words none_yet = ~(Words){0};
     Words following = {0};
 #pragma GCC unroll 16
     for (size_t w = 0; w < words; w++) {
         Words marks = (Words)((Bytes)digits[w] == (uint8_t)(mark ^ '0')) & looked_for;
-        Words here = (Words)(marks != 0);
-        Words moving = seen | (here & ((marks << 8) - 1));
+        Words none_here = (Words)(marks == 0);
+        Words after_mark = -(marks << 8);
+        Words staying = none_yet & (none_here | after_mark);
         Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
-        digits[w] = (moving & moved) | (~moving & digits[w]);
-        following += ~moving & EVERY_BYTE(1);
-        seen |= here;
+        digits[w] = (staying & digits[w]) | (~staying & moved);
+        following += (words > 1 ? staying : after_mark) & EVERY_BYTE(1);
+        none_yet &= none_here;
     }
-    *marked = (LaneMask)seen;
-    return (LaneMask)(words_sum_bytes(following) & seen);
+    *unmarked = (LaneMask)none_yet;
+    return (LaneMask)(words_sum_bytes(following) & ~(words > 1 ? none_yet : (Words){0}));
 }
 
 /* Sets the powers of ten for the lanes from `i`, and returns those that have them in range. */
@@ -151,8 +151,9 @@ KERNEL_INLINE LaneMask apply_exponents(NumberTile *tile, size_t i, LaneMask plac
 
 /* Parses the lanes from `i`, and returns a bit for each that is a number or missing. */
 KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape) {
-    LaneMask length = (LaneMask)words_load(&tile->lengths[i]);
-    LaneMask negative = (LaneMask)words_load(&tile->first_bytes[i]) == '-';
+    Words outline = words_load(&tile->outlines[i]);
+    LaneMask length = (LaneMask)(outline >> 8);
+    LaneMask negative = (outline & UINT8_MAX) == '-';
     LaneMask size = length + negative;
     Words digits[MOST_NUMBER_WORDS];
 #pragma GCC unroll 16
@@ -161,46 +162,46 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
                     words_last_bytes(size - 8 * (int64_t)w);
     LaneMask missing = (length == 0) | ((length == (int64_t)shape.missing_length) &
                                         (digits[0] == shape.missing_word));
-    LaneMask marked;
-    LaneMask places = close_gap(digits, shape.words, shape.mark, &marked);
+    LaneMask unmarked;
+    LaneMask places = close_gap(digits, shape.words, shape.mark, &unmarked);
 
     Words above_nine = {0};
-    Lanes values[MOST_NUMBER_WORDS] = {0};
 #pragma GCC unroll 16
     for (size_t w = 0; w < shape.words; w++) {
         above_nine |= digits[w] | (digits[w] + EVERY_BYTE(0x80 - 10));
-        values[w] = words_to_lanes(words_decimal(digits[w]));
+        words_store(&tile->words[w][i], digits[w]);
     }
     int64_t room = shape.words < MOST_NUMBER_WORDS ? 8 * (int64_t)shape.words : MOST_CHARACTERS;
-    LaneMask fits = size < room + 1;
-    LaneMask valid = ((above_nine & EVERY_BYTE(0x80)) == 0) & fits & (size + marked > 0);
+    LaneMask has_digit = size - unmarked > 1;
+    LaneMask valid = has_digit & (((above_nine & EVERY_BYTE(0x80)) | (Words)(size > room)) == 0);
     if (shape.loose)
         valid &= apply_exponents(tile, i, places);
     else
         words_store(&tile->places[i], (Words)places);
-
-    lanes_store(&tile->lower[i], lanes_keep(valid, values[0]));
-    if (shape.words > 1)
-        lanes_store(&tile->upper[i], shape.words > 2 ? values[2] * 1e8 + values[1] : values[1]);
-    words_store(&tile->signs[i],
-                (Words)((negative & INT64_MIN) | (missing & (LaneMask)lanes_all(NAN))));
+    words_store(&tile->signs[i], (Words)negative << 63 | (Words)missing >> 1);
     return lanes_bits(valid | missing);
+}
+
+KERNEL_INLINE Lanes digits_value(const NumberTile *tile, size_t i, size_t word) {
+    return words_to_lanes(words_decimal(words_load(&tile->words[word][i])));
 }
 
 /* For up to 16 characters: 15 digits are exact, and 16 have no mark and so are rounded once. */
 KERNEL_INLINE void scale_short(const NumberTile *tile, size_t i, size_t words, double *high) {
-    Lanes integer = lanes_load(&tile->lower[i]);
+    Lanes integer = digits_value(tile, i, 0);
     if (words > 1)
-        integer = lanes_multiply_add(lanes_load(&tile->upper[i]), lanes_all(1e8), integer);
+        integer = lanes_multiply_add(digits_value(tile, i, 1), lanes_all(1e8), integer);
     Lanes value = integer / lanes_look_up(tens, &tile->places[i]);
     words_store(high + i, (Words)value | words_load(&tile->signs[i]));
 }
 
 KERNEL_INLINE DdLanes exact_integer(const NumberTile *tile, size_t i, size_t words) {
-    DdLanes lower = {lanes_load(&tile->lower[i]), {0}};
+    DdLanes lower = {digits_value(tile, i, 0), {0}};
     if (words == 1)
         return lower;
-    Lanes upper = lanes_load(&tile->upper[i]);
+    Lanes upper = digits_value(tile, i, 1);
+    if (words > 2)
+        upper = lanes_multiply_add(digits_value(tile, i, 2), lanes_all(1e8), upper);
     Lanes shifted = upper * 1e8;
     Lanes rest = lanes_product_error(upper, lanes_all(1e8), shifted) + lower.high;
     return lanes_exact_sum(shifted, rest);
@@ -225,9 +226,10 @@ KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, NumberShape 
     Lanes lost = correction - (value - quotient);
 
     Words signs = words_load(&tile->signs[i]);
+    LaneMask missing = signs << 1 != 0;
     words_store(high + i, (Words)value | signs);
     if (low)
-        lanes_store(low + i, (Lanes)((Words)lost ^ (signs & (uint64_t)INT64_MIN)) + 0.0);
+        lanes_store(low + i, lanes_keep(~missing, (Lanes)((Words)lost ^ signs)) + 0.0);
     return lanes_bits(value + lost * (1 + 0x1p-40) == value);
 }
 
