@@ -1,0 +1,154 @@
+"""The benchmarks' inputs. All are generated from fixed seeds; files are kept for the next run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Problem = tuple[Floats, Floats]
+
+
+def respond(features: Floats, noise: Floats) -> Problem:
+    slopes = np.linspace(-1, 2, features.shape[1]) / np.sqrt(features.shape[1])
+    return features, 3 + features @ slopes + noise
+
+
+def gaussian(rows: int, width: int) -> Problem:
+    random = np.random.default_rng(1)
+    return respond(random.standard_normal((rows, width)), random.standard_normal(rows))
+
+
+def column_major(rows: int, width: int) -> Problem:
+    features, target = gaussian(rows, width)
+    return np.asfortranarray(features), target
+
+
+def heavy_tailed(rows: int, width: int) -> Problem:
+    random = np.random.default_rng(2)
+    return respond(random.standard_normal((rows, width)), random.standard_t(3, rows))
+
+
+def skewed(rows: int, width: int) -> Problem:
+    """Log-normal noise, whose spread grows with the first feature."""
+    random = np.random.default_rng(3)
+    features = random.standard_normal((rows, width))
+    return respond(features, random.lognormal(size=rows) * (0.2 + np.abs(features[:, 0])))
+
+
+def tied(rows: int, width: int) -> Problem:
+    """Small integers throughout, so that a fifth or more of the rows lie on the optimal plane."""
+    random = np.random.default_rng(4)
+    features = random.integers(0, 4, (rows, width)).astype(np.float64)
+    noise = np.round(1.2 * random.standard_t(3, rows))
+    return features, features @ random.integers(-2, 3, width) + noise
+
+
+def as_frame(problem: Problem, unit: float = 1) -> pl.DataFrame:
+    features, target = problem
+    columns = {f"x{i + 1}": unit * column for i, column in enumerate(features.T)}
+    return pl.DataFrame(columns | {"y": unit * target})
+
+
+def decimals(width: int, unit: float = 100) -> Callable[[int], pl.DataFrame]:
+    return lambda rows: as_frame(heavy_tailed(rows, width), unit)
+
+
+def mixed_places(rows: int) -> pl.DataFrame:
+    """Integers, and decimals of one to six places without their trailing zeros."""
+    frame = as_frame(heavy_tailed(rows, 14), 100)
+    return frame.select(
+        pl.col(name).round(i % 7) if i % 7 else pl.col(name).cast(pl.Int64)
+        for i, name in enumerate(frame.columns, 1)
+    )
+
+
+def nearly_collinear(rows: int) -> pl.DataFrame:
+    """A condition number near 1e5, at which normal equations in double keep about six digits."""
+    frame = as_frame(heavy_tailed(rows, 10), 100)
+    return frame.with_columns(x2=pl.col("x1") + pl.col("x2") * 2e-5)
+
+
+def shop_sales(rows: int, levels: tuple[int, ...] = (300, 88, 12)) -> pl.DataFrame:
+    """Five numbers, three text factors, and dates in no order."""
+    random = np.random.default_rng(5)
+    frame = as_frame(gaussian(rows, 5), 10)
+    for name, count in zip(("shop", "product", "region"), levels, strict=True):
+        codes = random.integers(0, count, rows)
+        labels = pl.Series(name, [f"{name} {level}" for level in range(count)])
+        effects = random.normal(0, 5, count)[codes]
+        frame = frame.with_columns(labels.gather(codes), y=pl.col("y") + effects)
+    days = np.datetime64("2022-01-01") + random.integers(0, 1500, rows)
+    return frame.with_columns(pl.Series("date", days))
+
+
+def few_shops(rows: int) -> pl.DataFrame:
+    """Few enough levels for statsmodels to hold a column for each."""
+    return shop_sales(rows, (30, 12, 7)).cast({pl.String: pl.Categorical})
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    rows: int
+    make: Callable[[int], pl.DataFrame]
+    style: dict[str, Any] = field(default_factory=lambda: {"float_precision": 4})
+
+    def load(self, folder: Path, scale: float) -> Path:
+        """The file, which is generated if it is not there yet."""
+        rows = scaled(self.rows, scale)
+        path = folder / f"{self.name}-{rows}.csv"
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            self.make(rows).write_csv(partial, **self.style)
+            partial.rename(path)
+        return path
+
+
+@dataclass(frozen=True)
+class Arrays:
+    rows: int
+    width: int
+    make: Callable[[int, int], Problem]
+
+    def load(self, _: Path, scale: float) -> Problem:
+        return self.make(scaled(self.rows, scale), self.width)
+
+
+@dataclass(frozen=True)
+class Frame:
+    rows: int
+    make: Callable[[int], pl.DataFrame]
+
+    def load(self, _: Path, scale: float) -> pl.DataFrame:
+        return self.make(scaled(self.rows, scale))
+
+
+def scaled(rows: int, scale: float) -> int:
+    """Small inputs are about overheads, and keep their size."""
+    return max(round(rows * scale), min(rows, 2000))
+
+
+SHORT = File("short", 5_000_000, decimals(10))
+SEMICOLON = File(
+    "semicolon",
+    5_000_000,
+    decimals(10),
+    {"float_precision": 4, "separator": ";", "decimal_comma": True},
+)
+MIXED = File("mixed", 4_000_000, mixed_places, {})
+FULL = File("full", 1_000_000, decimals(20, unit=1), {})
+WIDE = File("wide", 100_000, decimals(500))
+COLLINEAR = File("collinear", 4_200_000, nearly_collinear)
+FACTORS = File("factors", 3_000_000, shop_sales, {"float_precision": 3})
+QUOTED = File(
+    "quoted",
+    3_000_000,
+    shop_sales,
+    {"float_precision": 3, "quote_style": "non_numeric", "line_terminator": "\r\n"},
+)
+SMALL = File("small", 300, decimals(5))

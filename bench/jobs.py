@@ -1,0 +1,182 @@
+"""The rows of the table: what each job reads, who runs it, and how their answers are compared."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import entrants
+import inputs
+import peers
+from entrants import command, estimates, held_out_rmse, numbers_slopes
+from inputs import Arrays, File, Frame, heavy_tailed
+from peers import SHOPS_FORMULA
+
+# A function from the input to the call to time, or the name of a peer in peers.R.
+Entrant = Callable[[Any], peers.Call] | str
+
+
+def as_given(_: Any, answer: Any) -> Any:
+    return answer
+
+
+def mean_absolute_error(data: Path | inputs.Problem, coefficients: Any) -> list[float]:
+    """Median fits need not be unique, so their losses are compared."""
+    table = pl.read_csv(data).to_numpy() if isinstance(data, Path) else np.column_stack(data)
+    return [np.abs(peers.residuals(table, np.asarray(coefficients))).mean()]
+
+
+def some_predictions(path: Path, _: Any) -> list[float]:
+    written = pl.read_csv(peers.predictions_path(path))["prediction"]
+    return [*written.gather_every(len(written) // 100), written[-1]]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    title: str
+    data: File | Arrays | Frame
+    taut: Entrant
+    fast: dict[str, Entrant]
+    usual: dict[str, Entrant]
+    comparable: Callable[[Any, Any], Any] = as_given
+    tolerance: float = 1e-8  # against the fastest peer, relative to the answer's largest number
+
+    @property
+    def entrants(self) -> dict[str, Entrant]:
+        return {"Taut": self.taut} | self.fast | self.usual
+
+
+def numbers(name: str, title: str, file: File, tolerance: float = 1e-8) -> Job:
+    fast: dict[str, Entrant] = {"polars + NumPy": peers.polars_numpy}
+    usual: dict[str, Entrant] = {"pandas + scikit-learn": peers.pandas_sklearn}
+    taut = command("fit", estimates, "y ~ .")
+    return Job(name, f"`fit`, {title}", file, taut, fast, usual, tolerance=tolerance)
+
+
+def factors(name: str, title: str, file: File) -> Job:
+    return Job(
+        name,
+        f"`fit`, {title}",
+        file,
+        command("fit", numbers_slopes, SHOPS_FORMULA),
+        {
+            "polars + tabmat": peers.polars_tabmat,
+            "data.table + fixest": "fixest",
+            "polars + fereg": peers.polars_fereg,
+        },
+        {"pandas + scikit-learn": peers.pandas_one_hot},
+    )
+
+
+def least_squares(name: str, title: str, data: Arrays) -> Job:
+    fast: dict[str, Entrant] = {"NumPy": peers.numpy_normal_equations}
+    usual: dict[str, Entrant] = {"scikit-learn": peers.sklearn_least_squares}
+    return Job(name, f"`fit_arrays`, {title}", data, entrants.arrays(), fast, usual)
+
+
+def median(name: str, title: str, data: Arrays, methods: str) -> Job:
+    """`methods` are those in the running on this shape. pinball-qr has all but pfnb."""
+    fast: dict[str, Entrant] = {}
+    for method in methods.split():
+        fast[f"quantreg `{method}`"] = method
+        if method != "pfnb":
+            fast[f"pinball-qr `{method}`"] = peers.pinball(method)
+    return Job(
+        name,
+        f"LAD on arrays, {title}",
+        data,
+        entrants.arrays(loss="absolute", se="none"),
+        fast,
+        {"statsmodels": peers.statsmodels_quantile},
+        mean_absolute_error,
+    )
+
+
+JOBS = [
+    numbers("short", "short decimals, 5M × 10", inputs.SHORT),
+    numbers("mixed", "integers and mixed places, 4M × 14", inputs.MIXED),
+    numbers("semicolon", "semicolons and decimal commas, 5M × 10", inputs.SEMICOLON),
+    numbers("full", "17-digit decimals, 1M × 20", inputs.FULL),
+    numbers("wide", "wide, 100k × 500", inputs.WIDE),
+    # It is the peer that keeps few digits here.
+    numbers("precise", "nearly collinear, 4.2M × 10", inputs.COLLINEAR, tolerance=1e-3),
+    factors("factors", "three text factors, 3M rows", inputs.FACTORS),
+    factors("quoted", "the same, quoted with CRLF", inputs.QUOTED),
+    Job(
+        "time",
+        "`evaluate --time`, the factors, unsorted dates",
+        inputs.FACTORS,
+        command("evaluate", held_out_rmse, SHOPS_FORMULA, "--time", "date"),
+        {
+            "polars + tabmat": peers.polars_tabmat_by_time,
+            "polars + fereg": peers.polars_fereg_by_time,
+        },
+        {"pandas + scikit-learn": peers.pandas_one_hot_by_time},
+    ),
+    Job(
+        "folds",
+        "`evaluate --folds 10`, 5M × 10",
+        inputs.SHORT,
+        command("evaluate", held_out_rmse, "y ~ .", "--folds", str(peers.FOLDS)),
+        {"polars + NumPy": peers.polars_numpy_folds},
+        {"pandas + scikit-learn": peers.pandas_sklearn_folds},
+        tolerance=1e-4,  # each draws its own folds
+    ),
+    Job(
+        "predict",
+        "`predict` to a file, 5M × 10",
+        inputs.SHORT,
+        entrants.predict,
+        {"polars": peers.polars_predict},
+        {"pandas": peers.pandas_predict},
+        some_predictions,
+    ),
+    Job(
+        "lad-file",
+        "`fit --loss absolute --se none`, 5M × 10",
+        inputs.SHORT,
+        command("fit", estimates, "y ~ .", "--loss", "absolute", "--se", "none"),
+        {"data.table + quantreg `pfn`": "fread_pfn"},
+        {"pandas + statsmodels": peers.pandas_statsmodels_quantile},
+        mean_absolute_error,
+    ),
+    Job(
+        "small",
+        "`fit`, 300 × 5, beside only reading the file",
+        inputs.SMALL,
+        command("fit", estimates, "y ~ ."),
+        {"`cat`": entrants.cat},
+        {},
+    ),
+    Job(
+        "frame",
+        "`taut.fit`, polars frame with factors, 1M rows",
+        Frame(1_000_000, inputs.few_shops),
+        entrants.data_frame,
+        {"tabmat": peers.frame_tabmat, "fereg": peers.frame_fereg},
+        {"statsmodels": peers.statsmodels_formula},
+    ),
+    Job(
+        "tiny",
+        "`fit_arrays`, with standard errors, 100 × 5",
+        Arrays(100, 5, inputs.gaussian),
+        entrants.arrays_with_errors,
+        {"statsmodels": peers.statsmodels_with_errors},
+        {},
+    ),
+    least_squares("tall", "10M × 10", Arrays(10_000_000, 10, inputs.gaussian)),
+    least_squares("fortran", "10M × 10 by columns", Arrays(10_000_000, 10, inputs.column_major)),
+    least_squares("medium", "1M × 100", Arrays(1_000_000, 100, inputs.gaussian)),
+    least_squares("broad", "100k × 1000", Arrays(100_000, 1000, inputs.gaussian)),
+    median("lad-small", "1,000 × 5", Arrays(1000, 5, heavy_tailed), "br fn pfn pfnb"),
+    median("lad-line", "1M × 1", Arrays(1_000_000, 1, heavy_tailed), "pfn pfnb"),
+    median("lad-tall", "1M × 10", Arrays(1_000_000, 10, heavy_tailed), "pfn pfnb"),
+    median("lad-skewed", "skewed, 1M × 10", Arrays(1_000_000, 10, inputs.skewed), "pfn pfnb"),
+    median("lad-medium", "100k × 50", Arrays(100_000, 50, heavy_tailed), "pfn pfnb"),
+    median("lad-wide", "20k × 200", Arrays(20_000, 200, heavy_tailed), "fn pfnb"),
+    median("lad-ties", "full of ties, 1M × 21", Arrays(1_000_000, 21, inputs.tied), "fn pfnb"),
+]

@@ -1,0 +1,299 @@
+"""The Python peers. Each takes an input and returns the call to time, so set-up costs it nothing.
+
+Libraries are imported inside the peer that uses them, since some are optional.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from inputs import Floats, Problem
+
+Call = Callable[[], Any]
+
+NUMBERS = ["x1", "x2", "x3", "x4", "x5"]
+FACTORS = ["shop", "product", "region"]
+SHOPS_FORMULA = f"y ~ {' + '.join(NUMBERS + FACTORS)}"
+FIXED_EFFECTS = f"y ~ {' + '.join(NUMBERS)} | {' + '.join(FACTORS)}"
+FOLDS = 10
+
+
+def with_ones(features: Floats) -> Floats:
+    return np.column_stack([np.ones(len(features)), features])
+
+
+def solve_table(table: Floats) -> Floats:
+    """Normal equations for the last column on the others and an intercept, with no copy."""
+    sums = np.ones(len(table)) @ table
+    gram = np.block([[len(table), sums], [sums[:, None], table.T @ table]])
+    return np.asarray(np.linalg.solve(gram[:-1, :-1], gram[:-1, -1]), dtype=np.float64)
+
+
+def residuals(table: Floats, coefficients: Floats) -> Floats:
+    return np.asarray(table[:, -1] - coefficients[0] - table[:, :-1] @ coefficients[1:])
+
+
+def rmse(errors: Floats) -> list[float]:
+    return [float(np.sqrt(np.mean(np.square(errors))))]
+
+
+def dialect(path: Path) -> tuple[str, str]:
+    with path.open(encoding="utf-8") as file:
+        return (";", ",") if ";" in file.readline() else (",", ".")
+
+
+def read_numbers(path: Path) -> pl.DataFrame:
+    separator, decimal = dialect(path)
+    return pl.read_csv(path, separator=separator, decimal_comma=decimal == ",")
+
+
+# ---- Least squares on a file of numbers: the answer is the coefficients
+
+
+def polars_numpy(path: Path) -> Call:
+    return lambda: solve_table(read_numbers(path).to_numpy())
+
+
+def pandas_sklearn(path: Path) -> Call:
+    import pandas as pd
+    from sklearn.linear_model import LinearRegression
+
+    def fit() -> list[float]:
+        separator, decimal = dialect(path)
+        frame = pd.read_csv(path, sep=separator, decimal=decimal)
+        model = LinearRegression().fit(frame.drop(columns="y"), frame["y"])
+        return [model.intercept_, *model.coef_]
+
+    return fit
+
+
+# ---- Factors: the answer is the numbers' slopes, or the test RMSE
+
+
+def read_shops(path: Path) -> pl.DataFrame:
+    types: dict[str, Any] = dict.fromkeys(FACTORS, pl.Categorical) | {"date": pl.Date}
+    return pl.read_csv(path, schema_overrides=types)
+
+
+def tabmat_design(frame: pl.DataFrame) -> Any:
+    import tabmat
+
+    blocks = [tabmat.DenseMatrix(with_ones(frame.select(NUMBERS).to_numpy()))]
+    for name in FACTORS:
+        # polars shares one dictionary among columns; make each factor's codes start at 0.
+        shared = frame[name].to_physical().to_numpy()
+        present = np.bincount(shared) > 0
+        codes = (np.cumsum(present, dtype=np.int32) - 1)[shared]
+        levels = np.arange(present.sum())
+        blocks.append(tabmat.CategoricalMatrix(codes, categories=levels, drop_first=True))
+    return tabmat.SplitMatrix(blocks)
+
+
+def tabmat_solve(design: Any, target: Floats, weights: Floats) -> Any:
+    return np.linalg.solve(design.sandwich(weights), design.transpose_matvec(weights * target))
+
+
+def tabmat_slopes(frame: pl.DataFrame) -> Any:
+    fitted = tabmat_solve(tabmat_design(frame), frame["y"].to_numpy(), np.ones(len(frame)))
+    return fitted[1 : 1 + len(NUMBERS)]
+
+
+def polars_tabmat(path: Path) -> Call:
+    return lambda: tabmat_slopes(read_shops(path))
+
+
+def polars_fereg(path: Path) -> Call:
+    import fereg
+
+    return lambda: fereg.feols(FIXED_EFFECTS, data=read_shops(path), vcov="iid", lean=True).coef()
+
+
+def latest_fifth(dates: Any) -> Any:
+    days = np.asarray(dates)
+    cut = len(days) * 4 // 5
+    return days >= np.partition(days, cut)[cut]
+
+
+def polars_tabmat_by_time(path: Path) -> Call:
+    def evaluate() -> list[float]:
+        frame = read_shops(path)
+        design, target = tabmat_design(frame), frame["y"].to_numpy()
+        test = latest_fifth(frame["date"].to_physical())
+        return rmse((target - design.matvec(tabmat_solve(design, target, 1.0 - test)))[test])
+
+    return evaluate
+
+
+def polars_fereg_by_time(path: Path) -> Call:
+    import fereg
+
+    def evaluate() -> list[float]:
+        frame = read_shops(path)
+        held_out = latest_fifth(frame["date"].to_physical())
+        train, test = frame.filter(~held_out), frame.filter(held_out)
+        model = fereg.feols(FIXED_EFFECTS, data=train, vcov="iid")
+        return rmse(test["y"].to_numpy() - model.predict(test))
+
+    return evaluate
+
+
+def one_hot_regression() -> Any:
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import LinearRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    steps = ("passthrough", NUMBERS), (OneHotEncoder(drop="first"), FACTORS)
+    return make_pipeline(make_column_transformer(*steps), LinearRegression())
+
+
+def pandas_one_hot(path: Path) -> Call:
+    import pandas as pd
+
+    def fit() -> Any:
+        frame = pd.read_csv(path)
+        return one_hot_regression().fit(frame, frame["y"])[-1].coef_[: len(NUMBERS)]
+
+    return fit
+
+
+def pandas_one_hot_by_time(path: Path) -> Call:
+    import pandas as pd
+
+    def evaluate() -> list[float]:
+        frame = pd.read_csv(path, parse_dates=["date"])
+        held_out = latest_fifth(frame["date"])
+        train, test = frame[~held_out], frame[held_out]
+        return rmse(test["y"] - one_hot_regression().fit(train, train["y"]).predict(test))
+
+    return evaluate
+
+
+def frame_tabmat(frame: pl.DataFrame) -> Call:
+    return lambda: tabmat_slopes(frame)
+
+
+def frame_fereg(frame: pl.DataFrame) -> Call:
+    import fereg
+
+    return lambda: fereg.feols(FIXED_EFFECTS, data=frame, vcov="iid", lean=True).coef()
+
+
+def statsmodels_formula(frame: pl.DataFrame) -> Call:
+    from statsmodels.formula.api import ols
+
+    table = frame.to_pandas()
+    return lambda: ols(SHOPS_FORMULA, table).fit().params[NUMBERS]
+
+
+# ---- Cross-validation: the answer is the pooled RMSE
+
+
+def polars_numpy_folds(path: Path) -> Call:
+    def evaluate() -> list[float]:
+        table = read_numbers(path).to_numpy(order="c")
+        fold = np.random.default_rng(0).integers(0, FOLDS, len(table))
+        errors = [residuals(table[fold == k], solve_table(table[fold != k])) for k in range(FOLDS)]
+        return rmse(np.concatenate(errors))
+
+    return evaluate
+
+
+def pandas_sklearn_folds(path: Path) -> Call:
+    import pandas as pd
+    from sklearn.linear_model import LinearRegression
+    from sklearn.model_selection import KFold, cross_val_predict
+
+    def evaluate() -> list[float]:
+        table = pd.read_csv(path).to_numpy()
+        folds = KFold(FOLDS, shuffle=True, random_state=0)
+        features, target = table[:, :-1], table[:, -1]
+        return rmse(target - cross_val_predict(LinearRegression(), features, target, cv=folds))
+
+    return evaluate
+
+
+# ---- Prediction: the answer is in a file
+
+
+def predictions_path(path: Path) -> Path:
+    return path.with_name("predictions.csv")
+
+
+def polars_predict(path: Path) -> Call:
+    intercept, *slopes = polars_numpy(path)()
+    terms = (pl.col(f"x{i}") * slope for i, slope in enumerate(slopes, 1))
+    plan = pl.scan_csv(path).select(prediction=intercept + pl.sum_horizontal(terms))
+    return lambda: plan.sink_csv(predictions_path(path))
+
+
+def pandas_predict(path: Path) -> Call:
+    import pandas as pd
+
+    fitted = polars_numpy(path)()
+
+    def predict() -> None:
+        predicted = pd.read_csv(path).drop(columns="y") @ fitted[1:] + fitted[0]
+        predicted.rename("prediction").to_csv(predictions_path(path), index=False)
+
+    return predict
+
+
+# ---- Arrays: the answer is the coefficients
+
+
+def numpy_normal_equations(problem: Problem) -> Call:
+    design = np.asarray(with_ones(problem[0]), order="F" if np.isfortran(problem[0]) else "C")
+    return lambda: np.linalg.solve(design.T @ design, design.T @ problem[1])
+
+
+def sklearn_least_squares(problem: Problem) -> Call:
+    from sklearn.linear_model import LinearRegression
+
+    def fit() -> list[float]:
+        model = LinearRegression().fit(*problem)
+        return [model.intercept_, *model.coef_]
+
+    return fit
+
+
+def statsmodels_with_errors(problem: Problem) -> Call:
+    from statsmodels.api import OLS
+
+    design = with_ones(problem[0])
+
+    def fit() -> Any:
+        result = OLS(problem[1], design).fit()
+        return [*result.params, *result.bse]
+
+    return fit
+
+
+def statsmodels_quantile(problem: Problem) -> Call:
+    from statsmodels.api import QuantReg
+
+    design = with_ones(problem[0])
+    return lambda: QuantReg(problem[1], design).fit().params
+
+
+def pandas_statsmodels_quantile(path: Path) -> Call:
+    import pandas as pd
+
+    def fit() -> Any:
+        table = pd.read_csv(path).to_numpy()
+        return statsmodels_quantile((table[:, :-1], table[:, -1]))()
+
+    return fit
+
+
+def pinball(method: str) -> Callable[[Problem], Call]:
+    def prepare(problem: Problem) -> Call:
+        from pinball import get_solver
+
+        design = np.asfortranarray(with_ones(problem[0]))
+        return lambda: get_solver(method).solve(design, problem[1], 0.5).coefficients
+
+    return prepare

@@ -1,0 +1,103 @@
+"""Times Taut beside its peers, checks that they agree, and prints a table.
+
+Peers are slow, so their times and answers are kept beside the inputs. R's peers run when Rscript
+(or the program that RSCRIPT names) has data.table, fixest and quantreg.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import table
+from jobs import JOBS, Job
+
+HERE = Path(__file__).resolve().parent
+# Some machines set these for old builds of OpenBLAS, and they slow NumPy down.
+HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    add = parser.add_argument
+    add("rows", nargs="*", metavar="ROW", help=f"of: {' '.join(job.name for job in JOBS)}")
+    add("--data", type=Path, default=HERE.parent / "build/bench", help="folder for 3 GB of inputs")
+    add("--scale", type=float, default=1.0, help="multiplies the number of rows")
+    add(
+        "--measure",
+        choices=["taut", "missing", "all", "none"],
+        default="missing",
+        help=(
+            "taut alone; Taut and the peers with no time yet (default); all; or none, to reprint"
+        ),
+    )
+    add("--publish", action="store_true", help="write the table into docs/performance.md")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - {job.name for job in JOBS}:
+        parser.error(f"there is no row {', '.join(sorted(unknown))}")
+    if options.publish and options.scale != 1:
+        parser.error("--publish is for the full scale")
+    return options
+
+
+def record_path(job: Job, options: argparse.Namespace) -> Path:
+    return Path(options.data, f"times-{job.name}-{options.scale:g}.json")
+
+
+def read_record(job: Job, options: argparse.Namespace) -> table.Record:
+    path = record_path(job, options)
+    stored = json.loads(path.read_text()) if path.exists() else {}
+    return {name: stored[name] for name in job.entrants if name in stored}
+
+
+def measure(job: Job, name: str, options: argparse.Namespace) -> Any:
+    """The entrant's measurement, or None if it cannot run."""
+    done = subprocess.run(
+        [sys.executable, HERE / "measure.py", job.name, name, options.data, str(options.scale)],
+        env={key: value for key, value in os.environ.items() if key not in HANDICAPS},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        reason = done.stderr if name == "Taut" else done.stderr.strip().rpartition("\n")[2]
+        print(f"{job.name}: {name} did not run: {reason}", file=sys.stderr)
+        return None
+    found = json.loads(done.stdout.splitlines()[-1])
+    print(f"{job.name}: {name} took {table.duration(found['seconds'])}", file=sys.stderr)
+    return found
+
+
+def update_record(job: Job, options: argparse.Namespace) -> None:
+    record = read_record(job, options)
+    due = {
+        "taut": ["Taut"],
+        "missing": [name for name in job.entrants if name == "Taut" or name not in record],
+        "all": list(job.entrants),
+        "none": [],
+    }
+    for name in due[options.measure]:
+        record.pop(name, None)
+        if found := measure(job, name, options):
+            record[name] = found
+        record_path(job, options).write_text(json.dumps(record))
+
+
+def main() -> int:
+    options = parse_options()
+    options.data.mkdir(parents=True, exist_ok=True)
+    chosen = [job for job in JOBS if job.name in options.rows or not options.rows]
+    for job in chosen:
+        update_record(job, options)
+    rows = [table.Row(job, read_record(job, options)) for job in chosen]
+    print(table.render(rows))
+    if options.publish:
+        table.publish([table.Row(job, read_record(job, options)) for job in JOBS])
+    return 0 if all(row.is_sound() for row in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
