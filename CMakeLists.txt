@@ -28,8 +28,8 @@ endif()
 
 include(cmake/libraries.cmake)
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(TAUT_COMMAND AND command_sources)
+if(TAUT_COMMAND)
+  file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
   taut_dependency(libzip libzip-dev)
   taut_dependency(expat libexpat1-dev)
   add_executable(taut ${command_sources})

@@ -7,6 +7,9 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 if(TARGET taut)
   install(TARGETS taut)
+  install(FILES docs/taut.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES cli/taut.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          RENAME taut)
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/taut)
