@@ -6,6 +6,7 @@
 #include "pass/quantile_survey.h"
 #include "pass/select.h"
 #include "pass/sums.h"
+#include "pass/whitened.h"
 
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
@@ -15,6 +16,7 @@ static const PassKind *const pass_kinds[] = {
     &select_pass,
     &sketch_pass,
     &sums_pass,
+    &whitened_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

@@ -96,6 +96,23 @@ size_t levels_count(Levels *levels) {
     return count;
 }
 
+void levels_truncate(Levels *levels, size_t count) {
+    monitor_enter(&levels->monitor);
+    LevelCache *codes = &levels->codes;
+    if (count < levels->count) {
+        levels->count = count;
+        /* Open addressing cannot simply lose an entry, so those that stay are entered anew. */
+        codes->count = count < levels->limit ? count : levels->limit;
+        for (size_t slot = 0; slot < codes->capacity; slot++)
+            codes->slots[slot] = (LevelSlot){0};
+        for (size_t code = 0; code < codes->count; code++) {
+            LevelKey key = level_key(levels->labels[code]);
+            *level_cache_slot(codes, key) = (LevelSlot){key, (int32_t)code, true};
+        }
+    }
+    monitor_leave(&levels->monitor);
+}
+
 taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error *error) {
     size_t end = levels_count(levels);
     WIRE(wire, end);

@@ -29,6 +29,9 @@ int32_t levels_find(Levels *levels, Text label); /* LEVEL_MISSING if absent */
 Text levels_label(Levels *levels, int32_t code);
 size_t levels_count(Levels *levels);
 
+/* Forgets every code from `count` on. No cache in front of the dictionary may be used again. */
+void levels_truncate(Levels *levels, size_t count);
+
 /* Carries the labels from the code `first` on. Reading interns them, in order. */
 taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error *error);
 

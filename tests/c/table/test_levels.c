@@ -71,6 +71,23 @@ static void labels_past_the_limit_fail_or_share_a_code(void **state) {
     arena_free(&arena);
 }
 
+static void truncation_forgets_the_later_labels_only(void **state) {
+    (void)state;
+    Arena arena = {0};
+    Race *race = NEW(&arena, Race, 1);
+    race->levels = levels_new(&arena, "shop", LABELS);
+    intern_all(race, 0);
+    levels_truncate(race->levels, 100);
+    assert_int_equal(levels_count(race->levels), 100);
+    for (size_t number = 0; number < LABELS; number++) {
+        char room[64];
+        int32_t code = race->codes[0][number];
+        assert_int_equal(levels_find(race->levels, numbered_label(number, room)),
+                         code < 100 ? code : LEVEL_MISSING);
+    }
+    arena_free(&arena);
+}
+
 static void a_short_key_is_the_text_and_its_length(void **state) {
     (void)state;
     for (size_t length = 0; length <= LEVEL_KEY_BYTES; length++) {
@@ -119,6 +136,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_agree_on_every_code),
         cmocka_unit_test(labels_past_the_limit_fail_or_share_a_code),
+        cmocka_unit_test(truncation_forgets_the_later_labels_only),
         cmocka_unit_test(a_short_key_is_the_text_and_its_length),
         cmocka_unit_test(a_number_has_one_label),
         cmocka_unit_test(text_that_looks_the_same_has_one_label),
