@@ -5,6 +5,7 @@ set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ARM_ROOT)
 set(arm_libraries ${ARM_ROOT}/usr/lib/aarch64-linux-gnu)
 set(ENV{PKG_CONFIG_LIBDIR} ${arm_libraries}/pkgconfig)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${ARM_ROOT})
