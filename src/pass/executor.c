@@ -35,6 +35,7 @@ typedef struct {
     Monitor monitor; /* guards the rest */
     size_t claimed, merged;
     bool merging;
+ bool guessed; /* some task has */
     taut_status status;
 } Run;
 
@@ -141,8 +142,9 @@ static void do_next_task(Thread *thread) {
     const Position *start = executor->starts ? &executor->starts[task->first_unit] : NULL;
     if (index == run->merged)
         start = &run->next;
+ run->guessed |= !start;
 
-    monitor_leave(&run->monitor);
+ monitor_leave(&run->monitor);
     task->status = fill_task(thread, task, start);
     monitor_enter(&run->monitor);
     if (task->status == TAUT_CANCELLED)
@@ -217,6 +219,28 @@ static taut_status run_tasks(Run *run, Arena *scratch) {
     return run->status;
 }
 
+static size_t *count_levels(const Design *design, Arena *scratch) {
+    size_t count = 0;
+    while (design && design_dictionary(design, count))
+        count++;
+    size_t *levels = NEW(scratch, size_t, count);
+    for (size_t i = 0; levels && i < count; i++)
+        levels[i] = levels_count(design_dictionary(design, i));
+    return levels;
+}
+
+/* A wrong guess reads quoted text as rows, and may fill a dictionary with it. So a scan that fails
+ * after learning many levels is undone, to be run again once every unit's start is known. */
+static bool forget_new_levels(const Design *design, const size_t *known) {
+    enum { MANY = 100 };
+    size_t learnt = 0;
+    for (size_t i = 0; design && !design->learnt && design_dictionary(design, i); i++)
+        learnt += levels_count(design_dictionary(design, i)) - known[i];
+    for (size_t i = 0; learnt > MANY && design_dictionary(design, i); i++)
+        levels_truncate(design_dictionary(design, i), known[i]);
+    return learnt > MANY;
+}
+
 static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena *scratch) {
     taut_source *source = executor->source;
     taut_error *error = executor->error;
@@ -233,9 +257,18 @@ static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena 
     if (numbered && !executor->starts && !source->unit_rows && source->unit_count > 1)
         TRY(executor_run(executor, &(Scan){0}, scratch));
 
+    size_t *known_levels = count_levels(scan->design, scratch);
+    TRY(arena_check(scratch, error));
     executor->scans_run++;
     TRY(states_start(scan, arena, &run.total, error));
-    TRY(run_tasks(&run, scratch));
+    taut_status status = run_tasks(&run, scratch);
+    if (status == TAUT_BAD_DATA && run.guessed && !scan->short_tasks && forget_new_levels(scan->design, known_levels)) {
+        taut_error first = *error;
+        if (executor_run(executor, &(Scan){0}, scratch) == TAUT_OK)
+            return executor_run(executor, scan, arena);
+        *error = first;
+    }
+    TRY(status);
     if (source->kind->conclude)
         TRY(source->kind->conclude(source, &run.bound.wants, error));
     if (!executor->starts)

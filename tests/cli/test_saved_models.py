@@ -1,0 +1,114 @@
+"""Saving, loading and predicting."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+RELEASED = Path(__file__).parent / "models"
+
+
+@pytest.fixture
+def shops(taut):
+    rng = np.random.default_rng(0)
+    columns = {
+        "x": np.round(rng.normal(50, 5, size=90), 2),
+        "shop": rng.choice(["east", "north", "west, upper"], size=90),
+        "open": rng.choice(["no", "yes"], size=90),
+        "w": rng.integers(1, 5, size=90),
+        "y": np.round(rng.normal(size=90), 3),
+    }
+    taut.table("d.csv", columns)
+    return pd.DataFrame(columns)
+
+
+def predictions(taut, *arguments):
+    _, *rows = csv.reader(taut.output("predict", *arguments).splitlines())
+    return np.array([[np.nan if cell == "NA" else float(cell) for cell in row] for row in rows])
+
+
+@pytest.mark.parametrize(
+    "formula", ["y ~ x", "y ~ 0 + shop + x", "y ~ x * shop + open", "y ~ x + shop * open"]
+)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_predictions_and_intervals_agree_with_statsmodels(taut, shops, formula, weighted):
+    weights = shops["w"] if weighted else np.ones(90)
+    taut.output("fit", "d.csv", formula, "--save", "m.json", *["--weights", "w"] * weighted)
+    oracle = smf.wls(formula, shops, weights=weights).fit().get_prediction(shops, weights=weights)
+    expected = np.column_stack([oracle.predicted_mean, oracle.conf_int(obs=True, alpha=0.2)])
+    got = predictions(taut, "m.json", "d.csv", "--interval", "--level", 0.8)
+    assert got == pytest.approx(expected, abs=1e-10)
+
+
+def test_the_documented_recipe_gives_the_predictions(taut, shops):
+    taut.output("fit", "d.csv", "y ~ x + open", "--save", "m.json")
+    model = json.loads((taut.folder / "m.json").read_text())
+    columns = [1, shops["x"], shops["open"] == "yes"]
+    total = model["target"]["centre"] + sum(
+        sum(c["working"]) * (x * c["scale"] - c["centre"])
+        for c, x in zip(model["coefficients"], columns, strict=True)
+    )
+    assert predictions(taut, "m.json", "d.csv")[:, 0] == pytest.approx(total, abs=1e-14)
+
+
+def test_a_combination_of_levels_that_was_never_fitted_gets_no_prediction(taut):
+    taut.write("d.csv", "g,h,y\na,u,1\na,u,3\na,v,5\nb,u,9\n")
+    taut.output("fit", "d.csv", "y ~ g * h", "--save", "m.json")
+    done = taut.run("predict", "m.json", taut.write("new.csv", "h,g\nv,a\nv,b\nu,a\n"))
+    assert done.stdout.split() == ["prediction", "5", "NA", "2"]
+    assert 'g = "b" with h = "v"' in done.stderr
+
+
+def test_a_column_spelt_in_another_case_keeps_the_models_type(taut):
+    taut.output("fit", taut.write("d.csv", "G,y\n1,2\n2,4\n4,8\n"), "y ~ g", "--save", "m.json")
+    assert taut.output("predict", "m.json", "-", stdin="g\n3\n").split() == ["prediction", "6"]
+    assert "foo" in taut.error("predict", "m.json", "-", "--where", "k > 0", stdin="g,k\nfoo,1\n")
+
+
+def test_a_column_named_like_an_interaction_is_kept_apart_from_it(taut):
+    taut.write("d.csv", "a,b,a:b,y\np,u,k,1\np,v,k,2\nq,u,k,4\nq,v,k,8\np,u,m,17\n")
+    taut.output("fit", "d.csv", "y ~ a * b + `a:b`", "--save", "m.json")
+    assert predictions(taut, "m.json", "d.csv")[:, 0] == pytest.approx([1, 2, 4, 8, 17])
+
+
+def test_kept_text_cannot_run_in_a_spreadsheet_and_names_stay_distinct(taut):
+    taut.output("fit", taut.write("d.csv", "x,y\n1,2\n2,4\n4,8\n"), "y ~ x", "--save", "m.json")
+    taut.write("new.csv", 'x,prediction\n-1,=1+1\n2,"say ""hi"", @you"\n3,@cmd\n')
+    assert taut.output("predict", "m.json", "new.csv", "--keep", "all").splitlines() == [
+        "x,prediction_kept,prediction",
+        "-1,'=1+1,-2",
+        '2,"say ""hi"", @you",4',
+        "3,'@cmd,6",
+    ]
+    assert "\n=1+1," in taut.output(
+        "predict", "m.json", "new.csv", "--keep", "prediction", "--verbatim"
+    )
+
+
+def test_an_edited_estimate_is_noticed(taut, shops):
+    taut.output("fit", "d.csv", "y ~ x", "--save", "m.json")
+    model = json.loads((taut.folder / "m.json").read_text())
+    model["coefficients"][1]["estimate"] = 3
+    assert "estimate of x" in taut.error(
+        "predict", taut.write("m.json", json.dumps(model)), "d.csv"
+    )
+
+
+def test_rows_left_out_by_a_condition_add_no_levels(taut):
+    taut.table("d.csv", {"k": range(20_000), "y": range(20_000)})
+    estimates = taut.estimates("fit", "d.csv", "y ~ factor(k)", "--where", "k > 5 & k < 9")
+    assert estimates == {"(Intercept)": 6, "factor(k)[7]": 1, "factor(k)[8]": 2}
+
+
+def test_a_model_of_format_1_still_opens(taut):
+    """The file was saved by the first release, from rows with y = 1 + 2 t + 10 [g = b] ± 1."""
+    taut.write("new.csv", "t,g\n1700000000000000005,b\n1700000000000000000,a\n")
+    got = predictions(taut, RELEASED / "format-1.json", "new.csv", "--interval")
+    assert got[:, 0].tolist() == [21, 1]
+    t_975_on_5_degrees, variance, leverage = 2.5705818356363155, 8 / 5, 1 / 4 + 0.5**2 / 2
+    half = t_975_on_5_degrees * (variance * (1 + leverage)) ** 0.5
+    assert got[1, 2] - got[1, 0] == pytest.approx(half, rel=1e-13)
