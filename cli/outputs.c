@@ -89,6 +89,19 @@ taut_status outputs_add_folder(Outputs *outputs, const char *path, taut_error *e
     return REFUSE(error, TAUT_IO_ERROR, "", "cannot write into %s: %s", path, strerror(number));
 }
 
+/* After one failed write a file refuses all others, and its commit reports why. */
+static void explain_file(taut_file *file, taut_error *error) {
+    taut_writer writer = taut_file_writer(file);
+    if (file && writer.write(writer.context, "", 0) != 0)
+        taut_file_commit(file, error);
+}
+
+void outputs_explain(const Outputs *outputs, taut_error *error) {
+    for (size_t i = 0; i < outputs->file_count; i++)
+        explain_file(outputs->files[i], error);
+    explain_file(outputs->standard_output, error);
+}
+
 /* Standard output comes last: if its reader has gone, SIGPIPE ends the run with the files safe. */
 taut_status outputs_commit(Outputs *outputs, taut_error *error) {
     for (size_t i = 0; i < outputs->file_count; i++)

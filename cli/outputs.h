@@ -30,5 +30,9 @@ void outputs_protect(Outputs *outputs, const char *input);
 taut_status outputs_add(Outputs *outputs, const char *path, taut_writer *writer, taut_error *error);
 
 taut_status outputs_add_folder(Outputs *outputs, const char *path, taut_error *error);
+
+/* A job can only say that "the output" failed. If one did, this rewrites the error to name it. */
+void outputs_explain(const Outputs *outputs, taut_error *error);
+
 taut_status outputs_commit(Outputs *outputs, taut_error *error);
 void outputs_free(Outputs *outputs);

@@ -128,6 +128,7 @@ static taut_status run_steps(Run *run) {
     taut_status status = run_job(run);
     if (status == TAUT_OK)
         status = write_results(run);
+    outputs_explain(&run->outputs, run->error);
     CHECK(stop_watching(&progress, status));
     CHECK(outputs_commit(&run->outputs, run->error));
     print_notes(run->result);

@@ -84,9 +84,13 @@ static int begin_stream(taut_file *file, int fd) {
     return 0;
 }
 
-static int open_spool(taut_file *file) {
+static const char *spool_folder(void) {
     const char *folder = getenv("TMPDIR");
-    char *name = arena_print(&file->arena, "%s/taut-XXXXXX", folder && *folder ? folder : "/tmp");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static int open_spool(taut_file *file) {
+    char *name = arena_print(&file->arena, "%s/taut-XXXXXX", spool_folder());
     if (!name)
         return ENOMEM;
     file->spool = mkostemp(name, O_CLOEXEC);
@@ -279,6 +283,12 @@ taut_writer taut_file_writer(taut_file *file) {
 }
 
 taut_status taut_file_commit(taut_file *file, taut_error *error) {
+    if (file->failure && file->failure != ENOMEM && file->holding)
+        return FAIL(error, TAUT_IO_ERROR,
+                    "cannot hold the output for %s in %s: %s\nwrite it to a file, or set TMPDIR to "
+                    "a folder with room",
+                    file->path, spool_folder(), strerror(file->failure));
+    file->holding = false;
     if (!file->failure && !file->committed)
         file->failure = file->target ? replace(file) : release_held(file);
     if (file->failure)
