@@ -1,0 +1,99 @@
+"""taut inspect, against NumPy."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+
+def columns(taut, *arguments):
+    return {column["name"]: column for column in taut.json("inspect", *arguments)["columns"]}
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e9, 1), (0, 1e200), (0, 1e-200)])
+def test_numbers_agree_with_numpy(taut, offset, unit):
+    random = np.random.default_rng(3)
+    x, noise = random.integers(-999, 999, size=(2, 120_000)).astype(float)
+    y = x + noise
+    has_x, has_y = random.random((2, len(x))) > 0.1
+    cells = {
+        "x": np.where(has_x, (x + offset) * unit, None),
+        "y": np.where(has_y, y, None),
+        "k": 0 * x,
+    }
+    found = columns(taut, taut.table("d.csv", cells), "--target", "y")
+    both, x_alone = has_x & has_y, x[has_x]
+    assert found["x"]["missing"] == (~has_x).sum()
+    assert [found["x"][field] / unit for field in ("min", "max", "mean")] == pytest.approx(
+        offset + np.array([x_alone.min(), x_alone.max(), x_alone.mean()]), rel=1e-11
+    )
+    assert found["x"]["sd"] / unit == pytest.approx(x_alone.std(ddof=1), rel=1e-11)
+    assert found["x"]["correlation"] == pytest.approx(
+        np.corrcoef(x[both], y[both])[0, 1], rel=1e-11
+    )
+    assert found["k"]["correlation"] is None
+
+
+def test_levels_are_counted_commonest_first(taut):
+    shops = [f"s{n}" for n in np.random.default_rng(4).geometric(0.1, 300_000)]
+    found = columns(taut, taut.table("d.csv", {"shop": shops, "y": range(len(shops))}))["shop"]
+    counts = sorted(Counter(shops).items(), key=lambda pair: (-pair[1], pair[0]))
+    assert found["level_count"] == len(counts)
+    assert [(level["level"], level["rows"]) for level in found["levels"]] == counts[:20]
+
+
+def test_text_with_too_many_levels_is_said_to_have(taut):
+    late = ["same"] * 2000 + [f"k{n}" for n in range(20_000)]
+    found = columns(
+        taut, taut.table("d.csv", {"late": late, "id": late[::-1], "y": [1] * len(late)})
+    )
+    assert (found["late"]["level_count"], found["late"]["identifies_rows"]) == (None, False)
+    assert (found["id"]["level_count"], found["id"]["identifies_rows"]) == (None, True)
+
+
+def test_the_dialect_and_notation_are_shown(taut):
+    taut.write("d.csv", "day;price;none\n13/01/2025;1,5;\n14/01/2025;2,25;\n02/02/2025;NA;\n")
+    result = taut.json("inspect", "d.csv")
+    day, price, none = result["columns"]
+    assert result["dialect"]["delimiter"] == "semicolon"
+    assert (day["notation"], day["min"], day["max"]) == ("day first", "2025-01-13", "2025-02-02")
+    assert (price["max"], price["missing"]) == (2.25, 1)
+    assert (none["type"], none["missing"]) == ("empty", 3)
+    assert "date (day first)" in taut.output("inspect", "d.csv")
+
+
+def test_stray_words_are_reported_beside_the_numbers(taut):
+    taut.write("d.csv", "rain,y\n" + "1,2\n3,6\n" * 2000 + "trace,3\nNA,1\nInf,1\n5,10\n")
+    rain = columns(taut, "d.csv", "--target", "y")["rain"]
+    assert '2 cells do not, starting with "trace" on line 4002' in rain["problem"]
+    assert "--na trace" in rain["hint"]
+    assert (rain["missing"], rain["max"], rain["correlation"]) == (1, 5, pytest.approx(1))
+    assert rain["problem"] in taut.output("inspect", "d.csv")
+
+
+def test_a_row_of_words_is_reported_in_every_column(taut):
+    taut.table("d.csv", {f"x{n}": [1, 2] * 50 + ["about 3", 4, 5] for n in range(40)})
+    assert all("about 3" in column["problem"] for column in columns(taut, "d.csv").values())
+
+
+def test_an_ambiguous_column_does_not_end_the_inspection(taut):
+    taut.write("d.csv", "date,y\n01/02/2025,1\n02/01/2025,2\n03/04/2025,6\n")
+    found = columns(taut, "d.csv")
+    assert "--date-format" in found["date"]["hint"]
+    assert found["y"]["mean"] == 3
+
+
+def test_a_broken_row_or_a_bad_target_is_an_error(taut):
+    assert "d.csv:4:" in taut.error(
+        "inspect", taut.write("d.csv", "x,y\n1,2\n2,4\n3,1,5\n4,8\n5,9\n")
+    )
+    taut.write("d.csv", "g,y\na,1\nb,2\n")
+    assert "holds text" in taut.error("inspect", "d.csv", "--target", "g")
+
+
+@pytest.mark.resources
+def test_memory_does_not_grow_with_distinct_values(taut):
+    taut.write(
+        "d.csv", "id,y\n" + "same,1\n" * 2000 + "".join(f"k{n},1\n" for n in range(2_000_000))
+    )
+    assert taut.peak_mebibytes("inspect", "d.csv", "--threads", 2) < 32
