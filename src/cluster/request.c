@@ -1,6 +1,8 @@
 #include "cluster/request.h"
 
+#include "evaluate/diagnostics_pass.h"
 #include "evaluate/sketch_pass.h"
+#include "model/robust_passes.h"
 #include "pass/errors.h"
 #include "pass/quantile_density.h"
 #include "pass/quantile_survey.h"
@@ -10,12 +12,9 @@
 
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
-    &errors_pass,
-    &quantile_density_pass,
-    &quantile_survey_pass,
-    &select_pass,
-    &sketch_pass,
-    &sums_pass,
+    &cluster_scores_pass,   &diagnostics_pass,     &errors_pass,
+    &quantile_density_pass, &quantile_survey_pass, &score_products_pass,
+    &select_pass,           &sketch_pass,          &sums_pass,
     &whitened_pass,
 };
 

@@ -16,6 +16,6 @@ static inline bool leverage_is_total(double hat) {
     return hat > 1 - 1e-10;
 }
 
-/* `entries` is room for layout_most_entries. The result is NaN if the row has an unseen level. */
-double leverage_of_row(const Plane *plane, const Matrix *inverse, const Design *design,
-                       const Rows *rows, size_t row, Entry *entries);
+/* The same form, in any covariance of the working coefficients, for the row whose values are all 0.
+ * The plane's height there is the user's intercept, so this is that intercept's variance. */
+Dd leverage_of_origin(const Layout *layout, const Matrix *covariance);

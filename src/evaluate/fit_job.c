@@ -1,5 +1,7 @@
 /* taut_fit and taut_fit_arrays. */
+#include "evaluate/diagnostics.h"
 #include "evaluate/metrics.h"
+#include "evaluate/sketch.h"
 
 static taut_status measure_training_error(Job *job, const Fit *fit, taut_result *result) {
     if (fit->loss.kind == LOSS_SQUARED && !fit->given) {
@@ -13,16 +15,31 @@ static taut_status measure_training_error(Job *job, const Fit *fit, taut_result 
     return TAUT_OK;
 }
 
+/* The rows that charts draw are gathered in the fit's own scan. */
+static taut_status fit_and_sketch(Job *job, Fit *fit, taut_result *result, Tally *tally) {
+    bool charts = job->options.charts;
+    Pass sketch;
+    if (charts)
+        TRY(sketch_plan(job, job->executor.source, NULL, &sketch));
+    FitGroup group = {.fits = fit, .count = 1, .riders = &sketch, .rider_count = charts};
+    TRY(fit_together(job, &group));
+    *tally = group.tally;
+    Trial trial = {.plane = fit->plane, .rows = {EVERY_ROW, NO_ROWS}};
+    return charts ? sketch_take(job, &sketch, 0, &trial, 1, result) : TAUT_OK;
+}
+
 static taut_status run_fit(Job *job, DesignSpec spec, taut_result *result) {
     Fit fit = {.rows = EVERY_ROW};
     TRY(job_single_loss(job, &fit.loss));
     TRY(job_build_design(job, spec));
-    FitGroup group = {.fits = &fit, .count = 1};
-    TRY(fit_together(job, &group));
+    Tally tally;
+    TRY(fit_and_sketch(job, &fit, result, &tally));
     result_describe(result, job, &fit);
-    result_count_rows(result, job, &group.tally);
+    result_count_rows(result, job, &tally);
     TRY(fit_infer(job, &fit));
     TRY(measure_training_error(job, &fit, result));
+    if (job->options.diagnostics)
+        TRY(diagnose(job, &fit, &result->diagnostics));
     taut_model *model = NULL;
     TRY(model_new(job, &fit, &model));
     result->model = model;

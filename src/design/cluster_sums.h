@@ -1,0 +1,46 @@
+/* X'u within each cluster of rows: the sum of the model matrix's rows, each times its own u.
+ *
+ * A cluster has a sum for every dense column, but only for those factor columns that its rows are
+ * in. So a factor of thousands of levels, clustered by that same factor, stays small. */
+#pragma once
+
+#include "design/layout.h"
+#include "numeric/keyed_sums.h"
+
+typedef struct {
+    KeyedSums dense;  /* by cluster: the constant, then each dense value less its centre */
+    KeyedSums sparse; /* by cluster and column */
+} ClusterSums;
+
+ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise);
+
+/* Some usable rows of a batch. `clusters` and `multipliers` have an entry for each of its rows. */
+typedef struct {
+    const Rows *rows;
+    const RowIndex *selected;
+    size_t count;
+    const int32_t *clusters; /* NULL puts every row in one cluster */
+    const double *multipliers;
+} ClusterInput;
+
+taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Design *design,
+                             const ClusterInput *input, taut_error *error);
+
+taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut_error *error);
+
+void cluster_sums_transfer(Wire *wire, ClusterSums *sums);
+
+/* Reads clusters out. They are numbered in the order of their first rows, not by their codes. */
+typedef struct {
+    const ClusterSums *sums;
+    const Layout *layout;
+    size_t count;
+    uint32_t *first, *next; /* each cluster's chain of sparse sums, numbered from 1 */
+    Entry *entries;
+} ClusterReader;
+
+taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
+                                Arena *arena, taut_error *error);
+
+/* Fills `reader->entries` with a cluster's sums, and returns how many there are. */
+size_t cluster_read(const ClusterReader *reader, size_t cluster);

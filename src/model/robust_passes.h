@@ -1,0 +1,29 @@
+/* The passes behind robust standard errors. A row's score is its x times its weight times its
+ * residual. One pass sums the scores' squares and products, and the other sums them by cluster. */
+#pragma once
+
+#include "design/cluster_sums.h"
+#include "design/plane.h"
+#include "pass/pass.h"
+#include "solve/gram.h"
+
+typedef struct {
+    Plane plane;
+    Subset rows;
+    double scale;   /* what residuals are multiplied by, to keep their squares in range */
+    Matrix inverse; /* if it is there, residuals are divided by 1 - their hat values */
+    size_t expected_rows;
+} ScoresRequest;
+
+typedef struct {
+    Gram gram;
+    size_t *cell_counts; /* scratch */
+
+    /* The rows whose leverage is total, which are left out, and the first one's line */
+    int64_t pinned, pinned_line;
+} ScoreProducts;
+
+extern const PassKind score_products_pass;
+
+/* Its state is a ClusterSums. */
+extern const PassKind cluster_scores_pass;
