@@ -35,7 +35,7 @@ typedef struct {
     Monitor monitor; /* guards the rest */
     size_t claimed, merged;
     bool merging;
- bool guessed; /* some task has */
+    bool guessed; /* some task has */
     taut_status status;
 } Run;
 
@@ -142,9 +142,9 @@ static void do_next_task(Thread *thread) {
     const Position *start = executor->starts ? &executor->starts[task->first_unit] : NULL;
     if (index == run->merged)
         start = &run->next;
- run->guessed |= !start;
+    run->guessed |= !start;
 
- monitor_leave(&run->monitor);
+    monitor_leave(&run->monitor);
     task->status = fill_task(thread, task, start);
     monitor_enter(&run->monitor);
     if (task->status == TAUT_CANCELLED)
@@ -262,7 +262,8 @@ static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena 
     executor->scans_run++;
     TRY(states_start(scan, arena, &run.total, error));
     taut_status status = run_tasks(&run, scratch);
-    if (status == TAUT_BAD_DATA && run.guessed && !scan->short_tasks && forget_new_levels(scan->design, known_levels)) {
+    if (status == TAUT_BAD_DATA && run.guessed && !scan->short_tasks &&
+        forget_new_levels(scan->design, known_levels)) {
         taut_error first = *error;
         if (executor_run(executor, &(Scan){0}, scratch) == TAUT_OK)
             return executor_run(executor, scan, arena);
