@@ -68,9 +68,9 @@ static taut_status read_schema(const Loader *loader, Schema *schema) {
     TRY(arena_check(loader->arena, loader->error));
     for (size_t c = 0; c < schema->count; c++) {
         ColumnInfo *column = &schema->columns[c];
-        const char *type = NULL;
-        if (json_unpack(json_array_get(columns, c), "{ss ss}", "name", &column->name, "type",
-                        &type))
+        column->name = json_string_value(json_object_get(json_array_get(columns, c), "name"));
+        const char *type = json_string_value(json_object_get(json_array_get(columns, c), "type"));
+        if (!column->name || !type)
             return DAMAGED(loader, "columns");
         while (column->type < COLUMN_EMPTY && strcmp(type, column_type_name(column->type)) != 0)
             column->type++;
@@ -239,31 +239,39 @@ static taut_status read_intervals(const Loader *loader) {
     return TAUT_OK;
 }
 
+static taut_status read_count(const Loader *loader, const char *name, int64_t *count) {
+    const json_t *json = json_object_get(loader->document, name);
+    *count = json_integer_value(json);
+    return json_is_integer(json) && *count >= 0 ? TAUT_OK : DAMAGED(loader, name);
+}
+
+static taut_status read_flag(const Loader *loader, const char *name, bool *flag) {
+    const json_t *json = json_object_get(loader->document, name);
+    *flag = json_is_true(json);
+    return json_is_boolean(json) ? TAUT_OK : DAMAGED(loader, name);
+}
+
+static Text read_text(const Loader *loader, const char *name) {
+    const json_t *json = json_object_get(loader->document, name);
+    return (Text){json_string_value(json), json_string_length(json)};
+}
+
 static taut_status read_summary(const Loader *loader) {
     taut_model *model = loader->model;
     Fit *fit = &model->fit;
-    const char *loss = NULL;
-    const char *se = NULL;
-    json_int_t counts[3];
-    int flags[2];
-    json_error_t problem;
-    if (json_unpack_ex((json_t *)loader->document, &problem, 0, "{ss ss sI sI sI sb sb}", "loss",
-                       &loss, "se", &se, "rows", &counts[0], "df_residual", &counts[1], "f_degrees",
-                       &counts[2], "given", &flags[0], "precise", &flags[1]))
-        return FAIL(loader->error, TAUT_BAD_MODEL,
-                    "the model is damaged: %s\nfit it again, with --save", problem.text);
-    fit->row_count = counts[0];
-    fit->df_residual = counts[1];
-    model->f_degrees = counts[2];
-    fit->given = flags[0];
-    fit->plane.precise = flags[1];
+    TRY(read_count(loader, "rows", &fit->row_count));
+    TRY(read_count(loader, "df_residual", &fit->df_residual));
+    TRY(read_count(loader, "f_degrees", &model->f_degrees));
+    TRY(read_flag(loader, "given", &fit->given));
+    TRY(read_flag(loader, "precise", &fit->plane.precise));
     TRY(read_fields(loader, loader->document, model, MODEL_FIELDS, COUNT_OF(MODEL_FIELDS)));
-    if (!loss_from_name(text_of(loss), &fit->loss.kind) ||
+    if (!loss_from_name(read_text(loader, "loss"), &fit->loss.kind) ||
         !(fit->loss.quantile > 0 && fit->loss.quantile < 1))
         return DAMAGED(loader, "loss");
     if (!(model->level > 0 && model->level < 1))
         return DAMAGED(loader, "level");
-    return std_error_from_name(text_of(se), &fit->std_errors) ? TAUT_OK : DAMAGED(loader, "se");
+    return std_error_from_name(read_text(loader, "se"), &fit->std_errors) ? TAUT_OK
+                                                                          : DAMAGED(loader, "se");
 }
 
 static taut_status read_document(Loader *loader) {

@@ -1,28 +1,11 @@
 #include "model/model.h"
 
+#include "design/leverage.h"
 #include "model/normal.h"
 #include "numeric/distributions.h"
 
-/* The user's intercept is the working one less each slope times its centre. */
-static Dd intercept_covariance(const Fit *fit) {
-    const Layout *layout = &fit->plane.layout;
-    Dd total = matrix_get(&fit->covariance, 0, 0);
-    for (size_t u = 0; u < layout->dense_count; u++) {
-        if (layout->dense_columns[u] == NO_INDEX)
-            continue;
-        size_t i = (size_t)layout->dense_columns[u];
-        Dd row = dd_multiply(matrix_get(&fit->covariance, i, 0), dd(-2));
-        for (size_t v = 0; v <= u; v++)
-            if (layout->dense_columns[v] != NO_INDEX)
-                row = dd_add_product(
-                    row, matrix_get(&fit->covariance, i, (size_t)layout->dense_columns[v]),
-                    dd((v < u ? 2 : 1) * layout->centres[v]));
-        total = dd_add_product(total, row, dd(layout->centres[u]));
-    }
-    return total;
-}
-
-/* The same for the classical covariance, as a sum of squares in which nothing cancels. */
+/* The user's intercept is the plane's height at the origin. Its classical variance can be had as a
+ * sum of squares, in which nothing cancels. */
 static Dd classical_intercept_covariance(const Fit *fit) {
     const Matrix *whitener = &fit->squares.whitener;
     double total = 0;
@@ -42,7 +25,7 @@ static double std_error_of(const taut_model *model, size_t column) {
     if (column == 0 && fit->plane.layout.intercept)
         covariance = fit->std_errors == SE_CLASSICAL && fit->squares.whitener.high
                          ? classical_intercept_covariance(fit)
-                         : intercept_covariance(fit);
+                         : leverage_of_origin(&fit->plane.layout, &fit->covariance);
     double working = sqrt(covariance.high < 0 ? 0 : covariance.high) * sqrt(fit->variance);
     return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
 }
