@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     double loss;
     int64_t above, on;
-} Standing;
+} Placing;
 
 /* Turns fitted values into residuals. One of at most share * (|target| + size) + floor could be
  * rounding alone, and becomes 0. */
@@ -71,7 +71,7 @@ typedef struct {
     /* sums[j] += column j . pulls, or the same with the columns' magnitudes */
     void (*project)(Panel panel, const double *pulls, bool magnitudes, double *sums);
 
-    Standing (*settle)(CheckLoss loss, Settling settling, double *fitted);
+    Placing (*settle)(CheckLoss loss, Settling settling, double *fitted);
     void (*pull)(CheckLoss loss, const double *residuals, double *pulls);
 
     /* Fills in the rounded loss's pulls, and returns pulls . changes. */

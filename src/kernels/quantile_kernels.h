@@ -126,7 +126,7 @@ KERNEL_INLINE Lanes check_slope(Lanes residual, double quantile) {
     return quantile - lanes_keep(residual <= 0, lanes_all(1));
 }
 
-static Standing settle_kernel(CheckLoss loss, Settling settling, double *fitted) {
+static Placing settle_kernel(CheckLoss loss, Settling settling, double *fitted) {
     Lanes total = {0};
     LaneMask above = {0};
     LaneMask off = {0};
@@ -143,12 +143,12 @@ static Standing settle_kernel(CheckLoss loss, Settling settling, double *fitted)
         above -= residual > 0;
         off -= real;
     }
-    Standing standing = {.loss = lanes_sum(total), .on = (int64_t)loss.length};
+    Placing placing = {.loss = lanes_sum(total), .on = (int64_t)loss.length};
     for (size_t i = 0; i < LANES; i++) {
-        standing.above += above[i];
-        standing.on -= off[i];
+        placing.above += above[i];
+        placing.on -= off[i];
     }
-    return standing;
+    return placing;
 }
 
 static void pull_kernel(CheckLoss loss, const double *residuals, double *pulls) {

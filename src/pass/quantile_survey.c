@@ -176,18 +176,18 @@ static taut_status survey_add(const PassContext *context, void *state, const Row
         resample(reader, rows, request->resampling);
 
     QuantileProblem problem = {points, request->quantile, .floor = request->frame.floor};
-    Standing standing =
+    Placing placing =
         quantile_residuals(&problem, &request->plane, stage->residuals, stage->scratch);
     survey->rows += (int64_t)points->count;
-    survey->above += standing.above;
-    survey->on += standing.on;
-    survey->loss = dd_add(survey->loss, dd(standing.loss));
+    survey->above += placing.above;
+    survey->on += placing.on;
+    survey->loss = dd_add(survey->loss, dd(placing.loss));
 
     double reach = sampling->reach;
     if (sampling->relative)
         reach *= typical_size(stage->residuals,
                               points->count < TYPICAL_FROM ? points->count : TYPICAL_FROM);
-    if (standing.on)
+    if (placing.on)
         break_ties(stage, rows, &request->plane, reach / sampling->tie_reach);
     add_pulls(survey, request->quantile);
 

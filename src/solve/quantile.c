@@ -41,8 +41,8 @@ void tilted_plane_copy(TiltedPlane *to, const TiltedPlane *from, size_t dimensio
     to->is_vertex = from->is_vertex;
 }
 
-Standing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
-                            double *residuals, double *scratch) {
+Placing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
+                           double *residuals, double *scratch) {
     const Points *points = problem->points;
     points_apply(points, plane->coefficients, residuals, scratch);
     Settling settling = {points_field(points, POINT_TARGET), scratch, ON_PLANE, problem->floor};

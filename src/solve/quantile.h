@@ -32,8 +32,8 @@ taut_status tilted_plane_new(Arena *arena, size_t dimension, TiltedPlane *plane,
 void tilted_plane_copy(TiltedPlane *to, const TiltedPlane *from, size_t dimension);
 
 /* Fills in each point's residual, which is exactly 0 if it is within rounding error of that. */
-Standing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
-                            double *residuals, double *scratch);
+Placing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
+                           double *residuals, double *scratch);
 void quantile_offsets(const Points *points, const TiltedPlane *plane, double *offsets);
 
 typedef enum {
