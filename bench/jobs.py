@@ -178,5 +178,5 @@ JOBS = [
     median("lad-skewed", "skewed, 1M × 10", Arrays(1_000_000, 10, inputs.skewed), "pfn pfnb"),
     median("lad-medium", "100k × 50", Arrays(100_000, 50, heavy_tailed), "pfn pfnb"),
     median("lad-wide", "20k × 200", Arrays(20_000, 200, heavy_tailed), "fn pfnb"),
-    median("lad-ties", "full of ties, 1M × 21", Arrays(1_000_000, 21, inputs.tied), "fn pfnb"),
+    median("lad-ties", "full of ties, 1M × 21", Arrays(1_000_000, 21, inputs.tied), "fn"),
 ]
