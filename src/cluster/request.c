@@ -1,6 +1,8 @@
 #include "cluster/request.h"
 
 #include "evaluate/diagnostics_pass.h"
+#include "evaluate/profile.h"
+#include "evaluate/scoring.h"
 #include "evaluate/sketch_pass.h"
 #include "model/robust_passes.h"
 #include "pass/errors.h"
@@ -14,7 +16,7 @@
 static const PassKind *const pass_kinds[] = {
     &cluster_scores_pass,   &diagnostics_pass,     &errors_pass,
     &quantile_density_pass, &quantile_survey_pass, &score_products_pass,
-    &select_pass,           &sketch_pass,          &sums_pass,
+    &profile_pass, &scoring_pass, &select_pass,           &sketch_pass,          &sums_pass,
     &whitened_pass,
 };
 

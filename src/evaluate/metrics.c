@@ -1,6 +1,5 @@
 #include "evaluate/metrics.h"
 
-#include "model/explain.h"
 #include "model/normal.h"
 
 static const taut_metrics UNDEFINED = {0, 0, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
@@ -67,29 +66,4 @@ taut_metrics metrics_of_squares(const Design *design, const Fit *fit) {
         (metrics.r2 < 0 || (fit->squares.rank == 1 && metrics.r2 > 0)))
         metrics.r2 = 0;
     return metrics;
-}
-
-taut_status metrics_check_unscored(const Job *job, const Errors *test) {
-    if (test->rows == 0 && test->unscored == 0) {
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no test row can be scored: there is none with every cell that the model needs\n"
-                  "inspect shows where cells are missing");
-        return source_locate(job->executor.source, 0, 0, job->error);
-    }
-    if (test->unscored == 0)
-        return TAUT_OK;
-    const char *example = explain_unseen(job, test->unseen);
-    if (test->rows == 0) {
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no test row can be scored: each has a level that the fit never saw, such as %s\n"
-                  "leave that factor out of the formula, or split the rows another way",
-                  example);
-        return source_locate(job->executor.source, 0, 0, job->error);
-    }
-    notes_add(
-        job->notes, NOTE_UNSEEN_LEVEL,
-        "%s of %s test rows %s a level that the fit never saw, such as %s, and %s not scored.",
-        grouped(test->unscored).text, grouped(test->rows + test->unscored).text,
-        plural(test->unscored, "has", "have"), example, plural(test->unscored, "is", "are"));
-    return TAUT_OK;
 }

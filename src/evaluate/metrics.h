@@ -11,6 +11,3 @@ Scores scores_of(const Design *design, const Fit *fit, const Errors *errors);
 
 /* A least-squares fit's training error, which needs no pass. It lacks the MAE. */
 taut_metrics metrics_of_squares(const Design *design, const Fit *fit);
-
-/* Fails if no held-out row could be scored, and adds a note if some could not. */
-taut_status metrics_check_unscored(const Job *job, const Errors *test);

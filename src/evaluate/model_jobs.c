@@ -1,5 +1,5 @@
 /* taut_score and taut_predict: the jobs of a model that is already fitted. */
-#include "evaluate/metrics.h"
+#include "evaluate/assess.h"
 #include "model/explain.h"
 #include "model/predict.h"
 
@@ -13,19 +13,43 @@ static const char *weights_for_scoring(const Job *job, const taut_model *model) 
     return schema_find(&job->executor.source->schema, fitted, &column, &absent) ? NULL : fitted;
 }
 
+/* The rows in hand need not obey the dependency that the fitted rows had. */
+static void note_aliased(const Job *job, const taut_model *model) {
+    const char *example = NULL;
+    size_t count = 0;
+    for (size_t j = 0; j < model->fit.plane.layout.count; j++)
+        if (isnan(model->coefficients[j].estimate) && count++ == 0)
+            example = model->coefficients[j].name;
+    if (count == 1)
+        notes_add(job->notes, NOTE_ALIASED, "%s had no estimate, so predictions ignore it.",
+                  example);
+    else if (count > 1)
+        notes_add(job->notes, NOTE_ALIASED,
+                  "%s and %zu more had no estimate, so predictions ignore them.", example,
+                  count - 1);
+}
+
 static taut_status run_score(Job *job, const taut_model *model, taut_result *result) {
-    const Fit *fit = &model->fit;
-    TRY(model_apply(job, model, (DesignSpec){.weights = weights_for_scoring(job, model)}));
-    Trial trial = {fit->plane, fit->baseline, {NO_ROWS, EVERY_ROW}};
-    Errors errors[ROLE_COUNT];
-    Tally tally;
-    TRY(errors_measure(&job->executor, job->design, &trial, errors, &tally));
-    result_describe(result, job, fit);
-    result_count_rows(result, job, &tally);
-    if (result->rows.used == 0)
-        return explain_no_rows(job, &tally);
-    result->scores = scores_of(job->design, fit, errors);
-    return metrics_check_unscored(job, &errors[ROLE_TEST]);
+    const char *weights = weights_for_scoring(job, model);
+    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .by = job->options.by}));
+    if (job->options.level == 0)
+        job->settings.level = model->level;
+    /* An interval's width depends on a weight of the kind that the fit had. */
+    Fit fit = model->fit;
+    const char *fitted_weights = model->design->spec.weights;
+    if (strcmp(weights ? weights : "", fitted_weights ? fitted_weights : "") != 0)
+        fit.df_residual = 0;
+
+    Assessment assessment = {0};
+    Study *study = &assessment.study;
+    TRY(study_adopt(study, job, &fit));
+    TRY(assess_plan_charts(&assessment));
+    TRY(study_score(study));
+    result_describe(result, job, &fit);
+    result_count_rows(result, job, &study->tallies[ROLE_TEST]);
+    note_aliased(job, model);
+    TRY(study_report(study, 0, result));
+    return assess_draw(&assessment, 0, result);
 }
 
 taut_status taut_score(const taut_model *model, taut_source *source, const taut_options *options,
@@ -44,6 +68,7 @@ static taut_status run_predict(Job *job, const taut_model *model, taut_destinati
     TRY(predict_rows(job, model, destination, &predicted));
     result_describe(result, job, &model->fit);
     result_count_rows(result, job, &predicted.tally);
+    note_aliased(job, model);
     result->rows.used -= predicted.unscored;
     if (predicted.unscored)
         notes_add(

@@ -3,18 +3,18 @@
 #include "evaluate/metrics.h"
 #include "model/explain.h"
 
+void result_init(taut_result *result, ResultKind kind, Arena *arena) {
+    *result = (taut_result){
+        .kind = kind, .notes.arena = arena, .scores = scores_undefined(), .split.test_from = NAN};
+}
+
 taut_status result_new(ResultKind kind, taut_result **result, taut_error *error) {
     Arena arena = {0};
     *result = NEW(&arena, taut_result, 1);
     if (!*result)
         return FAIL_MEMORY(error);
-    **result = (taut_result){
-        .arena = arena,
-        .kind = kind,
-        .notes.arena = &(*result)->arena,
-        .scores = scores_undefined(),
-        .split.test_from = NAN,
-    };
+    result_init(*result, kind, &(*result)->arena);
+    (*result)->arena = arena;
     return TAUT_OK;
 }
 

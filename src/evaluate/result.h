@@ -62,7 +62,7 @@ typedef struct {
     const char *metric; /* "rmse", "mae" or "check" */
     double value;
     double difference, low, high; /* paired, from the best model; NaN bounds for the best itself */
-} Standing;
+} Ranking;
 
 typedef struct {
     int64_t line;
@@ -110,7 +110,7 @@ struct taut_result {
     /* A comparison's evaluations, best first. They live in its arena, and have a standing. */
     struct taut_result *ranked;
     size_t ranked_count;
-    Standing standing;
+    Ranking standing;
 
     struct Inspection *inspection;
     struct Sketch *sketch; /* the rows and bins that charts draw */
@@ -118,6 +118,9 @@ struct taut_result {
 
 /* A result in an arena of its own, with every metric undefined. */
 taut_status result_new(ResultKind kind, taut_result **result, taut_error *error);
+
+/* The same in place, for a result that lives in another's arena. */
+void result_init(taut_result *result, ResultKind kind, Arena *arena);
 
 /* Ends a public call: hands the result over if all went well, and otherwise frees it. */
 taut_status result_deliver(taut_status status, taut_result **result, taut_error *error);

@@ -1,7 +1,7 @@
+/* Reading the options of a split. cuts.c applies them to the rows. */
 #include "evaluate/split.h"
 
-#include "model/explain.h"
-#include "pass/select.h"
+#include "base/decimal.h"
 #include "table/date.h"
 
 static taut_status parse_size(const char *option, TestSize *size, taut_error *error) {
@@ -32,7 +32,7 @@ static taut_status parse_size(const char *option, TestSize *size, taut_error *er
         option);
 }
 
-static const char *first_date_column(const Schema *schema) {
+const char *first_date_column(const Schema *schema) {
     for (size_t c = 0; c < schema->count; c++)
         if (schema->columns[c].type == COLUMN_DATE)
             return schema->columns[c].name;
@@ -75,113 +75,93 @@ static taut_status choose_kind(const Job *job, Split *split) {
     return TAUT_OK;
 }
 
-taut_status split_choose(const Job *job, Split *split) {
-    const taut_options *options = &job->options;
-    taut_error *error = job->error;
-    *split = (Split){.summary = {.test_from = NAN, .gap = options->gap, .seed = options->seed}};
-    TRY(choose_kind(job, split));
-    TRY(parse_size(options->test ? options->test : "20%", &split->size, error));
-    SplitKind kind = split->summary.kind;
-    if (options->test && (options->test_from || kind == SPLIT_FILE))
-        return FAIL(error, TAUT_BAD_USAGE,
-                    "--test and %s both say which rows to hold out\nchoose one",
-                    options->test_from ? "--test-from" : "--test-file");
-    if (kind != SPLIT_TIME && (options->test_from || split->size.kind == SIZE_SPAN))
-        return FAIL(error, TAUT_BAD_USAGE, "%s needs a split by time\nname the column with --time",
-                    options->test_from ? "--test-from" : "a span in --test");
-    if (!(options->gap >= 0 && isfinite(options->gap)))
-        return FAIL(error, TAUT_BAD_USAGE, "--gap must be 0 or more");
-    if (options->gap > 0 && kind != SPLIT_TIME && kind != SPLIT_LAST)
-        return FAIL(error, TAUT_BAD_USAGE, "--gap needs an order of rows\nadd --time or --last");
-    return TAUT_OK;
-}
-
-/* ceil(share * rows). The share is a short decimal, so a product this close to a whole number is
- * that number. */
-static double rows_wanted(TestSize size, double rows) {
-    if (size.kind == SIZE_ROWS)
-        return size.amount.high;
-    Dd product = dd_multiply(size.amount, dd(rows));
-    double whole = round(product.high);
-    return dd_subtract(product, dd(whole)).high > 1e-24 * whole ? whole + 1 : whole;
-}
-
-static taut_status parse_time(const Job *job, const char *option, double *key) {
-    Dd value;
-    bool dated = job->design->key_is_date;
-    if (!(dated ? date_read_iso(text_of(option), &value) : decimal_read(text_of(option), &value)))
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "--test-from \"%s\" is not %s, as column \"%s\" holds", option,
-                    dated ? "a date like 2025-06-30" : "a number", job->design->spec.key.column);
-    *key = value.high;
-    return TAUT_OK;
-}
-
-static taut_status survey_keys(Job *job, Subset rows, Selection *keys) {
-    *keys = (Selection){.executor = &job->executor,
-                        .design = job->design,
-                        .arena = job->arena,
-                        .selected = SELECT_KEYS,
-                        .rows = rows};
-    return selection_survey(keys);
-}
-
-static taut_status fail_split(const Job *job, const char *problem, const char *hint) {
-    error_set(job->error, TAUT_BAD_DATA, "%s\n%s", problem, hint);
-    return source_locate(job->executor.source, 0, 0, job->error);
-}
-
-/* The least key to hold out. */
-static taut_status find_cut(Job *job, const Split *split, const Selection *keys, double *cut) {
-    if (job->options.test_from)
-        return parse_time(job, job->options.test_from, cut);
-    if (split->size.kind != SIZE_SPAN) {
-        double rank = fmax(keys->total - rows_wanted(split->size, keys->total) + 1, 1);
-        return selection_find(keys, &rank, 1, cut);
-    }
-    if (!job->design->key_is_date)
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "--test %s is a span of time, but column \"%s\" holds plain numbers\n"
-                    "--test-from gives the first value to hold out",
-                    job->options.test, job->design->spec.key.column);
-    Selection latest;
-    double after = nextafter(keys->greatest - split->size.amount.high, INFINITY);
-    TRY(survey_keys(job, (Subset){fmin(after, keys->greatest), INFINITY, false}, &latest));
-    *cut = latest.least;
-    return TAUT_OK;
-}
-
-taut_status split_cut(Job *job, Split *split) {
-    SplitSummary *summary = &split->summary;
-    split->folds = NEW(job->arena, Fold, 1);
-    split->fold_count = 1;
-    TRY(arena_check(job->arena, job->error));
-    summary->column = job->design->spec.key.column;
-    summary->dated = summary->kind == SPLIT_TIME && job->design->key_is_date;
-    if (summary->kind == SPLIT_FILE) {
-        summary->test_file = arena_string(job->arena, job->options.test_source->name);
-        split->folds[0] = (Fold){EVERY_ROW, EVERY_ROW};
+static taut_status parse_folds(const char *option, Split *split, taut_error *error) {
+    if (strcmp(option, "loo") == 0) {
+        split->summary.leave_one_out = true;
         return TAUT_OK;
     }
-    Selection keys;
-    TRY(survey_keys(job, EVERY_ROW, &keys));
-    if (keys.total == 0)
-        return explain_no_rows(job, &keys.tally);
-    double cut = 0;
-    TRY(find_cut(job, split, &keys, &cut));
-    double train_end = cut - summary->gap * (summary->dated ? SECONDS_PER_DAY : 1);
-    if (cut > keys.greatest)
-        return fail_split(job, "no row is as late as --test-from",
-                          "inspect shows each column's range");
-    if (keys.least == keys.greatest && summary->column)
-        return fail_split(job, "every row has the same value in the column to split by",
-                          "choose another column, or --random");
-    if (train_end <= keys.least)
-        return fail_split(job, "no rows are left to train on",
-                          summary->gap > 0 ? "hold out fewer rows, or shorten --gap"
-                                           : "hold out fewer rows with --test");
-    if (summary->kind == SPLIT_TIME)
-        summary->test_from = cut;
-    split->folds[0] = (Fold){{-INFINITY, train_end, false}, {cut, INFINITY, false}};
+    Dd count = dd(0);
+    if (strspn(option, "0123456789") != strlen(option) || !decimal_read(text_of(option), &count) ||
+        count.high < 2 || count.high > MOST_FOLDS)
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "--folds takes a count from 2 to %d, or loo, not \"%s\"\n"
+                    "5 or 10 are usual; loo holds out each row in turn",
+                    MOST_FOLDS, option);
+    split->fold_count = (size_t)count.high;
     return TAUT_OK;
+}
+
+static bool fits_only_squares(const Settings *settings) {
+    bool squares = !settings->given;
+    for (size_t i = 0; i < settings->loss_count; i++)
+        squares &= settings->losses[i].kind == LOSS_SQUARED;
+    return squares;
+}
+
+static taut_status refuse_conflicts(const Job *job, const Split *split) {
+    const taut_options *options = &job->options;
+    SplitKind kind = split->summary.kind;
+    bool ordered = split_is_ordered(split);
+    bool loo = split->summary.leave_one_out;
+    const struct {
+        bool found;
+        const char *problem, *hint;
+    } conflicts[] = {
+        {options->test && options->test_from,
+         "--test and --test-from both say which rows to hold out", "choose one"},
+        {options->test && kind == SPLIT_FILE,
+         "--test and --test-file both say which rows to hold out", "choose one"},
+        {options->test_from && kind != SPLIT_TIME, "--test-from needs a split by time",
+         "name the column with --time"},
+        {split->size.kind == SIZE_SPAN && kind != SPLIT_TIME,
+         "a span in --test needs a split by time", "name the column with --time"},
+        {!(options->gap >= 0 && isfinite(options->gap)), "--gap must be 0 or more",
+         "it counts days, or else the units of the column to split by"},
+        {options->gap > 0 && !ordered, "--gap needs an order of rows", "add --time or --last"},
+        {options->folds && kind == SPLIT_FILE,
+         "--folds and --test-file both say which rows to hold out", "choose one"},
+        {options->folds && options->test_from,
+         "--folds and --test-from both say which rows to hold out",
+         "--test sets the length of a backtest's windows"},
+        {loo && ordered, "--folds loo would predict earlier rows from later ones",
+         "--folds 5 is a backtest; --random --folds loo ignores the order of the rows"},
+        {loo && kind == SPLIT_GROUP,
+         "--folds loo holds out single rows, so it cannot keep groups whole",
+         "to hold out each group in turn, give --folds the number of groups"},
+        {loo && !fits_only_squares(&job->settings), "--folds loo is for least-squares fits only",
+         "--folds 10 works with any loss"},
+        {options->folds && options->test && !ordered,
+         "--folds holds out every row once, so --test has nothing to set",
+         "leave --test out; with --time or --last it is the length of each window"},
+        {options->folds && options->curve,
+         "--curve needs one fixed test set, so it cannot go with --folds", "choose one"},
+        {options->curve && options->coef, "--coef fits nothing, so --curve has nothing to show",
+         "choose one"},
+        {options->refit && options->coef, "--coef fits nothing, so it cannot go with --refit",
+         "choose one"},
+        {options->refit && kind == SPLIT_FILE,
+         "--refit cannot add the rows of --test-file to the fit",
+         "join the two files, and use fit"},
+    };
+    for (size_t i = 0; i < COUNT_OF(conflicts); i++)
+        if (conflicts[i].found)
+            return FAIL(job->error, TAUT_BAD_USAGE, "%s\n%s", conflicts[i].problem,
+                        conflicts[i].hint);
+    return TAUT_OK;
+}
+
+taut_status split_choose(const Job *job, Split *split) {
+    const taut_options *options = &job->options;
+    *split = (Split){.summary = {.test_from = NAN, .gap = options->gap, .seed = options->seed},
+                     .fold_count = 1};
+    TRY(choose_kind(job, split));
+    TRY(parse_size(options->test ? options->test : "20%", &split->size, job->error));
+    if (options->folds)
+        TRY(parse_folds(options->folds, split, job->error));
+    if (split->summary.leave_one_out)
+        split->key.kind = KEY_NONE;
+    /* A curve needs some order in which to add the training rows. */
+    if (options->curve && split->summary.kind == SPLIT_FILE)
+        split->key = (KeySpec){KEY_RANDOM, NULL, options->seed};
+    return refuse_conflicts(job, split);
 }

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "evaluate/result.h"
+#include "pass/select.h"
+
+/* Memory grows with the folds: each has sums and a fit of its own. */
+enum { MOST_FOLDS = 100 };
 
 typedef struct {
     Subset train, test;
@@ -17,12 +21,22 @@ typedef struct {
     SplitSummary summary;
     KeySpec key;
     TestSize size;
-    Fold *folds;
-    size_t fold_count;
+    size_t fold_count; /* 1 for a single split, and for leave-one-out */
+
+    /* Found by split_cut */
+    Fold *folds;    /* in the order of their test rows' keys; no row is tested twice */
+    Selection keys; /* surveyed, unless the key is KEY_NONE */
 } Split;
+
+static inline bool split_is_ordered(const Split *split) {
+    return split->summary.kind == SPLIT_TIME || split->summary.kind == SPLIT_LAST;
+}
+
+/* The column that a split goes by when none is asked for, or NULL. */
+const char *first_date_column(const Schema *schema);
 
 /* Checks the split's options and chooses its key, which the design then needs. */
 taut_status split_choose(const Job *job, Split *split);
 
-/* Finds the cuts, by passes over the job's design. */
+/* Finds the folds, by passes over the job's design. */
 taut_status split_cut(Job *job, Split *split);

@@ -106,7 +106,7 @@ static void swap(Bin *a, Bin *b) {
 }
 
 /* Quickselect by weight, with a three-way partition so that ties cost nothing. */
-static double select_kept(Bin *kept, size_t count, double rank) {
+static double select_kept(Bin *kept, size_t count, double *rank) {
     for (uint64_t round = 0;; round++) {
         double pivot = kept[hash_mix(round) % count].least;
         size_t below = 0;
@@ -123,12 +123,13 @@ static double select_kept(Bin *kept, size_t count, double rank) {
                 weight_at += kept[i++].weight;
             }
         }
-        if (below > 0 && rank <= weight_below) {
+        if (below > 0 && *rank <= weight_below) {
             count = below;
-        } else if (above == count || rank <= weight_below + weight_at) {
+        } else if (above == count || *rank <= weight_below + weight_at) {
+            *rank -= weight_below;
             return pivot;
         } else {
-            rank -= weight_below + weight_at;
+            *rank -= weight_below + weight_at;
             kept += above;
             count -= above;
         }
@@ -137,13 +138,24 @@ static double select_kept(Bin *kept, size_t count, double rank) {
 
 Bin histogram_locate(Histogram *histogram, double *rank) {
     if (!histogram->binned) {
-        double value = select_kept(histogram->bins, histogram->count, *rank);
+        double value = select_kept(histogram->bins, histogram->count, rank);
         return (Bin){value, value, 0};
     }
     const Bin *bin = histogram->bins;
     while (bin->weight == 0 || (*rank > bin->weight && bin->greatest < histogram->whole.greatest))
         *rank -= bin++->weight;
     return *bin;
+}
+
+Division histogram_divide(const Histogram *histogram, double value) {
+    Division division = {EMPTY, EMPTY, EMPTY};
+    for (const Bin *bin = histogram->bins; bin < histogram->bins + histogram->count; bin++)
+        if (bin->weight > 0)
+            widen(bin->greatest < value ? &division.below
+                  : bin->least >= value ? &division.rest
+                                        : &division.across,
+                  *bin);
+    return division;
 }
 
 void histogram_transfer(Wire *wire, Histogram *histogram) {

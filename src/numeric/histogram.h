@@ -32,4 +32,13 @@ void histogram_merge(Histogram *total, const Histogram *part);
  */
 Bin histogram_locate(Histogram *histogram, double *rank);
 
+/* An empty part has no weight, and runs from INFINITY down to -INFINITY. */
+typedef struct {
+    Bin below;  /* less than some value */
+    Bin across; /* the one bin, if any, that has numbers on both sides */
+    Bin rest;
+} Division;
+
+Division histogram_divide(const Histogram *histogram, double value);
+
 void histogram_transfer(Wire *wire, Histogram *histogram);

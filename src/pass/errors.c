@@ -24,6 +24,7 @@ void errors_merge(Errors *total, const Errors *part) {
     total->first_key = first ? part->first_key : fmin(total->first_key, part->first_key);
     total->last_key = first ? part->last_key : fmax(total->last_key, part->last_key);
     total->rows += part->rows;
+    total->covered += part->covered;
     add_sums(&total->model, part->model);
     add_sums(&total->baseline, part->baseline);
 }
@@ -42,77 +43,85 @@ static taut_status start(const PassContext *context, void *opaque) {
     return arena_check(context->arena, context->error);
 }
 
-static void find_key_range(const Rows *rows, const double *weights, Errors *errors) {
+static void find_key_range(const Misses *misses, Errors *errors) {
     double first = INFINITY;
     double last = -INFINITY;
-    for (size_t row = 0; row < rows->count; row++) {
-        /* New extremes are rare, so this branch is well predicted where the next is not. */
-        if ((rows->keys[row] < first || rows->keys[row] > last) & (weights[row] != 0)) {
-            first = rows->keys[row] < first ? rows->keys[row] : first;
-            last = rows->keys[row] > last ? rows->keys[row] : last;
+    for (size_t row = 0; row < misses->count; row++) {
+        double key = misses->keys[row];
+        /* New extremes are rare, so this branch is well predicted where one on weights is not. */
+        if (((key < first) | (key > last)) & (misses->weights[row] != 0)) {
+            first = key < first ? key : first;
+            last = key > last ? key : last;
         }
     }
     errors->first_key = first;
     errors->last_key = last;
 }
 
-typedef struct {
-    const Plane *plane;
-    double residuals[BATCH_ROWS];
-    double deviations[BATCH_ROWS]; /* from the baseline */
-    bool all_scored;
-} Misses;
+/* About one of its own values, a constant target has a spread of exactly 0. */
+static void find_spread(const Misses *misses, Errors *errors) {
+    size_t first = 0;
+    while (misses->weights[first] == 0)
+        first++;
+    double origin = misses->targets[first];
+    ErrorSums about =
+        kernels()->algebra->error_sums(misses->targets, origin, misses->weights, misses->count);
+    errors->mean = origin + about.sum / about.weight;
+    errors->spread = about.squares - about.sum * (about.sum / about.weight);
+}
 
-static Errors measure(const Design *design, const Rows *rows, Subset subset, const Misses *misses) {
+Errors errors_of(const Misses *misses) {
     const AlgebraKernels *algebra = kernels()->algebra;
-    Errors errors = {0};
-    double weights[BATCH_ROWS];
-    rows_weigh(rows, subset, weights);
-    for (size_t row = 0; !misses->all_scored && row < rows->count; row++) {
-        if (!isnan(misses->residuals[row]) || weights[row] == 0)
-            continue;
-        if (errors.unscored++ == 0)
-            errors.unseen = plane_unseen(misses->plane, design, rows, row);
-        weights[row] = 0;
-    }
-    errors.model = algebra->error_sums(misses->residuals, 0, weights, rows->count);
+    Errors errors = {.model =
+                         algebra->error_sums(misses->model, 0, misses->weights, misses->count)};
     if (errors.model.weight == 0)
         return errors;
-    errors.rows = rows->weights.high ? 0 : (int64_t)errors.model.weight;
-    for (size_t row = 0; rows->weights.high && row < rows->count; row++)
-        errors.rows += weights[row] != 0;
-    errors.baseline = algebra->error_sums(misses->deviations, 0, weights, rows->count);
-
-    /* About one of its own values, a constant target has a spread of exactly 0. */
-    size_t first = 0;
-    while (weights[first] == 0)
-        first++;
-    double origin = misses->deviations[first];
-    ErrorSums about = algebra->error_sums(misses->deviations, origin, weights, rows->count);
-    errors.mean = origin + about.sum / about.weight;
-    errors.spread = about.squares - about.sum * (about.sum / about.weight);
-    if (design->spec.key.kind == KEY_TIME || design->spec.key.kind == KEY_ROW)
-        find_key_range(rows, weights, &errors);
+    errors.rows = misses->weighted ? 0 : (int64_t)errors.model.weight;
+    for (size_t row = 0; misses->weighted && row < misses->count; row++)
+        errors.rows += misses->weights[row] != 0;
+    if (misses->baseline) {
+        errors.baseline = algebra->error_sums(misses->baseline, 0, misses->weights, misses->count);
+        find_spread(misses, &errors);
+    }
+    if (misses->keys)
+        find_key_range(misses, &errors);
     return errors;
+}
+
+static void add_trial(const Design *design, const Trial *trial, const Rows *rows,
+                      Errors totals[ROLE_COUNT]) {
+    double residuals[BATCH_ROWS];
+    double deviations[BATCH_ROWS];
+    double weights[BATCH_ROWS];
+    plane_residuals(&trial->plane, design, rows, residuals);
+    target_deviations(design, rows, trial->baseline, deviations);
+    bool all_scored = kernels()->algebra->all_finite(residuals, rows->count);
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        if (subset_is_empty(trial->rows[role]))
+            continue;
+        rows_weigh(rows, trial->rows[role], weights);
+        for (size_t row = 0; !all_scored && row < rows->count; row++) {
+            if (!isnan(residuals[row]) || weights[row] == 0)
+                continue;
+            if (totals[role].unscored++ == 0)
+                totals[role].unseen = plane_unseen(&trial->plane, design, rows, row);
+            weights[row] = 0;
+        }
+        Errors errors = errors_of(&(Misses){.count = rows->count,
+                                            .weights = weights,
+                                            .weighted = rows->weights.high != NULL,
+                                            .model = residuals,
+                                            .baseline = deviations,
+                                            .targets = deviations,
+                                            .keys = ordered_keys(design, rows->keys)});
+        errors_merge(&totals[role], &errors);
+    }
 }
 
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     const ErrorsRequest *request = context->request;
-    for (size_t t = 0; t < request->count; t++) {
-        const Trial *trial = &request->trials[t];
-        Misses misses;
-        misses.plane = &trial->plane;
-        plane_residuals(&trial->plane, context->design, rows, misses.residuals);
-        target_deviations(context->design, rows, trial->baseline, misses.deviations);
-        misses.all_scored = kernels()->algebra->all_finite(misses.residuals, rows->count);
-        for (Role role = 0; role < ROLE_COUNT; role++) {
-            Subset subset = trial->rows[role];
-            if (subset.from == subset.to && !subset.outside)
-                continue;
-            Errors errors = measure(context->design, rows, subset, &misses);
-            errors_merge(&((ErrorsState *)state)->trials[t][role], &errors);
-        }
-    }
+    for (size_t t = 0; t < request->count; t++)
+        add_trial(context->design, &request->trials[t], rows, ((ErrorsState *)state)->trials[t]);
     return TAUT_OK;
 }
 

@@ -9,6 +9,10 @@ typedef enum { ROLE_TRAIN, ROLE_TEST, ROLE_COUNT } Role;
 
 #define NO_ROWS ((Subset){0, 0, false})
 
+static inline bool subset_is_empty(Subset subset) {
+    return subset.from == subset.to && !subset.outside;
+}
+
 /* A plane, and the rows to measure it on. */
 typedef struct {
     Plane plane;
@@ -24,10 +28,11 @@ typedef struct {
 /* In the target's scaled units. Rows with an unseen level are only counted. */
 typedef struct {
     int64_t rows, unscored;
+    int64_t covered;   /* rows inside their prediction intervals, where those are checked */
     UnseenCell unseen; /* in the first unscored row */
     ErrorSums model;
     ErrorSums baseline;
-    double mean, spread; /* of the target less the baseline: its mean, and squares about that */
+    double mean, spread; /* of the target less some origin: its mean, and squares about that */
     double first_key, last_key;
 } Errors;
 
@@ -37,7 +42,24 @@ typedef struct {
 
 extern const PassKind errors_pass;
 
-/* Both must have the same baseline. */
+/* Some rows' errors, as columns. Rows whose weight is 0 do not count, and may hold anything. */
+typedef struct {
+    size_t count;
+    const double *weights;
+    bool weighted; /* otherwise each weight is 0 or 1 */
+    const double *model;
+    const double *baseline, *targets; /* optional, together */
+    const double *keys;               /* optional */
+} Misses;
+
+Errors errors_of(const Misses *misses);
+
+/* The keys, if their range means anything to a reader; otherwise NULL. */
+static inline const double *ordered_keys(const Design *design, const double *keys) {
+    return design->spec.key.kind == KEY_TIME || design->spec.key.kind == KEY_ROW ? keys : NULL;
+}
+
+/* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);
 
 /* Whether a scan for these trials needs low words. */

@@ -146,10 +146,10 @@ taut_status selection_survey(Selection *selection) {
     return TAUT_OK;
 }
 
-static taut_status narrow(Selection selection, const double *ranks, size_t count, double *values,
+/* `within` starts as the ranks, and ends as each one's rank among the rows of its own value. */
+static taut_status narrow(Selection selection, double *within, size_t count, double *values,
                           Arena *scratch) {
     Bin *ranges = NEW(scratch, Bin, count);
-    double *within = NEW_COPY(scratch, double, ranks, count);
     size_t *unsettled = NEW(scratch, size_t, count); /* the rank that each range is for */
     TRY(arena_check(scratch, selection.executor->error));
     for (size_t r = 0; r < count; r++)
@@ -175,10 +175,38 @@ static taut_status narrow(Selection selection, const double *ranks, size_t count
     }
 }
 
+taut_status selection_find_counted(const Selection *selection, const double *ranks, size_t count,
+                                   double *values, double *rows_below) {
+    Arena scratch = {0};
+    double *within = NEW_COPY(&scratch, double, ranks, count);
+    taut_status status = within ? narrow(*selection, within, count, values, &scratch)
+                                : FAIL_MEMORY(selection->executor->error);
+    for (size_t r = 0; status == TAUT_OK && rows_below && r < count; r++)
+        rows_below[r] = ranks[r] - within[r];
+    arena_free(&scratch);
+    return status;
+}
+
 taut_status selection_find(const Selection *selection, const double *ranks, size_t count,
                            double *values) {
+    return selection_find_counted(selection, ranks, count, values, NULL);
+}
+
+taut_status selection_neighbours(const Selection *selection, double value, Neighbours *neighbours) {
+    Division division = histogram_divide(selection->survey, value);
+    *neighbours = (Neighbours){division.below.greatest, division.rest.least};
+    if (division.across.weight == 0)
+        return TAUT_OK;
+    Bin sides[] = {{division.across.least, nextafter(value, -INFINITY), 0},
+                   {value, division.across.greatest, 0}};
+    Request request = {selection->selected, selection->rows, sides, COUNT_OF(sides)};
+    Selection again = *selection;
     Arena scratch = {0};
-    taut_status status = narrow(*selection, ranks, count, values, &scratch);
+    State state;
+    taut_status status = run(&again, &request, &scratch, &state);
+    if (status == TAUT_OK)
+        *neighbours =
+            (Neighbours){state.histograms[0].whole.greatest, state.histograms[1].whole.least};
     arena_free(&scratch);
     return status;
 }

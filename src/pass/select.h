@@ -31,4 +31,16 @@ taut_status selection_survey(Selection *selection);
 taut_status selection_find(const Selection *selection, const double *ranks, size_t count,
                            double *values);
 
+/* The same, with the number of rows whose values are less than each. */
+taut_status selection_find_counted(const Selection *selection, const double *ranks, size_t count,
+                                   double *values, double *rows_below);
+
+/* The nearest values on each side: the greatest that is less than `value` (or -INFINITY), and the
+ * least that is not (or INFINITY). It costs a scan only if the survey cannot tell. */
+typedef struct {
+    double below, from;
+} Neighbours;
+
+taut_status selection_neighbours(const Selection *selection, double value, Neighbours *neighbours);
+
 extern const PassKind select_pass;

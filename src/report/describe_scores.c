@@ -228,7 +228,7 @@ void describe_curve(const taut_result *result, Document *document) {
 }
 
 /* Paired differences are known more finely than the errors themselves. */
-static int difference_place(const Standing *standing, int error_place) {
+static int difference_place(const Ranking *standing, int error_place) {
     double width = standing->high - standing->low;
     int place = width > 0 ? place_of(width, 2) : error_place;
     return place < error_place ? place : error_place;
@@ -252,7 +252,7 @@ void describe_ranking(const taut_result *result, Document *document) {
                ALIGN_RANGE);
     add_column(table, "R²", ALIGN_POINT);
     for (size_t i = 0; i < result->ranked_count; i++) {
-        const Standing *standing = &result->ranked[i].standing;
+        const Ranking *standing = &result->ranked[i].standing;
         int fine = difference_place(standing, place);
         add_count(table, (int64_t)i + 1);
         add_cell(table, model_words(document->arena, result, i));

@@ -110,7 +110,7 @@ static void draw_ranking(const taut_result *result, Chart *chart) {
     Arena *arena = chart->out->arena;
     Estimate estimates[MOST_ESTIMATES];
     for (size_t i = 0; i < result->ranked_count && i < MOST_ESTIMATES; i++) {
-        const Standing *standing = &result->ranked[i].standing;
+        const Ranking *standing = &result->ranked[i].standing;
         estimates[i] = (Estimate){model_words(arena, result, i), standing->difference,
                                   standing->low, standing->high};
     }

@@ -1,0 +1,203 @@
+/* Finding a split's folds. Cuts divide the keys into consecutive blocks. Cross-validation tests
+ * each block on all the others; every other split tests each block but the first on those before
+ * it. */
+#include "evaluate/split.h"
+
+#include "model/explain.h"
+#include "table/date.h"
+
+typedef struct {
+    Job *job;
+    Split *split;
+    const Selection *keys;
+    bool crossing; /* cross-validation */
+    size_t count;
+    double at[MOST_FOLDS]; /* the least key of each block but the first */
+} Cuts;
+
+static taut_status fail_split(const Job *job, const char *problem, const char *hint) {
+    error_set(job->error, TAUT_BAD_DATA, "%s\n%s", problem, hint);
+    return source_locate(job->executor.source, 0, 0, job->error);
+}
+
+static taut_status fail_for_want_of_training(const Cuts *cuts) {
+    const char *hint = "hold out fewer rows with --test";
+    if (cuts->count > 1)
+        hint = cuts->split->summary.gap > 0 ? "use fewer folds, shorter windows, or a shorter --gap"
+                                            : "use fewer folds, or shorter windows with --test";
+    else if (cuts->split->summary.gap > 0)
+        hint = "hold out fewer rows, or shorten --gap";
+    return fail_split(cuts->job, "no rows are left to train on", hint);
+}
+
+static taut_status fail_for_want_of_keys(const Cuts *cuts, size_t distinct) {
+    const char *column = cuts->split->summary.column;
+    error_set(cuts->job->error, TAUT_BAD_DATA,
+              "--folds %zu needs at least %zu %s%s, but there %s only %zu\nuse fewer folds",
+              cuts->split->fold_count, cuts->count + 1, column ? "values of " : "rows",
+              column ? column : "", plural((int64_t)distinct, "is", "are"), distinct);
+    return source_locate(cuts->job->executor.source, 0, 0, cuts->job->error);
+}
+
+/* A key with many rows can swallow a whole block. This moves cuts on to other keys, first upwards
+ * and then downwards, until each block has a key of its own. */
+static taut_status fill_empty_blocks(Cuts *cuts) {
+    Neighbours near;
+    double before = cuts->keys->least;
+    for (size_t i = 0; i < cuts->count; before = cuts->at[i++]) {
+        if (cuts->at[i] > before)
+            continue;
+        TRY(selection_neighbours(cuts->keys, nextafter(before, INFINITY), &near));
+        cuts->at[i] = near.from;
+    }
+    double after = INFINITY;
+    for (size_t i = cuts->count; i-- > 0 && cuts->at[i] >= after; after = cuts->at[i]) {
+        TRY(selection_neighbours(cuts->keys, after, &near));
+        if (near.below <= cuts->keys->least)
+            return fail_for_want_of_keys(cuts, cuts->count - i);
+        cuts->at[i] = near.below;
+    }
+    return TAUT_OK;
+}
+
+static taut_status cut_evenly(Cuts *cuts) {
+    double ranks[MOST_FOLDS];
+    for (size_t i = 0; i < cuts->count; i++)
+        ranks[i] = floor(cuts->keys->total * (double)(i + 1) / (double)(cuts->count + 1)) + 1;
+    TRY(selection_find(cuts->keys, ranks, cuts->count, cuts->at));
+    return fill_empty_blocks(cuts);
+}
+
+/* ceil(share * rows). The share is a short decimal, so a product this close to a whole number is
+ * that number. */
+static double rows_wanted(TestSize size, double rows) {
+    if (size.kind == SIZE_ROWS)
+        return size.amount.high;
+    Dd product = dd_multiply(size.amount, dd(rows));
+    double whole = round(product.high);
+    return dd_subtract(product, dd(whole)).high > 1e-24 * whole ? whole + 1 : whole;
+}
+
+/* From the last window back, each takes the latest whole keys that reach the wanted count. All are
+ * sought at once; where tied keys lengthen one, those before it are sought again. */
+static taut_status cut_by_rows(Cuts *cuts) {
+    double wanted = rows_wanted(cuts->split->size, cuts->keys->total);
+    double ranks[MOST_FOLDS];
+    double below[MOST_FOLDS];
+    double rows_left = cuts->keys->total;
+    for (size_t open = cuts->count; open > 0; rows_left = below[open]) {
+        if (rows_left <= wanted * (double)open)
+            return fail_for_want_of_training(cuts);
+        for (size_t i = 0; i < open; i++)
+            ranks[i] = rows_left - wanted * (double)(open - i) + 1;
+        TRY(selection_find_counted(cuts->keys, ranks, open, cuts->at, below));
+        do
+            open--;
+        while (open > 0 && below[open] == ranks[open] - 1);
+    }
+    /* The order of groups is only chance, so a large one must not leave nothing to train on. */
+    return cuts->split->summary.kind == SPLIT_GROUP ? fill_empty_blocks(cuts) : TAUT_OK;
+}
+
+/* Windows of one span each, back from the latest key. Where one would be empty, it and those before
+ * it move back to end at the key before it. */
+static taut_status cut_by_span(Cuts *cuts) {
+    const Job *job = cuts->job;
+    if (!job->design->key_is_date)
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "--test %s is a span of time, but column \"%s\" holds plain numbers\n"
+                    "--test-from gives the first value to hold out",
+                    job->options.test, job->design->spec.key.column);
+    double span = cuts->split->size.amount.high;
+    double end = cuts->keys->greatest;
+    Neighbours near = {.below = end};
+    for (size_t i = cuts->count; i-- > 0; end -= span) {
+        double latest = near.below;
+        if (isinf(latest))
+            return fail_for_want_of_training(cuts);
+        if (latest <= end - span)
+            end = latest;
+        TRY(selection_neighbours(cuts->keys, fmin(nextafter(end - span, INFINITY), latest), &near));
+        cuts->at[i] = near.from;
+    }
+    return TAUT_OK;
+}
+
+static taut_status cut_where_told(Cuts *cuts) {
+    const Job *job = cuts->job;
+    Text text = text_of(job->options.test_from);
+    bool dated = job->design->key_is_date;
+    Dd value;
+    if (!(dated ? date_read_iso(text, &value) : decimal_read(text, &value)))
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "--test-from \"%s\" is not %s, as column \"%s\" holds", text.bytes,
+                    dated ? "a date like 2025-06-30" : "a number", job->design->spec.key.column);
+    cuts->at[0] = value.high;
+    if (value.high > cuts->keys->greatest)
+        return fail_split(job, "no row is as late as --test-from",
+                          "inspect shows each column's range");
+    if (value.high <= cuts->keys->least)
+        return fail_split(job, "no rows are left to train on: none is earlier than --test-from",
+                          "inspect shows each column's range");
+    return TAUT_OK;
+}
+
+static taut_status find_cuts(Cuts *cuts) {
+    const taut_options *options = &cuts->job->options;
+    if (cuts->keys->least == cuts->keys->greatest && cuts->split->summary.column)
+        return fail_split(cuts->job, "every row has the same value in the column to split by",
+                          "choose another column, or --random");
+    if (options->test_from)
+        return cut_where_told(cuts);
+    if (options->folds && !options->test)
+        return cut_evenly(cuts);
+    return cuts->split->size.kind == SIZE_SPAN ? cut_by_span(cuts) : cut_by_rows(cuts);
+}
+
+static Fold fold_of(const Cuts *cuts, size_t fold) {
+    const SplitSummary *summary = &cuts->split->summary;
+    size_t block = cuts->crossing ? fold : fold + 1;
+    Subset test = {block > 0 ? cuts->at[block - 1] : -INFINITY,
+                   block < cuts->count ? cuts->at[block] : INFINITY, false};
+    if (cuts->crossing)
+        return (Fold){{test.from, test.to, true}, test};
+    double gap = summary->gap * (summary->dated ? SECONDS_PER_DAY : 1);
+    return (Fold){{-INFINITY, test.from - gap, false}, test};
+}
+
+static taut_status survey_keys(Job *job, Selection *keys) {
+    *keys = (Selection){.executor = &job->executor,
+                        .design = job->design,
+                        .arena = job->arena,
+                        .selected = SELECT_KEYS,
+                        .rows = EVERY_ROW};
+    TRY(selection_survey(keys));
+    return keys->total > 0 ? TAUT_OK : explain_no_rows(job, &keys->tally);
+}
+
+taut_status split_cut(Job *job, Split *split) {
+    SplitSummary *summary = &split->summary;
+    split->folds = NEW(job->arena, Fold, split->fold_count);
+    summary->column = job->design->spec.key.column;
+    summary->dated = summary->kind == SPLIT_TIME && job->design->key_is_date;
+    if (summary->kind == SPLIT_FILE)
+        summary->test_file = arena_string(job->arena, job->options.test_source->name);
+    TRY(arena_check(job->arena, job->error));
+    if (split->key.kind != KEY_NONE)
+        TRY(survey_keys(job, &split->keys));
+    if (summary->kind == SPLIT_FILE || summary->leave_one_out) {
+        split->folds[0] = (Fold){EVERY_ROW, EVERY_ROW};
+        return TAUT_OK;
+    }
+
+    bool crossing = split->fold_count > 1 && !split_is_ordered(split);
+    Cuts cuts = {job, split, &split->keys, crossing, split->fold_count - crossing, {0}};
+    TRY(find_cuts(&cuts));
+    for (size_t fold = 0; fold < split->fold_count; fold++)
+        split->folds[fold] = fold_of(&cuts, fold);
+    if (!crossing && split->folds[0].train.to <= split->keys.least)
+        return fail_for_want_of_training(&cuts);
+    if (summary->kind == SPLIT_TIME)
+        summary->test_from = cuts.at[0];
+    return TAUT_OK;
+}

@@ -1,0 +1,203 @@
+#include "evaluate/drift.h"
+
+#include "evaluate/checks.h"
+#include "numeric/distributions.h"
+
+/* How large a difference must be to matter. */
+static const double MEAN_SHIFT = 0.5;     /* in the training rows' standard deviations */
+static const double OUTSIDE_SHARE = 0.05; /* of the test rows */
+static const double MOVED_SHARE = 0.2;    /* of the rows, between a factor's levels */
+
+/* The chance of any false alarm, which the features share equally. */
+static const double FALSE_ALARMS = 0.01;
+
+enum { MOST_NAMED = 4 };
+
+/* Functions of the time alone, such as a trend or the month, differ by the split's own definition.
+ */
+static bool follows_time(const Design *design, Slot slot) {
+    if (design->spec.key.kind != KEY_TIME)
+        return false;
+    const Step *step = &design->program.steps[slot];
+    if (step->operation == OP_NUMBER || step->operation == OP_COLUMN || step->on_labels)
+        return step->operation == OP_NUMBER || slot == (Slot)design->key_input;
+    bool binary = step->operation >= OP_ADD && step->operation <= OP_OR;
+    return follows_time(design, step->left) && (!binary || follows_time(design, step->right));
+}
+
+/* A number can be a value twice, as in x + x:g. */
+static bool is_watched(const Design *design, size_t value) {
+    for (size_t earlier = 0; earlier < value; earlier++)
+        if (design->values[earlier].slot == design->values[value].slot)
+            return false;
+    return value != design->dense_count && !follows_time(design, design->values[value].slot);
+}
+
+taut_status drift_watch_training(Drift *drift, Study *study) {
+    const Split *split = &study->split;
+    const Design *design = study->job->design;
+    *drift = (Drift){0};
+    if (split->summary.kind == SPLIT_RANDOM || (split->fold_count > 1 && !split_is_ordered(split)))
+        return TAUT_OK;
+    bool *watched = NEW(study->job->arena, bool, design->value_count);
+    TRY(arena_check(study->job->arena, study->job->error));
+    for (size_t v = 0; v < design->value_count; v++)
+        watched[v] = is_watched(design, v);
+    ProfileRequest *request = &drift->requests[ROLE_TRAIN];
+    *request = (ProfileRequest){split->folds[split->fold_count - 1].train, watched, NULL,
+                                design->value_count};
+    drift->passes[ROLE_TRAIN] =
+        study_ride(study, SCAN_FITTING, (Pass){&profile_pass, request, NULL});
+    return TAUT_OK;
+}
+
+void drift_watch_test(Drift *drift, Study *study) {
+    if (!drift->passes[ROLE_TRAIN])
+        return;
+    ProfileRequest *request = &drift->requests[ROLE_TEST];
+    *request = drift->requests[ROLE_TRAIN];
+    request->rows = study->split.folds[study->split.fold_count - 1].test;
+    request->bounds = ((const Profile *)drift->passes[ROLE_TRAIN]->state)->values;
+    drift->passes[ROLE_TEST] =
+        study_ride(study, SCAN_TESTING, (Pass){&profile_pass, request, NULL});
+}
+
+typedef struct {
+    const Design *design;
+    const Profile *train, *test;
+    double train_rows, test_rows;
+    double significance; /* for each test of each feature */
+    Buffer findings;
+    size_t finding_count;
+} Contrast;
+
+/* Counts a finding, and returns whether it is among those to be spelt out. */
+static bool begin_finding(Contrast *contrast) {
+    if (++contrast->finding_count > MOST_NAMED)
+        return false;
+    buffer_add(&contrast->findings, contrast->finding_count > 1 ? "; " : "");
+    return true;
+}
+
+/* Student's test. */
+static bool mean_has_moved(const Contrast *contrast, const ValueProfile *train,
+                           const ValueProfile *test) {
+    double shift = fabs(test->mean - train->mean);
+    double degrees = contrast->train_rows + contrast->test_rows - 2;
+    double std_error = sqrt((train->spread + test->spread) / degrees *
+                            (1 / contrast->train_rows + 1 / contrast->test_rows));
+    return shift > MEAN_SHIFT * sqrt(train->spread / (contrast->train_rows - 1)) &&
+           t_two_sided(shift / std_error, degrees) < contrast->significance;
+}
+
+/* If rows are alike, the chance that any k given places in their order all go to test rows is below
+ * share^k, and k places can be divided between the two ends in k + 1 ways. */
+static bool range_has_grown(const Contrast *contrast, const ValueProfile *test) {
+    double outside = (double)test->outside;
+    double share = contrast->test_rows / (contrast->train_rows + contrast->test_rows);
+    return outside >= OUTSIDE_SHARE * contrast->test_rows &&
+           (outside + 1) * pow(share, outside) < contrast->significance;
+}
+
+static void contrast_value(Contrast *contrast, size_t index) {
+    const Value *value = &contrast->design->values[index];
+    const ValueProfile *train = &contrast->train->values[index];
+    const ValueProfile *test = &contrast->test->values[index];
+    bool moved = mean_has_moved(contrast, train, test);
+    if (!(moved || range_has_grown(contrast, test)) || !begin_finding(contrast))
+        return;
+    if (moved)
+        buffer_print(&contrast->findings, "%s averages %s, against %s in training", value->label,
+                     evidence(test->mean / value->scale).text,
+                     evidence(train->mean / value->scale).text);
+    else
+        buffer_print(&contrast->findings, "%s runs from %s to %s, against %s to %s in training",
+                     value->label, evidence(test->least / value->scale).text,
+                     evidence(test->greatest / value->scale).text,
+                     evidence(train->least / value->scale).text,
+                     evidence(train->greatest / value->scale).text);
+}
+
+static double share_in(const Profile *profile, size_t grouping, size_t cell) {
+    const CellCounts *counts = &profile->groupings[grouping];
+    return cell < counts->count ? (double)counts->rows[cell] / (double)profile->rows : 0;
+}
+
+/* Pearson's chi-squared test, and the share of rows that would have to change level. */
+static void contrast_grouping(Contrast *contrast, size_t index) {
+    const Grouping *grouping = &contrast->design->groupings[index];
+    double chi_squared = 0;
+    double moved = 0;
+    double levels = 0;
+    double largest = 0;
+    size_t example = 0;
+    for (size_t cell = 0; cell < levels_count(grouping->cells); cell++) {
+        double train = share_in(contrast->train, index, cell);
+        double test = share_in(contrast->test, index, cell);
+        double change = fabs(test - train);
+        if (train + test == 0)
+            continue;
+        levels++;
+        moved += change / 2;
+        chi_squared += change * change * contrast->train_rows * contrast->test_rows /
+                       (train * contrast->train_rows + test * contrast->test_rows);
+        bool tied =
+            change == largest && text_compare(levels_label(grouping->cells, (int32_t)cell),
+                                              levels_label(grouping->cells, (int32_t)example)) < 0;
+        if (change > largest || tied) {
+            largest = change;
+            example = cell;
+        }
+    }
+    if (moved >= MOVED_SHARE &&
+        chi_squared_upper_tail(chi_squared, levels - 1) < contrast->significance &&
+        begin_finding(contrast))
+        buffer_print(&contrast->findings,
+                     "%s is \"%.*s\" in %.0f%% of them, against %.0f%% in training",
+                     grouping->label, TEXT_ARGS(levels_label(grouping->cells, (int32_t)example)),
+                     100 * share_in(contrast->test, index, example),
+                     100 * share_in(contrast->train, index, example));
+}
+
+static bool is_watched_grouping(const Design *design, const Grouping *grouping) {
+    const Factor *factor = &design->factors[grouping->factors[0]];
+    return grouping->factor_count == 1 &&
+           (factor->kind == FACTOR_COLUMN || !follows_time(design, factor->input));
+}
+
+void drift_report(const Drift *drift, const Study *study) {
+    if (!drift->passes[ROLE_TEST])
+        return;
+    const Design *design = study->job->design;
+    const Profile *train = drift->passes[ROLE_TRAIN]->state;
+    const Profile *test = drift->passes[ROLE_TEST]->state;
+    double tests = (double)(2 * (design->value_count - 1) + design->grouping_count);
+    Contrast contrast = {design,
+                         train,
+                         test,
+                         (double)train->rows,
+                         (double)test->rows,
+                         FALSE_ALARMS / tests,
+                         {.arena = study->job->arena},
+                         0};
+    for (size_t v = 0; test->rows > 0 && v < design->value_count; v++)
+        if (drift->requests[ROLE_TRAIN].watched[v])
+            contrast_value(&contrast, v);
+    for (size_t g = 0; test->rows > 0 && g < design->grouping_count; g++)
+        if (is_watched_grouping(design, &design->groupings[g]))
+            contrast_grouping(&contrast, g);
+    if (contrast.finding_count == 0)
+        return;
+    Buffer *text = &contrast.findings;
+    if (contrast.finding_count > MOST_NAMED)
+        buffer_print(text, "; and %zu more", contrast.finding_count - MOST_NAMED);
+    if (test->outside > 0)
+        buffer_print(text, ". %s of the %s %s a value outside the training range",
+                     grouped(test->outside).text, grouped(test->rows).text,
+                     plural(test->outside, "has", "have"));
+    else if (design->value_count > 1)
+        buffer_add(text, ". None has a value outside the training range");
+    notes_add(study->job->notes, NOTE_DRIFT, "The %s differ from the training rows: %s.",
+              study->split.fold_count > 1 ? "last window's rows" : "test rows",
+              buffer_string(text));
+}

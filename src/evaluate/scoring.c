@@ -1,0 +1,376 @@
+/* Every fit is applied to the whole batch, which is cheaper than picking its rows out. The held-out
+ * rows' errors are then gathered fold by fold, and all further work is done once for each. */
+#include "evaluate/scoring.h"
+
+#include "design/leverage.h"
+#include "kernels/kernels.h"
+
+/* A batch's held-out rows. Matrices have a column for each. */
+typedef struct HeldOut {
+    size_t count;
+    size_t starts[MOST_FOLDS + 1];
+    RowIndex rows[2 * BATCH_ROWS]; /* rows_select writes past what it selects */
+    double keys[BATCH_ROWS];
+    double weights[BATCH_ROWS]; /* 0 for a row that is not scored */
+    double hats[BATCH_ROWS];    /* scratch, for leave-one-out */
+    Matrix residuals;           /* a row for each model */
+    Matrix inside;              /* the same: 1 if within the prediction interval */
+    Matrix series;
+    Entry *entries;
+} HeldOut;
+
+typedef struct {
+    const Design *design;
+    const ScoringRequest *request;
+    ScoringState *state;
+    const Rows *rows;
+    HeldOut *held;
+} Scorer;
+
+static size_t series_count(const ScoringRequest *request) {
+    return series_of(request->model_count, 0);
+}
+
+static size_t predictor_count(const ScoringRequest *request) {
+    return request->model_count * request->fold_count;
+}
+
+static bool is_sliced(const ScoringRequest *request) {
+    return !isnan(request->sliced.first);
+}
+
+size_t scoring_state_bytes(const ScoringRequest *request) {
+    return series_count(request) * (series_count(request) + SLICE_COUNT) * sizeof(double);
+}
+
+bool scoring_needs_precision(const ScoringRequest *request) {
+    bool precise = false;
+    for (size_t at = 0; at < predictor_count(request); at++)
+        precise |= request->predictors[at].plane.precise;
+    return precise;
+}
+
+double residual_left_out(double residual, double hat) {
+    return leverage_is_total(hat) ? NAN : residual / (1 - hat);
+}
+
+static taut_status start(const PassContext *context, void *opaque) {
+    const ScoringRequest *request = context->request;
+    ScoringState *state = opaque;
+    size_t series = series_count(request);
+    state->errors = arena_zeroed(context->arena, predictor_count(request), sizeof *state->errors);
+    TRY(matrix_new(context->arena, is_sliced(request) ? SLICE_COUNT : 0, series, false,
+                   &state->slices, context->error));
+    TRY(matrix_new(context->arena, series, series, false, &state->row_products, context->error));
+    return arena_check(context->arena, context->error);
+}
+
+static taut_status make_scratch(const PassContext *context, ScoringState *state) {
+    const ScoringRequest *request = context->request;
+    Arena *arena = context->arena;
+    HeldOut *held = state->held_out = NEW(arena, HeldOut, 1);
+    if (!held)
+        return FAIL_MEMORY(context->error);
+    held->entries = NEW(arena, Entry, layout_most_entries(&request->predictors->plane.layout));
+    size_t models = request->model_count;
+    TRY(matrix_new_raw(arena, models, BATCH_ROWS, false, &held->residuals, context->error));
+    TRY(matrix_new_raw(arena, models, BATCH_ROWS, false, &held->inside, context->error));
+    TRY(matrix_new_raw(arena, series_count(request), BATCH_ROWS, false, &held->series,
+                       context->error));
+    return arena_check(arena, context->error);
+}
+
+static void pick(const HeldOut *held, size_t from, size_t to, const double *column, double *out) {
+    for (size_t i = from; i < to; i++)
+        out[i] = column[held->rows[i]];
+}
+
+static void list_held_out(const Scorer *scorer) {
+    const Rows *rows = scorer->rows;
+    HeldOut *held = scorer->held;
+    held->count = 0;
+    for (size_t fold = 0; fold < scorer->request->fold_count; fold++) {
+        held->count +=
+            rows_select(rows, scorer->request->folds[fold].test, held->rows + held->count);
+        held->starts[fold + 1] = held->count;
+    }
+    pick(held, 0, held->count, rows->keys, held->keys);
+    for (size_t i = 0; i < held->count; i++)
+        held->weights[i] = rows->weights.high ? rows->weights.high[held->rows[i]] : 1;
+}
+
+/* ---- Applying the fits ---------------------------------------------------------------------- */
+
+/* For the few rows that need it, this is far cheaper than leverage_of_rows under every fold. */
+static double leverage_of_one(const Scorer *scorer, const Predictor *predictor, size_t row) {
+    Entry *entries = scorer->held->entries;
+    size_t count = 0;
+    layout_row(&predictor->plane.layout, scorer->design, scorer->rows, row, entries, &count);
+    Dd half = dd(0);
+    for (size_t i = 0; i < count; i++) {
+        Numbers line = numbers_of(matrix_row(&predictor->inverse, entries[i].column));
+        Dd sum = dd_multiply(numbers_at(line, entries[i].column),
+                             (Dd){entries[i].value.high / 2, entries[i].value.low / 2});
+        for (size_t j = 0; predictor->plane.precise && j < i; j++)
+            sum = dd_add_product(sum, numbers_at(line, entries[j].column), entries[j].value);
+        for (size_t j = 0; !predictor->plane.precise && j < i; j++)
+            sum.high += line.high[entries[j].column] * entries[j].value.high;
+        half = dd_add_product(half, sum, entries[i].value);
+    }
+    return 2 * half.high;
+}
+
+/* Most rows are within the reach itself, and so need no leverage. */
+static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
+    const HeldOut *held = scorer->held;
+    const Predictor *predictor =
+        &scorer->request->predictors[model * scorer->request->fold_count + fold];
+    const double *residuals = matrix_row(&held->residuals, model).high;
+    double *inside = matrix_row(&held->inside, model).high;
+    for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++) {
+        double size = held->weights[i] * residuals[i] * residuals[i];
+        double room = predictor->squared_reach;
+        if (size > room)
+            room *= 1 + held->weights[i] * leverage_of_one(scorer, predictor, held->rows[i]);
+        inside[i] = size <= room;
+    }
+}
+
+/* Here `squared_reach` bounds the fall in the residual sum when a row leaves the fit. That is the
+ * same test as the interval of the fit without it. */
+static void leave_each_out(const Scorer *scorer, size_t model) {
+    HeldOut *held = scorer->held;
+    const Predictor *predictor = &scorer->request->predictors[model];
+    double *residuals = matrix_row(&held->residuals, model).high;
+    double *inside = matrix_row(&held->inside, model).high;
+    leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
+                     held->hats);
+    for (size_t i = 0; i < held->count; i++) {
+        double weight = held->weights[i];
+        double left_out = residual_left_out(residuals[i], weight * held->hats[held->rows[i]]);
+        inside[i] = weight * residuals[i] * left_out <= predictor->squared_reach;
+        residuals[i] = left_out;
+    }
+}
+
+static void apply_fold(const Scorer *scorer, size_t fold) {
+    const ScoringRequest *request = scorer->request;
+    const Rows *rows = scorer->rows;
+    const HeldOut *held = scorer->held;
+    double weights[BATCH_ROWS];
+    double residuals[BATCH_ROWS];
+    rows_weigh(rows, request->folds[fold].train, weights);
+    for (size_t model = 0; model < request->model_count; model++) {
+        size_t at = model * request->fold_count + fold;
+        plane_residuals(&request->predictors[at].plane, scorer->design, rows, residuals);
+        Errors train = errors_of(&(Misses){.count = rows->count,
+                                           .weights = weights,
+                                           .weighted = rows->weights.high != NULL,
+                                           .model = residuals,
+                                           .keys = ordered_keys(scorer->design, rows->keys)});
+        errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &train);
+        pick(held, held->starts[fold], held->starts[fold + 1], residuals,
+             matrix_row(&held->residuals, model).high);
+        if (request->leave_one_out)
+            leave_each_out(scorer, model);
+        else
+            check_intervals(scorer, model, fold);
+    }
+}
+
+static void give_up_row(const Scorer *scorer, size_t culprit, size_t fold, size_t i) {
+    const ScoringRequest *request = scorer->request;
+    HeldOut *held = scorer->held;
+    const Plane *plane = &request->predictors[culprit * request->fold_count + fold].plane;
+    for (size_t model = 0; model < request->model_count; model++) {
+        Errors *errors = &scorer->state->errors[model * request->fold_count + fold][ROLE_TEST];
+        if (errors->unscored++ == 0)
+            errors->unseen = plane_unseen(plane, scorer->design, scorer->rows, held->rows[i]);
+        matrix_set(&held->residuals, model, i, dd(0));
+    }
+    held->weights[i] = 0;
+}
+
+static void give_up_unpredicted(const Scorer *scorer) {
+    const HeldOut *held = scorer->held;
+    for (size_t model = 0; model < scorer->request->model_count; model++) {
+        const double *residuals = matrix_row(&held->residuals, model).high;
+        if (kernels()->algebra->all_finite(residuals, held->count))
+            continue;
+        for (size_t fold = 0; fold < scorer->request->fold_count; fold++)
+            for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
+                if (isnan(residuals[i]))
+                    give_up_row(scorer, model, fold, i);
+    }
+}
+
+/* ---- Adding up the held-out rows ------------------------------------------------------------ */
+
+/* Targets are taken about the first fold's baseline, so that the folds can be pooled. */
+static void find_baseline_errors(const Scorer *scorer, size_t model, double *targets,
+                                 double *baseline) {
+    const ScoringRequest *request = scorer->request;
+    const HeldOut *held = scorer->held;
+    const Predictor *predictors = &request->predictors[model * request->fold_count];
+    double deviations[BATCH_ROWS];
+    target_deviations(scorer->design, scorer->rows, predictors[0].baseline, deviations);
+    pick(held, 0, held->count, deviations, targets);
+    for (size_t fold = 0; fold < request->fold_count; fold++) {
+        double step = dd_subtract(predictors[fold].baseline, predictors[0].baseline).high;
+        for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
+            baseline[i] = targets[i] - step;
+    }
+    for (size_t i = 0; request->leave_one_out && i < held->count; i++)
+        baseline[i] /= 1 - held->weights[i] / request->total_weight;
+}
+
+static Errors errors_in(const Misses *all, const double *inside, size_t from, size_t to) {
+    Errors errors = errors_of(&(Misses){to - from, all->weights + from, all->weighted,
+                                        all->model + from, all->baseline + from,
+                                        all->targets + from, all->keys ? all->keys + from : NULL});
+    for (size_t i = from; i < to; i++)
+        errors.covered += (inside[i] != 0) & (all->weights[i] != 0);
+    return errors;
+}
+
+static taut_status add_to_levels(const PassContext *context, const Scorer *scorer, Misses misses,
+                                 const double *inside) {
+    ScoringState *state = scorer->state;
+    misses.keys = NULL;
+    for (size_t i = 0; i < misses.count; i++) {
+        size_t level = (size_t)(scorer->rows->categories[scorer->held->rows[i]] + 1L);
+        if (!RESERVE(context->arena, state->levels, state->level_count, level + 1))
+            return FAIL_MEMORY(context->error);
+        Errors row = errors_in(&misses, inside, i, i + 1);
+        row.unscored = misses.weights[i] == 0;
+        errors_merge(&state->levels[level], &row);
+    }
+    return TAUT_OK;
+}
+
+static void fill_series(const HeldOut *held, size_t series, Loss loss, const double *residuals) {
+    double *out = matrix_row(&held->series, series).high;
+    for (size_t i = 0; i < held->count; i++)
+        out[i] = held->weights[i] * loss_of(loss, residuals[i]);
+}
+
+static taut_status add_model(const PassContext *context, const Scorer *scorer, size_t model) {
+    const ScoringRequest *request = scorer->request;
+    const HeldOut *held = scorer->held;
+    const double *inside = matrix_row(&held->inside, model).high;
+    double targets[BATCH_ROWS];
+    double baseline[BATCH_ROWS];
+    find_baseline_errors(scorer, model, targets, baseline);
+    Misses misses = {.count = held->count,
+                     .weights = held->weights,
+                     .weighted = scorer->rows->weights.high != NULL,
+                     .model = matrix_row(&held->residuals, model).high,
+                     .baseline = baseline,
+                     .targets = targets,
+                     .keys = ordered_keys(scorer->design, held->keys)};
+    for (size_t fold = 0; fold < request->fold_count; fold++) {
+        Errors test = errors_in(&misses, inside, held->starts[fold], held->starts[fold + 1]);
+        errors_merge(&scorer->state->errors[model * request->fold_count + fold][ROLE_TEST], &test);
+    }
+    fill_series(held, series_of(model, SERIES_SQUARED), (Loss){LOSS_SQUARED, 0}, misses.model);
+    fill_series(held, series_of(model, SERIES_OWN), request->losses[model], misses.model);
+    fill_series(held, series_of(model, SERIES_BASELINE), request->losses[model], baseline);
+    fill_series(held, series_of(model, SERIES_RANKED), request->ranking, misses.model);
+    if (model == 0 && scorer->rows->categories)
+        TRY(add_to_levels(context, scorer, misses, inside));
+    return TAUT_OK;
+}
+
+static void add_series(const Scorer *scorer) {
+    const HeldOut *held = scorer->held;
+    Matrix series = matrix_part(&held->series, 0, 0, held->series.rows, held->count);
+    double *counts = matrix_row(&series, SERIES_COUNT).high;
+    for (size_t i = 0; i < held->count; i++)
+        counts[i] = held->weights[i] != 0;
+    memcpy(matrix_row(&series, SERIES_WEIGHT).high, held->weights, held->count * sizeof(double));
+    matrix_add_cross(&scorer->state->row_products, &series, &series, CROSS_LOWER);
+    if (is_sliced(scorer->request))
+        slices_add(&scorer->state->slices, scorer->request->sliced, held->keys, &series);
+}
+
+static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
+    ScoringState *state = opaque;
+    if (!state->held_out)
+        TRY(make_scratch(context, state));
+    Scorer scorer = {context->design, context->request, state, rows, state->held_out};
+    list_held_out(&scorer);
+    for (size_t fold = 0; fold < scorer.request->fold_count; fold++)
+        apply_fold(&scorer, fold);
+    if (scorer.held->count == 0)
+        return TAUT_OK;
+    give_up_unpredicted(&scorer);
+    for (size_t model = 0; model < scorer.request->model_count; model++)
+        TRY(add_model(context, &scorer, model));
+    add_series(&scorer);
+    return TAUT_OK;
+}
+
+/* ---- Merging and transfer ------------------------------------------------------------------- */
+
+static void add_matrix(const Matrix *total, const Matrix *part) {
+    for (size_t i = 0; i < part->rows; i++)
+        kernels()->algebra->arithmetic(ADD, numbers_of(matrix_row(total, i)),
+                                       numbers_of(matrix_row(part, i)), part->columns,
+                                       matrix_row(total, i));
+}
+
+static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
+    ScoringState *total = opaque_total;
+    const ScoringState *part = opaque_part;
+    for (size_t at = 0; at < predictor_count(context->request); at++)
+        for (Role role = 0; role < ROLE_COUNT; role++)
+            errors_merge(&total->errors[at][role], &part->errors[at][role]);
+    if (!RESERVE(context->arena, total->levels, total->level_count, part->level_count))
+        return FAIL_MEMORY(context->error);
+    for (size_t level = 0; level < part->level_count; level++)
+        errors_merge(&total->levels[level], &part->levels[level]);
+    add_matrix(&total->row_products, &part->row_products);
+    add_matrix(&total->slices, &part->slices);
+    return TAUT_OK;
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    ScoringRequest *request = opaque;
+    WIRE(wire, request->model_count);
+    WIRE(wire, request->fold_count);
+    WIRE_ARRAY(wire, request->folds, request->fold_count);
+    WIRE_ARRAY(wire, request->losses, request->model_count);
+    WIRE(wire, request->ranking);
+    WIRE(wire, request->leave_one_out);
+    WIRE(wire, request->total_weight);
+    WIRE(wire, request->sliced);
+    if (!WIRE_NEW(wire, request->predictors, predictor_count(request)))
+        return;
+    for (size_t at = 0; at < predictor_count(request); at++) {
+        Predictor *predictor = &request->predictors[at];
+        plane_transfer(wire, &predictor->plane);
+        WIRE(wire, predictor->baseline);
+        WIRE(wire, predictor->squared_reach);
+        matrix_transfer(wire, &predictor->inverse);
+    }
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
+    ScoringState *state = opaque;
+    WIRE_ARRAY(wire, state->errors, predictor_count(context->request));
+    WIRE(wire, state->level_count);
+    WIRE_ARRAY(wire, state->levels, state->level_count);
+    matrix_transfer(wire, &state->row_products);
+    matrix_transfer(wire, &state->slices);
+}
+
+const PassKind scoring_pass = {
+    .name = "scoring",
+    .request_size = sizeof(ScoringRequest),
+    .state_size = sizeof(ScoringState),
+    .start = start,
+    .add = add,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};

@@ -1,0 +1,108 @@
+/* A study's findings, as the figures of a result. */
+#include "evaluate/study.h"
+
+#include "evaluate/metrics.h"
+#include "model/normal.h"
+
+#include <stdlib.h>
+
+/* A model's errors over some of its folds. */
+typedef struct {
+    Errors errors[ROLE_COUNT];
+    bool has_intervals;
+} Pool;
+
+static Pool pool_folds(const Study *study, size_t model, size_t first, size_t end) {
+    Pool pool = {.has_intervals = true};
+    double spread = 0;
+    for (size_t fold = first; fold < end; fold++) {
+        size_t at = model * study->split.fold_count + fold;
+        const Fit *fit = study_fold_fit(study, model, fold);
+        for (Role role = 0; role < ROLE_COUNT; role++)
+            errors_merge(&pool.errors[role], &study->scored.errors[at][role]);
+        pool.has_intervals &= !isnan(study->requests[ROLE_TEST].predictors[at].squared_reach);
+        if (pool.errors[ROLE_TRAIN].rows > 0)
+            spread += normal_spread(fit, fit->plane.layout.count).high;
+    }
+    /* Training sets overlap, so the pool stands for a typical one. */
+    pool.errors[ROLE_TRAIN].rows =
+        llround((double)pool.errors[ROLE_TRAIN].rows / (double)(end - first));
+    pool.errors[ROLE_TRAIN].spread = spread;
+    return pool;
+}
+
+static Scores scores_of_pool(const Study *study, const Fit *fit, const Pool *pool) {
+    Scores scores = scores_of(study->job->design, fit, pool->errors);
+    const Errors *test = &pool->errors[ROLE_TEST];
+    if (pool->has_intervals && test->rows > 0)
+        scores.test.coverage = (double)test->covered / (double)test->rows;
+    return scores;
+}
+
+Scores study_scores(const Study *study, size_t model) {
+    const Job *job = study->job;
+    Pool pool = pool_folds(study, model, 0, study->split.fold_count);
+    Scores scores = scores_of_pool(study, study_fold_fit(study, model, 0), &pool);
+    if (study->split.fold_count > 1 || study->split.summary.leave_one_out)
+        scores.baseline_prediction = NAN;
+    Estimate log_mse = units_log_mean(&study->units, series_of(model, SERIES_SQUARED));
+    double probability = (1 + job->settings.level) / 2;
+    double scale = design_target(job->design)->scale;
+    scores.test.rmse_low = exp(estimate_floor(log_mse, probability) / 2) / scale;
+    scores.test.rmse_high = exp(estimate_ceiling(log_mse, probability) / 2) / scale;
+    return scores;
+}
+
+static taut_status report_folds(const Study *study, size_t model, taut_result *result) {
+    result->folds = NEW(study->job->arena, Scores, study->split.fold_count);
+    TRY(arena_check(study->job->arena, study->job->error));
+    result->fold_count = study->split.fold_count;
+    for (size_t fold = 0; fold < result->fold_count; fold++) {
+        Pool pool = pool_folds(study, model, fold, fold + 1);
+        result->folds[fold] = scores_of_pool(study, study_fold_fit(study, model, fold), &pool);
+    }
+    return TAUT_OK;
+}
+
+/* By the model's own loss. A level that has no scored row comes last. */
+static double badness(const LevelScore *level) {
+    if (level->test.rows == 0)
+        return -1;
+    return isnan(level->test.check) ? level->test.rmse : level->test.check;
+}
+
+static int compare_levels(const void *first, const void *second) {
+    const LevelScore *a = first;
+    const LevelScore *b = second;
+    int order = (badness(a) < badness(b)) - (badness(a) > badness(b));
+    return order ? order : strcmp(a->level ? a->level : "", b->level ? b->level : "");
+}
+
+static taut_status report_levels(const Study *study, taut_result *result) {
+    const Design *design = study->job->design;
+    Levels *labels = design->program.wants[design->by].levels;
+    result->by = design->spec.by;
+    result->by_levels = NEW(study->job->arena, LevelScore, study->scored.level_count);
+    TRY(arena_check(study->job->arena, study->job->error));
+    Pool pool = {.has_intervals = !isnan(result->scores.test.coverage)};
+    for (size_t level = 0; level < study->scored.level_count; level++) {
+        const Errors *errors = &study->scored.levels[level];
+        if (errors->rows + errors->unscored == 0)
+            continue;
+        pool.errors[ROLE_TEST] = *errors;
+        result->by_levels[result->by_level_count++] = (LevelScore){
+            .level = level ? levels_label(labels, (int32_t)level - 1).bytes : NULL,
+            .test = scores_of_pool(study, study->fits, &pool).test,
+            .bias = errors->model.sum / errors->model.weight / design_target(design)->scale,
+        };
+    }
+    qsort(result->by_levels, result->by_level_count, sizeof *result->by_levels, compare_levels);
+    return TAUT_OK;
+}
+
+taut_status study_report(const Study *study, size_t model, taut_result *result) {
+    result->scores = study_scores(study, model);
+    if (study->split.fold_count > 1)
+        TRY(report_folds(study, model, result));
+    return study->job->design->by != NO_INDEX ? report_levels(study, result) : TAUT_OK;
+}
