@@ -40,35 +40,44 @@ static taut_status find_named_sheet(const Workbook *workbook, const char *name,
     if (!*sheet)
         return REFUSE(archive->error, TAUT_BAD_DATA, hint, "%s: there is no sheet \"%s\"",
                       archive->path, name);
-    bool has_cells = false;
-    CHECK(sheet_has_cells(workbook, *sheet, &has_cells));
-    return has_cells ? TAUT_OK
-                     : REFUSE(archive->error, TAUT_BAD_DATA, hint, "%s: the sheet \"%s\" is empty",
-                              archive->path, (*sheet)->name);
+    SheetContent content;
+    CHECK(sheet_glance(workbook, *sheet, &content));
+    return content != HOLDS_NOTHING
+               ? TAUT_OK
+               : REFUSE(archive->error, TAUT_BAD_DATA, hint, "%s: the sheet \"%s\" is empty",
+                        archive->path, (*sheet)->name);
 }
 
 /* Says which sheet it chose, if there was a choice. */
 static taut_status find_first_sheet(const Workbook *workbook, const Sheet **sheet) {
     const Archive *archive = &workbook->archive;
+    const Sheet *other = NULL;
+    SheetContent best = HOLDS_NOTHING;
     *sheet = NULL;
-    for (const Sheet *next = workbook->sheets; next < workbook->sheets + workbook->sheet_count;
-         next++) {
-        bool has_cells = false;
+    for (size_t i = 0; i < workbook->sheet_count && !(other && best == HOLDS_TABLE); i++) {
+        const Sheet *next = &workbook->sheets[i];
+        SheetContent content = HOLDS_NOTHING;
         if (!next->hidden)
-            CHECK(sheet_has_cells(workbook, next, &has_cells));
-        if (has_cells && *sheet) {
-            taut_error note;
-            fill_error(&note, TAUT_OK, "",
-                       "Reading the sheet \"%s\" of %s; --sheet chooses another, such as \"%s\".",
-                       (*sheet)->name, archive->path, next->name);
-            fprintf(stderr, "note: %s\n", note.message);
-            break;
+            CHECK(sheet_glance(workbook, next, &content));
+        if (content > best) {
+            other = *sheet;
+            *sheet = next;
+            best = content;
+        } else if (content != HOLDS_NOTHING) {
+            other = next;
         }
-        *sheet = has_cells ? next : *sheet;
     }
-    return *sheet ? TAUT_OK
-                  : REFUSE(archive->error, TAUT_BAD_DATA, "", "%s: the workbook is empty",
-                           archive->path);
+    if (!*sheet)
+        return REFUSE(archive->error, TAUT_BAD_DATA, "", "%s: the workbook is empty",
+                      archive->path);
+    if (other) {
+        char note[sizeof archive->error->message];
+        snprintf(note, sizeof note,
+                 "Reading the sheet \"%s\" of %s; --sheet chooses another, such as \"%s\".",
+                 (*sheet)->name, archive->path, other->name);
+        print_note(note);
+    }
+    return TAUT_OK;
 }
 
 static taut_status open_nameless_file(const Archive *archive, FILE **file) {

@@ -7,6 +7,6 @@
 /* Whether `path` is a zip archive, as every workbook is. It reads nothing from a pipe. */
 bool workbook_is(const char *path);
 
-/* `sheet` is a name, a number from 1, or NULL for the first visible sheet that has any cells. */
+/* `sheet` is a name, a number from 1, or NULL for the first visible sheet that holds a table. */
 taut_status workbook_open(const char *path, const char *sheet, const taut_options *options,
                           taut_source **source, taut_error *error);

@@ -36,7 +36,10 @@ void workbook_free(Workbook *workbook);
  * Call it at the start and the end of every element. */
 void follow_rich_text(XmlReader *reader, Heap *text, bool *phonetic, const char *name, bool start);
 
-taut_status sheet_has_cells(const Workbook *workbook, const Sheet *sheet, bool *has_cells);
+/* A table has at least three rows of two cells or more, which a cover sheet seldom has. */
+typedef enum { HOLDS_NOTHING, HOLDS_CELLS, HOLDS_TABLE } SheetContent;
+
+taut_status sheet_glance(const Workbook *workbook, const Sheet *sheet, SheetContent *content);
 
 /* Writes a sheet as CSV, by way of `draft`. Numbers get the decimal `mark`. */
 taut_status sheet_write(const Workbook *workbook, const Sheet *sheet, char mark, FILE *draft,

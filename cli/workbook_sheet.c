@@ -256,17 +256,29 @@ taut_status sheet_write(const Workbook *workbook, const Sheet *sheet, char mark,
     return status == TAUT_OK ? copy_padded(&writer, csv) : status;
 }
 
-static taut_status look_for_value(void *context, const char *name, const char **attributes) {
+typedef struct {
+    XmlReader reader;
+    int values, full_rows; /* the values are those of the current row */
+    SheetContent content;
+} Glance;
+
+static taut_status glance_at(void *context, const char *name, const char **attributes) {
     (void)attributes;
-    XmlReader *reader = context;
-    reader->finished = strcmp(name, "v") == 0 || strcmp(name, "is") == 0;
+    Glance *glance = context;
+    if (strcmp(name, "row") == 0)
+        glance->values = 0;
+    if (strcmp(name, "v") == 0 || strcmp(name, "is") == 0) {
+        glance->full_rows += ++glance->values == 2;
+        glance->reader.finished = glance->full_rows > 2;
+        glance->content = glance->reader.finished ? HOLDS_TABLE : HOLDS_CELLS;
+    }
     return TAUT_OK;
 }
 
-taut_status sheet_has_cells(const Workbook *workbook, const Sheet *sheet, bool *has_cells) {
-    XmlReader reader = {&reader, .start = look_for_value};
+taut_status sheet_glance(const Workbook *workbook, const Sheet *sheet, SheetContent *content) {
+    Glance glance = {.reader = {&glance, .start = glance_at}};
     if (*sheet->part)
-        CHECK(archive_read(&workbook->archive, sheet->part, &reader));
-    *has_cells = reader.finished;
+        CHECK(archive_read(&workbook->archive, sheet->part, &glance.reader));
+    *content = glance.content;
     return TAUT_OK;
 }

@@ -122,9 +122,23 @@ static double round_with_strtod(Decimal *decimal) {
     return strtod(decimal->digits, NULL);
 }
 
+/* One division of exact operands is correctly rounded, and its remainder is exact. */
+static Dd evaluate_short(const Decimal *decimal) {
+    int64_t digits = 0;
+    for (int i = 0; i < decimal->count; i++)
+        digits = digits * 10 + (decimal->digits[i] - '0');
+    double scale = 1;
+    for (int64_t i = decimal->exponent; i < 0; i++)
+        scale *= 10;
+    double high = (double)digits / scale;
+    return (Dd){high, fma(-high, scale, (double)digits) / scale};
+}
+
 static Dd evaluate(Decimal *decimal) {
     if (decimal->count == 0)
         return dd(0);
+    if (decimal->count <= DBL_DIG && decimal->exponent <= 0 && decimal->exponent >= -EXACT_FIVES)
+        return evaluate_short(decimal);
     int used = decimal->count < 2 * WORD_DIGITS ? decimal->count : 2 * WORD_DIGITS;
     if (llabs(decimal->exponent + decimal->count - used) > WIDEST_EXPONENT)
         return dd(round_with_strtod(decimal));

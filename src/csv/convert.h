@@ -20,3 +20,15 @@ Column converter_start(Converter *converter, size_t rows, bool precise, Arena *a
 /* Converts up to TILE_FIELDS fields into the batch's rows from `row`. On failure, `failed` is the
  * index of the first field at fault. */
 taut_status converter_run(Converter *converter, const Fields *fields, size_t row, size_t *failed);
+
+/* ---- Shared by convert.c and convert_dates.c ------------------------------------------------ */
+
+taut_status converter_run_dates(Converter *converter, const Fields *fields, size_t row,
+                                size_t *failed);
+taut_status converter_remember(Converter *converter, Text field, int32_t code);
+
+static inline void converter_store(const Converter *converter, size_t row, Dd value) {
+    converter->high[row] = value.high;
+    if (converter->low)
+        converter->low[row] = value.low;
+}

@@ -241,7 +241,7 @@ bool is_missing_word(Text text) {
     if (text.length == 0 || is_digit(text.bytes[text.length - 1]))
         return false;
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (starts_with_word(text, words[i]) && text.length == strlen(words[i]))
+        if ((words[i][0] | ' ') == (text.bytes[0] | ' ') && is_word(text, words[i]))
             return true;
     return false;
 }
@@ -257,6 +257,8 @@ taut_status missing_tokens_copy(const taut_options *options, Arena *arena, Missi
         Dd value;
         if (number_read(*word, '.', &value) || number_read(*word, ',', &value))
             tokens->values[tokens->value_count++] = value.high;
+        else
+            tokens->has_dates |= strpbrk(copy, "0123456789") != NULL;
     }
     return TAUT_OK;
 }

@@ -35,6 +35,7 @@ typedef struct {
     Text words[TAUT_MOST_NA_TOKENS];
     double values[TAUT_MOST_NA_TOKENS]; /* of those that are numbers */
     size_t word_count, value_count;
+    bool has_dates; /* some word may be a date */
 } MissingTokens;
 
 taut_status missing_tokens_copy(const taut_options *options, Arena *arena, MissingTokens *tokens,

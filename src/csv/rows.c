@@ -58,8 +58,9 @@ static void take_regular_rows(RowReader *reader, size_t stride, Block *block) {
 static taut_status check_quotes(const Record *record, taut_error *error) {
     for (size_t i = 0; i < record->fields; i++) {
         Text field = record_field(record, i);
-        if ((memchr(field.bytes, '\n', field.length) || memchr(field.bytes, '\r', field.length)) &&
-            !cell_of(field).quoted)
+        bool suspect = (field.bytes[0] == '"' || field.bytes[0] == ' ') && !cell_of(field).quoted;
+        if (suspect &&
+            (memchr(field.bytes, '\n', field.length) || memchr(field.bytes, '\r', field.length)))
             return FAIL(error, TAUT_BAD_DATA,
                         "a quote opens in field %zu, and closes on a later line in the middle of a "
                         "field\n"

@@ -19,7 +19,8 @@ typedef struct {
 } Grid;
 
 static inline Piece grid_piece(const Grid *grid, Arena *arena) {
-return (Piece){.input = &grid->input, .end = grid->end, .delimiter = grid->delimiter, .arena = arena};
+    return (Piece){
+        .input = &grid->input, .end = grid->end, .delimiter = grid->delimiter, .arena = arena};
 }
 
 typedef struct {

@@ -4,8 +4,6 @@
 #include "base/hash.h"
 #include "csv/csv.h"
 
-enum { SURVEYED_VALUES = 1000, FEWEST_IDENTIFIERS = 20 };
-
 typedef struct {
     int values; /* cells that are not missing */
     int evidence[UNCLEAR_COMMA + 1];
@@ -14,7 +12,7 @@ typedef struct {
     unsigned shown;
     uint32_t firsts, lasts; /* a bit for each WrittenDate.first and .last */
 
-    int words, distinct;
+    int distinct;
     uint32_t *hashes; /* of the distinct words: an open-addressed set */
     int quoted, unquoted;
 } Tally;
@@ -27,8 +25,6 @@ typedef struct {
 } Survey;
 
 static void count_word(const Survey *survey, Tally *tally, Text word) {
-    if (tally->words == SURVEYED_VALUES)
-        return;
     if (!tally->hashes && !(tally->hashes = NEW(survey->scratch, uint32_t, survey->hash_slots)))
         return;
     uint64_t hash = hash_text(0, word);
@@ -39,7 +35,6 @@ static void count_word(const Survey *survey, Tally *tally, Text word) {
         slot = (slot + 1) & mask;
     tally->distinct += !tally->hashes[slot];
     tally->hashes[slot] = print;
-    tally->words++;
 }
 
 /* With a format such as %Y%m%d, dates look like numbers, and some numbers pass for dates. */
@@ -76,13 +71,14 @@ static void count_cell(const Survey *survey, Tally *tally, Text field) {
     tally->quoted += cell.quoted;
     tally->unquoted += !cell.quoted;
     bool dated = (!numeric || csv->date_format) && count_date(csv, tally, text, numeric);
-    if (!numeric && !dated)
+    /* Text may have numbers among it, but a column of nothing else needs no set. */
+    if (tally->hashes || (!numeric && !dated))
         count_word(survey, tally, text);
 }
 
 static bool is_decided(const Tally *tally) {
-    bool numbers = 2 * tally->numbers > SURVEYED_VALUES && tally->dates == 0;
-    return numbers || tally->values == SURVEYED_VALUES;
+    bool numbers = 2 * tally->numbers > SAMPLE_VALUES && tally->dates == 0;
+    return numbers || tally->values == SAMPLE_VALUES;
 }
 
 /* A column with few values may need the whole file. One without a name cannot be used, so the
@@ -102,7 +98,7 @@ static taut_status count_cells(const Survey *survey, taut_error *error) {
                     count_cell(survey, tally, field);
             }
             more |= !is_decided(tally) &&
-                    (*csv->head.schema.columns[column].name || reader.next.row < SURVEYED_VALUES);
+                    (*csv->head.schema.columns[column].name || reader.next.row < SAMPLE_VALUES);
         }
     }
     return arena_check(survey->scratch, error);
@@ -194,8 +190,9 @@ static void decide_column(CsvSource *csv, size_t index, const Tally *tally) {
     ColumnInfo *column = &csv->head.schema.columns[index];
     column->type = type_of(tally);
     column->notation = describe(tally, notation, column->type, &csv->head.arena);
-    column->identifies_rows = column->type == COLUMN_TEXT && tally->values >= FEWEST_IDENTIFIERS &&
-                              2 * tally->distinct > tally->words;
+    column->identifies_rows =
+        column->type == COLUMN_TEXT &&
+        sample_identifies_rows((size_t)tally->values, (size_t)tally->distinct);
 }
 
 taut_status csv_survey(CsvSource *csv, Arena *scratch, taut_error *error) {
@@ -205,7 +202,7 @@ taut_status csv_survey(CsvSource *csv, Arena *scratch, taut_error *error) {
     if (!survey.tallies || !csv->notations)
         return FAIL_MEMORY(error);
     uint64_t most_rows = (grid->end - grid->start.offset) / grid->columns + 1;
-    while (survey.hash_slots < 2 * (most_rows < SURVEYED_VALUES ? most_rows : SURVEYED_VALUES))
+    while (survey.hash_slots < 2 * (most_rows < SAMPLE_VALUES ? most_rows : SAMPLE_VALUES))
         survey.hash_slots *= 2;
 
     TRY(count_cells(&survey, error));

@@ -146,8 +146,7 @@ static taut_status note_summary(const Record *record, size_t columns, Summary *s
 
 taut_status csv_read_tail(CsvSource *csv, Summary *summary, Arena *scratch, taut_error *error) {
     Grid *grid = &csv->grid;
-    Tail tail = {.rewinder = {.grid = grid, .error = error},
-                 .piece = grid_piece(grid, scratch)};
+    Tail tail = {.rewinder = {.grid = grid, .error = error}, .piece = grid_piece(grid, scratch)};
     Line last = skip_footer(&tail, filled_line_before(&tail, grid->end), &csv->footer_lines);
     *summary = (Summary){.end = last.end};
     grid->end = last.end;

@@ -28,9 +28,10 @@ typedef struct {
 
 /* What a column's numbers are expected to look like. The narrower, the faster. */
 typedef struct {
-    size_t words; /* of 8 characters, besides a minus sign */
-    bool loose;   /* allow quotes, spaces, a plus sign and an exponent; needs the most words */
-    char mark;    /* the decimal mark, or 0 for whole numbers only */
+    size_t words;   /* of 8 characters, besides a minus sign */
+    bool wrapped;   /* allow quotes, spaces, and a plus, dollar or percent sign */
+    bool exponents; /* allow those and an exponent, with the most words */
+    char mark;      /* the decimal mark, or 0 for whole numbers only */
     /* What stands for a missing value, as an empty field does: up to 8 bytes that do not end in a
      * digit, placed at the end of the word. */
     uint64_t missing_word;

@@ -87,11 +87,16 @@ KERNEL_INLINE void take_wrapping(const char **start, const char **end) {
         ++*start;
         --*end;
     }
-    if (**start == '+' && *end - *start > 1 && is_decimal_digit((*start)[1]))
+    if (*end - *start < 2)
+        return;
+    if ((**start == '+' || **start == '$') && is_decimal_digit((*start)[1]))
         ++*start;
+    else if ((*end)[-1] == '%' && is_decimal_digit((*end)[-2]))
+        --*end;
 }
 
-KERNEL_INLINE void gather_fields(const Fields *fields, size_t words, bool loose, NumberTile *tile) {
+KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool wrapped,
+                                 NumberTile *tile) {
     const char *bytes = fields->bytes;
     const uint32_t *bounds = fields->bounds;
     const size_t stride = fields->stride;
@@ -100,20 +105,20 @@ KERNEL_INLINE void gather_fields(const Fields *fields, size_t words, bool loose,
     for (size_t i = 0; i < count; i++, bounds += stride) {
         const char *start = bytes + bounds[0] + 1;
         const char *end = bytes + bounds[1];
-        if (loose) {
+        if (wrapped)
             take_wrapping(&start, &end);
+        if (shape.exponents)
             tile->exponents[i] = take_exponent(start, &end);
-        }
         tile->outlines[i] = (uint64_t)(end - start) << 8 | (uint8_t)*start;
 
 #pragma GCC unroll 16
-        for (size_t w = 0; w < words; w++)
+        for (size_t w = 0; w < shape.words; w++)
             memcpy(&tile->words[w][i], end - 8 * (w + 1), 8);
     }
     for (size_t i = count; i % LANES; i++) {
         tile->outlines[i] = 0;
         tile->exponents[i] = 0;
-        for (size_t w = 0; w < words; w++)
+        for (size_t w = 0; w < shape.words; w++)
             tile->words[w][i] = 0;
     }
 }
@@ -174,7 +179,7 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
     int64_t room = shape.words < MOST_NUMBER_WORDS ? 8 * (int64_t)shape.words : MOST_CHARACTERS;
     LaneMask has_digit = size - unmarked > 1;
     LaneMask valid = has_digit & (((above_nine & EVERY_BYTE(0x80)) | (Words)(size > room)) == 0);
-    if (shape.loose)
+    if (shape.exponents)
         valid &= apply_exponents(tile, i, places);
     else
         words_store(&tile->places[i], (Words)places);
@@ -211,7 +216,7 @@ KERNEL_INLINE DdLanes exact_integer(const NumberTile *tile, size_t i, size_t wor
 KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, NumberShape shape, double *high,
                                   double *low) {
     DdLanes integer = exact_integer(tile, i, shape.words);
-    if (shape.loose)
+    if (shape.exponents)
         integer = dd_lanes_normal(
             dd_lanes_multiply(integer, (DdLanes){lanes_look_up(tens, &tile->zeros[i]), {0}}));
     Lanes divisor = lanes_look_up(tens, &tile->places[i]);
@@ -219,7 +224,7 @@ KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, NumberShape 
     Lanes product = quotient * divisor;
     Lanes remainder = integer.high - product - lanes_product_error(quotient, divisor, product);
     remainder += integer.low;
-    if (shape.loose)
+    if (shape.exponents)
         remainder -= quotient * lanes_look_up(tens_low, &tile->places[i]);
     Lanes correction = remainder / divisor;
     Lanes value = quotient + correction;
@@ -237,7 +242,10 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
                                   double *low) {
     _Alignas(Lanes) NumberTile tile;
     const size_t count = fields->count;
-    gather_fields(fields, shape.words, shape.loose, &tile);
+    if (shape.wrapped || shape.exponents)
+        gather_fields(fields, shape, true, &tile);
+    else
+        gather_fields(fields, shape, false, &tile);
 
     uint64_t parsed = 0;
     for (size_t i = 0; i < count; i += LANES)
@@ -258,12 +266,13 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
 /* Each call of convert_as is compiled for a constant size. */
 static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
                                 double *low) {
-    NumberShape fixed = {.mark = shape->mark, .missing_length = shape->missing_length};
+    NumberShape fixed = {
+        .wrapped = shape->wrapped, .mark = shape->mark, .missing_length = shape->missing_length};
     if (shape->missing_length)
         fixed.missing_word = shape->missing_word ^ EVERY_BYTE('0')
                                                        << 8 * (8 - shape->missing_length);
-    if (shape->loose) {
-        fixed.loose = true;
+    if (shape->exponents) {
+        fixed.exponents = true;
         fixed.words = MOST_NUMBER_WORDS;
         return convert_as(fields, fixed, high, low);
     }

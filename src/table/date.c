@@ -1,29 +1,9 @@
-/* The calendar arithmetic counts years from March, so that a leap day is a year's last, and in eras
- * of 400 years, after which the calendar repeats. */
 #include "table/date.h"
 
-enum {
-    DAYS_PER_ERA = 146097,
-    DAYS_BEFORE_1970 = 719468, /* from 0000-03-01 */
-    THURSDAY = 3,              /* 1970-01-01 */
-};
+enum { THURSDAY = 3 }; /* 1970-01-01 */
 
 static int64_t floor_divide(int64_t a, int64_t b) {
     return a / b - (a % b < 0);
-}
-
-bool date_count_days(int year, int month, int day, int64_t *days) {
-    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (month < 1 || month > 12 || day < 1)
-        return false;
-    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    if (day > lengths[month - 1] + (month == 2 && leap))
-        return false;
-    int64_t years = (int64_t)year - (month <= 2);
-    int day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    *days = years * 365 + floor_divide(years, 4) - floor_divide(years, 100) +
-            floor_divide(years, 400) + day_of_year - DAYS_BEFORE_1970;
-    return true;
 }
 
 /* Keeps the year within an int, whatever a table in memory holds. */
@@ -60,7 +40,7 @@ static void skip(Text *rest, size_t count) {
 }
 
 /* `word` is in lower case, and matches either. */
-static bool take_word(Text *rest, const char *word) {
+static inline bool take_word(Text *rest, const char *word) {
     size_t length = 0;
     for (; word[length]; length++) {
         bool letter = word[length] >= 'a' && word[length] <= 'z';
@@ -78,12 +58,13 @@ static size_t count_digits(Text text) {
     return count;
 }
 
-static bool take_digits(Text *rest, size_t count, int *value) {
-    if (count_digits(*rest) < count)
-        return false;
+static inline bool take_digits(Text *rest, size_t count, int *value) {
     *value = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i == rest->length || rest->bytes[i] < '0' || rest->bytes[i] > '9')
+            return false;
         *value = *value * 10 + (rest->bytes[i] - '0');
+    }
     skip(rest, count);
     return true;
 }
@@ -150,7 +131,7 @@ bool date_read_clock(Text text, Dd *seconds) {
         return false;
     /* ISO 8601 allows 24:00 and a leap second. */
     int clock = (hour * 60 + minute) * 60 + second;
-    *seconds = dd_add(dd(clock - offset), fraction);
+    *seconds = fraction.high == 0 ? dd(clock - offset) : dd_add(dd(clock - offset), fraction);
     return text.length == 0 && minute < 60 && second <= 60 && clock <= SECONDS_PER_DAY;
 }
 

@@ -17,8 +17,23 @@ typedef struct {
 
 CivilTime date_to_civil(double seconds);
 
-/* Days since 1970-01-01, or false if the calendar has no such day. */
-bool date_count_days(int year, int month, int day, int64_t *days);
+/* The calendar arithmetic counts years from March, so that a leap day is a year's last, and in eras
+ * of 400 years, after which the calendar repeats. */
+enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 /* from 0000-03-01 */ };
+
+/* Days since 1970-01-01 for a year from 0 to 9999, or false if the calendar has no such day. */
+static inline bool date_count_days(int year, int month, int day, int64_t *days) {
+    static const uint8_t lengths[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    static const uint16_t from_march[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
+    if (year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > lengths[month - 1])
+        return false;
+    if (month * 100 + day == 229 && (year % 4 != 0 || (year % 100 == 0 && year % 400 != 0)))
+        return false;
+    unsigned years = (unsigned)(year + 400 - (month <= 2));
+    unsigned before = years * 365 + years / 4 - years / 100 + years / 400 + from_march[month - 1];
+    *days = (int64_t)before + day - 1 - DAYS_PER_ERA - DAYS_BEFORE_1970;
+    return true;
+}
 
 /* Reads all of `text` as a time of day, in seconds from midnight UTC: 14:30, 14:30:05.25, 2:30 PM
  * or 143005, any of which may end in Z, UTC, GMT or an offset such as +02:00. */

@@ -8,7 +8,7 @@
 static const NumberShape shapes[] = {{.words = 1, .mark = '.'},
                                      {.words = 2, .mark = '.'},
                                      {.words = 3, .mark = '.'},
-                                     {.words = 3, .mark = '.', .loose = true}};
+                                     {.words = 3, .mark = '.', .exponents = true}};
 
 typedef struct {
     char bytes[SCAN_BLOCK + TILE_FIELDS * 64 + SCAN_BLOCK];
@@ -68,7 +68,7 @@ static void numbers_that_fit_a_shape_convert_as_strtod_does(void **state) {
         Tile tile = {0};
         char text[64];
         for (size_t left = 1 + draw(&seed, TILE_FIELDS); left > 0; left--) {
-            draw_number(&seed, most_digits[round % 4], shape->loose, text);
+            draw_number(&seed, most_digits[round % 4], shape->exponents, text);
             add_field(&tile, text);
         }
         bool precise = draw(&seed, 2);
@@ -144,19 +144,21 @@ static void values_do_not_depend_on_the_shape(void **state) {
 static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
     (void)state;
     Tile tile = {0};
-    const char *fields[] = {"\"-1,5\"", "  +2 ", "", "\"\"", "NA", "\"NA\"", "-NA", "1.5", "\""};
+    const char *fields[] = {"\"-1,5%\"", "  +2 ", "",   "\"\"", "NA",  "\"NA\"",
+                            "-NA",       "1.5",   "\"", "$",    "$1%", "$7"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_field(&tile, fields[i]);
-    NumberShape shape = {.loose = true,
+    NumberShape shape = {.words = 1,
+                         .wrapped = true,
                          .mark = ',',
                          .missing_word = (uint64_t)('N' | 'A' << 8) << 48,
                          .missing_length = 2};
-    assert_int_equal(convert(&tile, &shape, true), 0x1C0);
-    assert_true(tile.high[0] == -1.5 && tile.high[1] == 2);
+    assert_int_equal(convert(&tile, &shape, true), 0x7C0);
+    assert_true(tile.high[0] == -1.5 && tile.high[1] == 2 && tile.high[11] == 7);
     for (size_t i = 2; i < 6; i++)
         assert_true(isnan(tile.high[i]) && tile.low[i] == 0);
     shape.mark = 0;
-    assert_int_equal(convert(&tile, &shape, true), 0x1C1);
+    assert_int_equal(convert(&tile, &shape, true), 0x7C1);
 }
 
 int main(void) {
