@@ -4,10 +4,15 @@ char *buffer_room(Buffer *buffer, size_t more) {
     enum { LEAST_CAPACITY = 48 };
     /* One byte is kept spare for buffer_string's terminator. */
     size_t needed = buffer->length + more + 1;
-    if (needed < LEAST_CAPACITY)
-        needed = LEAST_CAPACITY;
-    if (!RESERVE(buffer->arena, buffer->bytes, buffer->capacity, needed))
-        return NULL;
+    if (needed > buffer->capacity) {
+        size_t capacity = buffer->capacity ? 2 * buffer->capacity : LEAST_CAPACITY;
+        capacity = capacity < needed ? needed : capacity;
+        char *bytes = NEW_RAW(buffer->arena, char, capacity);
+        if (!bytes)
+            return NULL;
+        buffer->bytes = buffer->length ? memcpy(bytes, buffer->bytes, buffer->length) : bytes;
+        buffer->capacity = capacity;
+    }
     return buffer->bytes + buffer->length;
 }
 

@@ -2,12 +2,29 @@
 
 #include "base/decimal.h"
 
+static size_t write_number(double value, char *out) {
+    if (isfinite(value))
+        return decimal_write(value + 0.0, out);
+    out[0] = 'N';
+    out[1] = 'A';
+    return 2;
+}
+
 void csv_add_number(Buffer *out, double value) {
     char *room = buffer_room(out, DECIMAL_CAPACITY);
-    if (room && isfinite(value))
-        out->length += decimal_write(value + 0.0, room);
-    else
-        buffer_add(out, "NA");
+    if (room)
+        out->length += write_number(value, room);
+}
+
+void csv_end_line(Buffer *out, const double *numbers, size_t count) {
+    char *next = buffer_room(out, count * DECIMAL_CAPACITY);
+    if (!next)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        next += write_number(numbers[i], next);
+        *next++ = i + 1 < count ? ',' : '\n';
+    }
+    out->length = (size_t)(next - out->bytes);
 }
 
 /* A signed number is no formula, with whatever separators it is written. */

@@ -35,6 +35,9 @@ taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *ar
 static taut_status level_of_value(const Factor *factor, LevelCache *cache, double value,
                                   int32_t *code, taut_error *error) {
     if (factor->kind == FACTOR_CALENDAR) {
+        if (isnan(value))
+            return FAIL(error, TAUT_BAD_DATA, "%s meets a date that is out of range",
+                        factor->label);
         *code = (int32_t)value - factor->calendar->first;
         return TAUT_OK;
     }

@@ -3,11 +3,15 @@
 #include "kernels/kernels.h"
 #include "table/date.h"
 
-static void put(NumbersOut out, size_t row, Dd value) {
-    out.high[row] = value.high;
-    if (out.low)
-        out.low[row] = value.low;
-}
+/* Tables hold the same days over and over, and working out the calendar is slow. */
+typedef struct KnownDay {
+    int32_t day;
+    int16_t year;
+    int8_t month; /* 0 in an unused entry */
+    int8_t weekday;
+} KnownDay;
+
+enum { KNOWN_DAYS = 4096 };
 
 taut_status machine_init(Machine *machine, const Program *program, size_t step_count, bool precise,
                          Arena *arena, taut_error *error) {
@@ -23,13 +27,18 @@ taut_status machine_init(Machine *machine, const Program *program, size_t step_c
         const Step *step = &program->steps[slot];
         if (step->operation == OP_COLUMN)
             continue;
+        if (!machine->days && (step->operation == OP_YEAR || calendar_of(step->operation)))
+            machine->days = NEW(arena, KnownDay, KNOWN_DAYS);
         NumbersOut out = {NEW_RAW(arena, double, BATCH_ROWS),
                           precise ? NEW(arena, double, BATCH_ROWS) : NULL};
         TRY(arena_check(arena, error));
         machine->storage[slot] = out;
         machine->slots[slot] = numbers_of(out);
-        for (size_t row = 0; step->operation == OP_NUMBER && row < BATCH_ROWS; row++)
-            put(out, row, step->constant);
+        for (size_t row = 0; step->operation == OP_NUMBER && row < BATCH_ROWS; row++) {
+            out.high[row] = step->constant.high;
+            if (precise)
+                out.low[row] = step->constant.low;
+        }
     }
     return TAUT_OK;
 }
@@ -78,20 +87,23 @@ static void compare_labels(const Step *step, const Batch *batch, double *out) {
     }
 }
 
-static double date_part(Operation operation, double seconds) {
-    if (!isfinite(seconds))
+static double date_part(KnownDay *days, Operation operation, double seconds) {
+    const double furthest = 3e11; /* about 9,500 years, so that a year fits its field */
+    if (!(fabs(seconds) < furthest))
         return NAN;
-    CivilTime time = date_to_civil(seconds);
-    switch (operation) {
-    case OP_YEAR:
-        return time.year;
-    case OP_MONTH:
-        return time.month;
-    case OP_WEEKDAY:
-        return time.weekday + 1;
-    default:
-        return time.hour;
+    int64_t whole = (int64_t)seconds - ((double)(int64_t)seconds > seconds);
+    int32_t day = (int32_t)(whole / SECONDS_PER_DAY - (whole % SECONDS_PER_DAY < 0));
+    int64_t hour = (whole - (int64_t)day * SECONDS_PER_DAY) / 3600;
+    if (operation == OP_HOUR)
+        return (double)hour;
+    KnownDay *known = &days[(uint32_t)day % KNOWN_DAYS];
+    if (known->day != day || !known->month) {
+        CivilTime time = date_to_civil((double)whole);
+        *known = (KnownDay){day, (int16_t)time.year, (int8_t)time.month, (int8_t)time.weekday};
     }
+    if (operation == OP_YEAR)
+        return known->year;
+    return operation == OP_MONTH ? known->month : known->weekday + 1;
 }
 
 /* `decisive` is the truth value that settles the answer even if the other side is missing. */
@@ -101,43 +113,54 @@ static double connect(double a, double b, bool decisive) {
     return isunordered(a, b) ? NAN : (double)!decisive;
 }
 
-/* f(high + low), where `slope` is f's derivative. Such functions are good to a double. */
-static Dd corrected(double value, double slope, double low) {
-    return dd(low != 0 && isfinite(value) && isfinite(slope) ? value + slope * low : value);
-}
-
-static Dd exponential(Dd x) {
-    double value = exp(x.high);
-    return corrected(value, value, x.low);
-}
-
-static inline Dd apply(Operation operation, Dd a, Dd b) {
-    switch (operation) {
-    case OP_NEGATE:
-        return dd_negate(a);
-    case OP_ABS:
-        return a.high < 0 ? dd_negate(a) : a;
-    case OP_NOT:
-        return dd(isnan(a.high) ? NAN : (double)(a.high == 0));
-    case OP_AND:
-        return dd(connect(a.high, b.high, false));
-    case OP_OR:
-        return dd(connect(a.high, b.high, true));
-    case OP_POWER:
-        return dd(isunordered(a.high, b.high) ? NAN : pow(a.high, b.high));
-    case OP_LOG:
-        return corrected(log(a.high), 1 / a.high, a.low);
-    case OP_LOG1P:
-        return corrected(log1p(a.high), 1 / (1 + a.high), a.low);
-    case OP_EXP:
-        return exponential(a);
-    case OP_SQRT:
-        return corrected(sqrt(a.high), 0.5 / sqrt(a.high), a.low);
-    default:
-        return dd(date_part(operation, a.high));
+static void connect_rows(Operation operation, Numbers a, Numbers b, size_t rows, double *out) {
+    for (size_t row = 0; row < rows; row++) {
+        if (operation == OP_NOT)
+            out[row] = isnan(a.high[row]) ? NAN : (double)(a.high[row] == 0);
+        else
+            out[row] = connect(a.high[row], b.high[row], operation == OP_OR);
     }
 }
 
+static void change_signs(Operation operation, Numbers x, size_t rows, NumbersOut out) {
+    for (size_t row = 0; row < rows; row++) {
+        double sign = operation == OP_ABS ? copysign(1, x.high[row]) : -1;
+        out.high[row] = sign * x.high[row];
+        if (out.low)
+            out.low[row] = sign * x.low[row];
+    }
+}
+
+/* The functions below are good to a double. They take the argument's low word to first order:
+ * f(high + low) = f(high) + f'(high) low. */
+static double corrected(double value, double correction) {
+    return isfinite(correction) ? value + correction : value;
+}
+
+static void take_logs(Numbers x, double plus, size_t rows, double *out) {
+    for (size_t row = 0; row < rows; row++) {
+        Dd sum = dd_sum(x.high[row], plus);
+        double low = x.low ? sum.low + x.low[row] : sum.low;
+        out[row] = corrected(log(sum.high), low / sum.high);
+    }
+}
+
+static void take_exponentials(Numbers x, size_t rows, double *out) {
+    for (size_t row = 0; row < rows; row++) {
+        double value = exp(x.high[row]);
+        out[row] = x.low ? corrected(value, value * x.low[row]) : value;
+    }
+}
+
+static void take_powers(Numbers x, Numbers exponents, size_t rows, double *out) {
+    for (size_t row = 0; row < rows; row++) {
+        double base = x.high[row];
+        double exponent = exponents.high[row];
+        out[row] = isunordered(base, exponent) ? NAN : pow(base, exponent);
+    }
+}
+
+/* Only sums, products and signs write low words. The others' stay 0. */
 static void run_step(const Machine *machine, const Step *step, size_t rows, NumbersOut out) {
     static const Arithmetic arithmetic[] = {
         [OP_ADD] = ADD, [OP_SUBTRACT] = SUBTRACT, [OP_MULTIPLY] = MULTIPLY, [OP_DIVIDE] = DIVIDE};
@@ -160,9 +183,32 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_NOT_EQUAL:
         compare_numbers(step->operation, a, b, rows, out.high);
         break;
+    case OP_NOT:
+    case OP_AND:
+    case OP_OR:
+        connect_rows(step->operation, a, b, rows, out.high);
+        break;
+    case OP_NEGATE:
+    case OP_ABS:
+        change_signs(step->operation, a, rows, out);
+        break;
+    case OP_LOG:
+    case OP_LOG1P:
+        take_logs(a, step->operation == OP_LOG1P, rows, out.high);
+        break;
+    case OP_EXP:
+        take_exponentials(a, rows, out.high);
+        break;
+    case OP_POWER:
+        take_powers(a, b, rows, out.high);
+        break;
+    case OP_SQRT:
+        for (size_t row = 0; row < rows; row++)
+            out.high[row] = sqrt(a.high[row]);
+        break;
     default:
         for (size_t row = 0; row < rows; row++)
-            put(out, row, apply(step->operation, numbers_at(a, row), numbers_at(b, row)));
+            out.high[row] = date_part(machine->days, step->operation, a.high[row]);
     }
 }
 

@@ -9,7 +9,8 @@ typedef struct {
     size_t step_count;
     bool precise;
     Numbers *slots;
-    NumbersOut *storage; /* for each step that computes */
+    NumbersOut *storage;   /* for each step that computes */
+    struct KnownDay *days; /* a cache, if any step takes dates apart */
 } Machine;
 
 /* Prepares to run the first `step_count` steps. */

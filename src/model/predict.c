@@ -58,10 +58,7 @@ static void add_line(const Request *request, const Column *kept, size_t row, con
         csv_add_text(out, kept[k].texts[row], request->verbatim);
         buffer_append(out, ",", 1);
     }
-    for (size_t i = 0, count = request->interval ? 3 : 1; i < count; i++) {
-        csv_add_number(out, numbers[i]);
-        buffer_append(out, i + 1 < count ? "," : "\n", 1);
-    }
+    csv_end_line(out, numbers, request->interval ? 3 : 1);
 }
 
 static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
