@@ -30,11 +30,13 @@ static size_t count_records_with(const Head *head, size_t fields) {
 /* Each record votes with its number of fields, so that a short table outvotes a long title. One
  * record alone wins only if no two agree. */
 static void count_fields(Head *head) {
-    size_t first = head_skip_blanks(head, 0);
     size_t filled = 0;
     size_t most_votes = 0;
+    size_t matching = 0;
+    size_t above = 0; /* records before the first that matches */
     head->fields = 1;
-    for (size_t i = first; i < head->count; i = head_skip_blanks(head, i + 1), filled++) {
+    for (size_t i = head_skip_blanks(head, 0); i < head->count;
+         i = head_skip_blanks(head, i + 1), filled++) {
         size_t fields = head->records[i].record.fields;
         if (fields == head->fields || fields == 1)
             continue;
@@ -42,16 +44,17 @@ static void count_fields(Head *head) {
         size_t votes = count > 1 ? count * fields : 1;
         if (votes > most_votes) {
             most_votes = votes;
+            matching = count;
+            above = filled;
             head->fields = fields;
         }
     }
-    head->agreement =
-        most_votes ? (double)count_records_with(head, head->fields) / (double)filled : 0;
     /* A few delimiters among many lines without any do not make columns. */
-    if (most_votes && head->agreement < 0.2 && head->records[first].record.fields == 1) {
+    if (above > 0 && 2 * matching < filled - above) {
         head->fields = 1;
-        head->agreement = 0;
+        matching = 0;
     }
+    head->agreement = matching ? (double)matching / (double)filled : 0;
 }
 
 static taut_status read_head(const HeadSearch *search, char delimiter, Head *head) {

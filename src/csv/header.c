@@ -36,6 +36,7 @@ static Contents contents_of(const HeadRecord *head_record) {
         Holding held = holding(record, i);
         contents.filled += held != HOLDS_NOTHING;
         contents.words += held == HOLDS_WORD;
+        contents.values |= held == HOLDS_MISSING;
         if (held == HOLDS_VALUE) {
             int year = year_in(field_content(record_field(record, i)));
             contents.values |= year <= last_year;
@@ -63,15 +64,18 @@ static bool is_comment(const HeadRecord *record) {
     return starts_with_word(field_content(record_field(&record->record, 0)), "#");
 }
 
-/* The first record after `index` with values in over half of the table's width, or the count. */
+/* The first row of data after `index`, or the count. Metadata has values too, but is narrower than
+ * the table, so data cannot start before some record has spanned it. */
 static size_t find_data(const Head *head, size_t index) {
     size_t widest = 0;
     for (size_t i = index; i < head->count; i++)
         if (head->records[i].record.fields == head->fields && head->records[i].width > widest)
             widest = head->records[i].width;
+    bool spanned = head->records[index].width >= widest;
     for (index++; index < head->count; index++) {
         const HeadRecord *record = &head->records[index];
-        if (record->record.fields == head->fields && 2 * record->width > widest &&
+        spanned |= record->width >= widest;
+        if (spanned && record->record.fields == head->fields && 2 * record->width > widest &&
             !is_comment(record) && contents_of(record).values)
             break;
     }

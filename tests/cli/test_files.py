@@ -1,0 +1,347 @@
+"""Files as people save them: each reads as its clean twin does, or is refused with the cause."""
+
+import csv
+import datetime
+import gzip
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+CLEAN = "shop,x,y\na,1.5,3\nb,2,5.25\na,4,9\nb,-7,16\na,8,18\n"
+ROWS = CLEAN.partition("\n")[2]
+EPOCH = datetime.datetime(1970, 1, 1)
+
+
+def fit(taut, content, *options, formula="y ~ ."):
+    return taut.json("fit", taut.write("d.csv", content), formula, *options)
+
+
+def refusal(taut, content, *options, formula="y ~ .", status=1):
+    return taut.error("fit", taut.write("d.csv", content), formula, *options, status=status)
+
+
+def codes(result):
+    return [note["code"] for note in result.get("notes", [])]
+
+
+def column(cells, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([["x", "y"], *([c, 1] for c in cells)])
+    return text.getvalue()
+
+
+def values(taut, cells, *options, delimiter=",", trained_on=("1", "2")):
+    """The column x as numbers, through a model that predicts x itself. None is missing."""
+    taut.write("train.csv", column(trained_on))
+    taut.output("fit", "train.csv", "y ~ x", "--coef", "0,1", "--save", "m.json")
+    data = taut.write("d.csv", column(cells, delimiter))
+    lines = taut.output("predict", "m.json", data, *options).splitlines()[1:]
+    return [None if line == "NA" else float(line) for line in lines]
+
+
+def moments(taut, cells, *options):
+    days = values(taut, cells, *options, trained_on=("2025-01-01", "2025-01-02"))
+    return [str(EPOCH + datetime.timedelta(seconds=round(day * 86400))) for day in days]
+
+
+TWINS = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("5.25", '"5,25"'),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "sep line": "sep=;\r\n" + CLEAN.replace(",", ";"),
+    "sep line with a tab": "sep=\t\n" + CLEAN.replace(",", "\t"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last line end": CLEAN.strip(),
+    "end-of-file mark": CLEAN + "\x1a",
+    "byte-order mark": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip in two members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
+    "gzip of utf-16": gzip.compress(CLEAN.encode("utf-16")),
+    "spaces": CLEAN.replace(",", " , "),
+    "all quoted": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "spaces before quotes": CLEAN.replace("\na,", '\n "a" ,').replace(",x", ', "x"'),
+    "blank lines": "\n\n" + CLEAN.replace("\n", "\n  \n", 2) + "\n\n",
+    "rows of delimiters below": CLEAN + ",,\n" * 3000,
+    "trailing delimiters": CLEAN.replace("\n", ",,\n"),
+    "trailing delimiters in rows": "shop,x,y\n" + ROWS.replace("\n", ",\n"),
+    "trailing delimiter in the header": "shop,x,y,\n" + ROWS,
+    "one trailing delimiter": CLEAN.replace(",9\n", ",9,\n"),
+}
+
+SKIPPING = {
+    "title": "Sales report\n\n" + CLEAN,
+    "title with commas": "Sales, by shop, in 2025, final\n" + CLEAN,
+    "title with a comma, over semicolons": "Sales, 2025\n" + TWINS["decimal commas"],
+    "padded title": "Sales report,,\n,,\n" + CLEAN,
+    "metadata": "Source,Tills\nExported,2025-06-01\n\n" + CLEAN,
+    "padded metadata": "Source,Tills,\nExported,2025-06-01,\nRows,5,\n,,\n" + CLEAN,
+    "comments": "# from the tills, by shop, daily\n# exported: 2025-06-01\n" + CLEAN,
+    "many comments": "# about\n" * 90 + CLEAN,
+    "group names": "Where,Figures,\n" + CLEAN,
+    "units": "shop,x,y\n,kg,EUR\n" + ROWS,
+    "units in brackets": "shop,x,y\n[name],[kg],\n" + ROWS,
+    "footer": CLEAN + "\nSource: tills\nAll figures are provisional\n",
+    "padded footer": CLEAN + ",,\nSource: tills,,\n",
+    "code fence": "```csv\n" + CLEAN + "```\n",
+}
+
+
+@pytest.mark.parametrize("form", [*TWINS, *SKIPPING])
+def test_a_form_reads_as_the_clean_file(taut, form):
+    clean, result = fit(taut, CLEAN), fit(taut, (TWINS | SKIPPING)[form])
+    assert result["coefficients"] == clean["coefficients"]
+    assert result["rows"] == clean["rows"]
+    assert set(codes(result)) == ({"skipped_lines"} if form in SKIPPING else set())
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CLEAN.replace(",", ":"), ["--delimiter", ":"]),
+        (CLEAN.replace(",", " "), ["--delimiter", " "]),
+        (CLEAN.replace(",", "\t"), ["--delimiter", "tab"]),
+        ('a "stray,title,x\n1,2,3\n' + CLEAN, ["--skip", "2"]),
+        (CLEAN.encode("utf-16-le"), ["--encoding", "UTF-16LE"]),
+        (CLEAN.encode("cp037"), ["--encoding", "IBM037"]),
+    ],
+)
+def test_options_settle_what_is_not_guessed(taut, content, options):
+    assert fit(taut, content, *options)["coefficients"] == fit(taut, CLEAN)["coefficients"]
+
+
+def test_a_file_without_a_header(taut):
+    assert "--no-header" in refusal(taut, "1.5,3\n2,4\n4,8\n")
+    result = fit(taut, "1.5,3\n2,4\n4,8\n", "--no-header", formula="V2 ~ V1")
+    assert result["rows"]["used"] == 3
+    assert result["coefficients"][1]["estimate"] == pytest.approx(2)
+
+
+def test_years_may_name_columns_below_a_title(taut):
+    result = fit(taut, "GDP,,\nLand,1990,2000\na,1,2\nb,2,4\nc,5,10\n", formula="`2000` ~ `1990`")
+    assert result["coefficients"][1]["estimate"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("header", ['"x","y"', '"","x","y"', ",x,y"])
+def test_row_names_take_no_name_from_a_column(taut, header):
+    result = fit(taut, header + '\n"1",1,2\n"2",5,10\n"3",2,4\n')
+    assert [(c["name"], round(c["estimate"])) for c in result["coefficients"][1:]] == [("x", 2)]
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+def test_a_large_pipe_reads_as_a_file_and_leaves_nothing(taut, tmp_path_factory, compress):
+    content = (CLEAN + ROWS * 40000).encode()
+    folder = tmp_path_factory.mktemp("spool")
+    piped = taut.json("fit", "-", "y ~ .", stdin=compress(content), env={"TMPDIR": str(folder)})
+    assert piped == fit(taut, content)
+    assert not list(folder.iterdir())
+
+
+def test_an_encoding_is_named_and_never_guessed(taut):
+    content = (CLEAN + (ROWS * 5000).replace("a,", "caf\xe9,")).encode("latin1")
+    message = refusal(taut, content)
+    assert "d.csv:7:" in message
+    assert "--encoding" in message
+    assert fit(taut, content, formula="y ~ x")["rows"]["used"] == 25005
+    names = [c["name"] for c in fit(taut, content, "--encoding", "latin1")["coefficients"]]
+    assert "shop[café]" in names
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", ["empty"]),
+        (b"PAR1\x15\x04\x15", ["Parquet", "to_csv"]),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", [".xls", "CSV"]),
+        (b"\x7fELF\x02\x01\x01\x00", ["binary"]),
+        (b"<!DOCTYPE html>\n<html>", ["web page"]),
+        (CLEAN.encode("utf-16-le"), ["--encoding"]),
+        (CLEAN.encode("utf-16")[:-1], ["not valid", "UTF-16"]),
+        (gzip.compress(CLEAN.encode())[:-6], ["cut short"]),
+        (gzip.compress(CLEAN.encode())[:-8] + bytes(8), ["damaged"]),
+        (CLEAN + "a,1,500,2\n" + ROWS, ["d.csv:7:", "4 fields"]),
+        (CLEAN + "a,1\n", ["d.csv:7:", "2 fields"]),
+        (CLEAN + "a,2,\na,1,500,\n" + ROWS, ["d.csv:8:", "4 fields"]),
+        (CLEAN + '"a,1,2\n', ["d.csv:7:", "quote"]),
+        (CLEAN + '"a,1,2\nb,2,3\n"a",1,2\n', ["d.csv:7:", "quote"]),
+        ("shop,x,y\na,trace,\n" + ROWS, ["d.csv:2:", '"trace"', "--na trace"]),
+        (CLEAN + 'a,"1,5",2\n' + ROWS, ["d.csv:7:", "--decimal"]),
+        (CLEAN + '"a\nb",1,2\n\na,1,?!\na,oops,2\n', ["d.csv:10:", '"?!"']),
+        ("x;y\n1.234;1\n2.345;2\n", ["d.csv:2:", "--decimal"]),
+        ('x,y\n"1,234",1\n"2,345",2\n', ["d.csv:2:", "--decimal"]),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(taut, content, words):
+    message = refusal(taut, content)
+    assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    "option", ["--delimiter=ab", '--delimiter="', "--decimal=;", "--skip=x", "--encoding=elvish"]
+)
+def test_a_bad_option_is_bad_usage(taut, option):
+    assert option.partition("=")[0] in refusal(taut, CLEAN, option, status=2)
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells"),
+    [
+        (",", {"1,234.5": 1234.5, "1,234": 1234, "12,34,567": 1234567, "1'234.50": 1234.5}),
+        (",", {"$1,200": 1200, "-$5": -5, "$-5": -5, "£7": 7, "$ -": 0, "USD 3": 3}),
+        (",", {"12.5%": 12.5, "-3 %": -3, "(4.5)": -4.5, "($1,000.00)": -1000, "6-": -6}),
+        (",", {"\u22122.5": -2.5, "\uff11\uff12": 12, "+3": 3, ".5": 0.5, "5.": 5, "1E3": 1000}),
+        (";", {"1.234,5": 1234.5, "1.234": 1234, "1\u00a0234,5 €": 1234.5, "1,5E+02": 150}),
+        (";", {"0,125": 0.125, "1,250": 1.25, "R$ 2,5": 2.5}),
+        (",", dict.fromkeys(["", "NA", "n/a", "NaN", "NULL", "?", "#DIV/0!", "#N/A"]) | {"1": 1}),
+    ],
+)
+def test_numbers_as_people_write_them(taut, delimiter, cells):
+    assert values(taut, cells, delimiter=delimiter) == list(cells.values())
+
+
+@pytest.mark.parametrize("cell", ["1,23", "1.2.3", "(5", "--5", "5%%", "$5%", "1 2", "0x1F", "-"])
+def test_a_near_miss_is_not_a_number(taut, cell):
+    assert "d.csv:5:" in refusal(taut, column(["1.5", "2.5", "3.5", cell]))
+
+
+def test_a_numeric_missing_code_matches_by_value(taut):
+    cells = ["-200", "-200,0", "1,5", "none"]
+    got = values(taut, cells, "--na=-200", "--na", "none", delimiter=";")
+    assert got == [None, None, 1.5, None]
+
+
+@pytest.mark.parametrize(("evidence", "first"), [("0,5", 1.234), ("0.5", 1234)])
+def test_a_late_cell_settles_the_decimal_mark(taut, evidence, first):
+    got = values(taut, ["1,234"] + ["7"] * 300000 + [evidence], delimiter=";")
+    assert (got[0], got[-1]) == (first, 0.5)
+
+
+def test_columns_may_differ_in_their_decimal_marks(taut):
+    result = fit(taut, "x;y\n1,5;3.0\n2,25;4.5\n4,125;8.250\n")
+    assert result["coefficients"][1]["estimate"] == pytest.approx(2)
+
+
+def test_a_column_whose_first_value_comes_late_gets_its_type(taut):
+    result = fit(taut, "g,y\n" + ",1\n" * 100000 + "a,1\nb,4\nb,6\n")
+    assert (result["coefficients"][1]["name"], result["rows"]["used"]) == ("g[b]", 3)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2025-01-31", "2025/1/31", "2025.01.31", "31 Jan 2025", "31-JAN-25"], "01-31 00:00:00"),
+        (["January 31st, 2025", "Fri, 31 Jan 2025", "31Jan2025", "31.1.2025"], "01-31 00:00:00"),
+        (["1/31/25 2:30 PM", "1/31/2025 14:30", "1/31/2025 14:30:00"] * 2, "01-31 14:30:00"),
+        (["2025-01-31T16:30+02:00", "2025-01-31 14:30:00.2Z"], "01-31 14:30:00"),
+    ],
+)
+def test_dates_as_people_write_them(taut, monkeypatch, cells, expected):
+    monkeypatch.setenv("TZ", "America/New_York")
+    assert moments(taut, cells) == ["2025-" + expected] * len(cells)
+
+
+@pytest.mark.parametrize(("evidence", "first"), [("13/01/2025", "02-01"), ("1/13/2025", "01-02")])
+def test_the_whole_column_decides_between_day_and_month(taut, evidence, first):
+    got = moments(taut, ["01/02/2025"] * 100000 + [evidence])
+    assert (got[0][:10], got[-1][:10]) == ("2025-" + first, "2025-01-13")
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (["01.02.2025", "03.04.2025"], ["d.csv:2:", "'%d.%m.%Y'", "'%m.%d.%Y'"]),
+        (["24/01/05", "24/01/06", "24/01/31"], ["d.csv:2:", "'%y/%m/%d'"]),
+        (["13/01/2025", "14/01/2025", "01/15/2025"], ["d.csv:4:", "day first"]),
+        (["2025-02-27", "2025-02-28", "2025-02-29"], ["d.csv:4:", "2025-02-29"]),
+    ],
+)
+def test_unclear_or_impossible_dates_are_refused(taut, cells, words):
+    message = refusal(taut, column(cells), formula="y ~ x")
+    assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    ("cell", "form"), [("01/02/2025", "%d/%m/%Y"), ("20250201", "%Y%m%d"), ("Feb 2025", "%b %Y")]
+)
+def test_a_date_format_settles_it(taut, cell, form):
+    assert moments(taut, [cell], "--date-format", form) == ["2025-02-01 00:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "is_level"),
+    [
+        (("a", "NA"), [], True),
+        (('"a"', '"NA"'), [], True),
+        (('"a"', "NA"), [], False),
+        (("a", "NA"), ["--na", "NA"], False),
+    ],
+)
+def test_na_in_text_is_a_level_unless_r_wrote_it(taut, cells, options, is_level):
+    result = fit(taut, 'g,y\n{0},1\n{0},2\n{1},4\n"b",6\n'.format(*cells), *options)
+    assert result["rows"]["used"] == (4 if is_level else 3)
+    assert ("na_level" in codes(result)) == is_level
+
+
+def test_a_number_is_one_level_however_it_is_written(taut):
+    result = fit(taut, "x,y\n2,1\n2.0,2\n02,3\n3,7\nmany,9\n", formula="y ~ factor(x)")
+    assert [round(c["estimate"]) for c in result["coefficients"]] == [2, 5, 7]
+
+
+@pytest.mark.parametrize("last", ["Total,8.5,51.25", "TOTAL:,,51.3\n\n", "Total sales,1.7,51.25"])
+def test_a_totals_row_that_adds_up_is_left_out(taut, last):
+    result = fit(taut, CLEAN + last)
+    assert result["coefficients"] == fit(taut, CLEAN)["coefficients"]
+    assert codes(result) == ["totals_row"]
+
+
+def test_a_totals_row_that_does_not_add_up_is_queried(taut):
+    message = refusal(taut, CLEAN + "Total,8.5,60\n")
+    assert all(word in message for word in ["d.csv:7:", "51.25", "--where"]), message
+    assert fit(taut, CLEAN + "Total,8.5,60\n", "--where", 'shop != "Total"')["rows"]["used"] == 5
+
+
+@pytest.mark.parametrize("last", ["Total,1,2\nTotal,3,4\n", "b,1,2\nTotal Recall,3,4\n"])
+def test_a_level_called_total_is_data(taut, last):
+    assert fit(taut, CLEAN + last)["rows"]["used"] == 7
+
+
+@pytest.mark.parametrize("content", ["x\n1\n\n3\n\n", "x,z\n1,a\n,\n\n3,b\n"])
+def test_an_empty_row_keeps_predictions_aligned(taut, content):
+    values(taut, ["1"])
+    assert taut.output("predict", "m.json", taut.write("n.csv", content)).split()[1:] == [
+        "1",
+        "NA",
+        "3",
+    ]
+
+
+def test_inspect_shows_each_decision(taut):
+    content = "Report\n\nday;price\n;EUR\n13.01.2025;1.234,5 €\n14.01.2025;2,5 €\nTotal;1.237 €\n"
+    shown = json.dumps(taut.json("inspect", taut.write("d.csv", gzip.compress(content.encode()))))
+    decisions = ["gzip", "semicolon", "line 3", "line 4", "day first", "decimal comma"]
+    assert all(word in shown for word in [*decisions, "thousands", "currency", "totals"]), shown
+
+
+@settings(max_examples=60)
+@given(st.lists(st.text(' ,;"\n\r\tab1é', max_size=12), min_size=1, max_size=20))
+def test_text_written_by_a_csv_library_comes_back_unchanged(taut, cells):
+    taut.output("fit", taut.write("t.csv", CLEAN), "y ~ x", "--save", "m.json")
+    with (taut.folder / "d.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("x", "note"), *enumerate(cells)])
+    output = taut.output("predict", "m.json", "d.csv", "--keep", "note", "--verbatim")
+    assert [row["note"] for row in csv.DictReader(io.StringIO(output, newline=""))] == cells
+
+
+def test_results_do_not_depend_on_threads_when_quoted_lines_look_like_rows(taut, kernel):
+    rows = "".join(f'{i},{2 * i + i % 3},"a\n9,9,b\n9,9,c",5" nail\n' for i in range(120000))
+    results = [fit(taut, "x,y,memo,item\n" + rows, "--threads", n, formula="y ~ x") for n in (1, 3)]
+    assert results[0] == results[1]
+    assert results[0]["rows"]["read"] == 120000

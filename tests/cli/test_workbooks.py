@@ -1,0 +1,162 @@
+"""Workbooks, written here as the XML that spreadsheets save."""
+
+import csv
+import io
+import zipfile
+
+import pytest
+
+MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+STYLES = (
+    '<numFmts><numFmt numFmtId="164" formatCode="[$-409]d\\ mmm\\ yyyy;@"/>'
+    '<numFmt numFmtId="165" formatCode="[Red]0.0&quot; days&quot;"/></numFmts>'
+    '<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs>'
+    + "".join(f'<xf numFmtId="{n}"/>' for n in (0, 14, 164, 165, 10, 20))
+    + "</cellXfs>"
+)
+DATE, OWN_DATE, DAYS, PERCENT, TIME = range(1, 6)
+
+
+def relations(targets):
+    items = (
+        f'<Relationship Id="r{i}" Type="{RELATIONS}/{kind}" Target="{target}"/>'
+        for i, (kind, target) in enumerate(targets)
+    )
+    return f"<Relationships>{''.join(items)}</Relationships>"
+
+
+def cell(value):
+    if isinstance(value, str):
+        return value if value.startswith("<") else f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+    number, style = value if isinstance(value, tuple) else (value, 0)
+    return f'<c s="{style}"><v>{number}</v></c>'
+
+
+def grid(*rows):
+    return "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+
+
+def workbook(taut, sheets, strings="", properties=""):
+    """`sheets` maps names to their rows' XML. A name that starts with _ is hidden."""
+    listed = "".join(
+        f'<sheet name="{name}" state="{"hidden" if name[0] == "_" else "visible"}" r:id="r{i}"/>'
+        for i, name in enumerate(sheets)
+    )
+    targets = [("worksheet", f"/xl/sheets/{i}.xml") for i in range(len(sheets))]
+    targets += [("styles", "styles.xml"), ("sharedStrings", "strings.xml")]
+    parts = {
+        "_rels/.rels": relations([("officeDocument", "xl/book.xml")]),
+        "xl/_rels/book.xml.rels": relations(targets),
+        "xl/book.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{RELATIONS}">'
+        f"<workbookPr {properties}/><sheets>{listed}</sheets></workbook>",
+        "xl/styles.xml": f'<styleSheet xmlns="{MAIN}">{STYLES}</styleSheet>',
+        "xl/strings.xml": f'<sst xmlns="{MAIN}">{strings}</sst>',
+    }
+    for i, rows in enumerate(sheets.values()):
+        parts[f"xl/sheets/{i}.xml"] = (
+            f'<worksheet xmlns="{MAIN}"><sheetData>{rows}</sheetData></worksheet>'
+        )
+    with zipfile.ZipFile(taut.folder / "b.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return "b.xlsx"
+
+
+def line(slope):
+    return grid(["x", "y"], *([x, slope * x] for x in (1, 2.125, 4)))
+
+
+def slope(taut, book, *options):
+    return round(taut.estimates("fit", book, "y ~ x", *options)["x"], 9)
+
+
+def shown(taut, cells, **parts):
+    taut.output("fit", taut.write("t.csv", "x,y\n1,2\n2,4\n"), "y ~ x", "--save", "m.json")
+    book = workbook(taut, {"Data": grid(["x", "c"], *([1, c] for c in cells))}, **parts)
+    output = taut.output("predict", "m.json", book, "--keep", "c", "--verbatim")
+    return [row["c"] for row in csv.DictReader(io.StringIO(output))]
+
+
+def test_cells_read_as_the_sheet_shows_them(taut):
+    strings = (
+        "<si><t>plain</t></si>"
+        '<si><r><t xml:space="preserve">in </t></r><r><t>runs</t></r><rPh><t>sound</t></rPh></si>'
+    )
+    cells = {
+        '<c t="s"><v>0</v></c>': "plain",
+        '<c t="s"><v>1</v></c>': "in runs",
+        'a "b", c &amp; d_x000D_\ne_x005F_x000D_': 'a "b", c & d e_x000D_',
+        '<c t="b"><v>1</v></c>': "TRUE",
+        '<c t="e"><f>1/0</f><v>#DIV/0!</v></c>': "#DIV/0!",
+        '<c t="str"><f>""</f><v></v></c>': "",
+        "<c><f>1+1</f><v>2</v></c>": "2",
+        "<c><v>2.2999999999999998</v></c>": "2.3",
+        0.30000000000000004: "0.30000000000000004",
+        1700000000000000001: "1700000000000000001",
+        (45810, DATE): "2025-06-02",
+        (45810.604166666664, OWN_DATE): "2025-06-02 14:30:00",
+        (59, DATE): "1900-02-28",
+        (61, DATE): "1900-03-01",
+        (12, DAYS): "12",
+        (0.07, PERCENT): "7%",
+        (0.75, TIME): "18:00:00",
+    }
+    assert shown(taut, cells, strings=strings) == list(cells.values())
+
+
+def test_dates_may_count_from_1904(taut):
+    assert shown(taut, [(44348, DATE)], properties='date1904="true"') == ["2025-06-02"]
+
+
+def test_a_table_may_stand_anywhere_and_errors_name_its_rows(taut):
+    def table(last):
+        rows = {2: ["Sales"], 4: ["x", "y"], 5: [1, 3], 6: [2, 6], 9: [4, 12], 10: [5, last]}
+        start = '<c r="AB1"/>'
+        return "".join(
+            f'<row r="{r}">{start}{"".join(map(cell, c))}</row>' for r, c in rows.items()
+        )
+
+    result = taut.json("fit", workbook(taut, {"Data": table(15)}), "y ~ .")
+    assert result["rows"] == {"read": 4, "used": 4, "dropped": 0}
+    assert result["coefficients"][1]["estimate"] == pytest.approx(3)
+    assert "b.xlsx:10:" in taut.error("fit", workbook(taut, {"Data": table("closed")}), "y ~ x")
+
+
+def test_the_first_visible_table_is_read_unless_a_sheet_is_named(taut):
+    sheets = {"Empty": "", "_old": line(9), "Cover": grid(["Sales"]), "A": line(2), "B": line(3)}
+    book = workbook(taut, sheets)
+    assert slope(taut, book) == 2
+    assert '"A"' in taut.run("fit", book, "y ~ x").stderr
+    assert [slope(taut, book, "--sheet", name) for name in ("b", "2", "_old")] == [3, 9, 9]
+    assert '"Cover", "A", "B"' in taut.error("fit", book, "y ~ x", "--sheet", "C")
+
+
+def test_a_decimal_comma_applies_to_text_and_leaves_numbers_alone(taut):
+    book = workbook(taut, {"Data": grid(["x", "y"], ["1,5", 3], [2.125, 4.25], [4, 8])})
+    assert "--decimal" in taut.error("fit", book, "y ~ x")
+    assert slope(taut, book, "--decimal", ",") == 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "word"),
+    [
+        (grid([1, "<c><f>A1*2</f><v/></c>"]), "no saved value"),
+        (grid([1, '<c t="s"><v>7</v></c>']), "damaged"),
+        (grid(['<c r="B5"><v>1</v></c>', '<c r="A5"><v>1</v></c>']), "damaged"),
+        (grid(['<c r="ZZZZ5"><v>1</v></c>']), "damaged"),
+        ('<row r="2"><c><v>1</v></c></row>', "damaged"),
+        ("<row>", "damaged"),
+    ],
+)
+def test_a_faulty_sheet_is_refused(taut, rows, word):
+    assert word in taut.error("fit", workbook(taut, {"Data": line(2) + rows}), "y ~ x")
+
+
+def test_other_archives_are_named(taut):
+    whole = (taut.folder / workbook(taut, {"Data": line(2)})).read_bytes()
+    assert "damaged" in taut.error("fit", taut.write("cut.xlsx", whole[:-40]), "y ~ x")
+    assert "path" in taut.error("fit", "-", "y ~ x", stdin=whole)
+    with zipfile.ZipFile(taut.folder / "d.zip", "w") as archive:
+        archive.writestr("d.csv", "x,y\n")
+    assert "unzip" in taut.error("fit", "d.zip", "y ~ x")
