@@ -3,7 +3,7 @@
 #include "table/date.h"
 #include "table/label.h"
 
-enum { FORM_COUNT = FORM_CELLS + 1 };
+enum { FORM_COUNT = FORM_CELLS + 1, MOST_STEPS = 40000 };
 
 taut_status program_init(Program *program, Arena *arena, const Schema *schema, taut_error *error) {
     size_t most_wants = schema->count * FORM_COUNT;
@@ -45,6 +45,10 @@ taut_status program_add(Program *program, Step step, Slot *slot, taut_error *err
     for (*slot = 0; *slot < program->step_count; ++*slot)
         if (same_step(&program->steps[*slot], &step))
             return TAUT_OK;
+    if (*slot == MOST_STEPS)
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "the formula takes more than %s operations a row, which is the limit",
+                    grouped(MOST_STEPS).text);
     if (!RESERVE(program->arena, program->steps, program->step_capacity, *slot + 1))
         return FAIL_MEMORY(error);
     program->steps[program->step_count++] = step;

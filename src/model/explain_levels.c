@@ -18,6 +18,10 @@ static int compare_spellings(const void *first, const void *second) {
 
 /* The label without its letter case, its width or its final punctuation. */
 static const char *fold(Arena *arena, Text label) {
+    /* utf8proc orders combining marks in quadratic time, and nobody mistypes a label this long. */
+    enum { LONGEST_FOLDED = 4096 };
+    if (label.length > LONGEST_FOLDED)
+        return label.bytes;
     utf8proc_uint8_t *mapped = NULL;
     utf8proc_ssize_t length =
         utf8proc_map((const utf8proc_uint8_t *)label.bytes, (utf8proc_ssize_t)label.length, &mapped,

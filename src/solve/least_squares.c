@@ -73,6 +73,13 @@ static void finish_column(const Elimination *work, size_t k) {
     scale_column(&work->upper, k, 0, k + 1, factor);
 }
 
+/* Aliased columns are 0. With more columns than rows, that is all but the first few. */
+static size_t live_end(const LeastSquares *solution, size_t first, size_t end) {
+    while (end > first && solution->aliased[end - 1])
+        end--;
+    return end;
+}
+
 /* Halving the columns leaves nearly all of the work to large matrix products. */
 static void eliminate(const Elimination *work, size_t first, size_t end) {
     if (end - first == 1) {
@@ -80,9 +87,9 @@ static void eliminate(const Elimination *work, size_t first, size_t end) {
         return;
     }
     size_t middle = first + (end - first) / 2;
-    size_t done = middle - first;
     size_t below = work->lower.rows - middle;
     eliminate(work, first, middle);
+    size_t done = live_end(work->solution, first, middle) - first;
 
     Matrix multipliers = matrix_part(&work->lower, middle, first, end - middle, done);
     Matrix from = matrix_part(&work->lower, middle, first, below, done);
@@ -96,9 +103,8 @@ static void eliminate(const Elimination *work, size_t first, size_t end) {
 }
 
 /* U U', a band of rows at a time so as to skip the zeros left of U's diagonal. */
-static void multiply_out(const Matrix *upper, const Matrix *inverse) {
+static void multiply_out(const Matrix *upper, size_t size, const Matrix *inverse) {
     enum { BAND = 48 };
-    size_t size = upper->rows;
     matrix_clear(inverse);
     for (size_t first = 0; first < size; first += BAND) {
         size_t height = size - first < BAND ? size - first : BAND;
@@ -130,7 +136,7 @@ taut_status least_squares_solve(Arena *arena, const Matrix *products, const Colu
     /* L has served, and its memory takes the inverse. */
     solution->whitener = matrix_part(&work.upper, 0, 0, count, count);
     solution->inverse = matrix_part(products, 0, 0, count, count);
-    multiply_out(&solution->whitener, &solution->inverse);
+    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse);
     return arena_check(arena, error);
 }
 
@@ -151,7 +157,7 @@ taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSqua
             solution->coefficients[i] = dd_add_product(
                 solution->coefficients[i], matrix_get(&first, i, k), step.coefficients[k]);
     matrix_add_cross(&solution->whitener, &first, &transposed, 0);
-    multiply_out(&solution->whitener, &solution->inverse);
+    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse);
     solution->residual_sum = step.residual_sum;
     return TAUT_OK;
 }

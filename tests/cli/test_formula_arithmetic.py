@@ -23,7 +23,7 @@ def computed(taut, table, term):
         ("abs(3 - x)", lambda x: abs(3 - x)),
         ("x^-2 + x^0.3", lambda x: x**-2 + x**0.3),
         ("-x^3 / 7", lambda x: -(x**3) / 7),
-        ("2 < x", lambda x: x > 2),
+        ("2 < x", lambda x: float(x > 2)),
     ],
 )
 def test_functions(taut, kernel, term, function):
