@@ -85,6 +85,11 @@ void plane_residuals(const Plane *plane, const Design *design, const Rows *rows,
               dd_negate(working_intercept(plane)));
     sum_add(&sum, rows->values[design->dense_count], target_centre(plane), dd(1));
     add_columns(&sum, plane, design, rows, -1);
+    /* What a perfect fit leaves is the rounding of the low words, and should be reported as 0. */
+    const double *target = rows->values[design->dense_count].high;
+    double centre = fabs(target_centre(plane));
+    for (size_t row = 0; plane->precise && row < rows->count; row++)
+        out[row] = fabs(out[row]) < 0x1p-86 * (fabs(target[row]) + centre) ? 0 : out[row];
 }
 
 static void heights_above(Dd base, const Plane *plane, const Design *design, const Rows *rows,
