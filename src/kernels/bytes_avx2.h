@@ -22,9 +22,9 @@ KERNEL_INLINE Words words_decimal(Words words) {
     return (Words)_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)) + ((Words)fours >> 32);
 }
 
-/* Writing an entry or two too many is cheaper than mispredicting where the list ends. */
+/* Writing a few entries too many is cheaper than mispredicting where the list ends. */
 KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
-    enum { STEP = 3 };
+    enum { STEP = 4 };
     int left = __builtin_popcountll(bits);
     do {
 #pragma GCC unroll 16
