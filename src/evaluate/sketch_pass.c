@@ -2,17 +2,18 @@
 
 enum { KEPT_AT_EACH_END = 24 };
 
-static double *append_row(const PassContext *context, KeptRows *kept) {
+static double *append_row(const PassContext *context, KeptRows *kept, double rank) {
     size_t width = kept_width(context->design);
     if (!RESERVE(context->arena, kept->fields, kept->capacity, (kept->count + 1) * width))
         return NULL;
-    return kept->fields + kept->count++ * width;
+    double *row = kept->fields + kept->count++ * width;
+    row[KEPT_RANK] = rank;
+    return row;
 }
 
-static void copy_row(const Design *design, const Rows *rows, size_t row, double rank, double *out) {
+static void copy_row(const Design *design, const Rows *rows, size_t row, double *out) {
     if (!out)
         return;
-    out[KEPT_RANK] = rank;
     out[KEPT_KEY] = rows->keys[row];
     out += KEPT_VALUES;
     for (size_t v = 0; v < design->value_count; v++)
@@ -47,7 +48,7 @@ static void sample_rows(const PassContext *context, SketchState *state, const Ro
     while (state->skip < (double)rows->count) {
         size_t row = (size_t)state->skip;
         if (!isnan(rows->keys[row]))
-            copy_row(design, rows, row, next_uniform(state), append_row(context, &state->sample));
+            copy_row(design, rows, row, append_row(context, &state->sample, next_uniform(state)));
         state->skip += 1 + next_gap(state, rate);
     }
     state->skip -= (double)rows->count;
@@ -69,13 +70,16 @@ static void halve_sample(SketchState *state, size_t width) {
 /* Where a row of this rank belongs among the highest, or NULL if it does not. */
 static double *place_among_highest(const PassContext *context, KeptRows *kept, double rank) {
     if (kept->count < KEPT_AT_EACH_END)
-        return append_row(context, kept);
+        return append_row(context, kept, rank);
     size_t width = kept_width(context->design);
     double *lowest = kept->fields;
     for (size_t i = 1; i < kept->count; i++)
         if (kept->fields[i * width + KEPT_RANK] < lowest[KEPT_RANK])
             lowest = &kept->fields[i * width];
-    return rank > lowest[KEPT_RANK] ? lowest : NULL;
+    if (rank <= lowest[KEPT_RANK])
+        return NULL;
+    lowest[KEPT_RANK] = rank;
+    return lowest;
 }
 
 /* A batch puts forward one row for each end. */
@@ -95,7 +99,7 @@ static void offer_extremes(const PassContext *context, const Rows *rows, const d
     }
     for (size_t end = 0; end < 2; end++)
         if (isfinite(ranks[end]))
-            copy_row(context->design, rows, found[end], ranks[end],
+            copy_row(context->design, rows, found[end],
                      place_among_highest(context, &ends[end], ranks[end]));
 }
 
@@ -124,7 +128,7 @@ static void merge_sample(const PassContext *context, SketchState *total, const S
     for (size_t i = 0; i < part->sample.count; i++) {
         const double *row = &part->sample.fields[i * width];
         double *room = row[KEPT_RANK] < ldexp(1, -total->halvings)
-                           ? append_row(context, &total->sample)
+                           ? append_row(context, &total->sample, row[KEPT_RANK])
                            : NULL;
         if (room)
             memcpy(room, row, width * sizeof *row);

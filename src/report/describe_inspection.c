@@ -4,7 +4,7 @@
 #include "evaluate/inspect.h"
 #include "report/escape.h"
 
-enum { RANGE_DIGITS = 7, MEAN_DIGITS = 4, WIDEST_LEVEL = 24 };
+enum { RANGE_DIGITS = 7, MEAN_DIGITS = 4, WIDEST_LEVEL = 24, WIDEST_LIST = 48 };
 
 static const char *column_words(Arena *arena, const ColumnSummary *column, size_t index) {
     return *column->info.name ? column->info.name : phrase(arena, "(column %zu)", index + 1);
@@ -22,7 +22,7 @@ static const char *levels_words(Arena *arena, const ColumnSummary *column) {
         Text whole = text_of(column->commonest[shown].label);
         Text label = text_start(whole, WIDEST_LEVEL);
         if (text_width(text_of(buffer_string(&out))) + text_width(label) + sizeof ", , ..." >
-            WIDEST_CELL)
+            WIDEST_LIST)
             break;
         buffer_print(&out, "%s%.*s%s", shown ? ", " : ": ", TEXT_ARGS(label),
                      label.length < whole.length ? "…" : "");

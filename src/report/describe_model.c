@@ -114,13 +114,13 @@ void describe_method(const taut_result *result, Document *document) {
         remark_on_certificate(section, fit);
     if (result->kind == RESULT_FIT)
         remark_on_least_squares(section, result->model);
-    if (fit->descent_steps > 0)
+    int64_t steps = (int64_t)fit->descent_steps - 1;
+    if (steps > 0)
         add_remark(section,
                    "Gradient descent reached the exact fit in %s %s, taking the MSE from %s to %s.",
-                   grouped((int64_t)fit->descent_steps).text,
-                   plural((int64_t)fit->descent_steps, "step", "steps"),
+                   grouped(steps).text, plural(steps, "step", "steps"),
                    figure(fit->descent_losses[0], 3).text,
-                   figure(fit->descent_losses[fit->descent_steps - 1], 3).text);
+                   figure(fit->descent_losses[steps], 3).text);
 }
 
 /* ---- Diagnostics ---------------------------------------------------------------------------- */
@@ -138,7 +138,15 @@ static const char *read_scale(double value, double low, double high, const char 
     return words[(value >= low) + (value > high)];
 }
 
-static void describe_residual_checks(const Diagnostics *checks, Document *document) {
+static const char *read_spread(double p_value, StdErrorKind std_errors) {
+    if (!(p_value < 0.05))
+        return "little sign of unequal spread";
+    return std_errors == SE_CLASSICAL ? "the spread is unequal, which --se hc3 allows for"
+                                      : "the spread is unequal";
+}
+
+static void describe_residual_checks(const taut_result *result, Document *document) {
+    const Diagnostics *checks = result->diagnostics;
     static const char *const order[] = {
         "neighbouring rows err alike, so the intervals are too narrow",
         "little sign that neighbouring rows err alike",
@@ -154,9 +162,7 @@ static void describe_residual_checks(const Diagnostics *checks, Document *docume
     add_column(table, "reading", ALIGN_LEFT);
     add_check(table, "Breusch-Pagan", checks->breusch_pagan,
               phrase(document->arena, "%s (p %s)",
-                     checks->breusch_pagan_p_value < 0.05
-                         ? "the spread is unequal, which --se hc3 allows for"
-                         : "little sign of unequal spread",
+                     read_spread(checks->breusch_pagan_p_value, result->model->fit.std_errors),
                      figure_p_value(checks->breusch_pagan_p_value).text));
     add_check(table, "Durbin-Watson", checks->durbin_watson,
               read_scale(checks->durbin_watson, 1.5, 2.5, order));
@@ -169,7 +175,7 @@ void describe_diagnostics(const taut_result *result, Document *document) {
     const Diagnostics *checks = result->diagnostics;
     if (!checks)
         return;
-    describe_residual_checks(checks, document);
+    describe_residual_checks(result, document);
     Section *table = add_section(document, "The most influential rows");
     add_column(table, "most influential", ALIGN_LEFT);
     add_column(table, "Cook's distance", ALIGN_POINT);

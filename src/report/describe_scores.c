@@ -27,7 +27,7 @@ static const char *split_words(Arena *arena, const SplitSummary *split) {
     case SPLIT_RANDOM:
         return phrase(arena, "at random%s", seed);
     case SPLIT_GROUP:
-        return phrase(arena, "at random%s, keeping each %s whole", seed, split->column);
+        return phrase(arena, "by %s, in whole groups%s", split->column, seed);
     case SPLIT_LAST:
         return "in file order";
     default:
@@ -55,7 +55,7 @@ static void remark_on_resampling(Section *section, const taut_result *result) {
                    "Backtest %s: each of %zu windows is predicted by a fit on the rows before it.",
                    how, result->fold_count);
     else
-        add_remark(section, "Split %s into %zu folds, each predicted by a fit on the others.", how,
+        add_remark(section, "Split %s: each of %zu folds is predicted by a fit on the others.", how,
                    result->fold_count);
     if (split->gap > 0)
         add_remark(section, "A gap of %s%s lies before each window.",

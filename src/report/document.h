@@ -81,7 +81,7 @@ typedef struct {
 } SetCell;
 
 /* A wider cell does not widen its column. */
-enum { WIDEST_CELL = 48 };
+enum { WIDEST_CELL = 64 };
 
 TableShape table_shape(const Section *section);
 SetCell table_cell(const Section *section, const SetColumn *column, size_t row);

@@ -108,7 +108,7 @@ static bool has_ranking(const taut_result *result) {
 
 static void draw_ranking(const taut_result *result, Chart *chart) {
     Arena *arena = chart->out->arena;
-    Estimate estimates[MOST_ESTIMATES];
+    Estimate estimates[MOST_ESTIMATES] = {0};
     for (size_t i = 0; i < result->ranked_count && i < MOST_ESTIMATES; i++) {
         const Ranking *standing = &result->ranked[i].standing;
         estimates[i] = (Estimate){model_words(arena, result, i), standing->difference,
