@@ -12,11 +12,12 @@ typedef struct HeldOut {
     RowIndex rows[2 * BATCH_ROWS]; /* rows_select writes past what it selects */
     double keys[BATCH_ROWS];
     double weights[BATCH_ROWS]; /* 0 for a row that is not scored */
-    double hats[BATCH_ROWS];    /* scratch, for leave-one-out */
     Matrix residuals;           /* a row for each model */
     Matrix inside;              /* the same: 1 if within the prediction interval */
     Matrix series;
     Entry *entries;
+    double leverages[BATCH_ROWS]; /* of the batch's rows */
+    const Predictor *leveraged;   /* whose they are, or NULL */
 } HeldOut;
 
 typedef struct {
@@ -89,6 +90,7 @@ static void list_held_out(const Scorer *scorer) {
     const Rows *rows = scorer->rows;
     HeldOut *held = scorer->held;
     held->count = 0;
+    held->leveraged = NULL;
     for (size_t fold = 0; fold < scorer->request->fold_count; fold++) {
         held->count +=
             rows_select(rows, scorer->request->folds[fold].test, held->rows + held->count);
@@ -101,23 +103,33 @@ static void list_held_out(const Scorer *scorer) {
 
 /* ---- Applying the fits ---------------------------------------------------------------------- */
 
-/* For the few rows that need it, this is far cheaper than leverage_of_rows under every fold. */
-static double leverage_of_one(const Scorer *scorer, const Predictor *predictor, size_t row) {
-    Entry *entries = scorer->held->entries;
-    size_t count = 0;
-    layout_row(&predictor->plane.layout, scorer->design, scorer->rows, row, entries, &count);
-    Dd half = dd(0);
+static double quadratic_form(const Matrix *matrix, const Entry *entries, size_t count) {
+    double total = 0;
     for (size_t i = 0; i < count; i++) {
-        Numbers line = numbers_of(matrix_row(&predictor->inverse, entries[i].column));
-        Dd sum = dd_multiply(numbers_at(line, entries[i].column),
-                             (Dd){entries[i].value.high / 2, entries[i].value.low / 2});
-        for (size_t j = 0; predictor->plane.precise && j < i; j++)
-            sum = dd_add_product(sum, numbers_at(line, entries[j].column), entries[j].value);
-        for (size_t j = 0; !predictor->plane.precise && j < i; j++)
-            sum.high += line.high[entries[j].column] * entries[j].value.high;
-        half = dd_add_product(half, sum, entries[i].value);
+        const double *line = matrix_row(matrix, entries[i].column).high;
+        double half = line[entries[i].column] * entries[i].value.high / 2;
+        for (size_t j = 0; j < i; j++)
+            half += line[entries[j].column] * entries[j].value.high;
+        total += 2 * half * entries[i].value.high;
     }
-    return 2 * half.high;
+    return total;
+}
+
+/* For the few rows that need it, one at a time is far cheaper than a batch under every fold. Only
+ * a fit that needs double-double takes the whole batch's, once. */
+static double leverage_of_one(const Scorer *scorer, const Predictor *predictor, size_t row) {
+    HeldOut *held = scorer->held;
+    if (!predictor->plane.precise) {
+        size_t count = 0;
+        layout_row(&predictor->plane.layout, scorer->design, scorer->rows, row, held->entries,
+                   &count);
+        return quadratic_form(&predictor->inverse, held->entries, count);
+    }
+    if (held->leveraged != predictor)
+        leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
+                         held->leverages);
+    held->leveraged = predictor;
+    return held->leverages[row];
 }
 
 /* Most rows are within the reach itself, and so need no leverage. */
@@ -144,10 +156,10 @@ static void leave_each_out(const Scorer *scorer, size_t model) {
     double *residuals = matrix_row(&held->residuals, model).high;
     double *inside = matrix_row(&held->inside, model).high;
     leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
-                     held->hats);
+                     held->leverages);
     for (size_t i = 0; i < held->count; i++) {
         double weight = held->weights[i];
-        double left_out = residual_left_out(residuals[i], weight * held->hats[held->rows[i]]);
+        double left_out = residual_left_out(residuals[i], weight * held->leverages[held->rows[i]]);
         inside[i] = weight * residuals[i] * left_out <= predictor->squared_reach;
         residuals[i] = left_out;
     }

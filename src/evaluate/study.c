@@ -93,12 +93,13 @@ static double greatest_fall(const Fit *fit, double level) {
 static Predictor predictor_of(const Study *study, const Fit *fit) {
     double level = study->job->settings.level;
     Predictor predictor = {fit->plane, fit->baseline, NAN, {0}};
-    if (study->split.summary.leave_one_out)
-        predictor.squared_reach = greatest_fall(fit, level);
-    else if (fit_has_intervals(fit))
-        predictor.squared_reach = pow(fit_interval_reach(fit, level), 2);
-    if (study->split.summary.leave_one_out || fit_has_intervals(fit))
-        predictor.inverse = fit->squares.inverse;
+    bool leave_one_out = study->split.summary.leave_one_out;
+    /* A very wide model is saved without its inverse. */
+    if (!leave_one_out && !(fit_has_intervals(fit) && fit->squares.inverse.high))
+        return predictor;
+    predictor.squared_reach =
+        leave_one_out ? greatest_fall(fit, level) : pow(fit_interval_reach(fit, level), 2);
+    predictor.inverse = fit->squares.inverse;
     return predictor;
 }
 

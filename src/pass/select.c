@@ -27,6 +27,10 @@ static taut_status start(const PassContext *context, void *state) {
     return arena_check(context->arena, context->error);
 }
 
+static bool is_every_row(Subset rows) {
+    return rows.from == -INFINITY && rows.to == INFINITY && !rows.outside;
+}
+
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     const Request *request = context->request;
     bool target = request->selected == SELECT_TARGET;
@@ -36,17 +40,22 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     double picked[BATCH_ROWS];
     double picked_weights[BATCH_ROWS];
     for (size_t r = 0; r < request->count; r++) {
+        Histogram *histogram = &((State *)state)->histograms[r];
         Subset range = {request->ranges[r].least, nextafter(request->ranges[r].greatest, INFINITY),
                         false};
         size_t in_range =
             rows_select(&(Rows){.keys = numbers, .count = rows->count}, range, selected);
+        if (in_range == rows->count && !target && is_every_row(request->rows)) {
+            histogram_add(histogram, numbers, NULL, in_range);
+            continue;
+        }
         size_t count = 0;
         for (size_t i = 0; i < in_range; i++) {
             picked[count] = numbers[selected[i]];
             picked_weights[count] = weights ? weights[selected[i]] : 1;
             count += subset_contains(request->rows, rows->keys[selected[i]]);
         }
-        histogram_add(&((State *)state)->histograms[r], picked, picked_weights, count);
+        histogram_add(histogram, picked, picked_weights, count);
     }
     return arena_check(context->arena, context->error);
 }
