@@ -6,6 +6,7 @@
 #include "evaluate/sketch_pass.h"
 #include "model/robust_passes.h"
 #include "pass/errors.h"
+#include "pass/quantile_bracket.h"
 #include "pass/quantile_density.h"
 #include "pass/quantile_survey.h"
 #include "pass/select.h"
@@ -15,6 +16,7 @@
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
     &cluster_scores_pass,   &diagnostics_pass,     &errors_pass,
+    &quantile_bracket_pass,
     &quantile_density_pass, &quantile_survey_pass, &score_products_pass,
     &profile_pass, &scoring_pass, &select_pass,           &sketch_pass,          &sums_pass,
     &whitened_pass,

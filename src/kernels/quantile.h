@@ -50,6 +50,12 @@ typedef struct {
     double width, step;
 } Rounding;
 
+/* The weight of values below `low`, equal to it, equal to `high`, and in all. */
+typedef struct {
+    double low, high;
+    double below, at_low, at_high, all;
+} Bracketing;
+
 /* Row j of the matrix loses factors[j] * line. Then, over all of its rows,
  * products[k] = sum of gradient[j] * matrix[j][k], and squares[k] = sum of (masses[j] * ...)^2. */
 typedef struct {
@@ -77,9 +83,15 @@ typedef struct {
     /* Fills in the rounded loss's pulls, and returns pulls . changes. */
     double (*pull_rounded)(const Rounding *rounding, double *pulls);
 
-    /* These list rows, and return how many. */
+    /* The least of weight * residual^2 / leverage. */
+    double (*clearance)(const double *residuals, const double *weights, const double *leverages,
+                        size_t length);
+
+    /* These list rows, and return how many. `bracket` lists those strictly between its ends. */
     size_t (*draw)(const Lottery *lottery, uint32_t *winners);
     size_t (*within)(const double *values, size_t length, double bound, uint32_t *rows);
+    size_t (*bracket)(const double *values, const double *weights, size_t length, Bracketing *sums,
+                      uint32_t *rows);
 
     void (*update)(const RankOneUpdate *update);
 } QuantileKernels;

@@ -177,6 +177,21 @@ static double pull_rounded_kernel(const Rounding *given, double *pulls) {
     return lanes_sum(total);
 }
 
+static double clearance_kernel(const double *residuals, const double *weights,
+                               const double *leverages, size_t length) {
+    Lanes least = lanes_all(INFINITY);
+    for (size_t at = 0; at < length; at += LANES) {
+        Lanes residual = lanes_load_some(residuals + at, length - at);
+        Lanes ratio = lanes_load_some(weights + at, length - at) /
+                      lanes_load_some(leverages + at, length - at);
+        least = lanes_min(residual * ratio * residual, least); /* NaN past the end is passed over */
+    }
+    double result = least[0];
+    for (size_t i = 1; i < LANES; i++)
+        result = least[i] < result ? least[i] : result;
+    return result;
+}
+
 /* Appends the rows from `at` whose lanes are set, and returns the list's new length. Rows are
  * mostly rare, so their bits are gathered for a whole run before any branch depends on them. */
 KERNEL_INLINE size_t list_rows(uint64_t bits, size_t at, size_t length, uint32_t *rows,
@@ -223,6 +238,35 @@ static size_t within_kernel(const double *values, size_t length, double bound, u
     return listed;
 }
 
+static size_t bracket_kernel(const double *values, const double *weights, size_t length,
+                             Bracketing *sums, uint32_t *rows) {
+    Lanes low = lanes_all(sums->low);
+    Lanes high = lanes_all(sums->high);
+    Lanes below = {0};
+    Lanes at_low = {0};
+    Lanes at_high = {0};
+    Lanes all = {0};
+    size_t listed = 0;
+    for (size_t run = 0; run < length; run += 64) {
+        uint64_t bits = 0;
+        for (size_t i = 0; i < 64 && run + i < length; i += LANES) {
+            Lanes value = lanes_load_some(values + run + i, length - run - i);
+            Lanes weight = lanes_load_some(weights + run + i, length - run - i);
+            below += lanes_keep(value < low, weight);
+            at_low += lanes_keep(value == low, weight);
+            at_high += lanes_keep(value == high, weight);
+            all += weight;
+            bits |= (uint64_t)(lanes_bits(value > low) & lanes_bits(value < high)) << i;
+        }
+        listed = list_rows(bits, run, length, rows, listed);
+    }
+    sums->below = lanes_sum(below);
+    sums->at_low = lanes_sum(at_low);
+    sums->at_high = lanes_sum(at_high);
+    sums->all = lanes_sum(all);
+    return listed;
+}
+
 /* Here lanes hold consecutive entries of a row. */
 static void update_kernel(const RankOneUpdate *given) {
     RankOneUpdate update = *given;
@@ -254,7 +298,9 @@ static const QuantileKernels quantile_kernels = {
     .settle = settle_kernel,
     .pull = pull_kernel,
     .pull_rounded = pull_rounded_kernel,
+    .clearance = clearance_kernel,
     .draw = draw_kernel,
     .within = within_kernel,
+    .bracket = bracket_kernel,
     .update = update_kernel,
 };

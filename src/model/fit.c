@@ -2,13 +2,14 @@
  * error estimate asks for it, and once more if values turn out to need scaling. */
 #include "model/fit.h"
 
+#include "model/descent.h"
 #include "model/explain.h"
 #include "model/normal.h"
 #include "model/quantile.h"
 #include "model/refine.h"
+#include "model/robust.h"
 #include "numeric/distributions.h"
 
-#include "pass/select.h"
 #include "pass/sums.h"
 
 #include <stdlib.h>
@@ -152,34 +153,18 @@ static taut_status fit_squares(Job *job, FitGroup *group) {
     }
 }
 
-/* R's type 1: the least value with at least that share of the weight at or below it. */
-static taut_status find_baseline_quantile(Job *job, Fit *fit) {
-    Arena scratch = {0};
-    Selection selection = {.executor = &job->executor,
-                           .design = job->design,
-                           .arena = &scratch,
-                           .selected = SELECT_TARGET,
-                           .rows = fit->rows};
-    taut_status status = selection_survey(&selection);
-    /* 0.07 * 100 is a hair above 7 in binary. */
-    double rank = fit->loss.quantile * selection.total * (1 - 0x1p-50);
-    fit->baseline = dd(0);
-    if (status == TAUT_OK)
-        status = selection_find(&selection, &rank, 1, &fit->baseline.high);
-    arena_free(&scratch);
-    return status;
-}
-
 taut_status fit_together(Job *job, FitGroup *group) {
     TRY(fit_squares(job, group));
     for (size_t f = 0; f < group->count; f++) {
         Fit *fit = &group->fits[f];
+        if (job->settings.gradient_descent)
+            TRY(descend(job, fit));
         if (fit->loss.kind == LOSS_SQUARED)
             continue;
         if (!fit->given)
             TRY(quantile_fit(job, fit));
-        if (!group->without_baselines)
-            TRY(find_baseline_quantile(job, fit));
+        else if (!group->without_baselines)
+            TRY(quantile_find_baseline(job, fit));
     }
     return TAUT_OK;
 }
@@ -206,6 +191,8 @@ taut_status fit_infer(Job *job, Fit *fit) {
                   "through every row and says nothing about its own error.");
         return TAUT_OK;
     }
+    if (fit->std_errors != SE_CLASSICAL)
+        return robust_covariance(job, fit);
     fit->covariance = fit->squares.inverse;
     fit->variance = fit->squares.residual_sum.high / (double)fit->df_residual;
     return TAUT_OK;

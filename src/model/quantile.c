@@ -1,9 +1,34 @@
 #include "model/quantile.h"
 
+#include "model/normal.h"
 #include "model/quantile_framing.h"
 #include "model/quantile_search.h"
+#include "pass/select.h"
 
-static taut_status search_in_frame(Job *job, const Fit *fit, bool whiten, Search *search) {
+/* R's type 1 is the least value with at least that share of the weight at or below it. The share is
+ * shaved because 0.07 * 100 is a hair above 7 in binary. */
+static double baseline_share(const Fit *fit) {
+    return fit->loss.quantile * (1 - 0x1p-50);
+}
+
+taut_status quantile_find_baseline(Job *job, Fit *fit) {
+    Arena scratch = {0};
+    Selection selection = {.executor = &job->executor,
+                           .design = job->design,
+                           .arena = &scratch,
+                           .selected = SELECT_TARGET,
+                           .rows = fit->rows};
+    taut_status status = selection_survey(&selection);
+    double rank = baseline_share(fit) * selection.total;
+    fit->baseline = dd(0);
+    if (status == TAUT_OK)
+        status = selection_find(&selection, &rank, 1, &fit->baseline.high);
+    arena_free(&scratch);
+    return status;
+}
+
+static taut_status search_in_frame(Job *job, const Fit *fit, bool whiten, Search *search,
+                                   Bracket *baseline) {
     *search = (Search){
         .request = {.quantile = fit->loss.quantile},
         .rows = fit->row_count,
@@ -11,16 +36,17 @@ static taut_status search_in_frame(Job *job, const Fit *fit, bool whiten, Search
     };
     TRY(frame_build(job, fit, whiten, &search->request.frame, &search->request.plane));
     search->frugal = !search->request.frame.whitener.high;
-    return searches_run(job, search, 1);
+    return searches_run(job, search, 1, baseline);
 }
 
 taut_status quantile_fit(Job *job, Fit *fit) {
     Search search;
-    TRY(search_in_frame(job, fit, false, &search));
+    Bracket baseline = bracket_start(fit->rows, fit->row_count, baseline_share(fit));
+    TRY(search_in_frame(job, fit, false, &search, &baseline));
     /* Whitening is slow, but it shows the rows that alone tell two columns apart for what they are.
      */
     if (search.state != SEARCH_PROVED && search.frugal)
-        TRY(search_in_frame(job, fit, true, &search));
+        TRY(search_in_frame(job, fit, true, &search, &baseline));
     if (search.state != SEARCH_PROVED)
         return FAIL(job->error, TAUT_BAD_DATA,
                     "rounding error kept the quantile fit from being proved exact\n"
@@ -31,5 +57,57 @@ taut_status quantile_fit(Job *job, Fit *fit) {
     fit->optimum = NEW_COPY(job->arena, QuantileOptimum, &optimum, 1);
     fit->certificate = search.certificate;
     fit->certificate.objective /= design_target(job->design)->scale;
-    return frame_to_plane(job, &optimum.frame, optimum.plane.exact, &fit->plane);
+    TRY(frame_to_plane(job, &optimum.frame, optimum.plane.exact, &fit->plane));
+    fit->baseline = dd(baseline.value);
+    return baseline.state == BRACKET_FOUND ? TAUT_OK : quantile_find_baseline(job, fit);
+}
+
+/* The residuals are this combination of the columns that the sums are of, the target last. */
+static Dd residual_factor(const Fit *fit, size_t column) {
+    const Layout *layout = &fit->plane.layout;
+    if (column == layout->count)
+        return dd(1);
+    Dd factor = dd_negate(fit->plane.coefficients[column]);
+    for (size_t v = 0; column < layout->intercept && v <= layout->dense_count; v++) {
+        Dd shift = dd_sum(fit->gram->values[v].shift, -layout->centres[v]);
+        if (v == layout->dense_count)
+            factor = dd_add(factor, shift);
+        else if (layout->dense_columns[v] != NO_INDEX)
+            factor = dd_add_product(factor, dd_negate(shift),
+                                    fit->plane.coefficients[layout->dense_columns[v]]);
+    }
+    return factor;
+}
+
+bool quantile_training_errors(const Design *design, const Fit *fit, Errors *errors) {
+    const Layout *layout = &fit->plane.layout;
+    if (!fit->optimum)
+        return false;
+    Dd first = residual_factor(fit, 0);
+    Dd sum = dd(0);
+    Dd squares = dd(0);
+    double terms = 0;
+    for (size_t j = 0; j <= layout->count; j++) {
+        GramColumn at = normal_column(layout, j);
+        Dd factor = j ? residual_factor(fit, j) : first;
+        Dd earlier = dd(0);
+        for (size_t k = 0; k < j; k++)
+            earlier = dd_add_product(earlier, k ? residual_factor(fit, k) : first,
+                                     gram_entry(fit->gram, at, normal_column(layout, k)));
+        Dd own = dd_multiply(factor, gram_entry(fit->gram, at, at));
+        squares = dd_add_product(squares, factor, dd_add_product(own, earlier, dd(2)));
+        terms += own.high * factor.high;
+        sum = dd_add_product(sum, factor, gram_entry(fit->gram, at, GRAM_CONSTANT));
+    }
+    double objective = fit->certificate.objective * design_target(design)->scale;
+    *errors = (Errors){
+        .rows = fit->row_count,
+        .model = {.weight = gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high,
+                  .sum = sum.high,
+                  .squares = squares.high,
+                  .absolute = objective - (2 * fit->loss.quantile - 1) * sum.high},
+        .spread = normal_spread(fit, layout->count).high,
+    };
+    /* Near a perfect fit, the sum of squares is a small difference of large sums. */
+    return squares.high > (fit->gram->shape->precise ? 0x1p-50 : 0x1p-12) * terms;
 }

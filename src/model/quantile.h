@@ -3,10 +3,18 @@
 #pragma once
 
 #include "model/fit.h"
+#include "pass/errors.h"
 
-/* Replaces the fit's plane with the optimum on its rows, and fills in the certificate. The new
- * plane has centres of its own: a mean that an outlier has dragged away would cost it digits. */
+/* Replaces the fit's plane with the optimum on its rows, and fills in the certificate and the
+ * baseline. The new plane has centres of its own: a mean that an outlier has dragged away would
+ * cost it digits. */
 taut_status quantile_fit(Job *job, Fit *fit);
+
+/* The baseline alone, for a fit whose coefficients were given. */
+taut_status quantile_find_baseline(Job *job, Fit *fit);
+
+/* The model's errors on its own rows, without a pass. Returns false if they need one. */
+bool quantile_training_errors(const Design *design, const Fit *fit, Errors *errors);
 
 /* For the fit that will be reported: notes an optimum that is not unique, and adds standard errors
  * of the fit's kind or a note that says why there are none. */

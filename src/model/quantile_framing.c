@@ -183,6 +183,8 @@ taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *fram
         memset(start->exact, 0, rank * sizeof(Dd));
     else
         memset(frame->base.coefficients, 0, layout->count * sizeof(Dd));
+    if (layout->intercept)
+        frame->means[0] = whiten ? frame->whitener.high[0] : 1;
     for (size_t j = 0; j < rank; j++)
         start->coefficients[j] = start->exact[j].high;
     return TAUT_OK;

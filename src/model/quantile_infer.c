@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "model/quantile_framing.h"
+#include "model/quantile_sampling.h"
 #include "model/quantile_search.h"
 #include "numeric/distributions.h"
 #include "pass/quantile_density.h"
@@ -36,10 +37,10 @@ static taut_status new_refits(const Inference *inference, size_t count, Search *
 }
 
 static taut_status run_refits(Inference *inference, Search *refits, size_t count) {
-    size_t at_once = searches_at_once(inference->frame->shape, inference->fit->row_count);
+    size_t at_once = sampling_at_once(inference->frame->shape, inference->fit->row_count);
     for (size_t first = 0; first < count; first += at_once)
         TRY(searches_run(inference->job, refits + first,
-                         count - first < at_once ? count - first : at_once));
+                         count - first < at_once ? count - first : at_once, NULL));
     for (size_t r = 0; r < count; r++)
         if (refits[r].state != SEARCH_PROVED)
             inference->failure = "rounding error kept one of their refits from being proved exact";

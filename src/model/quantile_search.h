@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/job.h"
+#include "pass/quantile_bracket.h"
 #include "pass/quantile_survey.h"
 
 typedef enum {
@@ -20,16 +21,14 @@ typedef struct {
 
     SearchState state;
     taut_certificate certificate; /* in the frame's units */
-    size_t rounds;
+    size_t rounds, complete_rounds;
     double budget; /* of points in a sample */
     bool doubted;  /* its uniqueness, once already */
 } Search;
 
-/* How many such searches may run together without going over the memory that one may use. */
-size_t searches_at_once(PointShape shape, int64_t rows);
-
-/* Runs searches in one frame until none is running. They share their scans. */
-taut_status searches_run(Job *job, Search *searches, size_t count);
+/* Runs searches in one frame until none is running. They share their scans, with `rider` too unless
+ * that is NULL. */
+taut_status searches_run(Job *job, Search *searches, size_t count, Bracket *rider);
 
 /* Where a fit's search ended. */
 typedef struct QuantileOptimum {

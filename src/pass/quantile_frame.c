@@ -27,6 +27,28 @@ void frame_transfer(Wire *wire, Frame *frame) {
     }
 }
 
+/* Cauchy and Schwarz's inequality, with the terms of the leverage as one of its two vectors. */
+double frame_squared_length(const Frame *frame, const double *move) {
+    bool intercept = frame->base.layout.intercept;
+    double at_means = 0;
+    double total = 0;
+    for (size_t j = 0; j < frame->shape.dense_count; j++) {
+        at_means += frame->means[j] * move[j];
+        total += j < intercept ? 0 : move[j] / frame->scales[j] * move[j];
+    }
+    for (size_t e = 0; e < frame->shape.entry_count; e++) {
+        const FrameEntry *entry = &frame->entries[e];
+        double largest = 0;
+        for (size_t cell = 0; cell < entry->cell_count; cell++) {
+            double step = move[entry->slots[cell]];
+            if (entry->presence[cell] != 0)
+                largest = fmax(largest, step / entry->scales[cell] * step);
+        }
+        total += largest;
+    }
+    return total + at_means / frame->least_leverage * at_means;
+}
+
 taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *arena,
                              FrameReader **reader, taut_error *error) {
     PointShape shape = frame->shape;
@@ -198,6 +220,6 @@ void frame_read_leverages(FrameReader *reader, const Rows *rows) {
         }
     }
     const double *weights = points_field(points, POINT_WEIGHT);
-    for (size_t i = 0; rows->weights.high && i < count; i++)
+    for (size_t i = 0; weights != reader->ones && i < count; i++)
         leverages[i] *= weights[i];
 }

@@ -34,10 +34,13 @@ typedef struct {
 
     /* A row's leverage is taken as if the columns were orthogonal: its weight times the sum of
      * `least_leverage` and each scale * (value - mean)^2. */
-    double *means, *scales; /* for each dense coordinate */
+    double *means, *scales; /* for each dense coordinate; the intercept's mean is its value */
     double least_leverage;
     double total_leverage; /* of all rows */
 } Frame;
+
+/* No row's (x . move)^2 exceeds this times its leverage / weight. */
+double frame_squared_length(const Frame *frame, const double *move);
 
 void frame_transfer(Wire *wire, Frame *frame);
 

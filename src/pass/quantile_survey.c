@@ -23,6 +23,7 @@ static taut_status survey_start(const PassContext *context, void *state) {
         .gradient = NEW(context->arena, Dd, request->frame.shape.dimension),
         .sample = {.shape = request->frame.shape},
         .thinning = 1,
+        .clearance = INFINITY,
     };
     return arena_check(context->arena, context->error);
 }
@@ -121,6 +122,17 @@ static size_t draw_points(SurveyStage *stage, const Sampling *sampling, double r
     return count;
 }
 
+static void measure_clearance(Survey *survey, size_t winner_count) {
+    SurveyStage *stage = survey->stage;
+    const Points *points = &stage->reader->points;
+    for (size_t i = 0; i < winner_count; i++)
+        stage->residuals[stage->winners[i]] = INFINITY;
+    double least =
+        kernels()->quantile->clearance(stage->residuals, points_field(points, POINT_WEIGHT),
+                                       points_field(points, POINT_LEVERAGE), points->count);
+    survey->clearance = least < survey->clearance ? least : survey->clearance;
+}
+
 static size_t take_every_point(FrameReader *reader) {
     double *priorities = frame_reader_field(reader, POINT_PRIORITY);
     double *lots = frame_reader_field(reader, POINT_LOT);
@@ -155,6 +167,7 @@ static taut_status keep_within_limit(const PassContext *context, Survey *survey)
     while (!sampling->everything && survey->sample.count > sampling->limit &&
            survey->thinning > 0x1p-200) {
         survey->thinning *= 0.5;
+        survey->clearance = 0;
         TRY(survey_thin(survey, context->arena, context->error));
     }
     return TAUT_OK;
@@ -171,9 +184,9 @@ static taut_status survey_add(const PassContext *context, void *state, const Row
     FrameReader *reader = stage->reader;
     const Points *points = &reader->points;
     frame_read(reader, rows);
-    frame_read_leverages(reader, rows);
     if (request->resampling)
         resample(reader, rows, request->resampling);
+    frame_read_leverages(reader, rows);
 
     QuantileProblem problem = {points, request->quantile, .floor = request->frame.floor};
     Placing placing =
@@ -194,6 +207,8 @@ static taut_status survey_add(const PassContext *context, void *state, const Row
     const uint32_t *winners = sampling->everything ? NULL : stage->winners;
     size_t count = winners ? draw_points(stage, sampling, reach, rows->batch->first_row)
                            : take_every_point(reader);
+    if (winners)
+        measure_clearance(survey, count);
     fill_jitter(reader, rows, winners, count);
     TRY(points_append(&survey->sample, points, winners, count, context->arena, context->error));
     return keep_within_limit(context, survey);
@@ -210,6 +225,7 @@ static taut_status survey_merge(const PassContext *context, void *total, const v
     for (size_t j = 0; j < request->frame.shape.dimension; j++)
         survey->gradient[j] = dd_add(survey->gradient[j], other->gradient[j]);
     survey->thinning = fmin(survey->thinning, other->thinning);
+    survey->clearance = fmin(survey->clearance, other->clearance);
 
     /* Room that is never touched costs nothing, while growing would copy the sample. */
     size_t limit = request->sampling.limit;
@@ -239,6 +255,7 @@ static void transfer_state(Wire *wire, const PassContext *context, void *state) 
     WIRE(wire, survey->loss);
     WIRE_ARRAY(wire, survey->gradient, request->frame.shape.dimension);
     WIRE(wire, survey->thinning);
+    WIRE(wire, survey->clearance);
     points_transfer(wire, &survey->sample);
 }
 

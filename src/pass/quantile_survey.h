@@ -34,6 +34,8 @@ typedef struct {
     Dd *gradient; /* the sum of pull * x */
     Points sample;
     double thinning; /* points whose lot is above this are out of the sample */
+    /* No row outside the sample, and off the plane, has a lesser weight * residual^2 / leverage. */
+    double clearance;
     struct SurveyStage *stage;
 } Survey;
 

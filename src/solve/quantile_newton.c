@@ -151,8 +151,10 @@ taut_status newton_approach(Newton *newton, Arena *arena, taut_error *error) {
         .newton = newton,
         .points = points,
         .dimension = dimension,
-        .rounding = {points_loss(points, newton->problem->quantile), newton->residuals,
-                     newton->changes, newton->sharpness},
+        .rounding = {.loss = points_loss(points, newton->problem->quantile),
+                     .residuals = newton->residuals,
+                     .changes = newton->changes,
+                     .sharpness = newton->sharpness},
         .gradient = NEW(arena, double, dimension),
         .direction = NEW(arena, double, dimension),
     };

@@ -1,0 +1,35 @@
+/* What a search can do with one survey: prove its plane optimal, or find a better one. */
+#pragma once
+
+#include "pass/quantile_survey.h"
+#include "solve/quantile_proof.h"
+
+typedef struct {
+    const SurveyRequest *request;
+    Survey *survey;
+    Points *sample;
+    Arena *arena;
+    taut_error *error;
+
+    QuantileProblem whole; /* the sample as it was drawn */
+    double *multiples;     /* for each point, the rows that it stands for: 1 / its chance */
+    double *weights;       /* its weight times that */
+
+    /* The sample against the plane that it was last measured from */
+    double *residuals;
+    Placing placing;
+    double *scratch;
+} Round;
+
+taut_status round_begin(Round *round, const SurveyRequest *request, Survey *survey, Arena *arena,
+                        taut_error *error);
+
+/* Judges `plane`, from which the survey was made or to which it has been moved. */
+taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof);
+
+/* Sets `next` to the optimum of the survey's model of the loss, if `found`. */
+taut_status round_solve(Round *round, TiltedPlane *next, bool *found);
+
+/* Measures the sample from `next`. If it is certain that no other row changes sides, it also turns
+ * the survey into one made from `next`, which spares a scan, and sets `moved`. */
+taut_status round_move(Round *round, const TiltedPlane *next, bool *moved);
