@@ -1,0 +1,136 @@
+#include "faults/jobs.h"
+
+#include "csv/reading.h"
+
+static const Example examples[] = {
+    {"fit", FIT, {"y ~ ."}, {.weights = "w", .diagnostics = true, .charts = true}},
+    {"fit of crossed factors", FIT, {"y ~ poly(x, 2) + factor(k > 1):g + x:month(day)"}, {0}},
+    {"fit with aliased columns",
+     FIT,
+     {"log(Y) ~ x + I(2 * x) + factor(g, ref = \"b\")"},
+     {.where = "g != \"c\" & day > \"2024-01-03\"", .se = "hc3"}},
+    {"fit of huge values", FIT, {"I(y * 1e200) ~ x"}, {.se = "cluster:k"}},
+    {"fit by descent", FIT, {"y ~ x + g"}, {.solver = "gd", .charts = true}},
+    {"given coefficients", FIT, {"y ~ x"}, {.coef = "20,2"}},
+    {"median", FIT, {"y ~ x + g"}, {.loss = "absolute", .charts = true}},
+    {"quantile with ties", FIT, {"k ~ g"}, {.quantile = 0.8, .weights = "w", .se = "bootstrap"}},
+    {"time split", EVALUATE, {"y ~ x + g"}, {.by = "k", .refit = true, .charts = true}},
+    {"random folds", EVALUATE, {"y ~ x + g"}, {.random = true, .folds = "3"}},
+    {"leave one out", EVALUATE, {"y ~ x"}, {.random = true, .folds = "loo"}},
+    {"group split", EVALUATE, {"y ~ x"}, {.group = "k", .curve = true}},
+    {"backtest of a quantile", EVALUATE, {"y ~ x"}, {.last = true, .folds = "2", .quantile = 0.3}},
+    {"compare", COMPARE, {"y ~ x", "y ~ x + g"}, {.loss = "squared,absolute", .charts = true}},
+    {"inspect", INSPECT, {"y"}, {0}},
+    {"predict", PREDICT, {"y ~ x * g"}, {.interval = true, .keep = "all"}},
+    {"score", SCORE, {"y ~ x + g"}, {.by = "k"}},
+};
+
+int test_each_example(const char *group, CMUnitTestFunction test) {
+    struct CMUnitTest tests[COUNT_OF(examples)];
+    for (size_t i = 0; i < COUNT_OF(examples); i++)
+        tests[i] = (struct CMUnitTest){
+            .name = examples[i].name, .test_func = test, .initial_state = (void *)&examples[i]};
+    return cmocka_run_group_tests_name(group, tests, NULL, NULL);
+}
+
+FILE *generate_table(int rows) {
+    static const char *const levels[] = {"a", "b", "B", "c", "\"caf\xC3\xA9, with\na line end\""};
+    FILE *table = tmpfile();
+    assert_non_null(table);
+    fputs("Generated for a test\nday,y,x,g,k,w\n", table);
+    uint64_t seed = 0;
+    for (int row = 0; row < rows; row++) {
+        int day = row * 84 / rows;
+        size_t x = draw(&seed, 100);
+        fprintf(table, "%02d/%02d/2024,%zu.%zu,", day % 28 + 1, day / 28 + 1,
+                20 + 2 * x + draw(&seed, 30), draw(&seed, 1000));
+        if (row % 23 != 7)
+            fprintf(table, "%zu", x);
+        fprintf(table, ",%s", row == rows - 2 ? "new" : DRAW_FROM(&seed, levels));
+        fprintf(table, ",%zu,%d\n", draw(&seed, 5), 1 + row % 3);
+    }
+    assert_int_equal(fflush(table), 0);
+    return table;
+}
+
+taut_status open_table(FILE *table, taut_source **source, taut_error *error) {
+    rewind(table);
+    return taut_source_open_fd(fileno(table), "t.csv", NULL, source, error);
+}
+
+void bench_reopen(Bench *bench) {
+    taut_error error;
+    taut_source_free(bench->source);
+    assert_ok(open_table(bench->table, &bench->source, &error), error);
+    CsvSource *csv = (CsvSource *)bench->source;
+    size_t unit_bytes = csv->grid.end / bench->units;
+    csv_divide(csv, unit_bytes, unit_bytes);
+}
+
+Bench bench_new(const Example *example, int rows, size_t units) {
+    Bench bench = {example, example->options, generate_table(rows), .units = units};
+    bench.options.threads = 1;
+    bench_reopen(&bench);
+    taut_error error;
+    taut_options early = {.where = "day < \"2024-03-01\""};
+    if (example->command == PREDICT || example->command == SCORE)
+        assert_ok(taut_fit(bench.source, *example->formulas, &early, &bench.fitted, &error), error);
+    return bench;
+}
+
+void bench_free(Bench *bench) {
+    taut_result_free(bench->fitted);
+    taut_source_free(bench->source);
+    fclose(bench->table);
+}
+
+taut_status bench_run(const Bench *bench, taut_writer out, taut_result **result,
+                      taut_error *error) {
+    const char *const *formulas = bench->example->formulas;
+    taut_source *source = bench->source;
+    taut_options options = bench->options;
+    switch (bench->example->command) {
+    case FIT:
+        return taut_fit(source, *formulas, &options, result, error);
+    case EVALUATE:
+        options.held_out = out;
+        return taut_evaluate(source, *formulas, &options, result, error);
+    case COMPARE:
+        return taut_compare(source, formulas, &options, result, error);
+    case INSPECT:
+        return taut_inspect(source, *formulas, &options, result, error);
+    case PREDICT:
+        return taut_predict(taut_result_model(bench->fitted), source, &options,
+                            (taut_destination){TAUT_AS_CSV, out}, result, error);
+    default:
+        return taut_score(taut_result_model(bench->fitted), source, &options, result, error);
+    }
+}
+
+static int add_to_digest(void *context, const char *bytes, size_t length) {
+    Digest *digest = context;
+    for (size_t i = 0; i < length; i++)
+        *digest = hash_mix(*digest + (unsigned char)bytes[i]);
+    return 0;
+}
+
+taut_writer digest_writer(Digest *digest) {
+    return (taut_writer){add_to_digest, digest};
+}
+
+taut_status bench_digest(const Bench *bench, Digest *digest, taut_error *error) {
+    taut_result *result = NULL;
+    taut_status status = bench_run(bench, digest_writer(digest), &result, error);
+    assert_true((status == TAUT_OK) == (result != NULL));
+    if (status == TAUT_OK)
+        status = taut_result_write(result, TAUT_JSON, digest_writer(digest), error);
+    taut_result_free(result);
+    return status;
+}
+
+Digest bench_answer(const Bench *bench) {
+    Digest digest = 0;
+    taut_error error;
+    assert_ok(bench_digest(bench, &digest, &error), error);
+    return digest;
+}
