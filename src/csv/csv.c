@@ -96,13 +96,13 @@ static taut_status open_input(CsvSource *csv, int fd, const char *encoding, taut
 
 static taut_status find_table(CsvSource *csv, const taut_options *options, Arena *scratch,
                               taut_error *error) {
-    Summary summary;
+    Summaries summaries;
     TRY(csv_read_head(csv, options, scratch, error));
     arena_reset(scratch);
-    TRY(csv_read_tail(csv, &summary, scratch, error));
+    TRY(csv_read_tail(csv, &summaries, scratch, error));
     divide_by_default(csv);
     TRY(csv_survey(csv, scratch, error));
-    TRY(csv_judge_summary(csv, &summary, options->where, scratch, error));
+    TRY(csv_judge_summaries(csv, &summaries, options->where, scratch, error));
     divide_by_default(csv);
     TRY(start_findings(csv, error));
     return csv_describe(csv, error);

@@ -4,6 +4,7 @@
  *   head.c     finds the delimiter, the header and the first row
  *   tail.c     finds the last row
  *   survey.c   decides each column's type and notation
+ *   totals.c   checks whether the last rows sum the others
  *
  * A pass then reads blocks of rows (rows.c) and converts the columns that it wants (convert.c). */
 #pragma once
@@ -57,26 +58,31 @@ typedef struct {
     bool quoted_header;
 } CsvSource;
 
-/* The last row, if its label suggests that it sums the others. */
+/* A row at the end whose label suggests that it sums the others. */
 typedef struct {
-    Text *cells; /* NULL if there is no such row */
+    Text *cells;
     size_t label_column;
     bool certain; /* "Total", as opposed to "Total recall" */
     uint64_t end; /* of the table with this row in it */
 } Summary;
 
+typedef struct {
+    Summary items[4]; /* from the last row upwards */
+    size_t count;
+} Summaries;
+
 /* Each of these may use `scratch` for what the source does not keep, and locates its own errors. */
 taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *scratch,
                           taut_error *error);
 
-/* Ends the grid before blank rows, a footer and a possible summary. */
-taut_status csv_read_tail(CsvSource *csv, Summary *summary, Arena *scratch, taut_error *error);
+/* Ends the grid before blank rows, a footer and possible summaries. */
+taut_status csv_read_tail(CsvSource *csv, Summaries *summaries, Arena *scratch, taut_error *error);
 
 taut_status csv_survey(CsvSource *csv, Arena *scratch, taut_error *error);
 
-/* Leaves the summary out if it adds up, and otherwise makes it a row again or asks. */
-taut_status csv_judge_summary(CsvSource *csv, const Summary *summary, const char *where,
-                              Arena *scratch, taut_error *error);
+/* Leaves a summary out if it adds up, and otherwise makes it a row again or asks. */
+taut_status csv_judge_summaries(CsvSource *csv, const Summaries *summaries, const char *where,
+                                Arena *scratch, taut_error *error);
 
 /* These search the whole file, once, for the first cell that settles the question. The answer is 0
  * or EITHER_FIRST if none does. They are safe on any thread. */

@@ -1,4 +1,5 @@
 /* Tells the user what was decided about a file. */
+#include "base/buffer.h"
 #include "csv/csv.h"
 
 #include <inttypes.h>
@@ -48,7 +49,7 @@ taut_status csv_describe(CsvSource *csv, taut_error *error) {
         {"title", count_lines(csv->title_lines, arena)},
         {"header", csv->header_line ? name_line(csv->header_line, arena) : "none"},
         {"units", name_line(csv->units_line, arena)},
-        {"totals", csv->totals_label ? "last row" : NULL},
+        {"totals", csv->totals_label ? "left out" : NULL},
         {"footer", count_lines(csv->footer_lines, arena)},
     };
     SourceFact *facts = NEW(arena, SourceFact, COUNT_OF(all));
@@ -63,6 +64,35 @@ taut_status csv_describe(CsvSource *csv, taut_error *error) {
         if (csv->findings->columns[i].order_sought)
             csv->head.schema.columns[i].notation = date_style_name(csv->findings->columns[i].order);
     return TAUT_OK;
+}
+
+/* One note for each word, with its columns. */
+static void note_na_levels(const CsvSource *csv, Notes *notes) {
+    enum { MOST_NAMED = 3, MOST_NOTES = 4 };
+    const Schema *schema = &csv->head.schema;
+    const char *done = "";
+    for (int round = 0; round < MOST_NOTES; round++) {
+        const char *word = NULL;
+        for (size_t i = 0; i < schema->count; i++) {
+            const char *own = csv->findings->columns[i].na_level;
+            if (strcmp(own, done) > 0 && (!word || strcmp(own, word) < 0))
+                word = own;
+        }
+        if (!word)
+            return;
+        Buffer names = {.arena = notes->arena};
+        size_t count = 0;
+        for (size_t i = 0; i < schema->count; i++)
+            if (strcmp(csv->findings->columns[i].na_level, word) == 0 && count++ < MOST_NAMED)
+                buffer_print(&names, "%s%s", count > 1 ? ", " : "", schema->columns[i].name);
+        if (count > MOST_NAMED)
+            buffer_print(&names, " and %zu more", count - MOST_NAMED);
+        const char *quote = strpbrk(word, "?#<") ? "'" : "";
+        notes_add(notes, NOTE_NA_LEVEL,
+                  "\"%s\" is read as a category of %s; --na %s%s%s would treat it as missing.",
+                  word, buffer_string(&names), quote, word, quote);
+        done = word;
+    }
 }
 
 void csv_add_notes(const taut_source *source, Notes *notes) {
@@ -85,14 +115,7 @@ void csv_add_notes(const taut_source *source, Notes *notes) {
                   plural(csv->footer_lines, "was", "were"));
     if (csv->totals_label)
         notes_add(notes, NOTE_TOTALS_ROW,
-                  "The last row of %s, \"%s\", sums up the others and was left out.", source->name,
-                  csv->totals_label);
-    for (size_t i = 0; i < source->schema.count; i++) {
-        const char *word = csv->findings->columns[i].na_level;
-        const char *quote = strpbrk(word, "?#<") ? "'" : "";
-        if (*word)
-            notes_add(notes, NOTE_NA_LEVEL,
-                      "\"%s\" is read as a category of %s; --na %s%s%s would treat it as missing.",
-                      word, source->schema.columns[i].name, quote, word, quote);
-    }
+                  "The row \"%s\" at the end of %s sums up the others, and was left out.",
+                  csv->totals_label, source->name);
+    note_na_levels(csv, notes);
 }

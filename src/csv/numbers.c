@@ -231,6 +231,22 @@ MarkEvidence number_examine(Text text, unsigned *shown) {
     return memchr(pointed.bytes, '.', pointed.length) ? UNCLEAR_POINT : NEEDS_NO_MARK;
 }
 
+Text number_unit(Text text) {
+    enum { LONGEST_UNIT = 8 };
+    size_t length = 0;
+    while (length < text.length &&
+           (is_digit(text.bytes[length]) || memchr("-.,", text.bytes[length], 3)))
+        length++;
+    Text rest = text_after(text, length);
+    Text unit = trim_blanks(rest);
+    /* Letters straight after digits are as likely to be a code: 2B, 1st. */
+    bool apart = unit.length < rest.length || starts_with_word(unit, "°");
+    bool measured = apart && unit.length <= LONGEST_UNIT &&
+                    !is_digit(text.bytes[text.length - 1]) &&
+                    number_examine((Text){text.bytes, length}, &(unsigned){0}) != NOT_A_NUMBER;
+    return (Text){unit.bytes, measured ? unit.length : 0};
+}
+
 /* ---- Missing values ------------------------------------------------------------------------- */
 
 bool is_missing_word(Text text) {

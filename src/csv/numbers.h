@@ -27,6 +27,9 @@ MarkEvidence number_examine(Text text, unsigned *shown);
 /* Reads 1234.5, 1,234.5, 1 234.5, $12, 12 €, 12%, (12), 12- and the like. `mark` is . or , */
 bool number_read(Text text, char mark, Dd *value);
 
+/* The unit of a measurement such as 12.5 kg or 20°C, which is not read as a number; or nothing. */
+Text number_unit(Text text);
+
 /* NA, N/A, NaN and null in any case, ?, and spreadsheets' errors. */
 bool is_missing_word(Text text);
 

@@ -14,7 +14,11 @@ typedef struct {
 
     int distinct;
     uint32_t *hashes; /* of the distinct words: an open-addressed set */
-    int quoted, unquoted;
+    int unquoted;
+
+    uint64_t unit;    /* the hash of the first one */
+    int measurements; /* with that unit */
+    bool fractions;
 } Tally;
 
 typedef struct {
@@ -55,6 +59,16 @@ static bool count_date(const CsvSource *csv, Tally *tally, Text text, bool numer
     return true;
 }
 
+static void count_measurement(Tally *tally, Text text) {
+    Text unit = number_unit(text);
+    if (unit.length == 0)
+        return;
+    uint64_t hash = hash_text(0, unit);
+    tally->unit = tally->measurements ? tally->unit : hash;
+    tally->measurements += hash == tally->unit;
+    tally->fractions |= memchr(text.bytes, '.', text.length - unit.length) != NULL;
+}
+
 static void count_cell(const Survey *survey, Tally *tally, Text field) {
     const CsvSource *csv = survey->csv;
     Cell cell = cell_of(field);
@@ -68,9 +82,10 @@ static void count_cell(const Survey *survey, Tally *tally, Text field) {
     tally->values++;
     tally->numbers += numeric;
     tally->evidence[evidence]++;
-    tally->quoted += cell.quoted;
     tally->unquoted += !cell.quoted;
     bool dated = (!numeric || csv->date_format) && count_date(csv, tally, text, numeric);
+    if (!numeric && !dated)
+        count_measurement(tally, text);
     /* Text may have numbers among it, but a column of nothing else needs no set. */
     if (tally->hashes || (!numeric && !dated))
         count_word(survey, tally, text);
@@ -104,8 +119,16 @@ static taut_status count_cells(const Survey *survey, taut_error *error) {
     return arena_check(survey->scratch, error);
 }
 
+/* "36 months" and "60 months" may well be levels. Many or fractional amounts are numbers that were
+ * typed with their unit, and must draw an error instead of becoming a factor. */
+static bool has_measurements(const Tally *tally) {
+    enum { MOST_LEVELS = 12 };
+    return tally->fractions || tally->distinct > MOST_LEVELS;
+}
+
 static ColumnType type_of(const Tally *tally) {
-    bool numbers = 2 * tally->numbers > tally->values;
+    bool numbers =
+        2 * (tally->numbers + (has_measurements(tally) ? tally->measurements : 0)) > tally->values;
     if (tally->values == 0)
         return COLUMN_EMPTY;
     if (numbers ? tally->dates == tally->values : 2 * tally->dates > tally->values)

@@ -38,6 +38,12 @@ static taut_status fail_not_a_number(const ValueReader *reader, Text text) {
                     mark == ',' ? '.' : ',');
     const char *quote = quote_unless_plain(text, "'");
     const char *tick = quote_unless_plain(text_of(name), "`");
+    if (number_unit(text).length > 0)
+        return FAIL(
+            reader->error, TAUT_BAD_DATA,
+            "column \"%s\" holds numbers, but this cell has a unit too: \"%.*s\"\n"
+            "take the units out of the cells; factor(%s%s%s) treats the column as categories",
+            name, TEXT_ARGS(text), tick, name, tick);
     return FAIL(
         reader->error, TAUT_BAD_DATA,
         "column \"%s\" holds numbers, but this cell is \"%.*s\"\n"

@@ -212,6 +212,12 @@ def test_a_near_miss_is_not_a_number(taut, cell):
     assert "d.csv:5:" in refusal(taut, column(["1.5", "2.5", "3.5", cell]))
 
 
+def test_measurements_with_units_do_not_become_a_factor(taut):
+    assert "unit" in refusal(taut, column(["1.5 kg", "2 kg", "2 kg"]))
+    assert "unit" in refusal(taut, column(f"{n}°C" for n in range(30)))
+    assert fit(taut, column(["36 months", "60 months"] * 2))["rows"]["used"] == 4
+
+
 def test_a_numeric_missing_code_matches_by_value(taut):
     cells = ["-200", "-200,0", "1,5", "none"]
     got = values(taut, cells, "--na=-200", "--na", "none", delimiter=";")
@@ -302,15 +308,24 @@ def test_a_totals_row_that_adds_up_is_left_out(taut, last):
     assert codes(result) == ["totals_row"]
 
 
+@pytest.mark.parametrize("below", ["Average,1.7,10.25\n", "Source: tills,,\n"])
+def test_totals_are_found_above_an_average_or_a_remark(taut, below):
+    result = fit(taut, CLEAN + "Total,8.5,51.25\n" + below)
+    assert result["rows"] == fit(taut, CLEAN)["rows"]
+    assert "totals_row" in codes(result)
+
+
 def test_a_totals_row_that_does_not_add_up_is_queried(taut):
     message = refusal(taut, CLEAN + "Total,8.5,60\n")
     assert all(word in message for word in ["d.csv:7:", "51.25", "--where"]), message
     assert fit(taut, CLEAN + "Total,8.5,60\n", "--where", 'shop != "Total"')["rows"]["used"] == 5
 
 
-@pytest.mark.parametrize("last", ["Total,1,2\nTotal,3,4\n", "b,1,2\nTotal Recall,3,4\n"])
+@pytest.mark.parametrize(
+    "last", ["Total,1,2\nb,1,2\nTotal,3,4\n", "a,1,2\nb,1,2\nTotal Recall,3,4\n"]
+)
 def test_a_level_called_total_is_data(taut, last):
-    assert fit(taut, CLEAN + last)["rows"]["used"] == 7
+    assert fit(taut, CLEAN + last)["rows"]["used"] == 8
 
 
 @pytest.mark.parametrize("content", ["x\n1\n\n3\n\n", "x,z\n1,a\n,\n\n3,b\n"])
