@@ -2,6 +2,8 @@
 
 #ifdef __wasi__
 
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
 void monitor_init(Monitor *monitor) {}
 void monitor_destroy(Monitor *monitor) {}
 void monitor_enter(Monitor *monitor) {}
