@@ -2,6 +2,7 @@
 #include "evaluate/diagnostics.h"
 #include "evaluate/metrics.h"
 #include "evaluate/sketch.h"
+#include "model/quantile.h"
 
 static taut_status measure_training_error(Job *job, const Fit *fit, taut_result *result) {
     if (fit->loss.kind == LOSS_SQUARED && !fit->given) {
@@ -9,8 +10,9 @@ static taut_status measure_training_error(Job *job, const Fit *fit, taut_result 
         return TAUT_OK;
     }
     Trial trial = {fit->plane, fit->baseline, {EVERY_ROW, NO_ROWS}};
-    Errors errors[ROLE_COUNT];
-    TRY(errors_measure(&job->executor, job->design, &trial, errors, NULL));
+    Errors errors[ROLE_COUNT] = {0};
+    if (!quantile_training_errors(job->design, fit, &errors[ROLE_TRAIN]))
+        TRY(errors_measure(&job->executor, job->design, &trial, errors, NULL));
     result->scores.train = scores_of(job->design, fit, errors).train;
     return TAUT_OK;
 }
