@@ -1,5 +1,7 @@
 #include "evaluate/inspect_pass.h"
 
+#include "evaluate/bounds.h"
+
 #include <float.h>
 
 /* ---- Moments -------------------------------------------------------------------------------- */
@@ -75,19 +77,6 @@ static double number_of_label(ColumnTally *tally, Text label) {
     if (label.length > 0 && !decimal_read(label, &number))
         return count_stray(tally, label);
     return isinf(number.high) ? count_stray(tally, label) : number.high;
-}
-
-typedef struct {
-    double least, greatest;
-} Bounds;
-
-static Bounds bounds_of(const double *values, size_t rows) {
-    Bounds bounds = {INFINITY, -INFINITY};
-    for (size_t i = 0; i < rows; i++) {
-        bounds.least = bounds.least > values[i] ? values[i] : bounds.least;
-        bounds.greatest = bounds.greatest < values[i] ? values[i] : bounds.greatest;
-    }
-    return bounds;
 }
 
 /* `scratch` has room for a batch, and the run may point into it. */

@@ -3,8 +3,19 @@
 #include "evaluate/sketch_pass.h"
 #include "numeric/distributions.h"
 
-/* Enough rows for smooth averages and honest tails, in a few megabytes. */
-enum { WANTED_ROWS = 25000, WANTED_FIELDS = 600000, FEWEST_ROWS = 200 };
+/* A table is kept whole if it fits in a few megabytes. Of a larger one, the sample grows with the
+ * cells, so that drawing it stays cheap beside reading them. */
+static double rows_to_keep(const Design *design, double rows) {
+    enum {
+        MOST_ROWS = 25000,
+        MOST_FIELDS = 600000,
+        FEWEST_ROWS = 5000,
+        FIELDS_READ_PER_ROW = 1500
+    };
+    double width = (double)kept_width(design);
+    double most = fmin(MOST_ROWS, MOST_FIELDS / width);
+    return rows <= most ? most : fmin(most, fmax(FEWEST_ROWS, rows * width / FIELDS_READ_PER_ROW));
+}
 
 /* The formula's one numeric term, such as x, log(x) or poly(x, 3), if it has nothing else. */
 static const BoundTerm *sole_term(const Design *design, size_t formula) {
@@ -24,11 +35,11 @@ static bool is_date_column(const Design *design, const char *label) {
 taut_status sketch_plan(Job *job, const taut_source *source, const Plane *pilot, Pass *pass) {
     SketchRequest *request = NEW(job->arena, SketchRequest, 1);
     TRY(arena_check(job->arena, job->error));
-    double affordable = WANTED_FIELDS / (double)kept_width(job->design);
-    double wanted = fmax(fmin(WANTED_ROWS, affordable), FEWEST_ROWS);
+    double rows = fmax(1, (double)source->row_estimate);
+    double wanted = rows_to_keep(job->design, rows);
     const BoundTerm *term = sole_term(job->design, 0);
     *request = (SketchRequest){
-        .rate = fmin(1, wanted / fmax(1, (double)source->row_estimate)),
+        .rate = fmin(1, wanted / rows),
         .most_rows = (size_t)(1.5 * wanted),
         .feature = term ? (int)term->parts[0] : NO_INDEX,
         .has_pilot = pilot != NULL,

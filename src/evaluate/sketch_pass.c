@@ -1,5 +1,7 @@
 #include "evaluate/sketch_pass.h"
 
+#include "evaluate/bounds.h"
+
 enum { KEPT_AT_EACH_END = 24 };
 
 static double *append_row(const PassContext *context, KeptRows *kept, double rank) {
@@ -85,22 +87,21 @@ static double *place_among_highest(const PassContext *context, KeptRows *kept, d
 /* A batch puts forward one row for each end. */
 static void offer_extremes(const PassContext *context, const Rows *rows, const double *column,
                            KeptRows ends[2]) {
-    double ranks[] = {-INFINITY, -INFINITY};
-    size_t found[] = {0, 0};
-    for (size_t row = 0; row < rows->count; row++) {
-        double value = column[row];
-        if (!(-value > ranks[0] || value > ranks[1]) || isnan(rows->keys[row]))
-            continue;
-        for (size_t end = 0; end < 2; end++) {
-            double rank = end ? value : -value;
-            found[end] = rank > ranks[end] ? row : found[end];
-            ranks[end] = rank > ranks[end] ? rank : ranks[end];
-        }
+    double usable[BATCH_ROWS];
+    if (!rows->all_usable) {
+        for (size_t row = 0; row < rows->count; row++)
+            usable[row] = isnan(rows->keys[row]) ? NAN : column[row];
+        column = usable;
     }
-    for (size_t end = 0; end < 2; end++)
-        if (isfinite(ranks[end]))
-            copy_row(context->design, rows, found[end],
-                     place_among_highest(context, &ends[end], ranks[end]));
+    Bounds bounds = bounds_of(column, rows->count);
+    for (size_t end = 0; end < 2 && bounds.least <= bounds.greatest; end++) {
+        double value = end ? bounds.greatest : bounds.least;
+        double *room = place_among_highest(context, &ends[end], end ? value : -value);
+        size_t row = 0;
+        while (room && column[row] != value)
+            row++;
+        copy_row(context->design, rows, row, room);
+    }
 }
 
 /* ---- The pass ------------------------------------------------------------------------------- */

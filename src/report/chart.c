@@ -99,6 +99,7 @@ static void draw_rows(Chart *chart, Buffer *out, double top) {
         widest = fmax(widest, svg_text_width(chart->rows[i]));
     bool beside = widest <= 0.5 * chart->width;
     double pitch = beside ? ROW_HEIGHT + (chart->row_count < 10) * 8 : ROW_HEIGHT + LINE_HEIGHT;
+    chart->names_above = !beside;
     double above = beside ? 0.5 : 0.7;
     chart->x.from = beside ? widest + LABEL_GAP : 0;
     chart->y = (Scale){.least = -above,

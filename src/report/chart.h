@@ -38,6 +38,7 @@ typedef struct {
     /* Instead of a y scale: named rows, at y = 0, 1, ... from the top. */
     const char *const *rows;
     size_t row_count;
+    bool names_above; /* chart_open decides */
 } Chart;
 
 void chart_include(Chart *chart, Point point);

@@ -66,9 +66,10 @@ void chart_points(Chart *chart, const Point *points, size_t count, Ink ink) {
 }
 
 void chart_path(Chart *chart, const Point *points, size_t count, Mark mark, Ink ink) {
-    enum { CROWDED = 130 };
-    svg_open_path(chart->out,
-                  (Style){mark, ink, mark == MARK_DASHES || count > CROWDED ? 1.2 : 2, 1});
+    const double roomy_step = 3;
+    double span = count ? pixel_of(chart, points[count - 1]).x - pixel_of(chart, points[0]).x : 0;
+    bool crowded = count > 2 && span < roomy_step * (double)count;
+    svg_open_path(chart->out, (Style){mark, ink, mark == MARK_DASHES || crowded ? 1.2 : 2, 1});
     bool broken = true;
     for (size_t i = 0; i < count; i++) {
         bool defined = !isunordered(points[i].x, points[i].y);
@@ -80,7 +81,12 @@ void chart_path(Chart *chart, const Point *points, size_t count, Mark mark, Ink 
 }
 
 void chart_rule_at_x(Chart *chart, double x, const char *label) {
-    chart_path(chart, (Point[]){{x, -INFINITY}, {x, INFINITY}}, 2, MARK_DASHES, INK_MODEL);
+    if (!chart->names_above)
+        chart_path(chart, (Point[]){{x, -INFINITY}, {x, INFINITY}}, 2, MARK_DASHES, INK_MODEL);
+    /* It must not strike the names through. */
+    for (size_t i = 0; chart->names_above && i < chart->row_count; i++)
+        chart_path(chart, (Point[]){{x, (double)i - 0.15}, {x, (double)i + 0.25}}, 2, MARK_DASHES,
+                   INK_MODEL);
     if (!label)
         return;
     double half = svg_text_width(label) / 2;

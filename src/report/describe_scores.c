@@ -75,17 +75,14 @@ void describe_split(const taut_result *result, Document *document) {
         remark_on_resampling(table, result);
         return;
     }
-    add_column(table, "", ALIGN_LEFT);
+    table->title = phrase(arena, "Split %s", split_words(arena, split));
+    table->stubbed = true;
     add_column(table, "", ALIGN_LEFT);
     add_column(table, "", ALIGN_RIGHT);
     add_column(table, "", ALIGN_LEFT);
-    add_cell(table, phrase(arena, "Split %s", split_words(arena, split)));
     add_part(table, "train", scores->train.rows, keys_words(arena, split, scores->train_keys));
-    if (split->gap_rows > 0) {
-        add_cell(table, "");
+    if (split->gap_rows > 0)
         add_part(table, "gap", split->gap_rows, "left out");
-    }
-    add_cell(table, "");
     add_part(table, "test", scores->test.rows + scores->test.unscored,
              split->test_file ? split->test_file : keys_words(arena, split, scores->test_keys));
 }

@@ -30,6 +30,7 @@ enum { MOST_TABLE_COLUMNS = 10, MOST_SECTIONS = 12 };
 typedef struct {
     Arena *arena;
     const char *title; /* for a page; in a terminal the headings are enough */
+    bool stubbed;      /* a terminal shows the title too, left of the table */
     bool leads;        /* a page shows it before the charts */
     Heading headings[MOST_TABLE_COLUMNS];
     size_t column_count;

@@ -45,8 +45,7 @@ typedef struct {
     size_t heading, cells;
 } Stops;
 
-static void place_columns(const TableShape *shape, Stops *stops) {
-    size_t start = 0;
+static void place_columns(const TableShape *shape, size_t start, Stops *stops) {
     for (size_t i = 0; i < shape->column_count; i++) {
         const SetColumn *column = &shape->columns[i];
         size_t heading = text_width(text_of(column->heading.text));
@@ -65,7 +64,9 @@ static void place_columns(const TableShape *shape, Stops *stops) {
 static void write_table(Pen *pen, const Section *section) {
     TableShape shape = table_shape(section);
     Stops stops[MOST_TABLE_COLUMNS];
-    place_columns(&shape, stops);
+    const char *stub = section->stubbed ? section->title : "";
+    place_columns(&shape, *stub ? text_width(text_of(stub)) + COLUMN_GAP : 0, stops);
+    write_at(pen, 0, stub, PLAIN);
     if (shape.has_header) {
         for (size_t i = 0; i < shape.column_count; i++)
             write_at(pen, stops[i].heading, shape.columns[i].heading.text, HEADING);

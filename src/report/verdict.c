@@ -62,7 +62,7 @@ static void add_test_verdict(const taut_result *result, const Measure *measure,
                 error_words(arena, result, measure, test), baseline_words(arena, result, measure));
     if (test->unscored > 0)
         add_verdict(
-            document, "That leaves out %s of the test rows (%s), which could not be predicted.",
+            document, "That leaves out %s of the test rows: %s that could not be predicted.",
             figure_percent((double)test->unscored / (double)(test->rows + test->unscored)).text,
             grouped(test->unscored).text);
     if (isfinite(test->coverage))
