@@ -11,9 +11,11 @@ CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 WITH_PYTHON = -DTAUT_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 USE_BUILD = TAUT=$(abspath $(BUILD))/taut PYTHONPATH=$(abspath $(BUILD))/python
+PLAYGROUND = $(BUILD)/playground/playground.html
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo setup test lint bench playground install clean
+.PHONY: all demo setup test lint bench playground test-playground install clean
+.NOTPARALLEL:
 
 all:
 	@tools/setup build
@@ -45,7 +47,13 @@ bench:
 	$(USE_BUILD) $(PYTHON) bench/run.py $(ARGS)
 
 playground:
-	@tools/setup playground
+	@tools/setup build playground
+	cmake -S web -B $(BUILD)/playground --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/playground --parallel $(JOBS)
+	@echo "Open $(abspath $(PLAYGROUND)) in a browser."
+
+test-playground: all setup playground
+	$(USE_BUILD) TAUT_PLAYGROUND=$(PLAYGROUND) $(PYTHON) -m pytest -q tests/cli/test_playground.py
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

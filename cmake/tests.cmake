@@ -1,5 +1,5 @@
 # Each tests/c/AREA/test_NAME.c is a cmocka program, which runs once for each kernel set. A file
-# test_NAME.cmake beside it can add to its target.
+# test_NAME.cmake beside it can add to its target, or narrow `sets`.
 
 taut_dependency(cmocka libcmocka-dev)
 
@@ -13,8 +13,9 @@ foreach(source ${test_sources})
   target_include_directories(${name} PRIVATE tests/c)
   target_link_libraries(${name} PRIVATE taut_internal PkgConfig::cmocka)
   cmake_path(REPLACE_EXTENSION source .cmake OUTPUT_VARIABLE additions)
+  set(sets ${kernel_sets})
   include(${additions} OPTIONAL)
-  foreach(set ${kernel_sets})
+  foreach(set ${sets})
     add_test(NAME ${name}.${set}
              COMMAND on_kernel_set ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${name}>)
     set_tests_properties(${name}.${set} PROPERTIES
