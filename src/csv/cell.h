@@ -38,6 +38,10 @@ static inline bool is_letter(char byte) {
     return (byte | ' ') >= 'a' && (byte | ' ') <= 'z';
 }
 
+static inline bool is_one_of(char byte, const char *set) {
+    return byte && strchr(set, byte);
+}
+
 static inline Text text_after(Text text, size_t count) {
     return (Text){text.bytes + count, text.length - count};
 }

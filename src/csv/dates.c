@@ -35,8 +35,7 @@ static int find_name(Text word, const char *const *names, int count) {
 /* Returns the first of the characters that it took, or 0. */
 static char take_punctuation(Text *rest) {
     size_t length = 0;
-    while (length < rest->length && length < 3 && rest->bytes[length] &&
-           strchr("-/., ", rest->bytes[length]))
+    while (length < rest->length && length < 3 && is_one_of(rest->bytes[length], "-/., "))
         length++;
     char first = length ? rest->bytes[0] : '\0';
     *rest = text_after(*rest, length);

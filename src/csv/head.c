@@ -158,7 +158,8 @@ static taut_status take_sep_line(HeadSearch *search, char *delimiter) {
     Text line = field_content((Text){bytes, strcspn(bytes, "\r\n")});
     if (line.length == 4 && line.bytes[4] == '\t')
         line.length++;
-    if (line.length != 5 || !starts_with_word(line, "sep=") || !strchr(delimiters, line.bytes[4]))
+    if (line.length != 5 || !starts_with_word(line, "sep=") ||
+        !is_one_of(line.bytes[4], delimiters))
         return TAUT_OK;
     if (!*delimiter)
         *delimiter = line.bytes[4];

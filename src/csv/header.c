@@ -141,7 +141,7 @@ bool head_has_units(const Head *head, size_t index) {
         if (held == HOLDS_WORD && holds_values_below(head, index, i))
             units++;
         else if (held == HOLDS_WORD)
-            levels += !strchr("-([", field_content(record_field(record, i)).bytes[0]);
+            levels += !is_one_of(field_content(record_field(record, i)).bytes[0], "-([");
     }
     /* One word in a row that is otherwise like the rest is a stray word, and an error. */
     return units > 1 || (units == 1 && levels == 0);

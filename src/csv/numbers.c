@@ -119,7 +119,7 @@ static bool copy_whole_part(Text *rest, char mark, Plain *plain) {
     if (group == 0 || rest->length < 2)
         return true;
     char separator = rest->bytes[0];
-    if (separator == mark || !strchr(",. '", separator) || !is_digit(rest->bytes[1]))
+    if (separator == mark || !is_one_of(separator, ",. '") || !is_digit(rest->bytes[1]))
         return true;
     if (group > 3 || plain->bytes[0] == '0')
         return false;
@@ -235,7 +235,7 @@ Text number_unit(Text text) {
     enum { LONGEST_UNIT = 8 };
     size_t length = 0;
     while (length < text.length &&
-           (is_digit(text.bytes[length]) || memchr("-.,", text.bytes[length], 3)))
+           (is_digit(text.bytes[length]) || is_one_of(text.bytes[length], "-.,")))
         length++;
     Text rest = text_after(text, length);
     Text unit = trim_blanks(rest);
