@@ -8,10 +8,10 @@ enum { BIN_COUNT = 4096 };
 
 static const Bin EMPTY = {INFINITY, -INFINITY, 0};
 
-/* An integer that orders as the double does, with both zeros alike. */
-static uint64_t ordered_bits(double value) {
+/* An integer that orders as the double does, with both zeros alike: adding 0 drops the sign. */
+static uint64_t ordered_bits(const Histogram *histogram, double value) {
     uint64_t bits = 0;
-    value += 0.0;
+    value += histogram->offset;
     memcpy(&bits, &value, sizeof bits);
     return bits ^ (-(bits >> 63) | UINT64_C(1) << 63);
 }
@@ -23,7 +23,9 @@ static void widen(Bin *bin, Bin other) {
 }
 
 static void place(const Histogram *histogram, Bin bin) {
-    widen(&histogram->bins[(ordered_bits(bin.least) >> histogram->shift) - histogram->first], bin);
+    widen(&histogram
+               ->bins[(ordered_bits(histogram, bin.least) >> histogram->shift) - histogram->first],
+          bin);
 }
 
 static void place_all(const Histogram *histogram, const Bin *bins, size_t count) {
@@ -35,8 +37,8 @@ static void place_all(const Histogram *histogram, const Bin *bins, size_t count)
 /* Makes the bins cover `whole`, and at least as wide as `shift` says. The range leaves
  * room on both sides, so that rising or falling numbers seldom make it happen again. */
 static bool cover(Histogram *histogram, unsigned shift) {
-    uint64_t least = ordered_bits(histogram->whole.least);
-    uint64_t greatest = ordered_bits(histogram->whole.greatest);
+    uint64_t least = ordered_bits(histogram, histogram->whole.least);
+    uint64_t greatest = ordered_bits(histogram, histogram->whole.greatest);
     if (histogram->binned && shift <= histogram->shift &&
         (least >> histogram->shift) >= histogram->first &&
         (greatest >> histogram->shift) - histogram->first < BIN_COUNT)
@@ -72,20 +74,31 @@ static bool make_room(Histogram *histogram, Bin whole, size_t count, const Histo
                    histogram->count + count);
 }
 
+static Bin bin_of(const double *values, const double *weights, size_t at) {
+    return (Bin){values[at], values[at], weights ? weights[at] : 1};
+}
+
+/* Two halves at once hide the latency of each. */
+static Bin whole_of(const double *values, const double *weights, size_t count) {
+    Bin whole = count % 2 ? bin_of(values, weights, count - 1) : EMPTY;
+    Bin other = EMPTY;
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        widen(&whole, bin_of(values, weights, i));
+        widen(&other, bin_of(values, weights, i + 1));
+    }
+    widen(&whole, other);
+    return whole;
+}
+
 void histogram_add(Histogram *histogram, const double *values, const double *weights,
                    size_t count) {
-    Bin whole = EMPTY;
-    for (size_t i = 0; i < count; i++)
-        widen(&whole, (Bin){values[i], values[i], weights ? weights[i] : 1});
-    if (count == 0 || !make_room(histogram, whole, count, NULL))
+    if (count == 0 || !make_room(histogram, whole_of(values, weights, count), count, NULL))
         return;
-    for (size_t i = 0; i < count; i++) {
-        Bin bin = {values[i], values[i], weights ? weights[i] : 1};
-        if (histogram->binned)
-            place(histogram, bin);
-        else
-            histogram->bins[histogram->count++] = bin;
-    }
+    const Histogram fixed = *histogram; /* which stores to the bins cannot alias */
+    for (size_t i = 0; fixed.binned && i < count; i++)
+        place(&fixed, bin_of(values, weights, i));
+    for (size_t i = 0; !fixed.binned && i < count; i++)
+        histogram->bins[histogram->count++] = bin_of(values, weights, i);
 }
 
 void histogram_merge(Histogram *total, const Histogram *part) {
@@ -160,6 +173,7 @@ Division histogram_divide(const Histogram *histogram, double value) {
 
 void histogram_transfer(Wire *wire, Histogram *histogram) {
     WIRE(wire, histogram->most_kept);
+    WIRE(wire, histogram->offset);
     WIRE(wire, histogram->whole);
     WIRE(wire, histogram->count);
     WIRE(wire, histogram->binned);

@@ -10,10 +10,11 @@ typedef struct {
     double least, greatest, weight;
 } Bin;
 
-/* Set the first two fields and leave the rest zeroed. */
+/* Set the first three fields and leave the rest zeroed. */
 typedef struct {
     Arena *arena;
     size_t most_kept;
+    double offset; /* added before the bits are read: 1 makes the bins even from 0 to 1 */
 
     Bin whole;
     Bin *bins; /* one for each number, in no order; or, once `binned`, in order */

@@ -11,18 +11,26 @@ typedef struct {
     Histogram *histograms;
 } State;
 
+static bool is_survey(const Request *request) {
+    return request->ranges[0].least == -INFINITY;
+}
+
 /* A survey's bins serve every rank. Later passes hope to keep all that is left, and end there. */
 static size_t most_kept(const Request *request) {
     enum { IN_A_SURVEY = 4096, IN_ALL = 1 << 17 };
-    size_t share = isinf(request->ranges[0].least) ? 0 : IN_ALL / request->count;
+    size_t share = is_survey(request) ? 0 : IN_ALL / request->count;
     return share > IN_A_SURVEY ? share : IN_A_SURVEY;
 }
 
 static taut_status start(const PassContext *context, void *state) {
     const Request *request = context->request;
+    KeyKind key = context->design->spec.key.kind;
+    bool hashes = request->selected == SELECT_KEYS && (key == KEY_RANDOM || key == KEY_GROUP);
     Histogram *histograms = NEW(context->arena, Histogram, request->count);
     for (size_t r = 0; histograms && r < request->count; r++)
-        histograms[r] = (Histogram){.arena = context->arena, .most_kept = most_kept(request)};
+        histograms[r] = (Histogram){.arena = context->arena,
+                                    .most_kept = most_kept(request),
+                                    .offset = hashes && is_survey(request)};
     ((State *)state)->histograms = histograms;
     return arena_check(context->arena, context->error);
 }
@@ -103,15 +111,38 @@ static bool keys_are_known(const Selection *selection) {
     return keyed_by_row_number(selection) && selection->total == (double)selection->tally.read;
 }
 
+/* Lets through the hashes that may lie in a range, at one look-up each however many ranges there
+ * are. */
+enum { SIEVE_CELLS = 4096 };
+
+static size_t sift(const bool sieve[SIEVE_CELLS], double *keys, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        keys[kept] = keys[i];
+        kept += sieve[(int)(keys[i] * SIEVE_CELLS)];
+    }
+    return kept;
+}
+
 static taut_status add_known_keys(const Selection *selection, const Request *request, Arena *arena,
                                   State *state) {
+    KeySpec key = selection->design->spec.key;
     PassContext context = {selection->design, request, false, arena, selection->executor->error};
     TRY(start(&context, state));
+    bool sifting = key.kind == KEY_RANDOM && !is_survey(request);
+    bool sieve[SIEVE_CELLS] = {0};
+    for (const Bin *range = request->ranges; sifting && range < request->ranges + request->count;
+         range++)
+        for (int cell = (int)(range->least * SIEVE_CELLS); cell <= range->greatest * SIEVE_CELLS;
+             cell++)
+            sieve[cell] = true;
+
     double keys[BATCH_ROWS];
     for (int64_t row = 0; row < selection->tally.read; row += BATCH_ROWS) {
         int64_t left = selection->tally.read - row;
         Rows rows = {.count = left < BATCH_ROWS ? (size_t)left : BATCH_ROWS, .keys = keys};
-        keys_of_row_numbers(selection->design->spec.key, row, rows.count, keys);
+        keys_of_row_numbers(key, row, rows.count, keys);
+        rows.count = sifting ? sift(sieve, keys, rows.count) : rows.count;
         TRY(add(&context, state, &rows));
     }
     return TAUT_OK;
