@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* Outside this range of powers of ten, an exponent is easier to read than a row of zeros. */
-enum { LEAST_PLAIN_POWER = -4, GREATEST_PLAIN_POWER = 11, MOST_PLAIN_DECIMALS = 12 };
+enum { LEAST_PLAIN_POWER = -4, GREATEST_PLAIN_POWER = 11 };
+enum { FINEST_PLAIN_PLACE = -6, MOST_PLAIN_DECIMALS = 12 };
 
 static int power_of(double value) {
     return isfinite(value) && value != 0 ? (int)floor(log10(fabs(value))) : 0;
@@ -46,10 +47,10 @@ Figure figure_at(double value, int place) {
     int power = power_of(value);
     int digits = power - place + 1;
     if (value == 0 || digits < 0) {
-        bool plain = place >= LEAST_PLAIN_POWER - 2 && place < 0;
+        bool plain = place >= FINEST_PLAIN_PLACE && place < 0;
         return with_separators(0, plain ? -place : 0);
     }
-    if (power > GREATEST_PLAIN_POWER || (power < LEAST_PLAIN_POWER && place < LEAST_PLAIN_POWER))
+    if (power > GREATEST_PLAIN_POWER || (power < LEAST_PLAIN_POWER && place < FINEST_PLAIN_PLACE))
         return with_exponent(value, digits > 1 ? digits : 1);
     int decimals = place < 0 ? -place : 0;
     return with_separators(value, decimals < MOST_PLAIN_DECIMALS ? decimals : MOST_PLAIN_DECIMALS);

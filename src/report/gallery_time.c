@@ -106,6 +106,18 @@ static const char *survey_bins(const taut_result *result, const Timeline *timeli
                   result->split.kind == SPLIT_LAST ? " rows" : "");
 }
 
+/* A sample's means wobble by up to a tenth of the rows' spread. On a scale that fitted the means
+ * alone, that would look like a pattern. */
+static void play_down_sampling(const taut_result *result, Chart *chart) {
+    double middle = (chart->y.least + chart->y.greatest) / 2;
+    scale_include(&chart->y, middle - result->scores.baseline.rmse);
+    scale_include(&chart->y, middle + result->scores.baseline.rmse);
+    chart->y.title = phrase(chart->out->arena, "%s, sampled", chart->y.title);
+    chart->caption =
+        phrase(chart->out->arena, "%s The means are of a sample, so small wobbles are chance.",
+               chart->caption);
+}
+
 static void draw_series(Chart *chart, const Timeline *timeline, Role role, Ink ink) {
     Point *points = NEW_RAW(chart->out->arena, Point, timeline->count);
     size_t count = 0;
@@ -133,6 +145,8 @@ static void draw_timeline(const taut_result *result, Chart *chart) {
     double cut = (result->fold_count ? result->folds : &result->scores)->test_keys.first;
     Timeline timeline = bin_dots(result, chart, cut);
     chart->y.title = survey_bins(result, &timeline, chart);
+    if (result->sketch->sampled)
+        play_down_sampling(result, chart);
     chart_explain(chart, MARK_LINE, INK_QUIET, "actual");
     chart_explain(chart, MARK_LINE, INK_TRAIN, "predicted, training");
     chart_explain(chart, MARK_LINE, INK_TEST, "predicted, test");

@@ -22,18 +22,19 @@ static const char *setting_words(Arena *arena, const taut_result *result) {
 static const char *error_words(Arena *arena, const taut_result *result, const Measure *measure,
                                const taut_metrics *metrics) {
     double error = measure_in(measure, metrics);
-    Buffer out = {.arena = arena};
-    buffer_print(&out, "a %s in %s of %s", measure->meaning, result->target, figure(error, 3).text);
-    if (measure->offset == offsetof(taut_metrics, rmse) && metrics->rmse_low < metrics->rmse_high) {
-        int place = place_of(error, 3);
-        int finer = place_of(metrics->rmse_high - metrics->rmse_low, 1);
-        if (finer < place && finer >= place - 3)
-            place = finer;
-        buffer_print(&out, " (%s: %s to %s)", level_words(result->level).text,
-                     figure_at(metrics->rmse_low, place).text,
-                     figure_at(metrics->rmse_high, place).text);
-    }
-    return buffer_string(&out);
+    bool is_rmse = measure->offset == offsetof(taut_metrics, rmse);
+    if (!is_rmse || !(metrics->rmse_low < metrics->rmse_high))
+        return phrase(arena, "a %s in %s of %s", measure->meaning, result->target,
+                      figure(error, 3).text);
+    /* A narrow interval needs more digits, or its ends would read alike. */
+    int place = place_of(error, 3);
+    int finer = place_of(metrics->rmse_high - metrics->rmse_low, 1);
+    if (finer < place && finer >= place - 3)
+        place = finer;
+    return phrase(arena, "a %s in %s of %s (%s: %s to %s)", measure->meaning, result->target,
+                  figure_at(error, place).text, level_words(result->level).text,
+                  figure_at(metrics->rmse_low, place).text,
+                  figure_at(metrics->rmse_high, place).text);
 }
 
 /* ", 68% less than predicting the mean" */
