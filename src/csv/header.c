@@ -61,7 +61,8 @@ static bool fits(const Head *head, size_t index) {
 }
 
 static bool is_comment(const HeadRecord *record) {
-    return starts_with_word(field_content(record_field(&record->record, 0)), "#");
+    Text text = field_content(record_field(&record->record, 0));
+    return starts_with_word(text, "#") || starts_with_word(text, "```");
 }
 
 /* The first row of data after `index`, or the count. Metadata has values too, but is narrower than
@@ -99,14 +100,19 @@ static bool is_better_header(const Head *head, size_t index, size_t best, bool b
     return contents.filled > rival_filled || (contents.filled == rival_filled && set_apart);
 }
 
+/* Over one column, a title shows only by a mark or, above numbers, by a blank line after it. */
+static size_t find_lone_header(const Head *head, size_t best, size_t data) {
+    for (size_t next = 0; (next = head_skip_blanks(head, best + 1)) < data; best = next)
+        if (!is_comment(&head->records[best]) && (next == best + 1 || data == head->count))
+            break;
+    return best;
+}
+
 size_t head_find_header(const Head *head) {
     size_t best = head_skip_blanks(head, 0);
     size_t data = find_data(head, best);
-    if (head->fields == 1) {
-        while (is_comment(&head->records[best]) && head_skip_blanks(head, best + 1) < data)
-            best = head_skip_blanks(head, best + 1);
-        return best;
-    }
+    if (head->fields == 1)
+        return find_lone_header(head, best, data);
     for (size_t i = best + 1; i < data; i++)
         if (head->records[i].width > 0 && is_better_header(head, i, best, data < head->count))
             best = i;

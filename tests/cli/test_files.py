@@ -125,6 +125,11 @@ def test_a_file_without_a_header(taut):
     assert result["coefficients"][1]["estimate"] == pytest.approx(2)
 
 
+@pytest.mark.parametrize("title", ["Sales\n\n", "# about\n", "```\n"])
+def test_one_column_may_have_a_title(taut, title):
+    assert fit(taut, title + "y\n1\n2\n6\n", formula="y ~ 1")["coefficients"][0]["estimate"] == 3
+
+
 def test_years_may_name_columns_below_a_title(taut):
     result = fit(taut, "GDP,,\nLand,1990,2000\na,1,2\nb,2,4\nc,5,10\n", formula="`2000` ~ `1990`")
     assert result["coefficients"][1]["estimate"] == pytest.approx(2)
