@@ -31,10 +31,10 @@ static double error_in(Loss loss, const taut_metrics *metrics) {
     return loss.kind == LOSS_ABSOLUTE ? metrics->mae : metrics->check;
 }
 
-/* A handful of groups or blocks can confirm nothing, however plain. The rows themselves then serve.
+/* A handful of groups or blocks can confirm nothing, however plain. The rows then serve.
  */
 static const Units *witnesses(const Study *study) {
-    enum { FEWEST_UNITS = 5 };
+    enum { FEWEST_UNITS = 8 };
     return study->units.count >= FEWEST_UNITS ? &study->units : &study->rows;
 }
 
@@ -78,14 +78,13 @@ static void check_overfit(const Study *study, size_t model, taut_result *result)
 static void check_skill(const Study *study, size_t model, taut_result *result) {
     const Fit *fit = study_fold_fit(study, model, 0);
     const Scores *scores = &result->scores;
-    Estimate gain = units_estimate(witnesses(study), (Share){series_of(model, SERIES_BASELINE), 1},
-                                   (Share){series_of(model, SERIES_OWN), -1});
-    /* Rounding can favour a model that is the baseline itself. */
-    if (scores->test.skill > 1e-9 && estimate_floor(gain, SURE_OF_SKILL) > 0)
+    bool ahead = scores->test.skill > 1e-9; /* rounding can favour the baseline's own formula */
+    Estimate gain = units_log_ratio(witnesses(study), series_of(model, SERIES_BASELINE),
+                                    series_of(model, SERIES_OWN));
+    if (ahead && estimate_floor(gain, SURE_OF_SKILL) > 0)
         return;
     static const char *const centres[] = {
         [LOSS_SQUARED] = "mean", [LOSS_ABSOLUTE] = "median", [LOSS_QUANTILE] = "quantile"};
-    bool ahead = scores->test.skill > 1e-9;
     Buffer doubt = {.arena = study->job->arena};
     if (ahead)
         buffer_print(&doubt, " On %s test %s, that difference could be chance.",

@@ -192,7 +192,7 @@ void drift_report(const Drift *drift, const Study *study) {
     if (contrast.finding_count > MOST_NAMED)
         buffer_print(text, "; and %zu more", contrast.finding_count - MOST_NAMED);
     if (test->outside > 0)
-        buffer_print(text, ". %s of the %s %s a value outside the training range",
+        buffer_print(text, ". %s of the %s rows %s a value outside the training range",
                      grouped(test->outside).text, grouped(test->rows).text,
                      plural(test->outside, "has", "have"));
     else if (design->value_count > 1)

@@ -48,7 +48,7 @@ typedef struct {
 } Scores;
 
 typedef struct {
-    const char *level;
+    const char *level; /* empty for rows that lack one */
     taut_metrics test;
     double bias; /* the mean of actual less predicted */
 } LevelScore;

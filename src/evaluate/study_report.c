@@ -36,6 +36,12 @@ static Scores scores_of_pool(const Study *study, const Fit *fit, const Pool *poo
     const Errors *test = &pool->errors[ROLE_TEST];
     if (pool->has_intervals && test->rows > 0)
         scores.test.coverage = (double)test->covered / (double)test->rows;
+    /* Least squares has no check loss of its own, but may be ranked by one. */
+    if (fit->loss.kind == LOSS_SQUARED && study->ranking.kind == LOSS_QUANTILE) {
+        Scores ranked = scores_of(study->job->design, &(Fit){.loss = study->ranking}, pool->errors);
+        scores.test.check = ranked.test.check;
+        scores.baseline.check = ranked.baseline.check;
+    }
     return scores;
 }
 
@@ -75,7 +81,7 @@ static int compare_levels(const void *first, const void *second) {
     const LevelScore *a = first;
     const LevelScore *b = second;
     int order = (badness(a) < badness(b)) - (badness(a) > badness(b));
-    return order ? order : strcmp(a->level ? a->level : "", b->level ? b->level : "");
+    return order ? order : strcmp(a->level, b->level);
 }
 
 static taut_status report_levels(const Study *study, taut_result *result) {
@@ -91,7 +97,7 @@ static taut_status report_levels(const Study *study, taut_result *result) {
             continue;
         pool.errors[ROLE_TEST] = *errors;
         result->by_levels[result->by_level_count++] = (LevelScore){
-            .level = level ? levels_label(labels, (int32_t)level - 1).bytes : NULL,
+            .level = level ? levels_label(labels, (int32_t)level - 1).bytes : "",
             .test = scores_of_pool(study, study->fits, &pool).test,
             .bias = errors->model.sum / errors->model.weight / design_target(design)->scale,
         };

@@ -19,10 +19,10 @@ static double product(const Units *units, size_t a, size_t b) {
 }
 
 /* Losses have long tails, so their variance is known less well than that of normal numbers, and is
- * least when the mean is too low. Sums over many rows lose that fault. The allowance made here
- * gives the stated coverage for normal errors, from ten rows up. */
+ * least when the mean is too low. Sums over many rows slowly lose that fault. The allowance made
+ * here was chosen by simulation. */
 static double degrees_of(double units, double rows) {
-    return units < 2 ? 0 : fmax((units - 1) / (1 + 3 * units / rows), 1);
+    return units < 2 ? 0 : fmax((units - 1) / (1 + 3 * sqrt(units / rows)), 1);
 }
 
 Units units_of_rows(Matrix row_products) {
@@ -84,12 +84,20 @@ Estimate units_estimate(const Units *units, Share first, Share second) {
                       units->degrees};
 }
 
-Estimate units_log_mean(const Units *units, size_t series) {
+/* A series' part in the logarithm of its mean. */
+static Share relative(const Units *units, size_t series, double sign) {
     double mean = units_mean(units, series);
-    Estimate estimate =
-        units_estimate(units, (Share){series, mean > 0 ? 1 / mean : 0}, (Share){series, 0});
-    estimate.value = log(mean);
+    return (Share){series, mean > 0 ? sign / mean : 0};
+}
+
+Estimate units_log_ratio(const Units *units, size_t over, size_t under) {
+    Estimate estimate = units_estimate(units, relative(units, over, 1), relative(units, under, -1));
+    estimate.value = log(units_mean(units, over)) - log(units_mean(units, under));
     return estimate;
+}
+
+Estimate units_log_mean(const Units *units, size_t series) {
+    return units_log_ratio(units, series, SERIES_WEIGHT);
 }
 
 static double margin(Estimate estimate, double probability) {

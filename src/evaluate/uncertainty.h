@@ -46,6 +46,7 @@ Estimate units_estimate(const Units *units, Share first, Share second);
 
 /* The logarithm of a series' mean, which is nearer to normal than the mean itself. */
 Estimate units_log_mean(const Units *units, size_t series);
+Estimate units_log_ratio(const Units *units, size_t over, size_t under);
 
 /* What the truth is at least, with that probability. NaN if there are too few units. */
 double estimate_floor(Estimate estimate, double probability);
