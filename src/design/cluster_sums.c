@@ -1,19 +1,29 @@
 #include "design/cluster_sums.h"
 
+#include "base/hash.h"
+
+enum { RUN_COLUMNS = 4, RUN_BITS = 32 };
+
+static uint64_t run_key(uint32_t cluster, uint32_t run) {
+    return (uint64_t)cluster << RUN_BITS | run;
+}
+
+static uint32_t cluster_of_key(uint64_t key) {
+    return (uint32_t)(key >> RUN_BITS);
+}
+
+static uint32_t run_of_key(uint64_t key) {
+    return (uint32_t)key;
+}
+
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise) {
     return (ClusterSums){
         .dense = {.arena = arena, .width = 1 + layout->dense_count, .precise = precise},
-        .sparse = {.arena = arena, .width = 1, .precise = precise},
+        .sparse = {.arena = arena, .width = RUN_COLUMNS, .precise = precise},
     };
 }
 
-static uint64_t cluster_of(const ClusterInput *input, size_t row) {
-    return input->clusters ? (uint64_t)input->clusters[row] : 0;
-}
-
-enum { COLUMN_BITS = 32 };
-
-static void add_product(NumbersOut sums, size_t at, Dd value, double multiplier) {
+static inline void add_product(NumbersOut sums, size_t at, Dd value, double multiplier) {
     if (!sums.low) {
         sums.high[at] += value.high * multiplier;
         return;
@@ -37,49 +47,86 @@ static void add_dense_row(NumbersOut sums, const Layout *layout, const Numbers *
         add_product(sums, v + 1, dd_add(numbers_at(values[v], row), dd(-centres[v])), multiplier);
 }
 
-static bool add_dense(KeyedSums *table, const Layout *layout, const ClusterInput *input) {
-    size_t places[BATCH_ROWS];
-    for (size_t i = 0; i < input->count; i++)
-        if (!keyed_sums_find(table, cluster_of(input, input->selected[i]), &places[i]))
-            return false;
-    for (size_t i = 0; i < input->count; i++) {
-        size_t row = input->selected[i];
-        add_dense_row(keyed_sums_row(table, places[i]), layout, input->rows->values, row,
-                      input->multipliers[row]);
-    }
-    return true;
-}
-
-static bool add_block(KeyedSums *table, const Block *block, const BlockColumns *columns,
-                      const ClusterInput *input) {
+/* `clusters` has the cluster of each selected row. */
+static taut_status add_block(KeyedSums *table, const Block *block, const BlockColumns *columns,
+                             const ClusterInput *input, const uint32_t *clusters,
+                             taut_error *error) {
     const Rows *rows = input->rows;
+    const int32_t *cells = rows->cells[block->grouping];
+    RowIndex entered[BATCH_ROWS]; /* the rows that are not at the reference level */
+    uint64_t keys[BATCH_ROWS];
+    uint32_t places[BATCH_ROWS];
+    size_t count = 0;
     for (size_t i = 0; i < input->count; i++) {
-        size_t row = input->selected[i];
-        int32_t column = layout_column_of(columns, rows->cells[block->grouping][row]);
-        if (column < 0)
-            continue;
-        size_t place = 0;
-        if (!keyed_sums_find(table, cluster_of(input, row) << COLUMN_BITS | (uint64_t)column,
-                             &place))
-            return false;
-        Dd value = block->value == NO_INDEX ? dd(1) : numbers_at(rows->values[block->value], row);
-        add_product(keyed_sums_row(table, place), 0, value, input->multipliers[row]);
+        int32_t column = layout_column_of(columns, cells[input->selected[i]]);
+        entered[count] = input->selected[i];
+        keys[count] = run_key(clusters[i], (uint32_t)column / RUN_COLUMNS);
+        count += column >= 0;
     }
-    return true;
+    TRY(keyed_sums_find(table, keys, count, places, error));
+    for (size_t i = 0; i < count; i++) {
+        size_t row = entered[i];
+        Dd value = block->value == NO_INDEX ? dd(1) : numbers_at(rows->values[block->value], row);
+        add_product(keyed_sums_row(table, places[i]),
+                    (size_t)columns->columns[cells[row]] % RUN_COLUMNS, value,
+                    input->multipliers[row]);
+    }
+    return TAUT_OK;
 }
 
 taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Design *design,
                              const ClusterInput *input, taut_error *error) {
-    bool added = add_dense(&sums->dense, layout, input);
-    for (size_t b = 0; added && b < layout->block_count; b++)
+    uint64_t keys[BATCH_ROWS];
+    uint32_t clusters[BATCH_ROWS];
+    size_t count = input->count;
+    if (count == 0)
+        return TAUT_OK;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = input->clusters ? hash_text(0, input->clusters[input->selected[i]]) : 0;
+    TRY(keyed_sums_find(&sums->dense, keys, count, clusters, error));
+    for (size_t i = 0; i < count; i++) {
+        size_t row = input->selected[i];
+        add_dense_row(keyed_sums_row(&sums->dense, clusters[i]), layout, input->rows->values, row,
+                      input->multipliers[row]);
+    }
+    for (size_t b = 0; b < layout->block_count; b++)
         if (layout->blocks[b].columns)
-            added = add_block(&sums->sparse, &design->blocks[b], &layout->blocks[b], input);
-    return added ? TAUT_OK : FAIL_MEMORY(error);
+            TRY(add_block(&sums->sparse, &design->blocks[b], &layout->blocks[b], input, clusters,
+                          error));
+    return TAUT_OK;
+}
+
+/* `places` receives the total's row for each of the part's. Keys of runs are restated with
+ * `clusters`, the same list for the dense rows. */
+static taut_status merge_table(KeyedSums *total, const KeyedSums *part, const uint32_t *clusters,
+                               uint32_t *places, taut_error *error) {
+    for (size_t first = 0; first < part->count; first += BATCH_ROWS) {
+        size_t count = part->count - first < BATCH_ROWS ? part->count - first : BATCH_ROWS;
+        uint64_t keys[BATCH_ROWS];
+        for (size_t i = 0; i < count; i++) {
+            uint64_t key = part->rows[first + i].key;
+            keys[i] = clusters ? run_key(clusters[cluster_of_key(key)], run_of_key(key)) : key;
+        }
+        TRY(keyed_sums_find(total, keys, count, places + first, error));
+        keyed_sums_add(total, places + first, part, first, count);
+    }
+    return TAUT_OK;
+}
+
+static taut_status merge_tables(ClusterSums *total, const ClusterSums *part, Arena *scratch,
+                                taut_error *error) {
+    uint32_t *clusters = NEW_RAW(scratch, uint32_t, part->dense.count);
+    uint32_t *runs = NEW_RAW(scratch, uint32_t, part->sparse.count);
+    TRY(arena_check(scratch, error));
+    TRY(merge_table(&total->dense, &part->dense, NULL, clusters, error));
+    return merge_table(&total->sparse, &part->sparse, clusters, runs, error);
 }
 
 taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut_error *error) {
-    TRY(keyed_sums_merge(&total->dense, &part->dense, error));
-    return keyed_sums_merge(&total->sparse, &part->sparse, error);
+    Arena scratch = {0};
+    taut_status status = merge_tables(total, part, &scratch, error);
+    arena_free(&scratch);
+    return status;
 }
 
 void cluster_sums_transfer(Wire *wire, ClusterSums *sums) {
@@ -87,8 +134,8 @@ void cluster_sums_transfer(Wire *wire, ClusterSums *sums) {
     keyed_sums_transfer(wire, &sums->sparse);
 }
 
-taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
-                                Arena *arena, taut_error *error) {
+taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
+                                const Layout *layout, Arena *arena, taut_error *error) {
     *reader = (ClusterReader){
         .sums = sums,
         .layout = layout,
@@ -99,9 +146,7 @@ taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const 
     };
     TRY(arena_check(arena, error));
     for (size_t i = 0; i < sums->sparse.count; i++) {
-        size_t cluster = 0;
-        if (!keyed_sums_find(&sums->dense, sums->sparse.rows[i].key >> COLUMN_BITS, &cluster))
-            return FAIL_MEMORY(error);
+        uint32_t cluster = cluster_of_key(sums->sparse.rows[i].key);
         reader->next[i] = reader->first[cluster];
         reader->first[cluster] = (uint32_t)i + 1;
     }
@@ -118,8 +163,12 @@ size_t cluster_read(const ClusterReader *reader, size_t cluster) {
     for (size_t v = 0; v < layout->dense_count; v++)
         if (layout->dense_columns[v] != NO_INDEX)
             *next++ = (Entry){(size_t)layout->dense_columns[v], numbers_at(dense, v + 1)};
-    for (uint32_t link = reader->first[cluster]; link; link = reader->next[link - 1])
-        *next++ = (Entry){(uint32_t)sparse->rows[link - 1].key,
-                          numbers_at(numbers_of(keyed_sums_row(sparse, link - 1)), 0)};
+    for (uint32_t link = reader->first[cluster]; link; link = reader->next[link - 1]) {
+        Numbers run = numbers_of(keyed_sums_row(sparse, link - 1));
+        size_t first = (size_t)run_of_key(sparse->rows[link - 1].key) * RUN_COLUMNS;
+        for (size_t j = 0; j < RUN_COLUMNS; j++)
+            if (run.high[j] != 0)
+                *next++ = (Entry){first + j, numbers_at(run, j)};
+    }
     return (size_t)(next - reader->entries);
 }

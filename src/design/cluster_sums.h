@@ -1,7 +1,10 @@
 /* X'u within each cluster of rows: the sum of the model matrix's rows, each times its own u.
  *
- * A cluster has a sum for every dense column, but only for those factor columns that its rows are
- * in. So a factor of thousands of levels, clustered by that same factor, stays small. */
+ * A cluster has a sum for every dense column, but only for those short runs of factor columns that
+ * its rows are in. So a factor of thousands of levels, clustered by that same factor, stays small.
+ *
+ * A cluster is known by a 64-bit hash of its label. Of a million clusters, two are taken for one
+ * with a chance of 3 in 100 million, and the standard errors would barely show it. */
 #pragma once
 
 #include "design/layout.h"
@@ -9,7 +12,7 @@
 
 typedef struct {
     KeyedSums dense;  /* by cluster: the constant, then each dense value less its centre */
-    KeyedSums sparse; /* by cluster and column */
+    KeyedSums sparse; /* by the cluster's row in `dense`, and a run of columns */
 } ClusterSums;
 
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise);
@@ -19,7 +22,7 @@ typedef struct {
     const Rows *rows;
     const RowIndex *selected;
     size_t count;
-    const int32_t *clusters; /* NULL puts every row in one cluster */
+    const Text *clusters; /* NULL puts every row in one cluster */
     const double *multipliers;
 } ClusterInput;
 
@@ -30,7 +33,7 @@ taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut
 
 void cluster_sums_transfer(Wire *wire, ClusterSums *sums);
 
-/* Reads clusters out. They are numbered in the order of their first rows, not by their codes. */
+/* Reads clusters out. They are numbered in the order of their first rows. */
 typedef struct {
     const ClusterSums *sums;
     const Layout *layout;
@@ -39,8 +42,8 @@ typedef struct {
     Entry *entries;
 } ClusterReader;
 
-taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
-                                Arena *arena, taut_error *error);
+taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
+                                const Layout *layout, Arena *arena, taut_error *error);
 
 /* Fills `reader->entries` with a cluster's sums, and returns how many there are. */
 size_t cluster_read(const ClusterReader *reader, size_t cluster);

@@ -168,13 +168,18 @@ static taut_status bind_terms(Binder *binder, const Formula *formulas, const boo
     return TAUT_OK;
 }
 
-/* Dates are told apart by their text here, as any other column's cells are by their labels. */
-static taut_status bind_groups(Binder *binder, const char **name, size_t most_levels, int *want) {
+/* Dates are told apart by their text here, as any other column's cells are by their labels.
+ * Clusters may be millions, too many for a dictionary, so they come as labels. */
+static taut_status bind_groups(Binder *binder, const char **name, ColumnForm form, int *want) {
     Design *design = binder->design;
     size_t column = 0;
     size_t index = 0;
     TRY(resolve(&(Resolver){&design->spec.schema, NULL}, name, &column, binder->error));
-    TRY(bind_codes(binder, column, most_levels, &index));
+    if (form == FORM_CODES)
+        TRY(bind_codes(binder, column, MOST_CATEGORIES, &index));
+    else
+        index = program_want(&design->program, column, form);
+    TRY(arena_check(binder->arena, binder->error));
     if (design->program.wants[index].type == COLUMN_DATE)
         design->program.wants[index].type = COLUMN_TEXT;
     *want = (int)index;
@@ -193,10 +198,10 @@ static taut_status bind_extras(Binder *binder) {
         design->weights = (int)slot;
     }
     if (spec->cluster)
-        TRY(bind_groups(binder, &spec->cluster, MOST_CLUSTERS, &design->cluster));
+        TRY(bind_groups(binder, &spec->cluster, FORM_LABELS, &design->cluster));
     design->program.use = USE_OUTPUT;
     if (spec->by)
-        TRY(bind_groups(binder, &spec->by, MOST_CATEGORIES, &design->by));
+        TRY(bind_groups(binder, &spec->by, FORM_CODES, &design->by));
     return TAUT_OK;
 }
 

@@ -55,7 +55,6 @@ enum {
     MOST_LEVELS = MOST_DESIGN_COLUMNS,
     MOST_BLOCKS = 1000,
     MOST_CATEGORIES = 100000,
-    MOST_CLUSTERS = 20000000,
 };
 
 typedef struct {

@@ -273,7 +273,7 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
     if (design->weights != NO_INDEX)
         rows->weights = maker->machine.slots[design->weights];
     if (design->cluster != NO_INDEX)
-        rows->clusters = batch->columns[design->cluster].codes;
+        rows->clusters = batch->columns[design->cluster].texts;
     if (design->by != NO_INDEX)
         rows->categories = batch->columns[design->by].codes;
     return cells_find(&maker->finder, &maker->machine, batch, rows->keys, error);

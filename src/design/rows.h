@@ -16,7 +16,8 @@ typedef struct {
     const Numbers *values;       /* finite, and scaled, in usable rows */
     const int32_t *const *cells; /* for each grouping */
     Numbers weights;             /* positive in usable rows; `high` is NULL if unweighted */
-    const int32_t *clusters, *categories;
+    const Text *clusters;
+    const int32_t *categories;
 } Rows;
 
 /* The rows whose keys lie in an interval, or outside it. */

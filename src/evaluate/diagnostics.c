@@ -49,7 +49,7 @@ typedef struct {
     size_t count;
 } SparseVector;
 
-static taut_status read_totals(ClusterSums *sums, const Fit *fit, Arena *arena,
+static taut_status read_totals(const ClusterSums *sums, const Fit *fit, Arena *arena,
                                SparseVector *totals, taut_error *error) {
     ClusterReader reader;
     TRY(cluster_reader_init(&reader, sums, &fit->plane.layout, arena, error));
@@ -74,7 +74,7 @@ static double projected_product(const Fit *fit, SparseVector a, SparseVector b) 
 /* Koenker's form of Breusch and Pagan's test: the count of rows times the R² of the squared
  * residuals on the columns and a constant. A constant that the columns lack explains what its part
  * outside them does. */
-static taut_status test_spread(const Fit *fit, DiagnosticsState *state, Arena *arena,
+static taut_status test_spread(const Fit *fit, const DiagnosticsState *state, Arena *arena,
                                Diagnostics *out, taut_error *error) {
     const double negligible = 1e-9;
     SparseVector excess;
@@ -120,7 +120,7 @@ static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, D
         .pass_count = 1,
     };
     TRY(executor_run(&job->executor, &scan, scratch));
-    DiagnosticsState *state = pass.state;
+    const DiagnosticsState *state = pass.state;
     describe_shape(&state->summary, out);
     if (!is_least_squares(fit))
         return TAUT_OK;

@@ -7,8 +7,12 @@ static size_t words_per_row(const KeyedSums *table) {
     return table->width * (table->precise ? 2 : 1);
 }
 
+static size_t home_of(const KeyedSums *table, uint64_t key) {
+    return (size_t)hash_mix(key) & (table->slot_count - 1);
+}
+
 static uint32_t *slot_of(const KeyedSums *table, uint64_t key) {
-    for (size_t at = (size_t)hash_number(0, key);; at++) {
+    for (size_t at = home_of(table, key);; at++) {
         uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
         if (*slot == 0 || table->rows[*slot - 1].key == key)
             return slot;
@@ -16,7 +20,7 @@ static uint32_t *slot_of(const KeyedSums *table, uint64_t key) {
 }
 
 static bool grow_slots(KeyedSums *table) {
-    enum { FIRST_SLOTS = 256, MOST_SLOTS = 1 << 30 };
+    enum { FIRST_SLOTS = 2048, MOST_SLOTS = 1 << 30 };
     size_t count = table->slots ? 2 * table->slot_count : FIRST_SLOTS;
     uint32_t *slots = count <= MOST_SLOTS ? NEW(table->arena, uint32_t, count) : NULL;
     if (!slots)
@@ -47,36 +51,48 @@ static bool add_row(KeyedSums *table, uint64_t key) {
     return true;
 }
 
-bool keyed_sums_find(KeyedSums *table, uint64_t key, size_t *row) {
-    if (2 * table->count >= table->slot_count && !grow_slots(table))
-        return false;
-    uint32_t *slot = slot_of(table, key);
-    if (*slot == 0) {
-        if (!add_row(table, key))
-            return false;
-        *slot = (uint32_t)table->count;
+/* Asks for the keys' slots, and then for the rows that those name. A small table is near anyway. */
+static void prefetch_rows(const KeyedSums *table, const uint64_t *keys, size_t count) {
+    enum { MOST_CACHED_ROWS = 4096 };
+    if (table->count <= MOST_CACHED_ROWS)
+        return;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&table->slots[home_of(table, keys[i])]);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = table->slots[home_of(table, keys[i])];
+        __builtin_prefetch(&table->rows[row - (row > 0)]);
     }
-    *row = *slot - 1;
-    return true;
 }
 
-taut_status keyed_sums_merge(KeyedSums *total, const KeyedSums *part, taut_error *error) {
-    /* Finding many rows before adding to any lets their cache misses overlap. */
-    enum { RUN = 32 };
-    for (size_t first = 0; first < part->count; first += RUN) {
-        size_t count = part->count - first < RUN ? part->count - first : RUN;
-        size_t rows[RUN];
-        for (size_t i = 0; i < count; i++) {
-            if (!keyed_sums_find(total, part->rows[first + i].key, &rows[i]))
+taut_status keyed_sums_find(KeyedSums *table, const uint64_t *keys, size_t count, uint32_t *rows,
+                            taut_error *error) {
+    while (2 * (table->count + count) > table->slot_count)
+        if (!grow_slots(table))
+            return FAIL_MEMORY(error);
+    prefetch_rows(table, keys, count);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *slot = slot_of(table, keys[i]);
+        if (*slot == 0) {
+            if (!add_row(table, keys[i]))
                 return FAIL_MEMORY(error);
-            __builtin_prefetch(total->rows[rows[i]].sums);
+            *slot = (uint32_t)table->count;
         }
-        for (size_t i = 0; i < count; i++) {
-            Summand sums = {numbers_of(keyed_sums_row(part, first + i)), 0, dd(1)};
-            kernels()->algebra->combine(&sums, 1, total->width, keyed_sums_row(total, rows[i]));
-        }
+        rows[i] = *slot - 1;
+        __builtin_prefetch(table->rows[rows[i]].sums);
     }
     return TAUT_OK;
+}
+
+void keyed_sums_add(const KeyedSums *total, const uint32_t *rows, const KeyedSums *part,
+                    size_t first, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        NumbersOut to = keyed_sums_row(total, rows[i]);
+        Numbers from = numbers_of(keyed_sums_row(part, first + i));
+        if (to.low)
+            kernels()->algebra->combine(&(Summand){from, 0, dd(1)}, 1, total->width, to);
+        for (size_t j = 0; !to.low && j < total->width; j++)
+            to.high[j] += from.high[j];
+    }
 }
 
 void keyed_sums_transfer(Wire *wire, KeyedSums *table) {
@@ -88,9 +104,9 @@ void keyed_sums_transfer(Wire *wire, KeyedSums *table) {
         table->arena = wire->arena;
     for (size_t i = 0; i < count && !wire->failed; i++) {
         uint64_t key = wire->reading ? 0 : table->rows[i].key;
-        size_t row = i;
+        uint32_t row = (uint32_t)i;
         WIRE(wire, key);
-        if (wire->reading && !keyed_sums_find(table, key, &row))
+        if (wire->reading && keyed_sums_find(table, &key, 1, &row, &(taut_error){0}))
             wire->failed = true;
         else
             wire_bytes(wire, table->rows[row].sums, words_per_row(table) * sizeof(double));

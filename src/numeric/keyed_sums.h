@@ -1,5 +1,5 @@
 /* A row of sums for each key that has been met. Rows are numbered in the order in which their keys
- * first came, so going through them does not depend on what the keys are. */
+ * first came. */
 #pragma once
 
 #include "base/wire.h"
@@ -22,14 +22,17 @@ typedef struct {
     size_t spare_rows;
 } KeyedSums;
 
-/* Finds the key's row, which starts as zeros. False if memory runs out. */
-bool keyed_sums_find(KeyedSums *table, uint64_t key, size_t *row);
+/* Finds each key's row, which starts as zeros. Many at once let their cache misses overlap. */
+taut_status keyed_sums_find(KeyedSums *table, const uint64_t *keys, size_t count, uint32_t *rows,
+                            taut_error *error);
 
 static inline NumbersOut keyed_sums_row(const KeyedSums *table, size_t row) {
     double *sums = table->rows[row].sums;
     return (NumbersOut){sums, table->precise ? sums + table->width : NULL};
 }
 
-taut_status keyed_sums_merge(KeyedSums *total, const KeyedSums *part, taut_error *error);
+/* Adds `count` of `part`'s rows, from `first` on, to those of `total` that `rows` lists. */
+void keyed_sums_add(const KeyedSums *total, const uint32_t *rows, const KeyedSums *part,
+                    size_t first, size_t count);
 
 void keyed_sums_transfer(Wire *wire, KeyedSums *table);

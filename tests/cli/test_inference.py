@@ -341,3 +341,20 @@ def test_prediction_intervals_cover_as_often_as_they_claim(taut, weighted):
         found = predictions(taut.output("predict", "m", taut.table("new.csv", new), "--interval"))
         shares.append(np.mean((found[:, 1] < new["y"]) & (new["y"] < found[:, 2])))
     assert np.mean(shares) == pytest.approx(0.95, abs=0.015)
+
+
+def test_clusters_are_told_apart_as_levels_are(taut):
+    table = shops(200)
+    expected = reference(table["y"][2:], matrix_of(table)[2:], "cluster", groups=table["shop"][2:])
+    spellings = [
+        lambda shop, odd: f"{shop}.0" if odd else f"0{shop}",
+        lambda shop, _: str(2**62 + shop),
+        lambda shop, odd: f" cafe\u0301 {shop}" if odd else f"caf\u00e9 {shop}",
+        lambda shop, _: f"2025-03-{shop + 10}",
+    ]
+    for spelling in spellings:
+        labels = [spelling(shop, row % 2) for row, shop in enumerate(table["shop"].tolist())]
+        taut.table("d.csv", table | {"shop": [None, None, *labels[2:]]})
+        result = taut.json("fit", "d.csv", FORMULA, "--se", "cluster:shop")
+        assert result["rows"]["dropped"] == 2
+        assert_allclose(field(result, "std_error"), expected.bse, rtol=1e-10)
