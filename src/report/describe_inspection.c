@@ -81,9 +81,7 @@ void describe_inspection(const taut_result *result, Document *document) {
     Section *table = add_section(document, "Columns");
     add_column(table, "column", ALIGN_LEFT);
     add_column(table, "type", ALIGN_LEFT);
-    add_column(table, "missing", ALIGN_POINT);
-    add_column(table, "correlation", ALIGN_POINT);
-    add_column(table, "mean", ALIGN_POINT);
+    ADD_NUMBER_COLUMNS(table, "missing", "correlation", "mean");
     add_column(table, "values", ALIGN_LEFT);
     if (result->target)
         add_remark(table, "Correlations are with %s.", result->target);

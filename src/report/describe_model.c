@@ -46,8 +46,7 @@ void describe_coefficients(const taut_result *result, Document *document) {
         return;
     Section *table = add_section(document, "Coefficients");
     add_column(table, "", ALIGN_LEFT);
-    add_column(table, "estimate", ALIGN_POINT);
-    add_column(table, "std error", ALIGN_POINT);
+    ADD_NUMBER_COLUMNS(table, "estimate", "std error");
     add_column(table, phrase(document->arena, "%s interval", level_words(model->level).text),
                ALIGN_RANGE);
     add_column(table, "p", ALIGN_RIGHT);
@@ -178,9 +177,7 @@ void describe_diagnostics(const taut_result *result, Document *document) {
     describe_residual_checks(result, document);
     Section *table = add_section(document, "The most influential rows");
     add_column(table, "most influential", ALIGN_LEFT);
-    add_column(table, "Cook's distance", ALIGN_POINT);
-    add_column(table, "leverage", ALIGN_POINT);
-    add_column(table, "residual", ALIGN_POINT);
+    ADD_NUMBER_COLUMNS(table, "Cook's distance", "leverage", "residual");
     for (size_t i = 0; i < checks->influential_count; i++) {
         const InfluentialRow *row = &checks->influential[i];
         add_cell(table,

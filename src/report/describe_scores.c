@@ -3,10 +3,6 @@
 
 /* ---- The split ------------------------------------------------------------------------------ */
 
-static bool is_ordered(const SplitSummary *split) {
-    return split->kind == SPLIT_TIME || split->kind == SPLIT_LAST;
-}
-
 static const char *keys_words(Arena *arena, const SplitSummary *split, KeyRange keys) {
     if (!is_ordered(split) || !isfinite(keys.first) || !isfinite(keys.last))
         return "";
@@ -121,11 +117,7 @@ void describe_errors(const taut_result *result, Document *document) {
     Section *table = add_section(document, "Errors");
     table->leads = true;
     add_column(table, "", ALIGN_LEFT);
-    add_column(table, "MSE", ALIGN_POINT);
-    add_column(table, "RMSE", ALIGN_POINT);
-    add_column(table, "MAE", ALIGN_POINT);
-    add_column(table, "check loss", ALIGN_POINT);
-    add_column(table, "R²", ALIGN_POINT);
+    ADD_NUMBER_COLUMNS(table, "MSE", "RMSE", "MAE", "check loss", "R²");
     for (size_t i = first; i <= last; i++) {
         add_cell(table, names[i]);
         add_error(table, parts[i]->mse, rounding.squared);
@@ -151,8 +143,7 @@ void describe_folds(const taut_result *result, Document *document) {
     Section *table = add_section(document, "Each fold");
     add_column(table, "fold", ALIGN_LEFT);
     add_column(table, "tested on", ALIGN_LEFT);
-    add_column(table, "train rows", ALIGN_POINT);
-    add_column(table, "test rows", ALIGN_POINT);
+    ADD_NUMBER_COLUMNS(table, "train rows", "test rows");
     add_measure_column(table, "train", measure);
     add_measure_column(table, "test", measure);
     add_column(table, "baseline", ALIGN_POINT);
@@ -179,12 +170,7 @@ void describe_levels(const taut_result *result, Document *document) {
 
     Section *table = add_section(document, phrase(document->arena, "Test error by %s", result->by));
     add_column(table, result->by, ALIGN_LEFT);
-    add_column(table, "test rows", ALIGN_POINT);
-    add_column(table, "unscored", ALIGN_POINT);
-    add_column(table, "RMSE", ALIGN_POINT);
-    add_column(table, "MAE", ALIGN_POINT);
-    add_column(table, "check loss", ALIGN_POINT);
-    add_column(table, "bias", ALIGN_POINT);
+    ADD_NUMBER_COLUMNS(table, "test rows", "unscored", "RMSE", "MAE", "check loss", "bias");
     for (const LevelScore *level = result->by_levels; level < result->by_levels + shown; level++) {
         add_cell(table, level->level && *level->level ? level->level : "(missing)");
         add_count(table, level->test.rows);

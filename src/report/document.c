@@ -29,6 +29,11 @@ void add_column(Section *section, const char *heading, Alignment alignment) {
     section->headings[section->column_count++] = (Heading){heading, alignment};
 }
 
+void add_number_columns(Section *section, const char *const *headings) {
+    for (; *headings; headings++)
+        add_column(section, *headings, ALIGN_POINT);
+}
+
 void add_cell(Section *section, const char *text) {
     strings_add(section->arena, &section->cells, arena_string(section->arena, text));
 }

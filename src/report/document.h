@@ -54,6 +54,10 @@ Section *add_section(Document *document, const char *title);
 /* A table whose headings are all empty has no header row. */
 void add_column(Section *section, const char *heading, Alignment alignment);
 
+#define ADD_NUMBER_COLUMNS(section, ...)                                                           \
+    add_number_columns(section, (const char *[]){__VA_ARGS__, NULL})
+void add_number_columns(Section *section, const char *const *headings);
+
 void add_cell(Section *section, const char *text);
 void add_figure(Section *section, Figure figure);
 void add_count(Section *section, int64_t count);

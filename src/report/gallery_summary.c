@@ -177,8 +177,7 @@ static void draw_folds(const taut_result *result, Chart *chart) {
         series[1].points[i] = (Point){(double)i + 1, measure_in(measure, &fold->test)};
         series[2].points[i] = (Point){(double)i + 1, measure_in(measure, &fold->baseline)};
     }
-    bool ordered = result->split.kind == SPLIT_TIME || result->split.kind == SPLIT_LAST;
-    draw_series(chart, series, COUNT_OF(series), result->fold_count, ordered);
+    draw_series(chart, series, COUNT_OF(series), result->fold_count, is_ordered(&result->split));
 }
 
 const ChartKind fold_chart = {"folds", false, has_folds, draw_folds};

@@ -2,6 +2,7 @@
 #include "evaluate/sketch.h"
 #include "report/document.h"
 #include "report/gallery.h"
+#include "report/wording.h"
 #include "table/date.h"
 
 typedef struct {
@@ -25,8 +26,7 @@ typedef struct {
 enum { FEW_BINS = 40 };
 
 static bool has_timeline(const taut_result *result) {
-    bool ordered = result->split.kind == SPLIT_TIME || result->split.kind == SPLIT_LAST;
-    return result->kind == RESULT_EVALUATION && ordered && result->sketch &&
+    return result->kind == RESULT_EVALUATION && is_ordered(&result->split) && result->sketch &&
            result->sketch->count > 0;
 }
 

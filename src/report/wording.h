@@ -20,6 +20,10 @@ const Measure *measure_of_ranking(const taut_result *comparison);
 
 double measure_in(const Measure *measure, const taut_metrics *metrics);
 
+static inline bool is_ordered(const SplitSummary *split) {
+    return split->kind == SPLIT_TIME || split->kind == SPLIT_LAST;
+}
+
 /* "least squares", "least absolute error" or "quantile 0.9" */
 Figure loss_words(Loss loss);
 
