@@ -1,0 +1,80 @@
+"""Outputs of every kind appear whole or not at all. Full disks and signals are in test_faults."""
+
+import json
+import stat
+
+import pytest
+
+ROWS = 400_000  # enough predictions to pass what is held in memory
+
+
+@pytest.fixture(autouse=True)
+def model(taut):
+    taut.write("d.csv", "x,y\n1,2\n2,4\n4,7\n5,8\n")
+    taut.output("fit", "d.csv", "y ~ x", "--save", "m.json")
+
+
+def names(taut):
+    return sorted(path.name for path in taut.folder.iterdir())
+
+
+def in_shell(taut, line):
+    """Run a line of bash, in which $0 is the command."""
+    return taut.run(under=["bash", "-c", line], env={"TMPDIR": str(taut.folder)})
+
+
+def write_long(taut, ending=""):
+    taut.write("long.csv", "x\n" + "0.7234567890123\n" * ROWS + ending)
+
+
+@pytest.mark.parametrize(
+    "redirection", ["", "| cat", "> new.csv; cat new.csv", "-o /dev/stdout", "-o -", "-o >(cat)"]
+)
+def test_predictions_reach_any_kind_of_output(taut, redirection):
+    write_long(taut)
+    lines = in_shell(taut, f"$0 predict m.json long.csv {redirection}").stdout.splitlines()
+    assert len(lines) == 1 + ROWS
+    assert set(lines) == {"prediction", lines[1]}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "echo old; $0 predict m.json long.csv",
+        "{ echo old; $0 predict m.json long.csv; } > out; cat out",
+        "echo old > out; $0 predict m.json long.csv >> out; cat out",
+        "echo old > out; $0 predict m.json long.csv -o out; cat out",
+    ],
+)
+def test_a_late_error_leaves_no_partial_predictions(taut, line):
+    write_long(taut, "oops\n1\n")
+    done = in_shell(taut, line)
+    assert f"long.csv:{ROWS + 2}:" in done.stderr
+    assert done.stdout == "old\n"
+    assert set(names(taut)) <= {"d.csv", "long.csv", "m.json", "out"}
+
+
+def test_a_failed_run_makes_none_of_its_outputs(taut):
+    taut.error("fit", "d.csv", "y ~ z", "--save", "n.json", "--report", "r.html", "--plots", "p")
+    assert "no/r.html" in taut.error("fit", "d.csv", "y~x", "--save=n.json", "--report=no/r.html")
+    assert names(taut) == ["d.csv", "m.json"]
+
+
+def test_replacing_keeps_the_mode_and_the_link(taut):
+    private, link = taut.folder / "m.json", taut.folder / "link"
+    private.chmod(0o600)
+    link.symlink_to("m.json")
+    taut.output("fit", "d.csv", "x ~ y", "--save", "link")
+    assert link.is_symlink()
+    assert stat.S_IMODE(private.stat().st_mode) == 0o600
+    assert "x ~ y" in private.read_text()
+
+
+def test_an_output_sent_to_standard_output_has_it_alone(taut):
+    saved = taut.output("fit", "d.csv", "y ~ x", "--save", "-")
+    assert json.loads(saved) == json.loads((taut.folder / "m.json").read_text())
+
+
+def test_long_piped_output_says_where_it_could_not_wait(taut):
+    write_long(taut)
+    assert "TMPDIR" in taut.error("predict", "m.json", "long.csv", env={"TMPDIR": "absent"})
