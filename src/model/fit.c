@@ -57,6 +57,11 @@ static taut_status gather_sums(Attempt *attempt) {
         .pass_count = 1 + group->rider_count,
     };
     TRY(executor_run(&job->executor, &scan, arena));
+    if (((const SumsState *)passes[0].state)->put_off) {
+        request.levels_known = true;
+        scan.state_bytes = sums_state_bytes(&request, job->design);
+        TRY(executor_run(&job->executor, &scan, arena));
+    }
     group->tally = scan.tally;
     for (size_t r = 0; r < group->rider_count; r++)
         group->riders[r] = passes[1 + r];
