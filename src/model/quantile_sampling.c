@@ -35,7 +35,8 @@ static void plan_size(SurveyRequest *request, int64_t rows, double size) {
     double floor = FLOOR_SHARE * size / request->frame.total_leverage;
     /* Around a quantile plane, each side gets half of the floor's points however few rows it has.
      */
-    double share_below = request->plane.is_vertex ? request->quantile : 0.5;
+    bool balanced = request->plane.is_vertex && request->frame.base.layout.intercept;
+    double share_below = balanced ? request->quantile : 0.5;
     request->sampling = (Sampling){
         .everything = everything,
         .floor_above = floor / (2 * (1 - share_below)),
@@ -121,7 +122,7 @@ void sampling_plan_from_round(SurveyRequest *request, SamplingAim aim, Round *ro
      * and for a narrow model enough more that round_move can spare the last scan. */
     double dimension = (double)sample->shape.dimension;
     double safety = dimension < 25 ? 20 : 8;
-    double band = safety * sqrt(dimension * variance) + 4 * dimension + 16;
+    double band = safety * sqrt(dimension * variance) + 16 * dimension + 32;
     double size = aim.economical ? fmin(size_with_band(band, aim.rows), aim.budget) : aim.budget;
     plan_size(request, aim.rows, size + fmin(tied, aim.budget));
     request->sampling.reach = reach_for((Crowd){nearness, multiples, off}, size);

@@ -22,7 +22,7 @@ static const double ON_PLANE = 0x1p-44;
 /* The perturbation's size, beside the residuals that it must not upset. */
 static const double PERTURBATION = 0x1p-22;
 
-enum { MOST_ROUNDS = 100 };
+enum { MOST_IDLE_ROUNDS = 50 };
 
 taut_status tilted_plane_new(Arena *arena, size_t dimension, TiltedPlane *plane,
                              taut_error *error) {
@@ -205,8 +205,8 @@ static taut_status choose_band(Solver *solver) {
     return admit(solver, solver->distances, count > 2 * band ? band : count);
 }
 
-/* The band could not stop the plane along the basis's edge. Sets `done` if no other points can. */
-static taut_status follow_ray(Solver *solver, bool *done) {
+/* The band could not stop the plane along the basis's edge. Admits points that can. */
+static taut_status follow_ray(Solver *solver) {
     const Points *points = solver->points;
     const double *weights = points_field(points, POINT_WEIGHT);
     const double *edge = solver->basis.edge;
@@ -231,13 +231,13 @@ static taut_status follow_ray(Solver *solver, bool *done) {
         changes[i] = changes[i] * solver->frozen[i] > 0;
 
     size_t marked = 0;
-    if (final_fall <= noise)
-        TRY(admit_marked(solver, &marked));
-    *done = marked == 0;
-    if (*done)
-        solver->solution->outcome = final_fall <= noise && solver->basis.vacancies
-                                        ? QUANTILE_NO_VERTEX
-                                        : QUANTILE_UNBOUNDED;
+    if (final_fall > noise) {
+        solver->solution->outcome = QUANTILE_UNBOUNDED;
+        return TAUT_OK;
+    }
+    TRY(admit_marked(solver, &marked));
+    if (marked == 0 && solver->basis.vacancies)
+        solver->solution->outcome = QUANTILE_NO_VERTEX;
     return TAUT_OK;
 }
 
@@ -297,17 +297,19 @@ static bool is_balanced(Solver *solver) {
     return balanced;
 }
 
-static taut_status run_round(Solver *solver, bool *done) {
+static taut_status run_round(Solver *solver) {
     sum_pulls(solver, solver->frozen);
     size_t pivots_before = solver->simplex.pivots;
-    SimplexOutcome outcome = simplex_run(&solver->simplex);
-    if (outcome == SIMPLEX_RAY)
-        return follow_ray(solver, done);
+    size_t band_before = solver->band.count;
+    if (!simplex_run(&solver->simplex))
+        TRY(follow_ray(solver));
+    /* A ray that neither admits a point nor ends the search is a level edge, tipped by rounding. */
+    if (solver->band.count > band_before || solver->solution->outcome != QUANTILE_UNSETTLED)
+        return TAUT_OK;
     if (solver->basis.vacancies || !move_to_vertex(solver))
         return TAUT_OK;
     if (is_balanced(solver)) {
         solver->solution->outcome = QUANTILE_OPTIMAL;
-        *done = true;
         return TAUT_OK;
     }
     for (size_t i = 0; i < solver->points->count; i++)
@@ -333,11 +335,16 @@ taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
     *solution = (QuantileSolution){.outcome = QUANTILE_NO_VERTEX};
     if (solver.points->count < solver.dimension || solver.points->count == 0)
         return TAUT_OK;
-    solution->outcome = QUANTILE_INACCURATE;
+    solution->outcome = QUANTILE_UNSETTLED;
     TRY(allocate(&solver));
     TRY(choose_band(&solver));
-    for (bool done = false; !done && solution->rounds < MOST_ROUNDS; solution->rounds++)
-        TRY(run_round(&solver, &done));
+    /* Rounds in which the band grows must come to an end of themselves. */
+    for (size_t idle = 0; solution->outcome == QUANTILE_UNSETTLED && idle < MOST_IDLE_ROUNDS;) {
+        size_t band = solver.band.count;
+        TRY(run_round(&solver));
+        idle += solver.band.count == band;
+        solution->rounds++;
+    }
     solution->pivots = solver.simplex.pivots;
     return TAUT_OK;
 }

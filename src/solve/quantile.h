@@ -38,9 +38,9 @@ void quantile_offsets(const Points *points, const TiltedPlane *plane, double *of
 
 typedef enum {
     QUANTILE_OPTIMAL,
-    QUANTILE_UNBOUNDED,  /* the linear term outweighs the points */
-    QUANTILE_NO_VERTEX,  /* the points do not span the space */
-    QUANTILE_INACCURATE, /* rounding error kept the solver from settling */
+    QUANTILE_UNBOUNDED, /* the linear term outweighs the points */
+    QUANTILE_NO_VERTEX, /* the points do not span the space */
+    QUANTILE_UNSETTLED, /* rounding error kept the solver from settling */
 } QuantileOutcome;
 
 typedef struct {

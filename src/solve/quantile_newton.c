@@ -5,6 +5,7 @@
  * on any other, until their jitter tells them apart. */
 #include "solve/quantile_newton.h"
 
+#include "base/hash.h"
 #include "kernels/kernels.h"
 #include "solve/symmetric.h"
 
@@ -17,13 +18,16 @@ typedef struct {
     Rounding rounding;
     Matrix hessian; /* lower triangle */
     Matrix scratch;
+    double damping; /* as in Levenberg and Marquardt's method */
+    bool singular;
     double *gradient, *direction;
     Arena equations;
 } Descent;
 
 /* Sets the width that takes in `inside` points, and adds their curvature to the Hessian. What is
- * left of the earlier Hessians steadies it, and covers directions in which no point is inside. */
+ * left of the earlier Hessians steadies it. */
 static void update_hessian(Descent *descent, size_t inside) {
+    const double memory = 0.25;
     Newton *newton = descent->newton;
     const Points *points = descent->points;
     double *distances = newton->changes;
@@ -32,7 +36,6 @@ static void update_hessian(Descent *descent, size_t inside) {
     double width = rank_least(distances, points->count, inside, newton->rows, newton->ranked);
     descent->rounding.width = width;
 
-    double memory = 0.25;
     for (size_t j = 0; j < descent->dimension; j++)
         for (size_t k = 0; k <= j; k++)
             matrix_row(&descent->hessian, j).high[k] *= memory;
@@ -44,6 +47,35 @@ static void update_hessian(Descent *descent, size_t inside) {
     }
     points_add_products(points, newton->rows, curvatures, inside, &descent->scratch,
                         &descent->hessian);
+}
+
+/* A level that lies far from the plane has no point inside, and so no curvature. Reweighted least
+ * squares gives every point one, pull / residual, which steps such a level straight to its points.
+ * This adds a share of that, from a sample in which high leverage is sure of a place. */
+static void damp_hessian(Descent *descent, size_t inside) {
+    const double per_coordinate = 10;
+    Newton *newton = descent->newton;
+    const Points *points = descent->points;
+    const double *weights = points_field(points, POINT_WEIGHT);
+    const double *leverages = points_field(points, POINT_LEVERAGE);
+    uint32_t *rows = newton->rows + inside;
+    double least_chance = per_coordinate * (double)descent->dimension / (double)points->count;
+    double due = hash_to_unit(hash_mix(newton->steps));
+    size_t count = 0;
+    for (size_t i = 0; i < points->count && inside + count < points->count; i++) {
+        double chance = least_chance + per_coordinate * leverages[i];
+        chance = chance < 1 ? chance : 1;
+        due += chance;
+        if (due < 1)
+            continue;
+        due -= 1;
+        double residual = newton->residuals[i];
+        double pull = weights[i] * fabs(newton->problem->quantile - (residual < 0));
+        double distance = fabs(residual) + descent->rounding.width * leverages[i];
+        newton->pulls[count] = descent->damping * pull / (distance * chance);
+        rows[count++] = (uint32_t)i;
+    }
+    points_add_products(points, rows, newton->pulls, count, &descent->scratch, &descent->hessian);
 }
 
 static taut_status find_direction(Descent *descent, taut_error *error) {
@@ -61,6 +93,7 @@ static taut_status find_direction(Descent *descent, taut_error *error) {
                         error));
     for (size_t j = 0; j < dimension; j++)
         descent->direction[j] = solution.coefficients[j].high;
+    descent->singular = solution.rank < dimension;
     return TAUT_OK;
 }
 
@@ -128,6 +161,8 @@ static taut_status descend(Descent *descent, taut_error *error) {
         update_hessian(descent, (size_t)inside);
         if (!(descent->rounding.width > 0))
             break;
+        if (descent->damping > 0)
+            damp_hessian(descent, (size_t)inside);
         TRY(find_direction(descent, error));
         points_apply(descent->points, descent->direction, newton->changes, NULL);
         double step = search_line(descent);
@@ -136,6 +171,12 @@ static taut_status descend(Descent *descent, taut_error *error) {
         for (size_t i = 0; i < count; i++)
             newton->residuals[i] -= step * newton->changes[i];
         double moved = distance_moved(descent, (size_t)inside, step);
+        bool faltered = descent->singular || step < 0.25;
+        if (faltered && descent->damping < 1) {
+            descent->damping = fmin(4 * descent->damping + 0.1, 1);
+            continue;
+        }
+        descent->damping *= 0.5;
         if (inside * moved < 0.4 * fewest && inside <= 2 * fewest)
             break;
         inside = fmin(fmax(inside * fmax(1 * moved, 0.2), fewest), most);
@@ -151,6 +192,7 @@ taut_status newton_approach(Newton *newton, Arena *arena, taut_error *error) {
         .newton = newton,
         .points = points,
         .dimension = dimension,
+        .damping = points->shape.entry_count ? 0.1 : 0,
         .rounding = {.loss = points_loss(points, newton->problem->quantile),
                      .residuals = newton->residuals,
                      .changes = newton->changes,

@@ -57,7 +57,10 @@ static Move choose_move(const Simplex *simplex) {
         if (!vacant && excess <= tolerance)
             continue;
         steepest = excess * excess / basis->squares[k];
-        move = (Move){k, basis->gains[k] > 0 ? 1 : -1, excess - tolerance / 2};
+        /* Stopping a hair early does no harm, while missing the last point would look like a ray.
+         */
+        double allowance = vacant ? 0x1p16 * tolerance : tolerance / 2;
+        move = (Move){k, basis->gains[k] > 0 ? 1 : -1, (1 - 0x1p-30) * excess - allowance};
     }
     return move;
 }
@@ -124,14 +127,14 @@ static bool pivot(Simplex *simplex, Move move) {
     return false;
 }
 
-SimplexOutcome simplex_run(Simplex *simplex) {
+bool simplex_run(Simplex *simplex) {
     find_sides(simplex);
     for (size_t left = 30 * simplex->basis->dimension + 100; left > 0; left--) {
         Move move = choose_move(simplex);
         if (move.place == VACANT)
-            return SIMPLEX_OPTIMAL;
+            break;
         if (!pivot(simplex, move))
-            return SIMPLEX_RAY;
+            return false;
     }
-    return SIMPLEX_TIRED;
+    return true;
 }

@@ -22,14 +22,10 @@ typedef struct {
     Ranked *crossings;
 } Simplex;
 
-typedef enum {
-    SIMPLEX_OPTIMAL,
-    SIMPLEX_RAY,   /* the loss never rises along the basis's `edge`, however far the plane moves */
-    SIMPLEX_TIRED, /* after so many pivots, residuals and inverse should be worked out afresh */
-} SimplexOutcome;
-
-/* Pivots from the basis as it stands, whose gradient must hold the linear term alone. */
-SimplexOutcome simplex_run(Simplex *simplex);
+/* Pivots from the basis as it stands, whose gradient must hold the linear term alone. It stops at
+ * an optimum, or after so many pivots that the residuals should be measured afresh. It returns
+ * false on finding a ray: no point stops the plane along the basis's `edge`. */
+bool simplex_run(Simplex *simplex);
 
 /* How far a member's balancing pull lies outside its bounds; negative if it is inside. */
 static inline double simplex_excess(double gain, double weight, double quantile) {
