@@ -22,13 +22,31 @@ KERNEL_INLINE Words words_decimal(Words words) {
     return (Words)_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)) + ((Words)fours >> 32);
 }
 
-/* Writing a few entries too many is cheaper than mispredicting where the list ends. */
+/* For each value of a byte, the indices of its set bits: one in each byte of a word, in order. */
+#define PLACE(b, i) ((uint64_t)((b) >> (i)&1) * (i) << 8 * __builtin_popcount((b) % (1 << (i))))
+#define LIST(b)                                                                                    \
+    (PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) |           \
+     PLACE(b, 7))
+#define LISTS_4(b) LIST(b), LIST((b) + 1), LIST((b) + 2), LIST((b) + 3)
+#define LISTS_16(b) LISTS_4(b), LISTS_4((b) + 4), LISTS_4((b) + 8), LISTS_4((b) + 12)
+#define LISTS_64(b) LISTS_16(b), LISTS_16((b) + 16), LISTS_16((b) + 32), LISTS_16((b) + 48)
+static const uint64_t set_bit_indices[256] = {LISTS_64(0), LISTS_64(64), LISTS_64(128),
+                                              LISTS_64(192)};
+#undef LISTS_64
+#undef LISTS_16
+#undef LISTS_4
+#undef LIST
+#undef PLACE
+
+/* Takes the same time for any number of bits, so there is no branch to mispredict. */
 KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
-    enum { STEP = 4 };
-    int left = __builtin_popcountll(bits);
-    do {
+    __m256i bases = _mm256_set1_epi32((int)base);
 #pragma GCC unroll 16
-        for (size_t i = 0; i < STEP; i++, bits &= bits - 1)
-            *out++ = base + (uint32_t)_tzcnt_u64(bits);
-    } while ((left -= STEP) > 0);
+    for (int at = 0; at < 64; at += 8) {
+        uint8_t byte = (uint8_t)(bits >> at);
+        __m256i indices = _mm256_cvtepu8_epi32(_mm_loadu_si64(&set_bit_indices[byte]));
+        _mm256_storeu_si256((__m256i *)out, _mm256_add_epi32(bases, indices));
+        out += __builtin_popcount(byte);
+        bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+    }
 }
