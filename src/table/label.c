@@ -64,6 +64,8 @@ taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *er
         return TAUT_OK;
     }
     TRY(trim_unicode(text, label, error));
+    if (label->length > LONGEST_NORMALISED)
+        return TAUT_OK;
     uint8_t *bytes = NULL;
     utf8proc_ssize_t length =
         utf8proc_map_custom((const uint8_t *)label->bytes, (utf8proc_ssize_t)label->length, &bytes,

@@ -4,6 +4,11 @@
 #include "base/buffer.h"
 #include "base/decimal.h"
 
+/* Ordering a run of combining marks takes the square of its length, so longer text is left as it
+ * is.
+ */
+enum { LONGEST_NORMALISED = 4096 };
+
 /* Trims `text`, makes its spaces plain and puts it in Unicode's form NFC. `label` points into
  * `text` or, if that had to change, to a copy in `arena`. Text that is not UTF-8 is an error, which
  * the caller locates. */

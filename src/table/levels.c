@@ -133,14 +133,18 @@ taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error
 Text level_label_of_number(Dd value, char out[DECIMAL_CAPACITY]) {
     /* Two doubles hold every integer below this. */
     const double exact_below = 1e30;
-    if (!(fabs(value.high) < exact_below) || value.high != rint(value.high))
+    bool small = fabs(value.high) < 0x1p53;
+    if (small ? value.high != (double)(int64_t)value.high : !(fabs(value.high) < exact_below))
         return (Text){out, decimal_write(value.high, out)};
 
-    __int128 whole = (__int128)value.high + (int64_t)rint(value.low);
+    __int128 whole = small ? (int64_t)value.high : (__int128)value.high + (int64_t)rint(value.low);
     char digits[DECIMAL_CAPACITY];
     char *first = digits + sizeof digits;
     *--first = '\0';
-    unsigned __int128 rest = (unsigned __int128)(whole < 0 ? -whole : whole);
+    unsigned __int128 wide = (unsigned __int128)(whole < 0 ? -whole : whole);
+    for (; wide > UINT64_MAX; wide /= 10)
+        *--first = (char)('0' + (int)(wide % 10));
+    uint64_t rest = (uint64_t)wide;
     do {
         *--first = (char)('0' + (int)(rest % 10));
         rest /= 10;

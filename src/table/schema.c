@@ -1,5 +1,7 @@
 #include "table/schema.h"
 
+#include "table/label.h"
+
 #include <stdlib.h>
 #include <utf8proc.h>
 
@@ -17,6 +19,8 @@ const char *column_type_name(ColumnType type) {
 
 /* `name` without letter case, in `arena`. A name that is not UTF-8 stays as it is. */
 static const char *fold_case(Arena *arena, const char *name) {
+    if (strlen(name) > LONGEST_NORMALISED)
+        return name;
     uint8_t *folded = NULL;
     utf8proc_ssize_t length =
         utf8proc_map((const uint8_t *)name, 0, &folded,

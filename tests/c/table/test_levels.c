@@ -108,6 +108,7 @@ static void a_number_has_one_label(void **state) {
     assert_text(level_label_of_number(dd(-2.5), room), "-2.5");
     assert_text(level_label_of_number(dd_from_int64(INT64_MIN + 1), room), "-9223372036854775807");
     assert_text(level_label_of_number(dd_from_uint64(UINT64_MAX), room), "18446744073709551615");
+    assert_text(level_label_of_number(dd_sum(1e22, 7), room), "10000000000000000000007");
 }
 
 static void text_that_looks_the_same_has_one_label(void **state) {
