@@ -280,12 +280,7 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
 }
 
 size_t rows_select(const Rows *rows, Subset subset, RowIndex selected[BATCH_ROWS]) {
-    size_t count = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        selected[count] = (RowIndex)row;
-        count += subset_contains(subset, rows->keys[row]);
-    }
-    return count;
+    return kernels()->algebra->select(rows->keys, subset, rows->count, selected);
 }
 
 void rows_weigh(const Rows *rows, Subset subset, double weights[BATCH_ROWS]) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dd.h"
+#include "base/upcoming.h"
 
 /* Room for numbers. Where `low` is NULL a kernel works in doubles, and otherwise in double-double.
  */
@@ -23,6 +24,7 @@ typedef struct {
     size_t out_stride;
     double sign;
     ptrdiff_t diagonal; /* only the entries with j <= i + diagonal are needed */
+    Upcoming *upcoming; /* optional */
 } Cross;
 
 enum { WIDEST_LANES = 8 };
@@ -82,6 +84,10 @@ typedef struct {
 
     bool (*all_finite)(const double *column, size_t length);
     void (*widen_magnitude)(Numbers column, size_t length, Magnitude *magnitude);
+
+    /* Lists the places of the keys in the interval, and counts them. `out` has room for `length`.
+     */
+    size_t (*select)(const double *keys, Interval interval, size_t length, uint16_t *out);
 
     /* out[i] = weights[i] where keys[i] is in the interval, and otherwise 0. NULL weights are 1. */
     void (*weigh)(const double *keys, Interval interval, const double *weights, size_t length,

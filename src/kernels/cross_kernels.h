@@ -2,7 +2,7 @@
  *
  * A vector holds consecutive terms of one dot product, so the operands are used as they lie, with
  * no packing. A tile is LANES rows of `b` wide: its sums then fold into one vector for each row of
- * `a`, which is added to `out` in place. At an edge the last row is repeated and not stored. */
+ * `a`, to be added to `out`. At an edge the last row is repeated and not stored. */
 #pragma once
 
 #include "kernels/algebra.h"
@@ -39,58 +39,103 @@ typedef struct {
     Lanes sums[TILE_ROWS][LANES];
 } Tile;
 
-KERNEL_INLINE void tile_step(Tile *tile, size_t at, size_t count) {
+KERNEL_INLINE void tile_step(Tile *tile, size_t at) {
     Lanes a[TILE_ROWS];
 #pragma GCC unroll 8
     for (size_t i = 0; i < TILE_ROWS; i++)
-        a[i] = lanes_load_some(tile->a[i] + at, count);
+        a[i] = lanes_load(tile->a[i] + at);
 #pragma GCC unroll 8
     for (size_t j = 0; j < LANES; j++) {
-        Lanes b = lanes_load_some(tile->b[j] + at, count);
+        Lanes b = lanes_load(tile->b[j] + at);
 #pragma GCC unroll 8
         for (size_t i = 0; i < TILE_ROWS; i++)
             tile->sums[i][j] = lanes_multiply_add(a[i], b, tile->sums[i][j]);
     }
 }
 
-/* `length` is a multiple of LANES, or less than LANES if `partial`. */
-KERNEL_INLINE void cross_tile(const Cross *cross, size_t row, size_t column, size_t first,
-                              size_t length, bool partial) {
-    Tile tile = {0};
+/* Rows of `a` against the LANES rows of `b` from `column` on. Their totals wait here and go to
+ * `out` together, so that nothing stands between one tile's loop and the next. */
+enum { STRIP_ROWS = 96 };
+
+typedef struct {
+    size_t row, rows, column;
+    size_t pace; /* the bytes of Cross.upcoming to fetch for each term of each tile */
+    Lanes totals[STRIP_ROWS];
+} Strip;
+
+enum { CACHE_LINE = 64, FASTEST_PACE = 2 * LANES, TO_SECOND_LEVEL = 2 };
+
+/* A Gram matrix of w columns has w * w / 2 entries, and the tiles that cover them should between
+ * them fetch w numbers for each term. Any faster than FASTEST_PACE, about five bytes a cycle, and
+ * they would wait for memory themselves. */
+static size_t fetching_pace(const Upcoming *upcoming) {
+    size_t bytes = 2 * TILE_ROWS * LANES * sizeof(double) * sizeof(double);
+    return upcoming ? smaller(bytes / (upcoming->row_bytes + 1) + 1, FASTEST_PACE) : 0;
+}
+
+KERNEL_INLINE void point_tile(Tile *tile, const Cross *cross, size_t row, size_t column) {
 #pragma GCC unroll 8
-    for (size_t i = 0; i < TILE_ROWS; i++) {
-        size_t clamped = smaller(row + i, cross->a_rows - 1);
-        tile.a[i] = cross->a.high + clamped * cross->a_stride + first;
-        /* A large `out` is far from the cache, and is not needed until the end. */
-        __builtin_prefetch(cross->out.high + clamped * cross->out_stride + column);
-        if (cross->out.low)
-            __builtin_prefetch(cross->out.low + clamped * cross->out_stride + column);
-    }
+    for (size_t i = 0; i < TILE_ROWS; i++)
+        tile->a[i] = cross->a.high + smaller(row + i, cross->a_rows - 1) * cross->a_stride;
 #pragma GCC unroll 8
     for (size_t j = 0; j < LANES; j++)
-        tile.b[j] =
-            cross->b.high + smaller(column + j, cross->b_rows - 1) * cross->b_stride + first;
+        tile->b[j] = cross->b.high + smaller(column + j, cross->b_rows - 1) * cross->b_stride;
+}
 
-    for (size_t at = 0; at < length; at += LANES)
-        tile_step(&tile, at, partial ? length : LANES);
-
+/* A large `out` is far from the cache. */
+KERNEL_INLINE void prefetch_out(const Cross *cross, size_t row, size_t column) {
+    const double *low = cross->out.low ? cross->out.low : cross->out.high;
 #pragma GCC unroll 8
     for (size_t i = 0; i < TILE_ROWS; i++) {
-        DdLanes sums = {lanes_sum_each(tile.sums[i]) * cross->sign, {0}};
-        if (row + i < cross->a_rows)
-            add_to_numbers(cross->out, (row + i) * cross->out_stride + column, sums,
-                           cross->b_rows - column);
+        size_t at = smaller(row + i, cross->a_rows - 1) * cross->out_stride + column;
+        __builtin_prefetch(cross->out.high + at, 0, TO_SECOND_LEVEL);
+        __builtin_prefetch(low + at, 0, TO_SECOND_LEVEL);
     }
 }
 
-/* Kept apart from the tail, whose loads would cost the main loop its registers. */
-static __attribute__((noinline)) void whole_tile(const Cross *cross, size_t row, size_t column) {
-    cross_tile(cross, row, column, 0, cross->length / LANES * LANES, false);
+/* The terms that fill whole vectors. Not inlined, so that the loop has every register. */
+static __attribute__((noinline)) void strip_multiply(const Cross *restrict cross,
+                                                     Strip *restrict strip) {
+    size_t length = cross->length / LANES * LANES;
+    for (size_t done = 0; done < strip->rows; done += TILE_ROWS) {
+        Tile tile = {0};
+        point_tile(&tile, cross, strip->row + done, strip->column);
+        prefetch_out(cross, strip->row + done, strip->column);
+        /* With nothing to fetch, asking for a line that is at hand costs less than a branch. */
+        const char *ahead = upcoming_take(cross->upcoming, strip->pace * length);
+        size_t step = ahead ? strip->pace * LANES : 0;
+        ahead = ahead ? ahead : (const char *)strip;
+#pragma GCC unroll 4
+        for (size_t at = 0; at < length; at += LANES, ahead += step) {
+            tile_step(&tile, at);
+            for (size_t line = 0; line < FASTEST_PACE * LANES; line += CACHE_LINE)
+                __builtin_prefetch(ahead + line, 0, TO_SECOND_LEVEL);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < TILE_ROWS; i++)
+            strip->totals[done + i] = lanes_sum_each(tile.sums[i]);
+    }
 }
 
-static __attribute__((noinline)) void tail_tile(const Cross *cross, size_t row, size_t column) {
-    size_t tail = cross->length % LANES;
-    cross_tile(cross, row, column, cross->length - tail, tail, true);
+/* The terms left over are too few for a vector, so here lanes hold the rows of `b`. */
+static void strip_add_tail(const Cross *cross, Strip *strip) {
+    for (size_t at = cross->length / LANES * LANES; at < cross->length; at++) {
+        Lanes b = {0};
+        for (size_t j = 0; j < LANES; j++)
+            b[j] =
+                cross->b.high[smaller(strip->column + j, cross->b_rows - 1) * cross->b_stride + at];
+        for (size_t i = 0; i < strip->rows; i++) {
+            Lanes a = lanes_all(cross->a.high[(strip->row + i) * cross->a_stride + at]);
+            strip->totals[i] = lanes_multiply_add(a, b, strip->totals[i]);
+        }
+    }
+}
+
+static void strip_store(const Cross *restrict cross, const Strip *restrict strip) {
+    for (size_t i = 0; i < strip->rows; i++)
+        add_to_numbers(cross->out, (strip->row + i) * cross->out_stride + strip->column,
+                       (DdLanes){strip->totals[i] * cross->sign, {0}},
+                       cross->b_rows - strip->column);
 }
 
 KERNEL_INLINE void precise_step(const Cross *cross, size_t a_at, const size_t b_at[LANES],
@@ -149,19 +194,20 @@ static void precise_tile(const Cross *cross, size_t row, size_t column) {
 
 /* A few rows of `b` stay in the first-level cache while all of `a` passes by. */
 static void cross_kernel(const Cross *cross) {
-    for (size_t column = 0; column < cross->b_rows; column += LANES) {
-        ptrdiff_t first_needed = (ptrdiff_t)column - cross->diagonal;
-        size_t row = first_needed > 0 ? (size_t)first_needed : 0;
-        if (cross->a.low) {
-            for (; row < cross->a_rows; row++)
-                precise_tile(cross, row, column);
-            continue;
-        }
-        for (; row < cross->a_rows; row += TILE_ROWS) {
-            if (cross->length >= LANES)
-                whole_tile(cross, row, column);
-            if (cross->length % LANES)
-                tail_tile(cross, row, column);
+    _Static_assert(STRIP_ROWS % TILE_ROWS == 0, "a strip's last tile must fit in it");
+    Strip strip;
+    strip.pace = fetching_pace(cross->upcoming);
+    for (strip.column = 0; strip.column < cross->b_rows; strip.column += LANES) {
+        ptrdiff_t first_needed = (ptrdiff_t)strip.column - cross->diagonal;
+        size_t first = first_needed > 0 ? (size_t)first_needed : 0;
+        for (size_t row = first; cross->a.low && row < cross->a_rows; row++)
+            precise_tile(cross, row, strip.column);
+        for (strip.row = first; !cross->a.low && strip.row < cross->a_rows;
+             strip.row += STRIP_ROWS) {
+            strip.rows = smaller(STRIP_ROWS, cross->a_rows - strip.row);
+            strip_multiply(cross, &strip);
+            strip_add_tail(cross, &strip);
+            strip_store(cross, &strip);
         }
     }
 }

@@ -1,6 +1,9 @@
 #include "numeric/matrix.h"
 
+#include "base/threads.h"
 #include "kernels/kernels.h"
+
+#include <stdatomic.h>
 
 /* Rows start on cache lines, and not all in the same cache sets. */
 static size_t stride_for(size_t columns) {
@@ -30,31 +33,72 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags) {
-    /* A panel of `a` stays in the second-level cache while every row of `b` meets it. */
-    enum { LONGEST_RUN = 512, PANEL_NUMBERS = 24 << 10, PANEL_MULTIPLE = 12 };
+/* A panel of `a` stays in the second-level cache while every row of `b` meets it. Panels write to
+ * different rows of `out`, so threads may take them in any order. */
+typedef struct {
+    const Matrix *out, *a, *b;
+    CrossPlan plan;
+    size_t panel_rows, panel_count;
+    atomic_size_t panels_taken;
+} Product;
+
+enum { LONGEST_RUN = 512 };
+
+static void add_panel(const Product *product, size_t row) {
+    const Matrix *a = product->a;
+    const Matrix *b = product->b;
+    bool lower = product->plan.flags & CROSS_LOWER;
+    size_t rows = smaller(product->panel_rows, a->rows - row);
     for (size_t first = 0; first < a->columns; first += LONGEST_RUN) {
-        size_t length = smaller(LONGEST_RUN, a->columns - first);
-        size_t panel = PANEL_NUMBERS / length / PANEL_MULTIPLE * PANEL_MULTIPLE;
-        Matrix run = matrix_part(b, 0, first, b->rows, length);
-        for (size_t row = 0; row < a->rows; row += panel) {
-            Matrix left = matrix_part(a, row, first, smaller(panel, a->rows - row), length);
-            Cross cross = {
-                .a = {left.high, left.low},
-                .b = {run.high, run.low},
-                .a_rows = left.rows,
-                .b_rows = flags & CROSS_LOWER ? smaller(b->rows, row + left.rows) : b->rows,
-                .a_stride = a->stride,
-                .b_stride = b->stride,
-                .length = length,
-                .out = matrix_row(out, row),
-                .out_stride = out->stride,
-                .sign = flags & CROSS_SUBTRACT ? -1 : 1,
-                .diagonal = (ptrdiff_t)(flags & CROSS_LOWER ? row : b->rows),
-            };
-            kernels()->algebra->cross(&cross);
-        }
+        Matrix left = matrix_part(a, row, first, rows, smaller(LONGEST_RUN, a->columns - first));
+        Matrix right = matrix_part(b, 0, first, b->rows, left.columns);
+        kernels()->algebra->cross(&(Cross){
+            .a = {left.high, left.low},
+            .b = {right.high, right.low},
+            .a_rows = rows,
+            .b_rows = lower ? smaller(b->rows, row + rows) : b->rows,
+            .a_stride = a->stride,
+            .b_stride = b->stride,
+            .length = left.columns,
+            .out = matrix_row(product->out, row),
+            .out_stride = product->out->stride,
+            .sign = product->plan.flags & CROSS_SUBTRACT ? -1 : 1,
+            .diagonal = (ptrdiff_t)(lower ? row : b->rows),
+            .upcoming = product->plan.upcoming,
+        });
     }
+}
+
+/* The last panel of a triangle is the longest, so it is taken first. */
+static void add_panels(void *context, size_t worker) {
+    (void)worker;
+    Product *product = context;
+    for (size_t taken = 0; (taken = ++product->panels_taken) <= product->panel_count;)
+        add_panel(product, (product->panel_count - taken) * product->panel_rows);
+}
+
+void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, CrossPlan plan) {
+    enum { PANEL_NUMBERS = 20 << 10, PANEL_MULTIPLE = 12, PRODUCTS_WORTH_A_THREAD = 1 << 22 };
+    if (a->columns == 0)
+        return;
+    Product product = {.out = out, .a = a, .b = b, .plan = plan};
+    product.panel_rows =
+        PANEL_NUMBERS / smaller(LONGEST_RUN, a->columns) / PANEL_MULTIPLE * PANEL_MULTIPLE;
+    product.panel_count = (a->rows + product.panel_rows - 1) / product.panel_rows;
+    double worthwhile = (double)a->rows * (double)b->rows * (double)a->columns *
+                        (a->low ? 8.0 : 1.0) / PRODUCTS_WORTH_A_THREAD;
+    size_t threads = (size_t)fmin((double)smaller(plan.threads, product.panel_count), worthwhile);
+    if (threads > 1) {
+        product.plan.upcoming = NULL;
+        run_workers(threads, add_panels, &product);
+        return;
+    }
+    for (size_t row = 0; row < a->rows; row += product.panel_rows)
+        add_panel(&product, row);
+}
+
+void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags) {
+    matrix_add_cross_as(out, a, b, (CrossPlan){.flags = flags});
 }
 
 taut_status matrix_transpose(Arena *arena, const Matrix *matrix, Matrix *transposed,

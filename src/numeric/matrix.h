@@ -62,4 +62,13 @@ typedef enum {
  * words; `out` must then have them too. */
 void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags);
 
+/* How to go about it. Nothing but `flags` changes a bit of the answer. */
+typedef struct {
+    CrossFlags flags;
+    Upcoming *upcoming; /* to fetch meanwhile; optional */
+    size_t threads;     /* the most to use, if the product is large; `upcoming` is then ignored */
+} CrossPlan;
+
+void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, CrossPlan plan);
+
 void matrix_transfer(Wire *wire, Matrix *matrix);

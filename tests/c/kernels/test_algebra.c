@@ -1,0 +1,322 @@
+/* The algebra kernels against plain loops in quadruple precision. Every buffer ends at an
+ * unreadable page, and the sizes leave every remainder. */
+#include "base/hash.h"
+#include "kernels/kernels.h"
+#include "numeric/matrix.h"
+
+#include "testing.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef __SIZEOF_FLOAT128__
+typedef __float128 Quad;
+#else
+typedef long double Quad;
+#endif
+
+static const size_t lengths[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 31, 64, 67, 131, 512};
+
+#define FOR_EACH_CASE(length, precise)                                                             \
+    for (size_t index = 0, length = 0, precise = 0;                                                \
+         index < 2 * COUNT_OF(lengths) &&                                                          \
+         (length = lengths[index / 2], precise = index % 2, true);                                 \
+         index++)
+
+/* The memory and the random numbers of one test. */
+typedef struct {
+    Arena arena;
+    uint64_t draws;
+} Bench;
+
+typedef struct {
+    char *start;
+    size_t bytes;
+} Mapping;
+
+static void unmap(void *mapping) {
+    munmap(((Mapping *)mapping)->start, ((Mapping *)mapping)->bytes);
+}
+
+static void *fenced(Bench *bench, size_t bytes) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    Mapping *mapping = NEW(&bench->arena, Mapping, 1);
+    mapping->bytes = (bytes / page + 2) * page;
+    mapping->start =
+        mmap(NULL, mapping->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(mapping->start != MAP_FAILED && arena_defer(&bench->arena, unmap, mapping));
+    char *fence = mapping->start + mapping->bytes - page;
+    assert_int_equal(mprotect(fence, page, PROT_NONE), 0);
+    return fence - bytes;
+}
+
+static double draw(Bench *bench) {
+    return 2 * hash_to_unit(hash_number(1, bench->draws++)) - 1;
+}
+
+static NumbersOut random_numbers(Bench *bench, size_t count, bool precise) {
+    NumbersOut numbers = {fenced(bench, count * sizeof(double)),
+                          precise ? fenced(bench, count * sizeof(double)) : NULL};
+    for (size_t i = 0; i < count; i++) {
+        numbers.high[i] = draw(bench);
+        if (precise)
+            numbers.low[i] = numbers.high[i] * draw(bench) * 0x1p-54;
+    }
+    return numbers;
+}
+
+static Quad quad(Dd value) {
+    return (Quad)value.high + value.low;
+}
+
+static Quad quad_at(NumbersOut numbers, size_t i) {
+    return quad(numbers_at(numbers_of(numbers), i));
+}
+
+static Quad *quads_of(Bench *bench, NumbersOut numbers, size_t count) {
+    Quad *quads = NEW(&bench->arena, Quad, count);
+    for (size_t i = 0; i < count; i++)
+        quads[i] = quad_at(numbers, i);
+    return quads;
+}
+
+/* As near as a sum of `terms` numbers of about 1 should be. */
+static void assert_near(Quad got, Quad want, size_t terms, bool precise) {
+    double error = fabs((double)(got - want)) / fmax(1, fabs((double)want));
+    if (!(error <= (double)(terms + 1) * (precise ? 0x1p-100 : 0x1p-51)))
+        fail_msg("%.17g is off by %g", (double)got, error);
+}
+
+static const AlgebraKernels *algebra(void) {
+    return kernels()->algebra;
+}
+
+/* ---- Products of matrices ------------------------------------------------------------------- */
+
+static Matrix random_matrix(Bench *bench, size_t rows, size_t columns, bool precise) {
+    size_t stride = columns + 3;
+    NumbersOut numbers = random_numbers(bench, (rows - 1) * stride + columns, precise);
+    return (Matrix){rows, columns, stride, numbers.high, numbers.low};
+}
+
+static void check_product(Bench *bench, const Matrix *a, const Matrix *b, bool precise_out,
+                          CrossPlan plan) {
+    Matrix out = random_matrix(bench, a->rows, b->rows, precise_out);
+    size_t size = (out.rows - 1) * out.stride + out.columns;
+    const Quad *before = quads_of(bench, matrix_row(&out, 0), size);
+    matrix_add_cross_as(&out, a, b, plan);
+    for (size_t at = 0; at < size; at++) {
+        size_t i = at / out.stride;
+        size_t j = at % out.stride;
+        Quad sum = 0;
+        for (size_t k = 0; j < out.columns && k < a->columns; k++)
+            sum += quad(matrix_get(a, i, k)) * quad(matrix_get(b, j, k));
+        if (j <= i || j >= out.columns || !(plan.flags & CROSS_LOWER))
+            assert_near(quad(matrix_get(&out, i, j)),
+                        before[at] + (plan.flags & CROSS_SUBTRACT ? -sum : sum), a->columns,
+                        a->low);
+    }
+}
+
+static void products_are_right_in_every_shape(void **state) {
+    FOR_EACH_CASE(length, precise) {
+        for (unsigned flags = 0; flags <= (CROSS_SUBTRACT | CROSS_LOWER); flags++) {
+            Matrix a = random_matrix(*state, 1 + (index + 5 * flags) % 14, length, precise);
+            Matrix b = random_matrix(*state, 1 + (index * 7 + flags) % 19, length, precise);
+            check_product(*state, &a, &b, precise || (index + flags) % 3,
+                          (CrossPlan){.flags = flags});
+        }
+    }
+}
+
+static void products_cross_strips_panels_and_runs(void **state) {
+    const size_t shapes[][3] = {{205, 101, 9}, {83, 83, 515}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        Matrix a = random_matrix(*state, shapes[i][0], shapes[i][2], false);
+        Matrix b = random_matrix(*state, shapes[i][1], shapes[i][2], false);
+        check_product(*state, &a, &b, true, (CrossPlan){.flags = CROSS_LOWER});
+    }
+}
+
+static void neither_threads_nor_fetching_change_a_bit(void **state) {
+    enum { SIZE = 200, LENGTH = 600 };
+    Bench *bench = *state;
+    Matrix a = random_matrix(bench, SIZE, LENGTH, false);
+    Stretch unreadable = {fenced(bench, 0), 1000};
+    Upcoming upcoming = {&unreadable, &unreadable + 1, 80};
+    const CrossPlan plans[] = {{0}, {.threads = 4}, {.upcoming = &upcoming}};
+    Matrix outs[COUNT_OF(plans)];
+    for (size_t i = 0; i < COUNT_OF(plans); i++) {
+        taut_error error;
+        assert_int_equal(matrix_new(&bench->arena, SIZE, SIZE, true, &outs[i], &error), TAUT_OK);
+        matrix_add_cross_as(&outs[i], &a, &a, plans[i]);
+        assert_memory_equal(outs[i].high, outs[0].high, SIZE * outs[i].stride * sizeof(double));
+        assert_memory_equal(outs[i].low, outs[0].low, SIZE * outs[i].stride * sizeof(double));
+    }
+    assert_ptr_equal(upcoming.next, upcoming.end);
+}
+
+static void transposing_moves_every_entry_and_no_more(void **state) {
+    for (size_t rows = 1; rows < 20; rows++) {
+        for (size_t columns = 1; columns < 19; columns++) {
+            Matrix from = random_matrix(*state, rows, columns, false);
+            Matrix to = random_matrix(*state, columns, rows, false);
+            size_t size = (columns - 1) * to.stride + rows;
+            const Quad *before = quads_of(*state, matrix_row(&to, 0), size);
+            algebra()->transpose(from.high, from.stride, rows, columns, to.high, to.stride);
+            for (size_t at = 0; at < size; at++)
+                assert_true(to.high[at] ==
+                            (at % to.stride < rows
+                                 ? from.high[at % to.stride * from.stride + at / to.stride]
+                                 : (double)before[at]));
+        }
+    }
+}
+
+static void scattered_rows_are_summed_by_cell(void **state) {
+    enum { CELLS = 3, WIDTH = 2 * WIDEST_LANES, SIZE = CELLS * WIDTH };
+    FOR_EACH_CASE(count, precise) {
+        bool scaled = index % 4 < 2;
+        NumbersOut table = random_numbers(*state, SIZE, true);
+        NumbersOut rows = random_numbers(*state, count * WIDTH, precise);
+        NumbersOut entries = random_numbers(*state, count, precise);
+        int32_t *cells = fenced(*state, count * sizeof *cells);
+        Quad *want = quads_of(*state, table, SIZE);
+        for (size_t i = 0; i < count; i++) {
+            size_t cell = hash_number(2, i) % CELLS;
+            cells[i] = (int32_t)cell;
+            for (size_t j = 0; j < WIDTH; j++)
+                want[cell * WIDTH + j] +=
+                    quad_at(rows, i * WIDTH + j) * (scaled ? quad_at(entries, i) : 1);
+        }
+        algebra()->scatter(&(Scatter){table, numbers_of(rows), WIDTH, count, cells,
+                                      scaled ? numbers_of(entries) : (Numbers){0}});
+        for (size_t at = 0; at < SIZE; at++)
+            assert_near(quad_at(table, at), want[at], count, precise || !scaled);
+    }
+}
+
+/* ---- Columns -------------------------------------------------------------------------------- */
+
+static void columns_are_combined_about_their_centres(void **state) {
+    FOR_EACH_CASE(length, precise) {
+        NumbersOut out = random_numbers(*state, length, precise);
+        Quad *want = quads_of(*state, out, length);
+        Summand summands[3];
+        for (size_t j = 0; j < COUNT_OF(summands); j++) {
+            NumbersOut column = random_numbers(*state, length, precise && j != 1);
+            Dd factor = numbers_at(numbers_of(random_numbers(*state, 1, precise)), 0);
+            summands[j] = (Summand){numbers_of(column), j ? draw(*state) : 0, factor};
+            for (size_t i = 0; i < length; i++)
+                want[i] += (quad_at(column, i) - summands[j].centre) * quad(factor);
+        }
+        algebra()->combine(summands, COUNT_OF(summands), length, out);
+        for (size_t i = 0; i < length; i++)
+            assert_near(quad_at(out, i), want[i], COUNT_OF(summands), precise);
+    }
+}
+
+static void arithmetic_and_shifts_work_in_place(void **state) {
+    FOR_EACH_CASE(length, precise) {
+        NumbersOut a = random_numbers(*state, length, precise);
+        NumbersOut b = random_numbers(*state, length, precise);
+        for (Arithmetic operation = ADD; operation <= DIVIDE; operation++) {
+            const Quad *left = quads_of(*state, a, length);
+            algebra()->arithmetic(operation, numbers_of(a), numbers_of(b), length, a);
+            for (size_t i = 0; i < length; i++) {
+                Quad right = quad_at(b, i);
+                const Quad answers[] = {left[i] + right, left[i] - right, left[i] * right,
+                                        left[i] / right};
+                assert_near(quad_at(a, i), answers[operation], 1, precise);
+            }
+        }
+        const Quad *before = quads_of(*state, b, length);
+        algebra()->shift(numbers_of(b), 0.1, length, b);
+        for (size_t i = 0; i < length; i++)
+            assert_near(quad_at(b, i), before[i] - 0.1, 1, precise);
+    }
+}
+
+static void one_odd_cell_is_found_wherever_it_is(void **state) {
+    FOR_EACH_CASE(length, precise) {
+        NumbersOut column = {fenced(*state, length * sizeof(double)),
+                             precise ? fenced(*state, length * sizeof(double)) : NULL};
+        for (size_t odd = 0; odd < length; odd++) {
+            const double cells[] = {NAN, -INFINITY, -2.5, -3, 0x1p70, 0};
+            for (size_t i = 0; i < COUNT_OF(cells); i++) {
+                column.high[odd] = cells[i];
+                assert_int_equal(algebra()->all_finite(column.high, length), i >= 2);
+                Magnitude magnitude = {0};
+                algebra()->widen_magnitude(numbers_of(column), length, &magnitude);
+                assert_true(i < 2 || (magnitude.largest == fabs(cells[i]) &&
+                                      magnitude.inexact == (i == 2 || i == 4)));
+            }
+        }
+    }
+}
+
+static void rows_are_selected_and_weighed_by_their_keys(void **state) {
+    FOR_EACH_CASE(length, outside) {
+        Interval interval = {0, 2, outside};
+        double *keys = random_numbers(*state, length, false).high;
+        for (size_t i = 0; i < length; i++)
+            keys[i] = i % 11 == 5 ? NAN : round(3 * keys[i]);
+        const double *weights = index % 4 < 2 ? random_numbers(*state, length, false).high : NULL;
+        double *weighed = fenced(*state, length * sizeof *weighed);
+        uint16_t *selected = fenced(*state, length * sizeof *selected);
+        algebra()->weigh(keys, interval, weights, length, weighed);
+        size_t count = algebra()->select(keys, interval, length, selected);
+
+        size_t expected = 0;
+        for (size_t i = 0; i < length; i++) {
+            bool chosen = !isnan(keys[i]) && (keys[i] == 0 || keys[i] == 1) != outside;
+            assert_true(weighed[i] == (chosen ? (weights ? weights[i] : 1) : 0));
+            assert_true(!chosen || selected[expected++] == i);
+        }
+        assert_int_equal(count, expected);
+    }
+}
+
+static void errors_without_weight_count_for_nothing(void **state) {
+    for (const size_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
+        double *errors = random_numbers(*state, *length, false).high;
+        double *weights = random_numbers(*state, *length, false).high;
+        Quad want[4] = {0};
+        for (size_t i = 0; i < *length; i++) {
+            weights[i] = fmax(weights[i], 0);
+            Quad error = (Quad)errors[i] - 0.25;
+            const Quad terms[] = {1, error, error * error, error < 0 ? -error : error};
+            for (size_t j = 0; j < COUNT_OF(terms); j++)
+                want[j] += weights[i] * terms[j];
+            errors[i] = weights[i] > 0 ? errors[i] : NAN;
+        }
+        ErrorSums sums = algebra()->error_sums(errors, 0.25, weights, *length);
+        const double got[] = {sums.weight, sums.sum, sums.squares, sums.absolute};
+        for (size_t j = 0; j < COUNT_OF(got); j++)
+            assert_near(got[j], want[j], *length, false);
+    }
+}
+
+static int empty_bench(void **state) {
+    arena_free(&((Bench *)*state)->arena);
+    return 0;
+}
+
+#define ON_THE_BENCH(test) cmocka_unit_test_prestate_setup_teardown(test, NULL, empty_bench, &bench)
+
+int main(void) {
+    Bench bench = {0};
+    const struct CMUnitTest tests[] = {
+        ON_THE_BENCH(products_are_right_in_every_shape),
+        ON_THE_BENCH(products_cross_strips_panels_and_runs),
+        ON_THE_BENCH(neither_threads_nor_fetching_change_a_bit),
+        ON_THE_BENCH(transposing_moves_every_entry_and_no_more),
+        ON_THE_BENCH(scattered_rows_are_summed_by_cell),
+        ON_THE_BENCH(columns_are_combined_about_their_centres),
+        ON_THE_BENCH(arithmetic_and_shifts_work_in_place),
+        ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
+        ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
+        ON_THE_BENCH(errors_without_weight_count_for_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
