@@ -76,6 +76,7 @@ typedef struct {
     double skew, excess_kurtosis;
     InfluentialRow *influential; /* most influential first */
     size_t influential_count;
+    bool in_file; /* otherwise their "lines" are the rows of a table, from 1 */
 } Diagnostics;
 
 struct taut_result {

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+
 from conftest import Command
 
 NOTES = ["overfit", "no_skill", "drift", "hidden_time", "leak"]

@@ -1,6 +1,7 @@
 """Short runs of simulations.py. The bounds allow for chance in so few runs."""
 
 import pytest
+
 from simulations import COVERAGE, DEFECTS, SOUND, rate
 
 
