@@ -54,6 +54,19 @@ DATES = [
     "5 May 99 +0100\n%d %b %y %z",
 ]
 
+OPTIONS = [
+    "charts diagnostics se=hc3 weights=w level=0.5",
+    "loss=absolute charts se=bootstrap",
+    "quantile=0.9 weights=k charts where=x>0",
+    "solver=gd charts se=cluster:h",
+    "coef=1,2 test=3 verbatim",
+    "time=day test=9d gap=2 by=g refit charts",
+    "time=k test_from=2 curve verbatim",
+    "random folds=loo seed=1 charts",
+    "group=g folds=3 metric=mae loss=squared,absolute",
+    "last folds=2 test=20% quantile=0.2 charts",
+]
+
 PARTS = {
     "_rels/.rels": '<r><Relationship Type="/officeDocument" Target="xl/workbook.xml"/></r>',
     "xl/workbook.xml": '<w><workbookPr date1904="0"/><sheet name="S" id="a" state="visible"/></w>',
@@ -97,6 +110,12 @@ def main(taut: str) -> None:
     seeds = {
         "csv": CSV,
         "formula": FORMULAS + [f"y ~ x\n{condition}" for condition in CONDITIONS],
+        "options": [
+            f"{job}{formula}0" + options.replace(" ", "\n")
+            for job in "012"
+            for formula in "0358:;>"
+            for options in OPTIONS
+        ],
         "dates": DATES,
         "xlsx": ["\n".join(PARTS.values()), archive()],
         "model": [model(taut, *arguments) for arguments in fits],

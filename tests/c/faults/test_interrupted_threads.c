@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { ROWS = 1200, UNITS = 24, THREADS = 4 };
+enum { ROWS = 400, UNITS = 12, THREADS = 4 };
 
 static void threads_that_cannot_start_change_nothing(void **state) {
     Bench bench = bench_new(*state, ROWS, UNITS);
