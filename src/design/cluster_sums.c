@@ -23,28 +23,28 @@ ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise) {
     };
 }
 
-static inline void add_product(NumbersOut sums, size_t at, Dd value, double multiplier) {
-    if (!sums.low) {
+static inline void add_product(const KeyedSums *table, size_t row, size_t at, Dd value,
+                               double multiplier) {
+    NumbersOut sums = keyed_sums_row(table, row);
+    if (!table->precise) {
         sums.high[at] += value.high * multiplier;
         return;
     }
-    Dd sum = dd_add_product(numbers_at(numbers_of(sums), at), value, dd(multiplier));
+    Dd sum = dd_add_product((Dd){sums.high[at], sums.low[at]}, value, dd(multiplier));
     sums.high[at] = sum.high;
     sums.low[at] = sum.low;
 }
 
-static void add_dense_row(NumbersOut sums, const Layout *layout, const Numbers *values, size_t row,
-                          double multiplier) {
-    const double *centres = layout->centres;
-    size_t count = layout->dense_count;
-    add_product(sums, 0, dd(1), multiplier);
-    if (!sums.low) {
-        for (size_t v = 0; v < count; v++)
-            sums.high[v + 1] += (values[v].high[row] - centres[v]) * multiplier;
-        return;
+static void add_dense_row(const KeyedSums *table, size_t cluster, const double *centres,
+                          const ClusterInput *input, size_t row) {
+    const Numbers *values = input->rows->values;
+    double multiplier = input->multipliers[row];
+    add_product(table, cluster, 0, dd(1), multiplier);
+    for (size_t v = 0; v + 1 < table->width; v++) {
+        Dd value = table->precise ? dd_add(numbers_at(values[v], row), dd(-centres[v]))
+                                  : dd(values[v].high[row] - centres[v]);
+        add_product(table, cluster, v + 1, value, multiplier);
     }
-    for (size_t v = 0; v < count; v++)
-        add_product(sums, v + 1, dd_add(numbers_at(values[v], row), dd(-centres[v])), multiplier);
 }
 
 /* `clusters` has the cluster of each selected row. */
@@ -67,8 +67,7 @@ static taut_status add_block(KeyedSums *table, const Block *block, const BlockCo
     for (size_t i = 0; i < count; i++) {
         size_t row = entered[i];
         Dd value = block->value == NO_INDEX ? dd(1) : numbers_at(rows->values[block->value], row);
-        add_product(keyed_sums_row(table, places[i]),
-                    (size_t)columns->columns[cells[row]] % RUN_COLUMNS, value,
+        add_product(table, places[i], (size_t)columns->columns[cells[row]] % RUN_COLUMNS, value,
                     input->multipliers[row]);
     }
     return TAUT_OK;
@@ -84,11 +83,8 @@ taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Desi
     for (size_t i = 0; i < count; i++)
         keys[i] = input->clusters ? hash_text(0, input->clusters[input->selected[i]]) : 0;
     TRY(keyed_sums_find(&sums->dense, keys, count, clusters, error));
-    for (size_t i = 0; i < count; i++) {
-        size_t row = input->selected[i];
-        add_dense_row(keyed_sums_row(&sums->dense, clusters[i]), layout, input->rows->values, row,
-                      input->multipliers[row]);
-    }
+    for (size_t i = 0; i < count; i++)
+        add_dense_row(&sums->dense, clusters[i], layout->centres, input, input->selected[i]);
     for (size_t b = 0; b < layout->block_count; b++)
         if (layout->blocks[b].columns)
             TRY(add_block(&sums->sparse, &design->blocks[b], &layout->blocks[b], input, clusters,

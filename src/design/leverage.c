@@ -18,6 +18,7 @@ typedef struct {
     const Matrix *inverse;
     const Design *design;
     const Rows *rows;
+    size_t count;
     NumbersOut half; /* the total so far */
 } Form;
 
@@ -33,9 +34,9 @@ static NumbersOut room_in(const Form *form, Strip *strip) {
 
 static NumbersOut filled(const Form *form, Strip *strip, Dd value) {
     NumbersOut out = room_in(form, strip);
-    for (size_t row = 0, count = form->rows->count; row < count; row++)
+    for (size_t row = 0; row < form->count; row++)
         out.high[row] = value.high;
-    for (size_t row = 0, count = form->rows->count; out.low && row < count; row++)
+    for (size_t row = 0; out.low && row < form->count; row++)
         out.low[row] = value.low;
     return out;
 }
@@ -43,7 +44,7 @@ static NumbersOut filled(const Form *form, Strip *strip, Dd value) {
 static Numbers centred(const Form *form, size_t value, Strip *strip) {
     NumbersOut out = room_in(form, strip);
     kernels()->algebra->shift(form->rows->values[value], form->plane->layout.centres[value],
-                              form->rows->count, out);
+                              form->count, out);
     return numbers_of(out);
 }
 
@@ -51,8 +52,8 @@ static Numbers centred(const Form *form, size_t value, Strip *strip) {
 static void add_products(const Form *form, NumbersOut total, double factor, NumbersOut a,
                          Numbers b) {
     const AlgebraKernels *algebra = kernels()->algebra;
-    algebra->arithmetic(MULTIPLY, numbers_of(a), b, form->rows->count, a);
-    algebra->combine(&(Summand){numbers_of(a), 0, dd(factor)}, 1, form->rows->count, total);
+    algebra->arithmetic(MULTIPLY, numbers_of(a), b, form->count, a);
+    algebra->combine(&(Summand){numbers_of(a), 0, dd(factor)}, 1, form->count, total);
 }
 
 static Dd halved(Dd value) {
@@ -73,7 +74,7 @@ static void add_dense(const Form *form, size_t value) {
         pending[count++] =
             (Summand){form->rows->values[v], layout->centres[v], v < value ? entry : halved(entry)};
         if (count == COUNT_OF(pending) || v == value) {
-            kernels()->algebra->combine(pending, count, form->rows->count, line);
+            kernels()->algebra->combine(pending, count, form->count, line);
             count = 0;
         }
     }
@@ -85,7 +86,7 @@ static Numbers find_entries(const Form *form, size_t index, BlockEntries *entrie
     const Block *block = &form->design->blocks[index];
     const BlockColumns columns = form->plane->layout.blocks[index];
     const int32_t *cells = form->rows->cells[block->grouping];
-    size_t count = form->rows->count;
+    size_t count = form->count;
     for (size_t row = 0; row < count; row++) {
         int32_t column = layout_column_of(&columns, cells[row]);
         int32_t absence = column < 0 ? column : 0;
@@ -105,9 +106,9 @@ static Numbers find_entries(const Form *form, size_t index, BlockEntries *entrie
 static NumbersOut look_up(const Form *form, size_t first, const size_t *places, Strip *strip) {
     Numbers from = numbers_of(matrix_row(form->inverse, first));
     NumbersOut out = room_in(form, strip);
-    for (size_t row = 0, count = form->rows->count; row < count; row++)
+    for (size_t row = 0; row < form->count; row++)
         out.high[row] = from.high[places[row]];
-    for (size_t row = 0, count = form->rows->count; out.low && row < count; row++)
+    for (size_t row = 0; out.low && row < form->count; row++)
         out.low[row] = from.low ? from.low[places[row]] : 0;
     return out;
 }
@@ -130,7 +131,7 @@ static void add_block(const Form *form, size_t index) {
             continue;
         Numbers others = b < index ? find_entries(form, b, &other) : values;
         const size_t *columns = b < index ? other.columns : own.columns;
-        for (size_t row = 0, count = form->rows->count; row < count; row++)
+        for (size_t row = 0; row < form->count; row++)
             other.columns[row] = columns[row] * form->inverse->stride + own.columns[row];
         add_products(form, line, b < index ? 1 : 0.5, look_up(form, 0, other.columns, &strips[1]),
                      others);
@@ -141,7 +142,7 @@ static void add_block(const Form *form, size_t index) {
 void leverage_of_rows(const Plane *plane, const Matrix *inverse, const Design *design,
                       const Rows *rows, double *out) {
     const Layout *layout = &plane->layout;
-    Form form = {plane, inverse, design, rows, {0}};
+    Form form = {plane, inverse, design, rows, rows->count, {0}};
     Strip half;
     form.half = filled(&form, &half, layout->intercept ? halved(matrix_get(inverse, 0, 0)) : dd(0));
     for (size_t v = 0; v < layout->dense_count; v++)

@@ -131,6 +131,7 @@ static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, D
 taut_status diagnose(Job *job, const Fit *fit, Diagnostics **diagnostics) {
     Diagnostics found = {
         .inflation = fit->given ? NULL : list_inflation(job->arena, fit),
+        .in_file = job->executor.source->name != NULL,
         .breusch_pagan = NAN,
         .breusch_pagan_p_value = NAN,
         .durbin_watson = NAN,

@@ -88,9 +88,9 @@ void keyed_sums_add(const KeyedSums *total, const uint32_t *rows, const KeyedSum
     for (size_t i = 0; i < count; i++) {
         NumbersOut to = keyed_sums_row(total, rows[i]);
         Numbers from = numbers_of(keyed_sums_row(part, first + i));
-        if (to.low)
+        if (total->precise)
             kernels()->algebra->combine(&(Summand){from, 0, dd(1)}, 1, total->width, to);
-        for (size_t j = 0; !to.low && j < total->width; j++)
+        for (size_t j = 0; !total->precise && j < total->width; j++)
             to.high[j] += from.high[j];
     }
 }

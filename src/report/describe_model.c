@@ -180,8 +180,8 @@ void describe_diagnostics(const taut_result *result, Document *document) {
     ADD_NUMBER_COLUMNS(table, "Cook's distance", "leverage", "residual");
     for (size_t i = 0; i < checks->influential_count; i++) {
         const InfluentialRow *row = &checks->influential[i];
-        add_cell(table,
-                 phrase(document->arena, "line %s", figure_key((double)row->line, false).text));
+        add_cell(table, phrase(document->arena, "%s %s", checks->in_file ? "line" : "row",
+                               figure_key((double)row->line, false).text));
         add_figure(table, figure(row->cooks_distance, 2));
         add_figure(table, figure(row->leverage, 2));
         add_figure(table, figure(row->residual, 3));
