@@ -23,11 +23,15 @@ typedef struct {
     Verdict *verdicts; /* for each fit */
 } Attempt;
 
-/* Below this many products, the precise pass costs less than starting a process does. */
-static bool is_small(const Job *job) {
+/* Below this many products, the precise pass costs less than starting a process does. Where least
+ * squares is only a start for other losses, its last digits are not worth even that. */
+static bool starts_precise(const Job *job, const FitGroup *group) {
     const double small = 4e6;
+    bool reported = false;
+    for (size_t f = 0; f < group->count; f++)
+        reported |= group->fits[f].loss.kind == LOSS_SQUARED;
     double width = (double)(job->design->value_count + job->design->block_count + 4);
-    return (double)job->executor.source->row_estimate * width * width <= small;
+    return reported && (double)job->executor.source->row_estimate * width * width <= small;
 }
 
 static taut_status gather_sums(Attempt *attempt) {
@@ -140,7 +144,7 @@ static taut_status solve_all(const Attempt *attempt, bool *settled) {
 }
 
 static taut_status fit_squares(Job *job, FitGroup *group) {
-    Attempt attempt = {job, group, arena_child(job->arena), is_small(job), NULL, NULL};
+    Attempt attempt = {job, group, arena_child(job->arena), starts_precise(job, group), NULL, NULL};
     if (!attempt.arena)
         return FAIL_MEMORY(job->error);
     bool rescaled = false;
