@@ -1,0 +1,154 @@
+"""Dask, on worker processes that talk over loopback."""
+
+import itertools
+import logging
+import os
+import signal
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import taut
+
+pytestmark = pytest.mark.filterwarnings("ignore::taut.NoteWarning")
+
+FORMULA = "sales ~ heat + shop + factor(staff)"
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def whole(sales):
+    """Sorted, so that partitions differ in their levels."""
+    sales.loc[::53, "heat"] = np.nan
+    sales["customer"] = sales.index * 7 % 90
+    return sales.sort_values("shop", ignore_index=True)
+
+
+def in_parts(frame):
+    """Ten partitions, which is a tree of merges. Some are empty, and one has a single row."""
+    bounds = [0, 0, 400, 401, 900, 900, 1500, 2000, 2400, 2900, len(frame)]
+    parts = [frame[first:end] for first, end in itertools.pairwise(bounds)]
+    return dd.from_map(lambda part: part, parts, meta=frame[:0])
+
+
+@pytest.mark.usefixtures("client")
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        (taut.fit, {"se": "cluster:customer", "weights": "staff"}),
+        (taut.fit, {"se": "hc3", "diagnostics": True}),
+        (taut.fit, {"loss": "absolute", "weights": "heat"}),
+        (taut.evaluate, {"time": "date"}),
+        (taut.evaluate, {"random": True, "seed": 2, "folds": 3}),
+        (taut.evaluate, {"group": "customer", "quantile": 0.7123, "se": "none"}),
+    ],
+)
+def test_a_cluster_matches_one_process(job, options, whole, assert_same):
+    expected = job(whole, FORMULA, **options).to_dict()
+    assert_same(job(in_parts(whole), FORMULA, **options).to_dict(), expected, 1e-7)
+
+
+@pytest.mark.usefixtures("client")
+def test_predictions_are_lazy_and_keep_the_index(whole, assert_same):
+    model = taut.fit(whole, FORMULA)
+    predictions = model.predict(in_parts(whole), interval=True)
+    assert isinstance(predictions, dd.DataFrame)
+    pd.testing.assert_frame_equal(predictions.compute(), model.predict(whole, interval=True))
+    assert_same(model.score(in_parts(whole)).to_dict(), model.score(whole).to_dict())
+
+
+def die_on_second_reading(part, folder):
+    """Kills the worker that loads the last partition for the first pass after the survey."""
+    if len(part) == 100:
+        with (folder / "readers").open("a") as readers:
+            print(os.getpid(), file=readers)
+        if len((folder / "readers").read_text().split()) == 2:
+            os.kill(os.getpid(), signal.SIGKILL)
+    return part
+
+
+def test_a_fit_survives_a_killed_worker(client, whole, assert_same, tmp_path):
+    workers = set(client.run(os.getpid).values())
+    frame = in_parts(whole).map_partitions(die_on_second_reading, tmp_path, meta=whole[:0])
+    assert_same(taut.fit(frame, FORMULA).to_dict(), taut.fit(whole, FORMULA).to_dict())
+    killed = int((tmp_path / "readers").read_text().split()[1])
+    client.wait_for_workers(2)
+    assert killed in workers - set(client.run(os.getpid).values())
+
+
+# The rest do not depend on where tasks run, and use Dask's scheduler for one process.
+@pytest.fixture
+def _in_process():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_parquet_is_read_for_the_wanted_columns_alone(whole, assert_same, tmp_path, monkeypatch):
+    wide = whole.assign(**{f"unused{index}": 0.5 for index in range(40)})
+    dd.from_pandas(wide, npartitions=6).to_parquet(tmp_path, write_index=False)
+    frame = dd.read_parquet(tmp_path)
+    widths = []
+    answer = taut._dask.answer
+
+    def noting_width(request, partition, *rest):
+        widths.append(partition.shape[1])
+        return answer(request, partition, *rest)
+
+    monkeypatch.setattr(taut._dask, "answer", noting_width)
+    got = taut.evaluate(frame, "sales ~ heat", last=True).to_dict()
+    assert_same(got, taut.evaluate(whole, "sales ~ heat", last=True).to_dict())
+    assert widths[:6] == [wide.shape[1]] * 6
+    assert max(widths[6:]) <= 3
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_a_dated_index_a_filter_and_a_dot_mean_what_they_do_in_pandas(whole, assert_same):
+    whole = whole.assign(order=[f"order {row}" for row in whole.index]).set_index("date")
+    whole = whole.sort_index()[:400]
+    frame = dd.from_pandas(whole, npartitions=40)
+    got = taut.evaluate(frame[frame.staff > 1], "sales ~ .").to_dict()
+    assert_same(got, taut.evaluate(whole[whole.staff > 1], "sales ~ .").to_dict())
+    assert got["split"]["column"] == "date"
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_what_reaches_the_driver_does_not_grow_with_the_rows(whole, caplog):
+    def replies(frame):
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "taut.dask"):
+            taut.fit(dd.from_pandas(frame, npartitions=4), FORMULA)
+        return [record.args[2] for record in caplog.records]
+
+    few, many = replies(whole), replies(pd.concat([whole] * 30, ignore_index=True))
+    assert 0 < sum(many) < 1.5 * sum(few)
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_faults_name_their_row_or_cause(whole, tmp_path):
+    with pytest.raises(taut.Error, match="cluster"):
+        taut.evaluate(in_parts(whole), FORMULA, output=tmp_path / "held-out.csv")
+    with pytest.raises(ZeroDivisionError):
+        taut.fit(in_parts(whole).map_partitions(lambda _: 1 / 0, meta=whole[:0]), FORMULA)
+    whole.loc[[1700, 2500], "heat"] = np.inf
+    with pytest.raises(taut.Error, match="row 1701: "):
+        taut.fit(in_parts(whole), FORMULA)
