@@ -58,15 +58,11 @@ static taut_status measure_points(const Study *study, const Points *points, Role
             (Trial){fit->plane,
                     fit->baseline,
                     {subset_is_empty(rows.train) ? NO_ROWS : fit->rows, rows.test}};
-    Pass pass = {&errors_pass, &request, NULL};
-    Scan scan = {.design = job->design,
-                 .precise = errors_need_precision(&request),
-                 .passes = &pass,
-                 .pass_count = 1};
-    TRY(executor_run(&job->executor, &scan, job->arena));
+    ErrorsState state;
+    TRY(errors_scan(&job->executor, job->design, &request, &state, NULL));
     for (size_t t = 0; t < request.count; t++)
         for (Role part = 0; part < ROLE_COUNT; part++)
-            errors_merge(&errors[t][part], &((ErrorsState *)pass.state)->trials[t][part]);
+            errors_merge(&errors[t][part], &state.trials[t][part]);
     return TAUT_OK;
 }
 

@@ -231,9 +231,10 @@ static void find_baseline_errors(const Scorer *scorer, size_t model, double *tar
         double step = dd_subtract(predictors[fold].baseline, predictors[0].baseline).high;
         for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
             baseline[i] = targets[i] - step;
+        for (size_t i = held->starts[fold]; request->leave_one_out && i < held->starts[fold + 1];
+             i++)
+            baseline[i] /= 1 - held->weights[i] / request->total_weight;
     }
-    for (size_t i = 0; request->leave_one_out && i < held->count; i++)
-        baseline[i] /= 1 - held->weights[i] / request->total_weight;
 }
 
 static Errors errors_in(const Misses *all, const double *inside, size_t from, size_t to) {

@@ -162,14 +162,24 @@ const PassKind errors_pass = {
     .transfer_state = transfer_state,
 };
 
-taut_status errors_measure(Executor *executor, const Design *design, Trial *trial,
-                           Errors errors[ROLE_COUNT], Tally *tally) {
-    Pass pass = {&errors_pass, &(ErrorsRequest){trial, 1}, NULL};
-    Scan scan = {
-        .design = design, .precise = trial->plane.precise, .passes = &pass, .pass_count = 1};
+taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
+                        ErrorsState *state, Tally *tally) {
+    Pass pass = {&errors_pass, request, NULL};
+    Scan scan = {.design = design,
+                 .precise = errors_need_precision(request),
+                 .passes = &pass,
+                 .pass_count = 1};
     TRY(executor_run(executor, &scan, executor->arena));
-    memcpy(errors, ((ErrorsState *)pass.state)->trials[0], ROLE_COUNT * sizeof *errors);
+    *state = *(ErrorsState *)pass.state;
     if (tally)
         *tally = scan.tally;
+    return TAUT_OK;
+}
+
+taut_status errors_measure(Executor *executor, const Design *design, Trial *trial,
+                           Errors errors[ROLE_COUNT], Tally *tally) {
+    ErrorsState state;
+    TRY(errors_scan(executor, design, &(ErrorsRequest){trial, 1}, &state, tally));
+    memcpy(errors, state.trials[0], ROLE_COUNT * sizeof *errors);
     return TAUT_OK;
 }

@@ -39,21 +39,19 @@ static bool is_every_row(Subset rows) {
     return rows.from == -INFINITY && rows.to == INFINITY && !rows.outside;
 }
 
-static taut_status add(const PassContext *context, void *state, const Rows *rows) {
-    const Request *request = context->request;
-    bool target = request->selected == SELECT_TARGET;
-    const double *numbers = target ? rows->values[context->design->dense_count].high : rows->keys;
-    const double *weights = target ? rows->weights.high : NULL;
+static void add_numbers(const Request *request, State *state, const Rows *rows,
+                        const double *numbers, const double *weights) {
     RowIndex selected[BATCH_ROWS];
     double picked[BATCH_ROWS];
     double picked_weights[BATCH_ROWS];
     for (size_t r = 0; r < request->count; r++) {
-        Histogram *histogram = &((State *)state)->histograms[r];
+        Histogram *histogram = &state->histograms[r];
         Subset range = {request->ranges[r].least, nextafter(request->ranges[r].greatest, INFINITY),
                         false};
         size_t in_range =
             rows_select(&(Rows){.keys = numbers, .count = rows->count}, range, selected);
-        if (in_range == rows->count && !target && is_every_row(request->rows)) {
+        if (in_range == rows->count && request->selected == SELECT_KEYS &&
+            is_every_row(request->rows)) {
             histogram_add(histogram, numbers, NULL, in_range);
             continue;
         }
@@ -65,6 +63,15 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
         }
         histogram_add(histogram, picked, picked_weights, count);
     }
+}
+
+static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    const Request *request = context->request;
+    if (request->selected == SELECT_TARGET)
+        add_numbers(request, state, rows, rows->values[context->design->dense_count].high,
+                    rows->weights.high);
+    else
+        add_numbers(request, state, rows, rows->keys, NULL);
     return arena_check(context->arena, context->error);
 }
 
@@ -143,9 +150,9 @@ static taut_status add_known_keys(const Selection *selection, const Request *req
         Rows rows = {.count = left < BATCH_ROWS ? (size_t)left : BATCH_ROWS, .keys = keys};
         keys_of_row_numbers(key, row, rows.count, keys);
         rows.count = sifting ? sift(sieve, keys, rows.count) : rows.count;
-        TRY(add(&context, state, &rows));
+        add_numbers(request, state, &rows, keys, NULL);
     }
-    return TAUT_OK;
+    return arena_check(arena, context.error);
 }
 
 static taut_status run(Selection *selection, const Request *request, Arena *arena, State *state) {
