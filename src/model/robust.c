@@ -3,7 +3,9 @@
  * The corrections for small samples are those of R's sandwich package. */
 #include "model/robust.h"
 
+#include "base/threads.h"
 #include "design/leverage.h"
+#include "kernels/kernels.h"
 #include "model/normal.h"
 #include "model/robust_passes.h"
 
@@ -164,15 +166,56 @@ static taut_status make_bread(const Sandwich *sandwich, Matrix *bread) {
     return arena_check(sandwich->arena, sandwich->job->error);
 }
 
+static bool is_sparse(const Matrix *matrix) {
+    enum { SPARSE_DISADVANTAGE = 16 };
+    size_t entries = 0;
+    for (size_t i = 0; i < matrix->rows; i++)
+        for (size_t j = 0; j < matrix->columns; j++)
+            entries += matrix_get(matrix, i, j).high != 0;
+    return entries * SPARSE_DISADVANTAGE < matrix->rows * matrix->columns;
+}
+
+/* C M. No row is in two levels of one factor, so a large factor leaves M nearly all zeros. */
+static taut_status multiply_half(const Sandwich *sandwich, const Matrix *bread, Matrix *half) {
+    const Matrix *meat = &sandwich->meat;
+    Matrix product;
+    TRY(new_square(sandwich, sandwich->arena, &product));
+    if (!is_sparse(meat)) {
+        CrossPlan plan = {.threads = threads_to_use(sandwich->job->options.threads)};
+        matrix_add_cross_as(&product, bread, meat, plan);
+        *half = product;
+        return TAUT_OK;
+    }
+    for (size_t i = 0; i < meat->rows; i++) {
+        for (size_t j = 0; j < meat->columns; j++) {
+            Summand term = {numbers_of(matrix_row(bread, j)), 0, matrix_get(meat, i, j)};
+            if (term.factor.high != 0)
+                kernels()->algebra->combine(&term, 1, meat->rows, matrix_row(&product, i));
+        }
+    }
+    return matrix_transpose(sandwich->arena, &product, half, sandwich->job->error);
+}
+
+/* Takes each run of dense columns whole, and each factor column's diagonal entry alone. */
 static taut_status multiply_out(const Sandwich *sandwich, Matrix *covariance) {
+    const Layout *layout = &sandwich->fit->plane.layout;
+    size_t count = layout->count;
     Matrix bread;
     Matrix half;
-    TRY(make_bread(sandwich, &bread));
-    TRY(new_square(sandwich, sandwich->arena, &half));
-    TRY(new_square(sandwich, sandwich->job->arena, covariance));
     matrix_mirror(&sandwich->meat);
-    matrix_add_cross(&half, &bread, &sandwich->meat, 0);
-    matrix_add_cross(covariance, &half, &bread, CROSS_LOWER);
+    TRY(make_bread(sandwich, &bread));
+    TRY(multiply_half(sandwich, &bread, &half));
+    TRY(new_square(sandwich, sandwich->job->arena, covariance));
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        bool dense = layout->origins[first].block == DENSE_BLOCK;
+        while (dense && end < count && layout->origins[end].block == DENSE_BLOCK)
+            end++;
+        size_t from = dense ? 0 : first;
+        Matrix left = matrix_part(&half, first, 0, end - first, count);
+        Matrix right = matrix_part(&bread, from, 0, end - from, count);
+        Matrix out = matrix_part(covariance, first, from, left.rows, right.rows);
+        matrix_add_cross(&out, &left, &right, 0);
+    }
     matrix_mirror(covariance);
     return TAUT_OK;
 }

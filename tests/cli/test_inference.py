@@ -125,6 +125,17 @@ def test_small_clusters_in_a_factor_of_many_levels(taut, kernel):
     assert_allclose(field(result, "std_error"), expected.bse, rtol=1e-10, err_msg=kernel)
 
 
+def test_a_factor_of_hundreds_of_levels(taut):
+    table = shops(2500, shop_count=270)
+    taut.table("d.csv", table)
+    levels = np.eye(270)[table["shop"], 1:]
+    matrix = np.column_stack([np.ones(2500), table["x"], levels, table["z"]])
+    for kind in ["hc1", "cluster:shop", "cluster:weight"]:
+        result = taut.json("fit", "d.csv", "y ~ x + factor(shop) + z", "--se", kind)
+        expected = reference(table["y"], matrix, kind, groups=table.get(kind[8:]))
+        assert_allclose(field(result, "std_error"), expected.bse, rtol=1e-8)
+
+
 def exact_errors(matrix, y, kind, groups):
     """The sandwich in 500 digits, from fractions."""
     with mpmath.workdps(500):
