@@ -148,6 +148,10 @@ typedef struct {
     /* The wants and steps that decide whether a row counts in a split (`where`, the target and the
      * key) come first, so that passes which look for cuts can stop there. */
     size_t key_want_count, key_step_count;
+
+    /* Passes need not check that number cells are finite: an earlier one has, or this one's sums
+     * will tell. */
+    bool numbers_trusted;
 } Design;
 
 /* The design lives in `arena`, with its own copy of `spec`. `notes` may be NULL. */

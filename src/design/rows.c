@@ -87,6 +87,8 @@ static void apply_condition(RowMaker *maker) {
 static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
     const Want *want = &maker->recipe.wants[index];
     const Column *column = &maker->batch->columns[index];
+    if (want->form == FORM_NUMBERS && maker->recipe.design->numbers_trusted)
+        return TAUT_OK;
     if (is_complete(column, want->form, maker->batch->rows))
         return TAUT_OK;
     for (size_t row = 0; row < maker->batch->rows; row++) {

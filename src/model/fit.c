@@ -143,13 +143,22 @@ static taut_status solve_all(const Attempt *attempt, bool *settled) {
     return TAUT_OK;
 }
 
+/* Where a cell that is not finite can only be an error, the sums show it for free: they go out of
+ * range, and the precise attempt that follows finds the cell. */
+static bool sums_vouch_for_cells(const Design *design) {
+    return design->spec.refuse_missing && design->where == NO_INDEX && design->weights == NO_INDEX;
+}
+
 static taut_status fit_squares(Job *job, FitGroup *group) {
     Attempt attempt = {job, group, arena_child(job->arena), starts_precise(job, group), NULL, NULL};
     if (!attempt.arena)
         return FAIL_MEMORY(job->error);
     bool rescaled = false;
     for (;;) {
+        bool vouched = sums_vouch_for_cells(job->design);
+        job->design->numbers_trusted = vouched && !attempt.precise && group->rider_count == 0;
         TRY(gather_sums(&attempt));
+        job->design->numbers_trusted = vouched;
         bool settled = false;
         if (attempt.precise && !rescaled && rescale_values(&attempt))
             rescaled = true;

@@ -123,7 +123,7 @@ static taut_status count_cells(const PassContext *context, size_t *counts) {
 static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
     const SumsRequest *request = context->request;
     SumsState *state = opaque;
-    GramInput input = {rows->values, rows->cells, rows->weights};
+    GramInput input = {rows->values, rows->cells, rows->weights, rows->batch->upcoming};
     TRY(count_cells(context, state->cell_counts));
     state->put_off =
         !request->levels_known && crossed_bytes(request, context->design) > MOST_GROWING_BYTES;

@@ -53,6 +53,7 @@ typedef struct {
     const Numbers *values;
     const int32_t *const *cells;
     Numbers weights;
+    Upcoming *upcoming; /* optional */
 } GramInput;
 
 taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_error *error);

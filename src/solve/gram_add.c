@@ -15,8 +15,9 @@ typedef struct GramStage {
 } GramStage;
 
 static size_t stage_capacity(const GramShape *shape) {
-    /* A wide stage leaves the cache anyway, and a longer one revisits the sums less often. */
-    enum { NARROW_ROWS = 256, WIDE_ROWS = 512, WIDE_COLUMNS = 128 };
+    /* Long stages revisit the sums less often. But in a wide one, the rows of a tile have to stay
+     * in the first-level cache while the others pass through it. */
+    enum { NARROW_ROWS = 512, WIDE_ROWS = 384, WIDE_COLUMNS = 128 };
     size_t usual = shape->dense_count < WIDE_COLUMNS ? NARROW_ROWS : WIDE_ROWS;
     size_t enough = (shape->expected_rows / WIDEST_LANES + 1) * WIDEST_LANES;
     return enough < usual ? enough : usual;
@@ -114,7 +115,7 @@ static void add_blocks(const Gram *gram) {
     }
 }
 
-static void flush(const Gram *gram) {
+static void flush(const Gram *gram, Upcoming *upcoming) {
     const GramShape *shape = gram->shape;
     GramStage *stage = gram->stage;
     for (size_t v = 1; shape->weighted && v <= shape->value_count; v++)
@@ -123,7 +124,8 @@ static void flush(const Gram *gram) {
                                        matrix_row(&stage->weighted, v));
     Matrix weighted = matrix_part(&stage->weighted, 0, 0, gram->dense.rows, stage->rows);
     Matrix plain = matrix_part(&stage->values, 0, 0, gram->dense.rows, stage->rows);
-    matrix_add_cross(&gram->dense, &weighted, &plain, CROSS_LOWER);
+    matrix_add_cross_as(&gram->dense, &weighted, &plain,
+                        (CrossPlan){.flags = CROSS_LOWER, .upcoming = upcoming});
     if (shape->block_count)
         add_blocks(gram);
     stage->rows = 0;
@@ -202,7 +204,7 @@ taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selecte
         stage_rows(gram, input, run);
         done += run.count;
         if (run.count == room)
-            flush(gram);
+            flush(gram, input->upcoming);
     }
     gram->rows += (int64_t)count;
     return TAUT_OK;
@@ -210,7 +212,7 @@ taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selecte
 
 void gram_finish(Gram *gram) {
     if (gram->stage && gram->stage->rows)
-        flush(gram);
+        flush(gram, NULL);
     for (size_t v = 0; v < gram->shape->dense_count; v++)
         gram->values[v].as_added = fabs(matrix_get(&gram->dense, v + 1, v + 1).high);
 }

@@ -19,6 +19,8 @@ typedef struct {
     Run *runs;
     size_t run_stride;
     Column *columns;
+    Stretch *stretches; /* room for one for each want */
+    Upcoming upcoming;
     Arena scratch;
     size_t end; /* of the unit */
 } MemoryCursor;
@@ -84,6 +86,7 @@ static taut_status open_cursor(const taut_source *head, const Wants *wants, Aren
     cursor->wants = wants;
     cursor->vectors = NEW_RAW(arena, const Vector *, wants->count);
     cursor->readers = NEW_RAW(arena, VectorReader, wants->count);
+    cursor->stretches = NEW_RAW(arena, Stretch, wants->count);
     cursor->runs = NEW(arena, Run, wants->count);
     cursor->columns = NEW(arena, Column, wants->count);
     TRY(arena_check(arena, error));
@@ -165,6 +168,26 @@ static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *err
     return TAUT_OK;
 }
 
+/* Where the batch that starts at `row` lies. The columns of a row-major matrix share a stretch. */
+static Upcoming memory_from(const MemoryCursor *cursor, size_t row) {
+    Upcoming upcoming = {.next = cursor->stretches, .end = cursor->stretches};
+    Stretch last = {0};
+    for (size_t i = 0; i < cursor->wants->count; i++) {
+        const Vector *vector = cursor->vectors[i];
+        size_t first = row - vector->first_row;
+        if (vector->stride <= 0 || first == vector->length)
+            continue;
+        size_t stride = (size_t)vector->stride;
+        const char *start = vector->data + first * stride;
+        if ((uintptr_t)start - (uintptr_t)last.start < last.bytes)
+            continue;
+        last = (Stretch){start, least(vector->length - first, BATCH_ROWS) * stride};
+        *upcoming.end++ = last;
+        upcoming.row_bytes += stride;
+    }
+    return upcoming;
+}
+
 static taut_status next(Cursor *head, Batch *batch, taut_error *error) {
     MemoryCursor *cursor = (MemoryCursor *)head;
     Position *position = &head->position;
@@ -178,6 +201,8 @@ static taut_status next(Cursor *head, Batch *batch, taut_error *error) {
     if (cursor->scratch.chunks)
         arena_reset(&cursor->scratch);
     TRY(read_columns(cursor, (Span){row, batch->rows}, error));
+    cursor->upcoming = memory_from(cursor, row + batch->rows);
+    batch->upcoming = &cursor->upcoming;
     position->offset += batch->rows;
     position->row += (int64_t)batch->rows;
     position->line += (int64_t)batch->rows;

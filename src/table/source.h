@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "base/upcoming.h"
 #include "table/levels.h"
 #include "table/schema.h"
 
@@ -56,6 +57,7 @@ typedef struct {
     int64_t first_row;
     int64_t first_line;
     const int64_t *lines; /* of each row, or NULL if they follow on from first_line */
+    Upcoming *upcoming;   /* what the next batch will be read from, or NULL */
 } Batch;
 
 static inline int64_t batch_line(const Batch *batch, size_t row) {
