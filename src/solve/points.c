@@ -6,6 +6,24 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* `points` has the room. */
+static void copy_points(Points *points, const Points *from, const uint32_t *rows, size_t count) {
+    for (size_t j = 0; count && j < points_width(points->shape); j++) {
+        double *to = points->numbers + j * points->capacity + points->count;
+        const double *column = from->columns[j];
+        if (!rows)
+            memcpy(to, column, count * sizeof *to);
+        for (size_t i = 0; rows && i < count; i++)
+            to[i] = column[rows[i]];
+    }
+    for (size_t e = 0; count && e < points->shape.entry_count; e++) {
+        int32_t *to = points->indexes + e * points->capacity + points->count;
+        for (size_t i = 0; i < count; i++)
+            to[i] = from->slots[e][rows ? rows[i] : i];
+    }
+    points->count += count;
+}
+
 taut_status points_reserve(Points *points, size_t needed, Arena *arena, taut_error *error) {
     if (points->columns && needed <= points->capacity)
         return TAUT_OK;
@@ -28,8 +46,8 @@ taut_status points_reserve(Points *points, size_t needed, Arena *arena, taut_err
         grown.columns[j] = grown.numbers + j * capacity;
     for (size_t e = 0; e < shape.entry_count; e++)
         grown.slots[e] = grown.indexes + e * capacity;
-    if (points->count)
-        TRY(points_append(&grown, points, NULL, points->count, arena, error));
+    if (points->columns)
+        copy_points(&grown, points, NULL, points->count);
     *points = grown;
     return TAUT_OK;
 }
@@ -37,20 +55,7 @@ taut_status points_reserve(Points *points, size_t needed, Arena *arena, taut_err
 taut_status points_append(Points *points, const Points *from, const uint32_t *rows, size_t count,
                           Arena *arena, taut_error *error) {
     TRY(points_reserve(points, points->count + count, arena, error));
-    for (size_t j = 0; count && j < points_width(points->shape); j++) {
-        double *to = points->numbers + j * points->capacity + points->count;
-        const double *column = from->columns[j];
-        if (!rows)
-            memcpy(to, column, count * sizeof *to);
-        for (size_t i = 0; rows && i < count; i++)
-            to[i] = column[rows[i]];
-    }
-    for (size_t e = 0; count && e < points->shape.entry_count; e++) {
-        int32_t *to = points->indexes + e * points->capacity + points->count;
-        for (size_t i = 0; i < count; i++)
-            to[i] = from->slots[e][rows ? rows[i] : i];
-    }
-    points->count += count;
+    copy_points(points, from, rows, count);
     return TAUT_OK;
 }
 

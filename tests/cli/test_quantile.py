@@ -23,9 +23,14 @@ def test_an_outlier_has_no_pull(taut):
     data = taut.write("d.csv", "x,y\n1,2\n2,4\n3,6\n4,8\n5,100\n")
     result = taut.json("fit", data, "y ~ x", *LAD)
     assert values(result) == [0, 2]
-    assert result["certificate"] == dict(
-        optimal=True, unique=True, objective=90, above=1, on=4, below=0
-    )
+    assert result["certificate"] == {
+        "optimal": True,
+        "unique": True,
+        "objective": 90,
+        "above": 1,
+        "on": 4,
+        "below": 0,
+    }
 
 
 def test_many_optima_are_noted(taut):
@@ -143,14 +148,14 @@ def test_training_errors_are_those_of_the_residuals(taut, rows):
     result = taut.json("fit", data, "y ~ x", "--quantile", 0.8, "--se", "none")
     residuals = y - np.polyval(values(result)[::-1], x + 9000)
     assert result["train"] == pytest.approx(
-        dict(
-            rows=rows,
-            mse=np.mean(residuals**2),
-            rmse=np.mean(residuals**2) ** 0.5,
-            mae=np.mean(np.abs(residuals)),
-            check=np.mean(residuals * (0.8 - (residuals < 0))),
-            r2=1 - np.mean(residuals**2) / y.var(),
-        ),
+        {
+            "rows": rows,
+            "mse": np.mean(residuals**2),
+            "rmse": np.mean(residuals**2) ** 0.5,
+            "mae": np.mean(np.abs(residuals)),
+            "check": np.mean(residuals * (0.8 - (residuals < 0))),
+            "r2": 1 - np.mean(residuals**2) / y.var(),
+        },
         rel=1e-10,
     )
 
