@@ -1,4 +1,5 @@
 /* A result as JSON. What is undefined is null, and what does not apply is absent. */
+#include "base/decimal.h"
 #include "evaluate/inspect.h"
 #include "report/escape.h"
 #include "report/render.h"
@@ -333,16 +334,50 @@ static void put_result(Node node, const taut_result *result) {
     put_notes(node, &result->notes);
 }
 
+/* ---- Text ----------------------------------------------------------------------------------- */
+
 static int append_json(const char *bytes, size_t length, void *out) {
     buffer_append(out, bytes, length);
     return 0;
 }
 
+/* A whole string, a whole number without its sign, or a run of what lies between them. */
+static Text next_token(const char *json) {
+    if (*json >= '0' && *json <= '9')
+        return (Text){json, strspn(json, "0123456789.e+-")};
+    if (*json != '"')
+        return (Text){json, strcspn(json, "0123456789\"")};
+    size_t end = 1;
+    while (json[end] != '"')
+        end += json[end] == '\\' ? 2 : 1;
+    return (Text){json, end + 1};
+}
+
+/* Jansson gives a real 17 digits, so that 0.95 comes out as 0.94999999999999996. */
+static void add_with_shortest_reals(Buffer *out, const char *json) {
+    while (*json) {
+        Text token = next_token(json);
+        json += token.length;
+        Dd real;
+        if (memchr(token.bytes, '.', token.length) && decimal_read(token, &real)) {
+            char digits[DECIMAL_CAPACITY];
+            decimal_write(real.high, digits);
+            buffer_add(out, digits);
+            buffer_add(out, strpbrk(digits, ".e") ? "" : ".0");
+        } else {
+            buffer_append(out, token.bytes, token.length);
+        }
+    }
+}
+
 void render_json(const taut_result *result, Buffer *out) {
     Node root = {json_object(), out->arena};
     put_result(root, result);
-    if (json_dump_callback(root.json, append_json, out, JSON_INDENT(2)) != 0)
+    Buffer dump = {.arena = out->arena};
+    if (json_dump_callback(root.json, append_json, &dump, JSON_INDENT(2)) != 0)
         out->arena->failed = true;
+    if (!out->arena->failed)
+        add_with_shortest_reals(out, buffer_string(&dump));
     buffer_add(out, "\n");
     json_decref(root.json);
 }
