@@ -64,10 +64,11 @@ taut_status outputs_add(Outputs *outputs, const char *path, taut_writer *writer,
                         taut_error *error) {
     static const char standard_output[] = "/dev/stdout";
     if (is_standard_stream(path) || strcmp(path, standard_output) == 0) {
-        if (!outputs->standard_output) {
-            CHECK(claim_place(outputs, "-", error));
-            CHECK(taut_file_begin(standard_output, &outputs->standard_output, error));
-        }
+        if (outputs->standard_output)
+            return REFUSE(error, TAUT_BAD_USAGE, "write one of them to a file",
+                          "two outputs would be mixed on standard output");
+        CHECK(claim_place(outputs, "-", error));
+        CHECK(taut_file_begin(standard_output, &outputs->standard_output, error));
         *writer = taut_file_writer(outputs->standard_output);
         return TAUT_OK;
     }

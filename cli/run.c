@@ -69,7 +69,9 @@ static taut_status open_outputs(Run *run) {
     CHECK(open_output(run, own[OWN_REPORT], &run->report));
     run->options.charts = own[OWN_REPORT] || own[OWN_PLOTS];
     /* An output sent to standard output has it to itself, so that it can be piped on. */
-    return run->outputs.standard_output ? TAUT_OK : open_output(run, "-", &run->summary);
+    if (run->outputs.standard_output && !own[OWN_JSON])
+        return TAUT_OK;
+    return open_output(run, "-", &run->summary);
 }
 
 static taut_status run_job(Run *run) {

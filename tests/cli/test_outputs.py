@@ -2,6 +2,7 @@
 
 import json
 import stat
+from decimal import Decimal
 
 import pytest
 
@@ -73,6 +74,21 @@ def test_replacing_keeps_the_mode_and_the_link(taut):
 def test_an_output_sent_to_standard_output_has_it_alone(taut):
     saved = taut.output("fit", "d.csv", "y ~ x", "--save", "-")
     assert json.loads(saved) == json.loads((taut.folder / "m.json").read_text())
+
+
+@pytest.mark.parametrize("other", ["--json", "--report=-"])
+def test_two_outputs_cannot_share_standard_output(taut, other):
+    assert "two outputs" in taut.error("fit", "d.csv", "y ~ x", "--save=-", other, status=2)
+
+
+def test_json_has_the_shortest_digits_and_leaves_text_alone(taut):
+    name = 'a\\"0.10000000000000001\\'
+    taut.table("e.csv", {name: [1, 2, 4, 5], "y": [2e-30, 4e-30, 7e-30, 8e-30]})
+    literals = []
+    found = json.loads(taut.output("fit", "e.csv", "y ~ .", "--json"), parse_float=literals.append)
+    assert found["coefficients"][1]["name"] == name
+    assert "0.95" in literals
+    assert all(Decimal(literal) == Decimal(repr(float(literal))) for literal in literals)
 
 
 def test_long_piped_output_says_where_it_could_not_wait(taut):
