@@ -44,7 +44,9 @@ static void add_part(Section *table, const char *name, int64_t rows, const char 
 static void remark_on_resampling(Section *section, const taut_result *result) {
     const SplitSummary *split = &result->split;
     const char *how = split_words(section->arena, split);
-    if (split->leave_one_out)
+    if (result->model && result->model->fit.given)
+        add_remark(section, "Split %s: the given coefficients are scored on each fold.", how);
+    else if (split->leave_one_out)
         add_remark(section, "Each row is predicted by a fit on all the others.");
     else if (is_ordered(split))
         add_remark(section,

@@ -110,7 +110,7 @@ Figure figure_percent(double share) {
 Figure figure_ratio(double ratio) {
     if (fabs(ratio) >= 10)
         return figure(ratio, 3);
-    return figure_at(ratio, place_showing(1 - fabs(ratio), -2, -6));
+    return figure_at(ratio, place_showing(fabs(ratio) < 1 ? 1 - fabs(ratio) : 0, -2, -6));
 }
 
 Figure figure_p_value(double p) {

@@ -62,7 +62,10 @@ static const char page_styles[] =
     ".lead,.charts,figure{display:block}\n"
     ".wide svg{display:none}\n"
     ".wide svg+svg{display:block}}\n"
-    "@media print{body{padding:0;font-size:10pt}.taut .scroll{overflow:visible}}\n";
+    "@media print{\n"
+    "body{padding:0 12px;font-size:10pt}\n"
+    ".taut .scroll{overflow:visible}\n"
+    "::details-content{content-visibility:visible}}\n";
 
 static void add_element(Buffer *out, const char *tag, const char *text) {
     buffer_print(out, "<%s>", tag);

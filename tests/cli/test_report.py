@@ -151,6 +151,18 @@ def test_names_and_levels_stay_text(taut, browser):
         assert all(f"</title><b>[{level}]" in text for level in levels[1:5])
 
 
+def test_folded_notes_are_printed(taut, browser):
+    taut.table("d.csv", {name: [1, 2, 4, 3, 9, 7, 8, 5] for name in "abcdef"} | {"y": range(8)})
+    taut.output("fit", "d.csv", "y ~ .", "--report", "r.html")
+    browser.open(taut.folder / "r.html")
+    shown = "document.querySelector('details li').checkVisibility()"
+    assert not browser.evaluate(shown)
+    browser.call("Emulation.setEmulatedMedia", media="print")
+    printed = browser.evaluate(shown)
+    browser.call("Emulation.setEmulatedMedia", media="")
+    assert printed
+
+
 def test_five_hundred_coefficients_stay_legible(taut, browser):
     shops = np.arange(2004) % 501
     taut.table("d.csv", {"shop": shops, "y": shops + np.arange(2004) % 7})

@@ -3,11 +3,15 @@
 import os
 import pty
 import re
+import signal
 import subprocess
+import time
 import unicodedata
 
 import numpy as np
 import pytest
+
+from test_faults import FIT, LARGE_TABLE, wait_until_the_job_runs
 
 TEXTBOOK = """\
 Sales ~ Temperature + Rainfall          given coefficients, 5 rows
@@ -115,6 +119,34 @@ def test_colour_is_for_terminals_that_want_it(taut):
     assert "\x1b" not in on_a_terminal(taut, *arguments, TERM="xterm", NO_COLOR="1")
     assert "\x1b" not in on_a_terminal(taut, *arguments, TERM="dumb")
     assert "\x1b" not in taut.output(*arguments, env={"TERM": "xterm"})
+
+
+def errors_of_a_slow_job(taut, terminal):
+    """What reaches a terminal from a job that is held up for longer than the bar waits."""
+    screen, device = pty.openpty()
+    command = [taut.program, *FIT, "--loss=absolute", "--se=bootstrap"]
+    with subprocess.Popen(
+        command, cwd=taut.folder, stdout=subprocess.DEVNULL, stderr=device, env={"TERM": terminal}
+    ) as process:
+        wait_until_the_job_runs(process)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.6)
+        process.terminate()
+        process.send_signal(signal.SIGCONT)
+    os.write(device, b"$")
+    text = b""
+    while not text.endswith(b"$"):
+        text += os.read(screen, 1 << 16)
+    os.close(device)
+    os.close(screen)
+    return text.decode()
+
+
+def test_a_slow_job_draws_a_bar_and_wipes_it(taut):
+    taut.write("data.csv", LARGE_TABLE)
+    bar = r"\rpass \d+  \[[# ]{30}\] +\d+%\x1b\[K"
+    assert re.fullmatch(rf"({bar})+\r\x1b\[K\$", errors_of_a_slow_job(taut, "xterm"))
+    assert errors_of_a_slow_job(taut, "dumb") == "$"
 
 
 def test_notes_go_to_standard_error(taut):

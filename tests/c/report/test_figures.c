@@ -46,6 +46,7 @@ static void near_perfection_is_not_rounded_to_it(void **state) {
     (void)state;
     assert_figure(figure_ratio(0.9996), "0.9996");
     assert_figure(figure_ratio(1), "1.00");
+    assert_figure(figure_ratio(-1.001), "-1.00");
     assert_figure(figure_percent(0.997), "99.7%");
     assert_figure(figure_percent(0.0002), "0.02%");
     assert_figure(figure_percent(0.68), "68%");
