@@ -34,6 +34,11 @@ static taut_metrics metrics_of(const Errors *errors, ErrorSums sums, Loss loss, 
     return metrics;
 }
 
+static KeyRange keys_of(const Errors *errors) {
+    return errors_are_empty(errors) ? (KeyRange){NAN, NAN}
+                                    : (KeyRange){errors->first_key, errors->last_key};
+}
+
 Scores scores_of(const Design *design, const Fit *fit, const Errors *errors) {
     double scale = design_target(design)->scale;
     const Errors *train = &errors[ROLE_TRAIN];
@@ -43,8 +48,8 @@ Scores scores_of(const Design *design, const Fit *fit, const Errors *errors) {
         .test = metrics_of(test, test->model, fit->loss, scale),
         .baseline = metrics_of(test, test->baseline, fit->loss, scale),
         .baseline_prediction = fit->baseline.high / scale,
-        .train_keys = {train->first_key, train->last_key},
-        .test_keys = {test->first_key, test->last_key},
+        .train_keys = keys_of(train),
+        .test_keys = keys_of(test),
     };
     double baseline_loss = total_loss(fit->loss, test->baseline);
     if (baseline_loss > 0)

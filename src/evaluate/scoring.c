@@ -194,10 +194,10 @@ static void give_up_row(const Scorer *scorer, size_t culprit, size_t fold, size_
     const ScoringRequest *request = scorer->request;
     HeldOut *held = scorer->held;
     const Plane *plane = &request->predictors[culprit * request->fold_count + fold].plane;
+    UnseenCell reason = plane_unseen(plane, scorer->design, scorer->rows, held->rows[i]);
     for (size_t model = 0; model < request->model_count; model++) {
         Errors *errors = &scorer->state->errors[model * request->fold_count + fold][ROLE_TEST];
-        if (errors->unscored++ == 0)
-            errors->unseen = plane_unseen(plane, scorer->design, scorer->rows, held->rows[i]);
+        errors_add_unscored(errors, reason, held->keys[i]);
         matrix_set(&held->residuals, model, i, dd(0));
     }
     held->weights[i] = 0;

@@ -164,38 +164,48 @@ static taut_status scan_two_sources(Study *study) {
     return TAUT_OK;
 }
 
-static taut_status check_unscored(const Study *study) {
+static taut_status fail_for_want_of_test_rows(const Study *study) {
     const Job *job = study->tester;
     const Tally *tally = &study->tallies[ROLE_TEST];
+    if (subset_is_empty(study->split.folds[0].train))
+        return explain_no_rows(job, tally);
+    const char *missing = explain_missing(job, tally);
+    if (*missing)
+        error_set(job->error, TAUT_BAD_DATA,
+                  "no test row can be scored: none is complete, and the table lacks cells in %s\n"
+                  "leave the emptiest columns out of the formula",
+                  missing);
+    else
+        error_set(job->error, TAUT_BAD_DATA, "no test row can be scored: %s",
+                  tally->zero_weight ? "each has a weight of 0"
+                  : tally->excluded  ? "none passes --where"
+                                     : "the table has no rows");
+    return source_locate(job->executor.source, 0, 0, job->error);
+}
+
+static taut_status check_unscored(const Study *study) {
+    const Job *job = study->tester;
     Errors test = {0};
     for (size_t fold = 0; fold < study->split.fold_count; fold++)
         errors_merge(&test, &study->scored.errors[fold][ROLE_TEST]);
-    bool only_test_rows = subset_is_empty(study->split.folds[0].train);
-    if (only_test_rows && test.rows + test.unscored == 0)
-        return explain_no_rows(job, tally);
+    if (test.unscored == 0)
+        return test.rows > 0 ? TAUT_OK : fail_for_want_of_test_rows(study);
     const char *reason = study->split.summary.leave_one_out
                              ? "a level or a value that no other row has"
                              : arena_print(job->arena, "a level that the fit never saw, such as %s",
-                                           test.unscored ? explain_unseen(job, test.unseen) : "");
+                                           explain_unseen(job, test.unseen));
     TRY(arena_check(job->arena, job->error));
-    if (test.rows > 0) {
-        if (test.unscored > 0)
-            notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.",
-                      grouped(test.unscored).text, grouped(test.rows + test.unscored).text,
-                      plural(test.unscored, "has", "have"), reason,
-                      plural(test.unscored, "is", "are"));
-        return TAUT_OK;
-    }
-    if (test.unscored == 0)
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no test row can be scored: there is none with every cell that the model needs\n"
-                  "inspect shows where cells are missing");
-    else
+    if (test.rows == 0) {
         error_set(job->error, TAUT_BAD_DATA,
                   "no test row can be scored: each has %s\n"
                   "leave that column out of the formula, or split the rows another way",
                   reason);
-    return source_locate(job->executor.source, 0, 0, job->error);
+        return source_locate(job->executor.source, 0, 0, job->error);
+    }
+    notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.",
+              grouped(test.unscored).text, grouped(test.rows + test.unscored).text,
+              plural(test.unscored, "has", "have"), reason, plural(test.unscored, "is", "are"));
+    return TAUT_OK;
 }
 
 taut_status study_score(Study *study) {

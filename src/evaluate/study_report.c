@@ -93,7 +93,7 @@ static taut_status report_levels(const Study *study, taut_result *result) {
     Pool pool = {.has_intervals = !isnan(result->scores.test.coverage)};
     for (size_t level = 0; level < study->scored.level_count; level++) {
         const Errors *errors = &study->scored.levels[level];
-        if (errors->rows + errors->unscored == 0)
+        if (errors_are_empty(errors))
             continue;
         pool.errors[ROLE_TEST] = *errors;
         result->by_levels[result->by_level_count++] = (LevelScore){

@@ -11,22 +11,29 @@ static void add_sums(ErrorSums *total, ErrorSums part) {
 
 /* The spreads combine by the update of Chan, Golub and LeVeque. */
 void errors_merge(Errors *total, const Errors *part) {
+    if (errors_are_empty(part))
+        return;
+    bool first = errors_are_empty(total);
+    total->first_key = first ? part->first_key : fmin(total->first_key, part->first_key);
+    total->last_key = first ? part->last_key : fmax(total->last_key, part->last_key);
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
     if (part->rows == 0)
         return;
-    bool first = total->rows == 0;
     double share = part->model.weight / (total->model.weight + part->model.weight);
     double step = part->mean - total->mean;
     total->spread += part->spread + step * step * total->model.weight * share;
     total->mean += step * share;
-    total->first_key = first ? part->first_key : fmin(total->first_key, part->first_key);
-    total->last_key = first ? part->last_key : fmax(total->last_key, part->last_key);
     total->rows += part->rows;
     total->covered += part->covered;
     add_sums(&total->model, part->model);
     add_sums(&total->baseline, part->baseline);
+}
+
+void errors_add_unscored(Errors *total, UnseenCell reason, double key) {
+    errors_merge(total,
+                 &(Errors){.unscored = 1, .unseen = reason, .first_key = key, .last_key = key});
 }
 
 bool errors_need_precision(const ErrorsRequest *request) {
@@ -103,8 +110,8 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
         for (size_t row = 0; !all_scored && row < rows->count; row++) {
             if (!isnan(residuals[row]) || weights[row] == 0)
                 continue;
-            if (totals[role].unscored++ == 0)
-                totals[role].unseen = plane_unseen(&trial->plane, design, rows, row);
+            errors_add_unscored(&totals[role], plane_unseen(&trial->plane, design, rows, row),
+                                rows->keys[row]);
             weights[row] = 0;
         }
         Errors errors = errors_of(&(Misses){.count = rows->count,

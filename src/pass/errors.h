@@ -33,7 +33,7 @@ typedef struct {
     ErrorSums model;
     ErrorSums baseline;
     double mean, spread; /* of the target less some origin: its mean, and squares about that */
-    double first_key, last_key;
+    double first_key, last_key; /* of the unscored rows too */
 } Errors;
 
 typedef struct {
@@ -58,6 +58,12 @@ Errors errors_of(const Misses *misses);
 static inline const double *ordered_keys(const Design *design, const double *keys) {
     return design->spec.key.kind == KEY_TIME || design->spec.key.kind == KEY_ROW ? keys : NULL;
 }
+
+static inline bool errors_are_empty(const Errors *errors) {
+    return errors->rows + errors->unscored == 0;
+}
+
+void errors_add_unscored(Errors *total, UnseenCell reason, double key);
 
 /* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);

@@ -1,5 +1,9 @@
 #include "pass/select.h"
 
+#include "base/threads.h"
+
+#include <stdatomic.h>
+
 typedef struct {
     Selected selected;
     Subset rows;
@@ -131,28 +135,78 @@ static size_t sift(const bool sieve[SIEVE_CELLS], double *keys, size_t count) {
     return kept;
 }
 
+/* A long table's keys are made in so many parts, whatever the threads. */
+enum { MOST_PARTS = 8, ROWS_FOR_PARTS = 1 << 19 };
+
+typedef struct {
+    const Selection *selection;
+    const Request *request;
+    bool sifting;
+    bool sieve[SIEVE_CELLS];
+    size_t part_count;
+    atomic_size_t next_part;
+    Arena arenas[MOST_PARTS];
+    State states[MOST_PARTS];
+} KnownKeys;
+
+static void add_part(KnownKeys *known, size_t part) {
+    const Selection *selection = known->selection;
+    int64_t length = selection->tally.read / (int64_t)known->part_count;
+    int64_t end =
+        part + 1 < known->part_count ? length * (int64_t)(part + 1) : selection->tally.read;
+    double keys[BATCH_ROWS];
+    for (int64_t row = length * (int64_t)part; row < end; row += BATCH_ROWS) {
+        Rows rows = {.count = end - row < BATCH_ROWS ? (size_t)(end - row) : BATCH_ROWS,
+                     .keys = keys};
+        keys_of_row_numbers(selection->design->spec.key, row, rows.count, keys);
+        rows.count = known->sifting ? sift(known->sieve, keys, rows.count) : rows.count;
+        add_numbers(known->request, &known->states[part], &rows, keys, NULL);
+    }
+}
+
+static void add_parts(void *opaque, size_t thread) {
+    (void)thread;
+    KnownKeys *known = opaque;
+    for (size_t part = known->next_part++; part < known->part_count; part = known->next_part++)
+        add_part(known, part);
+}
+
+static taut_status gather_known_keys(KnownKeys *known, Arena *arena, State *state) {
+    const Executor *executor = known->selection->executor;
+    PassContext context = {known->selection->design, known->request, false, arena, executor->error};
+    TRY(start(&context, state));
+    for (size_t part = 0; part < known->part_count; part++) {
+        PassContext own = context;
+        own.arena = &known->arenas[part];
+        TRY(start(&own, &known->states[part]));
+    }
+    size_t threads = known->part_count > 1 ? threads_to_use(executor->options->threads) : 1;
+    run_workers(threads < known->part_count ? threads : known->part_count, add_parts, known);
+    for (size_t part = 0; part < known->part_count; part++) {
+        TRY(arena_check(&known->arenas[part], executor->error));
+        TRY(merge(&context, state, &known->states[part]));
+    }
+    return TAUT_OK;
+}
+
 static taut_status add_known_keys(const Selection *selection, const Request *request, Arena *arena,
                                   State *state) {
-    KeySpec key = selection->design->spec.key;
-    PassContext context = {selection->design, request, false, arena, selection->executor->error};
-    TRY(start(&context, state));
-    bool sifting = key.kind == KEY_RANDOM && !is_survey(request);
-    bool sieve[SIEVE_CELLS] = {0};
-    for (const Bin *range = request->ranges; sifting && range < request->ranges + request->count;
-         range++)
-        for (int cell = (int)(range->least * SIEVE_CELLS); cell <= range->greatest * SIEVE_CELLS;
+    KnownKeys known = {
+        .selection = selection,
+        .request = request,
+        .sifting = selection->design->spec.key.kind == KEY_RANDOM && !is_survey(request),
+        .part_count = selection->tally.read < ROWS_FOR_PARTS ? 1 : MOST_PARTS,
+    };
+    for (size_t r = 0; known.sifting && r < request->count; r++) {
+        Bin range = request->ranges[r];
+        for (int cell = (int)(range.least * SIEVE_CELLS); cell <= range.greatest * SIEVE_CELLS;
              cell++)
-            sieve[cell] = true;
-
-    double keys[BATCH_ROWS];
-    for (int64_t row = 0; row < selection->tally.read; row += BATCH_ROWS) {
-        int64_t left = selection->tally.read - row;
-        Rows rows = {.count = left < BATCH_ROWS ? (size_t)left : BATCH_ROWS, .keys = keys};
-        keys_of_row_numbers(key, row, rows.count, keys);
-        rows.count = sifting ? sift(sieve, keys, rows.count) : rows.count;
-        add_numbers(request, state, &rows, keys, NULL);
+            known.sieve[cell] = true;
     }
-    return arena_check(arena, context.error);
+    taut_status status = gather_known_keys(&known, arena, state);
+    for (size_t part = 0; part < known.part_count; part++)
+        arena_free(&known.arenas[part]);
+    return status;
 }
 
 static taut_status run(Selection *selection, const Request *request, Arena *arena, State *state) {

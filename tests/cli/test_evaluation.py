@@ -305,3 +305,14 @@ def test_results_have_the_same_bits_on_any_number_of_threads(taut, split):
         summary = taut.output("evaluate", name, FORMULA, *options, "--threads", threads)
         runs.add((summary, (taut.folder / "out.csv").read_text()))
     assert len(runs) == 1
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_memory_does_not_grow_with_the_rows(taut, split):
+    block = "".join(f"{i % 97},{i % 89},{i},{i % 101}\n" for i in range(10_000))
+    peaks = []
+    for repeats in (50, 250):
+        name = taut.write("d.csv", "x,y,t,shop\n" + block * repeats)
+        options = [*SPLITS[split], "--folds", 10, "--threads", 2]
+        peaks.append(taut.peak_mebibytes("evaluate", name, "y ~ x", *options))
+    assert peaks[1] - peaks[0] < 12  # a double for each further row would take 15

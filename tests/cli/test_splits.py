@@ -172,6 +172,25 @@ def test_a_test_file_may_order_its_columns_otherwise(taut):
     assert result["test"]["mse"] == pytest.approx((1 + 9) / 2)
 
 
+def test_a_long_table_is_cut_exactly(taut):
+    rows = 600_001
+    name = taut.write("d.csv", "y\n" + "1\n" * rows)
+    assert taut.json("evaluate", name, "y ~ 1", "--last")["test"]["rows"] == 120_001
+    folds = taut.json("evaluate", name, "y ~ 1", "--folds", 7)["folds"]
+    assert [fold["test"]["rows"] for fold in folds] == list(np.diff(rows * np.arange(8) // 7))
+
+
+def test_the_test_period_includes_its_unscored_rows(taut):
+    name = taut.write("d.csv", "t,g,y\n1,a,1\n2,a,2\n3,a,4\n4,b,3\n")
+    test = taut.json("evaluate", name, "y ~ g", "--time", "t", "--test", 2)["test"]
+    assert (test["first"], test["last"], test["unscored"]) == (3, 4, 1)
+
+
+def test_a_column_that_the_test_rows_lack_is_named(taut):
+    name = taut.write("d.csv", "x,y\n1,1\n2,2\n3,4\n,3\n")
+    assert "lacks cells in x (1)" in taut.error("evaluate", name, "y ~ x", "--last")
+
+
 def test_a_backtest_never_sees_the_future(taut):
     name = taut.write("d.csv", "day,y\n5,9\n1,1\n6,11\n3,5\n2,3\n4,7\n")
     result = taut.json("evaluate", name, "y ~ 1", "--time", "day", "--folds", 2)
