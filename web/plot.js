@@ -48,7 +48,9 @@ class Plot {
 
   setAxes(axes) {
     const CHARACTER = 7.2;
-    const { width, height } = this.svg.getBoundingClientRect();
+    const LEAST_SIZE = 200; // a hidden page has no size at all
+    const bounds = this.svg.getBoundingClientRect();
+    const [width, height] = [bounds.width, bounds.height].map((size) => Math.max(size, LEAST_SIZE));
     const widest = (values) => CHARACTER * Math.max(...values.map((v) => exactFigure(v).length));
     const rows = ticks(axes.y, height / 60);
     const left = 12 + widest(rows);

@@ -272,3 +272,20 @@ def test_a_long_file_is_sampled_and_says_so(page, taut):
     assert "sample of 2,000" in page.load(taut.folder / "d.csv")
     assert [point[0] for point in page.points()] == x[::3]
     assert_matches_the_command(page, taut)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,5\n2,5\n3,5\n",
+        "1,2\n2,4\n3,6\n3,6\n",
+        "0,0\n1,1\n",
+        "1e-90,3e120\n2e-90,1e120\n4e-90,8e120\n",
+        "1,0\n1.000000001,9\n1.000000003,4\n",
+    ],
+)
+def test_degenerate_and_extreme_points_are_drawn(page, taut, rows):
+    page.load(taut.folder / taut.write("d.csv", "x,y\n" + rows))
+    assert not re.search("NaN|Infinity", page.each("main", "e.innerHTML")[0])
+    assert len(page.each(".axes .up", "e.textContent")) >= 2
+    assert page.numbers()["on"] >= 2
