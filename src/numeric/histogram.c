@@ -44,7 +44,7 @@ static bool cover(Histogram *histogram, unsigned shift) {
         (greatest >> histogram->shift) - histogram->first < BIN_COUNT)
         return true;
     Histogram old = *histogram;
-    histogram->bins = NEW_RAW(histogram->arena, Bin, BIN_COUNT);
+    histogram->bins = old.spare ? old.spare : NEW_RAW(histogram->arena, Bin, BIN_COUNT);
     if (!histogram->bins) {
         *histogram = old;
         return false;
@@ -60,6 +60,7 @@ static bool cover(Histogram *histogram, unsigned shift) {
     for (size_t i = 0; i < BIN_COUNT; i++)
         histogram->bins[i] = EMPTY;
     place_all(histogram, old.bins, old.count);
+    histogram->spare = old.capacity >= BIN_COUNT ? old.bins : NULL;
     return true;
 }
 

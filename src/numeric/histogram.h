@@ -19,6 +19,7 @@ typedef struct {
     Bin whole;
     Bin *bins; /* one for each number, in no order; or, once `binned`, in order */
     size_t count, capacity;
+    Bin *spare; /* room for the next widening, since an arena takes nothing back */
     bool binned;
     unsigned shift;
     uint64_t first; /* bins[i] holds the numbers whose bits, shifted, are first + i */

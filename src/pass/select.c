@@ -21,20 +21,19 @@ static bool is_survey(const Request *request) {
 
 /* A survey's bins serve every rank. Later passes hope to keep all that is left, and end there. */
 static size_t most_kept(const Request *request) {
-    enum { IN_A_SURVEY = 4096, IN_ALL = 1 << 17 };
+    enum { IN_A_SURVEY = 4096, IN_ALL = 1 << 16 };
     size_t share = is_survey(request) ? 0 : IN_ALL / request->count;
     return share > IN_A_SURVEY ? share : IN_A_SURVEY;
 }
 
 static taut_status start(const PassContext *context, void *state) {
     const Request *request = context->request;
-    KeyKind key = context->design->spec.key.kind;
-    bool hashes = request->selected == SELECT_KEYS && (key == KEY_RANDOM || key == KEY_GROUP);
+    /* Keys often start at 0, whose neighbourhood would otherwise take nearly all the bins. */
+    double offset = request->selected == SELECT_KEYS && is_survey(request) ? 1 : 0;
     Histogram *histograms = NEW(context->arena, Histogram, request->count);
     for (size_t r = 0; histograms && r < request->count; r++)
-        histograms[r] = (Histogram){.arena = context->arena,
-                                    .most_kept = most_kept(request),
-                                    .offset = hashes && is_survey(request)};
+        histograms[r] =
+            (Histogram){.arena = context->arena, .most_kept = most_kept(request), .offset = offset};
     ((State *)state)->histograms = histograms;
     return arena_check(context->arena, context->error);
 }
