@@ -121,9 +121,13 @@ void sampling_plan_from_round(SurveyRequest *request, SamplingAim aim, Round *ro
     /* The plane is about sqrt(p * variance) rows from the optimum. The band is several times that,
      * and for a narrow model enough more that round_move can spare the last scan. */
     double dimension = (double)sample->shape.dimension;
-    double safety = dimension < 25 ? 20 : 8;
+    double safety = dimension < 25 ? 20 : 12;
     double band = safety * sqrt(dimension * variance) + 16 * dimension + 32;
-    double size = aim.economical ? fmin(size_with_band(band, aim.rows), aim.budget) : aim.budget;
+    double size = size_with_band(band, aim.rows);
+    /* A sample that would end the search is worth going somewhat over the budget for. */
+    double affordable = fmin(2.5 * aim.budget, sampling_largest_size(sample->shape));
+    if (!aim.economical || size > affordable)
+        size = aim.budget;
     plan_size(request, aim.rows, size + fmin(tied, aim.budget));
     request->sampling.reach = reach_for((Crowd){nearness, multiples, off}, size);
     request->sampling.tie_reach =
