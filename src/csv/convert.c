@@ -43,12 +43,13 @@ static void widen_for(NumberShape *shape, Text field) {
     size_t size = 0;
     for (size_t i = 0; i < field.length; i++) {
         char byte = field.bytes[i];
-        if (is_digit(byte) || byte == shape->mark)
-            size++;
-        else if ((byte | ' ') == 'e')
+        size += is_digit(byte) || byte == '.' || byte == ',';
+        if ((byte | ' ') == 'e')
             shape->exponents = true;
-        else if (byte != '-')
+        else if (byte == '"' || byte == ' ')
             shape->wrapped = true;
+        else if (!is_digit(byte) && byte != shape->mark && byte != '-')
+            shape->adorned |= byte != '+' || i == 0 || (field.bytes[i - 1] | ' ') != 'e';
     }
     if (size > 8 * shape->words)
         shape->words = (size + 7) / 8;
@@ -65,7 +66,7 @@ static uint64_t retry_loosely(Converter *converter, const Fields *fields, size_t
                &fields->bounds[(size_t)__builtin_ctzll(bits) * fields->stride], 2 * sizeof *bounds);
 
     NumberShape loosest = converter->shape;
-    loosest.exponents = true;
+    loosest.wrapped = loosest.adorned = loosest.exponents = true;
     double high[TILE_FIELDS];
     double low[TILE_FIELDS];
     uint64_t failed = kernels()->scanning->convert(&again, &loosest, high, low);
@@ -95,7 +96,7 @@ static taut_status convert_numbers(Converter *converter, const Fields *fields, s
     NumberShape *shape = &converter->shape;
     uint64_t left = kernels()->scanning->convert(fields, shape, converter->high + row,
                                                  converter->low ? converter->low + row : NULL);
-    if (left && !shape->exponents)
+    if (left)
         left = retry_loosely(converter, fields, row, left);
     for (; left; left &= left - 1) {
         *failed = (size_t)__builtin_ctzll(left);

@@ -61,13 +61,6 @@ taut_status piece_read_record(Piece *piece, uint64_t offset, size_t length, taut
     }
 }
 
-static int64_t count_line_breaks(const char *bytes, size_t length) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < length; i++)
-        count += (uint32_t)((bytes[i] == '\n') | ((bytes[i] == '\r') & (bytes[i + 1] != '\n')));
-    return count;
-}
-
 bool piece_take_record(Piece *piece, Record *record) {
     const char *bytes = piece->bytes;
     const uint32_t *bounds = piece->bounds + piece->taken;
@@ -79,7 +72,8 @@ bool piece_take_record(Piece *piece, Record *record) {
         return false;
     *record = (Record){bytes, bounds, fields, 1};
     if (piece->found.quoted_breaks)
-        record->lines += count_line_breaks(bytes + bounds[0] + 1, bounds[fields] - bounds[0] - 1);
+        record->lines += (int64_t)kernels()->scanning->count_lines(bytes + bounds[0] + 1,
+                                                                   bounds[fields] - bounds[0] - 1);
     piece->taken += fields + (bytes[bounds[fields]] == '\r' && bytes[bounds[fields] + 1] == '\n');
     return true;
 }

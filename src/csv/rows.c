@@ -70,8 +70,9 @@ static taut_status check_quotes(const Record *record, taut_error *error) {
     return TAUT_OK;
 }
 
-static taut_status check_record(const Grid *grid, const Record *record, taut_error *error) {
-    if (record->lines > 1)
+static taut_status check_record(const RowReader *reader, const Record *record, taut_error *error) {
+    const Grid *grid = reader->grid;
+    if (record->lines > 1 && reader->piece.found.loose_quotes)
         TRY(check_quotes(record, error));
     if (record->fields == grid->fields || record->fields == grid->columns)
         return TAUT_OK;
@@ -109,7 +110,7 @@ static taut_status take_irregular_rows(RowReader *reader, Block *block, taut_err
         bool blank = record.fields != grid->fields && grid->columns > 1 && !record_width(&record);
         if (!blank) {
             /* The rows before a bad one go first, in case they hold an earlier fault. */
-            if (check_record(grid, &record, error) != TAUT_OK) {
+            if (check_record(reader, &record, error) != TAUT_OK) {
                 if (rows > 0)
                     break;
                 return error->status;

@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     size_t breaks;      /* the CRs and LFs among them */
     bool quoted_breaks; /* some CR or LF lies inside quotes */
+    bool loose_quotes;  /* some field may go on after its closing quote */
 } Separators;
 
 /* Field i is what lies between the offsets bounds[i * stride] and bounds[i * stride + 1] of
@@ -29,8 +30,9 @@ typedef struct {
 /* What a column's numbers are expected to look like. The narrower, the faster. */
 typedef struct {
     size_t words;   /* of 8 characters, besides a minus sign */
-    bool wrapped;   /* allow quotes, spaces, and a plus, dollar or percent sign */
-    bool exponents; /* allow those and an exponent, with the most words */
+    bool wrapped;   /* allow quotes and spaces */
+    bool adorned;   /* allow separators of thousands, and + $ £ € or % */
+    bool exponents; /* allow an exponent, with the most words */
     char mark;      /* the decimal mark, or 0 for whole numbers only */
     /* What stands for a missing value, as an empty field does: up to 8 bytes that do not end in a
      * digit, placed at the end of the word. */
@@ -44,6 +46,10 @@ typedef struct {
      *
      * A quote opens a field only at its start, spaces aside. Inside, two quotes stand for one. */
     Separators (*separate)(const char *bytes, size_t length, char delimiter, uint32_t *offsets);
+
+    /* Counts the lines that end in the text, at a CR, an LF or both, whatever its quotes. It may
+     * read SCAN_BLOCK bytes more. */
+    size_t (*count_lines)(const char *bytes, size_t length);
 
     /* Converts up to TILE_FIELDS fields, as decimal_read would, with NaN for a missing value.
      * Returns a bit for each field that it could not convert. Values do not depend on the shape.

@@ -3,4 +3,4 @@
 #include "kernels/scanning_numbers.h"
 #include "kernels/scanning_separators.h"
 
-static const ScanningKernels scanning_kernels = {find_separators, convert_numbers};
+static const ScanningKernels scanning_kernels = {find_separators, count_lines, convert_numbers};

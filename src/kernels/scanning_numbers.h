@@ -14,88 +14,44 @@
 
 #include "kernels/bytes.h"
 #include "kernels/scanning.h"
+#include "kernels/scanning_affixes.h"
 
 enum {
     EXACT_TENS = 22,      /* 10^22 is the last power that a double holds */
-    MOST_PLACES = 44,     /* and two doubles hold its square */
     MOST_CHARACTERS = 23, /* so that the digits before the last eight are exact in a double */
+    LEAP = 16,            /* places between the powers that two doubles hold, below */
+    LEAPS = 8,
 };
 
-static const double tens[MOST_PLACES + 1] = {
-    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14,
-    1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1e23, 1e24, 1e25, 1e26, 1e27, 1e28, 1e29,
-    1e30, 1e31, 1e32, 1e33, 1e34, 1e35, 1e36, 1e37, 1e38, 1e39, 1e40, 1e41, 1e42, 1e43, 1e44};
+/* The spare entries are for lanes that hold no number. */
+static const double tens[8 * MOST_NUMBER_WORDS + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-/* What rounding took from each of the above. */
-static const double tens_low[MOST_PLACES + 1] = {[EXACT_TENS + 1] = 8388608.0,
-                                                 16777216.0,
-                                                 -905969664.0,
-                                                 -4764729344.0,
-                                                 -13287555072.0,
-                                                 416880263168.0,
-                                                 8566849142784.0,
-                                                 -19884624838656.0,
-                                                 364103705034752.0,
-                                                 -5366162204393472.0,
-                                                 54424769012957184.0,
-                                                 544247690129571840.0,
-                                                 3136633892082024448.0,
-                                                 -42420637374017961984.0,
-                                                 461237341797878857728.0,
-                                                 2251190176543965970432.0,
-                                                 60290833628396821413888.0,
-                                                 -303786028427003666890752.0,
-                                                 -620008645040778319495168.0,
-                                                 -44885712678075916785549312.0,
-                                                 -139372116959414099130712064.0,
-                                                 -8821361405306422640701865984.0};
+/* Each power of 10^LEAP, and what rounding took from it. */
+static const double leaps_high[LEAPS] = {1e0, 1e16, 1e32, 1e48, 1e64, 1e80, 1e96, 1e112};
+static const double leaps_low[LEAPS] = {0,
+                                        0,
+                                        -5366162204393472.0,
+                                        -4.38458430450762e+31,
+                                        -2.1320419009454396e+47,
+                                        -2.6609864708367274e+61,
+                                        -4.9861653971908895e+79,
+                                        6.988006530736956e+95};
 
 typedef struct {
     /* Word 0 is a field's last. Gathered as text, and parsed in place to a digit in each byte. */
     uint64_t words[MOST_NUMBER_WORDS][TILE_FIELDS];
-    uint64_t outlines[TILE_FIELDS]; /* the length, above the first byte: one store for both */
+    /* From the top, to share one store: the length, the first digit if adorned, the first byte. */
+    uint64_t outlines[TILE_FIELDS];
     int64_t exponents[TILE_FIELDS];
 
-    /* From parse. The value is the digits x 10^zeros / 10^places, ORed with signs. */
-    uint64_t zeros[TILE_FIELDS], places[TILE_FIELDS];
-    uint64_t signs[TILE_FIELDS]; /* the sign bit, or the bits of a NaN */
+    /* From parse. The value is the digits x 10^zeros / 10^(places + LEAP x leaps). */
+    uint64_t zeros[TILE_FIELDS], places[TILE_FIELDS], leaps[TILE_FIELDS];
+    uint64_t signs[TILE_FIELDS]; /* to OR with it: the sign bit, or the bits of a NaN */
 } NumberTile;
 
-KERNEL_INLINE bool is_decimal_digit(char byte) {
-    return (uint8_t)(byte - '0') < 10;
-}
-
-/* Takes an exponent off the end of a field: e5, e-5, E+05 and the like. */
-KERNEL_INLINE int64_t take_exponent(const char *start, const char **end) {
-    const char *digits = *end - 1 - is_decimal_digit((*end)[-2]);
-    bool negative = digits[-1] == '-';
-    const char *letter = digits - 1 - (negative | (digits[-1] == '+'));
-    if ((*letter | ' ') != 'e' || letter <= start || !is_decimal_digit(letter[-1]) ||
-        !is_decimal_digit((*end)[-1]))
-        return 0;
-    int64_t size = (*end)[-1] - '0' + (*end - digits - 1) * 10 * (*digits - '0');
-    *end = letter;
-    return negative ? -size : size;
-}
-
-KERNEL_INLINE void take_wrapping(const char **start, const char **end) {
-    while (**start == ' ' && *start < *end)
-        ++*start;
-    while ((*end)[-1] == ' ' && *start < *end)
-        --*end;
-    if (**start == '"' && (*end)[-1] == '"' && *end - *start > 1) {
-        ++*start;
-        --*end;
-    }
-    if (*end - *start < 2)
-        return;
-    if ((**start == '+' || **start == '$') && is_decimal_digit((*start)[1]))
-        ++*start;
-    else if ((*end)[-1] == '%' && is_decimal_digit((*end)[-2]))
-        --*end;
-}
-
-KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool wrapped,
+KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool bare,
                                  NumberTile *tile) {
     const char *bytes = fields->bytes;
     const uint32_t *bounds = fields->bounds;
@@ -105,11 +61,14 @@ KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool w
     for (size_t i = 0; i < count; i++, bounds += stride) {
         const char *start = bytes + bounds[0] + 1;
         const char *end = bytes + bounds[1];
-        if (wrapped)
+        if (!bare && shape.wrapped)
             take_wrapping(&start, &end);
+        bool minus = !bare && shape.adorned && take_adornments(&start, &end);
         if (shape.exponents)
             tile->exponents[i] = take_exponent(start, &end);
-        tile->outlines[i] = (uint64_t)(end - start) << 8 | (uint8_t)*start;
+        uint64_t first = (uint8_t)*start;
+        tile->outlines[i] =
+            (uint64_t)(end - start + minus) << 16 | (bare ? 0 : first << 8) | (minus ? '-' : first);
 
 #pragma GCC unroll 16
         for (size_t w = 0; w < shape.words; w++)
@@ -121,6 +80,12 @@ KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool w
         for (size_t w = 0; w < shape.words; w++)
             tile->words[w][i] = 0;
     }
+}
+
+/* Moves the bytes of word `w` that are not `staying` up by one. */
+KERNEL_INLINE void move_up(Words *digits, size_t words, size_t w, Words staying) {
+    Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
+    digits[w] = (staying & digits[w]) | (~staying & moved);
 }
 
 /* Removes each lane's last decimal mark, moving the bytes before it up by one. Returns how many
@@ -135,8 +100,7 @@ KERNEL_INLINE LaneMask close_gap(Words *digits, size_t words, char mark, LaneMas
         Words none_here = (Words)(marks == 0);
         Words after_mark = -(marks << 8);
         Words staying = none_yet & (none_here | after_mark);
-        Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
-        digits[w] = (staying & digits[w]) | (~staying & moved);
+        move_up(digits, words, w, staying);
         following += (words > 1 ? staying : after_mark) & EVERY_BYTE(1);
         none_yet &= none_here;
     }
@@ -144,20 +108,54 @@ KERNEL_INLINE LaneMask close_gap(Words *digits, size_t words, char mark, LaneMas
     return (LaneMask)(words_sum_bytes(following) & ~(words > 1 ? none_yet : (Words){0}));
 }
 
+/* Removes separators of thousands for as long as one precedes every three digits, and returns how
+ * many. Any other stays, and spoils its number. */
+KERNEL_INLINE LaneMask close_groups(Words *digits, NumberShape shape, LaneMask places) {
+    const uint8_t separator = (shape.mark == '.' ? ',' : '.') ^ '0';
+    LaneMask groups = {0};
+    for (LaneMask going = groups == 0;; groups -= going) {
+        places += 3;
+        Words staying[MOST_NUMBER_WORDS];
+        Words found = {0};
+#pragma GCC unroll 16
+        for (size_t w = 0; w < shape.words; w++) {
+            LaneMask after = places - 8 * (int64_t)w;
+            staying[w] = words_last_bytes(after);
+            found |=
+                (Words)((Bytes)digits[w] == separator) & words_last_bytes(after + 1) & ~staying[w];
+        }
+        going &= found != 0;
+        if (!lanes_bits(going))
+            return groups;
+#pragma GCC unroll 16
+        for (size_t w = 0; w < shape.words; w++)
+            move_up(digits, shape.words, w, staying[w] | (Words)~going);
+    }
+}
+
+/* Returns the lanes that have no groups, or before them one to three digits that do not start with
+ * a zero. `whole` counts the characters before the decimal mark. */
+KERNEL_INLINE LaneMask groups_are_led(LaneMask groups, LaneMask whole, Words outline) {
+    LaneMask leading = whole - 4 * groups;
+    return (groups == 0) | ((leading > 0) & (leading <= 3) & ((outline >> 8 & UINT8_MAX) != '0'));
+}
+
 /* Sets the powers of ten for the lanes from `i`, and returns those that have them in range. */
 KERNEL_INLINE LaneMask apply_exponents(NumberTile *tile, size_t i, LaneMask places) {
     LaneMask power = (LaneMask)words_load(&tile->exponents[i]) - places;
-    LaneMask in_range = (power >= -MOST_PLACES) & (power <= EXACT_TENS);
+    LaneMask in_range = (power > -(int64_t)LEAP * LEAPS) & (power <= EXACT_TENS);
     power &= in_range;
     words_store(&tile->zeros[i], (Words)(power & (power > 0)));
-    words_store(&tile->places[i], (Words)(-power & (power < 0)));
+    Words below = (Words)(-power & (power < 0));
+    words_store(&tile->places[i], below % LEAP);
+    words_store(&tile->leaps[i], below / LEAP);
     return in_range;
 }
 
 /* Parses the lanes from `i`, and returns a bit for each that is a number or missing. */
 KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape) {
     Words outline = words_load(&tile->outlines[i]);
-    LaneMask length = (LaneMask)(outline >> 8);
+    LaneMask length = (LaneMask)(outline >> 16);
     LaneMask negative = (outline & UINT8_MAX) == '-';
     LaneMask size = length + negative;
     Words digits[MOST_NUMBER_WORDS];
@@ -169,6 +167,10 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
                                         (digits[0] == shape.missing_word));
     LaneMask unmarked;
     LaneMask places = close_gap(digits, shape.words, shape.mark, &unmarked);
+    LaneMask figures = size - unmarked - 1;
+    LaneMask valid = figures > 0;
+    if (shape.adorned && shape.mark)
+        valid &= groups_are_led(close_groups(digits, shape, places), figures - places, outline);
 
     Words above_nine = {0};
 #pragma GCC unroll 16
@@ -177,8 +179,7 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
         words_store(&tile->words[w][i], digits[w]);
     }
     int64_t room = shape.words < MOST_NUMBER_WORDS ? 8 * (int64_t)shape.words : MOST_CHARACTERS;
-    LaneMask has_digit = size - unmarked > 1;
-    LaneMask valid = has_digit & (((above_nine & EVERY_BYTE(0x80)) | (Words)(size > room)) == 0);
+    valid &= ((above_nine & EVERY_BYTE(0x80)) | (Words)(size > room)) == 0;
     if (shape.exponents)
         valid &= apply_exponents(tile, i, places);
     else
@@ -216,16 +217,20 @@ KERNEL_INLINE DdLanes exact_integer(const NumberTile *tile, size_t i, size_t wor
 KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, NumberShape shape, double *high,
                                   double *low) {
     DdLanes integer = exact_integer(tile, i, shape.words);
-    if (shape.exponents)
+    DdLanes power = {lanes_look_up(tens, &tile->places[i]), {0}};
+    if (shape.exponents) {
         integer = dd_lanes_normal(
             dd_lanes_multiply(integer, (DdLanes){lanes_look_up(tens, &tile->zeros[i]), {0}}));
-    Lanes divisor = lanes_look_up(tens, &tile->places[i]);
+        power = dd_lanes_multiply(power, (DdLanes){lanes_look_up(leaps_high, &tile->leaps[i]),
+                                                   lanes_look_up(leaps_low, &tile->leaps[i])});
+    }
+    Lanes divisor = power.high;
     Lanes quotient = integer.high / divisor;
     Lanes product = quotient * divisor;
     Lanes remainder = integer.high - product - lanes_product_error(quotient, divisor, product);
     remainder += integer.low;
     if (shape.exponents)
-        remainder -= quotient * lanes_look_up(tens_low, &tile->places[i]);
+        remainder -= quotient * power.low;
     Lanes correction = remainder / divisor;
     Lanes value = quotient + correction;
     Lanes lost = correction - (value - quotient);
@@ -242,10 +247,10 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
                                   double *low) {
     _Alignas(Lanes) NumberTile tile;
     const size_t count = fields->count;
-    if (shape.wrapped || shape.exponents)
-        gather_fields(fields, shape, true, &tile);
-    else
+    if (shape.wrapped || shape.adorned)
         gather_fields(fields, shape, false, &tile);
+    else
+        gather_fields(fields, shape, true, &tile);
 
     uint64_t parsed = 0;
     for (size_t i = 0; i < count; i += LANES)
@@ -266,8 +271,10 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
 /* Each call of convert_as is compiled for a constant size. */
 static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
                                 double *low) {
-    NumberShape fixed = {
-        .wrapped = shape->wrapped, .mark = shape->mark, .missing_length = shape->missing_length};
+    NumberShape fixed = {.wrapped = shape->wrapped,
+                         .adorned = shape->adorned,
+                         .mark = shape->mark,
+                         .missing_length = shape->missing_length};
     if (shape->missing_length)
         fixed.missing_word = shape->missing_word ^ EVERY_BYTE('0')
                                                        << 8 * (8 - shape->missing_length);

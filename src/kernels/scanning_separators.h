@@ -80,6 +80,7 @@ static Separators find_separators(const char *bytes, size_t length, char delimit
     /* After the first quote every block is treated as having some, which spares a branch. */
     QuoteCarry carry = {0};
     uint64_t quoted_breaks = 0;
+    uint64_t loose_quotes = 0;
     uint64_t after_separator = 0;
     for (; at < length; at += SCAN_BLOCK) {
         BlockBits bits = classify_block(bytes + at, delimiter);
@@ -90,6 +91,8 @@ static Separators find_separators(const char *bytes, size_t length, char delimit
             bits.quotes = without_stray_quotes(bytes + at, bits.quotes, carry, delimiter);
             inside = running_xor(bits.quotes) ^ carry.inside;
         }
+        uint64_t after_closing = (bits.quotes & ~inside) << 1 | (carry.after_quote & ~carry.inside);
+        loose_quotes |= after_closing & ~(bits.separators | bits.quotes);
         carry = (QuoteCarry){-(inside >> 63), bits.quotes >> 63};
         after_separator = bits.separators >> 63;
         quoted_breaks |= bits.breaks & inside;
@@ -98,5 +101,20 @@ static Separators find_separators(const char *bytes, size_t length, char delimit
         list_block(bits, at, offsets, &found);
     }
     found.quoted_breaks = quoted_breaks != 0;
+    found.loose_quotes = loose_quotes != 0;
     return found;
+}
+
+static size_t count_lines(const char *bytes, size_t length) {
+    size_t count = 0;
+    uint64_t after_return = 0;
+    for (size_t at = 0; at < length; at += SCAN_BLOCK) {
+        uint64_t returns = block_find(bytes + at, '\r', '\r');
+        uint64_t feeds = block_find(bytes + at, '\n', '\n') & ~(returns << 1 | after_return);
+        uint64_t within =
+            length - at < SCAN_BLOCK ? (UINT64_C(1) << (length - at)) - 1 : UINT64_MAX;
+        count += (size_t)__builtin_popcountll((returns | feeds) & within);
+        after_return = returns >> 63;
+    }
+    return count;
 }

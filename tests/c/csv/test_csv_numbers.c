@@ -1,5 +1,6 @@
 /* The number kernel against strtod and decimal_read, under every shape. */
 #include "base/buffer.h"
+#include "csv/numbers.h"
 #include "kernels/kernels.h"
 #include "reading.h"
 
@@ -44,7 +45,7 @@ static void draw_number(uint64_t *seed, size_t most_digits, bool exponent, char 
              !exponent       ? "%.0d"
              : draw(seed, 2) ? "e%+03d"
                              : "E%d",
-             exponent ? (int)draw(seed, 44) - 22 : 0);
+             exponent ? (int)draw(seed, 121) - 99 : 0);
 }
 
 static void check_value(const Tile *tile, size_t i, bool precise) {
@@ -150,6 +151,7 @@ static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
         add_field(&tile, fields[i]);
     NumberShape shape = {.words = 1,
                          .wrapped = true,
+                         .adorned = true,
                          .mark = ',',
                          .missing_word = (uint64_t)('N' | 'A' << 8) << 48,
                          .missing_length = 2};
@@ -161,12 +163,61 @@ static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
     assert_int_equal(convert(&tile, &shape, true), 0x7C1);
 }
 
+static void draw_amount(uint64_t *seed, char mark, char out[64]) {
+    static const char *const before[] = {"", "", "-", "+", "$", "-$", "$-", "£", "€", "--", "-$-"};
+    static const char *const after[] = {"", "", "", "", "%", "€", " €", "e2", "-"};
+    const char separator = mark == '.' ? ',' : '.';
+    char digits[40];
+    int length = print_to(digits, sizeof digits, "%d", (int)draw(seed, 1100));
+    for (size_t groups = draw(seed, 5); groups > 0; groups--)
+        length += print_to(digits + length, 5, "%c%03d", separator, (int)draw(seed, 1000));
+    if (draw(seed, 2))
+        length += print_to(digits + length, 6, "%c%d", mark, (int)draw(seed, 2000));
+    if (draw(seed, 3) == 0)
+        digits[draw(seed, (size_t)length)] = "0,.1"[draw(seed, 4)];
+    const char *quote = draw(seed, 2) ? "\"" : "";
+    print_to(out, 64, "%s%s%s%s%s", quote, before[draw(seed, COUNT_OF(before))], digits,
+             after[draw(seed, COUNT_OF(after))], quote);
+}
+
+static void amounts_convert_as_the_slow_path_reads_them(void **state) {
+    (void)state;
+    uint64_t seed = 0;
+    size_t readable = 0;
+    size_t converted = 0;
+    for (size_t round = 0; round < 4000; round++) {
+        NumberShape shape = shapes[round % 4];
+        shape.wrapped = shape.adorned = true;
+        shape.mark = draw(&seed, 2) ? '.' : ',';
+        Tile tile = {0};
+        char text[64];
+        while (tile.count < TILE_FIELDS) {
+            draw_amount(&seed, shape.mark, text);
+            add_field(&tile, text);
+        }
+        uint64_t failed = convert(&tile, &shape, draw(&seed, 2));
+        for (size_t i = 0; i < tile.count; i++) {
+            Dd expected = {0};
+            Text cell = field_content(field_between(tile.bytes, tile.bounds + i));
+            bool number = number_read(cell, shape.mark, &expected);
+            readable += shape.exponents && number;
+            if (failed >> i & 1)
+                continue;
+            converted += shape.exponents;
+            assert_true(number);
+            assert_memory_equal(&tile.high[i], &expected.high, sizeof expected.high);
+        }
+    }
+    assert_true(converted > readable * 3 / 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_that_fit_a_shape_convert_as_strtod_does),
         cmocka_unit_test(junk_is_never_taken_for_a_number),
         cmocka_unit_test(values_near_a_tie_are_right_or_left_alone),
         cmocka_unit_test(values_do_not_depend_on_the_shape),
+        cmocka_unit_test(amounts_convert_as_the_slow_path_reads_them),
         cmocka_unit_test(quotes_spaces_and_missing_cells_stay_in_the_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
