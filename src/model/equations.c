@@ -43,7 +43,8 @@ taut_status equations_solve(Arena *arena, Fit *fit, Method method, const ColumnN
         }
     }
 
-    Partitioned problem = {.absorbed = absorbed, .others = others, .squares = squares};
+    Partitioned problem = {
+        .absorbed = absorbed, .others = others, .squares = squares, .threads = method.threads};
     TRY(matrix_new(arena, other_count, other_count, method.precise, &problem.products, error));
     TRY(matrix_new(arena, other_count, absorbed_count, method.precise, &problem.crossed, error));
     for (size_t i = 0; i < other_count; i++) {
@@ -53,6 +54,7 @@ taut_status equations_solve(Arena *arena, Fit *fit, Method method, const ColumnN
             matrix_set(&problem.crossed, i, a, normal_product(fit, others[i], absorbed[a]));
     }
     if (absorbed_count == 0)
-        return least_squares_solve(arena, &problem.products, noise, &fit->squares, error);
+        return least_squares_solve_on(method.threads, arena, &problem.products, noise,
+                                      &fit->squares, error);
     return absorb_solve(arena, &problem, noise, &fit->squares, error);
 }

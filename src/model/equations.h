@@ -15,6 +15,7 @@ static inline Dd normal_product(const Fit *fit, size_t a, size_t b) {
 typedef struct {
     bool precise;     /* solve in double-double */
     int32_t absorbed; /* a block to eliminate first, or NO_INDEX: see solve/absorb.h */
+    size_t threads;
 } Method;
 
 /* The block with the most columns, and their number; NO_INDEX if there is none. */

@@ -1,6 +1,8 @@
 /* docs/numerics.md explains the error estimate, and the constants below. */
 #include "model/normal.h"
 
+#include "base/threads.h"
+
 static const double ROUNDING = 0x1p-53;
 
 /* Relative errors: that an answer may have, and beyond which a solve is not worth refining. */
@@ -149,14 +151,16 @@ static taut_status solve(const Job *job, const Equations *equations, Arena *aren
     /* Other losses and solvers start from the whitener, which absorbing does not give. */
     bool absorb = count > WIDEST_PRECISE_AT_ONCE && 3 * size > count &&
                   fit->loss.kind == LOSS_SQUARED && !job->settings.gradient_descent;
+    size_t threads = count > WIDEST_PRECISE_AT_ONCE ? threads_to_use(job->options.threads) : 1;
+    double work = (double)count * (double)count * (double)(count - (absorb ? size : 0));
     const struct {
         bool worth_trying;
         Method method;
     } attempts[] = {
-        {!precise_sums && count - (absorb ? size : 0) > WIDEST_PRECISE_AT_ONCE,
-         {false, absorb ? block : NO_INDEX}},
-        {absorb, {true, block}},
-        {precise_sums || !absorb, {true, NO_INDEX}},
+        {!precise_sums && work > pow(WIDEST_PRECISE_AT_ONCE, 3),
+         {false, absorb ? block : NO_INDEX, threads}},
+        {absorb, {true, block, threads}},
+        {precise_sums || !absorb, {true, NO_INDEX, threads}},
     };
     Arena *room = arena_child(arena);
     if (!room)

@@ -6,11 +6,12 @@
 #include "solve/least_squares.h"
 
 typedef struct {
-    const size_t *absorbed; /* the orthogonal columns, none of them 0 */
+    const size_t *absorbed; /* the orthogonal columns in order, none of them 0 */
     const size_t *others;   /* the rest in order, then the target */
     const Dd *squares;      /* of each absorbed column */
     Matrix crossed;         /* others by absorbed */
     Matrix products;        /* others by others, lower triangle; overwritten */
+    size_t threads;
 } Partitioned;
 
 /* The solution has no whitener and no dependencies. It finds which of the others are aliased, which

@@ -14,6 +14,7 @@ typedef struct {
     Matrix lower, upper;
     const ColumnNoise *noise;
     LeastSquares *solution;
+    size_t threads;
 } Elimination;
 
 static double square(double x) {
@@ -94,30 +95,40 @@ static void eliminate(const Elimination *work, size_t first, size_t end) {
     Matrix multipliers = matrix_part(&work->lower, middle, first, end - middle, done);
     Matrix from = matrix_part(&work->lower, middle, first, below, done);
     Matrix to = matrix_part(&work->lower, middle, middle, below, end - middle);
-    matrix_add_cross(&to, &from, &multipliers, CROSS_SUBTRACT | CROSS_LOWER);
+    matrix_add_cross_as(
+        &to, &from, &multipliers,
+        (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER, .threads = work->threads});
     from = matrix_part(&work->upper, 0, first, middle, done);
     to = matrix_part(&work->upper, 0, middle, middle, end - middle);
-    matrix_add_cross(&to, &from, &multipliers, CROSS_SUBTRACT);
+    matrix_add_cross_as(&to, &from, &multipliers,
+                        (CrossPlan){.flags = CROSS_SUBTRACT, .threads = work->threads});
 
     eliminate(work, middle, end);
 }
 
 /* U U', a band of rows at a time so as to skip the zeros left of U's diagonal. */
-static void multiply_out(const Matrix *upper, size_t size, const Matrix *inverse) {
-    enum { BAND = 48 };
+static void multiply_out(const Matrix *upper, size_t size, const Matrix *inverse, size_t threads) {
+    /* A narrow band skips more zeros, and a wide one gives threads rows to share. */
+    const size_t band_rows = size < 1000 ? 48 : 192;
     matrix_clear(inverse);
-    for (size_t first = 0; first < size; first += BAND) {
-        size_t height = size - first < BAND ? size - first : BAND;
+    for (size_t first = 0; first < size; first += band_rows) {
+        size_t height = size - first < band_rows ? size - first : band_rows;
         Matrix band = matrix_part(upper, first, first, height, size - first);
         Matrix above = matrix_part(upper, 0, first, first + height, size - first);
         Matrix out = matrix_part(inverse, first, 0, height, first + height);
-        matrix_add_cross(&out, &band, &above, 0);
+        matrix_add_cross_as(&out, &band, &above, (CrossPlan){.threads = threads});
     }
     matrix_mirror(inverse);
 }
 
 taut_status least_squares_solve(Arena *arena, const Matrix *products, const ColumnNoise *noise,
                                 LeastSquares *solution, taut_error *error) {
+    return least_squares_solve_on(1, arena, products, noise, solution, error);
+}
+
+taut_status least_squares_solve_on(size_t threads, Arena *arena, const Matrix *products,
+                                   const ColumnNoise *noise, LeastSquares *solution,
+                                   taut_error *error) {
     size_t count = products->rows - 1;
     bool precise = products->low != NULL;
     *solution = (LeastSquares){
@@ -127,7 +138,11 @@ taut_status least_squares_solve(Arena *arena, const Matrix *products, const Colu
         .dependencies = NEW(arena, Dd *, count),
     };
     TRY(arena_check(arena, error));
-    Elimination work = {.arena = arena, .lower = *products, .noise = noise, .solution = solution};
+    Elimination work = {.arena = arena,
+                        .lower = *products,
+                        .noise = noise,
+                        .solution = solution,
+                        .threads = threads};
     TRY(matrix_new(arena, count + 1, count + 1, precise, &work.upper, error));
     for (size_t i = 0; i <= count; i++)
         matrix_set(&work.upper, i, i, dd(1));
@@ -136,7 +151,7 @@ taut_status least_squares_solve(Arena *arena, const Matrix *products, const Colu
     /* L has served, and its memory takes the inverse. */
     solution->whitener = matrix_part(&work.upper, 0, 0, count, count);
     solution->inverse = matrix_part(products, 0, 0, count, count);
-    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse);
+    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse, threads);
     return arena_check(arena, error);
 }
 
@@ -157,7 +172,7 @@ taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSqua
             solution->coefficients[i] = dd_add_product(
                 solution->coefficients[i], matrix_get(&first, i, k), step.coefficients[k]);
     matrix_add_cross(&solution->whitener, &first, &transposed, 0);
-    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse);
+    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse, 1);
     solution->residual_sum = step.residual_sum;
     return TAUT_OK;
 }

@@ -32,6 +32,11 @@ typedef struct {
 taut_status least_squares_solve(Arena *arena, const Matrix *products, const ColumnNoise *noise,
                                 LeastSquares *solution, taut_error *error);
 
+/* The same answer, to the bit, on up to so many threads. */
+taut_status least_squares_solve_on(size_t threads, Arena *arena, const Matrix *products,
+                                   const ColumnNoise *noise, LeastSquares *solution,
+                                   taut_error *error);
+
 /* Improves a precise solution, given the products of [X * whitener, residuals]. */
 taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSquares *solution,
                                  taut_error *error);
