@@ -124,8 +124,10 @@ static void estimate_noise(const Equations *equations, Precision precision) {
     const Layout *layout = &fit->plane.layout;
     for (size_t j = 0; j <= layout->count; j++)
         equations->noise[j] = column_noise(equations->design, fit, j, precision);
+    /* A constant target has no size about its mean, but for its noise. */
+    ColumnNoise target = equations->noise[layout->count];
     double size = fmax(sqrt(normal_product(fit, layout->count, layout->count).high),
-                       equations->noise[layout->count].uncertainty);
+                       fmax(target.uncertainty, target.sums));
     for (size_t j = 0; j < layout->count; j++)
         equations->scales[j] = size / sqrt(normal_product(fit, j, j).high);
 }
