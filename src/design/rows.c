@@ -20,7 +20,7 @@ struct RowMaker {
     Tally *tally;
     taut_error *error;
     bool all_usable;
-    bool *suspect; /* for each want: not all of it is finite */
+    bool *suspect; /* for each want: some of it is infinite */
     uint8_t fates[BATCH_ROWS];
 };
 
@@ -47,14 +47,14 @@ taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **make
     return arena_check(arena, error);
 }
 
-static void set_fate(RowMaker *maker, size_t row, Fate fate) {
-    if (maker->fates[row] != USABLE)
-        return;
-    maker->fates[row] = (uint8_t)fate;
+/* A row keeps its first fate. Whether it has one is unpredictable, so there is no branch. */
+static inline void set_fate(RowMaker *maker, size_t row, Fate fate) {
+    bool first = maker->fates[row] == USABLE;
+    maker->fates[row] |= (uint8_t)(first * fate);
     maker->all_usable = false;
-    maker->tally->excluded += fate == EXCLUDED;
-    maker->tally->dropped += fate == DROPPED;
-    maker->tally->zero_weight += fate == WEIGHTLESS;
+    maker->tally->excluded += first & (fate == EXCLUDED);
+    maker->tally->dropped += first & (fate == DROPPED);
+    maker->tally->zero_weight += first & (fate == WEIGHTLESS);
 }
 
 static taut_status locate(const RowMaker *maker, size_t row, const Want *want) {
@@ -62,26 +62,42 @@ static taut_status locate(const RowMaker *maker, size_t row, const Want *want) {
                          want ? want->column + 1 : 0, maker->error);
 }
 
-static bool is_missing(const Column *column, ColumnForm form, size_t row) {
-    if (form == FORM_NUMBERS)
-        return isnan(column->numbers.high[row]);
-    return form == FORM_CODES ? column->codes[row] < 0 : column->texts[row].length == 0;
+static size_t list_not_finite(const double *numbers, size_t rows, RowIndex listed[BATCH_ROWS]) {
+    const AlgebraKernels *algebra = kernels()->algebra;
+    return algebra->all_finite(numbers, rows) ? 0 : algebra->list_not_finite(numbers, rows, listed);
 }
 
-static bool is_complete(const Column *column, ColumnForm form, size_t rows) {
+/* Lists the rows whose cells are missing or infinite. */
+static size_t list_odd(const Column *column, ColumnForm form, size_t rows,
+                       RowIndex listed[BATCH_ROWS]) {
     if (form == FORM_NUMBERS)
-        return kernels()->algebra->all_finite(column->numbers.high, rows);
-    int32_t signs = 0;
+        return list_not_finite(column->numbers.high, rows, listed);
+    int32_t signs = form == FORM_CODES ? 0 : -1;
     for (size_t row = 0; form == FORM_CODES && row < rows; row++)
         signs |= column->codes[row];
-    return form == FORM_CODES && signs >= 0;
+    size_t count = 0;
+    for (size_t row = 0; signs < 0 && row < rows; row++) {
+        listed[count] = (RowIndex)row;
+        count += form == FORM_CODES ? column->codes[row] < 0 : column->texts[row].length == 0;
+    }
+    return count;
 }
 
+/* This comes first, while every row is still usable. */
 static void apply_condition(RowMaker *maker) {
     const double *holds = maker->machine.slots[maker->recipe.design->where].high;
-    for (size_t row = 0; row < maker->batch->rows; row++)
-        if (!(fabs(holds[row]) > 0))
-            set_fate(maker, row, isnan(holds[row]) ? DROPPED : EXCLUDED);
+    int64_t excluded = 0;
+    int64_t dropped = 0;
+    for (size_t row = 0, rows = maker->batch->rows; row < rows; row++) {
+        bool fails = holds[row] == 0;
+        bool unknown = isnan(holds[row]);
+        maker->fates[row] = (uint8_t)(fails * EXCLUDED + unknown * DROPPED);
+        excluded += fails;
+        dropped += unknown;
+    }
+    maker->tally->excluded += excluded;
+    maker->tally->dropped += dropped;
+    maker->all_usable = excluded + dropped == 0;
 }
 
 static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
@@ -89,10 +105,13 @@ static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required)
     const Column *column = &maker->batch->columns[index];
     if (want->form == FORM_NUMBERS && maker->recipe.design->numbers_trusted)
         return TAUT_OK;
-    if (is_complete(column, want->form, maker->batch->rows))
-        return TAUT_OK;
-    for (size_t row = 0; row < maker->batch->rows; row++) {
-        if (!is_missing(column, want->form, row) || maker->fates[row] == EXCLUDED)
+    RowIndex odd[BATCH_ROWS];
+    size_t count = list_odd(column, want->form, maker->batch->rows, odd);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = odd[i];
+        bool infinite = want->form == FORM_NUMBERS && isinf(column->numbers.high[row]);
+        maker->suspect[index] |= infinite;
+        if (infinite || maker->fates[row] == EXCLUDED)
             continue;
         if (required && maker->recipe.design->spec.refuse_missing) {
             error_set(maker->error, TAUT_BAD_DATA,
@@ -104,17 +123,17 @@ static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required)
             set_fate(maker, row, DROPPED);
         maker->tally->missing[index] += maker->fates[row] == DROPPED;
     }
-    maker->suspect[index] = true;
     return TAUT_OK;
 }
 
 /* Such rows are not dropped: leaving out the days with no sales would flatter the score. */
 static taut_status require_finite(RowMaker *maker, const double *numbers, const char *label,
                                   const Want *want) {
-    if (kernels()->algebra->all_finite(numbers, maker->batch->rows))
-        return TAUT_OK;
-    for (size_t row = 0; row < maker->batch->rows; row++) {
-        if (isfinite(numbers[row]) || maker->fates[row] != USABLE)
+    RowIndex odd[BATCH_ROWS];
+    size_t count = list_not_finite(numbers, maker->batch->rows, odd);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = odd[i];
+        if (maker->fates[row] != USABLE)
             continue;
         if (maker->recipe.design->spec.predicting) {
             set_fate(maker, row, DROPPED);
@@ -227,6 +246,7 @@ void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *k
 
 static const double *make_keys(const RowMaker *maker) {
     static const double zeros[BATCH_ROWS];
+    static const double spoilers[] = {[USABLE] = 1, NAN, NAN, NAN};
     const Design *design = maker->recipe.design;
     size_t rows = maker->batch->rows;
     const double *keys = maker->keys;
@@ -241,7 +261,7 @@ static const double *make_keys(const RowMaker *maker) {
     if (maker->all_usable)
         return keys;
     for (size_t row = 0; row < rows; row++)
-        maker->keys[row] = maker->fates[row] == USABLE ? keys[row] : NAN;
+        maker->keys[row] = keys[row] * spoilers[maker->fates[row]];
     return maker->keys;
 }
 

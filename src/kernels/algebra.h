@@ -83,6 +83,8 @@ typedef struct {
     void (*arithmetic)(Arithmetic operation, Numbers a, Numbers b, size_t length, NumbersOut out);
 
     bool (*all_finite)(const double *column, size_t length);
+    /* Lists the places of NaNs and infinities, and counts them. `out` has room for `length`. */
+    size_t (*list_not_finite)(const double *column, size_t length, uint16_t *out);
     void (*widen_magnitude)(Numbers column, size_t length, Magnitude *magnitude);
 
     /* Lists the places of the keys in the interval, and counts them. `out` has room for `length`.

@@ -174,6 +174,21 @@ static bool all_finite_kernel(const double *column, size_t length) {
     return finite;
 }
 
+/* Gathering 64 rows' bits first leaves one unpredictable branch for all of them. */
+static size_t list_not_finite_kernel(const double *column, size_t length, uint16_t *out) {
+    size_t count = 0;
+    for (size_t first = 0; first < length; first += 64) {
+        uint64_t bits = 0;
+        for (size_t at = first; at < smaller(first + 64, length); at += LANES) {
+            LaneMask finite = lanes_abs(lanes_load_some(column + at, length - at)) < INFINITY;
+            bits |= (uint64_t)lanes_bits(~finite) << (at - first);
+        }
+        for (; bits; bits &= bits - 1)
+            out[count++] = (uint16_t)(first + (size_t)__builtin_ctzll(bits));
+    }
+    return count;
+}
+
 KERNEL_INLINE LaneMask has_fraction(Lanes magnitude) {
     return (magnitude < 0x1p52) & (magnitude + 0x1p52 - 0x1p52 != magnitude);
 }
@@ -261,6 +276,7 @@ static const AlgebraKernels algebra_kernels = {
     .shift = shift_kernel,
     .arithmetic = arithmetic_kernel,
     .all_finite = all_finite_kernel,
+    .list_not_finite = list_not_finite_kernel,
     .widen_magnitude = widen_magnitude_kernel,
     .select = select_kernel,
     .weigh = weigh_kernel,

@@ -241,11 +241,14 @@ static void one_odd_cell_is_found_wherever_it_is(void **state) {
     FOR_EACH_CASE(length, precise) {
         NumbersOut column = {fenced(*state, length * sizeof(double)),
                              precise ? fenced(*state, length * sizeof(double)) : NULL};
+        uint16_t *places = fenced(*state, length * sizeof *places);
         for (size_t odd = 0; odd < length; odd++) {
             const double cells[] = {NAN, -INFINITY, -2.5, -3, 0x1p70, 0};
             for (size_t i = 0; i < COUNT_OF(cells); i++) {
                 column.high[odd] = cells[i];
                 assert_int_equal(algebra()->all_finite(column.high, length), i >= 2);
+                assert_int_equal(algebra()->list_not_finite(column.high, length, places), i < 2);
+                assert_true(i >= 2 || places[0] == odd);
                 Magnitude magnitude = {0};
                 algebra()->widen_magnitude(numbers_of(column), length, &magnitude);
                 assert_true(i < 2 || (magnitude.largest == fabs(cells[i]) &&
