@@ -4,7 +4,7 @@
 #include "kernels/kernels.h"
 
 /* Past this, as with identifiers that are only to be predicted, a cache stops growing. */
-enum { MOST_CACHED = 1 << 18 };
+enum { MOST_CACHED = 1 << 18, MOST_CACHED_LABELS = 1 << 13, LONGEST_CACHED_LABEL = 128 };
 
 /* A column mostly has one way to say missing, which the kernel can look out for. */
 static void expect_missing_word(NumberShape *shape, Text word) {
@@ -16,10 +16,23 @@ static void expect_missing_word(NumberShape *shape, Text word) {
     memcpy((char *)(&shape->missing_word + 1) - word.length, word.bytes, word.length);
 }
 
+/* The notation may be completed during a pass. */
+static void expect_notation(NumberShape *shape, const Notation *notation) {
+    shape->mark = notation->mark;
+    size_t length = strlen(notation->symbol.text);
+    if (length == 0 || length > sizeof shape->symbol)
+        return;
+    shape->symbol = word_at(notation->symbol.text);
+    shape->symbol_length = length;
+    shape->percentages = symbol_is_percent(notation->symbol);
+    shape->adorned |= shape->percentages;
+}
+
 Column converter_start(Converter *converter, size_t rows, bool precise, Arena *arena) {
     ValueReader *reader = &converter->reader;
     reader->notation = reader->csv->notations[reader->want->column];
-    converter->shape = (NumberShape){.words = 1, .mark = reader->notation.mark};
+    converter->shape = (NumberShape){.words = 1};
+    expect_notation(&converter->shape, &reader->notation);
     expect_missing_word(&converter->shape, text_of("NA"));
     converter->cache = (LevelCache){.arena = arena};
 
@@ -104,7 +117,7 @@ static taut_status convert_numbers(Converter *converter, const Fields *fields, s
         Dd value;
         TRY(value_read_number(&converter->reader, field, &value));
         converter_store(converter, row + *failed, value);
-        shape->mark = converter->reader.notation.mark;
+        expect_notation(shape, &converter->reader.notation);
         if (isnan(value.high))
             expect_missing_word(shape, field_content(field));
     }
@@ -146,16 +159,34 @@ static taut_status convert_codes(Converter *converter, const Fields *fields, siz
     return TAUT_OK;
 }
 
+static taut_status learn_label(Converter *converter, Text field, Text *label) {
+    ValueReader *reader = &converter->reader;
+    TRY(value_read_label(reader, field, label));
+    size_t count = converter->cache.count;
+    if (count == MOST_CACHED_LABELS || label->length > LONGEST_CACHED_LABEL)
+        return TAUT_OK;
+    Arena *arena = converter->cache.arena;
+    Text kept = {arena_text(arena, *label), label->length};
+    if (!kept.bytes || !RESERVE(arena, converter->labels, converter->label_capacity, count + 1))
+        return FAIL_MEMORY(reader->error);
+    converter->labels[count] = kept;
+    return converter_remember(converter, field, (int32_t)count);
+}
+
 static taut_status convert_texts(Converter *converter, const Fields *fields, size_t row,
                                  size_t *failed) {
     ValueReader *reader = &converter->reader;
     for (size_t i = 0; i < fields->count; i++) {
         Text field = fields_at(fields, i);
         Text *text = &converter->texts[row + i];
+        int32_t index = 0;
         *failed = i;
-        TRY(reader->want->form == FORM_LABELS
-                ? value_read_label(reader, field, text)
-                : cell_text(cell_of(field), reader->scratch, text, reader->error));
+        if (reader->want->form == FORM_CELLS)
+            TRY(cell_text(cell_of(field), reader->scratch, text, reader->error));
+        else if (level_cache_find(&converter->cache, field_key(field), &index))
+            *text = converter->labels[index];
+        else
+            TRY(learn_label(converter, field, text));
     }
     return TAUT_OK;
 }

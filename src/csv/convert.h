@@ -6,7 +6,9 @@
 typedef struct {
     ValueReader reader;
     NumberShape shape; /* widens as the column's numbers turn out to need it */
-    LevelCache cache;  /* from a field as written to its level's code, or to its day */
+    LevelCache cache;  /* from a field as written to its level's code, its day, or a place in: */
+    Text *labels;
+    size_t label_capacity;
 
     double *high, *low;
     int32_t *codes;

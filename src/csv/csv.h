@@ -19,10 +19,12 @@ enum { MOST_COLUMNS = 100000 };
 
 /* How a column's cells are written. */
 typedef struct {
-    char mark;         /* the decimal mark, or 0 if the first rows do not show it */
-    DateStyle order;   /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
-    bool year_unclear; /* the first of three two-digit numbers may be the year */
-    bool quoted_text;  /* all of it is, so a bare NA is R's missing value */
+    char mark;           /* the decimal mark, or 0 if the first rows do not show it */
+    DateStyle order;     /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
+    bool year_unclear;   /* the first of three two-digit numbers may be the year */
+    bool quoted_text;    /* all of it is, so a bare NA is R's missing value */
+    NumberSymbol symbol; /* % if most numbers have it; otherwise the first currency, if any */
+    bool has_amounts;    /* some number other than 0 is no percentage */
 } Notation;
 
 /* What passes find out after the source is open. Cursors share it, under its lock. */
@@ -34,7 +36,8 @@ typedef struct {
     struct {
         bool order_sought;
         DateStyle order;
-        char na_level[12]; /* a word such as NA that was read as a level */
+        NumberSymbol currency; /* met after the first rows, which had none */
+        char na_level[12];     /* a word such as NA that was read as a level */
     } columns[];
 } Findings;
 

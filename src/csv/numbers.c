@@ -52,7 +52,8 @@ static bool fold(Text text, char out[LONGEST_NUMBER], Text *folded) {
 typedef struct {
     int signs, currencies, percents, brackets;
     bool negative;
-    bool dollars; /* or pounds, whose users write thousands with commas */
+    bool dollars;  /* or pounds, whose users write thousands with commas */
+    Text currency; /* within the folded text */
     unsigned shown;
 } Affixes;
 
@@ -91,6 +92,7 @@ static Text take_affixes(Text text, bool before, Affixes *affixes) {
             if (length == 0)
                 break;
             affixes->currencies++;
+            affixes->currency = (Text){text.bytes, length};
             affixes->dollars = next == '$' && before;
             affixes->shown |= SHOWS_CURRENCY;
         }
@@ -229,6 +231,32 @@ MarkEvidence number_examine(Text text, unsigned *shown) {
     if (memchr(commaed.bytes, '.', commaed.length))
         return pointed.affixes.dollars ? NEEDS_POINT : UNCLEAR_COMMA;
     return memchr(pointed.bytes, '.', pointed.length) ? UNCLEAR_POINT : NEEDS_NO_MARK;
+}
+
+static Text skip_characters(Text text, size_t count) {
+    for (; count > 0; count--)
+        text = text_after(text, (size_t)utf8proc_utf8class[(uint8_t)text.bytes[0]]);
+    return text;
+}
+
+NumberSymbol number_symbol(Text text) {
+    NumberSymbol symbol = {0};
+    char bytes[LONGEST_NUMBER];
+    Text folded;
+    Plain plain;
+    if (examine_simple(text) != NOT_A_NUMBER || !fold(text, bytes, &folded) ||
+        !(make_plain(folded, '.', &plain) || make_plain(folded, ',', &plain)))
+        return symbol;
+    if (plain.affixes.percents)
+        return (NumberSymbol){"%"};
+    if (plain.affixes.currencies) {
+        /* Each folded byte stands for one character. */
+        Text currency = plain.affixes.currency;
+        Text from = skip_characters(text, (size_t)(currency.bytes - bytes));
+        memcpy(symbol.text, from.bytes,
+               from.length - skip_characters(from, currency.length).length);
+    }
+    return symbol;
 }
 
 Text number_unit(Text text) {

@@ -27,6 +27,17 @@ MarkEvidence number_examine(Text text, unsigned *shown);
 /* Reads 1234.5, 1,234.5, 1 234.5, $12, 12 €, 12%, (12), 12- and the like. `mark` is . or , */
 bool number_read(Text text, char mark, Dd *value);
 
+/* The currency or percent sign of a number, terminated; or "". */
+typedef struct {
+    char text[16];
+} NumberSymbol;
+
+NumberSymbol number_symbol(Text text);
+
+static inline bool symbol_is_percent(NumberSymbol symbol) {
+    return symbol.text[0] == '%';
+}
+
 /* The unit of a measurement such as 12.5 kg or 20°C, which is not read as a number; or nothing. */
 Text number_unit(Text text);
 

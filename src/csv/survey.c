@@ -10,6 +10,8 @@ typedef struct {
     int styles[DATE_STYLES];
     int numbers, dates;
     unsigned shown;
+    int percentages, amounts; /* among the numbers other than 0 */
+    NumberSymbol currency;
     uint32_t firsts, lasts; /* a bit for each WrittenDate.first and .last */
 
     int distinct;
@@ -69,6 +71,22 @@ static void count_measurement(Tally *tally, Text text) {
     tally->fractions |= memchr(text.bytes, '.', text.length - unit.length) != NULL;
 }
 
+static void count_symbol(const CsvSource *csv, Tally *tally, Text text) {
+    NumberSymbol symbol = {0};
+    if (tally->shown & (SHOWS_CURRENCY | SHOWS_PERCENT))
+        symbol = number_symbol(text);
+    bool percent = symbol_is_percent(symbol);
+    if (!percent && !*tally->currency.text)
+        tally->currency = symbol;
+    bool counts = false;
+    for (size_t i = 0; i < text.length && !counts; i++)
+        counts = is_digit(text.bytes[i]) && text.bytes[i] != '0';
+    Dd value;
+    if (counts && csv->missing.value_count && number_read(text, '.', &value))
+        counts = !missing_tokens_have_value(&csv->missing, value.high);
+    *(percent ? &tally->percentages : &tally->amounts) += counts;
+}
+
 static void count_cell(const Survey *survey, Tally *tally, Text field) {
     const CsvSource *csv = survey->csv;
     Cell cell = cell_of(field);
@@ -83,6 +101,8 @@ static void count_cell(const Survey *survey, Tally *tally, Text field) {
     tally->numbers += numeric;
     tally->evidence[evidence]++;
     tally->unquoted += !cell.quoted;
+    if (numeric)
+        count_symbol(csv, tally, text);
     bool dated = (!numeric || csv->date_format) && count_date(csv, tally, text, numeric);
     if (!numeric && !dated)
         count_measurement(tally, text);
@@ -176,6 +196,8 @@ static Notation notation_of(const CsvSource *csv, const Tally *tally) {
     notation.year_unclear = notation.order != MONTH_FIRST && !(tally->firsts & 1) &&
                             __builtin_popcount(tally->firsts) < __builtin_popcount(tally->lasts);
     notation.quoted_text = tally->values ? tally->unquoted == 0 : csv->quoted_header;
+    notation.symbol = tally->percentages > tally->amounts ? (NumberSymbol){"%"} : tally->currency;
+    notation.has_amounts = tally->amounts > 0;
     return notation;
 }
 

@@ -86,11 +86,49 @@ static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *i
     return TAUT_OK;
 }
 
+/* If the first rows showed no currency, a column's is the first that any cursor meets. */
+static void adopt_currency(ValueReader *reader, NumberSymbol currency) {
+    Findings *findings = reader->csv->findings;
+    NumberSymbol *known = &findings->columns[reader->want->column].currency;
+    monitor_enter(&findings->monitor);
+    if (!*known->text)
+        *known = currency;
+    reader->notation.symbol = *known;
+    monitor_leave(&findings->monitor);
+}
+
+/* 5% beside 0.07, or $5 beside €7, are on different scales. A currency may be left unsaid. */
+static taut_status check_symbol(ValueReader *reader, Text text) {
+    const NumberSymbol *own = &reader->notation.symbol;
+    NumberSymbol symbol = number_symbol(text);
+    bool percent = symbol_is_percent(symbol);
+    if (*symbol.text && !percent && !*own->text)
+        adopt_currency(reader, symbol);
+    if (strcmp(symbol.text, own->text) == 0)
+        return TAUT_OK;
+    bool percentages = symbol_is_percent(*own);
+    if (!percentages && (percent ? !reader->notation.has_amounts : !*symbol.text))
+        return TAUT_OK;
+    TRY(clip_for_message(reader, &text));
+    if (percent || percentages)
+        return FAIL(reader->error, TAUT_BAD_DATA,
+                    "column \"%s\" holds %s, but this cell is \"%.*s\"\n"
+                    "write all of its cells with a percent sign, or none: 5%% is read as 5",
+                    reader->want->name, percent ? "numbers without a percent sign" : "percentages",
+                    TEXT_ARGS(text));
+    return FAIL(reader->error, TAUT_BAD_DATA,
+                "column \"%s\" holds amounts in %s, but this cell is \"%.*s\"\n"
+                "convert its cells to one currency, written one way",
+                reader->want->name, own->text, TEXT_ARGS(text));
+}
+
 taut_status value_read_number(ValueReader *reader, Text field, Dd *value) {
     Text text = field_content(field);
     bool is_number = false;
     TRY(try_number(reader, text, value, &is_number));
-    return is_number ? TAUT_OK : fail_not_a_number(reader, text);
+    if (!is_number)
+        return fail_not_a_number(reader, text);
+    return isnan(value->high) || value->high == 0 ? TAUT_OK : check_symbol(reader, text);
 }
 
 /* ---- Dates ---------------------------------------------------------------------------------- */

@@ -31,13 +31,16 @@ typedef struct {
 typedef struct {
     size_t words;   /* of 8 characters, besides a minus sign */
     bool wrapped;   /* allow quotes and spaces */
-    bool adorned;   /* allow separators of thousands, and + $ £ € or % */
+    bool adorned;   /* allow separators of thousands, a plus sign and the symbol */
     bool exponents; /* allow an exponent, with the most words */
     char mark;      /* the decimal mark, or 0 for whole numbers only */
     /* What stands for a missing value, as an empty field does: up to 8 bytes that do not end in a
      * digit, placed at the end of the word. */
     uint64_t missing_word;
     size_t missing_length;
+    uint64_t symbol; /* a currency or the percent sign: up to 8 bytes, at the start of the word */
+    size_t symbol_length;
+    bool percentages; /* if adorned, the symbol must follow each number */
 } NumberShape;
 
 typedef struct {

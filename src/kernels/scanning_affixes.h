@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/lanes.h"
+#include "kernels/scanning.h"
 
 KERNEL_INLINE bool is_decimal_digit(char byte) {
     return (uint8_t)(byte - '0') < 10;
@@ -22,33 +23,40 @@ KERNEL_INLINE void take_wrapping(const char **start, const char **end) {
     *end -= quoted;
 }
 
-/* The length of `symbol` if it stands at `at`, or 0. */
-KERNEL_INLINE size_t symbol_at(const char *at, const char *symbol) {
-    return memcmp(at, symbol, strlen(symbol)) == 0 ? strlen(symbol) : 0;
+KERNEL_INLINE bool is_symbol_at(const char *at, const NumberShape *shape) {
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    return shape->symbol_length && (word ^ shape->symbol) << (64 - 8 * shape->symbol_length) == 0;
 }
 
-KERNEL_INLINE size_t symbol_before(const char *end, const char *symbol) {
-    return symbol_at(end - strlen(symbol), symbol);
-}
+typedef struct {
+    bool minus, symbol;
+} Adornments;
 
-/* A sign, and one of the commonest symbols on either side. Returns whether it took a minus. */
-KERNEL_INLINE bool take_adornments(const char **start, const char **end) {
+/* A sign, and the column's symbol on either side: -$5, $-5, -5 € or +5%. */
+KERNEL_INLINE Adornments take_adornments(const char **start, const char **end,
+                                         const NumberShape *shape) {
     int minus = **start == '-';
     int sign = minus | (**start == '+');
     const char *first = *start + sign;
-    size_t prefix = symbol_at(first, "$") + symbol_at(first, "£") + symbol_at(first, "€");
-    int late_minus = !sign & (first[prefix] == '-');
-    first += prefix + (size_t)late_minus;
-
     const char *last = *end;
-    if (!prefix && !is_decimal_digit(last[-1]))
-        last -= symbol_before(last, " €") ? strlen(" €")
-                                          : symbol_before(last, "€") + symbol_before(last, "%");
+    bool before = !shape->percentages && is_symbol_at(first, shape);
+    bool after = !before && is_symbol_at(last - shape->symbol_length, shape);
+    if (before) {
+        first += shape->symbol_length;
+        first += *first == ' ';
+        int late_minus = !sign & (*first == '-');
+        first += late_minus;
+        minus |= late_minus;
+    } else if (after) {
+        last -= shape->symbol_length;
+        last -= last[-1] == ' ';
+    }
     if (first >= last || !is_decimal_digit(*first) || !is_decimal_digit(last[-1]))
-        return false;
+        return (Adornments){0};
     *start = first;
     *end = last;
-    return minus | late_minus;
+    return (Adornments){minus, before || after};
 }
 
 /* e5, e-5, E+05 and the like. */

@@ -39,10 +39,12 @@ static const double leaps_low[LEAPS] = {0,
                                         -4.9861653971908895e+79,
                                         6.988006530736956e+95};
 
+/* A field's outline holds its first byte, these flags and its length, to take only one store. */
+enum { LEADING_ZERO = 1 << 8, HAS_SYMBOL = 1 << 9, LENGTH_SHIFT = 10 };
+
 typedef struct {
     /* Word 0 is a field's last. Gathered as text, and parsed in place to a digit in each byte. */
     uint64_t words[MOST_NUMBER_WORDS][TILE_FIELDS];
-    /* From the top, to share one store: the length, the first digit if adorned, the first byte. */
     uint64_t outlines[TILE_FIELDS];
     int64_t exponents[TILE_FIELDS];
 
@@ -63,12 +65,16 @@ KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool b
         const char *end = bytes + bounds[1];
         if (!bare && shape.wrapped)
             take_wrapping(&start, &end);
-        bool minus = !bare && shape.adorned && take_adornments(&start, &end);
+        Adornments taken = {0};
+        if (!bare && shape.adorned)
+            taken = take_adornments(&start, &end, &shape);
         if (shape.exponents)
             tile->exponents[i] = take_exponent(start, &end);
-        uint64_t first = (uint8_t)*start;
-        tile->outlines[i] =
-            (uint64_t)(end - start + minus) << 16 | (bare ? 0 : first << 8) | (minus ? '-' : first);
+        tile->outlines[i] = (uint64_t)(end - start + taken.minus) << LENGTH_SHIFT |
+                            (taken.minus ? '-' : (uint8_t)*start);
+        if (!bare && shape.adorned)
+            tile->outlines[i] |=
+                (*start == '0' ? LEADING_ZERO : 0U) | (taken.symbol ? HAS_SYMBOL : 0U);
 
 #pragma GCC unroll 16
         for (size_t w = 0; w < shape.words; w++)
@@ -137,7 +143,7 @@ KERNEL_INLINE LaneMask close_groups(Words *digits, NumberShape shape, LaneMask p
  * a zero. `whole` counts the characters before the decimal mark. */
 KERNEL_INLINE LaneMask groups_are_led(LaneMask groups, LaneMask whole, Words outline) {
     LaneMask leading = whole - 4 * groups;
-    return (groups == 0) | ((leading > 0) & (leading <= 3) & ((outline >> 8 & UINT8_MAX) != '0'));
+    return (groups == 0) | ((leading > 0) & (leading <= 3) & ((outline & LEADING_ZERO) == 0));
 }
 
 /* Sets the powers of ten for the lanes from `i`, and returns those that have them in range. */
@@ -155,7 +161,7 @@ KERNEL_INLINE LaneMask apply_exponents(NumberTile *tile, size_t i, LaneMask plac
 /* Parses the lanes from `i`, and returns a bit for each that is a number or missing. */
 KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape) {
     Words outline = words_load(&tile->outlines[i]);
-    LaneMask length = (LaneMask)(outline >> 16);
+    LaneMask length = (LaneMask)(outline >> LENGTH_SHIFT);
     LaneMask negative = (outline & UINT8_MAX) == '-';
     LaneMask size = length + negative;
     Words digits[MOST_NUMBER_WORDS];
@@ -169,6 +175,8 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
     LaneMask places = close_gap(digits, shape.words, shape.mark, &unmarked);
     LaneMask figures = size - unmarked - 1;
     LaneMask valid = figures > 0;
+    if (shape.adorned && shape.percentages)
+        valid &= (outline & HAS_SYMBOL) != 0;
     if (shape.adorned && shape.mark)
         valid &= groups_are_led(close_groups(digits, shape, places), figures - places, outline);
 
@@ -271,10 +279,8 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
 /* Each call of convert_as is compiled for a constant size. */
 static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
                                 double *low) {
-    NumberShape fixed = {.wrapped = shape->wrapped,
-                         .adorned = shape->adorned,
-                         .mark = shape->mark,
-                         .missing_length = shape->missing_length};
+    NumberShape fixed = *shape;
+    fixed.missing_word = 0;
     if (shape->missing_length)
         fixed.missing_word = shape->missing_word ^ EVERY_BYTE('0')
                                                        << 8 * (8 - shape->missing_length);
@@ -283,6 +289,7 @@ static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, 
         fixed.words = MOST_NUMBER_WORDS;
         return convert_as(fields, fixed, high, low);
     }
+    fixed.exponents = false;
     switch (shape->words) {
     case 1:
         fixed.words = 1;

@@ -200,8 +200,11 @@ def test_a_bad_option_is_bad_usage(taut, option):
     ("delimiter", "cells"),
     [
         (",", {"1,234.5": 1234.5, "1,234": 1234, "12,34,567": 1234567, "1'234.50": 1234.5}),
-        (",", {"$1,200": 1200, "-$5": -5, "$-5": -5, "£7": 7, "$ -": 0, "USD 3": 3}),
-        (",", {"12.5%": 12.5, "-3 %": -3, "(4.5)": -4.5, "($1,000.00)": -1000, "6-": -6}),
+        (",", {"$1,200": 1200, "-$5": -5, "$-5": -5, "7": 7, "$ -": 0, "$ 3": 3}),
+        (",", {"£7": 7, "-£1,000.5": -1000.5}),
+        (",", {"USD 3": 3, "4 USD": 4}),
+        (",", {"12.5%": 12.5, "-3 %": -3, "0": 0, "(2%)": -2}),
+        (",", {"(4.5)": -4.5, "($1,000.00)": -1000, "6-": -6}),
         (",", {"\u22122.5": -2.5, "\uff11\uff12": 12, "+3": 3, ".5": 0.5, "5.": 5, "1E3": 1000}),
         (";", {"1.234,5": 1234.5, "1.234": 1234, "1\u00a0234,5 €": 1234.5, "1,5E+02": 150}),
         (";", {"0,125": 0.125, "1,250": 1.25, "R$ 2,5": 2.5}),
@@ -210,6 +213,31 @@ def test_a_bad_option_is_bad_usage(taut, option):
 )
 def test_numbers_as_people_write_them(taut, delimiter, cells):
     assert values(taut, cells, delimiter=delimiter) == list(cells.values())
+
+
+@pytest.mark.parametrize("rows", [3, 5000])
+@pytest.mark.parametrize(
+    ("usual", "odd", "words"),
+    [
+        ("5%", "0.07", "holds percentages"),
+        ("5%", "$5", "holds percentages"),
+        ("0.07", "5%", "without a percent sign"),
+        ("$5", "€7", "amounts in $"),
+        ("£5", "$7", "amounts in £"),
+    ],
+)
+def test_a_column_on_two_scales_is_refused(taut, rows, usual, odd, words):
+    message = refusal(taut, column([usual] * rows + [odd] + [usual] * 2))
+    assert f"d.csv:{rows + 2}:" in message
+    assert words in message
+
+
+def test_two_currencies_are_refused_after_rows_with_none(taut):
+    assert "amounts in $" in refusal(taut, column(["1"] * 5000 + ["$5"] * 500 + ["€7", "2"]))
+
+
+def test_a_missing_code_may_stand_among_percentages(taut):
+    assert values(taut, ["-999", "-999", "5%"], "--na", "-999") == [None, None, 5]
 
 
 @pytest.mark.parametrize("cell", ["1,23", "1.2.3", "(5", "--5", "5%%", "$5%", "1 2", "0x1F", "-"])

@@ -145,13 +145,15 @@ static void values_do_not_depend_on_the_shape(void **state) {
 static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
     (void)state;
     Tile tile = {0};
-    const char *fields[] = {"\"-1,5%\"", "  +2 ", "",   "\"\"", "NA",  "\"NA\"",
-                            "-NA",       "1.5",   "\"", "$",    "$1%", "$7"};
+    const char *fields[] = {"\"-1,5$\"", "  +2 ", "",   "\"\"", "NA",  "\"NA\"",
+                            "-NA",       "1.5",   "\"", "$",    "$1$", "$7"};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_field(&tile, fields[i]);
     NumberShape shape = {.words = 1,
                          .wrapped = true,
                          .adorned = true,
+                         .symbol = '$',
+                         .symbol_length = 1,
                          .mark = ',',
                          .missing_word = (uint64_t)('N' | 'A' << 8) << 48,
                          .missing_length = 2};
@@ -163,9 +165,9 @@ static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
     assert_int_equal(convert(&tile, &shape, true), 0x7C1);
 }
 
-static void draw_amount(uint64_t *seed, char mark, char out[64]) {
-    static const char *const before[] = {"", "", "-", "+", "$", "-$", "$-", "£", "€", "--", "-$-"};
-    static const char *const after[] = {"", "", "", "", "%", "€", " €", "e2", "-"};
+static void draw_amount(uint64_t *seed, char mark, const char *symbol, char out[64]) {
+    const char *const signs[] = {"", "", "", "", "", "", "", "", "", "", "-", "-", "+", " "};
+    const char *const symbols[] = {"", "", "", "", symbol, symbol, symbol, "¥"};
     const char separator = mark == '.' ? ',' : '.';
     char digits[40];
     int length = print_to(digits, sizeof digits, "%d", (int)draw(seed, 1100));
@@ -176,8 +178,12 @@ static void draw_amount(uint64_t *seed, char mark, char out[64]) {
     if (draw(seed, 3) == 0)
         digits[draw(seed, (size_t)length)] = "0,.1"[draw(seed, 4)];
     const char *quote = draw(seed, 2) ? "\"" : "";
-    print_to(out, 64, "%s%s%s%s%s", quote, before[draw(seed, COUNT_OF(before))], digits,
-             after[draw(seed, COUNT_OF(after))], quote);
+    print_to(out, 64, "%s%s%s%s%s%s%s%s", quote, signs[draw(seed, COUNT_OF(signs))],
+             symbols[draw(seed, COUNT_OF(symbols))], signs[draw(seed, COUNT_OF(signs))], digits,
+             draw(seed, 8)   ? ""
+             : draw(seed, 2) ? "e2"
+                             : " ",
+             symbols[draw(seed, COUNT_OF(symbols))], quote);
 }
 
 static void amounts_convert_as_the_slow_path_reads_them(void **state) {
@@ -189,17 +195,23 @@ static void amounts_convert_as_the_slow_path_reads_them(void **state) {
         NumberShape shape = shapes[round % 4];
         shape.wrapped = shape.adorned = true;
         shape.mark = draw(&seed, 2) ? '.' : ',';
+        const char *symbol = (const char *[]){"$", "€", "%", "EUR"}[draw(&seed, 4)];
+        shape.symbol_length = strlen(symbol);
+        memcpy(&shape.symbol, symbol, shape.symbol_length);
+        shape.percentages = *symbol == '%';
         Tile tile = {0};
         char text[64];
         while (tile.count < TILE_FIELDS) {
-            draw_amount(&seed, shape.mark, text);
+            draw_amount(&seed, shape.mark, symbol, text);
             add_field(&tile, text);
         }
         uint64_t failed = convert(&tile, &shape, draw(&seed, 2));
         for (size_t i = 0; i < tile.count; i++) {
             Dd expected = {0};
             Text cell = field_content(field_between(tile.bytes, tile.bounds + i));
-            bool number = number_read(cell, shape.mark, &expected);
+            NumberSymbol own = number_symbol(cell);
+            bool number = number_read(cell, shape.mark, &expected) &&
+                          (*own.text ? strcmp(own.text, symbol) == 0 : !shape.percentages);
             readable += shape.exponents && number;
             if (failed >> i & 1)
                 continue;
