@@ -20,7 +20,7 @@ double sampling_largest_size(PointShape shape) {
 
 /* Portnoy and Koenker's rate balances the cost of solving a sample against the error left. */
 double sampling_usual_size(PointShape shape, int64_t rows) {
-    double balanced = 1 * sqrt((double)shape.dimension) * pow((double)rows, 2.0 / 3);
+    double balanced = sqrt((double)shape.dimension) * pow((double)rows, 2.0 / 3);
     return fmin(fmax(balanced, least_size(shape)), sampling_largest_size(shape));
 }
 
@@ -105,8 +105,8 @@ void sampling_plan_from_round(SurveyRequest *request, SamplingAim aim, Round *ro
     double *multiples = round->weights;
     size_t off = 0;
     size_t first_on = sample->count;
-    double variance =
-        0; /* of the model's slope at the new plane, from the points that it crossed */
+    /* The variance of the model's slope at the new plane, from the points that it crossed. */
+    double variance = 0;
     double tied = 0;
     for (size_t i = 0; i < sample->count; i++) {
         double residual = round->residuals[i];

@@ -197,7 +197,6 @@ static taut_status choose_band(Solver *solver) {
             .ranked = solver->ranked,
         };
         TRY(newton_approach(&newton, solver->arena, solver->error));
-        solver->solution->newton_steps = newton.steps;
     }
     for (size_t i = 0; i < count; i++)
         solver->distances[i] = fabs(solver->perturbed[i]) * sharpness[i];
@@ -343,8 +342,6 @@ taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
         size_t band = solver.band.count;
         TRY(run_round(&solver));
         idle += solver.band.count == band;
-        solution->rounds++;
     }
-    solution->pivots = solver.simplex.pivots;
     return TAUT_OK;
 }

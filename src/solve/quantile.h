@@ -47,7 +47,6 @@ typedef struct {
     QuantileOutcome outcome;
     bool strict;  /* no point of the basis needs a weight at its bound, so the optimum is unique */
     double doubt; /* how far rounding error may have moved those weights, as a share of the range */
-    size_t newton_steps, pivots, rounds;
 } QuantileSolution;
 
 /* Moves `plane` from any start to an optimal vertex. With another outcome it is left anywhere.

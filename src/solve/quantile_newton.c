@@ -9,12 +9,13 @@
 #include "kernels/kernels.h"
 #include "solve/symmetric.h"
 
-enum { MOST_STEPS = 40, MOST_TRIALS = 24 };
+enum { MOST_STEPS = 40, MOST_PROBES = 24 };
 
 typedef struct {
     Newton *newton;
     const Points *points;
     size_t dimension;
+    size_t steps;
     Rounding rounding;
     Matrix hessian; /* lower triangle */
     Matrix scratch;
@@ -60,7 +61,7 @@ static void damp_hessian(Descent *descent, size_t inside) {
     const double *leverages = points_field(points, POINT_LEVERAGE);
     uint32_t *rows = newton->rows + inside;
     double least_chance = per_coordinate * (double)descent->dimension / (double)points->count;
-    double due = hash_to_unit(hash_mix(newton->steps));
+    double due = hash_to_unit(hash_mix(descent->steps));
     size_t count = 0;
     for (size_t i = 0; i < points->count && inside + count < points->count; i++) {
         double chance = least_chance + per_coordinate * leverages[i];
@@ -107,9 +108,9 @@ static double dot(const double *a, const double *b, size_t length) {
 /* A step along the direction, and the rate at which the rounded loss falls there. */
 typedef struct {
     double step, fall;
-} Trial;
+} Probe;
 
-static double next_step(Trial start, Trial short_of, Trial past) {
+static double next_step(Probe start, Probe short_of, Probe past) {
     if (isinf(past.step)) {
         double growth = start.fall / (start.fall - short_of.fall);
         return short_of.step * (growth > 0 && growth < 32 ? fmax(growth, 1.5) : 32);
@@ -124,18 +125,18 @@ static double next_step(Trial start, Trial short_of, Trial past) {
 static double search_line(Descent *descent) {
     Newton *newton = descent->newton;
     double linear_fall = dot(newton->problem->linear, descent->direction, descent->dimension);
-    Trial start = {0, dot(descent->gradient, descent->direction, descent->dimension)};
-    Trial short_of = start;
-    Trial past = {INFINITY, 0};
-    Trial trial = {.step = 1};
-    for (int tried = 0; start.fall > 0 && tried < MOST_TRIALS; tried++) {
-        descent->rounding.step = trial.step;
-        trial.fall =
+    Probe start = {0, dot(descent->gradient, descent->direction, descent->dimension)};
+    Probe short_of = start;
+    Probe past = {INFINITY, 0};
+    Probe probe = {.step = 1};
+    for (int tried = 0; start.fall > 0 && tried < MOST_PROBES; tried++) {
+        descent->rounding.step = probe.step;
+        probe.fall =
             linear_fall + kernels()->quantile->pull_rounded(&descent->rounding, newton->pulls);
-        if (fabs(trial.fall) < 0.2 * start.fall)
-            return trial.step;
-        *(trial.fall > 0 ? &short_of : &past) = trial;
-        trial.step = next_step(start, short_of, past);
+        if (fabs(probe.fall) < 0.2 * start.fall)
+            return probe.step;
+        *(probe.fall > 0 ? &short_of : &past) = probe;
+        probe.step = next_step(start, short_of, past);
     }
     return isinf(past.step) ? 0 : short_of.step;
 }
@@ -152,12 +153,13 @@ static double distance_moved(const Descent *descent, size_t inside, double step)
 static taut_status descend(Descent *descent, taut_error *error) {
     Newton *newton = descent->newton;
     size_t count = descent->points->count;
+    /* Many points inside give a steady Hessian; few give a loss that is nearly the true one. */
     double fewest = 3 * (double)descent->dimension + 12;
     double most = fmax(fewest, fmin(12 * (double)descent->dimension + 0.01 * (double)count + 50,
                                     (double)count / 3));
     double inside = most;
-    while (newton->steps < MOST_STEPS) {
-        newton->steps++;
+    while (descent->steps < MOST_STEPS) {
+        descent->steps++;
         update_hessian(descent, (size_t)inside);
         if (!(descent->rounding.width > 0))
             break;
@@ -177,9 +179,10 @@ static taut_status descend(Descent *descent, taut_error *error) {
             continue;
         }
         descent->damping *= 0.5;
+        /* The plane is now about as far from the optimum as this step has moved it, or less. */
         if (inside * moved < 0.4 * fewest && inside <= 2 * fewest)
             break;
-        inside = fmin(fmax(inside * fmax(1 * moved, 0.2), fewest), most);
+        inside = fmin(fmax(inside * fmax(moved, 0.2), fewest), most);
     }
     return TAUT_OK;
 }

@@ -10,7 +10,6 @@ typedef struct {
     const QuantileProblem *problem;
     const double *sharpness; /* 1 / leverage */
     double *residuals;       /* without ties; moved along with the plane */
-    size_t steps;
 
     /* Scratch */
     double *pulls, *changes;
