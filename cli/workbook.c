@@ -94,6 +94,25 @@ static taut_status open_nameless_file(const Archive *archive, FILE **file) {
     return *file ? TAUT_OK : archive_fail_memory(archive);
 }
 
+static taut_status write_sheet(const Workbook *workbook, const Sheet *sheet,
+                               const taut_options *options, FILE *csv) {
+    const Archive *archive = &workbook->archive;
+    const Draft blank = {.mark = *options->decimal == ',' ? ',' : '.'};
+    Draft draft = blank;
+    taut_status status = open_nameless_file(archive, &draft.file);
+    if (status == TAUT_OK && !sheet_draft_in_pieces(workbook, sheet, options->threads, &draft)) {
+        fclose(draft.file);
+        draft = blank;
+        CHECK(open_nameless_file(archive, &draft.file));
+        status = sheet_draft(workbook, sheet, &draft);
+    }
+    if (status == TAUT_OK)
+        status = draft_copy_padded(archive, &draft, csv);
+    if (draft.file)
+        fclose(draft.file);
+    return status;
+}
+
 static taut_status open_sheet(const Workbook *workbook, const Sheet *sheet, taut_options options,
                               taut_source **source) {
     const Archive *archive = &workbook->archive;
@@ -102,19 +121,12 @@ static taut_status open_sheet(const Workbook *workbook, const Sheet *sheet, taut
     /* The option is for numbers that were typed as text. The others are written to match. */
     options.decimal = options.decimal ? options.decimal : ".";
 
-    FILE *draft = NULL;
     FILE *csv = NULL;
-    taut_status status = open_nameless_file(archive, &draft);
-    if (status == TAUT_OK)
-        status = open_nameless_file(archive, &csv);
-    if (status == TAUT_OK)
-        status = sheet_write(workbook, sheet, *options.decimal == ',' ? ',' : '.', draft, csv);
-    if (draft)
-        fclose(draft);
+    CHECK(open_nameless_file(archive, &csv));
+    taut_status status = write_sheet(workbook, sheet, &options, csv);
     if (status == TAUT_OK)
         status = taut_source_open_fd(fileno(csv), archive->path, &options, source, archive->error);
-    if (csv)
-        fclose(csv);
+    fclose(csv);
     return status;
 }
 

@@ -13,8 +13,6 @@ enum {
     MOST_HEAP_BYTES = 512 << 20,
     MOST_MARKUP_BYTES = 4 << 20, /* in one tag or comment, all of which expat must hold */
     MOST_DEPTH = 64,
-    CHUNK_BYTES = 128 << 10,
-    NAMESPACE_END = '\n',
 };
 
 taut_status archive_fail_memory(const Archive *archive) {
@@ -61,6 +59,25 @@ bool archive_has(const Archive *archive, const char *part) {
     return zip_name_locate(archive->zip, part, ZIP_FL_NOCASE) >= 0;
 }
 
+taut_status part_open(const Archive *archive, const char *name, Part *part) {
+    *part = (Part){archive, zip_fopen(archive->zip, name, ZIP_FL_NOCASE), 0};
+    return part->file ? TAUT_OK : archive_fail_damaged(archive, zip_strerror(archive->zip));
+}
+
+void part_close(Part *part) {
+    zip_fclose(part->file);
+}
+
+taut_status part_read(Part *part, void *chunk, size_t *count) {
+    zip_int64_t outcome = zip_fread(part->file, chunk, PART_CHUNK_BYTES);
+    if (outcome < 0)
+        return archive_fail_damaged(part->archive, zip_file_strerror(part->file));
+    *count = (size_t)outcome;
+    part->total += *count;
+    return part->total > part->archive->most_bytes ? archive_fail_too_large(part->archive)
+                                                   : TAUT_OK;
+}
+
 taut_status heap_add(const Archive *archive, Heap *heap, const void *bytes, size_t length) {
     size_t needed = heap->length + length + 1;
     if (needed > MOST_HEAP_BYTES)
@@ -89,14 +106,17 @@ typedef struct {
     bool advanced; /* some handler was called for the latest chunk */
 } Parsing;
 
+/* Names are a few bytes long, and there are millions: a call to strrchr would cost more. */
 static const char *local_name(const char *name) {
-    const char *end = strrchr(name, NAMESPACE_END);
-    return end ? end + 1 : name;
+    for (const char *at = name; *at; at++)
+        if (*at == ':')
+            return at + 1;
+    return name;
 }
 
 const char *xml_attribute(const char **attributes, const char *name) {
     for (; *attributes; attributes += 2)
-        if (strcmp(local_name(attributes[0]), name) == 0)
+        if (xml_is(local_name(attributes[0]), name) && strncmp(attributes[0], "xmlns", 5) != 0)
             return attributes[1];
     return "";
 }
@@ -145,47 +165,60 @@ static void on_doctype(void *data, const char *name, const char *system, const c
     settle(parsing, archive_fail_damaged(parsing->archive, "its XML declares a document type"));
 }
 
-static taut_status parse_file(Parsing *parsing, zip_file_t *file) {
-    const Archive *archive = parsing->archive;
-    uint64_t total = 0;
-    uint64_t pending = 0;
-    for (zip_int64_t count = 1; count > 0 && is_running(parsing);) {
-        void *chunk = XML_GetBuffer(parsing->parser, CHUNK_BYTES);
-        if (!chunk)
-            return archive_fail_memory(archive);
-        count = zip_fread(file, chunk, CHUNK_BYTES);
-        if (count < 0)
-            return archive_fail_damaged(archive, zip_file_strerror(file));
-        total += (uint64_t)count;
-        if (total > archive->most_bytes || pending > MOST_MARKUP_BYTES)
-            return archive_fail_too_large(archive);
-
-        parsing->advanced = false;
-        bool parsed = XML_ParseBuffer(parsing->parser, (int)count, count == 0) == XML_STATUS_OK;
-        pending = parsing->advanced ? 0 : pending + (uint64_t)count;
-        enum XML_Error code = XML_GetErrorCode(parsing->parser);
-        if (!parsed && is_running(parsing))
-            return code == XML_ERROR_NO_MEMORY
-                       ? archive_fail_memory(archive)
-                       : archive_fail_damaged(archive, XML_ErrorString(code));
-    }
-    return parsing->status;
+/* Free the parser even after a failure. */
+static taut_status start_parsing(Parsing *parsing) {
+    parsing->parser = XML_ParserCreate(NULL);
+    if (!parsing->parser)
+        return archive_fail_memory(parsing->archive);
+    XML_SetUserData(parsing->parser, parsing);
+    XML_SetElementHandler(parsing->parser, on_start, on_end);
+    XML_SetCharacterDataHandler(parsing->parser, on_text);
+    XML_SetStartDoctypeDeclHandler(parsing->parser, on_doctype);
+    return TAUT_OK;
 }
 
-taut_status archive_read(const Archive *archive, const char *part, XmlReader *reader) {
-    zip_file_t *file = zip_fopen(archive->zip, part, ZIP_FL_NOCASE);
-    if (!file)
-        return archive_fail_damaged(archive, zip_strerror(archive->zip));
-    Parsing parsing = {archive, reader, .parser = XML_ParserCreateNS(NULL, NAMESPACE_END)};
-    taut_status status = parsing.parser ? TAUT_OK : archive_fail_memory(archive);
-    if (parsing.parser) {
-        XML_SetUserData(parsing.parser, &parsing);
-        XML_SetElementHandler(parsing.parser, on_start, on_end);
-        XML_SetCharacterDataHandler(parsing.parser, on_text);
-        XML_SetStartDoctypeDeclHandler(parsing.parser, on_doctype);
-        status = parse_file(&parsing, file);
-        XML_ParserFree(parsing.parser);
+static taut_status judge(Parsing *parsing, enum XML_Status outcome) {
+    if (outcome == XML_STATUS_OK || !is_running(parsing))
+        return parsing->status;
+    enum XML_Error code = XML_GetErrorCode(parsing->parser);
+    return code == XML_ERROR_NO_MEMORY
+               ? archive_fail_memory(parsing->archive)
+               : archive_fail_damaged(parsing->archive, XML_ErrorString(code));
+}
+
+static taut_status parse_part(Parsing *parsing, Part *part) {
+    CHECK(start_parsing(parsing));
+    uint64_t pending = 0;
+    for (size_t count = 1; count > 0 && is_running(parsing);) {
+        void *chunk = XML_GetBuffer(parsing->parser, PART_CHUNK_BYTES);
+        if (!chunk)
+            return archive_fail_memory(parsing->archive);
+        CHECK(part_read(part, chunk, &count));
+        if (pending > MOST_MARKUP_BYTES)
+            return archive_fail_too_large(parsing->archive);
+        parsing->advanced = false;
+        CHECK(judge(parsing, XML_ParseBuffer(parsing->parser, (int)count, count == 0)));
+        pending = parsing->advanced ? 0 : pending + count;
     }
-    zip_fclose(file);
+    return TAUT_OK;
+}
+
+taut_status archive_read(const Archive *archive, const char *name, XmlReader *reader) {
+    Part part;
+    CHECK(part_open(archive, name, &part));
+    Parsing parsing = {.archive = archive, .reader = reader};
+    taut_status status = parse_part(&parsing, &part);
+    XML_ParserFree(parsing.parser);
+    part_close(&part);
+    return status;
+}
+
+taut_status xml_read(const Archive *archive, const Heap *document, XmlReader *reader) {
+    Parsing parsing = {.archive = archive, .reader = reader};
+    taut_status status = start_parsing(&parsing);
+    if (status == TAUT_OK)
+        status = judge(&parsing,
+                       XML_Parse(parsing.parser, document->bytes, (int)document->length, XML_TRUE));
+    XML_ParserFree(parsing.parser);
     return status;
 }

@@ -3,6 +3,8 @@
 
 #include "terminal.h"
 
+#include <string.h>
+
 /* Bytes that grow at the end. There is always a terminator after them, once any were added. */
 typedef struct {
     char *bytes;
@@ -27,6 +29,21 @@ taut_status archive_fail_memory(const Archive *archive);
 
 taut_status heap_add(const Archive *archive, Heap *heap, const void *bytes, size_t length);
 
+/* A part, as it is decompressed. */
+typedef struct {
+    const Archive *archive;
+    struct zip_file *file;
+    uint64_t total; /* bytes so far */
+} Part;
+
+enum { PART_CHUNK_BYTES = 128 << 10 };
+
+taut_status part_open(const Archive *archive, const char *name, Part *part);
+void part_close(Part *part);
+
+/* Reads up to PART_CHUNK_BYTES. The count is 0 only at the end. */
+taut_status part_read(Part *part, void *chunk, size_t *count);
+
 /* Elements and attributes go by their local names, whatever their namespaces. */
 typedef struct {
     void *context;
@@ -36,7 +53,15 @@ typedef struct {
     bool finished;    /* set by a handler that needs no more */
 } XmlReader;
 
-taut_status archive_read(const Archive *archive, const char *part, XmlReader *reader);
+taut_status archive_read(const Archive *archive, const char *name, XmlReader *reader);
+
+/* The same for a document in memory. */
+taut_status xml_read(const Archive *archive, const Heap *document, XmlReader *reader);
+
+/* Most names differ at once, and then there is no call. */
+static inline bool xml_is(const char *name, const char *expected) {
+    return name[0] == expected[0] && (!name[0] || strcmp(name + 1, expected + 1) == 0);
+}
 
 /* An attribute's value, or "". */
 const char *xml_attribute(const char **attributes, const char *name);

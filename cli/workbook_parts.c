@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is(const char *a, const char *b) {
-    return strcmp(a, b) == 0;
-}
-
 /* ---- Which part is which -------------------------------------------------------------------- */
 
 typedef struct {
@@ -16,15 +12,15 @@ typedef struct {
 } Contents;
 
 static char *part_for(Contents *contents, const char *kind, const char *id) {
-    if (is(kind, "/officeDocument"))
+    if (xml_is(kind, "/officeDocument"))
         return contents->book;
-    if (is(kind, "/sharedStrings"))
+    if (xml_is(kind, "/sharedStrings"))
         return contents->strings;
-    if (is(kind, "/styles"))
+    if (xml_is(kind, "/styles"))
         return contents->styles;
     Workbook *workbook = contents->workbook;
-    for (size_t i = 0; i < workbook->sheet_count && is(kind, "/worksheet"); i++)
-        if (is(workbook->sheets[i].id, id) && !*workbook->sheets[i].part)
+    for (size_t i = 0; i < workbook->sheet_count && xml_is(kind, "/worksheet"); i++)
+        if (xml_is(workbook->sheets[i].id, id) && !*workbook->sheets[i].part)
             return workbook->sheets[i].part;
     return NULL;
 }
@@ -33,7 +29,7 @@ static taut_status start_relationship(void *context, const char *name, const cha
     Contents *contents = context;
     const char *kind = strrchr(xml_attribute(attributes, "Type"), '/');
     const char *target = xml_attribute(attributes, "Target");
-    char *part = is(name, "Relationship") && kind
+    char *part = xml_is(name, "Relationship") && kind
                      ? part_for(contents, kind, xml_attribute(attributes, "Id"))
                      : NULL;
     bool absolute = *target == '/';
@@ -45,9 +41,9 @@ static taut_status start_relationship(void *context, const char *name, const cha
 
 static taut_status start_in_book(void *context, const char *name, const char **attributes) {
     Workbook *workbook = context;
-    if (is(name, "workbookPr") && *xml_attribute(attributes, "date1904"))
+    if (xml_is(name, "workbookPr") && *xml_attribute(attributes, "date1904"))
         workbook->counts_from_1904 = strchr("1t", *xml_attribute(attributes, "date1904"));
-    if (!is(name, "sheet"))
+    if (!xml_is(name, "sheet"))
         return TAUT_OK;
     if (workbook->sheet_count == MOST_SHEETS)
         return archive_fail_too_large(&workbook->archive);
@@ -55,7 +51,7 @@ static taut_status start_in_book(void *context, const char *name, const char **a
     snprintf(sheet->name, sizeof sheet->name, "%s", xml_attribute(attributes, "name"));
     snprintf(sheet->id, sizeof sheet->id, "%s", xml_attribute(attributes, "id"));
     const char *state = xml_attribute(attributes, "state");
-    sheet->hidden = *state && !is(state, "visible");
+    sheet->hidden = *state && !xml_is(state, "visible");
     return TAUT_OK;
 }
 
@@ -65,7 +61,7 @@ static taut_status read_contents(Contents *contents) {
     if (archive_has(archive, "_rels/.rels"))
         CHECK(archive_read(archive, "_rels/.rels", &relationships));
     const char *suffix = strrchr(contents->book, '.');
-    if (suffix && is(suffix, ".xml"))
+    if (suffix && xml_is(suffix, ".xml"))
         CHECK(archive_read(archive, contents->book,
                            &(XmlReader){contents->workbook, .start = start_in_book}));
     if (contents->workbook->sheet_count == 0)
@@ -85,9 +81,9 @@ static taut_status read_contents(Contents *contents) {
 /* ---- Shared strings ------------------------------------------------------------------------- */
 
 void follow_rich_text(XmlReader *reader, Heap *text, bool *phonetic, const char *name, bool start) {
-    if (is(name, "rPh"))
+    if (xml_is(name, "rPh"))
         *phonetic = start;
-    if (is(name, "t"))
+    if (xml_is(name, "t"))
         reader->collecting = start && !*phonetic ? text : NULL;
 }
 
@@ -102,7 +98,7 @@ static taut_status start_in_strings(void *context, const char *name, const char 
     Strings *strings = context;
     Workbook *workbook = strings->workbook;
     follow_rich_text(&strings->reader, &workbook->strings, &strings->phonetic, name, true);
-    if (!is(name, "si"))
+    if (!xml_is(name, "si"))
         return TAUT_OK;
     CHECK(heap_add(&workbook->archive, &workbook->strings, "", 1));
     uint32_t start = (uint32_t)workbook->strings.length;
@@ -161,11 +157,11 @@ static Display display_of_code(const char *code) {
 static taut_status start_in_styles(void *context, const char *name, const char **attributes) {
     Styles *styles = context;
     size_t id = strtoul(xml_attribute(attributes, "numFmtId"), NULL, 10) % FORMAT_IDS;
-    styles->in_formats |= is(name, "numFmts");
-    styles->in_cell_styles |= is(name, "cellXfs");
-    if (styles->in_formats && is(name, "numFmt"))
+    styles->in_formats |= xml_is(name, "numFmts");
+    styles->in_cell_styles |= xml_is(name, "cellXfs");
+    if (styles->in_formats && xml_is(name, "numFmt"))
         styles->displays[id] = (uint8_t)display_of_code(xml_attribute(attributes, "formatCode"));
-    if (styles->in_cell_styles && is(name, "xf"))
+    if (styles->in_cell_styles && xml_is(name, "xf"))
         return heap_add(&styles->workbook->archive, &styles->workbook->displays,
                         &styles->displays[id], 1);
     return TAUT_OK;
@@ -173,8 +169,8 @@ static taut_status start_in_styles(void *context, const char *name, const char *
 
 static taut_status end_in_styles(void *context, const char *name) {
     Styles *styles = context;
-    styles->in_formats &= !is(name, "numFmts");
-    styles->in_cell_styles &= !is(name, "cellXfs");
+    styles->in_formats &= !xml_is(name, "numFmts");
+    styles->in_cell_styles &= !xml_is(name, "cellXfs");
     return TAUT_OK;
 }
 

@@ -41,6 +41,25 @@ typedef enum { HOLDS_NOTHING, HOLDS_CELLS, HOLDS_TABLE } SheetContent;
 
 taut_status sheet_glance(const Workbook *workbook, const Sheet *sheet, SheetContent *content);
 
-/* Writes a sheet as CSV, by way of `draft`. Numbers get the decimal `mark`. */
-taut_status sheet_write(const Workbook *workbook, const Sheet *sheet, char mark, FILE *draft,
-                        FILE *csv);
+/* How wide a table is shows only at its end, so its rows first go to a draft: each as CSV, after
+ * its number and the count of its fields. Rows and columns count from 1. */
+typedef struct {
+    FILE *file;
+    char mark; /* the decimal mark to write */
+    uint64_t bytes;
+    long first_row, last_row, first_column, last_column; /* that hold anything, or 0 */
+} Draft;
+
+/* Widens the draft's extent to take in a cell, which is in its last row or a later one. */
+void draft_include(Draft *draft, long row, long column);
+
+taut_status sheet_draft(const Workbook *workbook, const Sheet *sheet, Draft *draft);
+
+/* The same for a document that holds some of a sheet's rows. They must state their numbers. */
+taut_status sheet_draft_piece(const Workbook *workbook, const Heap *document, Draft *draft);
+
+/* Does the work of sheet_draft on several threads, or gives up and leaves the draft spoilt. */
+bool sheet_draft_in_pieces(const Workbook *workbook, const Sheet *sheet, int threads, Draft *draft);
+
+/* Drops the empty columns on the left, and gives every row that has cells all the others. */
+taut_status draft_copy_padded(const Archive *archive, const Draft *draft, FILE *csv);

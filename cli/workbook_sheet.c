@@ -1,8 +1,8 @@
-/* A sheet's cells as CSV. How wide the table is shows only at its end, so rows first go to a draft,
- * each after the number of its fields, and are padded from there. */
+/* A sheet's cells as CSV. */
 #include "workbook_parts.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +14,7 @@ typedef struct {
     const Workbook *workbook;
     const Archive *archive;
     XmlReader reader;
-    char mark;
-    FILE *draft;
-    uint64_t draft_bytes;
-    long rows_written;
-    long first_column, last_column; /* that hold anything; these and the below count from 1 */
+    Draft *draft;
 
     long row, column;
     Heap line;
@@ -92,6 +88,10 @@ static void print_number(const char *stored, double value, bool percentage,
 static taut_status add_number(SheetWriter *writer, const char *stored) {
     const double year_1000 = -328716;
     const double year_9995 = 2956640;
+    size_t length = strspn(stored, "-.0123456789");
+    if (writer->display == AS_NUMBER && writer->draft->mark == '.' && !stored[length] &&
+        length <= 15)
+        return heap_add(writer->archive, &writer->line, stored, length);
     char *end = NULL;
     double value = strtod(stored, &end);
     if (*end || strpbrk(stored, "\r\n") || end - stored >= NUMBER_BYTES)
@@ -102,9 +102,9 @@ static taut_status add_number(SheetWriter *writer, const char *stored) {
         print_date(writer, value, text);
     else
         print_number(stored, value, writer->display == AS_PERCENTAGE, text);
-    char *point = writer->mark == '.' ? NULL : strchr(text, '.');
+    char *point = writer->draft->mark == '.' ? NULL : strchr(text, '.');
     if (point)
-        *point = writer->mark;
+        *point = writer->draft->mark;
     return point ? add_text(writer, text) : add(writer, text);
 }
 
@@ -128,41 +128,47 @@ static taut_status fail_uncalculated(const SheetWriter *writer) {
     return TAUT_BAD_DATA;
 }
 
+void draft_include(Draft *draft, long row, long column) {
+    if (!draft->first_row)
+        draft->first_row = row;
+    draft->last_row = row;
+    if (!draft->first_column || column < draft->first_column)
+        draft->first_column = column;
+    if (column > draft->last_column)
+        draft->last_column = column;
+}
+
 static taut_status end_cell(SheetWriter *writer) {
-    bool numeric = !*writer->type || strcmp(writer->type, "n") == 0;
+    bool numeric = !*writer->type || xml_is(writer->type, "n");
     const char *text = writer->value.length ? writer->value.bytes : "";
-    if (*text && strcmp(writer->type, "s") == 0)
+    if (*text && xml_is(writer->type, "s"))
         CHECK(find_shared_string(writer, &text));
-    else if (*text && strcmp(writer->type, "b") == 0)
+    else if (*text && xml_is(writer->type, "b"))
         text = *text == '0' || *text == 'f' ? "FALSE" : "TRUE";
     if (!*text)
         return numeric && writer->formula ? fail_uncalculated(writer) : TAUT_OK;
     if (writer->column <= writer->line_fields)
         return archive_fail_damaged(writer->archive, "its cells are out of order");
+    if (writer->row < writer->draft->last_row + (writer->line_fields == 0) ||
+        writer->row > SHEET_ROWS)
+        return archive_fail_damaged(writer->archive, "its rows are out of order");
+    if (writer->draft->bytes + writer->line.length > writer->archive->most_bytes)
+        return archive_fail_too_large(writer->archive);
 
     for (; writer->line_fields < writer->column; writer->line_fields++)
-        CHECK(add(writer, writer->line_fields ? "," : ""));
-    if (writer->column < writer->first_column)
-        writer->first_column = writer->column;
-    if (writer->column > writer->last_column)
-        writer->last_column = writer->column;
+        CHECK(heap_add(writer->archive, &writer->line, ",", writer->line_fields > 0));
+    draft_include(writer->draft, writer->row, writer->column);
     return numeric ? add_number(writer, text) : add_text(writer, text);
 }
 
-static taut_status end_row(SheetWriter *writer) {
+static void end_row(SheetWriter *writer) {
     if (writer->line_fields == 0)
-        return TAUT_OK;
-    if (writer->row <= writer->rows_written || writer->row > SHEET_ROWS)
-        return archive_fail_damaged(writer->archive, "its rows are out of order");
-    writer->draft_bytes += writer->line.length;
-    if (writer->draft_bytes > writer->archive->most_bytes)
-        return archive_fail_too_large(writer->archive);
-    while (++writer->rows_written < writer->row)
-        fputs("0 \n", writer->draft);
-    fprintf(writer->draft, "%ld %s\n", writer->line_fields, writer->line.bytes);
+        return;
+    writer->draft->bytes += writer->line.length;
+    fprintf(writer->draft->file, "%ld %ld %s\n", writer->draft->last_row, writer->line_fields,
+            writer->line.bytes);
     writer->line.length = 0;
     writer->line_fields = 0;
-    return TAUT_OK;
 }
 
 static taut_status start_cell(SheetWriter *writer, const char **attributes) {
@@ -175,7 +181,8 @@ static taut_status start_cell(SheetWriter *writer, const char **attributes) {
         return archive_fail_damaged(writer->archive, "a cell lies beyond the last column");
 
     const Heap *displays = &writer->workbook->displays;
-    size_t style = strtoul(xml_attribute(attributes, "s"), NULL, 10);
+    const char *given = xml_attribute(attributes, "s");
+    size_t style = *given ? strtoul(given, NULL, 10) : 0;
     writer->display = style < displays->length ? (Display)displays->bytes[style] : AS_NUMBER;
     strncpy(writer->type, xml_attribute(attributes, "t"), sizeof writer->type - 1);
     writer->formula = false;
@@ -185,16 +192,16 @@ static taut_status start_cell(SheetWriter *writer, const char **attributes) {
 
 static taut_status start_in_sheet(void *context, const char *name, const char **attributes) {
     SheetWriter *writer = context;
-    if (strcmp(name, "c") == 0)
+    if (xml_is(name, "c"))
         return start_cell(writer, attributes);
-    if (strcmp(name, "v") == 0) {
+    if (xml_is(name, "v")) {
         writer->reader.collecting = &writer->value;
-    } else if (strcmp(name, "row") == 0) {
+    } else if (xml_is(name, "row")) {
         long row = strtol(xml_attribute(attributes, "r"), NULL, 10);
         writer->row = row > 0 || writer->row > SHEET_ROWS ? row : writer->row + 1;
         writer->column = 0;
     }
-    writer->formula |= strcmp(name, "f") == 0;
+    writer->formula |= xml_is(name, "f");
     follow_rich_text(&writer->reader, &writer->value, &writer->phonetic, name, true);
     return TAUT_OK;
 }
@@ -202,10 +209,38 @@ static taut_status start_in_sheet(void *context, const char *name, const char **
 static taut_status end_in_sheet(void *context, const char *name) {
     SheetWriter *writer = context;
     writer->reader.collecting = NULL;
-    if (strcmp(name, "c") == 0)
+    if (xml_is(name, "c"))
         return end_cell(writer);
     follow_rich_text(&writer->reader, NULL, &writer->phonetic, name, false);
-    return strcmp(name, "row") == 0 ? end_row(writer) : TAUT_OK;
+    if (xml_is(name, "row"))
+        end_row(writer);
+    return TAUT_OK;
+}
+
+/* Reads the document if there is one, and otherwise the part. */
+static taut_status draft_rows(const Workbook *workbook, const char *part, const Heap *document,
+                              Draft *draft) {
+    SheetWriter writer = {
+        .workbook = workbook,
+        .archive = &workbook->archive,
+        .reader = {&writer, .start = start_in_sheet, .end = end_in_sheet},
+        .draft = draft,
+        /* In a piece, a row that only follows on from those before is then out of order. */
+        .row = document ? LONG_MIN : 0,
+    };
+    taut_status status = document ? xml_read(writer.archive, document, &writer.reader)
+                                  : archive_read(writer.archive, part, &writer.reader);
+    free(writer.line.bytes);
+    free(writer.value.bytes);
+    return status;
+}
+
+taut_status sheet_draft(const Workbook *workbook, const Sheet *sheet, Draft *draft) {
+    return draft_rows(workbook, sheet->part, NULL, draft);
+}
+
+taut_status sheet_draft_piece(const Workbook *workbook, const Heap *document, Draft *draft) {
+    return draft_rows(workbook, NULL, document, draft);
 }
 
 static taut_status check_written(const Archive *archive, FILE *file) {
@@ -214,46 +249,28 @@ static taut_status check_written(const Archive *archive, FILE *file) {
     return TAUT_OK;
 }
 
-/* Drops the empty columns on the left, and gives every row that has cells all the others. */
-static taut_status copy_padded(const SheetWriter *writer, FILE *csv) {
-    CHECK(check_written(writer->archive, writer->draft));
-    if ((uint64_t)writer->rows_written * (uint64_t)writer->last_column >
-        writer->archive->most_bytes)
-        return archive_fail_too_large(writer->archive);
+taut_status draft_copy_padded(const Archive *archive, const Draft *draft, FILE *csv) {
+    CHECK(check_written(archive, draft->file));
+    if ((uint64_t)draft->last_row * (uint64_t)draft->last_column > archive->most_bytes)
+        return archive_fail_too_large(archive);
     char *line = NULL;
     size_t capacity = 0;
     long rows = 0;
-    for (ssize_t length = 0; (length = getline(&line, &capacity, writer->draft)) > 0; rows++) {
+    for (ssize_t length = 0; (length = getline(&line, &capacity, draft->file)) > 0;) {
         char *cells = NULL;
-        long fields = strtol(line, &cells, 10);
-        if (fields > 0) {
-            cells += writer->first_column;
-            fwrite(cells, 1, (size_t)(line + length - 1 - cells), csv);
-            for (; fields < writer->last_column; fields++)
-                putc(',', csv);
-        }
+        for (long row = strtol(line, &cells, 10); ++rows < row;)
+            putc('\n', csv);
+        long fields = strtol(cells, &cells, 10);
+        cells += draft->first_column;
+        fwrite(cells, 1, (size_t)(line + length - 1 - cells), csv);
+        for (; fields < draft->last_column; fields++)
+            putc(',', csv);
         putc('\n', csv);
     }
     free(line);
-    if (rows != writer->rows_written)
-        return archive_fail_to_copy(writer->archive, errno);
-    return check_written(writer->archive, csv);
-}
-
-taut_status sheet_write(const Workbook *workbook, const Sheet *sheet, char mark, FILE *draft,
-                        FILE *csv) {
-    SheetWriter writer = {
-        .workbook = workbook,
-        .archive = &workbook->archive,
-        .reader = {&writer, .start = start_in_sheet, .end = end_in_sheet},
-        .mark = mark,
-        .draft = draft,
-        .first_column = SHEET_COLUMNS,
-    };
-    taut_status status = archive_read(&workbook->archive, sheet->part, &writer.reader);
-    free(writer.line.bytes);
-    free(writer.value.bytes);
-    return status == TAUT_OK ? copy_padded(&writer, csv) : status;
+    if (rows != draft->last_row)
+        return archive_fail_to_copy(archive, errno);
+    return check_written(archive, csv);
 }
 
 typedef struct {
@@ -265,9 +282,9 @@ typedef struct {
 static taut_status glance_at(void *context, const char *name, const char **attributes) {
     (void)attributes;
     Glance *glance = context;
-    if (strcmp(name, "row") == 0)
+    if (xml_is(name, "row"))
         glance->values = 0;
-    if (strcmp(name, "v") == 0 || strcmp(name, "is") == 0) {
+    if (xml_is(name, "v") || xml_is(name, "is")) {
         glance->full_rows += ++glance->values == 2;
         glance->reader.finished = glance->full_rows > 2;
         glance->content = glance->reader.finished ? HOLDS_TABLE : HOLDS_CELLS;

@@ -160,3 +160,42 @@ def test_other_archives_are_named(taut):
     with zipfile.ZipFile(taut.folder / "d.zip", "w") as archive:
         archive.writestr("d.csv", "x,y\n")
     assert "unzip" in taut.error("fit", "d.zip", "y ~ x")
+
+
+def long_sheet(change=lambda _, row: row):
+    """Rows enough for several threads, with gaps, and a last column that only late rows have."""
+    rows = ['<row r="1">' + "".join(map(cell, ["x", "y", "z"])) + "</row>"]
+    for n in range(2, 30000):
+        cells = [n % 97, n * n % 101] + [1] * (n > 29000)
+        if n % 1000:
+            rows.append(change(n, f'<row r="{n}">{"".join(map(cell, cells))}</row>'))
+    return "".join(rows)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda _, row: row,
+        lambda n, row: row + f"<!-- {row} -->" * (n > 9000),
+        lambda n, row: row.replace(f' r="{n}"', "") if n > 9000 else row,
+    ],
+    ids=["plain", "rows in comments", "rows without numbers"],
+)
+def test_a_long_sheet_reads_alike_on_any_threads(taut, change):
+    workbook(taut, {"s": long_sheet(change)})
+    one, three = (taut.json("fit", "b.xlsx", "y ~ x", "--threads", n) for n in ("1", "3"))
+    assert one == three
+    assert one["rows"]["used"] == 29998 - 29
+
+
+@pytest.mark.parametrize(
+    ("late_row", "words"),
+    [
+        (f'<row r="20001">{cell("oops")}{cell(1)}</row>', "b.xlsx:20001:"),
+        ('<row r="20001"><c><f>A1</f></c></row>', "b.xlsx:20001:"),
+        (f'<row r="5">{cell(1)}</row>', "out of order"),
+    ],
+)
+def test_a_late_fault_in_a_long_sheet_is_found(taut, late_row, words):
+    workbook(taut, {"s": long_sheet(lambda n, row: late_row if n == 20001 else row)})
+    assert words in taut.error("fit", "b.xlsx", "y ~ x", "--threads", "3")
