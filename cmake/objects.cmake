@@ -3,9 +3,9 @@
 find_package(Threads REQUIRED)
 taut_dependency(jansson libjansson-dev)
 taut_dependency(libutf8proc libutf8proc-dev)
-taut_dependency(zlib zlib1g-dev)
+taut_dependency(libisal libisal-dev)
 set(library_dependencies
-    PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::zlib Threads::Threads m)
+    PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::libisal Threads::Threads m)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt)

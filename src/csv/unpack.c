@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 enum {
     CHUNK_BYTES = 64 << 10,
@@ -66,28 +66,32 @@ static taut_status apply(Filter *filter, Input *input, const char *encoding, tau
 
 /* ---- gzip ----------------------------------------------------------------------------------- */
 
-static taut_status inflate_all(Transfer *transfer, z_stream *stream, taut_error *error) {
-    int outcome = Z_OK;
-    while (outcome != Z_STREAM_END || stream->avail_in || transfer->offset < transfer->from->size) {
-        if (stream->avail_in == 0) {
+static taut_status inflate_all(Transfer *transfer, struct inflate_state *stream,
+                               taut_error *error) {
+    for (bool ended = true; !ended || stream->avail_in || transfer->offset < transfer->from->size;
+         ended = stream->block_state == ISAL_BLOCK_FINISH) {
+        /* A file may be several members, end to end. ISA-L misreads a header that comes in parts.
+         */
+        if (stream->avail_in < (ended ? CHUNK_BYTES / 2 : 1)) {
             size_t length = 0;
+            transfer->offset -= stream->avail_in;
             TRY(read_chunk(transfer, &length, error));
             transfer->offset += length;
-            stream->next_in = (Bytef *)transfer->in;
-            stream->avail_in = (uInt)length;
+            stream->next_in = (uint8_t *)transfer->in;
+            stream->avail_in = (uint32_t)length;
         }
-        /* A file may be several compressed members, end to end. */
-        if (outcome == Z_STREAM_END)
-            inflateReset(stream);
-        stream->next_out = (Bytef *)transfer->out;
+        if (ended)
+            isal_inflate_reset(stream);
+        stream->crc_flag = ISAL_GZIP;
+        stream->next_out = (uint8_t *)transfer->out;
         stream->avail_out = CHUNK_BYTES;
-        outcome = inflate(stream, Z_NO_FLUSH);
-        if (outcome == Z_MEM_ERROR)
-            return FAIL_MEMORY(error);
-        if (outcome != Z_OK && outcome != Z_STREAM_END)
+        bool starved = stream->avail_in == 0;
+        bool damaged = isal_inflate(stream) != ISAL_DECOMP_OK;
+        if (damaged || (starved && stream->avail_out == CHUNK_BYTES &&
+                        stream->block_state != ISAL_BLOCK_FINISH))
             return FAIL(error, TAUT_BAD_DATA,
                         "the gzip data is %s\ncopy or download the file again",
-                        outcome == Z_BUF_ERROR ? "cut short" : "damaged");
+                        damaged ? "damaged" : "cut short");
         TRY(input_append(&transfer->to, transfer->out, CHUNK_BYTES - stream->avail_out, error));
         if (transfer->to.size > FREE_EXPANSION &&
             transfer->to.size / MOST_EXPANSION > transfer->offset)
@@ -100,13 +104,13 @@ static taut_status inflate_all(Transfer *transfer, z_stream *stream, taut_error 
 }
 
 static taut_status gunzip(Transfer *transfer, const char *encoding, taut_error *error) {
-    enum { GZIP_WRAPPER = 16 };
     (void)encoding;
-    z_stream stream = {0};
-    if (inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
+    struct inflate_state *stream = malloc(sizeof *stream);
+    if (!stream)
         return FAIL_MEMORY(error);
-    taut_status status = inflate_all(transfer, &stream, error);
-    inflateEnd(&stream);
+    isal_inflate_init(stream);
+    taut_status status = inflate_all(transfer, stream, error);
+    free(stream);
     return status;
 }
 

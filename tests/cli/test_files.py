@@ -150,6 +150,14 @@ def test_a_large_pipe_reads_as_a_file_and_leaves_nothing(taut, tmp_path_factory,
     assert not list(folder.iterdir())
 
 
+def test_gzip_members_with_long_headers_are_all_read(taut):
+    member = io.BytesIO()
+    with gzip.GzipFile("n" * 200, "wb", fileobj=member) as packed:
+        packed.write(ROWS.encode())
+    content = gzip.compress(CLEAN.encode()) + member.getvalue() * 3000
+    assert fit(taut, content)["rows"]["used"] == 5 * 3001
+
+
 def test_an_encoding_is_named_and_never_guessed(taut):
     content = (CLEAN + (ROWS * 5000).replace("a,", "caf\xe9,")).encode("latin1")
     message = refusal(taut, content)

@@ -4,9 +4,9 @@
 #include "faults/failing.h"
 #include "faults/jobs.h"
 
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum { ROWS = 60, UNITS = 2 };
 
@@ -137,10 +137,17 @@ static void opening_a_compressed_export_survives(void **state) {
     static const uint16_t text[] = u"\uFEFFsep=;\r\nShop;Sales;Share\r\n;(EUR);(%)\r\n"
                                    u"Cafe\u0301;1.200,50;12,5%\r\nBar;300,00;NA\r\nNA;9,50;3%\r\n"
                                    u"Total;1.510,00;\r\n\r\nSource: generated\r\n";
+    uint8_t packed[1024];
+    static struct isal_zstream stream;
+    isal_deflate_stateless_init(&stream);
+    stream.gzip_flag = IGZIP_GZIP;
+    stream.next_in = (uint8_t *)text;
+    stream.avail_in = sizeof text - sizeof *text;
+    stream.next_out = packed;
+    stream.avail_out = sizeof packed;
+    assert_int_equal(isal_deflate_stateless(&stream), COMP_OK);
     FILE *table = tmpfile();
-    gzFile packed = gzdopen(dup(fileno(table)), "w");
-    assert_true(gzwrite(packed, text, sizeof text - sizeof *text) > 0);
-    assert_int_equal(gzclose(packed), Z_OK);
+    assert_int_equal(write(fileno(table), packed, stream.total_out), stream.total_out);
     fail_each_allocation((Action){inspect_file, .context = table});
     fclose(table);
 }
