@@ -161,6 +161,8 @@ taut_status explain_wrong_count(const Job *job, const Layout *layout) {
     for (size_t j = 0; j < layout->count; j++)
         buffer_print(&names, "%s%s", j ? ", " : "", layout->names[j]);
     return FAIL(job->error, TAUT_BAD_FORMULA,
-                "--coef gives %zu coefficients, but the formula has %zu\nin order, they are %s",
-                job->settings.given_count, layout->count, buffer_string(&names));
+                "--coef gives %zu %s, but the formula has %zu\nin order, they are %s",
+                job->settings.given_count,
+                plural((int64_t)job->settings.given_count, "coefficient", "coefficients"),
+                layout->count, buffer_string(&names));
 }

@@ -124,6 +124,16 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
         return FAIL(job->error, TAUT_BAD_MODEL,
                     "a model of more than %s coefficients is saved without what intervals need",
                     grouped(WIDEST_SAVED_INTERVALS).text);
+    const char *weights = model->design->spec.weights;
+    const taut_source *source = job->executor.source;
+    size_t column = 0;
+    if (weights && schema_find(&source->schema, weights, &column, job->error) == TAUT_BAD_FORMULA) {
+        error_set(job->error, TAUT_BAD_DATA,
+                  "there is no column \"%s\", and an interval's width depends on the row's weight\n"
+                  "add the weights, or predict without --interval",
+                  weights);
+        return source_locate(source, 0, 0, job->error);
+    }
     double level = job->options.level > 0 ? job->options.level : model->level;
     request->reach = fit_interval_reach(fit, level) / design_target(model->design)->scale;
     return TAUT_OK;

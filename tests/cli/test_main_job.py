@@ -114,3 +114,8 @@ def test_the_example_gives_back_the_rule_that_generated_it(taut):
     for name, truth in {"Temperature": 19, "Rainfall": -5, "weekday(Date)[Sun]": 60}.items():
         assert abs(rows[name]["estimate"] - truth) < 3 * rows[name]["std_error"]
     assert result["test"]["rmse"] == approx(30, rel=0.15)
+
+
+def test_text_that_lost_its_quotes_gets_them_suggested(taut):
+    taut.write("d.csv", "day,x,y\nSun,1,2\nSat,2,4\nSun,3,7\n")
+    assert """'day == "Sun"'""" in taut.error("fit", "d.csv", "y ~ x", "--where", "day == Sun")

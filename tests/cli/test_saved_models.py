@@ -44,6 +44,12 @@ def test_predictions_and_intervals_agree_with_statsmodels(taut, shops, formula, 
     assert got == pytest.approx(expected, abs=1e-10)
 
 
+def test_intervals_say_why_they_need_the_weights(taut, shops):
+    taut.output("fit", "d.csv", "y ~ x", "--weights", "w", "--save", "m.json")
+    assert "weight" in taut.error("predict", "m.json", "-", "--interval", stdin="x\n1\n")
+    assert predictions(taut, "m.json", taut.write("new.csv", "x\n1\n")).size == 1
+
+
 def test_the_documented_recipe_gives_the_predictions(taut, shops):
     taut.output("fit", "d.csv", "y ~ x + open", "--save", "m.json")
     model = json.loads((taut.folder / "m.json").read_text())

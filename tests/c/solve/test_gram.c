@@ -19,8 +19,9 @@ typedef struct {
 static void generate(Table *table) {
     uint64_t draw = 0;
     for (size_t row = 0; row < ROWS; row++) {
+        size_t trend = row / 10;
         for (size_t v = 0; v < VALUES; v++)
-            table->values[v][row] = (double)(hash_number(1, draw++) % 40 + row / 10 + 1000 * v);
+            table->values[v][row] = (double)(hash_number(1, draw++) % 40 + trend + 1000 * v);
         for (size_t g = 0; g < GROUPINGS; g++)
             table->cells[g][row] = (int32_t)(hash_number(1, draw++) % CELLS);
         table->weights[row] = (double)(1 + hash_number(1, draw++) % 4);
