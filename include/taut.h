@@ -87,10 +87,11 @@ typedef struct {
 enum { TAUT_MOST_NA_TOKENS = 32 };
 
 /* The command's options, under the same names and with the same spelling of values. Zero means the
- * default, and so does a NULL pointer to the whole struct. Strings are borrowed for the call. */
+ * default, and so does a NULL pointer to the whole struct. Strings are borrowed for the call.
+ * taut_fit, taut_score and taut_predict make no split, and ignore its options. */
 typedef struct {
     /* The fit */
-    const char *loss;    /* "squared" or "absolute"; taut_compare takes "squared,absolute" too */
+    const char *loss;    /* "squared" or "absolute"; taut_compare takes two: "squared,quantile" */
     double quantile;     /* between 0 and 1: fit this quantile of the target */
     const char *weights; /* a column */
     const char *solver;  /* "exact" or "gd" */
@@ -111,29 +112,29 @@ typedef struct {
     const char *test_from; /* the first time value to hold out */
     double gap;            /* days for dates, otherwise the key's units */
     const char *folds;     /* a count, or "loo" */
-    uint64_t seed;
+    uint64_t seed;         /* of the bootstrap too */
 
     /* Judging */
     bool curve;
-    const char *by;     /* a column */
-    const char *metric; /* "rmse", "mae" or "check" */
-    bool refit;
-    bool charts;          /* gather what TAUT_HTML and taut_result_chart draw */
+    const char *by;       /* a column */
+    const char *metric;   /* "rmse", "mae" or "check" */
+    bool refit;           /* after scoring, fit the model again on all rows */
+    bool charts;          /* keep some rows, for the charts that draw them */
     taut_writer held_out; /* if set, receives taut_evaluate's held-out predictions as CSV */
 
     /* Predicting */
-    bool interval;
-    const char *keep; /* "COLUMN,..." or "all" */
-    bool verbatim;
+    bool interval;    /* adds each prediction's low and high end, at `level` */
+    const char *keep; /* columns to copy to CSV output: "COLUMN,..." or "all" */
+    bool verbatim;    /* no apostrophe before copied text that a spreadsheet would run */
 
-    /* Reading. `where` applies to each job, the others when a source is opened. */
-    const char *where;
-    const char *delimiter;
-    const char *decimal;
-    const char *na[TAUT_MOST_NA_TOKENS];
-    const char *date_format;
-    const char *encoding;
-    const char *skip; /* a count of lines; by default the header is looked for */
+    /* Reading. `where` applies to each job, the others when a file is opened. */
+    const char *where;                   /* keeps the rows for which this holds: "Sales > 0" */
+    const char *delimiter;               /* a character, or "tab" */
+    const char *decimal;                 /* "." or "," */
+    const char *na[TAUT_MOST_NA_TOKENS]; /* more words for a missing cell, up to the first NULL */
+    const char *date_format;             /* as for strptime */
+    const char *encoding;                /* as for iconv */
+    const char *skip;                    /* a count of lines; by default the header is looked for */
     bool no_header;
 
     /* The machine */
@@ -211,16 +212,15 @@ typedef struct taut_model taut_model;
 taut_status taut_fit(taut_source *source, const char *formula, const taut_options *options,
                      taut_result **result, taut_error *error);
 
-/* Fits the last of `columns` on the others, in place. A missing cell is an error. Columns without
- * names are called x1, x2, ... and y. `weights` may be NULL. */
 typedef struct {
-    const taut_array *columns;
+    const taut_array *columns; /* the features, then the target; x1, x2, ... and y if unnamed */
     size_t column_count;
     size_t rows;
-    const taut_array *weights;
+    const taut_array *weights; /* optional */
     bool no_intercept;
 } taut_problem;
 
+/* Fits arrays where they lie, with no formula. A missing cell is an error. */
 taut_status taut_fit_arrays(const taut_problem *problem, const taut_options *options,
                             taut_result **result, taut_error *error);
 
@@ -263,16 +263,16 @@ typedef struct {
     double std_error;
     double statistic; /* t */
     double p_value;
-    double low, high; /* the confidence interval */
-    double standardized;
+    double low, high;    /* the confidence interval */
+    double standardized; /* estimate * sd(column) / sd(target) */
 } taut_coefficient;
 
 typedef struct {
     int64_t rows;     /* that were scored */
     int64_t unscored; /* for want of a level that the fit had seen */
     double mse, rmse, mae;
-    double check; /* the mean check loss of a quantile fit */
-    double r2;
+    double check;               /* the mean check loss of a quantile fit */
+    double r2;                  /* about these rows' own mean */
     double skill;               /* 1 - loss / the baseline's loss, on held-out rows */
     double rmse_low, rmse_high; /* an interval for the held-out RMSE */
     double coverage;            /* the share of held-out rows inside their prediction intervals */
@@ -281,9 +281,9 @@ typedef struct {
 /* The proof that a quantile fit is exact, checked on every row. */
 typedef struct {
     bool optimal;
-    bool unique;
-    double objective; /* twice the sum of the check loss */
-    int64_t above, on, below;
+    bool unique;              /* no other coefficients fit as well */
+    double objective;         /* twice the sum of the check loss */
+    int64_t above, on, below; /* rows, by their side of the fit */
 } taut_certificate;
 
 /* Something that the user should know. `code` is stable; the wording of `message` is not. */
@@ -339,7 +339,8 @@ void taut_model_free(taut_model *model);
 
 /* ---- Output files --------------------------------------------------------------------------- */
 
-/* A file that appears whole or not at all: `path` is untouched until the commit. */
+/* A file that appears whole or not at all. Begin it, write through its writer, and commit: `path`
+ * is untouched until then, and freeing the file without a commit discards what was written. */
 typedef struct taut_file taut_file;
 
 taut_status taut_file_begin(const char *path, taut_file **file, taut_error *error);
