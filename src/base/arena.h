@@ -14,8 +14,6 @@ typedef struct {
     bool failed;
 } Arena;
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
 /* `count` zeroed objects. Allocations of 64 bytes or more start on a cache line. */
 #define NEW(arena, Type, count) ((Type *)arena_zeroed(arena, count, sizeof(Type)))
 

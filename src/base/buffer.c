@@ -6,7 +6,7 @@ char *buffer_room(Buffer *buffer, size_t more) {
     size_t needed = buffer->length + more + 1;
     if (needed > buffer->capacity) {
         size_t capacity = buffer->capacity ? 2 * buffer->capacity : LEAST_CAPACITY;
-        capacity = capacity < needed ? needed : capacity;
+        capacity = size_max(capacity, needed);
         char *bytes = NEW_RAW(buffer->arena, char, capacity);
         if (!bytes)
             return NULL;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 int text_compare(Text a, Text b) {
-    size_t shared = a.length < b.length ? a.length : b.length;
+    size_t shared = size_min(a.length, b.length);
     int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <stdarg.h>
 #include <string.h>

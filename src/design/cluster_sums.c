@@ -97,7 +97,7 @@ taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Desi
 static taut_status merge_table(KeyedSums *total, const KeyedSums *part, const uint32_t *clusters,
                                uint32_t *places, taut_error *error) {
     for (size_t first = 0; first < part->count; first += BATCH_ROWS) {
-        size_t count = part->count - first < BATCH_ROWS ? part->count - first : BATCH_ROWS;
+        size_t count = size_min(part->count - first, BATCH_ROWS);
         uint64_t keys[BATCH_ROWS];
         for (size_t i = 0; i < count; i++) {
             uint64_t key = part->rows[first + i].key;

@@ -115,7 +115,7 @@ static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots)
 /* The sketch has room. Rows in a gap, or with an unseen level, get no dot. */
 static void add_dots(Sketcher *sketcher, const KeptRows *kept, bool extreme, Sketch *sketch) {
     for (size_t first = 0; first < kept->count; first += BATCH_ROWS) {
-        size_t count = kept->count - first < BATCH_ROWS ? kept->count - first : BATCH_ROWS;
+        size_t count = size_min(kept->count - first, BATCH_ROWS);
         load_batch(sketcher, kept->fields + first * kept_width(sketcher->design), count);
         Dot *dots = sketch->dots + sketch->count;
         for (size_t row = 0; row < count; row++)

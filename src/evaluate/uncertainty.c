@@ -15,7 +15,7 @@ void slices_add(const Matrix *slices, KeyRange range, const double *keys, const 
 }
 
 static double product(const Units *units, size_t a, size_t b) {
-    return matrix_get(&units->products, a > b ? a : b, a > b ? b : a).high;
+    return matrix_get(&units->products, size_max(a, b), size_min(a, b)).high;
 }
 
 /* Losses have long tails, so their variance is known less well than that of normal numbers, and is

@@ -180,7 +180,7 @@ static taut_status gather_known_keys(KnownKeys *known, Arena *arena, State *stat
         TRY(start(&own, &known->states[part]));
     }
     size_t threads = known->part_count > 1 ? threads_to_use(executor->options->threads) : 1;
-    run_workers(threads < known->part_count ? threads : known->part_count, add_parts, known);
+    run_workers(size_min(threads, known->part_count), add_parts, known);
     for (size_t part = 0; part < known->part_count; part++) {
         TRY(arena_check(&known->arenas[part], executor->error));
         TRY(merge(&context, state, &known->states[part]));

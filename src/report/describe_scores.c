@@ -165,7 +165,7 @@ void describe_levels(const taut_result *result, Document *document) {
     enum { MOST_SHOWN = 40 };
     if (result->by_level_count == 0)
         return;
-    size_t shown = result->by_level_count < MOST_SHOWN ? result->by_level_count : MOST_SHOWN;
+    size_t shown = size_min(result->by_level_count, MOST_SHOWN);
     Rounding rounding = {0};
     for (size_t i = 0; i < shown; i++)
         rounding_include(&rounding, &result->by_levels[i].test);

@@ -16,7 +16,7 @@ enum { FEW_ESTIMATES = 12, MOST_ESTIMATES = 30 };
 
 static void draw_estimates(Chart *chart, const Estimate *estimates, size_t count, Ink ink) {
     const char *names[MOST_ESTIMATES];
-    chart->row_count = count < MOST_ESTIMATES ? count : MOST_ESTIMATES;
+    chart->row_count = size_min(count, MOST_ESTIMATES);
     scale_include(&chart->x, 0);
     for (size_t i = 0; i < chart->row_count; i++) {
         names[i] = estimates[i].name;

@@ -50,7 +50,7 @@ static void place_columns(const TableShape *shape, size_t start, Stops *stops) {
         const SetColumn *column = &shape->columns[i];
         size_t heading = text_width(text_of(column->heading.text));
         size_t cells = column->before + column->after;
-        size_t width = heading > cells ? heading : cells;
+        size_t width = size_max(heading, cells);
         stops[i] = (Stops){start, start};
         if (column->heading.alignment != ALIGN_LEFT) {
             size_t halving = column->heading.alignment == ALIGN_RANGE ? 2 : 1;
