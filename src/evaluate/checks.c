@@ -19,16 +19,8 @@ Grouped evidence(double value) {
     return out;
 }
 
-static const char *error_name(Loss loss) {
-    static const char *const names[] = {
-        [LOSS_SQUARED] = "RMSE", [LOSS_ABSOLUTE] = "MAE", [LOSS_QUANTILE] = "check loss"};
-    return names[loss.kind];
-}
-
 static double error_in(Loss loss, const taut_metrics *metrics) {
-    if (loss.kind == LOSS_SQUARED)
-        return metrics->rmse;
-    return loss.kind == LOSS_ABSOLUTE ? metrics->mae : metrics->check;
+    return measure_in(measure_of_loss(loss), metrics);
 }
 
 /* A handful of groups or blocks can confirm nothing, however plain. The rows then serve.
@@ -68,7 +60,7 @@ static void check_overfit(const Study *study, size_t model, taut_result *result)
     notes_add(&result->notes, NOTE_OVERFIT,
               "The test error is well above the training error (%s %s against %s). With %s %s for "
               "%s training rows, %s.",
-              error_name(fit->loss), evidence(test).text, evidence(train).text,
+              measure_of_loss(fit->loss)->heading, evidence(test).text, evidence(train).text,
               grouped(coefficients).text, plural(coefficients, "coefficient", "coefficients"),
               grouped(scores->train.rows).text,
               crowded ? "the model has probably fitted noise: try fewer terms, or more rows"
@@ -92,7 +84,8 @@ static void check_skill(const Study *study, size_t model, taut_result *result) {
     notes_add(&result->notes, NOTE_NO_SKILL,
               "The model is %s than always predicting the training %s (test %s %s against %s).%s",
               ahead ? "not clearly better" : "no better", centres[fit->loss.kind],
-              error_name(fit->loss), evidence(error_in(fit->loss, &scores->test)).text,
+              measure_of_loss(fit->loss)->heading,
+              evidence(error_in(fit->loss, &scores->test)).text,
               evidence(error_in(fit->loss, &scores->baseline)).text, buffer_string(&doubt));
 }
 
@@ -118,8 +111,9 @@ static void compare_with_time(const Study *random, const Study *timed, size_t mo
     notes_add(&result->notes, NOTE_HIDDEN_TIME,
               "The random split flatters the model: its test %s is %s, but %s when the latest 20%% "
               "of rows by %s are held out. To judge a forecast, use --time %s.",
-              error_name(result->loss), evidence(error_in(result->loss, &result->scores.test)).text,
-              evidence(error).text, column, column);
+              measure_of_loss(result->loss)->heading,
+              evidence(error_in(result->loss, &result->scores.test)).text, evidence(error).text,
+              column, column);
 }
 
 static taut_status study_by_time(Study *timed, Job *job, const DesignSpec *spec) {

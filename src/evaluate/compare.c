@@ -4,25 +4,12 @@
 /* The sums for paired differences grow with the square of the models. */
 enum { MOST_FORMULAS = 50 };
 
-typedef struct {
-    const char *name;
-    Loss loss;
-} Metric;
-
-static taut_status choose_metric(const Job *job, Metric *metric) {
-    double quantile = job->options.quantile > 0 ? job->options.quantile : 0.5;
-    const Metric metrics[] = {
-        [LOSS_SQUARED] = {"rmse", {LOSS_SQUARED, 0.5}},
-        [LOSS_ABSOLUTE] = {"mae", {LOSS_ABSOLUTE, 0.5}},
-        [LOSS_QUANTILE] = {"check", {LOSS_QUANTILE, quantile}},
-    };
+static taut_status choose_measure(const Job *job, const Measure **measure) {
     const char *name = job->options.metric;
-    for (LossKind kind = 0; kind < COUNT_OF(metrics); kind++) {
-        *metric = metrics[kind];
-        if (name ? strcmp(name, metric->name) == 0 : kind == job->settings.losses[0].kind)
-            return TAUT_OK;
-    }
-    return FAIL(job->error, TAUT_BAD_USAGE, "--metric is rmse, mae or check, not \"%s\"", name);
+    *measure = name ? measure_named(name) : measure_of_loss(job->settings.losses[0]);
+    if (!*measure)
+        return FAIL(job->error, TAUT_BAD_USAGE, "--metric is rmse, mae or check, not \"%s\"", name);
+    return TAUT_OK;
 }
 
 static taut_status check_request(const Job *job, size_t formula_count) {
@@ -55,20 +42,20 @@ static double metric_of(const Study *study, size_t model, Share *slope) {
 }
 
 /* The difference is paired: what is hard for both models, on the same rows, cancels. */
-static Ranking standing_of(const Study *study, const char *metric, size_t model, size_t best) {
+static Standing standing_of(const Study *study, const Measure *measure, size_t model, size_t best) {
     Share own;
     Share rival;
     double value = metric_of(study, model, &own);
     double difference = value - metric_of(study, best, &rival);
     if (model == best)
-        return (Ranking){metric, value, 0, NAN, NAN};
+        return (Standing){measure, value, 0, NAN, NAN};
     rival.factor = -rival.factor;
     Estimate estimate = units_estimate(&study->units, own, rival);
     estimate.value = difference;
     estimate.std_error /= design_target(study->job->design)->scale;
     double probability = (1 + study->job->settings.level) / 2;
-    return (Ranking){metric, value, difference, estimate_floor(estimate, probability),
-                     estimate_ceiling(estimate, probability)};
+    return (Standing){measure, value, difference, estimate_floor(estimate, probability),
+                      estimate_ceiling(estimate, probability)};
 }
 
 /* Best first. Equals stay in the order in which they were given. */
@@ -133,13 +120,14 @@ static taut_status exchange_notes(const Job *job, taut_result *comparison) {
 }
 
 static taut_status run_comparison(Job *job, Names formulas, taut_result *result) {
-    Metric metric;
+    const Measure *measure = NULL;
     TRY(check_request(job, formulas.count));
-    TRY(choose_metric(job, &metric));
+    TRY(choose_measure(job, &measure));
     Assessment assessment = {0};
     Study *study = &assessment.study;
     TRY(study_plan(study, job, (DesignSpec){.formulas = formulas}));
-    study->ranking = metric.loss;
+    bool off_centre = measure->loss == LOSS_QUANTILE && job->options.quantile > 0;
+    study->ranking = (Loss){measure->loss, off_centre ? job->options.quantile : 0.5};
 
     size_t count = study->model_count;
     taut_result *models = NEW(job->arena, taut_result, count);
@@ -154,7 +142,7 @@ static taut_status run_comparison(Job *job, Names formulas, taut_result *result)
     result->ranked_count = count;
     for (size_t rank = 0; rank < count; rank++) {
         result->ranked[rank] = models[order[rank]];
-        result->ranked[rank].standing = standing_of(study, metric.name, order[rank], order[0]);
+        result->ranked[rank].standing = standing_of(study, measure, order[rank], order[0]);
     }
     TRY(assess_draw(&assessment, order[0], &result->ranked[0]));
     return exchange_notes(job, result);

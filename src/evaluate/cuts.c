@@ -190,7 +190,7 @@ taut_status split_cut(Job *job, Split *split) {
         return TAUT_OK;
     }
 
-    bool crossing = split->fold_count > 1 && !split_is_ordered(split);
+    bool crossing = split->fold_count > 1 && !split_is_ordered(&split->summary);
     Cuts cuts = {job, split, &split->keys, crossing, split->fold_count - crossing, {0}};
     TRY(find_cuts(&cuts));
     for (size_t fold = 0; fold < split->fold_count; fold++)

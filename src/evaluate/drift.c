@@ -37,7 +37,8 @@ taut_status drift_watch_training(Drift *drift, Study *study) {
     const Split *split = &study->split;
     const Design *design = study->job->design;
     *drift = (Drift){0};
-    if (split->summary.kind == SPLIT_RANDOM || (split->fold_count > 1 && !split_is_ordered(split)))
+    if (split->summary.kind == SPLIT_RANDOM ||
+        (split->fold_count > 1 && !split_is_ordered(&split->summary)))
         return TAUT_OK;
     bool *watched = NEW(study->job->arena, bool, design->value_count);
     TRY(arena_check(study->job->arena, study->job->error));

@@ -2,6 +2,7 @@
  * pointer or a count of 0 marks what does not apply, and NaN what is undefined. */
 #pragma once
 
+#include "evaluate/measure.h"
 #include "model/model.h"
 
 typedef enum {
@@ -35,6 +36,10 @@ typedef struct {
     bool leave_one_out;
 } SplitSummary;
 
+static inline bool split_is_ordered(const SplitSummary *split) {
+    return split->kind == SPLIT_TIME || split->kind == SPLIT_LAST;
+}
+
 typedef struct {
     double first, last;
 } KeyRange;
@@ -59,10 +64,10 @@ typedef struct {
 
 /* A model's place in a comparison. */
 typedef struct {
-    const char *metric; /* "rmse", "mae" or "check" */
+    const Measure *measure;
     double value;
     double difference, low, high; /* paired, from the best model; NaN bounds for the best itself */
-} Ranking;
+} Standing;
 
 typedef struct {
     int64_t line;
@@ -111,7 +116,7 @@ struct taut_result {
     /* A comparison's evaluations, best first. They live in its arena, and have a standing. */
     struct taut_result *ranked;
     size_t ranked_count;
-    Ranking standing;
+    Standing standing;
 
     struct Inspection *inspection;
     struct Sketch *sketch; /* the rows and bins that charts draw */

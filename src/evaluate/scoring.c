@@ -297,7 +297,7 @@ static taut_status add_model(const PassContext *context, const Scorer *scorer, s
 static void add_series(const Scorer *scorer) {
     const HeldOut *held = scorer->held;
     Matrix series = matrix_part(&held->series, 0, 0, held->series.rows, held->count);
-    double *counts = matrix_row(&series, SERIES_COUNT).high;
+    double *counts = matrix_row(&series, SERIES_ONES).high;
     for (size_t i = 0; i < held->count; i++)
         counts[i] = held->weights[i] != 0;
     memcpy(matrix_row(&series, SERIES_WEIGHT).high, held->weights, held->count * sizeof(double));

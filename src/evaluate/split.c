@@ -101,7 +101,7 @@ static bool fits_only_squares(const Settings *settings) {
 static taut_status refuse_conflicts(const Job *job, const Split *split) {
     const taut_options *options = &job->options;
     SplitKind kind = split->summary.kind;
-    bool ordered = split_is_ordered(split);
+    bool ordered = split_is_ordered(&split->summary);
     bool loo = split->summary.leave_one_out;
     const struct {
         bool found;

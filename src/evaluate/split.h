@@ -28,10 +28,6 @@ typedef struct {
     Selection keys; /* surveyed, unless the key is KEY_NONE */
 } Split;
 
-static inline bool split_is_ordered(const Split *split) {
-    return split->summary.kind == SPLIT_TIME || split->summary.kind == SPLIT_LAST;
-}
-
 /* The column that a split goes by when none is asked for, or NULL. */
 const char *first_date_column(const Schema *schema);
 

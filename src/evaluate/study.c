@@ -104,7 +104,7 @@ static Predictor predictor_of(const Study *study, const Fit *fit) {
 }
 
 static bool rows_are_dependent(const Split *split) {
-    return split_is_ordered(split) || split->summary.kind == SPLIT_GROUP;
+    return split_is_ordered(&split->summary) || split->summary.kind == SPLIT_GROUP;
 }
 
 static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *request) {
@@ -216,6 +216,6 @@ taut_status study_score(Study *study) {
     study->units = study->rows = units_of_rows(study->scored.row_products);
     if (!rows_are_dependent(&study->split))
         return TAUT_OK;
-    return units_of_slices(job->arena, &study->scored.slices, split_is_ordered(&study->split),
-                           &study->units, job->error);
+    return units_of_slices(job->arena, &study->scored.slices,
+                           split_is_ordered(&study->split.summary), &study->units, job->error);
 }

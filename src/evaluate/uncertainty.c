@@ -26,7 +26,7 @@ static double degrees_of(double units, double rows) {
 }
 
 Units units_of_rows(Matrix row_products) {
-    double rows = matrix_get(&row_products, SERIES_COUNT, SERIES_COUNT).high;
+    double rows = matrix_get(&row_products, SERIES_ONES, SERIES_ONES).high;
     return (Units){row_products, rows, degrees_of(rows, rows)};
 }
 
@@ -43,20 +43,20 @@ taut_status units_of_slices(Arena *arena, const Matrix *slices, bool ordered, Un
     TRY(matrix_new(arena, slices->columns, slices->columns, false, &units->products, error));
     double rows = 0;
     for (size_t slice = 0; slice < slices->rows; slice++)
-        rows += matrix_get(slices, slice, SERIES_COUNT).high;
+        rows += matrix_get(slices, slice, SERIES_ONES).high;
 
     size_t count = 0;
     double rows_before = 0;
     double block = -1;
     for (size_t slice = 0; slice < slices->rows; slice++) {
         const double *part = matrix_row(slices, slice).high;
-        if (part[SERIES_COUNT] == 0)
+        if (part[SERIES_ONES] == 0)
             continue;
-        double middle = floor((rows_before + part[SERIES_COUNT] / 2) * blocks_wanted(rows) / rows);
+        double middle = floor((rows_before + part[SERIES_ONES] / 2) * blocks_wanted(rows) / rows);
         count += !ordered || middle > block;
         block = middle;
-        rows_before += part[SERIES_COUNT];
-        matrix_set(&sums, SERIES_COUNT, count - 1, dd(1));
+        rows_before += part[SERIES_ONES];
+        matrix_set(&sums, SERIES_ONES, count - 1, dd(1));
         for (size_t s = SERIES_WEIGHT; s < sums.rows; s++)
             matrix_row(&sums, s).high[count - 1] += part[s];
     }
@@ -67,7 +67,7 @@ taut_status units_of_slices(Arena *arena, const Matrix *slices, bool ordered, Un
 }
 
 double units_mean(const Units *units, size_t series) {
-    return product(units, series, SERIES_COUNT) / product(units, SERIES_WEIGHT, SERIES_COUNT);
+    return product(units, series, SERIES_ONES) / product(units, SERIES_WEIGHT, SERIES_ONES);
 }
 
 Estimate units_estimate(const Units *units, Share first, Share second) {
@@ -80,7 +80,7 @@ Estimate units_estimate(const Units *units, Share first, Share second) {
             squares += terms[i].factor * product(units, terms[i].series, terms[j].series) *
                        terms[j].factor;
     double variance = (squares < 0 ? 0 : squares) * units->count / (units->count - 1);
-    return (Estimate){value, sqrt(variance) / product(units, SERIES_WEIGHT, SERIES_COUNT),
+    return (Estimate){value, sqrt(variance) / product(units, SERIES_WEIGHT, SERIES_ONES),
                       units->degrees};
 }
 

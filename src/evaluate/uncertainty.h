@@ -8,7 +8,7 @@
 
 #include "evaluate/result.h"
 
-enum { SERIES_COUNT, SERIES_WEIGHT, FIRST_SERIES };
+enum { SERIES_ONES, SERIES_WEIGHT, FIRST_SERIES };
 
 /* Groups and blocks are not known until the rows are counted, so rows are first summed in slices of
  * their keys' range: a matrix with a row for each slice and a column for each series. */
@@ -18,7 +18,7 @@ enum { SLICE_COUNT = 512 };
 void slices_add(const Matrix *slices, KeyRange range, const double *keys, const Matrix *series);
 
 typedef struct {
-    Matrix products; /* lower triangle; SERIES_COUNT is 1 for each unit */
+    Matrix products; /* lower triangle; SERIES_ONES is 1 for each unit */
     double count;
     double degrees; /* of freedom of a variance; 0 if there is none */
 } Units;

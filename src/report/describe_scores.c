@@ -4,7 +4,7 @@
 /* ---- The split ------------------------------------------------------------------------------ */
 
 static const char *keys_words(Arena *arena, const SplitSummary *split, KeyRange keys) {
-    if (!is_ordered(split) || !isfinite(keys.first) || !isfinite(keys.last))
+    if (!split_is_ordered(split) || !isfinite(keys.first) || !isfinite(keys.last))
         return "";
     bool numbered = split->kind == SPLIT_LAST;
     Figure first = figure_key(keys.first + numbered, split->dated);
@@ -48,7 +48,7 @@ static void remark_on_resampling(Section *section, const taut_result *result) {
         add_remark(section, "Split %s: the given coefficients are scored on each fold.", how);
     else if (split->leave_one_out)
         add_remark(section, "Each row is predicted by a fit on all the others.");
-    else if (is_ordered(split))
+    else if (split_is_ordered(split))
         add_remark(section,
                    "Backtest %s: each of %zu windows is predicted by a fit on the rows before it.",
                    how, result->fold_count);
@@ -213,14 +213,14 @@ void describe_curve(const taut_result *result, Document *document) {
 }
 
 /* Paired differences are known more finely than the errors themselves. */
-static int difference_place(const Ranking *standing, int error_place) {
+static int difference_place(const Standing *standing, int error_place) {
     double width = standing->high - standing->low;
     int place = width > 0 ? place_of(width, 2) : error_place;
     return place < error_place ? place : error_place;
 }
 
 void describe_ranking(const taut_result *result, Document *document) {
-    const Measure *measure = measure_of_ranking(result);
+    const Measure *measure = result->ranked[0].standing.measure;
     const taut_result *best = &result->ranked[0];
     Spread spread = {0};
     for (size_t i = 0; i < result->ranked_count; i++)
@@ -237,7 +237,7 @@ void describe_ranking(const taut_result *result, Document *document) {
                ALIGN_RANGE);
     add_column(table, "R²", ALIGN_POINT);
     for (size_t i = 0; i < result->ranked_count; i++) {
-        const Ranking *standing = &result->ranked[i].standing;
+        const Standing *standing = &result->ranked[i].standing;
         int fine = difference_place(standing, place);
         add_count(table, (int64_t)i + 1);
         add_cell(table, model_words(document->arena, result, i));

@@ -110,7 +110,7 @@ static void draw_ranking(const taut_result *result, Chart *chart) {
     Arena *arena = chart->out->arena;
     Estimate estimates[MOST_ESTIMATES] = {0};
     for (size_t i = 0; i < result->ranked_count && i < MOST_ESTIMATES; i++) {
-        const Ranking *standing = &result->ranked[i].standing;
+        const Standing *standing = &result->ranked[i].standing;
         estimates[i] = (Estimate){model_words(arena, result, i), standing->difference,
                                   standing->low, standing->high};
     }
@@ -119,7 +119,8 @@ static void draw_ranking(const taut_result *result, Chart *chart) {
                             "Where a %s interval reaches zero, that model may be as good. The "
                             "other charts show the best model.",
                             level_words(result->ranked[0].level).text);
-    chart->x.title = phrase(arena, "test %s above the best", measure_of_ranking(result)->heading);
+    chart->x.title =
+        phrase(arena, "test %s above the best", result->ranked[0].standing.measure->heading);
     draw_estimates(chart, estimates, result->ranked_count, INK_TEST);
 }
 
@@ -177,7 +178,8 @@ static void draw_folds(const taut_result *result, Chart *chart) {
         series[1].points[i] = (Point){(double)i + 1, measure_in(measure, &fold->test)};
         series[2].points[i] = (Point){(double)i + 1, measure_in(measure, &fold->baseline)};
     }
-    draw_series(chart, series, COUNT_OF(series), result->fold_count, is_ordered(&result->split));
+    draw_series(chart, series, COUNT_OF(series), result->fold_count,
+                split_is_ordered(&result->split));
 }
 
 const ChartKind fold_chart = {"folds", false, has_folds, draw_folds};

@@ -26,8 +26,8 @@ typedef struct {
 enum { FEW_BINS = 40 };
 
 static bool has_timeline(const taut_result *result) {
-    return result->kind == RESULT_EVALUATION && is_ordered(&result->split) && result->sketch &&
-           result->sketch->count > 0;
+    return result->kind == RESULT_EVALUATION && split_is_ordered(&result->split) &&
+           result->sketch && result->sketch->count > 0;
 }
 
 /* Whole days and weeks keep daily and weekly cycles from beating against the bins. */

@@ -309,7 +309,7 @@ static void put_assessment(Node node, const taut_result *result) {
 
 static void put_ranked(Node node, const taut_result *result) {
     Node standing = put_object(node, "standing");
-    put_text(standing, "metric", result->standing.metric);
+    put_text(standing, "metric", result->standing.measure->option);
     put_number(standing, "value", result->standing.value);
     put_number(standing, "difference", result->standing.difference);
     put_number(standing, "low", result->standing.low);

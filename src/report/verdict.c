@@ -22,7 +22,7 @@ static const char *setting_words(Arena *arena, const taut_result *result) {
 static const char *error_words(Arena *arena, const taut_result *result, const Measure *measure,
                                const taut_metrics *metrics) {
     double error = measure_in(measure, metrics);
-    bool is_rmse = measure->offset == offsetof(taut_metrics, rmse);
+    bool is_rmse = measure->loss == LOSS_SQUARED;
     if (!is_rmse || !(metrics->rmse_low < metrics->rmse_high))
         return phrase(arena, "a %s in %s of %s", measure->meaning, result->target,
                       figure(error, 3).text);
@@ -93,7 +93,7 @@ static void add_ranking_verdict(const taut_result *result, Document *document) {
                     grouped(rivals).text, plural(rivals, "other model is", "other models are"));
     else if (result->ranked_count > 1)
         add_verdict(document, "The best is clearly %s.", best);
-    add_test_verdict(&result->ranked[0], measure_of_ranking(result), document);
+    add_test_verdict(&result->ranked[0], result->ranked[0].standing.measure, document);
 }
 
 void describe_verdict(const taut_result *result, Document *document) {

@@ -4,29 +4,6 @@
 
 enum { SETTING_DIGITS = 9 };
 
-static const Measure measures[] = {
-    [LOSS_SQUARED] = {"rmse", "RMSE", "typical error (RMSE)", offsetof(taut_metrics, rmse)},
-    [LOSS_ABSOLUTE] = {"mae", "MAE", "mean error (MAE)", offsetof(taut_metrics, mae)},
-    [LOSS_QUANTILE] = {"check", "check loss", "mean check loss", offsetof(taut_metrics, check)},
-};
-
-const Measure *measure_of_loss(Loss loss) {
-    return &measures[loss.kind];
-}
-
-const Measure *measure_of_ranking(const taut_result *comparison) {
-    for (size_t i = 0; i < COUNT_OF(measures); i++)
-        if (strcmp(measures[i].option, comparison->ranked[0].standing.metric) == 0)
-            return &measures[i];
-    return &measures[LOSS_SQUARED];
-}
-
-double measure_in(const Measure *measure, const taut_metrics *metrics) {
-    double value = 0;
-    memcpy(&value, (const char *)metrics + measure->offset, sizeof value);
-    return value;
-}
-
 static Figure around(const char *before, double setting, const char *after) {
     Figure out;
     print_to(out.text, sizeof out.text, "%s%s%s", before,
