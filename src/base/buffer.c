@@ -48,3 +48,22 @@ const char *buffer_string(Buffer *buffer) {
     buffer->bytes[buffer->length] = '\0';
     return buffer->bytes;
 }
+
+void listing_add(Listing *listing, const char *format, ...) {
+    if (listing->count++ >= listing->most)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *item = arena_vprint(listing->text.arena, format, arguments);
+    va_end(arguments);
+    buffer_print(&listing->text, "%s%s", listing->count > 1 ? listing->separator : "",
+                 item ? item : "");
+}
+
+const char *listing_end(Listing *listing, const char *more) {
+    if (listing->count > listing->most)
+        buffer_print(&listing->text, "%sand %zu %s",
+                     listing->separator[0] == ',' ? " " : listing->separator,
+                     listing->count - listing->most, more);
+    return buffer_string(&listing->text);
+}

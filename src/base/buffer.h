@@ -19,3 +19,16 @@ void buffer_print(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
 /* The contents so far, terminated. Never NULL. */
 const char *buffer_string(Buffer *buffer);
+
+/* "a, b, c and 4 more", for messages. Set the first three fields. */
+typedef struct {
+    Buffer text;
+    const char *separator; /* ", " or, between items that hold commas, "; " */
+    size_t most;           /* items to show */
+    size_t count;
+} Listing;
+
+void listing_add(Listing *listing, const char *format, ...) PRINTF_LIKE(2);
+
+/* Call it once. `more` is what follows the count of those not shown: "more", "more pairs". */
+const char *listing_end(Listing *listing, const char *more);

@@ -53,25 +53,21 @@ static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes
     DesignSpec *spec = &binder->design->spec;
     spec->dot = (Names){NEW(binder->arena, const char *, spec->schema.count), 0};
     TRY(arena_check(binder->arena, binder->error));
-    Buffer list = {.arena = binder->arena};
-    size_t left_out = 0;
+    Listing left_out = {.text.arena = binder->arena, .separator = "; ", .most = MOST_LISTED};
     for (size_t c = 0; c < spec->schema.count; c++) {
         const ColumnInfo *column = &spec->schema.columns[c];
         const char *reason = why_not_a_feature(column);
-        if (reserved[c] || (reason && (binder->design->mentioned[c] || ++left_out > MOST_LISTED)))
+        if (reserved[c] || (reason && binder->design->mentioned[c]))
             continue;
-        const char *separator = left_out > 1 ? "; " : "";
         if (!reason)
             spec->dot.items[spec->dot.count++] = column->name;
         else if (*column->name)
-            buffer_print(&list, "%s%s, which %s", separator, column->name, reason);
+            listing_add(&left_out, "%s, which %s", column->name, reason);
         else
-            buffer_print(&list, "%scolumn %zu, which %s", separator, c + 1, reason);
+            listing_add(&left_out, "column %zu, which %s", c + 1, reason);
     }
-    if (left_out > MOST_LISTED)
-        buffer_print(&list, "; and %zu more", left_out - MOST_LISTED);
-    if (left_out && notes)
-        notes_add(notes, NOTE_LEFT_OUT, "\".\" leaves out %s.", buffer_string(&list));
+    if (left_out.count > 0 && notes)
+        notes_add(notes, NOTE_LEFT_OUT, "\".\" leaves out %s.", listing_end(&left_out, "more"));
     return arena_check(binder->arena, binder->error);
 }
 

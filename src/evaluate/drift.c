@@ -68,17 +68,8 @@ typedef struct {
     const Profile *train, *test;
     double train_rows, test_rows;
     double significance; /* for each test of each feature */
-    Buffer findings;
-    size_t finding_count;
+    Listing findings;
 } Contrast;
-
-/* Counts a finding, and returns whether it is among those to be spelt out. */
-static bool begin_finding(Contrast *contrast) {
-    if (++contrast->finding_count > MOST_NAMED)
-        return false;
-    buffer_add(&contrast->findings, contrast->finding_count > 1 ? "; " : "");
-    return true;
-}
 
 /* Student's test. */
 static bool mean_has_moved(const Contrast *contrast, const ValueProfile *train,
@@ -104,19 +95,16 @@ static void contrast_value(Contrast *contrast, size_t index) {
     const Value *value = &contrast->design->values[index];
     const ValueProfile *train = &contrast->train->values[index];
     const ValueProfile *test = &contrast->test->values[index];
-    bool moved = mean_has_moved(contrast, train, test);
-    if (!(moved || range_has_grown(contrast, test)) || !begin_finding(contrast))
-        return;
-    if (moved)
-        buffer_print(&contrast->findings, "%s averages %s, against %s in training", value->label,
-                     evidence(test->mean / value->scale).text,
-                     evidence(train->mean / value->scale).text);
-    else
-        buffer_print(&contrast->findings, "%s runs from %s to %s, against %s to %s in training",
-                     value->label, evidence(test->least / value->scale).text,
-                     evidence(test->greatest / value->scale).text,
-                     evidence(train->least / value->scale).text,
-                     evidence(train->greatest / value->scale).text);
+    if (mean_has_moved(contrast, train, test))
+        listing_add(&contrast->findings, "%s averages %s, against %s in training", value->label,
+                    evidence(test->mean / value->scale).text,
+                    evidence(train->mean / value->scale).text);
+    else if (range_has_grown(contrast, test))
+        listing_add(&contrast->findings, "%s runs from %s to %s, against %s to %s in training",
+                    value->label, evidence(test->least / value->scale).text,
+                    evidence(test->greatest / value->scale).text,
+                    evidence(train->least / value->scale).text,
+                    evidence(train->greatest / value->scale).text);
 }
 
 static double share_in(const Profile *profile, size_t grouping, size_t cell) {
@@ -151,13 +139,12 @@ static void contrast_grouping(Contrast *contrast, size_t index) {
         }
     }
     if (moved >= MOVED_SHARE &&
-        chi_squared_upper_tail(chi_squared, levels - 1) < contrast->significance &&
-        begin_finding(contrast))
-        buffer_print(&contrast->findings,
-                     "%s is \"%.*s\" in %.0f%% of them, against %.0f%% in training",
-                     grouping->label, TEXT_ARGS(levels_label(grouping->cells, (int32_t)example)),
-                     100 * share_in(contrast->test, index, example),
-                     100 * share_in(contrast->train, index, example));
+        chi_squared_upper_tail(chi_squared, levels - 1) < contrast->significance)
+        listing_add(&contrast->findings,
+                    "%s is \"%.*s\" in %.0f%% of them, against %.0f%% in training", grouping->label,
+                    TEXT_ARGS(levels_label(grouping->cells, (int32_t)example)),
+                    100 * share_in(contrast->test, index, example),
+                    100 * share_in(contrast->train, index, example));
 }
 
 static bool is_watched_grouping(const Design *design, const Grouping *grouping) {
@@ -173,25 +160,25 @@ void drift_report(const Drift *drift, const Study *study) {
     const Profile *train = drift->passes[ROLE_TRAIN]->state;
     const Profile *test = drift->passes[ROLE_TEST]->state;
     double tests = (double)(2 * (design->value_count - 1) + design->grouping_count);
-    Contrast contrast = {design,
-                         train,
-                         test,
-                         (double)train->rows,
-                         (double)test->rows,
-                         FALSE_ALARMS / tests,
-                         {.arena = study->job->arena},
-                         0};
+    Contrast contrast = {
+        .design = design,
+        .train = train,
+        .test = test,
+        .train_rows = (double)train->rows,
+        .test_rows = (double)test->rows,
+        .significance = FALSE_ALARMS / tests,
+        .findings = {.text.arena = study->job->arena, .separator = "; ", .most = MOST_NAMED},
+    };
     for (size_t v = 0; test->rows > 0 && v < design->value_count; v++)
         if (drift->requests[ROLE_TRAIN].watched[v])
             contrast_value(&contrast, v);
     for (size_t g = 0; test->rows > 0 && g < design->grouping_count; g++)
         if (is_watched_grouping(design, &design->groupings[g]))
             contrast_grouping(&contrast, g);
-    if (contrast.finding_count == 0)
+    if (contrast.findings.count == 0)
         return;
-    Buffer *text = &contrast.findings;
-    if (contrast.finding_count > MOST_NAMED)
-        buffer_print(text, "; and %zu more", contrast.finding_count - MOST_NAMED);
+    listing_end(&contrast.findings, "more");
+    Buffer *text = &contrast.findings.text;
     if (test->outside > 0)
         buffer_print(text, ". %s of the %s rows %s a value outside the training range",
                      grouped(test->outside).text, grouped(test->rows).text,

@@ -90,21 +90,16 @@ void explain_dependence(const Job *job, const Fit *fit) {
 
 const char *explain_missing(const Job *job, const Tally *tally) {
     const Program *program = &job->design->program;
-    Buffer list = {.arena = job->arena};
-    size_t listed = 0;
+    Listing list = {.text.arena = job->arena, .separator = ", ", .most = MOST_LISTED};
     bool *seen = NEW(job->arena, bool, program->schema->count); /* a column may have two wants */
     for (size_t w = 0; seen && w < program->want_count; w++) {
         const Want *want = &program->wants[w];
         if (tally->missing[w] == 0 || seen[want->column])
             continue;
         seen[want->column] = true;
-        if (++listed <= MOST_LISTED)
-            buffer_print(&list, "%s%s (%s)", listed > 1 ? ", " : "", want->name,
-                         grouped(tally->missing[w]).text);
+        listing_add(&list, "%s (%s)", want->name, grouped(tally->missing[w]).text);
     }
-    if (listed > MOST_LISTED)
-        buffer_print(&list, " and %zu more columns", listed - MOST_LISTED);
-    return buffer_string(&list);
+    return listing_end(&list, "more columns");
 }
 
 const char *explain_unseen(const Job *job, UnseenCell unseen) {

@@ -42,18 +42,14 @@ static const char *fold(Arena *arena, Text label) {
 static void note_similar(const Job *job, const char *factor, Spelling *levels, size_t count) {
     enum { MOST_LISTED = 4 };
     qsort(levels, count, sizeof *levels, compare_spellings);
-    Buffer list = {.arena = job->arena};
-    size_t pairs = 0;
+    Listing pairs = {.text.arena = job->arena, .separator = "; ", .most = MOST_LISTED};
     for (size_t i = 1; i < count; i++)
-        if (strcmp(levels[i - 1].folded, levels[i].folded) == 0 && ++pairs <= MOST_LISTED)
-            buffer_print(&list, "%s\"%s\" and \"%s\"", pairs > 1 ? "; " : "", levels[i - 1].label,
-                         levels[i].label);
-    if (pairs > MOST_LISTED)
-        buffer_print(&list, "; and %zu more pairs", pairs - MOST_LISTED);
-    if (pairs)
+        if (strcmp(levels[i - 1].folded, levels[i].folded) == 0)
+            listing_add(&pairs, "\"%s\" and \"%s\"", levels[i - 1].label, levels[i].label);
+    if (pairs.count > 0)
         notes_add(job->notes, NOTE_SIMILAR_LEVELS,
                   "%s has levels that look alike, and are treated as different: %s.", factor,
-                  buffer_string(&list));
+                  listing_end(&pairs, "more pairs"));
 }
 
 static void explain_factor(const Job *job, const Factor *factor, const LevelOrder *order) {
