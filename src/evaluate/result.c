@@ -37,24 +37,36 @@ void result_describe(taut_result *result, const Job *job, const Fit *fit) {
     result->level = job->settings.level;
 }
 
-static void note_dropped(taut_result *result, const Job *job, const Tally *tally) {
-    const char *missing = explain_missing(job, tally);
-    const char *where = job->executor.source->name;
-    const char *fate = result->kind == RESULT_PREDICTION ? "no prediction" : NULL;
+/* A row may lack several cells, so this can be too many. */
+static int64_t count_missing_cells(const Job *job, const Tally *tally) {
+    int64_t count = 0;
+    for (size_t w = 0; w < job->design->program.want_count; w++)
+        count += tally->missing[w];
+    return count;
+}
+
+static void note_dropped(const taut_result *result, const Job *job, const Tally *tally) {
+    const char *file = job->executor.source->name;
+    bool predicting = result->kind == RESULT_PREDICTION;
     Buffer text = {.arena = job->arena};
     buffer_print(&text, "%s of %s rows", grouped(tally->dropped).text, grouped(tally->read).text);
-    if (job->options.test_source && where)
-        buffer_print(&text, " in %s", where);
-    if (fate)
-        buffer_print(&text, " got %s", fate);
+    if (job->options.test_source && file)
+        buffer_print(&text, " in %s", file);
+    if (predicting)
+        buffer_add(&text, " got no prediction: ");
     else
-        buffer_print(&text, " %s left out", plural(tally->dropped, "was", "were"));
-    if (*missing)
-        buffer_print(&text, ": cells are missing in %s.", missing);
+        buffer_print(&text, " %s left out: ", plural(tally->dropped, "was", "were"));
+
+    const char *undefined =
+        predicting ? "a term is infinite or undefined" : "the condition is undefined";
+    int64_t missing = count_missing_cells(job, tally);
+    if (missing > 0)
+        buffer_print(&text, "cells are missing in %s", explain_missing(job, tally));
     else
-        buffer_add(&text, fate ? ": a term is infinite or undefined there."
-                               : ": the condition is undefined there.");
-    notes_add(job->notes, NOTE_DROPPED_ROWS, "%s", buffer_string(&text));
+        buffer_print(&text, "%s there", undefined);
+    if (missing > 0 && missing < tally->dropped)
+        buffer_print(&text, ", and elsewhere %s", undefined);
+    notes_add(job->notes, NOTE_DROPPED_ROWS, "%s.", buffer_string(&text));
 }
 
 void result_count_rows(taut_result *result, const Job *job, const Tally *tally) {

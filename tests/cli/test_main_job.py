@@ -119,3 +119,10 @@ def test_the_example_gives_back_the_rule_that_generated_it(taut):
 def test_text_that_lost_its_quotes_gets_them_suggested(taut):
     taut.write("d.csv", "day,x,y\nSun,1,2\nSat,2,4\nSun,3,7\n")
     assert """'day == "Sun"'""" in taut.error("fit", "d.csv", "y ~ x", "--where", "day == Sun")
+
+
+def test_each_cause_of_a_lost_prediction_is_named(taut):
+    taut.write("d.csv", "x,y\n1,2\n2,4\n3,7\n")
+    taut.output("fit", "d.csv", "y ~ log(x)", "--save", "m.json")
+    note = taut.run("predict", "m.json", "-", stdin="x\nNA\n0\n2\n").stderr
+    assert "2 of 3 rows" in note and "missing in x (1)" in note and "infinite" in note
