@@ -97,6 +97,26 @@ static taut_status parse_formulas(Binder *binder, Formula *formulas, const Resol
     return TAUT_OK;
 }
 
+/* Without quotes of its own, a condition loses those around its text to the shell: day == Sun. */
+static taut_status check_quoted(const Schema *schema, const Expression *node, taut_error *error) {
+    if (!node)
+        return TAUT_OK;
+    size_t column = 0;
+    taut_error absent;
+    if ((node->operation == OP_EQUAL || node->operation == OP_NOT_EQUAL) &&
+        node->left->operation == OP_COLUMN && node->right->operation == OP_COLUMN &&
+        schema_find(schema, node->left->text, &column, &absent) == TAUT_OK &&
+        schema->columns[column].type == COLUMN_TEXT &&
+        schema_find(schema, node->right->text, &column, &absent) == TAUT_BAD_FORMULA)
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "there is no column \"%s\"\n"
+                    "text goes in quotes, inside others for the shell: --where '%s %s \"%s\"'",
+                    node->right->text, node->left->text,
+                    node->operation == OP_EQUAL ? "==" : "!=", node->right->text);
+    TRY(check_quoted(schema, node->left, error));
+    return check_quoted(schema, node->right, error);
+}
+
 static taut_status bind_where(Binder *binder) {
     Design *design = binder->design;
     Expression *condition = NULL;
@@ -104,6 +124,7 @@ static taut_status bind_where(Binder *binder) {
     Slot slot = 0;
     design->program.use = USE_CONDITION;
     TRY(expression_parse(binder->arena, design->spec.where, &condition, binder->error));
+    TRY(check_quoted(resolver.schema, condition, binder->error));
     TRY(expression_visit_columns(condition, resolve_node, &resolver, binder->error));
     TRY(program_compile(&design->program, condition, &slot, binder->error));
     design->where = (int)slot;

@@ -235,11 +235,6 @@ static taut_status compile_comparison(Program *program, const Expression *compar
         step.left = program_want(program, first, FORM_LABELS);
         step.right = program_want(program, second, FORM_LABELS);
         step.on_labels = true;
-    } else if (is_column(program, left, COLUMN_TEXT, &first) && right->operation == OP_COLUMN) {
-        return FAIL(error, TAUT_BAD_FORMULA,
-                    "the text in \"%s\" is compared with %s, which is not a column of text\n"
-                    "put text in quotes, and hide them from the shell: '%s == \"%s\"'",
-                    left->text, right->text, label_of(program, left), right->text);
     } else if (is_column(program, left, COLUMN_DATE, &first) && is_constant(right)) {
         /* Taken as arithmetic, 2025-06-30 would be a day in 1975. */
         return FAIL(error, TAUT_BAD_FORMULA,

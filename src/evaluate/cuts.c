@@ -144,9 +144,14 @@ static taut_status cut_where_told(Cuts *cuts) {
 
 static taut_status find_cuts(Cuts *cuts) {
     const taut_options *options = &cuts->job->options;
-    if (cuts->keys->least == cuts->keys->greatest && cuts->split->summary.column)
-        return fail_split(cuts->job, "every row has the same value in the column to split by",
-                          "choose another column, or --random");
+    const char *column = cuts->split->summary.column;
+    if (cuts->keys->least == cuts->keys->greatest && column) {
+        error_set(cuts->job->error, TAUT_BAD_DATA,
+                  "every row has the same value in \"%s\", so it cannot split them\n"
+                  "choose another column, or --random",
+                  column);
+        return source_locate(cuts->job->executor.source, 0, 0, cuts->job->error);
+    }
     if (options->test_from)
         return cut_where_told(cuts);
     if (options->folds && !options->test)

@@ -126,3 +126,8 @@ def test_each_cause_of_a_lost_prediction_is_named(taut):
     taut.output("fit", "d.csv", "y ~ log(x)", "--save", "m.json")
     note = taut.run("predict", "m.json", "-", stdin="x\nNA\n0\n2\n").stderr
     assert "2 of 3 rows" in note and "missing in x (1)" in note and "infinite" in note
+
+
+def test_a_date_column_that_cannot_split_is_named(taut):
+    taut.write("d.csv", "issued,x,y\n2025-01-01,1,2\n2025-01-01,2,4\n2025-01-01,3,7\n")
+    assert '"issued"' in taut.error("evaluate", "d.csv", "y ~ x")
