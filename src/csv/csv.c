@@ -47,9 +47,8 @@ void csv_divide(CsvSource *csv, size_t unit_bytes, size_t piece_bytes) {
 }
 
 static void divide_by_default(CsvSource *csv) {
-    size_t piece_bytes = PIECE_ROWS * csv->grid.row_bytes;
-    piece_bytes = piece_bytes < LARGEST_PIECE ? piece_bytes : LARGEST_PIECE;
-    piece_bytes = piece_bytes > PIECE_BYTES ? piece_bytes : PIECE_BYTES;
+    size_t piece_bytes =
+        size_max(size_min(PIECE_ROWS * csv->grid.row_bytes, LARGEST_PIECE), PIECE_BYTES);
     csv_divide(csv, UNIT_BYTES / PIECE_BYTES * piece_bytes, piece_bytes);
 }
 

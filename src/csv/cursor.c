@@ -28,15 +28,11 @@ static size_t rows_for_batch(const Wants *wants) {
     return rows;
 }
 
-static void free_scratch(void *scratch) {
-    arena_free(scratch);
-}
-
 taut_status csv_open_cursor(const taut_source *source, const Wants *wants, Arena *arena,
                             Cursor **cursor, taut_error *error) {
     const CsvSource *csv = (const CsvSource *)source;
     CsvCursor *self = NEW(arena, CsvCursor, 1);
-    if (!self || !arena_defer(arena, free_scratch, &self->scratch))
+    if (!self || !arena_adopt(arena, &self->scratch))
         return FAIL_MEMORY(error);
     self->csv = csv;
     self->reader = row_reader(source, &csv->grid, arena);
@@ -123,9 +119,8 @@ taut_status csv_next(Cursor *cursor, Batch *batch, taut_error *error) {
             if (self->block.rows == 0)
                 break;
         }
-        size_t rows = self->block.rows - self->taken;
-        rows = rows < TILE_FIELDS ? rows : TILE_FIELDS;
-        rows = rows < self->batch_rows - batch->rows ? rows : self->batch_rows - batch->rows;
+        size_t room = size_min(self->batch_rows - batch->rows, TILE_FIELDS);
+        size_t rows = size_min(self->block.rows - self->taken, room);
         TRY(convert_tile(self, rows, batch->rows, error));
         add_lines(self, batch, rows);
         self->taken += rows;

@@ -80,17 +80,14 @@ static void note_na_levels(const CsvSource *csv, Notes *notes) {
         }
         if (!word)
             return;
-        Buffer names = {.arena = notes->arena};
-        size_t count = 0;
+        Listing names = {.text.arena = notes->arena, .separator = ", ", .most = MOST_NAMED};
         for (size_t i = 0; i < schema->count; i++)
-            if (strcmp(csv->findings->columns[i].na_level, word) == 0 && count++ < MOST_NAMED)
-                buffer_print(&names, "%s%s", count > 1 ? ", " : "", schema->columns[i].name);
-        if (count > MOST_NAMED)
-            buffer_print(&names, " and %zu more", count - MOST_NAMED);
+            if (strcmp(csv->findings->columns[i].na_level, word) == 0)
+                listing_add(&names, "%s", schema->columns[i].name);
         const char *quote = strpbrk(word, "?#<") ? "'" : "";
         notes_add(notes, NOTE_NA_LEVEL,
                   "\"%s\" is read as a category of %s; --na %s%s%s would treat it as missing.",
-                  word, buffer_string(&names), quote, word, quote);
+                  word, listing_end(&names, "more"), quote, word, quote);
         done = word;
     }
 }

@@ -192,9 +192,9 @@ static void measure_grid(const Head *head, size_t first, size_t names, size_t na
         grid->multiline |= record->record.lines > 1;
         if (record->width > widest && record->width <= name_fields)
             widest = record->width;
-        narrowest = record->width < narrowest ? record->width : narrowest;
+        narrowest = size_min(record->width, narrowest);
     }
-    grid->columns = names > widest ? names : widest;
+    grid->columns = size_max(names, widest);
     bool trailing =
         head->fields > grid->columns && (head->fields == name_fields || narrowest <= grid->columns);
     for (size_t i = first; i < head->count && trailing; i++)

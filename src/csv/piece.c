@@ -8,7 +8,7 @@ static taut_status make_room(Piece *piece, size_t length, taut_error *error) {
     size_t needed = length + (size_t)4 * SCAN_BLOCK;
     if (needed <= piece->capacity)
         return TAUT_OK;
-    size_t capacity = needed > 2 * piece->capacity ? needed : 2 * piece->capacity;
+    size_t capacity = size_max(needed, 2 * piece->capacity);
     piece->bytes = NEW_RAW(piece->arena, char, capacity);
     piece->bounds = NEW_RAW(piece->arena, uint32_t, capacity);
     piece->capacity = piece->bytes && piece->bounds ? capacity : 0;
