@@ -4,6 +4,8 @@
  * the draft has no name until then, so even a killed process leaves nothing behind. What cannot be
  * replaced (a pipe, a terminal, a descriptor) is held back until the commit, unless writing to it
  * can be undone. */
+#include "base/file.h"
+
 #include "base/buffer.h"
 
 #include <errno.h>
@@ -39,7 +41,24 @@ struct taut_file {
 
 /* The functions that return an int give 0 or an errno value. */
 
-static int write_all(int fd, const char *bytes, size_t length) {
+const char *temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int open_temporary_file(int *fd) {
+#ifdef O_TMPFILE
+    *fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    if (*fd >= 0)
+        return 0;
+#endif
+    char path[PATH_MAX];
+    print_to(path, sizeof path, "%s/taut-XXXXXX", temporary_folder());
+    *fd = mkostemp(path, O_CLOEXEC);
+    return *fd < 0 || unlink(path) != 0 ? errno : 0;
+}
+
+int write_all(int fd, const char *bytes, size_t length) {
     while (length > 0) {
         ssize_t written = write(fd, bytes, length);
         if (written >= 0) {
@@ -84,25 +103,12 @@ static int begin_stream(taut_file *file, int fd) {
     return 0;
 }
 
-static const char *spool_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
-static int open_spool(taut_file *file) {
-    char *name = arena_print(&file->arena, "%s/taut-XXXXXX", spool_folder());
-    if (!name)
-        return ENOMEM;
-    file->spool = mkostemp(name, O_CLOEXEC);
-    return file->spool < 0 || unlink(name) != 0 ? errno : 0;
-}
-
 static int hold(taut_file *file, const char *bytes, size_t length) {
     if (file->spool < 0 && file->held.length + length <= SMALL_OUTPUT) {
         buffer_append(&file->held, bytes, length);
         return file->arena.failed ? ENOMEM : 0;
     }
-    int number = file->spool < 0 ? open_spool(file) : 0;
+    int number = file->spool < 0 ? open_temporary_file(&file->spool) : 0;
     return number ? number : write_all(file->spool, bytes, length);
 }
 
@@ -287,7 +293,7 @@ taut_status taut_file_commit(taut_file *file, taut_error *error) {
         return FAIL(error, TAUT_IO_ERROR,
                     "cannot hold the output for %s in %s: %s\nwrite it to a file, or set TMPDIR to "
                     "a folder with room",
-                    file->path, spool_folder(), strerror(file->failure));
+                    file->path, temporary_folder(), strerror(file->failure));
     file->holding = false;
     if (!file->failure && !file->committed)
         file->failure = file->target ? replace(file) : release_held(file);

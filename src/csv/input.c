@@ -1,24 +1,13 @@
 #include "csv/input.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* WebAssembly has no temporary files. */
-#ifdef __wasi__
-enum { MEMORY_BYTES = 1 << 30 };
-#else
-enum { MEMORY_BYTES = 1 << 20 };
-#endif
-
-enum { CHUNK_BYTES = 64 << 10 };
-
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
+enum { MEMORY_BYTES = 1 << 20, CHUNK_BYTES = 64 << 10 };
 
 static taut_status fail_to_spool(int number, taut_error *error) {
     return FAIL(error, TAUT_IO_ERROR,
@@ -27,40 +16,16 @@ static taut_status fail_to_spool(int number, taut_error *error) {
                 temporary_folder(), strerror(number));
 }
 
-static int open_nameless_file(void) {
-#ifdef O_TMPFILE
-    int nameless = open(temporary_folder(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    if (nameless >= 0)
-        return nameless;
-#endif
-#ifdef __wasi__
-    errno = ENOSPC;
-    return -1;
-#else
-    char path[PATH_MAX];
-    print_to(path, sizeof path, "%s/taut-XXXXXX", temporary_folder());
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
-#endif
-}
-
-static taut_status write_all(int fd, const char *bytes, size_t length, taut_error *error) {
-    for (size_t done = 0; done < length;) {
-        ssize_t count = write(fd, bytes + done, length - done);
-        if (count < 0 && errno != EINTR)
-            return fail_to_spool(errno, error);
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return TAUT_OK;
+static taut_status add_to_file(Input *input, const char *bytes, size_t length, taut_error *error) {
+    int number = write_all(input->fd, bytes, length);
+    return number ? fail_to_spool(number, error) : TAUT_OK;
 }
 
 static taut_status move_to_file(Input *input, taut_error *error) {
-    input->fd = open_nameless_file();
-    if (input->fd < 0)
-        return fail_to_spool(errno, error);
-    TRY(write_all(input->fd, input->memory, (size_t)input->size, error));
+    int number = open_temporary_file(&input->fd);
+    if (number)
+        return fail_to_spool(number, error);
+    TRY(add_to_file(input, input->memory, (size_t)input->size, error));
     free(input->memory);
     input->memory = NULL;
     return TAUT_OK;
@@ -100,7 +65,7 @@ taut_status input_append(Input *input, const char *bytes, size_t length, taut_er
     if (input->fd < 0 && input->size + length > MEMORY_BYTES)
         TRY(move_to_file(input, error));
     TRY(input->fd < 0 ? add_to_memory(input, bytes, length, error)
-                      : write_all(input->fd, bytes, length, error));
+                      : add_to_file(input, bytes, length, error));
     input->size += length;
     return TAUT_OK;
 }
@@ -121,7 +86,6 @@ static taut_status spool(Input *input, int fd, taut_error *error) {
 
 taut_status input_open(Input *input, int fd, taut_error *error) {
     *input = EMPTY_INPUT;
-#ifndef __wasi__
     if (fstat(fd, &input->identity) != 0)
         return FAIL_SYSTEM(error, "cannot be read", errno);
     /* Files that are made up as they are read, as in /proc, claim to be empty. */
@@ -133,7 +97,6 @@ taut_status input_open(Input *input, int fd, taut_error *error) {
         input->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
         return input->fd < 0 ? FAIL_SYSTEM(error, "cannot be read", errno) : TAUT_OK;
     }
-#endif
     return spool(input, fd, error);
 }
 
