@@ -42,8 +42,8 @@ void csv_divide(CsvSource *csv, size_t unit_bytes, size_t piece_bytes) {
     uint64_t size = grid->end - grid->start.offset;
     grid->piece_bytes = piece_bytes;
     csv->unit_bytes = unit_bytes;
-    csv->head.unit_count = size > unit_bytes ? (size_t)((size - 1) / unit_bytes + 1) : 1;
-    csv->head.row_estimate = (int64_t)(size / grid->row_bytes);
+    csv->source.unit_count = size > unit_bytes ? (size_t)((size - 1) / unit_bytes + 1) : 1;
+    csv->source.row_estimate = (int64_t)(size / grid->row_bytes);
 }
 
 static void divide_by_default(CsvSource *csv) {
@@ -61,7 +61,7 @@ static void close_findings(void *findings) {
 }
 
 static taut_status start_findings(CsvSource *csv, taut_error *error) {
-    Arena *arena = &csv->head.arena;
+    Arena *arena = &csv->source.arena;
     csv->findings = arena_zeroed(
         arena, 1, sizeof(Findings) + csv->grid.columns * sizeof *csv->findings->columns);
     if (!csv->findings)
@@ -77,19 +77,19 @@ static taut_status take_options(CsvSource *csv, const taut_options *options, tau
                     mark);
     if (mark)
         csv->mark = *mark;
-    csv->date_format = arena_string(&csv->head.arena, options->date_format);
-    return missing_tokens_copy(options, &csv->head.arena, &csv->missing, error);
+    csv->date_format = arena_string(&csv->source.arena, options->date_format);
+    return missing_tokens_copy(options, &csv->source.arena, &csv->missing, error);
 }
 
 static taut_status open_input(CsvSource *csv, int fd, const char *encoding, taut_error *error) {
-    Arena *arena = &csv->head.arena;
+    Arena *arena = &csv->source.arena;
     Input *input = &csv->grid.input;
     *input = EMPTY_INPUT;
     encoding = arena_string(arena, encoding);
     arena_defer(arena, close_input, input);
     TRY(arena_check(arena, error));
     if (input_open(input, fd, error) || unpack(input, encoding, &csv->packing, error))
-        return source_locate(&csv->head, 0, 0, error);
+        return source_locate(&csv->source, 0, 0, error);
     return TAUT_OK;
 }
 
@@ -115,7 +115,7 @@ taut_status taut_source_open_fd(int fd, const char *name, const taut_options *op
     CsvSource *csv = (CsvSource *)source_new(&csv_kind, sizeof *csv);
     if (!csv)
         return FAIL_MEMORY(error);
-    csv->head.name = arena_string(&csv->head.arena, name ? name : "input");
+    csv->source.name = arena_string(&csv->source.arena, name ? name : "input");
 
     Arena scratch = {0};
     taut_status status = take_options(csv, options, error);
@@ -125,9 +125,9 @@ taut_status taut_source_open_fd(int fd, const char *name, const taut_options *op
         status = find_table(csv, options, &scratch, error);
     arena_free(&scratch);
     if (status == TAUT_OK)
-        *source = &csv->head;
+        *source = &csv->source;
     else
-        taut_source_free(&csv->head);
+        taut_source_free(&csv->source);
     return status;
 }
 

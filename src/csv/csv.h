@@ -6,7 +6,8 @@
  *   survey.c   decides each column's type and notation
  *   totals.c   checks whether the last rows sum the others
  *
- * A pass then reads blocks of rows (rows.c) and converts the columns that it wants (convert.c). */
+ * A pass then reads blocks of rows (rows.c) and converts the columns that it wants (convert.c). If
+ * it meets a cell that could be read in two ways, search.c looks for one that tells which. */
 #pragma once
 
 #include "base/threads.h"
@@ -42,7 +43,7 @@ typedef struct {
 } Findings;
 
 typedef struct {
-    taut_source head;
+    taut_source source;
     Packing packing;
     Grid grid;
     size_t unit_bytes;

@@ -59,7 +59,7 @@ taut_status csv_seek(Cursor *cursor, size_t unit, const Position *start, taut_er
     CsvCursor *self = (CsvCursor *)cursor;
     const Grid *grid = &self->csv->grid;
     uint64_t from = grid->start.offset + (uint64_t)unit * self->csv->unit_bytes;
-    bool last = unit + 1 >= self->csv->head.unit_count;
+    bool last = unit + 1 >= self->csv->source.unit_count;
     self->reader.stop = last ? grid->end : from + self->csv->unit_bytes;
     self->block.rows = self->taken = 0;
     if (start || unit == 0)
@@ -82,7 +82,7 @@ static taut_status convert_tile(CsvCursor *self, size_t rows, size_t batch_row, 
         *error = self->error;
         if (error->status != TAUT_BAD_DATA)
             return error->status;
-        status = source_locate(&self->csv->head, block_line(&self->block, self->taken + failed),
+        status = source_locate(&self->csv->source, block_line(&self->block, self->taken + failed),
                                column + 1, error);
         rows = failed;
     }

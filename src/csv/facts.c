@@ -40,7 +40,7 @@ static const char *name_line(int64_t line, Arena *arena) {
 }
 
 taut_status csv_describe(CsvSource *csv, taut_error *error) {
-    Arena *arena = &csv->head.arena;
+    Arena *arena = &csv->source.arena;
     const SourceFact all[] = {
         {"compression", csv->packing.gzip ? "gzip" : NULL},
         {"encoding", csv->packing.encoding},
@@ -54,22 +54,23 @@ taut_status csv_describe(CsvSource *csv, taut_error *error) {
     };
     SourceFact *facts = NEW(arena, SourceFact, COUNT_OF(all));
     TRY(arena_check(arena, error));
-    csv->head.facts = facts;
-    csv->head.fact_count = 0;
+    csv->source.facts = facts;
+    csv->source.fact_count = 0;
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i].value)
-            facts[csv->head.fact_count++] = all[i];
+            facts[csv->source.fact_count++] = all[i];
 
     for (size_t i = 0; i < csv->grid.columns; i++)
         if (csv->findings->columns[i].order_sought)
-            csv->head.schema.columns[i].notation = date_style_name(csv->findings->columns[i].order);
+            csv->source.schema.columns[i].notation =
+                date_style_name(csv->findings->columns[i].order);
     return TAUT_OK;
 }
 
 /* One note for each word, with its columns. */
 static void note_na_levels(const CsvSource *csv, Notes *notes) {
     enum { MOST_NAMED = 3, MOST_NOTES = 4 };
-    const Schema *schema = &csv->head.schema;
+    const Schema *schema = &csv->source.schema;
     const char *done = "";
     for (int round = 0; round < MOST_NOTES; round++) {
         const char *word = NULL;

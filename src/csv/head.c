@@ -17,7 +17,7 @@ typedef struct {
 } HeadSearch;
 
 static taut_status locate(const HeadSearch *search, int64_t line) {
-    return source_locate(&search->csv->head, line, 0, search->error);
+    return source_locate(&search->csv->source, line, 0, search->error);
 }
 
 static size_t count_records_with(const Head *head, size_t fields) {
@@ -216,7 +216,7 @@ static taut_status read_name(const HeadSearch *search, Text field, const char **
     Text text;
     TRY(cell_text(cell_of(field), search->scratch, &text, search->error));
     TRY(label_normalise(search->scratch, text, &text, search->error));
-    *name = arena_text(&search->csv->head.arena, text);
+    *name = arena_text(&search->csv->source.arena, text);
     return TAUT_OK;
 }
 
@@ -232,16 +232,16 @@ static taut_status name_columns(const HeadSearch *search, const HeadRecord *head
                   grouped((int64_t)count).text, grouped(MOST_COLUMNS).text);
         return locate(search, csv->header_line);
     }
-    ColumnInfo *columns = NEW(&csv->head.arena, ColumnInfo, count);
-    TRY(arena_check(&csv->head.arena, search->error));
+    ColumnInfo *columns = NEW(&csv->source.arena, ColumnInfo, count);
+    TRY(arena_check(&csv->source.arena, search->error));
     for (size_t i = 0; i < count; i++) {
-        columns[i].name = header ? "" : arena_print(&csv->head.arena, "V%zu", i + 1);
+        columns[i].name = header ? "" : arena_print(&csv->source.arena, "V%zu", i + 1);
         if (header && i >= first_named &&
             read_name(search, record_field(&header->record, i - first_named), &columns[i].name))
-            return source_locate(&csv->head, header->line, i + 1, search->error);
+            return source_locate(&csv->source, header->line, i + 1, search->error);
     }
-    csv->head.schema = (Schema){columns, count};
-    return arena_check(&csv->head.arena, search->error);
+    csv->source.schema = (Schema){columns, count};
+    return arena_check(&csv->source.arena, search->error);
 }
 
 static taut_status lay_out_without_header(const HeadSearch *search, const Head *head) {

@@ -169,5 +169,6 @@ taut_status csv_read_tail(CsvSource *csv, Summaries *summaries, Arena *scratch, 
         last = above;
     }
     grid->end = last.end;
-    return has_failed(&tail) ? source_locate(&csv->head, 0, 0, error) : arena_check(scratch, error);
+    return has_failed(&tail) ? source_locate(&csv->source, 0, 0, error)
+                             : arena_check(scratch, error);
 }

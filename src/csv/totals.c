@@ -66,13 +66,13 @@ static taut_status judge_summary(CsvSource *csv, const Summary *summary, const c
         return FAIL_MEMORY(error);
     size_t stated = 0;
     for (size_t i = 0; i < csv->grid.columns; i++) {
-        sums[i].stated = csv->head.schema.columns[i].type == COLUMN_NUMBER &&
+        sums[i].stated = csv->source.schema.columns[i].type == COLUMN_NUMBER &&
                          read_value(csv, i, summary->cells[i], &sums[i].total);
         stated += sums[i].stated;
     }
 
     bool is_level = false;
-    RowReader reader = row_reader(&csv->head, &csv->grid, scratch);
+    RowReader reader = row_reader(&csv->source, &csv->grid, scratch);
     for (Block block = {.rows = 1}; block.rows > 0 && !is_level;) {
         TRY(row_reader_next(&reader, &block, error));
         add_block(csv, &block, sums);
@@ -84,7 +84,7 @@ static taut_status judge_summary(CsvSource *csv, const Summary *summary, const c
 
     const char *label = summary->cells[summary->label_column].bytes;
     if (!is_level && stated > 0 && wrong == csv->grid.columns) {
-        csv->totals_label = arena_string(&csv->head.arena, label);
+        csv->totals_label = arena_string(&csv->source.arena, label);
     } else if (is_level || stated == 0 || !summary->certain || (where && strstr(where, label))) {
         csv->grid.end = summary->end;
     } else {
@@ -93,8 +93,8 @@ static taut_status judge_summary(CsvSource *csv, const Summary *summary, const c
             "this row is labelled \"%s\", but its \"%s\" is %.15g and the rows above add up to "
             "%.15g\n"
             "if it is a summary, delete it or leave it out with --where; if it is data, move it up",
-            label, csv->head.schema.columns[wrong].name, sums[wrong].total, sums[wrong].sum);
-        return source_locate(&csv->head, reader.next.line, wrong + 1, error);
+            label, csv->source.schema.columns[wrong].name, sums[wrong].total, sums[wrong].sum);
+        return source_locate(&csv->source, reader.next.line, wrong + 1, error);
     }
     return TAUT_OK;
 }
