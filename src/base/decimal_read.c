@@ -5,6 +5,8 @@
  * two doubles; then, and at the ends of the range, strtod decides. */
 #include "base/decimal.h"
 
+#include "base/ascii.h"
+
 #include <float.h>
 #include <stdlib.h>
 
@@ -21,10 +23,6 @@ typedef struct {
     int count;
     int64_t exponent;
 } Decimal;
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 static bool take_sign(const char **next, const char *end) {
     bool negative = *next < end && **next == '-';

@@ -1,5 +1,6 @@
 /* Options from text. The jobs check what depends on the data or on other options. */
 #include "base/arena.h"
+#include "base/ascii.h"
 #include "base/decimal.h"
 #include "base/threads.h"
 
@@ -52,7 +53,7 @@ static const OptionField *find_field(const char *name) {
 static bool read_whole_number(const char *text, uint64_t *number) {
     *number = 0;
     for (const char *digit = text; *digit; digit++)
-        if (*digit < '0' || *digit > '9' || __builtin_mul_overflow(*number, 10, number) ||
+        if (!is_digit(*digit) || __builtin_mul_overflow(*number, 10, number) ||
             __builtin_add_overflow(*number, *digit - '0', number))
             return false;
     return *text != '\0';

@@ -25,7 +25,7 @@ bool text_split(Text *rest, char separator, Text *item) {
     *item = (Text){rest->bytes, end ? (size_t)(end - rest->bytes) : rest->length};
     *rest = end ? (Text){end + 1, rest->length - item->length - 1} : (Text){0};
     while (item->length && item->bytes[0] == ' ')
-        *item = (Text){item->bytes + 1, item->length - 1};
+        *item = text_after(*item, 1);
     while (item->length && item->bytes[item->length - 1] == ' ')
         item->length--;
     return true;

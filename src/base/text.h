@@ -24,6 +24,10 @@ static inline bool text_equal(Text a, Text b) {
     return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
 }
 
+static inline Text text_after(Text text, size_t count) {
+    return (Text){text.bytes + count, text.length - count};
+}
+
 /* Orders by code point. */
 int text_compare(Text a, Text b);
 

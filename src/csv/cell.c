@@ -56,10 +56,3 @@ Text trim_blanks(Text text) {
     }
     return text;
 }
-
-bool starts_with_word(Text text, const char *word) {
-    for (size_t i = 0; word[i]; i++)
-        if (i == text.length || (text.bytes[i] | (is_letter(word[i]) ? ' ' : 0)) != word[i])
-            return false;
-    return true;
-}

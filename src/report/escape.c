@@ -10,7 +10,7 @@ static int32_t take_character(Text *text) {
     utf8proc_ssize_t length =
         utf8proc_iterate((const uint8_t *)text->bytes, (utf8proc_ssize_t)text->length, &character);
     size_t taken = length > 0 ? (size_t)length : 1;
-    *text = (Text){text->bytes + taken, text->length - taken};
+    *text = text_after(*text, taken);
     return length > 0 ? character : REPLACEMENT;
 }
 
