@@ -20,6 +20,10 @@ typedef struct {
     const int32_t *categories;
 } Rows;
 
+static inline double row_weight(const Rows *rows, size_t row) {
+    return rows->weights.high ? rows->weights.high[row] : 1;
+}
+
 /* The rows whose keys lie in an interval, or outside it. */
 typedef Interval Subset;
 

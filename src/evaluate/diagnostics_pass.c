@@ -89,7 +89,7 @@ static void find_influential(const PassContext *context, const Residuals *batch,
     leverage_of_rows(&request->plane, &request->inverse, context->design, rows, leverages);
     for (size_t i = 0; i < batch->count; i++) {
         size_t row = batch->selected[i];
-        double hat = leverages[row] * (rows->weights.high ? rows->weights.high[row] : 1);
+        double hat = leverages[row] * row_weight(rows, row);
         double left_out = batch->standardised[i] / (1 - hat);
         double distance = left_out * left_out * hat;
         if (distance > distance_to_beat(summary) && !leverage_is_total(hat))
@@ -136,7 +136,7 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     plane_residuals(&request->plane, context->design, rows, batch.residuals);
     for (size_t i = 0; i < batch.count; i++) {
         size_t row = batch.selected[i];
-        batch.roots[row] = rows->weights.high ? sqrt(rows->weights.high[row]) : 1;
+        batch.roots[row] = sqrt(row_weight(rows, row));
         batch.standardised[i] = batch.residuals[row] * batch.roots[row] * request->scale;
     }
     ResidualSummary summary = summarise(batch.standardised, batch.count);

@@ -44,7 +44,7 @@ static void leave_each_out(const PassContext *context, const Rows *rows, Outcome
     for (size_t row = 0; row < rows->count; row++) {
         if (!outcomes->folds[row])
             continue;
-        double weight = rows->weights.high ? rows->weights.high[row] : 1;
+        double weight = row_weight(rows, row);
         double left_out = residual_left_out(outcomes->residuals[row], weight * leverages[row]);
         outcomes->predictions[row] -= (left_out - outcomes->residuals[row]) / scale;
         outcomes->residuals[row] = left_out;

@@ -98,7 +98,7 @@ static void list_held_out(const Scorer *scorer) {
     }
     pick(held, 0, held->count, rows->keys, held->keys);
     for (size_t i = 0; i < held->count; i++)
-        held->weights[i] = rows->weights.high ? rows->weights.high[held->rows[i]] : 1;
+        held->weights[i] = row_weight(rows, held->rows[i]);
 }
 
 /* ---- Applying the fits ---------------------------------------------------------------------- */
@@ -325,13 +325,6 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
 
 /* ---- Merging and transfer ------------------------------------------------------------------- */
 
-static void add_matrix(const Matrix *total, const Matrix *part) {
-    for (size_t i = 0; i < part->rows; i++)
-        kernels()->algebra->arithmetic(ADD, numbers_of(matrix_row(total, i)),
-                                       numbers_of(matrix_row(part, i)), part->columns,
-                                       matrix_row(total, i));
-}
-
 static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
     ScoringState *total = opaque_total;
     const ScoringState *part = opaque_part;
@@ -342,8 +335,8 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
         return FAIL_MEMORY(context->error);
     for (size_t level = 0; level < part->level_count; level++)
         errors_merge(&total->levels[level], &part->levels[level]);
-    add_matrix(&total->row_products, &part->row_products);
-    add_matrix(&total->slices, &part->slices);
+    matrix_add(&total->row_products, &part->row_products);
+    matrix_add(&total->slices, &part->slices);
     return TAUT_OK;
 }
 

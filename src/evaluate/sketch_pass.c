@@ -111,13 +111,14 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     SketchState *state = opaque;
     sample_rows(context, state, rows);
     offer_extremes(context, rows, rows->values[context->design->dense_count].high,
-                   &state->extremes[0]);
+                   &state->extremes[TARGET_ENDS]);
     if (request->feature != NO_INDEX)
-        offer_extremes(context, rows, rows->values[request->feature].high, &state->extremes[2]);
+        offer_extremes(context, rows, rows->values[request->feature].high,
+                       &state->extremes[FEATURE_ENDS]);
     if (request->has_pilot) {
         double residuals[BATCH_ROWS];
         plane_residuals(&request->pilot, context->design, rows, residuals);
-        offer_extremes(context, rows, residuals, &state->extremes[4]);
+        offer_extremes(context, rows, residuals, &state->extremes[RESIDUAL_ENDS]);
     }
     return arena_check(context->arena, context->error);
 }

@@ -26,8 +26,8 @@ typedef struct {
     size_t capacity; /* of fields */
 } KeptRows;
 
-/* The low and the high end of the target, the feature and the residual. */
-enum { EXTREME_ENDS = 6 };
+/* Each has a low end and then a high end. */
+enum { TARGET_ENDS = 0, FEATURE_ENDS = 2, RESIDUAL_ENDS = 4, EXTREME_ENDS = 6 };
 
 typedef struct {
     uint64_t random;

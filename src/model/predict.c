@@ -47,7 +47,7 @@ static void find_half_widths(const PassContext *context, const Rows *rows, doubl
     leverage_of_rows(&request->fit->plane, &request->fit->squares.inverse, context->design, rows,
                      out);
     for (size_t row = 0; row < rows->count; row++) {
-        double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
+        double noise = 1 / row_weight(rows, row);
         out[row] = request->reach * sqrt(noise + out[row]);
     }
 }
