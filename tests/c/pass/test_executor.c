@@ -42,7 +42,10 @@ static taut_status seek(Cursor *cursor, size_t unit, const Position *start, taut
 static taut_status next(Cursor *base, Batch *batch, taut_error *error) {
     CounterCursor *cursor = (CounterCursor *)base;
     Position at = base->position;
-    *batch = (Batch){at.offset < cursor->end, &cursor->column, at.row, at.line, NULL};
+    *batch = (Batch){.rows = at.offset < cursor->end,
+                     .columns = &cursor->column,
+                     .first_row = at.row,
+                     .first_line = at.line};
     if (batch->rows == 0)
         return TAUT_OK;
     if ((int64_t)at.offset >= cursor->counter->bad_row && cursor->counter->bad_row >= 0) {
