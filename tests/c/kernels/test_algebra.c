@@ -17,11 +17,8 @@ typedef long double Quad;
 
 static const size_t lengths[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 31, 64, 67, 131, 512};
 
-#define FOR_EACH_CASE(length, precise)                                                             \
-    for (size_t index = 0, length = 0, precise = 0;                                                \
-         index < 2 * COUNT_OF(lengths) &&                                                          \
-         (length = lengths[index / 2], precise = index % 2, true);                                 \
-         index++)
+/* Each length is tried both ways: with low words and without, say. */
+enum { CASES = 2 * COUNT_OF(lengths) };
 
 /* The memory and the random numbers of one test. */
 typedef struct {
@@ -119,7 +116,9 @@ static void check_product(Bench *bench, const Matrix *a, const Matrix *b, bool p
 }
 
 static void products_are_right_in_every_shape(void **state) {
-    FOR_EACH_CASE(length, precise) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t length = lengths[index / 2];
+        bool precise = index % 2;
         for (unsigned flags = 0; flags <= (CROSS_SUBTRACT | CROSS_LOWER); flags++) {
             Matrix a = random_matrix(*state, 1 + (index + 5 * flags) % 14, length, precise);
             Matrix b = random_matrix(*state, 1 + (index * 7 + flags) % 19, length, precise);
@@ -175,7 +174,9 @@ static void transposing_moves_every_entry_and_no_more(void **state) {
 
 static void scattered_rows_are_summed_by_cell(void **state) {
     enum { CELLS = 3, WIDTH = 2 * WIDEST_LANES, SIZE = CELLS * WIDTH };
-    FOR_EACH_CASE(count, precise) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t count = lengths[index / 2];
+        bool precise = index % 2;
         bool scaled = index % 4 < 2;
         NumbersOut table = random_numbers(*state, SIZE, true);
         NumbersOut rows = random_numbers(*state, count * WIDTH, precise);
@@ -199,7 +200,9 @@ static void scattered_rows_are_summed_by_cell(void **state) {
 /* ---- Columns -------------------------------------------------------------------------------- */
 
 static void columns_are_combined_about_their_centres(void **state) {
-    FOR_EACH_CASE(length, precise) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t length = lengths[index / 2];
+        bool precise = index % 2;
         NumbersOut out = random_numbers(*state, length, precise);
         Quad *want = quads_of(*state, out, length);
         Summand summands[3];
@@ -217,7 +220,9 @@ static void columns_are_combined_about_their_centres(void **state) {
 }
 
 static void arithmetic_and_shifts_work_in_place(void **state) {
-    FOR_EACH_CASE(length, precise) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t length = lengths[index / 2];
+        bool precise = index % 2;
         NumbersOut a = random_numbers(*state, length, precise);
         NumbersOut b = random_numbers(*state, length, precise);
         for (Arithmetic operation = ADD; operation <= DIVIDE; operation++) {
@@ -238,7 +243,9 @@ static void arithmetic_and_shifts_work_in_place(void **state) {
 }
 
 static void one_odd_cell_is_found_wherever_it_is(void **state) {
-    FOR_EACH_CASE(length, precise) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t length = lengths[index / 2];
+        bool precise = index % 2;
         NumbersOut column = {fenced(*state, length * sizeof(double)),
                              precise ? fenced(*state, length * sizeof(double)) : NULL};
         uint16_t *places = fenced(*state, length * sizeof *places);
@@ -259,7 +266,9 @@ static void one_odd_cell_is_found_wherever_it_is(void **state) {
 }
 
 static void rows_are_selected_and_weighed_by_their_keys(void **state) {
-    FOR_EACH_CASE(length, outside) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t length = lengths[index / 2];
+        bool outside = index % 2;
         Interval interval = {0, 2, outside};
         double *keys = random_numbers(*state, length, false).high;
         for (size_t i = 0; i < length; i++)
