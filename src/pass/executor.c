@@ -67,10 +67,19 @@ typedef struct {
     bool reports; /* progress, being the caller's own thread */
 } Thread;
 
+/* An arena that grew piecemeal is replaced by one chunk when it is reset, and the C library keeps
+ * the pieces. Starting with a chunk that is large enough halves the memory of large states. */
+static void empty_task_arena(Arena *arena, size_t state_bytes) {
+    enum { LARGE = 1 << 20 };
+    if (!arena->chunks && state_bytes > LARGE)
+        arena_raw(arena, state_bytes + state_bytes / 8, 1);
+    arena_reset(arena);
+}
+
 static taut_status fill_task(Thread *thread, Task *task, const Position *start) {
     Run *run = thread->run;
     Worker *worker = &thread->worker;
-    arena_reset(&task->arena);
+    empty_task_arena(&task->arena, run->bound.scan->state_bytes);
     task->guessed = !start;
     TRY(states_start(run->bound.scan, &task->arena, &task->states, &task->error));
     for (size_t unit = task->first_unit; unit < task->end_unit; unit++) {
@@ -184,16 +193,25 @@ static void work(void *threads, size_t index) {
     monitor_leave(&run->monitor);
 }
 
+/* A model of up to a hundred columns is promised 64 MiB in all, even if that leaves threads idle.
+ * Four tasks are allowed beyond it, since many folds or levels should not cost all parallelism. */
+static size_t most_tasks_in_flight(const Scan *scan) {
+    enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 32 << 20, WIDE_BUDGET = 1 << 30 };
+    const Design *design = scan->design;
+    bool narrow = design && design->value_count + design->block_count <= NARROW_COLUMNS;
+    size_t most = WIDE_BUDGET / (scan->state_bytes + 1);
+    return narrow ? clamp(NARROW_BUDGET / (scan->state_bytes + 1), clamp(most, 1, 4), most) : most;
+}
+
 /* Two tasks a thread let each start another while its last waits to be merged. */
 static taut_status plan_tasks(Run *run, size_t *thread_count, Arena *scratch) {
-    enum { STATE_BUDGET = 1 << 30 };
     const Executor *executor = run->executor;
     size_t units = executor->source->unit_count;
     size_t state_bytes = run->bound.scan->state_bytes;
     run->units_per_task = run->bound.scan->short_tasks ? 1 : units_per_task(units, state_bytes);
     run->task_count = (units + run->units_per_task - 1) / run->units_per_task;
     size_t threads = run->task_count > 1 ? threads_to_use(executor->options->threads) : 1;
-    run->ring_size = clamp(STATE_BUDGET / (state_bytes + 1), 1, threads > 1 ? 2 * threads : 1);
+    run->ring_size = clamp(most_tasks_in_flight(run->bound.scan), 1, threads > 1 ? 2 * threads : 1);
     *thread_count = clamp(threads, 1, clamp(run->ring_size, 1, run->task_count));
     run->ring = NEW(scratch, Task, run->ring_size);
     run->found = NEW(scratch, Position, units);

@@ -14,19 +14,21 @@ typedef struct GramStage {
     int32_t **cells;
 } GramStage;
 
-static size_t stage_capacity(const GramShape *shape) {
-    /* Long stages revisit the sums less often. But in a wide one, the rows of a tile have to stay
-     * in the first-level cache while the others pass through it. */
-    enum { NARROW_ROWS = 512, WIDE_ROWS = 384, WIDE_COLUMNS = 128 };
+/* Long stages revisit the sums less often. But in a wide one, the rows of a tile have to stay in
+ * the first-level cache while the others pass through it. A state that gets a `trickle` of each
+ * batch is one of many, as with folds, whose stages share the cache and the memory. */
+static size_t stage_capacity(const GramShape *shape, bool trickle) {
+    enum { NARROW_ROWS = 512, WIDE_ROWS = 384, TRICKLE_ROWS = 256, WIDE_COLUMNS = 128 };
     size_t usual = shape->dense_count < WIDE_COLUMNS ? NARROW_ROWS : WIDE_ROWS;
+    usual = trickle ? TRICKLE_ROWS : usual;
     size_t enough = (shape->expected_rows / WIDEST_LANES + 1) * WIDEST_LANES;
     return enough < usual ? enough : usual;
 }
 
-static taut_status stage_new(Gram *gram, taut_error *error) {
+static taut_status stage_new(Gram *gram, bool trickle, taut_error *error) {
     const GramShape *shape = gram->shape;
     Arena *arena = gram->arena;
-    size_t capacity = stage_capacity(shape);
+    size_t capacity = stage_capacity(shape, trickle);
     size_t height = shape->value_count + 1;
     GramStage stage = {.cells = NEW(arena, int32_t *, shape->grouping_count)};
     TRY(arena_check(arena, error));
@@ -195,7 +197,8 @@ static void choose_shifts(const Gram *gram, const GramInput *input, Run run) {
 taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selected, size_t count,
                      taut_error *error) {
     if (count > 0 && !gram->stage) {
-        TRY(stage_new(gram, error));
+        enum { MOST_IN_A_TRICKLE = 256 };
+        TRY(stage_new(gram, selected && count <= MOST_IN_A_TRICKLE, error));
         choose_shifts(gram, input, (Run){selected, 0, count});
     }
     for (size_t done = 0; done < count;) {
