@@ -196,7 +196,7 @@ static void work(void *threads, size_t index) {
 /* A model of up to a hundred columns is promised 64 MiB in all, even if that leaves threads idle.
  * Four tasks are allowed beyond it, since many folds or levels should not cost all parallelism. */
 static size_t most_tasks_in_flight(const Scan *scan) {
-    enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 32 << 20, WIDE_BUDGET = 1 << 30 };
+    enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 24 << 20, WIDE_BUDGET = 1 << 30 };
     const Design *design = scan->design;
     bool narrow = design && design->value_count + design->block_count <= NARROW_COLUMNS;
     size_t most = WIDE_BUDGET / (scan->state_bytes + 1);
