@@ -100,9 +100,9 @@ static taut_status test_spread(const Fit *fit, const DiagnosticsState *state, Ar
 /* Residuals of any loss are about as large as those of least squares. Given coefficients have no
  * such fit, and the target's own size stands in. */
 static double residual_scale(const Fit *fit) {
-    GramColumn target = normal_column(&fit->plane.layout, fit->plane.layout.count);
+    size_t target = fit->plane.layout.count;
     double squares =
-        fit->given ? gram_entry(fit->gram, target, target).high : fit->squares.residual_sum.high;
+        fit->given ? normal_product(fit, target, target).high : fit->squares.residual_sum.high;
     return squares > 0 ? sqrt((double)fit->row_count / squares) : 1;
 }
 

@@ -34,17 +34,12 @@ typedef struct {
     Dd *exact, *reached; /* coefficients in the user's units */
 } Descent;
 
-static Dd sum_of_products(const Fit *fit, size_t i, size_t j) {
-    const Layout *layout = &fit->plane.layout;
-    return gram_entry(fit->gram, normal_column(layout, i), normal_column(layout, j));
-}
-
 /* Without an intercept to take up their means, columns are scaled but not centred. */
 static Coordinate standardise(const Fit *fit, size_t column) {
     Coordinate made = {.column = column};
-    Dd squares = sum_of_products(fit, column, column);
+    Dd squares = normal_product(fit, column, column);
     if (fit->plane.layout.intercept) {
-        made.mean = dd_divide(sum_of_products(fit, column, 0), sum_of_products(fit, 0, 0));
+        made.mean = dd_divide(normal_product(fit, column, 0), normal_product(fit, 0, 0));
         squares = normal_spread(fit, column);
     }
     made.size = dd_sqrt(squares);
@@ -52,8 +47,8 @@ static Coordinate standardise(const Fit *fit, size_t column) {
 }
 
 static Dd correlation(const Fit *fit, const Coordinate *a, const Coordinate *b) {
-    Dd products = dd_add_product(sum_of_products(fit, a->column, b->column), dd_negate(a->mean),
-                                 sum_of_products(fit, b->column, 0));
+    Dd products = dd_add_product(normal_product(fit, a->column, b->column), dd_negate(a->mean),
+                                 normal_product(fit, b->column, 0));
     return a->size.high > 0 ? dd_divide(products, dd_multiply(a->size, b->size)) : dd(0);
 }
 
@@ -156,7 +151,7 @@ static bool has_arrived(const Descent *descent) {
         if (!is_near(descent, descent->coordinates[i].column, descent->coordinates[i].size.high))
             return false;
     return !fit->plane.layout.intercept ||
-           is_near(descent, 0, sqrt(sum_of_products(fit, 0, 0).high));
+           is_near(descent, 0, sqrt(normal_product(fit, 0, 0).high));
 }
 
 static double mean_squared_error(const Descent *descent) {

@@ -14,8 +14,7 @@ static double total_weight(const Fit *fit) {
 
 /* About the centre of least squares. The target comes after the last column. */
 static double sum_of_squares(const Fit *fit, size_t column) {
-    GramColumn at = normal_column(&fit->plane.layout, column);
-    return gram_entry(fit->gram, at, at).high;
+    return normal_product(fit, column, column).high;
 }
 
 static double root_mean_square(const Fit *fit, size_t column) {

@@ -39,8 +39,7 @@ static taut_status new_refits(const Inference *inference, size_t count, Search *
 static taut_status run_refits(Inference *inference, Search *refits, size_t count) {
     size_t at_once = sampling_at_once(inference->frame->shape, inference->fit->row_count);
     for (size_t first = 0; first < count; first += at_once)
-        TRY(searches_run(inference->job, refits + first,
-                         count - first < at_once ? count - first : at_once, NULL));
+        TRY(searches_run(inference->job, refits + first, size_min(count - first, at_once), NULL));
     for (size_t r = 0; r < count; r++)
         if (refits[r].state != SEARCH_PROVED)
             inference->failure = "rounding error kept one of their refits from being proved exact";

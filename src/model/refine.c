@@ -36,16 +36,12 @@ static taut_status add_up_residuals(Job *job, const FitGroup *group, const Verdi
                 .plane = fits[f].plane, .baseline = fits[f].baseline, .rows = {fits[f].rows}};
     if (request.count == 0)
         return TAUT_OK;
-    Pass pass = {&errors_pass, &request, NULL};
-    Scan scan = {.design = job->design,
-                 .precise = errors_need_precision(&request),
-                 .passes = &pass,
-                 .pass_count = 1};
-    TRY(executor_run(&job->executor, &scan, job->arena));
-    const ErrorsState *state = pass.state;
+    ErrorsState state;
+    TRY(errors_scan(&job->executor, job->design, &request, &state, NULL));
+
     for (size_t f = 0, t = 0; f < group->count; f++)
         if (needs_residuals(&fits[f], &verdicts[f]))
-            set_residual_sum(&fits[f], state->trials[t++][ROLE_TRAIN].model.squares, &verdicts[f]);
+            set_residual_sum(&fits[f], state.trials[t++][ROLE_TRAIN].model.squares, &verdicts[f]);
     return TAUT_OK;
 }
 

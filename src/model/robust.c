@@ -104,9 +104,7 @@ static void add_outer_product(const Matrix *meat, const Entry *entries, size_t c
 static void add_panel(const Matrix *meat, const Matrix *panel, size_t filled) {
     Matrix part = matrix_part(panel, 0, 0, panel->rows, filled);
     matrix_add_cross(meat, &part, &part, CROSS_LOWER);
-    memset(panel->high, 0, panel->rows * panel->stride * sizeof(double));
-    if (panel->low)
-        memset(panel->low, 0, panel->rows * panel->stride * sizeof(double));
+    matrix_clear(panel);
 }
 
 /* Clusters that touch many of the columns are multiplied out a panel at a time, zeros and all. */

@@ -47,16 +47,10 @@ static taut_status density_add(const PassContext *context, void *state, const Ro
     return TAUT_OK;
 }
 
-static void add_triangle(const Matrix *total, const Matrix *part) {
-    for (size_t j = 0; j < total->rows; j++)
-        for (size_t k = 0; k <= j; k++)
-            matrix_row(total, j).high[k] += matrix_row(part, j).high[k];
-}
-
 static taut_status density_merge(const PassContext *context, void *total, const void *part) {
     (void)context;
-    add_triangle(&((Density *)total)->bread, &((const Density *)part)->bread);
-    add_triangle(&((Density *)total)->meat, &((const Density *)part)->meat);
+    matrix_add(&((Density *)total)->bread, &((const Density *)part)->bread);
+    matrix_add(&((Density *)total)->meat, &((const Density *)part)->meat);
     return TAUT_OK;
 }
 

@@ -140,18 +140,13 @@ static void read_entry(FrameReader *reader, const Rows *rows, size_t e) {
     }
 }
 
-static void clear_row(const Matrix *matrix) {
-    memset(matrix->high, 0, matrix->columns * sizeof(double));
-    memset(matrix->low, 0, matrix->columns * sizeof(double));
-}
-
 static void read_whitened(FrameReader *reader, const Rows *rows) {
     const Frame *frame = reader->frame;
     for (size_t i = 0; i < reader->points.count; i++) {
         size_t count = 0;
         layout_row(&frame->base.layout, reader->design, rows, frame_reader_row(reader, i),
                    reader->entries, &count);
-        clear_row(&reader->whitened);
+        matrix_clear(&reader->whitened);
         for (size_t e = 0; e < count; e++) {
             Numbers row = numbers_of(matrix_row(&frame->whitener, reader->entries[e].column));
             reader->summands[e] = (Summand){row, 0, reader->entries[e].value};

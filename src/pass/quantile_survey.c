@@ -198,8 +198,7 @@ static taut_status survey_add(const PassContext *context, void *state, const Row
 
     double reach = sampling->reach;
     if (sampling->relative)
-        reach *= typical_size(stage->residuals,
-                              points->count < TYPICAL_FROM ? points->count : TYPICAL_FROM);
+        reach *= typical_size(stage->residuals, size_min(points->count, TYPICAL_FROM));
     if (placing.on)
         break_ties(stage, rows, &request->plane, reach / sampling->tie_reach);
     add_pulls(survey, request->quantile);

@@ -2,10 +2,6 @@
 
 #include "kernels/kernels.h"
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* `points` has the room. */
 static void copy_points(Points *points, const Points *from, const uint32_t *rows, size_t count) {
     for (size_t j = 0; count && j < points_width(points->shape); j++) {
@@ -30,7 +26,7 @@ taut_status points_reserve(Points *points, size_t needed, Arena *arena, taut_err
     if (needed > UINT32_MAX)
         return FAIL_MEMORY(error);
     PointShape shape = points->shape;
-    size_t capacity = needed > 2 * points->capacity ? needed : 2 * points->capacity;
+    size_t capacity = size_max(needed, 2 * points->capacity);
     /* An odd number of cache lines keeps the columns out of each other's cache sets. */
     capacity = (capacity / WIDEST_LANES + 1) * WIDEST_LANES | WIDEST_LANES;
     Points grown = {
@@ -167,7 +163,7 @@ void points_add_products(const Points *points, const uint32_t *rows, const doubl
     Matrix dense = matrix_part(sums, 0, 0, dense_count, dense_count);
     double roots[RUN];
     for (size_t first = 0, length = 0; first < count; first += length) {
-        length = smaller(count - first, smaller(RUN, scratch->columns));
+        length = size_min(count - first, size_min(RUN, scratch->columns));
         for (size_t i = 0; i < length; i++)
             roots[i] = sqrt(weights[first + i]);
         Matrix scaled = matrix_part(scratch, 0, 0, dense_count, length);

@@ -172,8 +172,7 @@ static taut_status admit_marked(Solver *solver, size_t *marked) {
         solver->scratch[i] = wanted ? solver->distances[i] : INFINITY;
         *marked += wanted;
     }
-    size_t room = solver->band.count;
-    return admit(solver, solver->scratch, *marked < room ? *marked : room);
+    return admit(solver, solver->scratch, size_min(*marked, solver->band.count));
 }
 
 static taut_status choose_band(Solver *solver) {
