@@ -23,8 +23,7 @@ static double error_in(Loss loss, const taut_metrics *metrics) {
     return measure_in(measure_of_loss(loss), metrics);
 }
 
-/* A handful of groups or blocks can confirm nothing, however plain. The rows then serve.
- */
+/* A handful of groups or blocks can confirm nothing, however plain. The rows then serve. */
 static const Units *witnesses(const Study *study) {
     enum { FEWEST_UNITS = 8 };
     return study->units.count >= FEWEST_UNITS ? &study->units : &study->rows;

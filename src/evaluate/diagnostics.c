@@ -22,8 +22,7 @@ static double *list_inflation(Arena *arena, const Fit *fit) {
 static void describe_shape(const ResidualSummary *summary, Diagnostics *out) {
     Moments moments = summary->moments;
     double variance = moments.squares / moments.count;
-    /* Less than this is not the data's own, but the rounding of coefficients that fit it exactly.
-     */
+    /* Less than this is only the rounding of coefficients that fit the data exactly. */
     if (!(variance > 0x1p-112))
         return;
     out->durbin_watson =

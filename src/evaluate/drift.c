@@ -13,8 +13,7 @@ static const double FALSE_ALARMS = 0.01;
 
 enum { MOST_NAMED = 4 };
 
-/* Functions of the time alone, such as a trend or the month, differ by the split's own definition.
- */
+/* Functions of the time alone, such as a trend or the month, differ by definition. */
 static bool follows_time(const Design *design, Slot slot) {
     if (design->spec.key.kind != KEY_TIME)
         return false;

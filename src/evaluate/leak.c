@@ -43,8 +43,7 @@ static Dd centred_product(const Fit *fit, size_t first, size_t second) {
                        dd_multiply(gram_entry(fit->gram, a, GRAM_CONSTANT), mean));
 }
 
-/* For each number of leading columns, the residual sum of the last column on them and a constant.
- */
+/* The residual sum of the last column on a constant and the first 1, 2, ... of the others. */
 static void eliminate(const Fit *fit, const size_t *columns, size_t count, double *residual_sums) {
     Dd products[MOST_SUSPECTS + 1][MOST_SUSPECTS + 1];
     for (size_t i = 0; i <= count; i++)

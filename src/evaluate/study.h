@@ -1,7 +1,5 @@
 /* A study fits each of some models to each fold of one split, and scores them all on the same rows.
- * However many there are, least squares reads the table for the cuts, once to fit and once to
- * score.
- */
+ * However many there are, least squares needs one scan to fit them and one to score them. */
 #pragma once
 
 #include "evaluate/scoring.h"
@@ -60,8 +58,7 @@ static inline Fit *study_final_fit(const Study *study, size_t model) {
     return study_fold_fit(study, model, study->split.fold_count + study->refits - 1);
 }
 
-/* A fold as the scan of a role's rows sees it: a test file shares no rows with the training file.
- */
+/* A fold as the scan of a role's rows sees it: a test file holds no training rows. */
 Fold study_fold(const Study *study, size_t fold, Role role);
 
 /* A model's errors, with its folds pooled. */

@@ -43,8 +43,7 @@ taut_status quantile_fit(Job *job, Fit *fit) {
     Search search;
     Bracket baseline = bracket_start(fit->rows, fit->row_count, baseline_share(fit));
     TRY(search_in_frame(job, fit, false, &search, &baseline));
-    /* Whitening is slow, but it shows the rows that alone tell two columns apart for what they are.
-     */
+    /* Whitening is slow, but it brings out the few rows that tell two columns apart. */
     if (search.state != SEARCH_PROVED && search.frugal)
         TRY(search_in_frame(job, fit, true, &search, &baseline));
     if (search.state != SEARCH_PROVED)

@@ -33,8 +33,7 @@ size_t sampling_at_once(PointShape shape, int64_t rows) {
 static void plan_size(SurveyRequest *request, int64_t rows, double size) {
     bool everything = (double)rows <= 1.5 * size;
     double floor = FLOOR_SHARE * size / request->frame.total_leverage;
-    /* Around a quantile plane, each side gets half of the floor's points however few rows it has.
-     */
+    /* Around a quantile plane, each side gets half the floor's points, however few its rows. */
     bool balanced = request->plane.is_vertex && request->frame.base.layout.intercept;
     double share_below = balanced ? request->quantile : 0.5;
     request->sampling = (Sampling){

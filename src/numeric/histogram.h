@@ -30,8 +30,7 @@ void histogram_add(Histogram *histogram, const double *values, const double *wei
 void histogram_merge(Histogram *total, const Histogram *part);
 
 /* The bin of the least number that at least `*rank` of the weight does not exceed. `*rank` becomes
- * a rank within that bin. The histogram must not be empty, and its kept numbers may be reordered.
- */
+ * a rank within that bin. The histogram is not empty. Its kept numbers may be reordered. */
 Bin histogram_locate(Histogram *histogram, double *rank);
 
 /* An empty part has no weight, and runs from INFINITY down to -INFINITY. */

@@ -1,7 +1,6 @@
 /* The target's own quantile, by Floyd and Rivest's method: one pass samples the targets, and a
  * second keeps those in a bracket that very probably holds the answer. Both cost so little that
- * they can ride the scans of a fit. On the rare miss, pass/select.h is the way that always works.
- */
+ * they can ride the scans of a fit. On the rare miss, pass/select.h takes over. */
 #pragma once
 
 #include "pass/pass.h"

@@ -131,8 +131,7 @@ static void add_section_element(Buffer *out, const Section *section, bool titled
 
 /* ---- Wholes --------------------------------------------------------------------------------- */
 
-/* A long run of like notes is folded away, or it would bury the others. Returns the run's length.
- */
+/* A long run of like notes is folded away, lest it bury the others. Returns how many it took. */
 static size_t add_notes_of_a_kind(Buffer *out, const taut_note *notes, size_t most) {
     enum { LONGEST_OPEN_RUN = 3 };
     size_t run = 1;

@@ -223,8 +223,7 @@ static taut_status follow_ray(Solver *solver) {
         changes[i] = fabs(changes[i]) > SIMPLEX_UNMOVED * solver->other_scratch[i] ? changes[i] : 0;
         any_opposed |= changes[i] * solver->frozen[i] > 0;
     }
-    /* Along a level edge, a point that the plane leaves behind may stop it in the other direction.
-     */
+    /* Along a level edge, a point that the plane leaves behind may stop it the other way. */
     for (size_t i = 0; any_opposed && i < points->count; i++)
         changes[i] = changes[i] * solver->frozen[i] > 0;
 

@@ -13,7 +13,6 @@ typedef struct {
 } Proof;
 
 /* The problem's points are those on the plane, and are spoilt. Its linear term is the sum of
- * pull * x over the other rows. `tilt` is a guess at how the points should pull, and is improved.
- */
+ * pull * x over the other rows. `tilt`, a guess at how the points should pull, is improved. */
 taut_status quantile_prove(const QuantileProblem *balance, double *tilt, Proof *proof, Arena *arena,
                            taut_error *error);

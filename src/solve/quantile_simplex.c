@@ -57,8 +57,7 @@ static Move choose_move(const Simplex *simplex) {
         if (!vacant && excess <= tolerance)
             continue;
         steepest = excess * excess / basis->squares[k];
-        /* Stopping a hair early does no harm, while missing the last point would look like a ray.
-         */
+        /* Stopping a hair early is harmless, but missing the last point would look like a ray. */
         double allowance = vacant ? 0x1p16 * tolerance : tolerance / 2;
         move = (Move){k, basis->gains[k] > 0 ? 1 : -1, (1 - 0x1p-30) * excess - allowance};
     }

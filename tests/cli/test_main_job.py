@@ -131,3 +131,9 @@ def test_each_cause_of_a_lost_prediction_is_named(taut):
 def test_a_date_column_that_cannot_split_is_named(taut):
     taut.write("d.csv", "issued,x,y\n2025-01-01,1,2\n2025-01-01,2,4\n2025-01-01,3,7\n")
     assert '"issued"' in taut.error("evaluate", "d.csv", "y ~ x")
+
+
+def test_a_constant_target_is_fitted(taut):
+    for rows, value in ((3, 1_000_000_007), (6, 2), (9, 2)):
+        taut.table("d.csv", {"x": range(1, rows + 1), "y": [value] * rows})
+        assert taut.estimates("fit", "d.csv", "y ~ x") == {"(Intercept)": value, "x": 0}
