@@ -59,7 +59,7 @@ static taut_status measure_points(const Study *study, const Points *points, Role
                     fit->baseline,
                     {subset_is_empty(rows.train) ? NO_ROWS : fit->rows, rows.test}};
     ErrorsState state;
-    TRY(errors_scan(&job->executor, job->design, &request, &state, NULL));
+    TRY(errors_scan(&job->executor, job->design, &request, &state));
     for (size_t t = 0; t < request.count; t++)
         for (Role part = 0; part < ROLE_COUNT; part++)
             errors_merge(&errors[t][part], &state.trials[t][part]);

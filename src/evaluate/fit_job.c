@@ -9,10 +9,13 @@ static taut_status measure_training_error(Job *job, const Fit *fit, taut_result 
         result->scores.train = metrics_of_squares(job->design, fit);
         return TAUT_OK;
     }
-    Trial trial = {fit->plane, fit->baseline, {EVERY_ROW, NO_ROWS}};
     Errors errors[ROLE_COUNT] = {0};
-    if (!quantile_training_errors(job->design, fit, &errors[ROLE_TRAIN]))
-        TRY(errors_measure(&job->executor, job->design, &trial, errors, NULL));
+    if (!quantile_training_errors(job->design, fit, &errors[ROLE_TRAIN])) {
+        Trial trial = {fit->plane, fit->baseline, {EVERY_ROW, NO_ROWS}};
+        ErrorsState state;
+        TRY(errors_scan(&job->executor, job->design, &(ErrorsRequest){&trial, 1}, &state));
+        errors[ROLE_TRAIN] = state.trials[0][ROLE_TRAIN];
+    }
     result->scores.train = scores_of(job->design, fit, errors).train;
     return TAUT_OK;
 }

@@ -55,7 +55,6 @@ static taut_status gather_sums(Attempt *attempt) {
     Scan scan = {
         .design = job->design,
         .precise = attempt->precise,
-        .numbered = group->numbered,
         .state_bytes = sums_state_bytes(&request, job->design),
         .passes = passes,
         .pass_count = 1 + group->rider_count,

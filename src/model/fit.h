@@ -45,7 +45,6 @@ typedef struct {
     size_t count;
     Pass *riders; /* other passes to share that scan */
     size_t rider_count;
-    bool numbered;          /* the riders need row or line numbers */
     bool without_baselines; /* a quantile's costs passes */
     Tally tally;            /* the outcome */
 } FitGroup;

@@ -37,7 +37,7 @@ static taut_status add_up_residuals(Job *job, const FitGroup *group, const Verdi
     if (request.count == 0)
         return TAUT_OK;
     ErrorsState state;
-    TRY(errors_scan(&job->executor, job->design, &request, &state, NULL));
+    TRY(errors_scan(&job->executor, job->design, &request, &state));
 
     for (size_t f = 0, t = 0; f < group->count; f++)
         if (needs_residuals(&fits[f], &verdicts[f]))

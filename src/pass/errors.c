@@ -36,7 +36,7 @@ void errors_add_unscored(Errors *total, UnseenCell reason, double key) {
                  &(Errors){.unscored = 1, .unseen = reason, .first_key = key, .last_key = key});
 }
 
-bool errors_need_precision(const ErrorsRequest *request) {
+static bool needs_precision(const ErrorsRequest *request) {
     bool precise = false;
     for (size_t t = 0; t < request->count; t++)
         precise |= request->trials[t].plane.precise;
@@ -170,23 +170,11 @@ const PassKind errors_pass = {
 };
 
 taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
-                        ErrorsState *state, Tally *tally) {
+                        ErrorsState *state) {
     Pass pass = {&errors_pass, request, NULL};
-    Scan scan = {.design = design,
-                 .precise = errors_need_precision(request),
-                 .passes = &pass,
-                 .pass_count = 1};
+    Scan scan = {
+        .design = design, .precise = needs_precision(request), .passes = &pass, .pass_count = 1};
     TRY(executor_run(executor, &scan, executor->arena));
     *state = *(ErrorsState *)pass.state;
-    if (tally)
-        *tally = scan.tally;
-    return TAUT_OK;
-}
-
-taut_status errors_measure(Executor *executor, const Design *design, Trial *trial,
-                           Errors errors[ROLE_COUNT], Tally *tally) {
-    ErrorsState state;
-    TRY(errors_scan(executor, design, &(ErrorsRequest){trial, 1}, &state, tally));
-    memcpy(errors, state.trials[0], ROLE_COUNT * sizeof *errors);
     return TAUT_OK;
 }

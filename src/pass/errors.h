@@ -68,13 +68,6 @@ void errors_add_unscored(Errors *total, UnseenCell reason, double key);
 /* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);
 
-/* Whether a scan for these trials needs low words. */
-bool errors_need_precision(const ErrorsRequest *request);
-
-/* A scan for these trials alone. The state is in the executor's arena. `tally` may be NULL. */
+/* A scan for these trials alone. The state is in the executor's arena. */
 taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
-                        ErrorsState *state, Tally *tally);
-
-/* The same for one trial. */
-taut_status errors_measure(Executor *executor, const Design *design, Trial *trial,
-                           Errors errors[ROLE_COUNT], Tally *tally);
+                        ErrorsState *state);
