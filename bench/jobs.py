@@ -141,7 +141,7 @@ JOBS = [
         inputs.SHORT,
         command("fit", estimates, "y ~ .", "--loss", "absolute", "--se", "none"),
         {"data.table + quantreg `pfn`": "fread_pfn"},
-        {"pandas + statsmodels": peers.pandas_statsmodels_quantile},
+        {},  # statsmodels takes over a minute
         mean_absolute_error,
     ),
     Job(

@@ -279,16 +279,6 @@ def statsmodels_quantile(problem: Problem) -> Call:
     return lambda: QuantReg(problem[1], design).fit().params
 
 
-def pandas_statsmodels_quantile(path: Path) -> Call:
-    import pandas as pd
-
-    def fit() -> Any:
-        table = pd.read_csv(path).to_numpy()
-        return statsmodels_quantile((table[:, :-1], table[:, -1]))()
-
-    return fit
-
-
 def pinball(method: str) -> Callable[[Problem], Call]:
     def prepare(problem: Problem) -> Call:
         from pinball import get_solver
