@@ -1,14 +1,11 @@
 #include "formula/lexer.h"
 
+#include "base/ascii.h"
 #include "base/decimal.h"
 
 #include <utf8proc.h>
 
 static const char DIGITS[] = "0123456789";
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 static bool continues_character(char byte) {
     return ((unsigned char)byte & 0xC0) == 0x80;
