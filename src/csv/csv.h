@@ -23,6 +23,7 @@ typedef struct {
     char mark;           /* the decimal mark, or 0 if the first rows do not show it */
     DateStyle order;     /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
     bool year_unclear;   /* the first of three two-digit numbers may be the year */
+    bool has_days;       /* so a whole month is a date that was cut short */
     bool quoted_text;    /* all of it is, so a bare NA is R's missing value */
     NumberSymbol symbol; /* % if most numbers have it; otherwise the first currency, if any */
     bool has_amounts;    /* some number other than 0 is no percentage */
@@ -52,6 +53,7 @@ typedef struct {
     const char *date_format;
     char mark; /* that the user or the first rows gave for the whole file, or 0 */
     bool marks_conflict;
+    bool delimiter_given;
     Notation *notations;
     Findings *findings;
 

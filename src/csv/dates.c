@@ -115,6 +115,20 @@ static WrittenDate arrange_numbers(const DatePart parts[3], Dd clock) {
     return date;
 }
 
+/* Other years would take in codes such as 1001-01. */
+static WrittenDate arrange_month(const DatePart parts[2], char gap) {
+    WrittenDate date = {.style = NOT_A_DATE};
+    bool named = parts[0].digits == 0;
+    DatePart year = parts[named];
+    DatePart month = parts[!named];
+    if ((named || (month.digits == 2 && gap == '-')) && year.value >= 1900 && year.value < 2100 &&
+        combine(year, month, (DatePart){1, 1}, dd(0), &date.seconds)) {
+        date.style = WHOLE_MONTH;
+        date.season = !named && month.value == (year.value + 1) % 100;
+    }
+    return date;
+}
+
 static WrittenDate examine_parts(Text text) {
     WrittenDate date = {.style = NOT_A_DATE};
     DatePart parts[3];
@@ -124,6 +138,8 @@ static WrittenDate examine_parts(Text text) {
     for (size_t i = 0; i < 3; i++) {
         if (!take_part(&text, &parts[i]))
             return date;
+        if (i == 1 && text.length == 0)
+            return arrange_month(parts, gaps[0]);
         if (i < 2)
             gaps[i] = take_punctuation(&text);
     }
@@ -183,11 +199,9 @@ WrittenDate date_examine(Text text, const char *format) {
 
 const char *date_style_name(DateStyle style) {
     static const char *const names[DATE_STYLES] = {
-        [YEAR_FIRST] = "year first",
-        [MONTH_NAMED] = "month names",
-        [DAY_FIRST] = "day first",
-        [MONTH_FIRST] = "month first",
-        [EITHER_FIRST] = "day or month first",
+        [YEAR_FIRST] = "year first",         [MONTH_NAMED] = "month names",
+        [WHOLE_MONTH] = "whole months",      [DAY_FIRST] = "day first",
+        [MONTH_FIRST] = "month first",       [EITHER_FIRST] = "day or month first",
         [AS_FORMATTED] = "by --date-format",
     };
     return names[style];

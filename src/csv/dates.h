@@ -9,6 +9,7 @@ typedef enum {
     ISO_DATE,     /* 2025-01-31 */
     YEAR_FIRST,   /* 2025/1/31 */
     MONTH_NAMED,  /* 31 Jan 2025, or January 31st, 2025 */
+    WHOLE_MONTH,  /* 2025-01 or Jan 2025, which stand for the first day */
     DAY_FIRST,    /* 31/01/2025 */
     MONTH_FIRST,  /* 1/31/25 */
     EITHER_FIRST, /* 01/02/2025 */
@@ -22,6 +23,7 @@ typedef struct {
     Dd month_first_seconds; /* if the month can be first */
     /* Not 0 if the text might also have a two-digit year first: its first and last numbers. */
     int first, last;
+    bool season; /* it might also be two years, as 2011-12 might */
 } WrittenDate;
 
 /* Any of these may be followed by a time. With a `format`, which may be NULL, the only other styles

@@ -44,7 +44,7 @@ taut_status csv_describe(CsvSource *csv, taut_error *error) {
     const SourceFact all[] = {
         {"compression", csv->packing.gzip ? "gzip" : NULL},
         {"encoding", csv->packing.encoding},
-        {"delimiter", name_of_character(csv->grid.delimiter, arena)},
+        {"delimiter", csv->delimiter_given ? NULL : name_of_character(csv->grid.delimiter, arena)},
         {"decimal mark", describe_mark(csv, arena)},
         {"title", count_lines(csv->title_lines, arena)},
         {"header", csv->header_line ? name_line(csv->header_line, arena) : "none"},

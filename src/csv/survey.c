@@ -7,7 +7,7 @@ typedef struct {
     int values; /* cells that are not missing */
     int evidence[UNCLEAR_COMMA + 1];
     int styles[DATE_STYLES];
-    int numbers, dates;
+    int numbers, dates, seasons;
     unsigned shown;
     int percentages, amounts; /* among the numbers other than 0 */
     NumberSymbol currency;
@@ -54,6 +54,7 @@ static bool count_date(const CsvSource *csv, Sample *sample, Text text, bool num
     if (date.style == NOT_A_DATE || (numeric && !is_recent(date.seconds)))
         return false;
     sample->dates++;
+    sample->seasons += date.season;
     sample->styles[date.style]++;
     sample->firsts |= 1U << date.first;
     sample->lasts |= 1U << date.last;
@@ -150,7 +151,8 @@ static ColumnType type_of(const Sample *sample) {
                    sample->values;
     if (sample->values == 0)
         return COLUMN_EMPTY;
-    if (numbers ? sample->dates == sample->values : 2 * sample->dates > sample->values)
+    int dates = sample->seasons == sample->dates ? 0 : sample->dates;
+    if (numbers ? dates == sample->values : 2 * dates > sample->values)
         return COLUMN_DATE;
     return numbers ? COLUMN_NUMBER : COLUMN_TEXT;
 }
@@ -198,6 +200,7 @@ static Notation notation_of(const CsvSource *csv, const Sample *sample) {
     notation.symbol =
         sample->percentages > sample->amounts ? (NumberSymbol){"%"} : sample->currency;
     notation.has_amounts = sample->amounts > 0;
+    notation.has_days = sample->dates > sample->styles[WHOLE_MONTH];
     return notation;
 }
 
@@ -226,6 +229,7 @@ static const char *describe(const Sample *sample, Notation notation, ColumnType 
         add_remark(&remarks, numeric, date_style_name(notation.order));
         add_remark(&remarks, sample->styles[YEAR_FIRST], date_style_name(YEAR_FIRST));
         add_remark(&remarks, sample->styles[MONTH_NAMED], date_style_name(MONTH_NAMED));
+        add_remark(&remarks, sample->styles[WHOLE_MONTH], date_style_name(WHOLE_MONTH));
         add_remark(&remarks, sample->styles[AS_FORMATTED], date_style_name(AS_FORMATTED));
     }
     return remarks.length ? buffer_string(&remarks) : NULL;

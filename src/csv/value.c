@@ -193,7 +193,7 @@ taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
     if (is_missing(reader, text))
         return TAUT_OK;
     WrittenDate date = date_examine(text, reader->csv->date_format);
-    if (date.style == NOT_A_DATE)
+    if (date.style == NOT_A_DATE || (date.style == WHOLE_MONTH && reader->notation.has_days))
         return fail_not_a_date(reader, text);
     *seconds = date.seconds;
     return date_needs_order(date.style) ? put_in_order(reader, text, &date, seconds) : TAUT_OK;

@@ -53,8 +53,7 @@ typedef struct {
     uint64_t signs[TILE_FIELDS]; /* to OR with it: the sign bit, or the bits of a NaN */
 } NumberTile;
 
-KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool bare,
-                                 NumberTile *tile) {
+KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, NumberTile *tile) {
     const char *bytes = fields->bytes;
     const uint32_t *bounds = fields->bounds;
     const size_t stride = fields->stride;
@@ -63,16 +62,16 @@ KERNEL_INLINE void gather_fields(const Fields *fields, NumberShape shape, bool b
     for (size_t i = 0; i < count; i++, bounds += stride) {
         const char *start = bytes + bounds[0] + 1;
         const char *end = bytes + bounds[1];
-        if (!bare && shape.wrapped)
+        if (shape.wrapped)
             take_wrapping(&start, &end);
         Adornments taken = {0};
-        if (!bare && shape.adorned)
+        if (shape.adorned)
             taken = take_adornments(&start, &end, &shape);
         if (shape.exponents)
             tile->exponents[i] = take_exponent(start, &end);
         tile->outlines[i] = (uint64_t)(end - start + taken.minus) << LENGTH_SHIFT |
                             (taken.minus ? '-' : (uint8_t)*start);
-        if (!bare && shape.adorned)
+        if (shape.adorned)
             tile->outlines[i] |=
                 (*start == '0' ? LEADING_ZERO : 0U) | (taken.symbol ? HAS_SYMBOL : 0U);
 
@@ -255,10 +254,7 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
                                   double *low) {
     _Alignas(Lanes) NumberTile tile;
     const size_t count = fields->count;
-    if (shape.wrapped || shape.adorned)
-        gather_fields(fields, shape, false, &tile);
-    else
-        gather_fields(fields, shape, true, &tile);
+    gather_fields(fields, shape, &tile);
 
     uint64_t parsed = 0;
     for (size_t i = 0; i < count; i += LANES)
@@ -277,28 +273,34 @@ KERNEL_INLINE uint64_t convert_as(const Fields *fields, NumberShape shape, doubl
 }
 
 /* Each call of convert_as is compiled for a constant size. */
+KERNEL_INLINE uint64_t convert_by_size(const Fields *fields, NumberShape shape, double *high,
+                                       double *low) {
+    if (shape.exponents) {
+        shape.words = MOST_NUMBER_WORDS;
+        return convert_as(fields, shape, high, low);
+    }
+    switch (shape.words) {
+    case 1:
+        shape.words = 1;
+        return convert_as(fields, shape, high, low);
+    case 2:
+        shape.words = 2;
+        return convert_as(fields, shape, high, low);
+    default:
+        shape.words = MOST_NUMBER_WORDS;
+        return convert_as(fields, shape, high, low);
+    }
+}
+
+/* Bare numbers, by far the commonest, get code of their own. */
 static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
                                 double *low) {
-    NumberShape fixed = *shape;
-    fixed.missing_word = 0;
+    NumberShape own = *shape;
+    own.missing_word = 0;
     if (shape->missing_length)
-        fixed.missing_word = shape->missing_word ^ EVERY_BYTE('0')
-                                                       << 8 * (8 - shape->missing_length);
-    if (shape->exponents) {
-        fixed.exponents = true;
-        fixed.words = MOST_NUMBER_WORDS;
-        return convert_as(fields, fixed, high, low);
-    }
-    fixed.exponents = false;
-    switch (shape->words) {
-    case 1:
-        fixed.words = 1;
-        return convert_as(fields, fixed, high, low);
-    case 2:
-        fixed.words = 2;
-        return convert_as(fields, fixed, high, low);
-    default:
-        fixed.words = MOST_NUMBER_WORDS;
-        return convert_as(fields, fixed, high, low);
-    }
+        own.missing_word = shape->missing_word ^ EVERY_BYTE('0') << 8 * (8 - shape->missing_length);
+    if (own.wrapped || own.adorned)
+        return convert_by_size(fields, own, high, low);
+    own.wrapped = own.adorned = false;
+    return convert_by_size(fields, own, high, low);
 }

@@ -79,7 +79,9 @@ static Dd take_fraction(Text *rest) {
         scale *= 10;
     }
     skip(rest, count);
-    return dd_divide(dd(digits), dd(scale));
+    /* Both are exact, and so is the remainder. */
+    double high = digits / scale;
+    return (Dd){high, fma(-high, scale, digits) / scale};
 }
 
 /* Applies AM or PM, if either is there. Newer systems put a narrow no-break space before them. */

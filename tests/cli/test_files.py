@@ -240,6 +240,26 @@ def test_a_column_on_two_scales_is_refused(taut, rows, usual, odd, words):
     assert words in message
 
 
+def test_a_whole_month_is_its_first_day(taut):
+    assert moments(taut, ["2011-12", "2012-01", "Feb 2012", "March 2012"]) == [
+        f"{month}-01 00:00:00" for month in ["2011-12", "2012-01", "2012-02", "2012-03"]
+    ]
+    months = column(f"2011-{month:02}" for month in range(1, 13))
+    assert len(fit(taut, months, formula="y ~ x")["coefficients"]) == 2
+
+
+@pytest.mark.parametrize(
+    "cells", [["2009-10", "2010-11", "2011-12"], ["1001-01", "1001-02", "1002-01"]]
+)
+def test_seasons_and_codes_are_not_months(taut, cells):
+    assert len(fit(taut, column(cells * 2), formula="y ~ x")["coefficients"]) == 3
+
+
+def test_a_month_among_days_is_refused(taut):
+    content = column(["2024-01-05", "2024-01-06", "2024-01", "2024-01-08"])
+    assert "d.csv:4:" in refusal(taut, content, formula="y ~ x")
+
+
 def test_two_currencies_are_refused_after_rows_with_none(taut):
     assert "amounts in $" in refusal(taut, column(["1"] * 5000 + ["$5"] * 500 + ["€7", "2"]))
 
