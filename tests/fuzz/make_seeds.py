@@ -76,10 +76,11 @@ PARTS = {
     "xl/sharedStrings.xml": "<s><si><t>y</t></si><si><t>a_x000A_</t><rPh><t>b</t></rPh></si></s>",
     "xl/styles.xml": '<s><numFmts><numFmt numFmtId="164" formatCode="[Red]h:mm\\ "/></numFmts>'
     '<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="9"/><xf numFmtId="164"/></cellXfs></s>',
-    "xl/sheet1.xml": '<s><row r="1"><c t="s"><v>0</v></c><c r="C1" t="s"><v>1</v></c></row>'
+    "xl/sheet1.xml": "<worksheet><sheetData>"
+    '<row r="1"><c t="s"><v>0</v></c><c r="C1" t="s"><v>1</v></c></row>'
     '<row><c s="2"><f>A1</f><v>0.15</v></c><c r="C2" s="1"><v>45000.5</v></c></row>'
     '<row r="5"><c t="b"><v>1</v></c><c t="inlineStr"><is><t>"q"</t></is></c>'
-    '<c s="3"><v>0.25</v></c><c t="e"><v>#N/A</v></c></row></s>',
+    '<c s="3"><v>0.25</v></c><c t="e"><v>#N/A</v></c></row></sheetData></worksheet>',
 }
 
 WORDS = (
