@@ -76,13 +76,11 @@ taut_status program_load(Program *program, size_t column, Slot *slot, taut_error
 }
 
 const Calendar *calendar_of(Operation operation) {
-    static const char *const months[] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                         "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
     static const char *const weekdays[] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
     static const char *const hours[] = {"0",  "1",  "2",  "3",  "4",  "5",  "6",  "7",
                                         "8",  "9",  "10", "11", "12", "13", "14", "15",
                                         "16", "17", "18", "19", "20", "21", "22", "23"};
-    static const Calendar month = {months, COUNT_OF(months), 1};
+    static const Calendar month = {MONTH_NAMES, COUNT_OF(MONTH_NAMES), 1};
     static const Calendar weekday = {weekdays, COUNT_OF(weekdays), 1};
     static const Calendar hour = {hours, COUNT_OF(hours), 0};
     switch (operation) {

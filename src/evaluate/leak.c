@@ -37,8 +37,7 @@ static size_t find_suspects(const Fit *fit, size_t suspects[MOST_SUSPECTS + 1]) 
 static Dd centred_product(const Fit *fit, size_t first, size_t second) {
     GramColumn a = normal_column(&fit->plane.layout, first);
     GramColumn b = normal_column(&fit->plane.layout, second);
-    Dd mean = dd_divide(gram_entry(fit->gram, b, GRAM_CONSTANT),
-                        gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT));
+    Dd mean = dd_divide(gram_entry(fit->gram, b, GRAM_CONSTANT), gram_weight(fit->gram));
     return dd_subtract(gram_entry(fit->gram, a, b),
                        dd_multiply(gram_entry(fit->gram, a, GRAM_CONSTANT), mean));
 }

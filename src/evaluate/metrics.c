@@ -61,7 +61,7 @@ taut_metrics metrics_of_squares(const Design *design, const Fit *fit) {
     taut_metrics metrics = UNDEFINED;
     Dd residual = fit->squares.residual_sum;
     Dd spread = normal_spread(fit, fit->plane.layout.count);
-    double weight = gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high;
+    double weight = gram_weight(fit->gram).high;
     metrics.rows = fit->row_count;
     set_squared_error(&metrics, residual.high / weight, design_target(design)->scale);
     if (spread.high > 0)

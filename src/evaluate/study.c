@@ -129,7 +129,7 @@ static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *r
             *next++ = predictor_of(study, study_fold_fit(study, model, fold));
     }
     if (request->leave_one_out)
-        request->total_weight = gram_entry(study->fits->gram, GRAM_CONSTANT, GRAM_CONSTANT).high;
+        request->total_weight = gram_weight(study->fits->gram).high;
     request->sliced = (KeyRange){NAN, NAN};
     if (rows_are_dependent(split))
         request->sliced =

@@ -155,7 +155,7 @@ static bool has_arrived(const Descent *descent) {
 }
 
 static double mean_squared_error(const Descent *descent) {
-    double weight = gram_entry(descent->fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high;
+    double weight = gram_weight(descent->fit->gram).high;
     double spread =
         descent->target.size.high / sqrt(weight) / design_target(descent->job->design)->scale;
     return fmax(descent->loss.high, 0) * spread * spread;

@@ -14,15 +14,11 @@ enum { WIDEST_PRECISE_AT_ONCE = 256 };
 
 enum { SMALL_TABLE = 10000 };
 
-static Dd total_weight(const Gram *gram) {
-    return gram_entry(gram, GRAM_CONSTANT, GRAM_CONSTANT);
-}
-
 Dd normal_spread(const Fit *fit, size_t column) {
     GramColumn at = normal_column(&fit->plane.layout, column);
     Dd sum = gram_entry(fit->gram, at, GRAM_CONSTANT);
     Dd squares = gram_entry(fit->gram, at, at);
-    Dd spread = dd_subtract(squares, dd_multiply(sum, dd_divide(sum, total_weight(fit->gram))));
+    Dd spread = dd_subtract(squares, dd_multiply(sum, dd_divide(sum, gram_weight(fit->gram))));
     return spread.high > 0x1p-96 * squares.high ? spread : dd(0);
 }
 
@@ -35,19 +31,16 @@ double normal_inflation(const Fit *fit, size_t column) {
 const char *normal_name_inflated(Arena *arena, const Fit *fit, double least) {
     enum { MOST_NAMED = 8 };
     const Layout *layout = &fit->plane.layout;
-    Buffer names = {.arena = arena};
-    size_t count = 0;
+    Listing names = {.text.arena = arena, .separator = ", ", .most = MOST_NAMED};
     for (size_t j = layout->intercept; j < layout->count; j++)
-        if (normal_inflation(fit, j) > least && ++count <= MOST_NAMED)
-            buffer_print(&names, "%s%s", count > 1 ? ", " : "", layout->names[j]);
-    if (count > MOST_NAMED)
-        buffer_print(&names, " and %zu more", count - MOST_NAMED);
-    return count ? buffer_string(&names) : NULL;
+        if (normal_inflation(fit, j) > least)
+            listing_add(&names, "%s", layout->names[j]);
+    return names.count ? listing_end(&names, "more") : NULL;
 }
 
 static Dd mean_of(const Gram *gram, size_t value) {
     Dd sum = gram_entry(gram, (GramColumn){DENSE_BLOCK, (int32_t)value + 1}, GRAM_CONSTANT);
-    return dd_add(dd(gram->values[value].shift), dd_divide(sum, total_weight(gram)));
+    return dd_add(dd(gram->values[value].shift), dd_divide(sum, gram_weight(gram)));
 }
 
 taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
@@ -103,7 +96,7 @@ static ColumnNoise column_noise(const Design *design, const Fit *fit, size_t col
         const GramValue *info = &gram->values[value];
         bool exact = precision.exact_integers && !info->magnitude.inexact;
         summed = fmax(squares, info->as_added);
-        magnitude = exact ? 0 : sqrt(squares + info->shift * info->shift * total_weight(gram).high);
+        magnitude = exact ? 0 : sqrt(squares + info->shift * info->shift * gram_weight(gram).high);
     }
     return (ColumnNoise){
         .sums = sqrt(precision.summing * summed + precision.solving * squares),

@@ -101,7 +101,7 @@ bool quantile_training_errors(const Design *design, const Fit *fit, Errors *erro
     double objective = fit->certificate.objective * design_target(design)->scale;
     *errors = (Errors){
         .rows = fit->row_count,
-        .model = {.weight = gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high,
+        .model = {.weight = gram_weight(fit->gram).high,
                   .sum = sum.high,
                   .squares = squares.high,
                   .absolute = objective - (2 * fit->loss.quantile - 1) * sum.high},

@@ -8,17 +8,13 @@ static const double PRECISE_BEYOND = 0x1p12; /* the same */
 static const double WHITENED_BEYOND = 1e8;   /* a column's variance inflation */
 static const double REBASED_BELOW = 0x1p-20; /* residuals, beside the terms that make them */
 
-static double total_weight(const Fit *fit) {
-    return gram_entry(fit->gram, GRAM_CONSTANT, GRAM_CONSTANT).high;
-}
-
 /* About the centre of least squares. The target comes after the last column. */
 static double sum_of_squares(const Fit *fit, size_t column) {
     return normal_product(fit, column, column).high;
 }
 
 static double root_mean_square(const Fit *fit, size_t column) {
-    return sqrt(fmax(sum_of_squares(fit, column), 0)) / sqrt(total_weight(fit));
+    return sqrt(fmax(sum_of_squares(fit, column), 0)) / sqrt(gram_weight(fit->gram).high);
 }
 
 static bool is_nearly_dependent(const Fit *fit) {
@@ -69,7 +65,7 @@ static void consider_rebasing(const Fit *fit, Frame *frame) {
         terms += coefficient * root_mean_square(fit, j);
         offsets += coefficient * fabs(layout_centre(layout, j));
     }
-    double residual = sqrt(fit->squares.residual_sum.high) / sqrt(total_weight(fit));
+    double residual = sqrt(fit->squares.residual_sum.high) / sqrt(gram_weight(fit->gram).high);
     frame->rebased = residual <= REBASED_BELOW * terms;
     frame->precise |= frame->rebased;
     frame->floor = frame->precise ? 0x1p-96 * (terms + offsets) : 0;
@@ -168,7 +164,7 @@ taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *fram
         .entries = NEW(arena, FrameEntry, layout->block_count),
         .means = NEW(arena, double, rank),
         .scales = NEW(arena, double, rank),
-        .least_leverage = 1 / total_weight(fit),
+        .least_leverage = 1 / gram_weight(fit->gram).high,
     };
     frame->base.layout.centres = NEW_COPY(arena, double, layout->centres, layout->dense_count + 1);
     TRY(tilted_plane_new(arena, rank, start, job->error));

@@ -29,10 +29,6 @@ taut_status matrix_new(Arena *arena, size_t rows, size_t columns, bool precise, 
     return TAUT_OK;
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* A panel of `a` stays in the second-level cache while every row of `b` meets it. Panels write to
  * different rows of `out`, so threads may take them in any order. */
 typedef struct {
@@ -48,15 +44,15 @@ static void add_panel(const Product *product, size_t row) {
     const Matrix *a = product->a;
     const Matrix *b = product->b;
     bool lower = product->plan.flags & CROSS_LOWER;
-    size_t rows = smaller(product->panel_rows, a->rows - row);
+    size_t rows = size_min(product->panel_rows, a->rows - row);
     for (size_t first = 0; first < a->columns; first += LONGEST_RUN) {
-        Matrix left = matrix_part(a, row, first, rows, smaller(LONGEST_RUN, a->columns - first));
+        Matrix left = matrix_part(a, row, first, rows, size_min(LONGEST_RUN, a->columns - first));
         Matrix right = matrix_part(b, 0, first, b->rows, left.columns);
         kernels()->algebra->cross(&(Cross){
             .a = {left.high, left.low},
             .b = {right.high, right.low},
             .a_rows = rows,
-            .b_rows = lower ? smaller(b->rows, row + rows) : b->rows,
+            .b_rows = lower ? size_min(b->rows, row + rows) : b->rows,
             .a_stride = a->stride,
             .b_stride = b->stride,
             .length = left.columns,
@@ -83,11 +79,11 @@ void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, Cr
         return;
     Product product = {.out = out, .a = a, .b = b, .plan = plan};
     product.panel_rows =
-        PANEL_NUMBERS / smaller(LONGEST_RUN, a->columns) / PANEL_MULTIPLE * PANEL_MULTIPLE;
+        PANEL_NUMBERS / size_min(LONGEST_RUN, a->columns) / PANEL_MULTIPLE * PANEL_MULTIPLE;
     product.panel_count = (a->rows + product.panel_rows - 1) / product.panel_rows;
     double worthwhile = (double)a->rows * (double)b->rows * (double)a->columns *
                         (a->low ? 8.0 : 1.0) / PRODUCTS_WORTH_A_THREAD;
-    size_t threads = (size_t)fmin((double)smaller(plan.threads, product.panel_count), worthwhile);
+    size_t threads = (size_t)fmin((double)size_min(plan.threads, product.panel_count), worthwhile);
     if (threads > 1) {
         product.plan.upcoming = NULL;
         run_workers(threads, add_panels, &product);
@@ -131,7 +127,7 @@ void matrix_add(const Matrix *total, const Matrix *part) {
 void matrix_mirror(const Matrix *matrix) {
     enum { BAND = 16 }; /* rows read together, so that each line written is filled */
     for (size_t first = 0; first < matrix->rows; first += BAND) {
-        size_t end = smaller(first + BAND, matrix->rows);
+        size_t end = size_min(first + BAND, matrix->rows);
         for (size_t j = 0; j < end; j++)
             for (size_t i = j < first ? first : j + 1; i < end; i++)
                 matrix_set(matrix, j, i, matrix_get(matrix, i, j));

@@ -92,9 +92,6 @@ enum {
     FIRST_MONDAY = 4 * DAY
 };
 
-static const char month_names[12][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-
 /* The first tick and each midnight carry the date. */
 static Figure clock_label(const Scale *scale, double seconds, int step) {
     CivilTime civil = date_to_civil(seconds);
@@ -104,7 +101,7 @@ static Figure clock_label(const Scale *scale, double seconds, int step) {
     Figure time = {""};
     if (first || clock == 0)
         print_to(day.text, sizeof day.text, first && step >= DAY ? "%d %s %d" : "%d %s", civil.day,
-                 month_names[civil.month - 1], civil.year);
+                 MONTH_NAMES[civil.month - 1], civil.year);
     if (clock != 0)
         print_to(time.text, sizeof time.text, step < MINUTE ? "%02d:%02d:%02d" : "%02d:%02d",
                  civil.hour, clock / MINUTE % 60, clock % 60);
@@ -125,7 +122,7 @@ static void tick_months(Scale *scale, int step) {
         if (step >= 12)
             print_to(label.text, sizeof label.text, "%d", month / 12);
         else
-            print_to(label.text, sizeof label.text, "%s %d", month_names[month % 12], month / 12);
+            print_to(label.text, sizeof label.text, "%s %d", MONTH_NAMES[month % 12], month / 12);
         add_tick(scale, (double)days * DAY, label);
     }
 }

@@ -80,6 +80,11 @@ typedef struct {
 /* The weighted sum of the two columns' products, with dense values less their shifts. */
 Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b);
 
+/* Of all the rows. */
+static inline Dd gram_weight(const Gram *gram) {
+    return gram_entry(gram, GRAM_CONSTANT, GRAM_CONSTANT);
+}
+
 /* Makes room for so many cells of each grouping. Rows may be added only to cells that have room. */
 taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *error);
 

@@ -103,8 +103,7 @@ static Vector as_labels(Vector values, Arena *arena) {
                     .length = values.length};
 }
 
-/* Chunks often share a dictionary. Keeping the `previous` one spares readers translating it again.
- */
+/* Chunks often share a dictionary. Keeping the `previous` one saves translating it again. */
 static const Vector *dictionary_of(Vector type, const struct ArrowArray *array,
                                    const Vector *previous, Arena *arena) {
     Vector values = with_cells(type, array, (Span){0, (size_t)array->length});

@@ -1,6 +1,11 @@
 #include "table/date.h"
 
+#include "base/ascii.h"
+
 enum { THURSDAY = 3 }; /* 1970-01-01 */
+
+const char *const MONTH_NAMES[12] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
 
 static int64_t floor_divide(int64_t a, int64_t b) {
     return a / b - (a % b < 0);
@@ -35,25 +40,16 @@ CivilTime date_to_civil(double seconds) {
 
 /* Each take_ function moves past what it matches at the start of `rest`. */
 
-static void skip(Text *rest, size_t count) {
-    *rest = (Text){rest->bytes + count, rest->length - count};
-}
-
-/* `word` is in lower case, and matches either. */
 static inline bool take_word(Text *rest, const char *word) {
-    size_t length = 0;
-    for (; word[length]; length++) {
-        bool letter = word[length] >= 'a' && word[length] <= 'z';
-        if (length == rest->length || (rest->bytes[length] | (letter ? ' ' : 0)) != word[length])
-            return false;
-    }
-    skip(rest, length);
-    return true;
+    bool found = starts_with_word(*rest, word);
+    if (found)
+        *rest = text_after(*rest, strlen(word));
+    return found;
 }
 
 static size_t count_digits(Text text) {
     size_t count = 0;
-    while (count < text.length && text.bytes[count] >= '0' && text.bytes[count] <= '9')
+    while (count < text.length && is_digit(text.bytes[count]))
         count++;
     return count;
 }
@@ -61,11 +57,11 @@ static size_t count_digits(Text text) {
 static inline bool take_digits(Text *rest, size_t count, int *value) {
     *value = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i == rest->length || rest->bytes[i] < '0' || rest->bytes[i] > '9')
+        if (i == rest->length || !is_digit(rest->bytes[i]))
             return false;
         *value = *value * 10 + (rest->bytes[i] - '0');
     }
-    skip(rest, count);
+    *rest = text_after(*rest, count);
     return true;
 }
 
@@ -78,7 +74,7 @@ static Dd take_fraction(Text *rest) {
         digits = digits * 10 + (rest->bytes[i] - '0');
         scale *= 10;
     }
-    skip(rest, count);
+    *rest = text_after(*rest, count);
     /* Both are exact, and so is the remainder. */
     double high = digits / scale;
     return (Dd){high, fma(-high, scale, digits) / scale};

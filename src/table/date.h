@@ -1,5 +1,4 @@
-/* Dates and times, held as seconds since 1970-01-01 00:00 UTC in the proleptic Gregorian calendar.
- */
+/* Dates and times, held as seconds since 1970-01-01 UTC in the proleptic Gregorian calendar. */
 #pragma once
 
 #include "base/dd.h"
@@ -16,6 +15,9 @@ typedef struct {
 } CivilTime;
 
 CivilTime date_to_civil(double seconds);
+
+/* "Jan" to "Dec", from index 0. */
+extern const char *const MONTH_NAMES[12];
 
 /* The calendar arithmetic counts years from March, so that a leap day is a year's last, and in eras
  * of 400 years, after which the calendar repeats. */

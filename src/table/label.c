@@ -27,7 +27,7 @@ static Text trim_plain(Text text) {
     while (text.length > 0 && is_space(text.bytes[text.length - 1]))
         text.length--;
     while (text.length > 0 && is_space(text.bytes[0]))
-        text = (Text){text.bytes + 1, text.length - 1};
+        text = text_after(text, 1);
     return text;
 }
 

@@ -4,8 +4,7 @@
 #include "base/buffer.h"
 #include "base/decimal.h"
 
-/* Ordering a run of combining marks takes the square of its length, so longer text is left as it
- * is.
+/* Ordering a run of combining marks takes the square of its length, so longer text is left alone.
  */
 enum { LONGEST_NORMALISED = 4096 };
 

@@ -16,8 +16,7 @@ typedef struct Levels Levels;
 
 enum { LEVEL_MISSING = -1 };
 
-/* A dictionary that ends with `arena`, or NULL. Going over `limit` is an error that cites `name`.
- */
+/* A dictionary that ends with `arena`, or NULL. Passing `limit` is an error that cites `name`. */
 Levels *levels_new(Arena *arena, const char *name, size_t limit);
 
 /* Makes labels past the limit share one code instead, for rows that are only to be predicted. */
@@ -56,8 +55,7 @@ typedef struct {
     bool used;
 } LevelSlot;
 
-/* One thread's memory of the codes that it has been given: `LevelCache cache = {.arena = arena};`
- */
+/* One thread's memory of the codes that it was given: `LevelCache cache = {.arena = arena};` */
 typedef struct {
     Arena *arena;
     LevelSlot *slots;

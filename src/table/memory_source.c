@@ -25,10 +25,6 @@ typedef struct {
     size_t end; /* of the unit */
 } MemoryCursor;
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* ---- Opening a cursor ----------------------------------------------------------------------- */
 
 static taut_status check_want(const MemorySource *source, const Want *want, taut_error *error) {
@@ -91,7 +87,7 @@ static taut_status open_cursor(const taut_source *head, const Wants *wants, Aren
     cursor->columns = NEW(arena, Column, wants->count);
     TRY(arena_check(arena, error));
 
-    size_t capacity = least(source->rows, BATCH_ROWS);
+    size_t capacity = size_min(source->rows, BATCH_ROWS);
     for (size_t i = 0; i < wants->count; i++) {
         TRY(check_want(source, &wants->items[i], error));
         cursor->readers[i] = (VectorReader){.want = &wants->items[i],
@@ -127,7 +123,7 @@ static taut_status seek(Cursor *head, size_t unit, const Position *start, taut_e
     size_t first = unit * source->head.unit_rows;
     head->position = start ? *start : (Position){.line = unit == 0};
     head->position.offset = first;
-    cursor->end = least(first + source->head.unit_rows, source->rows);
+    cursor->end = size_min(first + source->head.unit_rows, source->rows);
     for (size_t i = 0; i < cursor->wants->count; i++)
         cursor->vectors[i] =
             vector_holding(&source->columns[cursor->wants->items[i].column], first);
@@ -136,12 +132,12 @@ static taut_status seek(Cursor *head, size_t unit, const Position *start, taut_e
 
 /* Steps past the vectors that have ended, and returns how many rows they all have from `row` on. */
 static size_t rows_at_hand(MemoryCursor *cursor, size_t row) {
-    size_t end = least(cursor->end, row + BATCH_ROWS);
+    size_t end = size_min(cursor->end, row + BATCH_ROWS);
     for (size_t i = 0; i < cursor->wants->count; i++) {
         const Vector **vector = &cursor->vectors[i];
         if (row == (*vector)->first_row + (*vector)->length)
             ++*vector;
-        end = least(end, (*vector)->first_row + (*vector)->length);
+        end = size_min(end, (*vector)->first_row + (*vector)->length);
     }
     return end - row;
 }
@@ -181,7 +177,7 @@ static Upcoming memory_from(const MemoryCursor *cursor, size_t row) {
         const char *start = vector->data + first * stride;
         if ((uintptr_t)start - (uintptr_t)last.start < last.bytes)
             continue;
-        last = (Stretch){start, least(vector->length - first, BATCH_ROWS) * stride};
+        last = (Stretch){start, size_min(vector->length - first, BATCH_ROWS) * stride};
         *upcoming.end++ = last;
         upcoming.row_bytes += stride;
     }

@@ -31,10 +31,6 @@ static const char *fold_case(Arena *arena, const char *name) {
     return copy;
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* Levenshtein's distance between the first bytes of two names. */
 static size_t edit_distance(const char *a, const char *b) {
     enum { MOST_BYTES = 128 };
@@ -48,7 +44,7 @@ static size_t edit_distance(const char *a, const char *b) {
         for (size_t j = 0; j < b_length; j++) {
             size_t replaced = diagonal + (a[i] != b[j]);
             diagonal = distances[j + 1];
-            distances[j + 1] = least(replaced, 1 + least(diagonal, distances[j]));
+            distances[j + 1] = size_min(replaced, 1 + size_min(diagonal, distances[j]));
         }
     }
     return distances[b_length];
@@ -57,7 +53,7 @@ static size_t edit_distance(const char *a, const char *b) {
 /* The column whose name is a likely slip for `name`, or else starts with it; or NULL. */
 static const char *nearest_name(const Schema *schema, const Schema *folded, const char *name) {
     size_t length = strlen(name);
-    size_t best = least(length, 2 + (length + 1) / 4);
+    size_t best = size_min(length, 2 + (length + 1) / 4);
     const char *nearest = NULL;
     for (size_t i = 0; i < folded->count; i++) {
         const char *candidate = folded->columns[i].name;
