@@ -266,9 +266,6 @@ static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena 
     TRY(scan_bind(scan, source, scratch, &run.bound, error));
     if (source->kind->prepare)
         TRY(source->kind->prepare(source, &run.bound.wants, error));
-    if (source->reshaped)
-        executor->starts = NULL;
-    source->reshaped = false;
 
     bool numbered = scan->numbered || (scan->design && scan->stage == STAGE_ALL &&
                                        design_needs_row_numbers(scan->design));

@@ -74,7 +74,7 @@ struct Scan;
 
 typedef struct {
     /* Optional. Called on one thread before each pass: settles how the wanted columns read, and
-     * notices a table that has changed. It may change unit_count only if it sets `reshaped`. */
+     * notices a table that has changed. */
     taut_status (*prepare)(taut_source *source, const Wants *wants, taut_error *error);
 
     /* The cursor lives in `arena`. `wants` outlives it. */
@@ -115,7 +115,6 @@ struct taut_source {
     int64_t row_estimate; /* a rough figure, the same on every run */
     /* If not 0, every unit but the last has this many rows, and row_estimate is exact. */
     size_t unit_rows;
-    bool reshaped; /* positions noted in earlier passes no longer hold */
 };
 
 /* A zeroed source of `size` bytes that starts with the struct above, or NULL. */
