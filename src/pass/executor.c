@@ -64,8 +64,24 @@ static taut_status report_progress(const Run *run, size_t unit, taut_error *erro
 typedef struct {
     Run *run;
     Worker worker;
-    bool reports; /* progress, being the caller's own thread */
+    bool reports;     /* progress, being the caller's own thread */
+    size_t last_unit; /* that it reported */
 } Thread;
+
+/* After each unit, because a wide model's task can take minutes. The other threads wake the
+ * reporting one, which may be idle, and give up if the scan has been stopped. */
+static taut_status check_in(Thread *thread, size_t unit, taut_error *error) {
+    Run *run = thread->run;
+    if (thread->reports) {
+        thread->last_unit = unit;
+        return report_progress(run, unit, error);
+    }
+    monitor_enter(&run->monitor);
+    bool stopped = run->status != TAUT_OK;
+    monitor_notify(&run->monitor);
+    monitor_leave(&run->monitor);
+    return stopped ? FAIL(error, TAUT_CANCELLED, "cancelled") : TAUT_OK;
+}
 
 /* An arena that grew piecemeal is replaced by one chunk when it is reset, and the C library keeps
  * the pieces. Starting with a chunk that is large enough halves the memory of large states. */
@@ -88,8 +104,7 @@ static taut_status fill_task(Thread *thread, Task *task, const Position *start) 
         TRY(worker_read(worker, &run->bound, &task->states, &task->error));
         task->end = worker->cursor->position;
         start = &task->end;
-        if (thread->reports)
-            TRY(report_progress(run, unit, &task->error));
+        TRY(check_in(thread, unit, &task->error));
     }
     return states_finish(run->bound.scan, &task->states, &task->error);
 }
@@ -180,13 +195,27 @@ static taut_status find_first_row(Thread *thread) {
     return TAUT_OK;
 }
 
+/* Called inside the monitor. The caller can cancel even while its own thread has nothing to do. */
+static void wait_for_others(Thread *thread) {
+    Run *run = thread->run;
+    monitor_wait(&run->monitor);
+    if (!thread->reports || run->status)
+        return;
+    Task idle = {0};
+    monitor_leave(&run->monitor);
+    taut_status status = report_progress(run, thread->last_unit, &idle.error);
+    monitor_enter(&run->monitor);
+    if (status)
+        stop(run, &idle, status);
+}
+
 static void work(void *threads, size_t index) {
     Thread *thread = &((Thread *)threads)[index];
     Run *run = thread->run;
     monitor_enter(&run->monitor);
-    while (!run->status && run->claimed < run->task_count) {
-        if (run->claimed - run->merged == run->ring_size)
-            monitor_wait(&run->monitor);
+    while (!run->status && (thread->reports ? run->merged : run->claimed) < run->task_count) {
+        if (run->claimed == run->task_count || run->claimed - run->merged == run->ring_size)
+            wait_for_others(thread);
         else
             do_next_task(thread);
     }

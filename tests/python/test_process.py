@@ -14,7 +14,7 @@ import taut
 
 
 def endless_problem():
-    """Overlapping windows on one vector: hours of work in a few hundred megabytes."""
+    """Overlapping windows on one vector: hours of work in a hundred megabytes."""
     values = np.random.default_rng(0).integers(0, 100, 100_000_000, np.uint8)
     return np.lib.stride_tricks.sliding_window_view(values, 1500), values[1499:]
 
