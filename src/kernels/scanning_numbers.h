@@ -172,12 +172,12 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
                                         (digits[0] == shape.missing_word));
     LaneMask unmarked;
     LaneMask places = close_gap(digits, shape.words, shape.mark, &unmarked);
-    LaneMask figures = size - unmarked - 1;
-    LaneMask valid = figures > 0;
+    LaneMask valid = size - unmarked > 1;
+    LaneMask whole = size - unmarked - 1 - places;
     if (shape.adorned && shape.percentages)
         valid &= (outline & HAS_SYMBOL) != 0;
     if (shape.adorned && shape.mark)
-        valid &= groups_are_led(close_groups(digits, shape, places), figures - places, outline);
+        valid &= groups_are_led(close_groups(digits, shape, places), whole, outline);
 
     Words above_nine = {0};
 #pragma GCC unroll 16
