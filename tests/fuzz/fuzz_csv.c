@@ -19,7 +19,6 @@ static void check_units(Arena *arena, const taut_model *model, taut_source *sour
     taut_options options = {.keep = "all", .threads = 1};
     Text whole = predictions_of(arena, model, source, options);
     csv_divide((CsvSource *)source, bytes, bytes / 2);
-    source->reshaped = true;
     options.threads = 2;
     REQUIRE(text_equal(whole, predictions_of(arena, model, source, options)));
 }
