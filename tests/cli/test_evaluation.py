@@ -307,6 +307,7 @@ def test_results_have_the_same_bits_on_any_number_of_threads(taut, split):
     assert len(runs) == 1
 
 
+@pytest.mark.resources
 @pytest.mark.parametrize("split", SPLITS)
 def test_memory_does_not_grow_with_the_rows(taut, split):
     block = "".join(f"{i % 97},{i % 89},{i},{i % 101}\n" for i in range(10_000))
