@@ -4,6 +4,7 @@
 #include "faults/failing.h"
 #include "faults/jobs.h"
 
+#include <iconv.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -134,6 +135,11 @@ static void opening_a_file_survives(void **state) {
 
 static void opening_a_compressed_export_survives(void **state) {
     (void)state;
+    /* A cross-compiler's C library comes without iconv's modules. */
+    iconv_t probe = iconv_open("UTF-8", "UTF-16LE");
+    if ((intptr_t)probe == -1)
+        skip();
+    iconv_close(probe);
     static const uint16_t text[] = u"\uFEFFsep=;\r\nShop;Sales;Share\r\n;(EUR);(%)\r\n"
                                    u"Cafe\u0301;1.200,50;12,5%\r\nBar;300,00;NA\r\nNA;9,50;3%\r\n"
                                    u"Total;1.510,00;\r\n\r\nSource: generated\r\n";
