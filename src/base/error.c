@@ -2,15 +2,38 @@
 
 #include "base/text.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* Messages quote users' cells. Control characters in them would garble a terminal, and cutting a
- * long message may split a character. */
+/* Messages quote users' cells, which may be of any length. The cause often follows the cell, so
+ * text that does not fit loses its middle. Control characters would garble a terminal. */
 static void copy_printable(char *out, size_t capacity, const char *text) {
-    size_t length = text_clip(text_of(text), capacity - 1).length;
-    for (size_t i = 0; i < length; i++)
-        out[i] = (char)((unsigned char)text[i] < ' ' ? ' ' : text[i]);
-    out[length] = '\0';
+    static const char gap[] = "...";
+    Text head = text_of(text);
+    Text tail = text_of("");
+    if (head.length >= capacity) {
+        size_t half = (capacity - sizeof gap) / 2;
+        tail = text_after(head, head.length - half);
+        while (continues_character(*tail.bytes))
+            tail = text_after(tail, 1);
+        head = text_clip(head, half);
+    }
+    print_to(out, capacity, "%.*s%s%.*s", TEXT_ARGS(head), tail.length ? gap : "", TEXT_ARGS(tail));
+    for (; *out; out++)
+        if ((unsigned char)*out < ' ')
+            *out = ' ';
+}
+
+/* Prints into `room` or, if that is too small, into new memory for the caller to free. Where there
+ * is none, the text is cut short. */
+static char *print_whole(char *room, size_t capacity, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t needed = (size_t)vprint_to(room, capacity, format, arguments) + 1;
+    char *larger = needed > capacity ? malloc(needed) : NULL;
+    if (larger)
+        vprint_to(larger, needed, format, again);
+    va_end(again);
+    return larger ? larger : room;
 }
 
 void error_set(taut_error *error, taut_status status, const char *format, ...) {
@@ -22,10 +45,10 @@ void error_set(taut_error *error, taut_status status, const char *format, ...) {
     if (newline)
         *newline = HINT_MARK;
 
-    char whole[sizeof error->message + sizeof error->hint];
+    char room[sizeof error->message + sizeof error->hint];
     va_list arguments;
     va_start(arguments, format);
-    vprint_to(whole, sizeof whole, marked, arguments);
+    char *whole = print_whole(room, sizeof room, marked, arguments);
     va_end(arguments);
 
     char *hint = newline ? strrchr(whole, HINT_MARK) : NULL;
@@ -34,6 +57,8 @@ void error_set(taut_error *error, taut_status status, const char *format, ...) {
     *error = (taut_error){.status = status};
     copy_printable(error->message, sizeof error->message, whole);
     copy_printable(error->hint, sizeof error->hint, hint ? hint : "");
+    if (whole != room)
+        free(whole);
 }
 
 void error_set_system(taut_error *error, const char *what, int number) {

@@ -13,7 +13,7 @@ int text_compare(Text a, Text b) {
 Text text_clip(Text text, size_t most) {
     if (text.length <= most)
         return text;
-    while (most > 0 && ((unsigned char)text.bytes[most] & 0xC0) == 0x80)
+    while (most > 0 && continues_character(text.bytes[most]))
         most--;
     return (Text){text.bytes, most};
 }

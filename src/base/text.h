@@ -28,6 +28,11 @@ static inline Text text_after(Text text, size_t count) {
     return (Text){text.bytes + count, text.length - count};
 }
 
+/* Whether a byte of UTF-8 is other than the first of its character. */
+static inline bool continues_character(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
 /* Orders by code point. */
 int text_compare(Text a, Text b);
 

@@ -7,10 +7,6 @@
 
 static const char DIGITS[] = "0123456789";
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 typedef struct {
     size_t length; /* 0 if the bytes are not UTF-8 */
     utf8proc_category_t category;
