@@ -2,9 +2,16 @@
 #include "base/buffer.h"
 #include "formula/parser.h"
 
-static bool uses_a_column(const Expression *node) {
-    return node && (node->operation == OP_COLUMN || uses_a_column(node->left) ||
-                    uses_a_column(node->right));
+bool expression_uses_a_column(const Expression *expression) {
+    return expression &&
+           (expression->operation == OP_COLUMN || expression_uses_a_column(expression->left) ||
+            expression_uses_a_column(expression->right));
+}
+
+bool expression_is_number(const Expression *expression) {
+    while (expression->operation == OP_NEGATE)
+        expression = expression->left;
+    return expression->operation == OP_NUMBER;
 }
 
 static taut_status refuse_text(const Lexer *lexer, const Expression *string) {
@@ -33,7 +40,7 @@ static taut_status check_operands(const Lexer *lexer, const Expression *node, in
         if (text->operation == OP_STRING) {
             if (other->operation != OP_STRING)
                 TRY(check_node(lexer, other, depth));
-            return uses_a_column(other) ? TAUT_OK : refuse_text(lexer, text);
+            return expression_uses_a_column(other) ? TAUT_OK : refuse_text(lexer, text);
         }
     }
     if (node->left)
@@ -69,10 +76,26 @@ static taut_status check_node(const Lexer *lexer, const Expression *node, int de
 
 taut_status check_arithmetic(const Lexer *lexer, const Expression *expression, int depth) {
     TRY(check_node(lexer, expression, depth));
-    if (!uses_a_column(expression))
+    if (!expression_uses_a_column(expression))
         return FAIL_AT(lexer, expression->source.bytes,
                        "%.*s uses no column\na column whose name is a number needs backticks",
                        EXCERPT(expression->source));
+    return TAUT_OK;
+}
+
+/* size == 2 | 3 holds for every row, because 3 is true. This runs before the tree's depth is
+ * checked, so it follows a chain of operators by a loop. */
+static taut_status refuse_bare_values(const Lexer *lexer, const Expression *node) {
+    for (; node; node = node->left) {
+        bool joins = node->operation == OP_AND || node->operation == OP_OR;
+        const Expression *right = node->right;
+        if (joins && (expression_is_number(right) || right->operation == OP_STRING))
+            return FAIL_AT(lexer, right->source.bytes,
+                           "%.*s is a value, not a condition\n"
+                           "repeat the comparison for each value: x == 2 | x == 3",
+                           EXCERPT(right->source));
+        TRY(refuse_bare_values(lexer, right));
+    }
     return TAUT_OK;
 }
 
@@ -81,6 +104,7 @@ taut_status expression_parse(Arena *arena, const char *text, Expression **expres
     Lexer lexer;
     TRY(lexer_start(&lexer, arena, "--where", text, error));
     TRY(parse_until(&lexer, TOKEN_END, expression));
+    TRY(refuse_bare_values(&lexer, *expression));
     return check_arithmetic(&lexer, *expression, 0);
 }
 

@@ -61,6 +61,12 @@ taut_status expression_parse(Arena *arena, const char *text, Expression **expres
  * NULL if memory runs out. */
 const char *expression_label(Arena *arena, const Expression *expression);
 
+/* False for NULL. */
+bool expression_uses_a_column(const Expression *expression);
+
+/* Whether it is a number as typed, with or without a sign. */
+bool expression_is_number(const Expression *expression);
+
 /* Calls `visit` on each OP_COLUMN node, left to right. It may respell the node's name. */
 typedef taut_status ColumnVisitor(void *context, Expression *column, taut_error *error);
 taut_status expression_visit_columns(Expression *expression, ColumnVisitor *visit, void *context,

@@ -54,14 +54,8 @@ static taut_status check_sum(Checker checker, Expression *sum, int depth) {
     return TAUT_OK;
 }
 
-static bool is_constant(const Expression *node) {
-    while (node->operation == OP_NEGATE)
-        node = node->left;
-    return node->operation == OP_NUMBER;
-}
-
 static taut_status check_product(Checker checker, Expression *product, int depth) {
-    if (is_constant(product->left) || is_constant(product->right))
+    if (expression_is_number(product->left) || expression_is_number(product->right))
         return refuse_arithmetic(checker, product, "* and : cross columns, not numbers");
     TRY(check_terms(checker, product->left, depth));
     return check_terms(checker, product->right, depth);
@@ -69,7 +63,7 @@ static taut_status check_product(Checker checker, Expression *product, int depth
 
 static taut_status check_power(Checker checker, Expression *power, int depth) {
     double order = power->right->number.high;
-    if (is_variable(power->left) || is_constant(power->left))
+    if (is_variable(power->left) || expression_is_number(power->left))
         return refuse_arithmetic(checker, power, "^ crosses a group of terms and is no power");
     if (power->right->operation != OP_NUMBER || order < 1 || order != floor(order))
         return refuse_arithmetic(checker, power, "^ takes the whole number of terms to cross");

@@ -1,6 +1,7 @@
 /* From a formula's text to its terms, by R's rules. */
 #pragma once
 
+#include "base/notes.h"
 #include "formula/expression.h"
 
 typedef struct {
@@ -29,11 +30,22 @@ typedef struct {
     Term *terms; /* main effects first, then pairs, and so on */
     size_t count;
     bool intercept;
+    const Expression *target;
+    const char *idle_removal; /* a variable that - takes out although nothing put it in, or NULL */
 } Terms;
 
 /* Expands the right side, with `.` standing for the columns named in `dot`. */
 taut_status formula_expand(Arena *arena, const Formula *formula, const char *const *dot,
                            size_t dot_count, Terms *terms, taut_error *error);
+
+/* Two slips that R's notation allows. They are not errors of formula_expand, because saved models
+ * must load, and because `fit` has uses for log(x) ~ x.
+ *
+ * A feature computed from the target's only column makes a held-out error meaningless. */
+taut_status terms_refuse_leak(const Terms *terms, taut_error *error);
+
+/* profit ~ revenue - cost is profit ~ revenue. `notes` may be NULL. */
+void terms_note_idle_removal(const Terms *terms, Notes *notes);
 
 /* R's coding rule: whether the factor at `position` in term `term` gets a column for every level,
  * rather than dropping its reference. `is_factor` has an entry for each variable. */

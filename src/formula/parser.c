@@ -168,6 +168,8 @@ static taut_status refuse_operand(const Lexer *lexer, Token token) {
     const char *at = token.source.bytes;
     if (token.kind == TOKEN_END)
         return FAIL_AT(lexer, at, "a column or a number is missing at the end");
+    if (*at == '>' && at > lexer->text && at[-1] == '<')
+        return FAIL_AT(lexer, at - 1, "<> is not a comparison\nwrite !=");
     if (token.kind == TOKEN_TILDE && at == lexer->text + strspn(lexer->text, " "))
         return FAIL_AT(lexer, at, "the target is missing\nname it before ~, as in y ~ x");
     return FAIL_AT(lexer, at, "a column or a number is missing before %.*s", EXCERPT(token.source));

@@ -158,16 +158,27 @@ static taut_status expand_power(Expander *expander, const Expression *node, KeyS
     return add_all(expander, &power, NULL, into);
 }
 
-static taut_status expand_removed(Expander *expander, const Expression *node, KeySet *removed) {
+/* `from` is NULL for a leading minus. */
+static taut_status expand_removal(Expander *expander, const Expression *from,
+                                  const Expression *unwanted, KeySet *into) {
+    KeySet kept = {0};
+    KeySet removed = {0};
+    if (from)
+        TRY(expand(expander, from, &kept));
     expander->removing = !expander->removing;
-    TRY(expand(expander, node, removed));
+    TRY(expand(expander, unwanted, &removed));
     expander->removing = !expander->removing;
-    return TAUT_OK;
+
+    Terms *terms = expander->terms;
+    for (size_t i = 0; i < removed.count; i++) {
+        Term term = term_at(&removed, i);
+        if (term.count == 1 && !contains(&kept, term))
+            terms->idle_removal = terms->variables[term.variables[0]].label;
+    }
+    return add_all(expander, &kept, &removed, into);
 }
 
 static taut_status expand(Expander *expander, const Expression *node, KeySet *into) {
-    KeySet kept = {0};
-    KeySet removed = {0};
     switch (node->operation) {
     case OP_NUMBER:
         expander->terms->intercept = (node->number.high == 1) != expander->removing;
@@ -178,11 +189,9 @@ static taut_status expand(Expander *expander, const Expression *node, KeySet *in
         TRY(expand(expander, node->left, into));
         return expand(expander, node->right, into);
     case OP_NEGATE:
-        return expand_removed(expander, node->left, &removed);
+        return expand_removal(expander, NULL, node->left, into);
     case OP_SUBTRACT:
-        TRY(expand(expander, node->left, &kept));
-        TRY(expand_removed(expander, node->right, &removed));
-        return add_all(expander, &kept, &removed, into);
+        return expand_removal(expander, node->left, node->right, into);
     case OP_MULTIPLY:
     case OP_INTERACT:
         return expand_product(expander, node, into);
@@ -228,11 +237,14 @@ static taut_status refuse_target_as_feature(Expander *expander, const Expression
 
 taut_status formula_expand(Arena *arena, const Formula *formula, const char *const *dot,
                            size_t dot_count, Terms *terms, taut_error *error) {
-    *terms = (Terms){.intercept = true};
+    *terms = (Terms){.intercept = true, .target = formula->target};
     Expander expander = {
         .arena = arena, .error = error, .dot = dot, .dot_count = dot_count, .terms = terms};
     KeySet found = {0};
     TRY(expand(&expander, formula->features, &found));
+    /* Whoever writes . - id need not know that the dot has left id out already. */
+    if (formula->has_dot)
+        terms->idle_removal = NULL;
     TRY(order_by_size(&expander, &found));
     return refuse_target_as_feature(&expander, formula->target);
 }

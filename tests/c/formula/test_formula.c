@@ -173,6 +173,47 @@ static void conditions_that_would_mislead_are_refused(void **state) {
     assert_condition_refused("Date > 2/6/2025", "looks like a date", "quotes");
     assert_condition_refused("1 < x < 3", "chained", "&");
     assert_condition_refused("x > 1 and z > 1", "word", "&");
+    assert_condition_refused("x <> 1", "character 3: <> is not", "!=");
+    assert_condition_refused("size == 2 | 3", "3 is a value", "repeat the comparison");
+    assert_condition_refused("x > 0 & !(k == 1 | -1 | k == 2)", "-1 is a value", "repeat");
+    assert_condition_refused("day == 'Sat' | 'Sun'", "'Sun' is a value", "repeat");
+}
+
+static bool leaks(const char *text) {
+    Arena arena = {0};
+    Terms terms = {0};
+    taut_error error;
+    assert_int_equal(expand(&arena, text, &terms, &error), TAUT_OK);
+    bool refused = terms_refuse_leak(&terms, &error) != TAUT_OK;
+    arena_free(&arena);
+    return refused;
+}
+
+static void a_feature_computed_from_the_target_is_a_leak(void **state) {
+    (void)state;
+    assert_true(leaks("price ~ area + I(price/area)"));
+    assert_true(leaks("log(y) ~ x:y"));
+    assert_true(leaks("I(2 * y + y^2) ~ factor(y > 0)"));
+    assert_false(leaks("y ~ x + log(y) - log(y)"));
+    assert_false(leaks("I(tip/bill) ~ bill"));
+    assert_false(leaks("I(a - b) ~ I(a + b)"));
+}
+
+static void assert_idle_removal(const char *text, const char *expected) {
+    Arena arena = {0};
+    Terms terms = {0};
+    taut_error error;
+    assert_int_equal(expand(&arena, text, &terms, &error), TAUT_OK);
+    assert_string_equal(terms.idle_removal ? terms.idle_removal : "", expected);
+    arena_free(&arena);
+}
+
+static void a_minus_that_removes_nothing_is_noticed(void **state) {
+    (void)state;
+    assert_idle_removal("profit ~ revenue - cost", "cost");
+    assert_idle_removal("y ~ -log(x)", "log(x)");
+    assert_idle_removal("y ~ a * b - a - 1", "");
+    assert_idle_removal("y ~ . - id", "");
 }
 
 /* "y ~ ", `start`, then `count` pieces that may each print their own number, then `end`. */
@@ -221,6 +262,8 @@ int main(void) {
         cmocka_unit_test(a_reference_level_applies_to_every_mention),
         cmocka_unit_test(mistakes_get_a_place_and_a_way_out),
         cmocka_unit_test(conditions_that_would_mislead_are_refused),
+        cmocka_unit_test(a_feature_computed_from_the_target_is_a_leak),
+        cmocka_unit_test(a_minus_that_removes_nothing_is_noticed),
         cmocka_unit_test(thousands_of_terms_keep_their_order),
         cmocka_unit_test(formulas_past_the_limits_are_refused),
     };
