@@ -1,54 +1,8 @@
 /* A result as JSON. What is undefined is null, and what does not apply is absent. */
-#include "base/decimal.h"
 #include "evaluate/inspect.h"
-#include "report/escape.h"
+#include "model/format.h"
+#include "report/json_tree.h"
 #include "report/render.h"
-
-#include <jansson.h>
-
-/* An object or array being filled. Jansson refuses additions to NULL, so after a failure all goes
- * on harmlessly, and the arena remembers. */
-typedef struct {
-    json_t *json;
-    Arena *arena;
-} Node;
-
-/* With no key, appends to an array. */
-static Node put(Node parent, const char *key, json_t *value) {
-    bool failed = key ? json_object_set_new(parent.json, key, value)
-                      : json_array_append_new(parent.json, value);
-    parent.arena->failed |= failed;
-    return (Node){failed ? NULL : value, parent.arena};
-}
-
-static Node put_object(Node parent, const char *key) {
-    return put(parent, key, json_object());
-}
-
-static Node put_array(Node parent, const char *key) {
-    return put(parent, key, json_array());
-}
-
-static void put_number(Node parent, const char *key, double value) {
-    put(parent, key, isfinite(value) ? json_real(value) : json_null());
-}
-
-static void put_count(Node parent, const char *key, int64_t count) {
-    put(parent, key, json_integer(count));
-}
-
-static void put_flag(Node parent, const char *key, bool flag) {
-    put(parent, key, json_boolean(flag));
-}
-
-/* NULL does not apply. */
-static void put_text(Node parent, const char *key, const char *text) {
-    if (!text)
-        return;
-    Buffer valid = {.arena = parent.arena};
-    add_escaped(&valid, text, FOR_JSON);
-    put(parent, key, json_string(buffer_string(&valid)));
-}
 
 static void put_key(Node parent, const char *key, double value, bool dated) {
     if (dated && isfinite(value))
@@ -64,13 +18,11 @@ static void put_coefficients(Node list, const taut_model *model) {
         const taut_coefficient *coefficient = &model->coefficients[i];
         Node node = put_object(list, NULL);
         put_text(node, "name", coefficient->name);
-        put_number(node, "estimate", coefficient->estimate);
-        put_number(node, "std_error", coefficient->std_error);
-        put_number(node, "statistic", coefficient->statistic);
-        put_number(node, "p_value", coefficient->p_value);
-        put_number(node, "low", coefficient->low);
-        put_number(node, "high", coefficient->high);
-        put_number(node, "standardized", coefficient->standardized);
+        for (size_t f = 0; f < COUNT_OF(COEFFICIENT_FIELDS); f++) {
+            NumberField field = COEFFICIENT_FIELDS[f];
+            put_number(node, field.name,
+                       *(const double *)((const char *)coefficient + field.offset));
+        }
     }
 }
 
@@ -223,8 +175,10 @@ static void put_breakdowns(Node node, const taut_result *result) {
 
 static void put_levels(Node node, const ColumnSummary *column) {
     put_flag(node, "identifies_rows", column->info.identifies_rows);
-    put(node, "level_count",
-        column->too_many_levels ? json_null() : json_integer((int64_t)column->level_count));
+    if (column->too_many_levels)
+        put_null(node, "level_count");
+    else
+        put_count(node, "level_count", (int64_t)column->level_count);
     Node levels = put_array(node, "levels");
     for (size_t i = 0; i < column->commonest_count; i++) {
         Node level = put_object(levels, NULL);
@@ -334,50 +288,8 @@ static void put_result(Node node, const taut_result *result) {
     put_notes(node, &result->notes);
 }
 
-/* ---- Text ----------------------------------------------------------------------------------- */
-
-static int append_json(const char *bytes, size_t length, void *out) {
-    buffer_append(out, bytes, length);
-    return 0;
-}
-
-/* A whole string, a whole number without its sign, or a run of what lies between them. */
-static Text next_token(const char *json) {
-    if (*json >= '0' && *json <= '9')
-        return (Text){json, strspn(json, "0123456789.e+-")};
-    if (*json != '"')
-        return (Text){json, strcspn(json, "0123456789\"")};
-    size_t end = 1;
-    while (json[end] != '"')
-        end += json[end] == '\\' ? 2 : 1;
-    return (Text){json, end + 1};
-}
-
-/* Jansson gives a real 17 digits, so that 0.95 comes out as 0.94999999999999996. */
-static void add_with_shortest_reals(Buffer *out, const char *json) {
-    while (*json) {
-        Text token = next_token(json);
-        json += token.length;
-        Dd real;
-        if (memchr(token.bytes, '.', token.length) && decimal_read(token, &real)) {
-            char digits[DECIMAL_CAPACITY];
-            decimal_write(real.high, digits);
-            buffer_add(out, digits);
-            buffer_add(out, strpbrk(digits, ".e") ? "" : ".0");
-        } else {
-            buffer_append(out, token.bytes, token.length);
-        }
-    }
-}
-
 void render_json(const taut_result *result, Buffer *out) {
-    Node root = {json_object(), out->arena};
+    Node root = tree_new(out->arena);
     put_result(root, result);
-    Buffer dump = {.arena = out->arena};
-    if (json_dump_callback(root.json, append_json, &dump, JSON_INDENT(2)) != 0)
-        out->arena->failed = true;
-    if (!out->arena->failed)
-        add_with_shortest_reals(out, buffer_string(&dump));
-    buffer_add(out, "\n");
-    json_decref(root.json);
+    tree_finish(root, out);
 }
