@@ -58,6 +58,18 @@ static taut_status refuse_word(CommandId command, int code, const char *word, ta
     return REFUSE(error, TAUT_BAD_USAGE, hint, "there is no option %s", word);
 }
 
+/* getopt_long would take -output as -o with the file "utput". */
+static taut_status refuse_single_dash(const char *word, taut_error *error) {
+    if (word[0] != '-')
+        return TAUT_OK;
+    size_t length = strcspn(word + 1, "=");
+    for (const Option *option = all_options; option < all_options + option_count; option++)
+        if (strlen(option->name) == length && strncmp(word + 1, option->name, length) == 0)
+            return REFUSE(error, TAUT_BAD_USAGE, "", "-%s needs two dashes: --%s", option->name,
+                          option->name);
+    return TAUT_OK;
+}
+
 static taut_status take_option(Request *request, const Option *option, bool again,
                                taut_error *error) {
     if (!option_applies(option, request->command)) {
@@ -130,6 +142,7 @@ taut_status parse_request(int count, char **words, Request *request, taut_error 
             operands[operand_count++] = optarg;
             continue;
         }
+        CHECK(refuse_single_dash(word, error));
         if (!option)
             return refuse_word(request->command, code, word, error);
         CHECK(take_option(request, option, given[option - all_options], error));

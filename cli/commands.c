@@ -17,7 +17,7 @@ const Command commands[COMMAND_COUNT] = {
               {"A line that outliers do not pull",
                "taut fit tips.csv 'tip ~ total_bill + day' --loss absolute"},
               {"Robust standard errors, and checks of the fit",
-               "taut fit tips.csv 'tip ~ total_bill * smoker' --se hc3 --diagnostics"}}},
+               "taut fit tips.csv 'tip ~ total_bill * day' --se hc3 --diagnostics"}}},
     [EVALUATE] = {"evaluate",
                   "DATA FORMULA",
                   "measure a formula's error on held-out rows",
@@ -47,7 +47,8 @@ const Command commands[COMMAND_COUNT] = {
                  "MODEL DATA",
                  "predict each row with a saved model",
                  "Writes CSV with one row for every row of DATA, in order, and `NA` where there is "
-                 "no prediction. MODEL is a file that `--save` wrote.",
+                 "no prediction. MODEL is a file that `--save` wrote. It does not remember reading "
+                 "options such as `--na`, so give them again.",
                  {{"Predictions alone", "taut predict model.json tips.csv"},
                   {"With intervals, beside the input's columns",
                    "taut predict model.json tips.csv --interval --keep all -o predictions.csv"}}},
@@ -84,7 +85,7 @@ enum {
 const Option all_options[] = {
     OPTION("loss", "LOSS", FITTING,
            "`squared` (the default), or `absolute`, which resists outliers; `compare` also takes "
-           "`squared,absolute`",
+           "`squared,absolute`, or `squared,quantile` with `--quantile`",
            .group = "Fitting", .choices = "squared absolute"),
     OPTION("quantile", "Q", FITTING, "fit this quantile of the target, such as `0.9`"),
     OPTION("weights", "COLUMN", FITTING, "weigh each row by this column"),
@@ -114,7 +115,8 @@ const Option all_options[] = {
     OPTION("test-file", "FILE", SPLITTING, "train on all of DATA and test on this file",
            .own = OWN_TEST_FILE),
     OPTION("gap", "N", SPLITTING,
-           "leave out the training rows within N days (or units of time) of the test rows"),
+           "leave out the training rows in the N days before the test rows; without dates, N "
+           "counts the column's units, or rows"),
     OPTION("folds", "K", SPLITTING,
            "cross-validate in K folds, or backtest K windows with `--time` or `--last`; `loo` "
            "leaves out one row at a time",
@@ -150,7 +152,8 @@ const Option all_options[] = {
            "put no apostrophe before copied text that a spreadsheet would run as a formula"),
 
     OPTION("where", "EXPR", MODELLING,
-           "use only the rows for which this holds, such as `'Sales > 0 & Shop != \"North\"'`",
+           "use only the rows for which this holds, such as `'Sales > 0 & Shop != \"North\"'`; "
+           "`predict` writes `NA` for the others",
            .group = "Reading"),
     OPTION("delimiter", "CHAR", EVERYWHERE, "the character between cells (default: detected)"),
     OPTION("decimal", "CHAR", EVERYWHERE,

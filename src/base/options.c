@@ -78,7 +78,7 @@ static const char *store_number(OptionType type, const char *value, void *place)
         if (type == OPTION_SHARE && !(number > 0 && number < 1))
             return "a number between 0 and 1, such as 0.9";
         if (!(number >= 0))
-            return "a number that is 0 or more";
+            return "a number that is 0 or more, such as 7";
         *(double *)place = number;
         return NULL;
     }

@@ -28,6 +28,8 @@ def data(taut):
         ("fit y~x d.csv", "the data comes first"),
         ("fit d.csv y~x --colour", "no option --colour"),
         ("fit d.csv y~x -x", "no option -x"),
+        ("fit d.csv y~x -json", "two dashes: --json"),
+        ("predict m.json d.csv -output=p.csv", "two dashes: --output"),
         ("fit d.csv y~x --save", "--save needs a value"),
         ("fit d.csv y~x --save --json", "--save needs a value"),
         ("fit d.csv y~x --save=", "--save has an empty value"),
@@ -65,8 +67,7 @@ def test_version_names_the_kernel_set(taut):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_examples_in_help_run(taut, command):
     shutil.copy(taut.examples / "ice-cream.csv", taut.folder / "sales.csv")
-    bills = [f"{10 + n},{2 + n * n % 7},d{n % 3},s{n % 2},{1 + n % 5}\n" for n in range(60)]
-    taut.write("tips.csv", "total_bill,tip,day,smoker,size\n" + "".join(bills))
+    shutil.copy(taut.examples / "tips.csv", taut.folder)
     taut.output("fit", "tips.csv", "tip ~ .", "--save", "model.json")
     text = taut.output(command, "--help")
     assert text == taut.output("help", command)
