@@ -23,7 +23,16 @@ foreach(source ${test_sources})
   endforeach()
 endforeach()
 
-# The same goes for each libFuzzer target, tests/fuzz/fuzz_NAME.c.
+# The program in the opening comment of taut.h.
+file(READ include/taut.h header)
+string(REGEX MATCH " \\*     #include.*\n \\*     }\n" program "${header}")
+string(REGEX REPLACE "(^|\n) \\*" "\n" program "${program}")
+file(CONFIGURE OUTPUT header_example.c CONTENT "${program}" @ONLY)
+add_executable(header_example ${PROJECT_BINARY_DIR}/header_example.c)
+target_link_libraries(header_example PRIVATE taut_internal)
+add_test(NAME header_example COMMAND header_example WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/examples)
+
+# As with the tests, a .cmake file can add to each libFuzzer target, tests/fuzz/fuzz_NAME.c.
 if(TAUT_FUZZ)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
   add_custom_target(fuzzers)

@@ -1,33 +1,58 @@
 /* Taut: linear regression, and an honest estimate of how well it predicts.
  *
- * Open a source, run a job on it, read the result:
+ * A SOURCE is a table: a CSV file, or columns in memory. A JOB reads a source, under some OPTIONS,
+ * and gives a RESULT. The result of a fit holds a MODEL, which can be saved, and can predict and
+ * score other sources. This file takes them in that order, after errors and writers.
  *
- *     taut_error error;
- *     taut_source *sales = NULL;
- *     taut_result *result = NULL;
- *     taut_options options = {.time = "Date"};
- *     if (taut_source_open("sales.csv", &options, &sales, &error) ||
- *         taut_evaluate(sales, "Sales ~ Temperature", &options, &result, &error))
- *         fprintf(stderr, "%s\n", error.message);
- *     else
- *         printf("%g\n", taut_result_metrics(result, TAUT_TEST)->rmse);
- *     taut_result_free(result);
- *     taut_source_free(sales);
+ *     #include <stdio.h>
+ *     #include <taut.h>
  *
- * What holds throughout:
+ *     int main(void) {
+ *         taut_options options = {.time = "Date", .test = "20%"};
+ *         taut_source *sales = NULL;
+ *         taut_result *result = NULL;
+ *         taut_error error;
+ *         bool failed = taut_source_open("ice-cream.csv", &options, &sales, &error) ||
+ *                       taut_evaluate(sales, "Sales ~ Temperature", &options, &result, &error);
+ *         if (failed)
+ *             fprintf(stderr, "%s\n%s\n", error.message, error.hint);
+ *         else
+ *             printf("test RMSE %.1f\n", taut_result_metrics(result, TAUT_TEST)->rmse);
+ *         taut_result_free(result);
+ *         taut_source_free(sales);
+ *         return failed;
+ *     }
  *
- * - A call that can fail returns a status, which is 0 on success. On failure it fills the caller's
- *   `error` and sets its output handle to NULL.
- * - Every `_free` function accepts NULL. Pointers read from a handle live as long as the handle.
+ * Build it with: cc example.c $(pkg-config --cflags --libs taut)
+ *
+ * Errors
+ * - A call that can fail returns a status, which is 0 on success. On failure it fills `error` and
+ *   sets its output handle to NULL. `options` may be NULL; `error` and output pointers may not.
  * - Text is UTF-8. A number that is undefined is NaN.
- * - The library never prints, exits, installs signal handlers or changes its inputs. It ignores the
- *   locale and the time zone, keeps no global state, and its threads end before a call returns.
- * - A source serves one call at a time. Models and results may be read from many threads at once.
- * - With one kernel set, results have identical bits on any number of threads. Different kernel
- *   sets agree to rounding.
  *
- * Not promised: a stable binary interface before version 1. Structs may gain fields, so initialise
- * them by field name and recompile for each release.
+ * Ownership
+ * - A handle that comes back through an output pointer is yours to free. Every `_free` function
+ *   accepts NULL.
+ * - A const pointer that a function returns belongs to the handle that it came from, and lives as
+ *   long.
+ * - Strings and structs that you pass are borrowed for the call alone, except where a function
+ *   says otherwise. A result outlives the source, options and model that it was made from.
+ *
+ * Threads
+ * - A source, or an output file, serves one call at a time. Results and models never change, so
+ *   any number of threads may use one at once.
+ * - A job's own threads end before it returns, so a program may fork between calls.
+ * - With one kernel set, results have identical bits on any number of threads.
+ *
+ * The library never prints, exits, installs signal handlers or changes its inputs, and it ignores
+ * the locale and the time zone. It reads two environment variables: TAUT_KERNEL and TMPDIR.
+ *
+ * Not promised
+ * - A stable binary interface before version 1. Structs may gain fields, so initialise them by
+ *   field name and recompile for each release.
+ * - The same last digits from different kernel sets, machines or releases.
+ * - The wording of messages, or the layout of text and HTML. Test statuses and notes' codes, and
+ *   read the JSON.
  */
 #ifndef TAUT_H
 #define TAUT_H
@@ -44,26 +69,20 @@ extern "C" {
 
 #define TAUT_VERSION "0.1.0"
 
-/* The version of the library that is running. */
-const char *taut_version(void);
-
-/* The kernel set in use: "avx512", "avx2" or "baseline". It is the best that the CPU has, unless
- * the environment variable TAUT_KERNEL names a lesser one. */
-const char *taut_kernel_name(void);
-
 /* ---- Errors --------------------------------------------------------------------------------- */
 
 typedef enum {
     TAUT_OK,
-    TAUT_BAD_DATA,
-    TAUT_BAD_FORMULA,
-    TAUT_BAD_MODEL,
-    TAUT_BAD_USAGE, /* an option's value, or a combination of options */
-    TAUT_IO_ERROR,
+    TAUT_BAD_DATA,    /* a cell, a row, or a table that the job cannot be done on */
+    TAUT_BAD_FORMULA, /* a formula, a condition, or the name of a column */
+    TAUT_BAD_MODEL,   /* a damaged model, or one that cannot do what was asked */
+    TAUT_BAD_USAGE,   /* an option's value, or a combination of options */
+    TAUT_IO_ERROR,    /* a file, or your writer */
     TAUT_NO_MEMORY,
-    TAUT_CANCELLED,
+    TAUT_CANCELLED, /* by your progress function */
 } taut_status;
 
+/* Both texts are one line, for people. They spell options as the command does: --test-from. */
 typedef struct {
     taut_status status;
     int64_t line;       /* of a file, or the row of a table, from 1; 0 if none is at fault */
@@ -72,92 +91,37 @@ typedef struct {
     char hint[512];     /* the way out; may be empty */
 } taut_error;
 
-/* ---- Options -------------------------------------------------------------------------------- */
+/* ---- Writers -------------------------------------------------------------------------------- */
 
-/* Told how much of a pass over the rows is done, from 0 to 1, on the thread that made the call.
- * Returning false cancels the call. */
-typedef bool taut_progress(void *context, int pass, double share);
-
-/* Receives output in order. Returns 0, or an errno value to fail the call. */
+/* All output goes through a writer, in order, in pieces of any length. `write` returns 0, or an
+ * errno value to fail the call. A call that fails may have written a part of its output. */
 typedef struct {
     int (*write)(void *context, const char *bytes, size_t length);
     void *context;
 } taut_writer;
 
-enum { TAUT_MOST_NA_TOKENS = 32 };
+/* A file that appears whole or not at all. Begin it, write through its writer, and commit: `path`
+ * is untouched until then, and freeing the file without a commit discards what was written. */
+typedef struct taut_file taut_file;
 
-/* The command's options, under the same names and with the same spelling of values. Zero means the
- * default, and so does a NULL pointer to the whole struct. Strings are borrowed for the call.
- * taut_fit, taut_score and taut_predict make no split, and ignore its options. */
-typedef struct {
-    /* The fit */
-    const char *loss;    /* "squared" or "absolute"; taut_compare takes two: "squared,quantile" */
-    double quantile;     /* between 0 and 1: fit this quantile of the target */
-    const char *weights; /* a column */
-    const char *solver;  /* "exact" or "gd" */
-    const char *coef;    /* "20,20,-5": judge these coefficients and fit nothing */
-
-    /* Inference */
-    const char *se; /* "classical", "hc1", "hc3", "cluster:COLUMN", "nid", "bootstrap", "none" */
-    double level;   /* of intervals; 0.95 by default */
-    bool diagnostics;
-
-    /* The split: at most one of time, group, random, last and test_source */
-    const char *time;  /* a column */
-    const char *group; /* a column */
-    bool random;
-    bool last;
-    struct taut_source *test_source;
-    const char *test;      /* "20%", "0.2", a row count, or a span such as "28d" */
-    const char *test_from; /* the first time value to hold out */
-    double gap;            /* days for dates, otherwise the key's units */
-    const char *folds;     /* a count, or "loo" */
-    uint64_t seed;         /* of the bootstrap too */
-
-    /* Judging */
-    bool curve;
-    const char *by;       /* a column */
-    const char *metric;   /* "rmse", "mae" or "check" */
-    bool refit;           /* after scoring, fit the model again on all rows */
-    bool charts;          /* keep some rows, for the charts that draw them */
-    taut_writer held_out; /* if set, receives taut_evaluate's held-out predictions as CSV */
-
-    /* Predicting */
-    bool interval;    /* adds each prediction's low and high end, at `level` */
-    const char *keep; /* columns to copy to CSV output: "COLUMN,..." or "all" */
-    bool verbatim;    /* no apostrophe before copied text that a spreadsheet would run */
-
-    /* Reading. `where` applies to each job, the others when a file is opened. */
-    const char *where;                   /* keeps the rows for which this holds: "Sales > 0" */
-    const char *delimiter;               /* a character, or "tab" */
-    const char *decimal;                 /* "." or "," */
-    const char *na[TAUT_MOST_NA_TOKENS]; /* more words for a missing cell, up to the first NULL */
-    const char *date_format;             /* as for strptime */
-    const char *encoding;                /* as for iconv */
-    const char *skip;                    /* a count of lines; by default the header is looked for */
-    bool no_header;
-
-    /* The machine */
-    int threads; /* by default, the CPUs that this process may use */
-    taut_progress *progress;
-    void *progress_context;
-} taut_options;
-
-/* Sets an option from text, for front ends. `name` is a field's name, with - or _. A flag takes
- * NULL. `value` is borrowed for as long as `options` is used. */
-taut_status taut_options_set(taut_options *options, const char *name, const char *value,
-                             taut_error *error);
+taut_status taut_file_begin(const char *path, taut_file **file, taut_error *error);
+taut_writer taut_file_writer(taut_file *file);
+taut_status taut_file_commit(taut_file *file, taut_error *error);
+void taut_file_free(taut_file *file);
 
 /* ---- Sources -------------------------------------------------------------------------------- */
 
-/* A table that can be read many times. */
+/* A table that any number of jobs can read, one after another. */
 typedef struct taut_source taut_source;
+typedef struct taut_options taut_options;
 
-/* A CSV file, which may be compressed with gzip. */
+/* A CSV file, which may be compressed with gzip. Each job reads it afresh, and fails if it has
+ * changed. Of `options`, those for reading apply. */
 taut_status taut_source_open(const char *path, const taut_options *options, taut_source **source,
                              taut_error *error);
 
-/* The same from an open file or pipe, which stays the caller's. Messages call it `name`. */
+/* The same from an open file, from its position on, or from a pipe, which is read to its end. You
+ * may close `fd` as soon as this returns. Messages call it `name`. */
 taut_status taut_source_open_fd(int fd, const char *name, const taut_options *options,
                                 taut_source **source, taut_error *error);
 
@@ -203,12 +167,86 @@ taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source 
 
 void taut_source_free(taut_source *source);
 
+/* ---- Options -------------------------------------------------------------------------------- */
+
+/* Told how much of a pass over the rows is done, from 0 to 1, on the thread that made the call.
+ * Passes count from 1, and their number is not known in advance. Returning false cancels the job.
+ */
+typedef bool taut_progress(void *context, int pass, double share);
+
+enum { TAUT_MOST_NA_TOKENS = 32 };
+
+/* The command's options, under the same names and with the same spelling of values: `man taut`
+ * describes each. Zero means the default. One struct can serve for opening a source and for the
+ * jobs on it. taut_fit, taut_score and taut_predict make no split, and ignore its options. */
+struct taut_options {
+    /* The fit */
+    const char *loss;    /* "squared" or "absolute"; taut_compare takes two: "squared,quantile" */
+    double quantile;     /* between 0 and 1: fit this quantile of the target */
+    const char *weights; /* a column */
+    const char *solver;  /* "exact" or "gd" */
+    const char *coef;    /* "20,20,-5": judge these coefficients and fit nothing */
+
+    /* Inference */
+    const char *se; /* "classical", "hc1", "hc3", "cluster:COLUMN", "nid", "bootstrap", "none" */
+    double level;   /* of intervals; 0.95 by default */
+    bool diagnostics;
+
+    /* The split: at most one of time, group, random, last and test_source */
+    const char *time;  /* a column */
+    const char *group; /* a column */
+    bool random;
+    bool last;
+    taut_source *test_source; /* --test-file */
+    const char *test;         /* "20%", "0.2", a row count, or a span such as "28d" */
+    const char *test_from;    /* the first time value to hold out */
+    double gap;               /* days for dates, otherwise the key's units */
+    const char *folds;        /* a count, or "loo" */
+    uint64_t seed;            /* of the bootstrap too */
+
+    /* Judging */
+    bool curve;
+    const char *by;       /* a column */
+    const char *metric;   /* "rmse", "mae" or "check" */
+    bool refit;           /* after scoring, fit the model again on all rows */
+    bool charts;          /* keep some rows, for the charts that draw them */
+    taut_writer held_out; /* if set, receives taut_evaluate's held-out predictions as CSV */
+
+    /* Predicting */
+    bool interval;    /* adds each prediction's low and high end, at `level` */
+    const char *keep; /* columns to copy to CSV output: "COLUMN,..." or "all" */
+    bool verbatim;    /* no apostrophe before copied text that a spreadsheet would run */
+
+    /* Reading. These apply when a file is opened. Give `where` to the job too; taut_inspect ignores
+     * it. */
+    const char *where;                   /* keeps the rows for which this holds: "Sales > 0" */
+    const char *delimiter;               /* a character, or "tab" */
+    const char *decimal;                 /* "." or "," */
+    const char *na[TAUT_MOST_NA_TOKENS]; /* more words for a missing cell, up to the first NULL */
+    const char *date_format;             /* as for strptime */
+    const char *encoding;                /* as for iconv */
+    const char *skip;                    /* a count of lines; by default the header is looked for */
+    bool no_header;
+
+    /* The machine */
+    int threads; /* by default, the CPUs that this process may use */
+    taut_progress *progress;
+    void *progress_context;
+};
+
+/* Sets an option from text, for front ends. `name` is that of a flag, number or string above,
+ * with - or _. A flag takes NULL, and `na` adds a token. `value` is borrowed for as long as
+ * `options` is used. */
+taut_status taut_options_set(taut_options *options, const char *name, const char *value,
+                             taut_error *error);
+
 /* ---- Jobs ----------------------------------------------------------------------------------- */
 
 typedef struct taut_result taut_result;
 typedef struct taut_model taut_model;
 
-/* Fits `formula` on every usable row. */
+/* Fits `formula`, such as "y ~ x + log(z) + group", on every usable row. The result has a model and
+ * TAUT_TRAIN. */
 taut_status taut_fit(taut_source *source, const char *formula, const taut_options *options,
                      taut_result **result, taut_error *error);
 
@@ -220,23 +258,27 @@ typedef struct {
     bool no_intercept;
 } taut_problem;
 
-/* Fits arrays where they lie, with no formula. A missing cell is an error. */
+/* The same for arrays where they lie, with no source and no formula. A missing cell is an error. */
 taut_status taut_fit_arrays(const taut_problem *problem, const taut_options *options,
                             taut_result **result, taut_error *error);
 
-/* Splits the rows, fits on the training rows, and scores the others against a baseline. */
+/* Splits the rows, fits on the training rows, and scores the others against a baseline. The result
+ * has a model and the metrics of all three parts. */
 taut_status taut_evaluate(taut_source *source, const char *formula, const taut_options *options,
                           taut_result **result, taut_error *error);
 
-/* Evaluates each formula under each loss, on the same rows and split. `formulas` ends with NULL. */
+/* Evaluates each formula under each loss, on the same rows and split. `formulas` ends with NULL.
+ * taut_result_ranked gives the evaluations. */
 taut_status taut_compare(taut_source *source, const char *const *formulas,
                          const taut_options *options, taut_result **result, taut_error *error);
 
-/* Measures a model's error on rows that have the target. */
+/* Measures a model's error on rows that have the target. The result has TAUT_TEST and
+ * TAUT_BASELINE. Here and in taut_predict, the model's columns are found by name. */
 taut_status taut_score(const taut_model *model, taut_source *source, const taut_options *options,
                        taut_result **result, taut_error *error);
 
-/* Describes how a source reads, with each column's correlation to `target` unless that is NULL. */
+/* Describes how a source reads, with each column's correlation to `target` unless that is NULL.
+ * taut_result_write gives the description. */
 taut_status taut_inspect(taut_source *source, const char *target, const taut_options *options,
                          taut_result **result, taut_error *error);
 
@@ -256,7 +298,7 @@ taut_status taut_predict(const taut_model *model, taut_source *source, const tau
 
 /* ---- Results -------------------------------------------------------------------------------- */
 
-/* Every field of an aliased column is NaN. */
+/* A column that earlier ones determine is aliased, and all its numbers are NaN. */
 typedef struct {
     const char *name;
     double estimate;
@@ -294,12 +336,16 @@ typedef struct {
 
 typedef enum { TAUT_TRAIN, TAUT_TEST, TAUT_BASELINE } taut_part;
 
-/* These return NULL for what does not apply. TAUT_JSON holds everything else in a result. */
+/* These return NULL, and a count of 0, for what a result lacks. The intercept is the first
+ * coefficient. TAUT_JSON holds everything else in a result. */
 const taut_coefficient *taut_result_coefficients(const taut_result *result, size_t *count);
 const taut_metrics *taut_result_metrics(const taut_result *result, taut_part part);
 const taut_certificate *taut_result_certificate(const taut_result *result);
-const taut_note *taut_result_notes(const taut_result *result, size_t *count);
 const taut_model *taut_result_model(const taut_result *result);
+
+/* Pass these on to your user: they tell of dropped rows, and of errors that are too good to be
+ * true. */
+const taut_note *taut_result_notes(const taut_result *result, size_t *count);
 
 /* A comparison's evaluations, best first; NULL past the last. They belong to `result`. */
 const taut_result *taut_result_ranked(const taut_result *result, size_t rank);
@@ -315,16 +361,18 @@ typedef enum {
 taut_status taut_result_write(const taut_result *result, taut_format format, taut_writer writer,
                               taut_error *error);
 
-/* The report's charts, one by one: a name fit for a file (NULL past the last), and the SVG. */
+/* The report's charts, one by one: a name fit for a file (NULL past the last), and the SVG. Those
+ * that draw rows need the option `charts` when the job runs. */
 const char *taut_result_chart_name(const taut_result *result, size_t index);
 taut_status taut_result_chart(const taut_result *result, size_t index, taut_writer writer,
                               taut_error *error);
 
 void taut_result_free(taut_result *result);
 
-/* ---- Saved models --------------------------------------------------------------------------- */
+/* ---- Models --------------------------------------------------------------------------------- */
 
-/* A model is versioned JSON that holds no rows of data. Saving replaces `path` atomically. */
+/* A saved model is JSON that holds no rows of data, and every later release opens it. Saving
+ * replaces `path` atomically. */
 taut_status taut_model_save(const taut_model *model, const char *path, taut_error *error);
 taut_status taut_model_load(const char *path, taut_model **model, taut_error *error);
 
@@ -332,21 +380,20 @@ taut_status taut_model_load(const char *path, taut_model **model, taut_error *er
 taut_status taut_model_write(const taut_model *model, taut_writer writer, taut_error *error);
 taut_status taut_model_read(const char *json, size_t length, taut_model **model, taut_error *error);
 
+/* As taut_result_coefficients. */
 const taut_coefficient *taut_model_coefficients(const taut_model *model, size_t *count);
 
 /* For a model that was loaded or read. One from a result belongs to that result. */
 void taut_model_free(taut_model *model);
 
-/* ---- Output files --------------------------------------------------------------------------- */
+/* ---- This build ----------------------------------------------------------------------------- */
 
-/* A file that appears whole or not at all. Begin it, write through its writer, and commit: `path`
- * is untouched until then, and freeing the file without a commit discards what was written. */
-typedef struct taut_file taut_file;
+/* The version of the library that is running. */
+const char *taut_version(void);
 
-taut_status taut_file_begin(const char *path, taut_file **file, taut_error *error);
-taut_writer taut_file_writer(taut_file *file);
-taut_status taut_file_commit(taut_file *file, taut_error *error);
-void taut_file_free(taut_file *file);
+/* The kernel set in use: "avx512", "avx2" or "baseline". It is the best that the CPU has, unless
+ * the environment variable TAUT_KERNEL names a lesser one. */
+const char *taut_kernel_name(void);
 
 #pragma GCC visibility pop
 
