@@ -86,17 +86,16 @@ taut_status check_arithmetic(const Lexer *lexer, const Expression *expression, i
 /* size == 2 | 3 holds for every row, because 3 is true. This runs before the tree's depth is
  * checked, so it follows a chain of operators by a loop. */
 static taut_status refuse_bare_values(const Lexer *lexer, const Expression *node) {
-    for (; node; node = node->left) {
-        bool joins = node->operation == OP_AND || node->operation == OP_OR;
+    for (; node->operation == OP_AND || node->operation == OP_OR; node = node->left) {
         const Expression *right = node->right;
-        if (joins && (expression_is_number(right) || right->operation == OP_STRING))
+        if (expression_is_number(right) || right->operation == OP_STRING)
             return FAIL_AT(lexer, right->source.bytes,
                            "%.*s is a value, not a condition\n"
                            "repeat the comparison for each value: x == 2 | x == 3",
                            EXCERPT(right->source));
         TRY(refuse_bare_values(lexer, right));
     }
-    return TAUT_OK;
+    return node->operation == OP_NOT ? refuse_bare_values(lexer, node->left) : TAUT_OK;
 }
 
 taut_status expression_parse(Arena *arena, const char *text, Expression **expression,
