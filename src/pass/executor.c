@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     Executor *executor;
     BoundScan bound;
-    size_t units_per_task, task_count;
+    size_t task_count;
     Task *ring; /* the tasks in flight */
     size_t ring_size;
     Position *found; /* where each unit starts */
@@ -44,11 +44,13 @@ static size_t clamp(size_t value, size_t least, size_t most) {
     return value > least ? value : least;
 }
 
-/* Long tasks make merging cheap; short ones keep every thread busy to the end. */
-static size_t units_per_task(size_t units, size_t state_bytes) {
-    enum { PLENTY_OF_TASKS = 96, FEWEST_TASKS = 16, USUAL_UNITS = 8, BYTES_PER_UNIT = 32 << 10 };
+/* Long tasks make merging cheap; short ones keep every thread busy to the end. They come in rounds
+ * that the usual numbers of threads share equally. */
+static size_t count_tasks(size_t units, size_t state_bytes) {
+    enum { ROUND = 16, PLENTY_OF_TASKS = 6 * ROUND, USUAL_UNITS = 8, BYTES_PER_UNIT = 32 << 10 };
     size_t usual = clamp(units / PLENTY_OF_TASKS, 1, USUAL_UNITS);
-    return clamp(state_bytes / BYTES_PER_UNIT, usual, (units + FEWEST_TASKS - 1) / FEWEST_TASKS);
+    size_t length = size_max(state_bytes / BYTES_PER_UNIT, usual);
+    return size_min((units / length / ROUND + 1) * ROUND, units);
 }
 
 static taut_status report_progress(const Run *run, size_t unit, taut_error *error) {
@@ -161,8 +163,9 @@ static void do_next_task(Thread *thread) {
     const Executor *executor = run->executor;
     size_t index = run->claimed++;
     Task *task = &run->ring[index % run->ring_size];
-    task->first_unit = index * run->units_per_task;
-    task->end_unit = clamp(task->first_unit + run->units_per_task, 0, executor->source->unit_count);
+    uint64_t units = executor->source->unit_count;
+    task->first_unit = (size_t)(index * units / run->task_count);
+    task->end_unit = (size_t)((index + 1) * units / run->task_count);
     const Position *start = executor->starts ? &executor->starts[task->first_unit] : NULL;
     if (index == run->merged)
         start = &run->next;
@@ -237,8 +240,7 @@ static taut_status plan_tasks(Run *run, size_t *thread_count, Arena *scratch) {
     const Executor *executor = run->executor;
     size_t units = executor->source->unit_count;
     size_t state_bytes = run->bound.scan->state_bytes;
-    run->units_per_task = run->bound.scan->short_tasks ? 1 : units_per_task(units, state_bytes);
-    run->task_count = (units + run->units_per_task - 1) / run->units_per_task;
+    run->task_count = run->bound.scan->short_tasks ? units : count_tasks(units, state_bytes);
     size_t threads = run->task_count > 1 ? threads_to_use(executor->options->threads) : 1;
     run->ring_size = clamp(most_tasks_in_flight(run->bound.scan), 1, threads > 1 ? 2 * threads : 1);
     *thread_count = clamp(threads, 1, clamp(run->ring_size, 1, run->task_count));
