@@ -13,7 +13,7 @@ enum { SHARE_CHUNKS = false };
 enum { SHARE_CHUNKS = true };
 #endif
 
-enum { CACHE_LINE = 64, SMALL_ALIGNMENT = 16, FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { SMALL_ALIGNMENT = 16, FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 1 << 20 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;

@@ -17,6 +17,15 @@ typedef struct {
     const double *high, *low;
 } Numbers;
 
+/* Room for numbers. Without `low`, what fills it works in doubles. */
+typedef struct {
+    double *high, *low;
+} NumbersOut;
+
+static inline Numbers numbers_of(NumbersOut out) {
+    return (Numbers){out.high, out.low};
+}
+
 static inline Dd dd(double value) {
     return (Dd){value, 0};
 }

@@ -5,6 +5,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+enum { CACHE_LINE = 64 };
+
 static inline size_t size_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -4,16 +4,6 @@
 #include "base/dd.h"
 #include "base/upcoming.h"
 
-/* Room for numbers. Where `low` is NULL a kernel works in doubles, and otherwise in double-double.
- */
-typedef struct {
-    double *high, *low;
-} NumbersOut;
-
-static inline Numbers numbers_of(NumbersOut out) {
-    return (Numbers){out.high, out.low};
-}
-
 /* out[i][j] += sign * (row i of a) . (row j of b), for matrices stored by rows. */
 typedef struct {
     Numbers a, b; /* both with low words, for exact products, or neither */
@@ -49,7 +39,7 @@ typedef struct {
 typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Arithmetic;
 
 typedef struct {
-    double largest; /* magnitude */
+    double largest; /* absolute value */
     bool inexact;   /* some number is not an integer below 2^64 */
 } Magnitude;
 

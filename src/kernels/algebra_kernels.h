@@ -4,18 +4,6 @@
 
 #include "kernels/cross_kernels.h"
 
-KERNEL_INLINE DdLanes dd_lanes_all(Dd value) {
-    return (DdLanes){lanes_all(value.high), lanes_all(value.low)};
-}
-
-KERNEL_INLINE DdLanes dd_lanes_negate(DdLanes a) {
-    return (DdLanes){-a.high, -a.low};
-}
-
-KERNEL_INLINE DdLanes dd_lanes_shift(DdLanes a, double shift) {
-    return dd_lanes_normal(dd_lanes_add(a, dd_lanes_all(dd(-shift))));
-}
-
 KERNEL_INLINE void scatter_rows(Scatter scatter, bool scaled, bool precise) {
     if (!precise)
         scatter.rows.low = NULL;
@@ -45,16 +33,52 @@ static void scatter_kernel(const Scatter *scatter) {
         scatter_rows(*scatter, false, false);
 }
 
+static void transpose_kernel(const double *rows, size_t stride, size_t row_count,
+                             size_t column_count, double *out, size_t out_stride) {
+    /* Rows are taken a cache line of output at a time. The last block in each direction overlaps
+     * the one before it, so only a matrix smaller than a block needs scalar code. */
+    enum { LINE = 8 };
+    if (row_count < LINE || column_count < LANES) {
+        for (size_t column = 0; column < column_count; column++)
+            for (size_t row = 0; row < row_count; row++)
+                out[column * out_stride + row] = rows[row * stride + column];
+        return;
+    }
+    for (size_t next_row = 0; next_row < row_count; next_row += LINE) {
+        size_t first_row = size_min(next_row, row_count - LINE);
+        for (size_t next_column = 0; next_column < column_count; next_column += LANES) {
+            size_t column = size_min(next_column, column_count - LANES);
+#pragma GCC unroll 8
+            for (size_t part = 0; part < LINE; part += LANES) {
+                size_t row = first_row + part;
+                Lanes block[LANES];
+#pragma GCC unroll 8
+                for (size_t i = 0; i < LANES; i++)
+                    block[i] = lanes_load(rows + (row + i) * stride + column);
+                lanes_transpose(block);
+#pragma GCC unroll 8
+                for (size_t i = 0; i < LANES; i++)
+                    lanes_store(out + (column + i) * out_stride + row, block[i]);
+            }
+        }
+    }
+}
+
+/* Low words are summed in plain doubles, so they are folded back after a few summands. */
 static void combine_precisely(const Summand *summands, size_t summand_count, size_t length,
                               NumbersOut out) {
-    for (size_t j = 0; j < summand_count; j++) {
-        Summand summand = summands[j];
+    enum { FEW = 8 };
+    for (size_t first = 0; first < summand_count; first += FEW) {
+        const Summand *end = summands + size_min(first + FEW, summand_count);
         for (size_t at = 0; at < length; at += LANES) {
-            DdLanes value = load_numbers(summand.column, at, length - at);
-            if (summand.centre != 0)
-                value = dd_lanes_shift(value, summand.centre);
-            add_to_numbers(out, at, dd_lanes_multiply(value, dd_lanes_all(summand.factor)),
-                           length - at);
+            DdLanes sum = load_numbers(numbers_of(out), at, length - at);
+            for (const Summand *summand = summands + first; summand < end; summand++) {
+                DdLanes value = load_numbers(summand->column, at, length - at);
+                if (summand->centre != 0)
+                    value = dd_lanes_shift(value, summand->centre);
+                sum = dd_lanes_add(sum, dd_lanes_multiply(value, dd_lanes_all(summand->factor)));
+            }
+            store_numbers(out, at, dd_lanes_normal(sum), length - at);
         }
     }
 }
@@ -179,7 +203,7 @@ static size_t list_not_finite_kernel(const double *column, size_t length, uint16
     size_t count = 0;
     for (size_t first = 0; first < length; first += 64) {
         uint64_t bits = 0;
-        for (size_t at = first; at < smaller(first + 64, length); at += LANES) {
+        for (size_t at = first; at < size_min(first + 64, length); at += LANES) {
             LaneMask finite = lanes_abs(lanes_load_some(column + at, length - at)) < INFINITY;
             bits |= (uint64_t)lanes_bits(~finite) << (at - first);
         }

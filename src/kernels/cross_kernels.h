@@ -5,34 +5,12 @@
  * `a`, to be added to `out`. At an edge the last row is repeated and not stored. */
 #pragma once
 
+#include "base/sizes.h"
 #include "kernels/algebra.h"
-#include "kernels/lanes.h"
+#include "kernels/dd_lanes.h"
 
 /* Three rows' sums, the three rows and one row of `b` fill AVX2's sixteen registers. */
 enum { TILE_ROWS = LANES == 2 ? 4 : 3 };
-
-KERNEL_INLINE size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-KERNEL_INLINE DdLanes load_numbers(Numbers from, size_t at, size_t count) {
-    return (DdLanes){lanes_load_some(from.high + at, count),
-                     from.low ? lanes_load_some(from.low + at, count) : (Lanes){0}};
-}
-
-KERNEL_INLINE void store_numbers(NumbersOut to, size_t at, DdLanes value, size_t count) {
-    lanes_store_some(to.high + at, value.high, count);
-    if (to.low)
-        lanes_store_some(to.low + at, value.low, count);
-}
-
-KERNEL_INLINE void add_to_numbers(NumbersOut to, size_t at, DdLanes value, size_t count) {
-    DdLanes old = load_numbers(numbers_of(to), at, count);
-    if (to.low)
-        store_numbers(to, at, dd_lanes_normal(dd_lanes_add(old, value)), count);
-    else
-        lanes_store_some(to.high + at, old.high + value.high, count);
-}
 
 typedef struct {
     const double *a[TILE_ROWS], *b[LANES];
@@ -63,23 +41,23 @@ typedef struct {
     Lanes totals[STRIP_ROWS];
 } Strip;
 
-enum { CACHE_LINE = 64, FASTEST_PACE = 2 * LANES, TO_SECOND_LEVEL = 2 };
+enum { FASTEST_PACE = 2 * LANES, TO_SECOND_LEVEL = 2 };
 
 /* A Gram matrix of w columns has w * w / 2 entries, and the tiles that cover them should between
  * them fetch w numbers for each term. Any faster than FASTEST_PACE, about five bytes a cycle, and
  * they would wait for memory themselves. */
 static size_t fetching_pace(const Upcoming *upcoming) {
     size_t bytes = 2 * TILE_ROWS * LANES * sizeof(double) * sizeof(double);
-    return upcoming ? smaller(bytes / (upcoming->row_bytes + 1) + 1, FASTEST_PACE) : 0;
+    return upcoming ? size_min(bytes / (upcoming->row_bytes + 1) + 1, FASTEST_PACE) : 0;
 }
 
 KERNEL_INLINE void point_tile(Tile *tile, const Cross *cross, size_t row, size_t column) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < TILE_ROWS; i++)
-        tile->a[i] = cross->a.high + smaller(row + i, cross->a_rows - 1) * cross->a_stride;
+        tile->a[i] = cross->a.high + size_min(row + i, cross->a_rows - 1) * cross->a_stride;
 #pragma GCC unroll 8
     for (size_t j = 0; j < LANES; j++)
-        tile->b[j] = cross->b.high + smaller(column + j, cross->b_rows - 1) * cross->b_stride;
+        tile->b[j] = cross->b.high + size_min(column + j, cross->b_rows - 1) * cross->b_stride;
 }
 
 /* A large `out` is far from the cache. */
@@ -87,7 +65,7 @@ KERNEL_INLINE void prefetch_out(const Cross *cross, size_t row, size_t column) {
     const double *low = cross->out.low ? cross->out.low : cross->out.high;
 #pragma GCC unroll 8
     for (size_t i = 0; i < TILE_ROWS; i++) {
-        size_t at = smaller(row + i, cross->a_rows - 1) * cross->out_stride + column;
+        size_t at = size_min(row + i, cross->a_rows - 1) * cross->out_stride + column;
         __builtin_prefetch(cross->out.high + at, 0, TO_SECOND_LEVEL);
         __builtin_prefetch(low + at, 0, TO_SECOND_LEVEL);
     }
@@ -122,8 +100,8 @@ static void strip_add_tail(const Cross *cross, Strip *strip) {
     for (size_t at = cross->length / LANES * LANES; at < cross->length; at++) {
         Lanes b = {0};
         for (size_t j = 0; j < LANES; j++)
-            b[j] =
-                cross->b.high[smaller(strip->column + j, cross->b_rows - 1) * cross->b_stride + at];
+            b[j] = cross->b
+                       .high[size_min(strip->column + j, cross->b_rows - 1) * cross->b_stride + at];
         for (size_t i = 0; i < strip->rows; i++) {
             Lanes a = lanes_all(cross->a.high[(strip->row + i) * cross->a_stride + at]);
             strip->totals[i] = lanes_multiply_add(a, b, strip->totals[i]);
@@ -173,12 +151,12 @@ static void precise_tile(const Cross *cross, size_t row, size_t column) {
     size_t a_at = row * cross->a_stride;
     size_t b_at[LANES];
     for (size_t j = 0; j < LANES; j++)
-        b_at[j] = smaller(column + j, cross->b_rows - 1) * cross->b_stride;
+        b_at[j] = size_min(column + j, cross->b_rows - 1) * cross->b_stride;
 
     DdLanes sums[LANES] = {0};
     size_t whole = cross->length / LANES * LANES;
     for (size_t at = 0; at < whole;) {
-        for (size_t end = smaller(at + RUN, whole); at < end; at += LANES)
+        for (size_t end = size_min(at + RUN, whole); at < end; at += LANES)
             precise_step(cross, a_at, b_at, at, LANES, sums);
 #pragma GCC unroll 8
         for (size_t j = 0; j < LANES; j++)
@@ -192,53 +170,34 @@ static void precise_tile(const Cross *cross, size_t row, size_t column) {
     add_to_numbers(cross->out, row * cross->out_stride + column, total, cross->b_rows - column);
 }
 
+/* The first row of `a` whose product with row `column` of `b` is needed. */
+static size_t first_needed(const Cross *cross, size_t column) {
+    ptrdiff_t first = (ptrdiff_t)column - cross->diagonal;
+    return first > 0 ? (size_t)first : 0;
+}
+
+static void cross_precisely(const Cross *cross) {
+    for (size_t column = 0; column < cross->b_rows; column += LANES)
+        for (size_t row = first_needed(cross, column); row < cross->a_rows; row++)
+            precise_tile(cross, row, column);
+}
+
 /* A few rows of `b` stay in the first-level cache while all of `a` passes by. */
 static void cross_kernel(const Cross *cross) {
     _Static_assert(STRIP_ROWS % TILE_ROWS == 0, "a strip's last tile must fit in it");
+    if (cross->a.low) {
+        cross_precisely(cross);
+        return;
+    }
     Strip strip;
     strip.pace = fetching_pace(cross->upcoming);
     for (strip.column = 0; strip.column < cross->b_rows; strip.column += LANES) {
-        ptrdiff_t first_needed = (ptrdiff_t)strip.column - cross->diagonal;
-        size_t first = first_needed > 0 ? (size_t)first_needed : 0;
-        for (size_t row = first; cross->a.low && row < cross->a_rows; row++)
-            precise_tile(cross, row, strip.column);
-        for (strip.row = first; !cross->a.low && strip.row < cross->a_rows;
-             strip.row += STRIP_ROWS) {
-            strip.rows = smaller(STRIP_ROWS, cross->a_rows - strip.row);
+        strip.row = first_needed(cross, strip.column);
+        for (; strip.row < cross->a_rows; strip.row += STRIP_ROWS) {
+            strip.rows = size_min(STRIP_ROWS, cross->a_rows - strip.row);
             strip_multiply(cross, &strip);
             strip_add_tail(cross, &strip);
             strip_store(cross, &strip);
-        }
-    }
-}
-
-static void transpose_kernel(const double *rows, size_t stride, size_t row_count,
-                             size_t column_count, double *out, size_t out_stride) {
-    /* Rows are taken a cache line of output at a time. The last block in each direction overlaps
-     * the one before it, so only a matrix smaller than a block needs scalar code. */
-    enum { LINE = 8 };
-    if (row_count < LINE || column_count < LANES) {
-        for (size_t column = 0; column < column_count; column++)
-            for (size_t row = 0; row < row_count; row++)
-                out[column * out_stride + row] = rows[row * stride + column];
-        return;
-    }
-    for (size_t next_row = 0; next_row < row_count; next_row += LINE) {
-        size_t first_row = smaller(next_row, row_count - LINE);
-        for (size_t next_column = 0; next_column < column_count; next_column += LANES) {
-            size_t column = smaller(next_column, column_count - LANES);
-#pragma GCC unroll 8
-            for (size_t part = 0; part < LINE; part += LANES) {
-                size_t row = first_row + part;
-                Lanes block[LANES];
-#pragma GCC unroll 8
-                for (size_t i = 0; i < LANES; i++)
-                    block[i] = lanes_load(rows + (row + i) * stride + column);
-                lanes_transpose(block);
-#pragma GCC unroll 8
-                for (size_t i = 0; i < LANES; i++)
-                    lanes_store(out + (column + i) * out_stride + row, block[i]);
-            }
         }
     }
 }

@@ -21,11 +21,11 @@
 #define KERNEL_INLINE static inline __attribute__((always_inline))
 
 #if defined(KERNEL_SET_AVX512)
-enum { LANES = 8, VECTOR_REGISTERS = 32 };
+enum { LANES = 8 };
 #elif defined(KERNEL_SET_AVX2)
-enum { LANES = 4, VECTOR_REGISTERS = 16 };
+enum { LANES = 4 };
 #else
-enum { LANES = 2, VECTOR_REGISTERS = 16 };
+enum { LANES = 2 };
 #endif
 
 typedef double Lanes __attribute__((vector_size(LANES * sizeof(double))));
@@ -96,33 +96,4 @@ KERNEL_INLINE double lanes_sum(Lanes lanes) {
     for (size_t i = 1; i < LANES; i++)
         sum += lanes[i];
     return sum;
-}
-
-/* A double-double in each lane. */
-typedef struct {
-    Lanes high, low;
-} DdLanes;
-
-/* a + b, exactly. */
-KERNEL_INLINE DdLanes lanes_exact_sum(Lanes a, Lanes b) {
-    Lanes sum = a + b;
-    Lanes from_b = sum - a;
-    return (DdLanes){sum, (a - (sum - from_b)) + (b - from_b)};
-}
-
-/* The low words of these two may outgrow half a unit of their high words: see dd_lanes_normal. */
-KERNEL_INLINE DdLanes dd_lanes_add(DdLanes a, DdLanes b) {
-    DdLanes sum = lanes_exact_sum(a.high, b.high);
-    return (DdLanes){sum.high, a.low + (sum.low + b.low)};
-}
-
-KERNEL_INLINE DdLanes dd_lanes_multiply(DdLanes a, DdLanes b) {
-    Lanes product = a.high * b.high;
-    Lanes error = lanes_product_error(a.high, b.high, product);
-    return (DdLanes){product,
-                     lanes_multiply_add(a.high, b.low, lanes_multiply_add(a.low, b.high, error))};
-}
-
-KERNEL_INLINE DdLanes dd_lanes_normal(DdLanes a) {
-    return lanes_exact_sum(a.high, a.low);
 }

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "kernels/bytes.h"
+#include "kernels/dd_lanes.h"
 #include "kernels/scanning.h"
 #include "kernels/scanning_affixes.h"
 
