@@ -48,11 +48,11 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
     CellsSeen *seen = NEW(arena, CellsSeen, design->grouping_count);
     TRY(arena_check(arena, job->error));
     for (size_t g = 0; g < design->grouping_count; g++) {
-        bool *cells = NEW(arena, bool, gram->cell_counts[g]);
+        bool *cells = NEW(arena, bool, gram->cell_room[g]);
         TRY(arena_check(arena, job->error));
-        for (size_t cell = 0; cell < gram->cell_counts[g]; cell++)
+        for (size_t cell = 0; cell < gram->cell_room[g]; cell++)
             cells[cell] = gram->counts[g][cell] > 0;
-        seen[g] = (CellsSeen){cells, gram->cell_counts[g]};
+        seen[g] = (CellsSeen){cells, gram->cell_room[g]};
     }
     Layout *layout = &fit->plane.layout;
     TRY(layout_build(arena, design, fit->formula, seen, layout, job->error));

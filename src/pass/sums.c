@@ -16,7 +16,7 @@ static bool part_is_in(const SumsRequest *request, size_t part, Subset subset) {
 taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, SumsRequest *request,
                          taut_error *error) {
     double *cuts = NEW(arena, double, 2 * count);
-    *request = (SumsRequest){.cuts = cuts, .needed = NEW(arena, bool, 2 * count + 1)};
+    *request = (SumsRequest){.cuts = cuts, .readers = NEW(arena, size_t, 2 * count + 1)};
     TRY(arena_check(arena, error));
     for (size_t s = 0; s < count; s++) {
         cuts[2 * s] = subsets[s].from;
@@ -30,7 +30,7 @@ taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, Sums
     request->part_count = distinct + 1;
     for (size_t part = 0; part < request->part_count; part++)
         for (size_t s = 0; s < count; s++)
-            request->needed[part] |= part_is_in(request, part, subsets[s]);
+            request->readers[part] += part_is_in(request, part, subsets[s]);
     return TAUT_OK;
 }
 
@@ -60,10 +60,19 @@ taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *
                            taut_error *error) {
     const SumsRequest *request = pass->request;
     const SumsState *state = pass->state;
-    TRY(gram_init(gram, state->shape, arena, error));
-    for (size_t part = 0; part < request->part_count; part++)
-        if (part_is_in(request, part, subset))
-            TRY(gram_merge(gram, &state->parts[part], error));
+    *gram = (Gram){0};
+    for (size_t part = 0; part < request->part_count; part++) {
+        if (!part_is_in(request, part, subset))
+            continue;
+        /* A part that no other subset reads need not be copied. */
+        if (!gram->shape && request->readers[part] == 1) {
+            *gram = state->parts[part];
+            continue;
+        }
+        if (!gram->shape)
+            TRY(gram_init(gram, state->shape, arena, error));
+        TRY(gram_merge(gram, &state->parts[part], error));
+    }
     return TAUT_OK;
 }
 
@@ -96,13 +105,13 @@ static taut_status start(const PassContext *context, void *opaque) {
     state->cell_counts = NEW(context->arena, size_t, context->design->grouping_count);
     TRY(arena_check(context->arena, context->error));
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->needed[part])
+        if (request->readers[part])
             TRY(gram_init(&state->parts[part], state->shape, context->arena, context->error));
     return TAUT_OK;
 }
 
 /* Refuses a model that has grown too wide before its tables, which grow as the square, are made. */
-static taut_status count_cells(const PassContext *context, size_t *counts) {
+static taut_status count_cells_within_limit(const PassContext *context, size_t *counts) {
     const Design *design = context->design;
     size_t largest = 0;
     for (size_t g = 0; g < design->grouping_count; g++) {
@@ -124,11 +133,11 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     const SumsRequest *request = context->request;
     SumsState *state = opaque;
     GramInput input = {rows->values, rows->cells, rows->weights, rows->batch->upcoming};
-    TRY(count_cells(context, state->cell_counts));
-    state->put_off =
+    TRY(count_cells_within_limit(context, state->cell_counts));
+    state->needs_second_scan =
         !request->levels_known && crossed_bytes(request, context->design) > MOST_GROWING_BYTES;
-    for (size_t part = 0; !state->put_off && part < request->part_count; part++) {
-        if (!request->needed[part])
+    for (size_t part = 0; !state->needs_second_scan && part < request->part_count; part++) {
+        if (!request->readers[part])
             continue;
         Subset keys = {part ? request->cuts[part - 1] : -INFINITY,
                        part + 1 < request->part_count ? request->cuts[part] : INFINITY, false};
@@ -147,16 +156,16 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
 static taut_status finish(const PassContext *context, void *state) {
     const SumsRequest *request = context->request;
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->needed[part])
+        if (request->readers[part])
             gram_finish(&((SumsState *)state)->parts[part]);
     return TAUT_OK;
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *other) {
     const SumsRequest *request = context->request;
-    ((SumsState *)total)->put_off |= ((const SumsState *)other)->put_off;
+    ((SumsState *)total)->needs_second_scan |= ((const SumsState *)other)->needs_second_scan;
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->needed[part])
+        if (request->readers[part])
             TRY(gram_merge(&((SumsState *)total)->parts[part],
                            &((const SumsState *)other)->parts[part], context->error));
     return TAUT_OK;
@@ -168,7 +177,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     WIRE(wire, request->expected_rows);
     WIRE(wire, request->levels_known);
     WIRE_ARRAY(wire, request->cuts, request->part_count - 1);
-    WIRE_ARRAY(wire, request->needed, request->part_count);
+    WIRE_ARRAY(wire, request->readers, request->part_count);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
@@ -178,11 +187,11 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
         state->shape =
             sums_shape(context->design, context->precise, request->expected_rows, wire->arena);
     wire->failed |= !state->shape;
-    WIRE(wire, state->put_off);
+    WIRE(wire, state->needs_second_scan);
     if (!WIRE_NEW(wire, state->parts, request->part_count))
         return;
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->needed[part])
+        if (request->readers[part])
             gram_transfer(wire, state->shape, &state->parts[part]);
 }
 

@@ -6,8 +6,8 @@
 #include "solve/gram.h"
 
 typedef struct {
-    double *cuts; /* ascending; part i has the keys from cuts[i - 1] up to cuts[i] */
-    bool *needed; /* for each part */
+    double *cuts;    /* ascending; part i has the keys from cuts[i - 1] up to cuts[i] */
+    size_t *readers; /* for each part, how many of the subsets have it */
     size_t part_count;
     size_t expected_rows;
     bool levels_known; /* an earlier scan has met them all */
@@ -19,7 +19,7 @@ typedef struct {
     size_t *cell_counts; /* scratch */
     /* Tables of cells by cells grew large, so the scan went on only to meet the other levels. Run
      * again, it makes each table once, at its full size. */
-    bool put_off;
+    bool needs_second_scan;
 } SumsState;
 
 extern const PassKind sums_pass;
@@ -33,6 +33,6 @@ GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, 
 
 size_t sums_state_bytes(const SumsRequest *request, const Design *design);
 
-/* Merges the parts that make up `subset`. */
+/* Merges the parts that make up one of the request's subsets. Call it once for each. */
 taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *gram,
                            taut_error *error);

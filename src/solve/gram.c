@@ -12,17 +12,17 @@ taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_err
         .shape = shape,
         .arena = arena,
         .values = NEW(arena, GramValue, shape->value_count),
-        .by_dense = NEW(arena, CellTable, shape->block_count),
-        .by_block = NEW(arena, CellTable, pair_count(shape)),
+        .by_dense = NEW(arena, Matrix, shape->block_count),
+        .by_block = NEW(arena, Matrix, pair_count(shape)),
         .counts = NEW(arena, int64_t *, shape->grouping_count),
-        .cell_counts = NEW(arena, size_t, shape->grouping_count),
+        .cell_room = NEW(arena, size_t, shape->grouping_count),
     };
     TRY(arena_check(arena, error));
     size_t size = shape->dense_count + 1;
     return matrix_new(arena, size, size, true, &gram->dense, error);
 }
 
-CellTable *gram_pair(const Gram *gram, size_t a, size_t b) {
+Matrix *gram_pair(const Gram *gram, size_t a, size_t b) {
     const GramBlock *blocks = gram->shape->blocks;
     if (blocks[a].grouping == blocks[b].grouping &&
         (blocks[a].value == UNIT_ENTRY || blocks[b].value == UNIT_ENTRY))
@@ -30,12 +30,16 @@ CellTable *gram_pair(const Gram *gram, size_t a, size_t b) {
     return &gram->by_block[a * (a + 1) / 2 + b];
 }
 
-static taut_status enlarge(Gram *gram, CellTable *table, size_t rows, size_t columns, bool precise,
-                           taut_error *error) {
-    CellTable old = *table;
-    if (old.rows == rows && old.columns == columns)
+typedef struct {
+    size_t rows, columns;
+    bool precise;
+} TableSize;
+
+static taut_status enlarge(Arena *arena, Matrix *table, TableSize size, taut_error *error) {
+    Matrix old = *table;
+    if (old.rows == size.rows && old.columns == size.columns)
         return TAUT_OK;
-    TRY(matrix_new(gram->arena, rows, columns, precise, table, error));
+    TRY(matrix_new(arena, size.rows, size.columns, size.precise, table, error));
     for (size_t i = 0; i < old.rows; i++)
         for (size_t j = 0; j < old.columns; j++)
             matrix_set(table, i, j, matrix_get(&old, i, j));
@@ -45,17 +49,18 @@ static taut_status enlarge(Gram *gram, CellTable *table, size_t rows, size_t col
 static taut_status enlarge_tables(Gram *gram, size_t a, taut_error *error) {
     const GramShape *shape = gram->shape;
     const GramBlock *blocks = shape->blocks;
-    size_t rows = gram->cell_counts[blocks[a].grouping];
-    TRY(enlarge(gram, &gram->by_dense[a], rows, gram->dense.columns, true, error));
+    size_t rows = gram->cell_room[blocks[a].grouping];
+    TRY(enlarge(gram->arena, &gram->by_dense[a], (TableSize){rows, gram->dense.columns, true},
+                error));
     for (size_t b = 0; b <= a; b++) {
-        CellTable *table = gram_pair(gram, a, b);
+        Matrix *table = gram_pair(gram, a, b);
         size_t columns =
-            blocks[a].grouping == blocks[b].grouping ? 1 : gram->cell_counts[blocks[b].grouping];
+            blocks[a].grouping == blocks[b].grouping ? 1 : gram->cell_room[blocks[b].grouping];
         /* Plain counts are exact in a double. */
         bool counts =
             blocks[a].value == UNIT_ENTRY && blocks[b].value == UNIT_ENTRY && !shape->weighted;
         if (table)
-            TRY(enlarge(gram, table, rows, columns, !counts, error));
+            TRY(enlarge(gram->arena, table, (TableSize){rows, columns, !counts}, error));
     }
     return TAUT_OK;
 }
@@ -63,7 +68,7 @@ static taut_status enlarge_tables(Gram *gram, size_t a, taut_error *error) {
 taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *error) {
     bool grown = false;
     for (size_t g = 0; g < gram->shape->grouping_count; g++) {
-        size_t old = gram->cell_counts[g];
+        size_t old = gram->cell_room[g];
         if (cell_counts[g] <= old)
             continue;
         size_t room = cell_counts[g] > old + old / 2 ? cell_counts[g] : old + old / 2;
@@ -73,7 +78,7 @@ taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *erro
         if (old)
             memcpy(counts, gram->counts[g], old * sizeof *counts);
         gram->counts[g] = counts;
-        gram->cell_counts[g] = room;
+        gram->cell_room[g] = room;
         grown = true;
     }
     for (size_t a = 0; grown && a < gram->shape->block_count; a++)
@@ -81,75 +86,88 @@ taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *erro
     return TAUT_OK;
 }
 
-static void add_multiple(NumbersOut out, NumbersOut from, Dd factor, size_t length) {
-    Summand summand = {numbers_of(from), 0, factor};
-    kernels()->algebra->combine(&summand, 1, length, out);
+/* How a state's sums change when its dense values are taken about other shifts. If the values grow
+ * by d, and s holds their sums before and s' after, entry (i, j) gains d[i] s[j] + s'[i] d[j]. */
+typedef struct {
+    NumbersOut growth, sums; /* d and s, for each dense column */
+} Restatement;
+
+static taut_status plan_restatement(const Gram *gram, const double *shifts, Arena *arena,
+                                    Restatement *plan, taut_error *error) {
+    Matrix both;
+    TRY(matrix_new(arena, 2, gram->dense.rows, true, &both, error));
+    for (size_t i = 0; i < gram->dense.rows; i++) {
+        matrix_set(&both, 0, i, i ? dd_sum(gram->values[i - 1].shift, -shifts[i - 1]) : dd(0));
+        matrix_set(&both, 1, i, matrix_get(&gram->dense, i, 0));
+    }
+    *plan = (Restatement){matrix_row(&both, 0), matrix_row(&both, 1)};
+    return TAUT_OK;
 }
 
-/* Adds to `total` what `part`'s sums gain when its values are taken about `shifts`. If the values
- * grow by d, and s holds their sums before and s' after, entry (i, j) gains d[i] s[j] + s'[i] d[j].
- * The two states may be the same one. */
-static taut_status add_shift_terms(Gram *total, const Gram *part, const double *shifts,
-                                   Arena *scratch, taut_error *error) {
-    enum { MOVES, SUMS };
-    size_t size = part->dense.rows;
-    Matrix work;
-    TRY(matrix_new(scratch, 2, size, true, &work, error));
-    for (size_t i = 0; i < size; i++) {
-        if (i > 0)
-            matrix_set(&work, MOVES, i, dd_sum(part->values[i - 1].shift, -shifts[i - 1]));
-        matrix_set(&work, SUMS, i, matrix_get(&part->dense, i, 0));
+/* Adds `part`'s dense sums, restated, to `total`'s. If they are one state, adds only the change. */
+static void add_restated(const Gram *total, const Gram *part, Restatement plan) {
+    const AlgebraKernels *algebra = kernels()->algebra;
+    Numbers growth = numbers_of(plan.growth);
+    Numbers sums = numbers_of(plan.sums);
+    size_t own_term = total != part;
+    for (size_t i = 0; i < part->dense.rows; i++) {
+        Dd after = dd_add_product(numbers_at(sums, i), numbers_at(growth, i), numbers_at(sums, 0));
+        Summand terms[] = {{sums, 0, numbers_at(growth, i)},
+                           {growth, 0, after},
+                           {numbers_of(matrix_row(&part->dense, i)), 0, dd(1)}};
+        algebra->combine(terms, 2 + own_term, i + 1, matrix_row(&total->dense, i));
     }
-    for (size_t i = 1; i < size; i++) {
-        Dd move = matrix_get(&work, MOVES, i);
-        Dd after = dd_add_product(matrix_get(&work, SUMS, i), move, matrix_get(&work, SUMS, 0));
-        Summand terms[] = {{numbers_of(matrix_row(&work, SUMS)), 0, move},
-                           {numbers_of(matrix_row(&work, MOVES)), 0, after}};
-        kernels()->algebra->combine(terms, COUNT_OF(terms), i + 1, matrix_row(&total->dense, i));
+    for (size_t a = 0; a < part->shape->block_count; a++) {
+        const Matrix *table = &part->by_dense[a];
+        for (size_t cell = 0; cell < table->rows; cell++) {
+            Summand terms[] = {{growth, 0, matrix_get(table, cell, 0)},
+                               {numbers_of(matrix_row(table, cell)), 0, dd(1)}};
+            algebra->combine(terms, 1 + own_term, table->columns,
+                             matrix_row(&total->by_dense[a], cell));
+        }
     }
-    for (size_t a = 0; a < part->shape->block_count; a++)
-        for (size_t cell = 0; cell < part->by_dense[a].rows; cell++)
-            add_multiple(matrix_row(&total->by_dense[a], cell), matrix_row(&work, MOVES),
-                         matrix_get(&part->by_dense[a], cell, 0), size);
-    return TAUT_OK;
 }
 
 taut_status gram_recentre(Gram *gram, const double *shifts, taut_error *error) {
-    /* In a precise state, moving a shift rounds as much as adding the rows did. */
-    for (size_t v = 0; gram->shape->precise && v < gram->shape->dense_count; v++)
-        gram->values[v].as_added =
-            fmax(gram->values[v].as_added, matrix_get(&gram->dense, v + 1, v + 1).high);
-    TRY(add_shift_terms(gram, gram, shifts, gram->arena, error));
-    for (size_t v = 0; v < gram->shape->dense_count; v++)
-        gram->values[v].shift = shifts[v];
+    Restatement plan;
+    TRY(plan_restatement(gram, shifts, gram->arena, &plan, error));
+    for (size_t v = 0; v < gram->shape->dense_count; v++) {
+        GramValue *value = &gram->values[v];
+        value->shift = shifts[v];
+        /* In a precise state, moving a shift rounds as much as adding the rows did. */
+        if (gram->shape->precise)
+            value->as_added = fmax(value->as_added, matrix_get(&gram->dense, v + 1, v + 1).high);
+    }
+    add_restated(gram, gram, plan);
     return TAUT_OK;
 }
 
-static taut_status merge_shifts(Gram *total, const Gram *part, Arena *scratch, taut_error *error) {
+/* An empty total takes the part's shifts. */
+static taut_status merge_dense(Gram *total, const Gram *part, Arena *scratch, taut_error *error) {
     double *shifts = NEW(scratch, double, total->shape->dense_count);
-    if (!shifts)
-        return FAIL_MEMORY(error);
+    TRY(arena_check(scratch, error));
     for (size_t v = 0; v < total->shape->dense_count; v++) {
         if (total->rows == 0)
             total->values[v].shift = part->values[v].shift;
         shifts[v] = total->values[v].shift;
     }
-    return total->rows ? add_shift_terms(total, part, shifts, scratch, error) : TAUT_OK;
+    Restatement plan;
+    TRY(plan_restatement(part, shifts, scratch, &plan, error));
+    add_restated(total, part, plan);
+    return TAUT_OK;
 }
 
 taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
     const GramShape *shape = total->shape;
     if (part->rows == 0)
         return TAUT_OK;
-    TRY(gram_reserve(total, part->cell_counts, error));
+    TRY(gram_reserve(total, part->cell_room, error));
     Arena scratch = {0};
-    taut_status status = merge_shifts(total, part, &scratch, error);
+    taut_status status = merge_dense(total, part, &scratch, error);
     arena_free(&scratch);
     TRY(status);
 
     total->rows += part->rows;
-    for (size_t i = 0; i < total->dense.rows; i++)
-        add_multiple(matrix_row(&total->dense, i), matrix_row(&part->dense, i), dd(1), i + 1);
     for (size_t v = 0; v < shape->value_count; v++) {
         GramValue *value = &total->values[v];
         value->as_added += part->values[v].as_added;
@@ -158,10 +176,8 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
         value->magnitude.inexact |= part->values[v].magnitude.inexact;
     }
     for (size_t g = 0; g < shape->grouping_count; g++)
-        for (size_t cell = 0; cell < part->cell_counts[g]; cell++)
+        for (size_t cell = 0; cell < part->cell_room[g]; cell++)
             total->counts[g][cell] += part->counts[g][cell];
-    for (size_t a = 0; a < shape->block_count; a++)
-        matrix_add(&total->by_dense[a], &part->by_dense[a]);
     for (size_t pair = 0; pair < pair_count(shape); pair++)
         matrix_add(&total->by_block[pair], &part->by_block[pair]);
     return TAUT_OK;
@@ -175,7 +191,7 @@ static Dd stored_entry(const Gram *gram, GramColumn a, GramColumn b) {
     if (b.block < 0)
         return matrix_get(&gram->by_dense[a.block], row, column);
     const GramBlock *blocks = gram->shape->blocks;
-    const CellTable *table = gram_pair(gram, (size_t)a.block, (size_t)b.block);
+    const Matrix *table = gram_pair(gram, (size_t)a.block, (size_t)b.block);
     if (blocks[a.block].grouping != blocks[b.block].grouping)
         return matrix_get(table, row, column);
     if (row != column)
@@ -198,14 +214,14 @@ void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram) {
         *gram = (Gram){.shape = shape, .arena = wire->arena};
     WIRE(wire, gram->rows);
     WIRE_ARRAY(wire, gram->values, shape->value_count);
-    WIRE_ARRAY(wire, gram->cell_counts, shape->grouping_count);
+    WIRE_ARRAY(wire, gram->cell_room, shape->grouping_count);
     matrix_transfer(wire, &gram->dense);
     if (!WIRE_NEW(wire, gram->counts, shape->grouping_count) ||
         !WIRE_NEW(wire, gram->by_dense, shape->block_count) ||
         !WIRE_NEW(wire, gram->by_block, pair_count(shape)))
         return;
     for (size_t g = 0; g < shape->grouping_count; g++)
-        WIRE_ARRAY(wire, gram->counts[g], gram->cell_counts[g]);
+        WIRE_ARRAY(wire, gram->counts[g], gram->cell_room[g]);
     for (size_t a = 0; a < shape->block_count; a++)
         matrix_transfer(wire, &gram->by_dense[a]);
     for (size_t pair = 0; pair < pair_count(shape); pair++)

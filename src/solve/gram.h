@@ -25,9 +25,6 @@ typedef struct {
     bool precise; /* take low words, and make every product exact */
 } GramShape;
 
-/* Sums for each pair of cells, or for each cell and dense column, that grows with the cells. */
-typedef Matrix CellTable;
-
 typedef struct {
     Magnitude magnitude; /* known in a precise state only */
     double shift;        /* dense values only */
@@ -40,11 +37,11 @@ typedef struct {
     Arena *arena;
     int64_t rows;
     GramValue *values;
-    Matrix dense;        /* lower triangle; column 0 is the constant, and value v is column v + 1 */
-    CellTable *by_dense; /* for each block: cells by dense columns */
-    CellTable *by_block; /* for each pair of blocks, the second not after the first */
-    int64_t **counts;    /* for each grouping: the rows in each cell */
-    size_t *cell_counts; /* for each grouping: how many cells there is room for */
+    Matrix dense;      /* lower triangle; column 0 is the constant, and value v is column v + 1 */
+    Matrix *by_dense;  /* for each block: cells by dense columns */
+    Matrix *by_block;  /* for each pair of blocks, the second not after the first */
+    int64_t **counts;  /* for each grouping: the rows in each cell */
+    size_t *cell_room; /* for each grouping: how many cells there is room for */
     struct GramStage *stage;
 } Gram;
 
@@ -90,6 +87,6 @@ taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *erro
 
 /* The table for blocks `a` and `b`, with b <= a. Its rows are a's cells. Its columns are b's or, if
  * both have the same grouping, just one. NULL where `by_dense` already holds those sums. */
-CellTable *gram_pair(const Gram *gram, size_t a, size_t b);
+Matrix *gram_pair(const Gram *gram, size_t a, size_t b);
 
 void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram);

@@ -58,7 +58,7 @@ static Numbers entries_of(const Matrix *staged, const GramBlock *block) {
 static void add_pair(const Gram *gram, size_t a, size_t b) {
     const GramStage *stage = gram->stage;
     const GramBlock *blocks = gram->shape->blocks;
-    const CellTable table = *gram_pair(gram, a, b);
+    const Matrix table = *gram_pair(gram, a, b);
     const int32_t *rows = stage->cells[blocks[a].grouping];
     const int32_t *columns = stage->cells[blocks[b].grouping];
     size_t count = stage->rows;
@@ -137,59 +137,60 @@ static void flush(const Gram *gram, Upcoming *upcoming) {
 typedef struct {
     const uint16_t *selected;
     size_t first, count;
-} Run;
+} Slice;
 
-static const double *gather(const double *column, Run run, double *out) {
+static const double *gather(const double *column, Slice slice, double *out) {
     if (!column || !out)
         return NULL;
-    if (!run.selected)
-        return column + run.first;
-    const uint16_t *selected = run.selected + run.first;
+    if (!slice.selected)
+        return column + slice.first;
+    const uint16_t *selected = slice.selected + slice.first;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < run.count; i++)
+    for (size_t i = 0; i < slice.count; i++)
         out[i] = column[selected[i]];
     return out;
 }
 
-static void stage_column(const Gram *gram, Numbers column, Run run, GramValue *value,
+static void stage_column(const Gram *gram, Numbers column, Slice slice, GramValue *value,
                          Matrix target) {
     NumbersOut out = matrix_row(&target, 0);
-    Numbers picked = {gather(column.high, run, out.high), gather(column.low, run, out.low)};
+    Numbers picked = {gather(column.high, slice, out.high), gather(column.low, slice, out.low)};
     if (gram->shape->precise)
-        kernels()->algebra->widen_magnitude(picked, run.count, &value->magnitude);
-    kernels()->algebra->shift(picked, value->shift, run.count, out);
+        kernels()->algebra->widen_magnitude(picked, slice.count, &value->magnitude);
+    kernels()->algebra->shift(picked, value->shift, slice.count, out);
 }
 
-static void stage_rows(const Gram *gram, const GramInput *input, Run run) {
+static void stage_rows(const Gram *gram, const GramInput *input, Slice slice) {
     const GramShape *shape = gram->shape;
     GramStage *stage = gram->stage;
     for (size_t v = 0; v < shape->value_count; v++)
-        stage_column(gram, input->values[v], run, &gram->values[v],
-                     matrix_part(&stage->values, v + 1, stage->rows, 1, run.count));
+        stage_column(gram, input->values[v], slice, &gram->values[v],
+                     matrix_part(&stage->values, v + 1, stage->rows, 1, slice.count));
     if (shape->weighted)
-        stage_column(gram, input->weights, run, &(GramValue){0},
-                     matrix_part(&stage->weighted, 0, stage->rows, 1, run.count));
+        stage_column(gram, input->weights, slice, &(GramValue){0},
+                     matrix_part(&stage->weighted, 0, stage->rows, 1, slice.count));
     for (size_t g = 0; g < shape->grouping_count; g++) {
         int32_t *out = stage->cells[g] + stage->rows;
         const int32_t *cells = input->cells[g];
-        if (!run.selected)
-            memcpy(out, cells + run.first, run.count * sizeof *out);
-        for (size_t i = 0; run.selected && i < run.count; i++)
-            out[i] = cells[run.selected[run.first + i]];
+        if (!slice.selected)
+            memcpy(out, cells + slice.first, slice.count * sizeof *out);
+        else
+            for (size_t i = 0; i < slice.count; i++)
+                out[i] = cells[slice.selected[slice.first + i]];
     }
-    stage->rows += run.count;
+    stage->rows += slice.count;
 }
 
 /* Any point among the rows would do. A mean of a few is closer to the middle than one row is. */
-static void choose_shifts(const Gram *gram, const GramInput *input, Run run) {
+static void choose_shifts(const Gram *gram, const GramInput *input, Slice slice) {
     enum { SAMPLE = 16 };
-    size_t count = run.count < SAMPLE ? run.count : SAMPLE;
+    size_t count = slice.count < SAMPLE ? slice.count : SAMPLE;
     double share = 1 / (double)count;
     for (size_t v = 0; v < gram->shape->dense_count; v++) {
         const double *column = input->values[v].high;
         double mean = 0;
         for (size_t i = 0; i < count; i++)
-            mean += share * column[run.selected ? run.selected[i] : i];
+            mean += share * column[slice.selected ? slice.selected[i] : i];
         gram->values[v].shift = mean;
     }
 }
@@ -199,14 +200,14 @@ taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selecte
     if (count > 0 && !gram->stage) {
         enum { MOST_IN_A_TRICKLE = 256 };
         TRY(stage_new(gram, selected && count <= MOST_IN_A_TRICKLE, error));
-        choose_shifts(gram, input, (Run){selected, 0, count});
+        choose_shifts(gram, input, (Slice){selected, 0, count});
     }
     for (size_t done = 0; done < count;) {
         size_t room = gram->stage->values.columns - gram->stage->rows;
-        Run run = {selected, done, count - done < room ? count - done : room};
-        stage_rows(gram, input, run);
-        done += run.count;
-        if (run.count == room)
+        Slice slice = {selected, done, count - done < room ? count - done : room};
+        stage_rows(gram, input, slice);
+        done += slice.count;
+        if (slice.count == room)
             flush(gram, input->upcoming);
     }
     gram->rows += (int64_t)count;
