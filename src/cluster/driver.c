@@ -61,11 +61,8 @@ static taut_status exchange(taut_cluster cluster, Request *request, Reply *reply
 /* ---- Scans ---------------------------------------------------------------------------------- */
 
 static taut_status report_progress(Executor *executor) {
-    const taut_options *options = executor->options;
     executor->scans_run++;
-    if (options->progress && !options->progress(options->progress_context, executor->scans_run, 0))
-        return FAIL(executor->error, TAUT_CANCELLED, "cancelled");
-    return TAUT_OK;
+    return executor_report(executor, 0, executor->error);
 }
 
 static taut_status scan_until_complete(Executor *executor, Scan *scan, Arena *arena,

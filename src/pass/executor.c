@@ -7,13 +7,14 @@
 #include "pass/executor.h"
 
 #include "base/threads.h"
+#include "pass/tasks.h"
 #include "pass/worker.h"
 
 typedef struct {
     Arena arena;
     States states;
     size_t first_unit, end_unit;
-    bool guessed; /* its start, so its rows and lines count from 0 */
+    bool start_guessed; /* if so, its rows and lines count from 0 */
     Position end;
     bool ready;
     taut_status status;
@@ -23,9 +24,8 @@ typedef struct {
 typedef struct {
     Executor *executor;
     BoundScan bound;
-    size_t task_count;
-    Task *ring; /* the tasks in flight */
-    size_t ring_size;
+    TaskPlan plan;
+    Task *ring;      /* the tasks in flight */
     Position *found; /* where each unit starts */
 
     /* Belong to the thread that is merging */
@@ -35,48 +35,36 @@ typedef struct {
     Monitor monitor; /* guards the rest */
     size_t claimed, merged;
     bool merging;
-    bool guessed; /* some task has */
+    bool any_start_guessed;
     taut_status status;
 } Run;
 
-static size_t clamp(size_t value, size_t least, size_t most) {
-    value = value < most ? value : most;
-    return value > least ? value : least;
-}
-
-/* Long tasks make merging cheap; short ones keep every thread busy to the end. They come in rounds
- * that the usual numbers of threads share equally. */
-static size_t count_tasks(size_t units, size_t state_bytes) {
-    enum { ROUND = 16, PLENTY_OF_TASKS = 6 * ROUND, USUAL_UNITS = 8, BYTES_PER_UNIT = 32 << 10 };
-    size_t usual = clamp(units / PLENTY_OF_TASKS, 1, USUAL_UNITS);
-    size_t length = size_max(state_bytes / BYTES_PER_UNIT, usual);
-    return size_min((units / length / ROUND + 1) * ROUND, units);
-}
-
-static taut_status report_progress(const Run *run, size_t unit, taut_error *error) {
-    const Executor *executor = run->executor;
+taut_status executor_report(const Executor *executor, double share, taut_error *error) {
     const taut_options *options = executor->options;
-    double share = (double)(unit + 1) / (double)executor->source->unit_count;
     if (options->progress &&
         !options->progress(options->progress_context, executor->scans_run, share))
         return FAIL(error, TAUT_CANCELLED, "cancelled");
     return TAUT_OK;
 }
 
+static Task *task_at(const Run *run, size_t index) {
+    return &run->ring[index % run->plan.most_in_flight];
+}
+
 typedef struct {
     Run *run;
     Worker worker;
-    bool reports;     /* progress, being the caller's own thread */
-    size_t last_unit; /* that it reported */
+    bool reports_progress; /* only the caller's own thread does */
+    double share_done;
 } Thread;
 
 /* After each unit, because a wide model's task can take minutes. The other threads wake the
  * reporting one, which may be idle, and give up if the scan has been stopped. */
 static taut_status check_in(Thread *thread, size_t unit, taut_error *error) {
     Run *run = thread->run;
-    if (thread->reports) {
-        thread->last_unit = unit;
-        return report_progress(run, unit, error);
+    if (thread->reports_progress) {
+        thread->share_done = (double)(unit + 1) / (double)run->executor->source->unit_count;
+        return executor_report(run->executor, thread->share_done, error);
     }
     monitor_enter(&run->monitor);
     bool stopped = run->status != TAUT_OK;
@@ -98,7 +86,7 @@ static taut_status fill_task(Thread *thread, Task *task, const Position *start) 
     Run *run = thread->run;
     Worker *worker = &thread->worker;
     empty_task_arena(&task->arena, run->bound.scan->state_bytes);
-    task->guessed = !start;
+    task->start_guessed = !start;
     TRY(states_start(run->bound.scan, &task->arena, &task->states, &task->error));
     for (size_t unit = task->first_unit; unit < task->end_unit; unit++) {
         TRY(worker_seek(worker, &run->bound, unit, start, &task->error));
@@ -118,10 +106,11 @@ static Position advanced(Position position, Position by) {
 static taut_status merge_task(Thread *thread, Task *task) {
     Run *run = thread->run;
     /* An error after a guess may be the guess's fault, and at best has the wrong line. */
-    if (task->guessed && (task->status || run->found[task->first_unit].offset != run->next.offset))
+    if (task->start_guessed &&
+        (task->status || run->found[task->first_unit].offset != run->next.offset))
         task->status = fill_task(thread, task, &run->next);
     TRY(task->status);
-    if (task->guessed) {
+    if (task->start_guessed) {
         for (size_t unit = task->first_unit; unit < task->end_unit; unit++)
             run->found[unit] = advanced(run->found[unit], run->next);
         task->end = advanced(task->end, run->next);
@@ -130,10 +119,11 @@ static taut_status merge_task(Thread *thread, Task *task) {
     return states_merge(run->bound.scan, &run->total, &task->states, &task->error);
 }
 
-static void stop(Run *run, const Task *task, taut_status status) {
-    if (run->status == TAUT_OK)
-        *run->executor->error = task->error;
-    run->status = run->status ? run->status : status;
+static void stop(Run *run, taut_status status, const taut_error *error) {
+    if (run->status == TAUT_OK) {
+        *run->executor->error = *error;
+        run->status = status;
+    }
     monitor_notify(&run->monitor);
 }
 
@@ -143,13 +133,13 @@ static void merge_ready_tasks(Thread *thread) {
     if (run->merging)
         return;
     run->merging = true;
-    while (!run->status && run->ring[run->merged % run->ring_size].ready) {
-        Task *task = &run->ring[run->merged % run->ring_size];
+    while (!run->status && task_at(run, run->merged)->ready) {
+        Task *task = task_at(run, run->merged);
         monitor_leave(&run->monitor);
         taut_status status = merge_task(thread, task);
         monitor_enter(&run->monitor);
         if (status)
-            stop(run, task, status);
+            stop(run, status, &task->error);
         task->ready = false;
         run->merged++;
         monitor_notify(&run->monitor);
@@ -162,20 +152,20 @@ static void do_next_task(Thread *thread) {
     Run *run = thread->run;
     const Executor *executor = run->executor;
     size_t index = run->claimed++;
-    Task *task = &run->ring[index % run->ring_size];
+    Task *task = task_at(run, index);
     uint64_t units = executor->source->unit_count;
-    task->first_unit = (size_t)(index * units / run->task_count);
-    task->end_unit = (size_t)((index + 1) * units / run->task_count);
+    task->first_unit = (size_t)(index * units / run->plan.tasks);
+    task->end_unit = (size_t)((index + 1) * units / run->plan.tasks);
     const Position *start = executor->starts ? &executor->starts[task->first_unit] : NULL;
     if (index == run->merged)
         start = &run->next;
-    run->guessed |= !start;
+    run->any_start_guessed |= !start;
 
     monitor_leave(&run->monitor);
     task->status = fill_task(thread, task, start);
     monitor_enter(&run->monitor);
     if (task->status == TAUT_CANCELLED)
-        stop(run, task, task->status);
+        stop(run, task->status, &task->error);
     task->ready = true;
     merge_ready_tasks(thread);
 }
@@ -202,22 +192,24 @@ static taut_status find_first_row(Thread *thread) {
 static void wait_for_others(Thread *thread) {
     Run *run = thread->run;
     monitor_wait(&run->monitor);
-    if (!thread->reports || run->status)
+    if (!thread->reports_progress || run->status)
         return;
-    Task idle = {0};
+    taut_error error;
     monitor_leave(&run->monitor);
-    taut_status status = report_progress(run, thread->last_unit, &idle.error);
+    taut_status status = executor_report(run->executor, thread->share_done, &error);
     monitor_enter(&run->monitor);
     if (status)
-        stop(run, &idle, status);
+        stop(run, status, &error);
 }
 
 static void work(void *threads, size_t index) {
     Thread *thread = &((Thread *)threads)[index];
     Run *run = thread->run;
     monitor_enter(&run->monitor);
-    while (!run->status && (thread->reports ? run->merged : run->claimed) < run->task_count) {
-        if (run->claimed == run->task_count || run->claimed - run->merged == run->ring_size)
+    while (!run->status &&
+           (thread->reports_progress ? run->merged : run->claimed) < run->plan.tasks) {
+        if (run->claimed == run->plan.tasks ||
+            run->claimed - run->merged == run->plan.most_in_flight)
             wait_for_others(thread);
         else
             do_next_task(thread);
@@ -225,38 +217,17 @@ static void work(void *threads, size_t index) {
     monitor_leave(&run->monitor);
 }
 
-/* A model of up to a hundred columns is promised 64 MiB in all, even if that leaves threads idle.
- * Four tasks are allowed beyond it, since many folds or levels should not cost all parallelism. */
-static size_t most_tasks_in_flight(const Scan *scan) {
-    enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 24 << 20, WIDE_BUDGET = 1 << 30 };
-    const Design *design = scan->design;
-    bool narrow = design && design->value_count + design->block_count <= NARROW_COLUMNS;
-    size_t most = WIDE_BUDGET / (scan->state_bytes + 1);
-    return narrow ? clamp(NARROW_BUDGET / (scan->state_bytes + 1), clamp(most, 1, 4), most) : most;
-}
-
-/* Two tasks a thread let each start another while its last waits to be merged. */
-static taut_status plan_tasks(Run *run, size_t *thread_count, Arena *scratch) {
-    const Executor *executor = run->executor;
-    size_t units = executor->source->unit_count;
-    size_t state_bytes = run->bound.scan->state_bytes;
-    run->task_count = run->bound.scan->short_tasks ? units : count_tasks(units, state_bytes);
-    size_t threads = run->task_count > 1 ? threads_to_use(executor->options->threads) : 1;
-    run->ring_size = clamp(most_tasks_in_flight(run->bound.scan), 1, threads > 1 ? 2 * threads : 1);
-    *thread_count = clamp(threads, 1, clamp(run->ring_size, 1, run->task_count));
-    run->ring = NEW(scratch, Task, run->ring_size);
-    run->found = NEW(scratch, Position, units);
-    for (size_t i = 0; run->ring && i < run->ring_size; i++)
-        arena_adopt(scratch, &run->ring[i].arena);
-    return arena_check(scratch, executor->error);
-}
-
 static taut_status run_tasks(Run *run, Arena *scratch) {
-    size_t thread_count = 0;
-    TRY(plan_tasks(run, &thread_count, scratch));
+    const Executor *executor = run->executor;
+    run->plan = plan_tasks(run->bound.scan, executor->source, executor->options->threads);
+    run->ring = NEW(scratch, Task, run->plan.most_in_flight);
+    run->found = NEW(scratch, Position, executor->source->unit_count);
+    for (size_t i = 0; run->ring && i < run->plan.most_in_flight; i++)
+        arena_adopt(scratch, &run->ring[i].arena);
+    size_t thread_count = run->plan.threads;
     Thread *threads = NEW(scratch, Thread, thread_count);
     for (size_t i = 0; threads && i < thread_count; i++) {
-        threads[i] = (Thread){.run = run, .reports = i == 0};
+        threads[i] = (Thread){.run = run, .reports_progress = i == 0};
         arena_adopt(scratch, &threads[i].worker.arena);
     }
     if (!threads || scratch->failed)
@@ -278,16 +249,43 @@ static size_t *count_levels(const Design *design, Arena *scratch) {
     return levels;
 }
 
-/* A wrong guess reads quoted text as rows, and may fill a dictionary with it. So a scan that fails
- * after learning many levels is undone, to be run again once every unit's start is known. */
+/* Undoes what a scan has added to the dictionaries, if that is much. */
 static bool forget_new_levels(const Design *design, const size_t *known) {
     enum { MANY = 100 };
+    if (!design || design->learnt)
+        return false;
     size_t learnt = 0;
-    for (size_t i = 0; design && !design->learnt && design_dictionary(design, i); i++)
+    for (size_t i = 0; design_dictionary(design, i); i++)
         learnt += levels_count(design_dictionary(design, i)) - known[i];
-    for (size_t i = 0; learnt > MANY && design_dictionary(design, i); i++)
+    if (learnt <= MANY)
+        return false;
+    for (size_t i = 0; design_dictionary(design, i); i++)
         levels_truncate(design_dictionary(design, i), known[i]);
-    return learnt > MANY;
+    return true;
+}
+
+static taut_status find_unit_starts(Executor *executor, Arena *scratch) {
+    return executor_run(executor, &(Scan){0}, scratch);
+}
+
+static bool needs_unit_starts(const Executor *executor, const Scan *scan) {
+    const taut_source *source = executor->source;
+    bool numbered = scan->numbered || (scan->design && scan->stage == STAGE_ALL &&
+                                       design_needs_row_numbers(scan->design));
+    return numbered && !executor->starts && !source->unit_rows && source->unit_count > 1;
+}
+
+static taut_status deliver(const Run *run, Scan *scan) {
+    Executor *executor = run->executor;
+    taut_source *source = executor->source;
+    if (source->kind->conclude)
+        TRY(source->kind->conclude(source, &run->bound.wants, executor->error));
+    if (!executor->starts)
+        executor->starts = NEW_COPY(executor->arena, Position, run->found, source->unit_count);
+    scan->tally = run->total.tally;
+    for (size_t p = 0; p < scan->pass_count; p++)
+        scan->passes[p].state = run->total.states[p];
+    return arena_check(executor->arena, executor->error);
 }
 
 static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena *scratch) {
@@ -297,33 +295,23 @@ static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena 
     TRY(scan_bind(scan, source, scratch, &run.bound, error));
     if (source->kind->prepare)
         TRY(source->kind->prepare(source, &run.bound.wants, error));
-
-    bool numbered = scan->numbered || (scan->design && scan->stage == STAGE_ALL &&
-                                       design_needs_row_numbers(scan->design));
-    if (numbered && !executor->starts && !source->unit_rows && source->unit_count > 1)
-        TRY(executor_run(executor, &(Scan){0}, scratch));
+    if (needs_unit_starts(executor, scan))
+        TRY(find_unit_starts(executor, scratch));
 
     size_t *known_levels = count_levels(scan->design, scratch);
     TRY(arena_check(scratch, error));
     executor->scans_run++;
     TRY(states_start(scan, arena, &run.total, error));
     taut_status status = run_tasks(&run, scratch);
-    if (status == TAUT_BAD_DATA && run.guessed && !scan->short_tasks &&
+    /* A wrong guess reads quoted text as rows, and may overfill a dictionary with it. */
+    if (status == TAUT_BAD_DATA && run.any_start_guessed && !scan->short_tasks &&
         forget_new_levels(scan->design, known_levels)) {
         taut_error first = *error;
-        if (executor_run(executor, &(Scan){0}, scratch) == TAUT_OK)
+        if (find_unit_starts(executor, scratch) == TAUT_OK)
             return executor_run(executor, scan, arena);
         *error = first;
     }
-    TRY(status);
-    if (source->kind->conclude)
-        TRY(source->kind->conclude(source, &run.bound.wants, error));
-    if (!executor->starts)
-        executor->starts = NEW_COPY(executor->arena, Position, run.found, source->unit_count);
-    scan->tally = run.total.tally;
-    for (size_t p = 0; p < scan->pass_count; p++)
-        scan->passes[p].state = run.total.states[p];
-    return arena_check(executor->arena, error);
+    return status ? status : deliver(&run, scan);
 }
 
 taut_status executor_run(Executor *executor, Scan *scan, Arena *arena) {

@@ -18,3 +18,6 @@ typedef struct Executor {
 /* Fills each pass's state, in `arena`, and the scan's tally. A design's columns are found in the
  * source by name, so one design serves a training file and a test file. */
 taut_status executor_run(Executor *executor, Scan *scan, Arena *arena);
+
+/* Tells the caller what share of the current scan is done. Fails if the caller cancels. */
+taut_status executor_report(const Executor *executor, double share, taut_error *error);

@@ -1,6 +1,7 @@
 #include "pass/worker.h"
 
-size_t design_want_count(const Scan *scan) {
+/* How many of the design's wants the scan reads. */
+static size_t design_want_count(const Scan *scan) {
     if (!scan->design)
         return 0;
     return scan->stage == STAGE_KEYS ? scan->design->key_want_count

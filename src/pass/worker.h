@@ -10,9 +10,6 @@ typedef struct {
     Wants wants;
 } BoundScan;
 
-/* How many of the design's wants the scan reads. */
-size_t design_want_count(const Scan *scan);
-
 /* Finds the design's columns in `source`, and adds the scan's own. */
 taut_status scan_bind(const Scan *scan, const taut_source *source, Arena *arena, BoundScan *bound,
                       taut_error *error);
