@@ -1,6 +1,7 @@
 #include "cluster/request.h"
 
 #include "evaluate/diagnostics_pass.h"
+#include "evaluate/held_out.h"
 #include "evaluate/profile.h"
 #include "evaluate/scoring.h"
 #include "evaluate/sketch_pass.h"
@@ -15,9 +16,19 @@
 
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
-    &cluster_scores_pass,   &diagnostics_pass,     &errors_pass,         &quantile_bracket_pass,
-    &quantile_density_pass, &quantile_survey_pass, &score_products_pass, &profile_pass,
-    &scoring_pass,          &select_pass,          &sketch_pass,         &sums_pass,
+    &cluster_scores_pass,
+    &diagnostics_pass,
+    &errors_pass,
+    &held_out_pass,
+    &quantile_bracket_pass,
+    &quantile_density_pass,
+    &quantile_survey_pass,
+    &score_products_pass,
+    &profile_pass,
+    &scoring_pass,
+    &select_pass,
+    &sketch_pass,
+    &sums_pass,
     &whitened_pass,
 };
 

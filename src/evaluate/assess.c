@@ -2,6 +2,7 @@
 
 #include "evaluate/checks.h"
 #include "evaluate/drift.h"
+#include "evaluate/held_out.h"
 #include "evaluate/sketch.h"
 
 static taut_status plan_sketch(Assessment *assessment, Role role) {
@@ -95,6 +96,8 @@ taut_status assess(Assessment *assessment, taut_result *whole, taut_result *mode
 
     drift_watch_test(&drift, study);
     TRY(assess_plan_charts(assessment));
+    if (study->job->options.held_out.write)
+        TRY(held_out_plan(study));
     TRY(study_score(study));
     if (study->tester != study->job)
         result_count_rows(whole, study->tester, &study->tallies[ROLE_TEST]);

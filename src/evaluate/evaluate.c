@@ -1,7 +1,6 @@
 /* taut_evaluate: one model, judged in full. */
 #include "evaluate/assess.h"
 #include "evaluate/curve.h"
-#include "evaluate/held_out.h"
 
 static taut_status run_evaluation(Job *job, const char *formula, taut_result *result) {
     Loss loss;
@@ -14,9 +13,7 @@ static taut_status run_evaluation(Job *job, const char *formula, taut_result *re
     TRY(study_plan(study, job, (DesignSpec){.formulas = {&formula, 1}, .by = job->options.by}));
     TRY(assess(&assessment, result, result));
     TRY(assess_draw(&assessment, 0, result));
-    if (job->options.curve)
-        TRY(curve_trace(study, result));
-    return job->options.held_out.write ? held_out_write(study) : TAUT_OK;
+    return job->options.curve ? curve_trace(study, result) : TAUT_OK;
 }
 
 taut_status taut_evaluate(taut_source *source, const char *formula, const taut_options *options,

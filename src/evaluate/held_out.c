@@ -1,139 +1,164 @@
-/* Threads format their own rows, and merging a state is writing it out. */
+/* Threads format their own rows, and merging a state is writing it out. A cluster's workers have no
+ * writer, so there the lines pile up until they reach the driver. */
 #include "evaluate/held_out.h"
 
-#include "base/csv_cell.h"
+#include "csv/write.h"
 #include "design/leverage.h"
 
 typedef struct {
-    const ScoringRequest *scoring;
+    ScoringRequest *scoring;
     taut_writer writer;
     bool verbatim;
     bool has_key; /* the batch's last column, to be copied */
 } Request;
 
+/* The columns of a batch's lines. Each starts with an entry for every row of the batch, and then
+ * closes up on those that are held out. */
 typedef struct {
-    size_t folds[BATCH_ROWS]; /* from 1; 0 for a row that is not held out */
+    double lines[BATCH_ROWS];
+    Text keys[BATCH_ROWS];
+    double folds[BATCH_ROWS]; /* from 1; 0 for a row that is not held out */
+    double actuals[BATCH_ROWS];
     double predictions[BATCH_ROWS];
-    double residuals[BATCH_ROWS]; /* in scaled units */
+    double residuals[BATCH_ROWS];
 } Outcomes;
 
 static void predict_fold(const PassContext *context, const Rows *rows, size_t fold,
                          Outcomes *outcomes) {
     const ScoringRequest *scoring = ((const Request *)context->request)->scoring;
-    const Plane *plane = &scoring->predictors[fold].plane;
+    const Predictor *predictor = &scoring->predictors[fold];
     RowIndex selected[BATCH_ROWS];
     size_t count = rows_select(rows, scoring->folds[fold].test, selected);
     if (count == 0)
         return;
     double predictions[BATCH_ROWS];
     double residuals[BATCH_ROWS];
-    plane_predictions(plane, context->design, rows, predictions);
-    plane_residuals(plane, context->design, rows, residuals);
-    for (size_t i = 0; i < count; i++) {
-        outcomes->folds[selected[i]] = fold + 1;
-        outcomes->predictions[selected[i]] = predictions[selected[i]];
-        outcomes->residuals[selected[i]] = residuals[selected[i]];
-    }
-}
-
-static void leave_each_out(const PassContext *context, const Rows *rows, Outcomes *outcomes) {
-    const Predictor *predictor = ((const Request *)context->request)->scoring->predictors;
-    double scale = design_target(context->design)->scale;
     double leverages[BATCH_ROWS];
-    leverage_of_rows(&predictor->plane, &predictor->inverse, context->design, rows, leverages);
-    for (size_t row = 0; row < rows->count; row++) {
-        if (!outcomes->folds[row])
-            continue;
-        double weight = row_weight(rows, row);
-        double left_out = residual_left_out(outcomes->residuals[row], weight * leverages[row]);
-        outcomes->predictions[row] -= (left_out - outcomes->residuals[row]) / scale;
-        outcomes->residuals[row] = left_out;
+    plane_predictions(&predictor->plane, context->design, rows, predictions);
+    plane_residuals(&predictor->plane, context->design, rows, residuals);
+    if (scoring->leave_one_out)
+        leverage_of_rows(&predictor->plane, &predictor->inverse, context->design, rows, leverages);
+    double scale = design_target(context->design)->scale;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = selected[i];
+        double residual = residuals[row];
+        if (scoring->leave_one_out)
+            residual = residual_left_out(residual, row_weight(rows, row) * leverages[row]);
+        outcomes->folds[row] = (double)(fold + 1);
+        outcomes->predictions[row] = predictions[row] - (residual - residuals[row]) / scale;
+        outcomes->residuals[row] = residual / scale;
     }
 }
 
-static void add_field(Buffer *out, double value, const char *end) {
-    csv_add_number(out, value);
-    buffer_append(out, end, 1);
+static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *outcomes) {
+    const Design *design = context->design;
+    bool has_key = ((const Request *)context->request)->has_key;
+    RowIndex held[BATCH_ROWS];
+    size_t count = rows_select(&(Rows){.keys = outcomes->folds, .count = rows->count},
+                               (Subset){1, INFINITY, false}, held);
+    for (size_t i = 0; i < count; i++) {
+        size_t row = held[i];
+        outcomes->lines[i] = (double)batch_line(rows->batch, row);
+        if (has_key)
+            outcomes->keys[i] = rows->batch->columns[design->program.want_count].texts[row];
+        outcomes->folds[i] = outcomes->folds[row];
+        outcomes->actuals[i] =
+            rows->values[design->dense_count].high[row] / design_target(design)->scale;
+        outcomes->predictions[i] = outcomes->predictions[row];
+        outcomes->residuals[i] = outcomes->residuals[row];
+    }
+    return count;
+}
+
+static taut_status start(const PassContext *context, void *state) {
+    ((Buffer *)state)->arena = context->arena;
+    return TAUT_OK;
 }
 
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     const Request *request = context->request;
-    const Design *design = context->design;
-    Outcomes outcomes = {0};
+    Outcomes outcomes;
+    memset(outcomes.folds, 0, sizeof outcomes.folds);
     for (size_t fold = 0; fold < request->scoring->fold_count; fold++)
         predict_fold(context, rows, fold, &outcomes);
-    if (request->scoring->leave_one_out)
-        leave_each_out(context, rows, &outcomes);
 
-    Buffer *out = state;
-    out->arena = context->arena;
-    double scale = design_target(design)->scale;
-    for (size_t row = 0; row < rows->count; row++) {
-        if (!outcomes.folds[row])
-            continue;
-        add_field(out, (double)batch_line(rows->batch, row), ",");
-        if (request->has_key) {
-            csv_add_text(out, rows->batch->columns[design->program.want_count].texts[row],
-                         request->verbatim);
-            buffer_append(out, ",", 1);
-        }
-        if (request->scoring->fold_count > 1)
-            add_field(out, (double)outcomes.folds[row], ",");
-        add_field(out, rows->values[design->dense_count].high[row] / scale, ",");
-        add_field(out, outcomes.predictions[row], ",");
-        add_field(out, outcomes.residuals[row] / scale, "\n");
-    }
+    CsvColumn columns[MOST_NUMBER_COLUMNS + 1] = {{.numbers = outcomes.lines}};
+    size_t count = 1;
+    if (request->has_key)
+        columns[count++].texts = outcomes.keys;
+    if (request->scoring->fold_count > 1)
+        columns[count++].numbers = outcomes.folds;
+    columns[count++].numbers = outcomes.actuals;
+    columns[count++].numbers = outcomes.predictions;
+    columns[count++].numbers = outcomes.residuals;
+    csv_add_lines(
+        state, &(CsvLines){columns, count, close_up(context, rows, &outcomes), request->verbatim});
     return arena_check(context->arena, context->error);
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *part) {
-    (void)total;
+    taut_writer writer = ((const Request *)context->request)->writer;
     const Buffer *text = part;
-    return writer_write(((const Request *)context->request)->writer, text->bytes, text->length,
-                        context->error);
+    if (writer.write)
+        return writer_write(writer, text->bytes, text->length, context->error);
+    buffer_append(total, text->bytes, text->length);
+    return arena_check(context->arena, context->error);
 }
 
-/* It has no transfer functions: a writer cannot leave its process. */
-static const PassKind writing_pass = {
+static void transfer_request(Wire *wire, void *opaque) {
+    Request *request = opaque;
+    if (WIRE_NEW(wire, request->scoring, 1))
+        scoring_pass.transfer_request(wire, request->scoring);
+    WIRE(wire, request->verbatim);
+    WIRE(wire, request->has_key);
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *state) {
+    (void)context;
+    Buffer *text = state;
+    WIRE(wire, text->length);
+    WIRE_ARRAY(wire, text->bytes, text->length);
+}
+
+const PassKind held_out_pass = {
     .name = "held_out",
     .request_size = sizeof(Request),
     .state_size = sizeof(Buffer),
+    .start = start,
     .add = add,
     .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
 };
 
-static taut_status write_header(const Job *job, const Request *request, const char *key) {
+static taut_status write_header(const Study *study, const char *key) {
+    const Job *job = study->tester;
     Buffer header = {.arena = job->arena};
     buffer_add(&header, "line,");
-    if (key) {
-        csv_add_text(&header, text_of(key), request->verbatim);
-        buffer_add(&header, ",");
-    }
-    buffer_add(&header, request->scoring->fold_count > 1 ? "fold," : "");
+    if (key)
+        csv_add_name(&header, key, job->options.verbatim);
+    buffer_add(&header, study->split.fold_count > 1 ? "fold," : "");
     buffer_add(&header, "actual,prediction,residual\n");
     TRY(arena_check(job->arena, job->error));
-    return writer_write(request->writer, header.bytes, header.length, job->error);
+    return writer_write(job->options.held_out, header.bytes, header.length, job->error);
 }
 
-taut_status held_out_write(const Study *study) {
-    Job *job = study->tester;
+taut_status held_out_plan(Study *study) {
+    const Job *job = study->tester;
     const Schema *schema = &job->executor.source->schema;
-    Want key = {.name = study->split.summary.column, .form = FORM_CELLS};
-    if (key.name) {
-        TRY(schema_find(schema, key.name, &key.column, job->error));
-        key.type = schema->columns[key.column].type;
+    Request *request = NEW(job->arena, Request, 1);
+    Want *key = NEW(job->arena, Want, 1);
+    TRY(arena_check(job->arena, job->error));
+    *key = (Want){.name = study->split.summary.column, .form = FORM_CELLS};
+    if (key->name) {
+        TRY(schema_find(schema, key->name, &key->column, job->error));
+        key->type = schema->columns[key->column].type;
     }
-    Request request = {&study->requests[ROLE_TEST], job->options.held_out, job->options.verbatim,
-                       key.name != NULL};
-    TRY(write_header(job, &request, key.name));
-    Scan scan = {
-        .design = job->design,
-        .wants = {&key, request.has_key, false},
-        .precise = scoring_needs_precision(request.scoring),
-        .numbered = true,
-        .short_tasks = true,
-        .passes = &(Pass){&writing_pass, &request, NULL},
-        .pass_count = 1,
-    };
-    return executor_run(&job->executor, &scan, job->arena);
+    *request = (Request){&study->requests[ROLE_TEST], job->options.held_out, job->options.verbatim,
+                         key->name != NULL};
+    study_ride(study, SCAN_TESTING, (Pass){&held_out_pass, request, NULL});
+    Scan *scan = &study->scans[SCAN_TESTING];
+    scan->wants = (Wants){key, request->has_key, false};
+    scan->numbered = scan->short_tasks = true;
+    return write_header(study, key->name);
 }

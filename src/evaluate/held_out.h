@@ -1,8 +1,9 @@
-/* The held-out rows' predictions, as CSV. */
+/* Writing a line for each held-out row. It rides the study's scoring scan. */
 #pragma once
 
 #include "evaluate/study.h"
 
-/* Writes a line for each usable test row of a scored study of one model, in the table's order, to
- * the options' `held_out`. */
-taut_status held_out_write(const Study *study);
+/* Writes the header to the options' `held_out`. The lines follow during study_score. */
+taut_status held_out_plan(Study *study);
+
+extern const PassKind held_out_pass;

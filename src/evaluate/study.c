@@ -56,19 +56,21 @@ taut_status study_adopt(Study *study, Job *job, const Fit *fit) {
     return arena_check(job->arena, job->error);
 }
 
-const Pass *study_ride(Study *study, StudyScan scan, Pass pass) {
-    Riders *riders =
-        &study->riders[scan == SCAN_TRAINING && study->tester == study->job ? SCAN_TESTING : scan];
-    riders->passes[riders->count] = pass;
-    return &riders->passes[riders->count++];
+const Pass *study_ride(Study *study, StudyScan which, Pass pass) {
+    if (which == SCAN_TRAINING && study->tester == study->job)
+        which = SCAN_TESTING;
+    Scan *scan = &study->scans[which];
+    scan->passes = study->passes[which];
+    scan->passes[scan->pass_count] = pass;
+    return &scan->passes[scan->pass_count++];
 }
 
 taut_status study_fit(Study *study) {
     FitGroup group = {
         .fits = study->fits,
         .count = study->model_count * (study->split.fold_count + study->refits),
-        .riders = study->riders[SCAN_FITTING].passes,
-        .rider_count = study->riders[SCAN_FITTING].count,
+        .riders = study->scans[SCAN_FITTING].passes,
+        .rider_count = study->scans[SCAN_FITTING].pass_count,
     };
     TRY(fit_together(study->job, &group));
     study->tallies[ROLE_TRAIN] = group.tally;
@@ -143,13 +145,12 @@ static taut_status scan_rows(Study *study, Role role, ScoringState *state) {
     ScoringRequest *request = &study->requests[role];
     TRY(plan_scoring(study, role, request));
     const Pass *pass = study_ride(study, which, (Pass){&scoring_pass, request, NULL});
-    Scan scan = {.design = job->design,
-                 .precise = scoring_needs_precision(request),
-                 .state_bytes = scoring_state_bytes(request),
-                 .passes = study->riders[which].passes,
-                 .pass_count = study->riders[which].count};
-    TRY(executor_run(&job->executor, &scan, job->arena));
-    study->tallies[role] = scan.tally;
+    Scan *scan = &study->scans[which];
+    scan->design = job->design;
+    scan->precise = scoring_needs_precision(request);
+    scan->state_bytes = scoring_state_bytes(request);
+    TRY(executor_run(&job->executor, scan, job->arena));
+    study->tallies[role] = scan->tally;
     *state = *(ScoringState *)pass->state;
     return TAUT_OK;
 }

@@ -7,10 +7,7 @@
 /* Without a test file, the training and the test rows are scored by the same scan. */
 typedef enum { SCAN_FITTING, SCAN_TRAINING, SCAN_TESTING, SCAN_COUNT } StudyScan;
 
-typedef struct {
-    Pass passes[4];
-    size_t count;
-} Riders;
+enum { MOST_PASSES = 4 }; /* in a scan: scoring, drift, charts and held-out lines */
 
 /* It must not be moved. */
 typedef struct {
@@ -24,7 +21,8 @@ typedef struct {
     Fit *fits; /* for each model: one for each fold and then, if `refits`, one of all rows */
     bool refits;
 
-    Riders riders[SCAN_COUNT];
+    Scan scans[SCAN_COUNT]; /* to begin with, only what the passes that ride them ask for */
+    Pass passes[SCAN_COUNT][MOST_PASSES];
     ScoringRequest requests[ROLE_COUNT];
 
     /* Found by study_score */
@@ -42,7 +40,7 @@ taut_status study_plan(Study *study, Job *job, DesignSpec spec);
 taut_status study_adopt(Study *study, Job *job, const Fit *fit);
 
 /* Adds a pass to a scan. Its state is in the result once that scan has run. */
-const Pass *study_ride(Study *study, StudyScan scan, Pass pass);
+const Pass *study_ride(Study *study, StudyScan which, Pass pass);
 
 taut_status study_fit(Study *study);
 

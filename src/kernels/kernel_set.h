@@ -3,5 +3,6 @@
 
 #include "kernels/algebra_kernels.h"
 #include "kernels/kernels.h"
+#include "kernels/printing_kernels.h"
 #include "kernels/quantile_kernels.h"
 #include "kernels/scanning_kernels.h"

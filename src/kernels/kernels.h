@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/algebra.h"
+#include "kernels/printing.h"
 #include "kernels/quantile.h"
 #include "kernels/scanning.h"
 #include "taut.h"
@@ -12,6 +13,7 @@ typedef struct {
     const AlgebraKernels *algebra;
     const ScanningKernels *scanning;
     const QuantileKernels *quantile;
+    const PrintingKernels *printing;
 } Kernels;
 
 /* The set in use. */

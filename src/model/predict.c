@@ -1,7 +1,7 @@
 /* Threads format their own rows, and merging a state is writing it out. */
 #include "model/predict.h"
 
-#include "base/csv_cell.h"
+#include "csv/write.h"
 #include "design/leverage.h"
 #include "kernels/kernels.h"
 #include "model/format.h"
@@ -15,16 +15,23 @@ typedef struct {
     bool verbatim;
 } Request;
 
+/* What a row gets: its prediction and, with an interval, the two ends. */
+enum { PREDICTION, LOW, HIGH, MOST_OUTPUTS };
+
 typedef struct {
-    Buffer text;
+    Buffer output;
+    CsvColumn *columns; /* scratch */
 
     int64_t unscored;
     UnseenCell unseen;
 } State;
 
-static taut_status start(const PassContext *context, void *state) {
-    ((State *)state)->text.arena = context->arena;
-    return TAUT_OK;
+static taut_status start(const PassContext *context, void *opaque) {
+    const Request *request = context->request;
+    State *state = opaque;
+    state->output.arena = context->arena;
+    state->columns = NEW(context->arena, CsvColumn, request->kept + MOST_OUTPUTS);
+    return arena_check(context->arena, context->error);
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
@@ -42,48 +49,53 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
     }
 }
 
-static void find_half_widths(const PassContext *context, const Rows *rows, double *out) {
+static void find_intervals(const PassContext *context, const Rows *rows,
+                           double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
+    double leverages[BATCH_ROWS];
     leverage_of_rows(&request->fit->plane, &request->fit->squares.inverse, context->design, rows,
-                     out);
+                     leverages);
     for (size_t row = 0; row < rows->count; row++) {
-        double noise = 1 / row_weight(rows, row);
-        out[row] = request->reach * sqrt(noise + out[row]);
+        double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
+        double half_width = request->reach * sqrt(noise + leverages[row]);
+        outputs[LOW][row] = outputs[PREDICTION][row] - half_width;
+        outputs[HIGH][row] = outputs[PREDICTION][row] + half_width;
     }
 }
 
-static void add_line(const Request *request, const Column *kept, size_t row, const double *numbers,
-                     Buffer *out) {
-    for (size_t k = 0; k < request->kept; k++) {
-        csv_add_text(out, kept[k].texts[row], request->verbatim);
-        buffer_append(out, ",", 1);
-    }
-    csv_end_line(out, numbers, request->interval ? 3 : 1);
+static void add_lines(const PassContext *context, State *state, const Rows *rows,
+                      double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
+    const Request *request = context->request;
+    const Column *kept = rows->batch->columns + context->design->program.want_count;
+    CsvLines lines = {state->columns, 0, rows->count, request->verbatim};
+    for (size_t k = 0; k < request->kept; k++)
+        state->columns[lines.column_count++].texts = kept[k].texts;
+    for (size_t k = 0; k < (request->interval ? MOST_OUTPUTS : 1); k++)
+        state->columns[lines.column_count++].numbers = outputs[k];
+    csv_add_lines(&state->output, &lines);
+}
+
+static void add_triples(Buffer *out, size_t count, double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
+    double triples[BATCH_ROWS][MOST_OUTPUTS];
+    for (size_t row = 0; row < count; row++)
+        for (size_t k = 0; k < MOST_OUTPUTS; k++)
+            triples[row][k] = outputs[k][row];
+    buffer_append(out, triples, count * sizeof *triples);
 }
 
 static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
     const Request *request = context->request;
     State *state = opaque;
-    bool csv = request->destination.encoding == TAUT_AS_CSV;
-    const Column *kept = rows->batch->columns + context->design->program.want_count;
-    double predictions[BATCH_ROWS];
-    predict_batch(context, state, rows, predictions);
-    if (!csv && !request->interval) {
-        buffer_append(&state->text, predictions, rows->count * sizeof *predictions);
-        return arena_check(context->arena, context->error);
-    }
-    double half_widths[BATCH_ROWS];
+    double outputs[MOST_OUTPUTS][BATCH_ROWS];
+    predict_batch(context, state, rows, outputs[PREDICTION]);
     if (request->interval)
-        find_half_widths(context, rows, half_widths);
-    for (size_t row = 0; row < rows->count; row++) {
-        double centre = predictions[row];
-        double half = request->interval ? half_widths[row] : 0;
-        double numbers[] = {centre, centre - half, centre + half};
-        if (csv)
-            add_line(request, kept, row, numbers, &state->text);
-        else
-            buffer_append(&state->text, numbers, sizeof numbers);
-    }
+        find_intervals(context, rows, outputs);
+    if (request->destination.encoding == TAUT_AS_CSV)
+        add_lines(context, state, rows, outputs);
+    else if (request->interval)
+        add_triples(&state->output, rows->count, outputs);
+    else
+        buffer_append(&state->output, outputs[PREDICTION], rows->count * sizeof(double));
     return arena_check(context->arena, context->error);
 }
 
@@ -94,12 +106,12 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
-    return writer_write(request->destination.writer, part->text.bytes, part->text.length,
+    return writer_write(request->destination.writer, part->output.bytes, part->output.length,
                         context->error);
 }
 
 /* It has no transfer functions: on a cluster, each partition is predicted where it lies. */
-static const PassKind writing_pass = {
+static const PassKind predicting_pass = {
     .name = "predict",
     .request_size = sizeof(Request),
     .state_size = sizeof(State),
@@ -165,8 +177,10 @@ static taut_status write_header(const Job *job, const Request *request, const Wa
         const char *name = kept->items[k].name;
         bool clash = strcmp(name, "prediction") == 0 ||
                      (request->interval && (strcmp(name, "low") == 0 || strcmp(name, "high") == 0));
-        csv_add_text(&header, text_of(name), request->verbatim);
-        buffer_add(&header, clash ? "_kept," : ",");
+        if (clash)
+            buffer_print(&header, "%s_kept,", name);
+        else
+            csv_add_name(&header, name, request->verbatim);
     }
     buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
     TRY(arena_check(job->arena, job->error));
@@ -182,7 +196,7 @@ taut_status predict_rows(Job *job, const taut_model *model, taut_destination des
     const char *weights = options->interval ? model->design->spec.weights : NULL;
     TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}));
 
-    Pass pass = {&writing_pass, &request, NULL};
+    Pass pass = {&predicting_pass, &request, NULL};
     Scan scan = {
         .design = job->design,
         .precise = model->fit.plane.precise,
@@ -191,7 +205,8 @@ taut_status predict_rows(Job *job, const taut_model *model, taut_destination des
         .pass_count = 1,
     };
     if (options->keep && destination.encoding != TAUT_AS_CSV)
-        return FAIL(job->error, TAUT_BAD_USAGE, "keep needs CSV output");
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
     if (options->keep)
         TRY(find_kept(job, &scan.wants));
     request.kept = scan.wants.count;

@@ -144,9 +144,14 @@ def test_what_reaches_the_driver_does_not_grow_with_the_rows(whole, caplog):
 
 
 @pytest.mark.usefixtures("_in_process")
-def test_faults_name_their_row_or_cause(whole, tmp_path):
-    with pytest.raises(taut.Error, match="cluster"):
-        taut.evaluate(in_parts(whole), FORMULA, output=tmp_path / "held-out.csv")
+def test_held_out_rows_reach_the_driver_in_order(whole, tmp_path):
+    for name, table in {"one": whole, "many": in_parts(whole)}.items():
+        taut.evaluate(table, FORMULA, group="customer", folds=3, output=tmp_path / name)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "many"), pd.read_csv(tmp_path / "one"))
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_faults_name_their_row_or_cause(whole):
     with pytest.raises(ZeroDivisionError):
         taut.fit(in_parts(whole).map_partitions(lambda _: 1 / 0, meta=whole[:0]), FORMULA)
     whole.loc[[1700, 2500], "heat"] = np.inf
