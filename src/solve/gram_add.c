@@ -1,16 +1,18 @@
 /* Adding rows to a Gram state. They are gathered in a stage that fits the cache, already shifted,
- * and a full stage is multiplied by itself. Sums are in double within a stage, unless the state is
- * precise, and in double-double from one stage to the next. */
+ * and a full stage is multiplied by itself. Unless the state is precise, the products of a few
+ * stages are summed in double, in the low words of the dense sums, and then carried into the high
+ * words. */
 #include "solve/gram.h"
 
 #include "kernels/kernels.h"
 
 typedef struct GramStage {
     size_t rows;
-    Matrix values;   /* a row for the constant, then one for each value; a column for each row */
-    Matrix weighted; /* the same times the weights; `values` itself if there are none */
-    Matrix by_rows;  /* the dense part of `weighted`, transposed, if there are blocks */
-    Matrix products; /* one row, for a pair of blocks' entries */
+    size_t uncarried; /* stages */
+    Matrix values;    /* a row for the constant, then one for each value; a column for each row */
+    Matrix weighted;  /* the same times the weights; `values` itself if there are none */
+    Matrix by_rows;   /* the dense part of `weighted`, transposed, if there are blocks */
+    Matrix products;  /* one row, for a pair of blocks' entries */
     int32_t **cells;
 } GramStage;
 
@@ -117,6 +119,28 @@ static void add_blocks(const Gram *gram) {
     }
 }
 
+static void carry(const Gram *gram) {
+    for (size_t i = 0; i < gram->dense.rows; i++) {
+        NumbersOut row = matrix_row(&gram->dense, i);
+        kernels()->algebra->shift(numbers_of(row), 0, i + 1, row);
+    }
+    gram->stage->uncarried = 0;
+}
+
+static void add_dense(const Gram *gram, Upcoming *upcoming) {
+    enum { STAGES_PER_CARRY = 16 };
+    GramStage *stage = gram->stage;
+    Matrix weighted = matrix_part(&stage->weighted, 0, 0, gram->dense.rows, stage->rows);
+    Matrix plain = matrix_part(&stage->values, 0, 0, gram->dense.rows, stage->rows);
+    Matrix sums = gram->dense;
+    if (!gram->shape->precise)
+        sums = (Matrix){sums.rows, sums.columns, sums.stride, sums.low, NULL};
+    matrix_add_cross_as(&sums, &weighted, &plain,
+                        (CrossPlan){.flags = CROSS_LOWER, .upcoming = upcoming});
+    if (!gram->shape->precise && ++stage->uncarried == STAGES_PER_CARRY)
+        carry(gram);
+}
+
 static void flush(const Gram *gram, Upcoming *upcoming) {
     const GramShape *shape = gram->shape;
     GramStage *stage = gram->stage;
@@ -124,10 +148,7 @@ static void flush(const Gram *gram, Upcoming *upcoming) {
         kernels()->algebra->arithmetic(MULTIPLY, numbers_of(matrix_row(&stage->weighted, 0)),
                                        numbers_of(matrix_row(&stage->values, v)), stage->rows,
                                        matrix_row(&stage->weighted, v));
-    Matrix weighted = matrix_part(&stage->weighted, 0, 0, gram->dense.rows, stage->rows);
-    Matrix plain = matrix_part(&stage->values, 0, 0, gram->dense.rows, stage->rows);
-    matrix_add_cross_as(&gram->dense, &weighted, &plain,
-                        (CrossPlan){.flags = CROSS_LOWER, .upcoming = upcoming});
+    add_dense(gram, upcoming);
     if (shape->block_count)
         add_blocks(gram);
     stage->rows = 0;
@@ -217,6 +238,8 @@ taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selecte
 void gram_finish(Gram *gram) {
     if (gram->stage && gram->stage->rows)
         flush(gram, NULL);
+    if (gram->stage && gram->stage->uncarried)
+        carry(gram);
     for (size_t v = 0; v < gram->shape->dense_count; v++)
         gram->values[v].as_added = fabs(matrix_get(&gram->dense, v + 1, v + 1).high);
 }
