@@ -6,24 +6,24 @@
 /* Past this, as with identifiers that are only to be predicted, a cache stops growing. */
 enum { MOST_CACHED = 1 << 18, MOST_CACHED_LABELS = 1 << 13, LONGEST_CACHED_LABEL = 128 };
 
+/* Text that is too long becomes empty. */
+static ShortText short_text(Text text) {
+    ShortText copy = {0};
+    copy.length = text.length <= sizeof copy.bytes ? text.length : 0;
+    memcpy(copy.bytes, text.bytes, copy.length);
+    return copy;
+}
+
 /* A column mostly has one way to say missing, which the kernel can look out for. */
 static void expect_missing_word(NumberShape *shape, Text word) {
-    if (word.length == 0 || word.length > sizeof shape->missing_word || word.bytes[0] == '-' ||
-        is_digit(word.bytes[word.length - 1]) || memchr(word.bytes, '"', word.length))
-        return;
-    shape->missing_word = 0;
-    shape->missing_length = word.length;
-    memcpy((char *)(&shape->missing_word + 1) - word.length, word.bytes, word.length);
+    if (short_text(word).length > 0 && !memchr(word.bytes, '"', word.length))
+        shape->missing = short_text(word);
 }
 
 /* The notation may be completed during a pass. */
 static void expect_notation(NumberShape *shape, const Notation *notation) {
     shape->mark = notation->mark;
-    size_t length = strlen(notation->symbol.text);
-    if (length == 0 || length > sizeof shape->symbol)
-        return;
-    shape->symbol = word_at(notation->symbol.text);
-    shape->symbol_length = length;
+    shape->symbol = short_text(text_of(notation->symbol.text));
     shape->percentages = symbol_is_percent(notation->symbol);
     shape->adorned |= shape->percentages;
 }
@@ -53,19 +53,25 @@ Column converter_start(Converter *converter, size_t rows, bool precise, Arena *a
 
 /* The narrowest shape that takes a field which the loosest has converted. */
 static void widen_for(NumberShape *shape, Text field) {
+    Cell cell = cell_of(field);
+    shape->quoted |= cell.quoted;
+    shape->padded |= field.bytes[0] == ' ' || field.bytes[field.length - 1] == ' ';
+    Text text = trim_blanks(cell.text);
+    if (text_equal(text, (Text){shape->missing.bytes, shape->missing.length}))
+        return;
     size_t size = 0;
-    for (size_t i = 0; i < field.length; i++) {
-        char byte = field.bytes[i];
-        size += is_digit(byte) || byte == '.' || byte == ',';
-        if ((byte | ' ') == 'e')
-            shape->exponents = true;
-        else if (byte == '"' || byte == ' ')
-            shape->wrapped = true;
-        else if (!is_digit(byte) && byte != shape->mark && byte != '-')
-            shape->adorned |= byte != '+' || i == 0 || (field.bytes[i - 1] | ' ') != 'e';
+    bool exponent = false;
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.bytes[i];
+        bool letter =
+            (byte | ' ') == 'e' && size > 0 && i + 1 < text.length && !is_letter(text.bytes[i + 1]);
+        exponent |= letter;
+        size += !exponent && (is_digit(byte) || byte == '.' || byte == ',');
+        bool sign = (byte == '-' && i == 0) || (exponent && (byte == '-' || byte == '+'));
+        shape->adorned |= !is_digit(byte) && byte != shape->mark && !letter && !sign;
     }
-    if (size > 8 * shape->words)
-        shape->words = (size + 7) / 8;
+    shape->exponents |= exponent;
+    shape->words = size_max(shape->words, (size + 7) / 8);
 }
 
 /* Tries the fields in `left` again under the loosest shape, and returns those that still fail. That
@@ -79,7 +85,8 @@ static uint64_t retry_loosely(Converter *converter, const Fields *fields, size_t
                &fields->bounds[(size_t)__builtin_ctzll(bits) * fields->stride], 2 * sizeof *bounds);
 
     NumberShape loosest = converter->shape;
-    loosest.wrapped = loosest.adorned = loosest.exponents = true;
+    loosest.words = MOST_NUMBER_WORDS;
+    loosest.padded = loosest.quoted = loosest.adorned = loosest.exponents = true;
     double high[TILE_FIELDS];
     double low[TILE_FIELDS];
     uint64_t failed = kernels()->scanning->convert(&again, &loosest, high, low);
@@ -181,7 +188,9 @@ static taut_status convert_texts(Converter *converter, const Fields *fields, siz
         Text *text = &converter->texts[row + i];
         int32_t index = 0;
         *failed = i;
-        if (reader->want->form == FORM_CELLS)
+        if (reader->want->form == FORM_CELLS && *field.bytes != '"' && *field.bytes != ' ')
+            *text = field;
+        else if (reader->want->form == FORM_CELLS)
             TRY(cell_text(cell_of(field), reader->scratch, text, reader->error));
         else if (level_cache_find(&converter->cache, field_key(field), &index))
             *text = converter->labels[index];

@@ -1,13 +1,8 @@
 /* A field, as it is written, as the key of a cache. */
 #pragma once
 
+#include "kernels/scanning.h"
 #include "table/levels.h"
-
-static inline uint64_t word_at(const char *bytes) {
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 static inline uint64_t fold_product(uint64_t a, uint64_t b) {
     unsigned __int128 product = (unsigned __int128)a * b;

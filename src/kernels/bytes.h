@@ -3,11 +3,12 @@
  *
  * Each set supplies what the compiler's vector operators cannot say:
  *
- *   bytes_find(bytes, a, b)        bit i is set if byte i is a or b
- *   words_last_bytes(counts)       a mask of each word's last bytes: none below 1, all from 8 up
+ *   block_find(block, a, b)        bit i is set if byte i of the 64 is a or b
+ *   bits_list(bits, base, out)     base + the index of each set bit; may write 16 entries more
+ *   words_equal(a, b)              a == b, which SSE2 has only for halves
+ *   words_spread(words)            each word's lowest byte, in all of its bytes
  *   words_sum_bytes(words)         the sum of each word's bytes, which is below 256
  *   words_decimal(words)           the number that each word spells, its bytes being 0 to 9
- *   bits_list(bits, base, out)     base + the index of each set bit; may write 16 entries more
  */
 #pragma once
 
@@ -20,14 +21,6 @@ typedef uint64_t Words __attribute__((vector_size(sizeof(Lanes))));
 
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
-#if defined(KERNEL_SET_AVX512)
-#include "kernels/bytes_avx512.h"
-#elif defined(KERNEL_SET_AVX2)
-#include "kernels/bytes_avx2.h"
-#else
-#include "kernels/bytes_baseline.h"
-#endif
-
 KERNEL_INLINE Words words_load(const void *from) {
     Words words;
     memcpy(&words, from, sizeof words);
@@ -36,6 +29,44 @@ KERNEL_INLINE Words words_load(const void *from) {
 
 KERNEL_INLINE void words_store(void *to, Words words) {
     memcpy(to, &words, sizeof words);
+}
+
+/* Lists the next `count` set bits, with no branch. Where they run out, the entries mean nothing. */
+KERNEL_INLINE uint64_t bits_list_next(uint64_t bits, size_t count, uint32_t base, uint32_t *out) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++, bits &= bits - 1)
+        out[i] = base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+    return bits;
+}
+
+#if defined(KERNEL_SET_AVX512)
+#include "kernels/bytes_avx512.h"
+#elif defined(KERNEL_SET_AVX2)
+#include "kernels/bytes_avx2.h"
+#else
+#include "kernels/bytes_baseline.h"
+#endif
+
+/* Takes the words to be one of several that end a text, with `later` of them after it. Gives a mask
+ * of the bytes that lie among the text's last `counts`, which are below 128. */
+KERNEL_INLINE Words words_among_last(Words counts, size_t later) {
+    typedef int8_t Counts __attribute__((vector_size(sizeof(Words))));
+    Words following = (Words){0} + UINT64_C(0x0001020304050607) + later * EVERY_BYTE(8);
+    return (Words)((Counts)words_spread(counts) > (Counts)following);
+}
+
+/* All ones in the bytes that equal `byte`. */
+KERNEL_INLINE Words words_find(Words words, int byte) {
+    return (Words)((Bytes)words == (uint8_t)byte);
+}
+
+KERNEL_INLINE Words words_select(Words mask, Words set, Words clear) {
+    return (mask & set) | (~mask & clear);
+}
+
+/* All ones in the words that are negative, if taken as signed. */
+KERNEL_INLINE Words words_negative(Words words) {
+    return -(words >> 63);
 }
 
 /* For words below 2^52, which fit in the fraction of a double. */

@@ -3,13 +3,24 @@
 
 #include "kernels/intrinsics.h"
 
-KERNEL_INLINE uint64_t bytes_find(Bytes bytes, uint8_t a, uint8_t b) {
-    return (uint32_t)_mm256_movemask_epi8((__m256i)((bytes == a) | (bytes == b)));
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+    uint64_t bits = 0;
+#pragma GCC unroll 16
+    for (int at = 0; at < 64; at += 32) {
+        Bytes bytes = (Bytes)words_load(block + at);
+        Bytes found = (Bytes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b));
+        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)found) << at;
+    }
+    return bits;
 }
 
-KERNEL_INLINE Words words_last_bytes(LaneMask counts) {
-    __m256i bits = _mm256_max_epi32((__m256i)(counts * 8), _mm256_setzero_si256());
-    return ~(Words)_mm256_srlv_epi64(_mm256_set1_epi64x(-1), bits);
+KERNEL_INLINE Words words_equal(Words a, Words b) {
+    return (Words)(a == b);
+}
+
+KERNEL_INLINE Words words_spread(Words words) {
+    const Words lowest = {0, EVERY_BYTE(8), 0, EVERY_BYTE(8)};
+    return (Words)_mm256_shuffle_epi8((__m256i)words, (__m256i)lowest);
 }
 
 KERNEL_INLINE Words words_sum_bytes(Words words) {
@@ -43,10 +54,11 @@ KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
     __m256i bases = _mm256_set1_epi32((int)base);
 #pragma GCC unroll 16
     for (int at = 0; at < 64; at += 8) {
-        uint8_t byte = (uint8_t)(bits >> at);
+        uint64_t byte = bits >> at & UINT8_MAX;
         __m256i indices = _mm256_cvtepu8_epi32(_mm_loadu_si64(&set_bit_indices[byte]));
         _mm256_storeu_si256((__m256i *)out, _mm256_add_epi32(bases, indices));
-        out += __builtin_popcount(byte);
+        out += __builtin_popcountll(byte);
         bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+        __asm__("" : "+x"(bases)); /* or GCC builds seven constants in every block */
     }
 }

@@ -3,14 +3,19 @@
 
 #include "kernels/intrinsics.h"
 
-KERNEL_INLINE uint64_t bytes_find(Bytes bytes, uint8_t a, uint8_t b) {
-    return _mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8((char)a)) |
-           _mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8((char)b));
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+    __m512i bytes = (__m512i)words_load(block);
+    return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(a)) |
+           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(b));
 }
 
-KERNEL_INLINE Words words_last_bytes(LaneMask counts) {
-    __m512i bits = _mm512_max_epi32((__m512i)(counts * 8), _mm512_setzero_si512());
-    return ~(Words)_mm512_srlv_epi64(_mm512_set1_epi64(-1), bits);
+KERNEL_INLINE Words words_equal(Words a, Words b) {
+    return (Words)(a == b);
+}
+
+KERNEL_INLINE Words words_spread(Words words) {
+    const Words lowest = (Words){0, 1, 0, 1, 0, 1, 0, 1} * EVERY_BYTE(8);
+    return (Words)_mm512_shuffle_epi8((__m512i)words, (__m512i)lowest);
 }
 
 KERNEL_INLINE Words words_sum_bytes(Words words) {

@@ -4,12 +4,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     SCAN_BLOCK = 64,  /* bytes that are searched in one step */
     TILE_FIELDS = 64, /* converted in one call: one for each bit of its result */
     MOST_NUMBER_WORDS = 3,
 };
+
+static inline uint64_t word_at(const void *bytes) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
 
 /* What a search for separators found. They are the delimiters, CRs and LFs outside quotes. */
 typedef struct {
@@ -27,20 +34,23 @@ typedef struct {
     size_t stride, count;
 } Fields;
 
+/* Up to 8 bytes, to be compared in one step. */
+typedef struct {
+    char bytes[8]; /* zero after the length */
+    size_t length;
+} ShortText;
+
 /* What a column's numbers are expected to look like. The narrower, the faster. */
 typedef struct {
-    size_t words;   /* of 8 characters, besides a minus sign */
-    bool wrapped;   /* allow quotes and spaces */
-    bool adorned;   /* allow separators of thousands, a plus sign and the symbol */
-    bool exponents; /* allow an exponent, with the most words */
-    char mark;      /* the decimal mark, or 0 for whole numbers only */
-    /* What stands for a missing value, as an empty field does: up to 8 bytes that do not end in a
-     * digit, placed at the end of the word. */
-    uint64_t missing_word;
-    size_t missing_length;
-    uint64_t symbol; /* a currency or the percent sign: up to 8 bytes, at the start of the word */
-    size_t symbol_length;
-    bool percentages; /* if adorned, the symbol must follow each number */
+    size_t words;      /* of 8 characters, besides a minus sign and an exponent */
+    bool padded;       /* allow spaces around the field */
+    bool quoted;       /* allow quotes, inside any spaces */
+    bool adorned;      /* allow separators of thousands, a plus sign and the symbol */
+    bool exponents;    /* allow an exponent */
+    char mark;         /* the decimal mark, or 0 for whole numbers only */
+    ShortText missing; /* stands for a missing value, as an empty field does */
+    ShortText symbol;  /* a currency or the percent sign */
+    bool percentages;  /* if adorned, the symbol must follow each number */
 } NumberShape;
 
 typedef struct {

@@ -8,14 +8,6 @@
 #include "kernels/bytes.h"
 #include "kernels/scanning.h"
 
-KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
-    uint64_t bits = 0;
-#pragma GCC unroll 16
-    for (size_t at = 0; at < SCAN_BLOCK; at += sizeof(Bytes))
-        bits |= bytes_find((Bytes)words_load(block + at), (uint8_t)a, (uint8_t)b) << at;
-    return bits;
-}
-
 KERNEL_INLINE uint64_t running_xor(uint64_t bits) {
 #pragma GCC unroll 16
     for (int distance = 1; distance < 64; distance *= 2)
@@ -60,9 +52,16 @@ KERNEL_INLINE BlockBits classify_block(const char *block, char delimiter) {
                        block_find(block, '"', '"')};
 }
 
+/* A block with few separators is listed faster one by one. That is only tried while they have been
+ * sparse so far, since otherwise the branch could not be predicted. */
 KERNEL_INLINE void list_block(BlockBits bits, size_t at, uint32_t *offsets, Separators *found) {
-    bits_list(bits.separators, (uint32_t)at, offsets + found->count);
-    found->count += (size_t)__builtin_popcountll(bits.separators);
+    enum { FEW = 4 };
+    size_t count = (size_t)__builtin_popcountll(bits.separators);
+    if (found->count * (SCAN_BLOCK / FEW) < at && count <= FEW)
+        bits_list_next(bits.separators, FEW, (uint32_t)at, offsets + found->count);
+    else
+        bits_list(bits.separators, (uint32_t)at, offsets + found->count);
+    found->count += count;
     found->breaks += (size_t)__builtin_popcountll(bits.breaks);
 }
 

@@ -9,7 +9,10 @@
 static const NumberShape shapes[] = {{.words = 1, .mark = '.'},
                                      {.words = 2, .mark = '.'},
                                      {.words = 3, .mark = '.'},
-                                     {.words = 3, .mark = '.', .exponents = true}};
+                                     {.words = 3, .mark = '.', .exponents = true},
+                                     {.words = 2, .mark = '.', .exponents = true},
+                                     {.words = 1, .mark = '.', .exponents = true}};
+enum { SHAPES = COUNT_OF(shapes) };
 
 typedef struct {
     char bytes[SCAN_BLOCK + TILE_FIELDS * 64 + SCAN_BLOCK];
@@ -30,7 +33,9 @@ static uint64_t convert(Tile *tile, const NumberShape *shape, bool precise) {
     return kernels()->scanning->convert(&fields, shape, tile->high, precise ? tile->low : NULL);
 }
 
-static void draw_number(uint64_t *seed, size_t most_digits, bool exponent, char *out) {
+/* With an exponent from `least` up, unless that is 0. */
+static void draw_number(uint64_t *seed, size_t most_digits, int least, char *out) {
+    bool exponent = least < 0;
     size_t digits = 1 + draw(seed, most_digits);
     size_t point = draw(seed, digits + 2);
     if (draw(seed, 2))
@@ -45,7 +50,7 @@ static void draw_number(uint64_t *seed, size_t most_digits, bool exponent, char 
              !exponent       ? "%.0d"
              : draw(seed, 2) ? "e%+03d"
                              : "E%d",
-             exponent ? (int)draw(seed, 121) - 99 : 0);
+             exponent ? least + (int)draw(seed, (size_t)(22 - least)) : 0);
 }
 
 static void check_value(const Tile *tile, size_t i, bool precise) {
@@ -60,16 +65,17 @@ static void check_value(const Tile *tile, size_t i, bool precise) {
 
 static void numbers_that_fit_a_shape_convert_as_strtod_does(void **state) {
     (void)state;
-    const size_t most_digits[] = {7, 15, 22, 22};
+    const size_t most_digits[] = {7, 15, 22, 22, 15, 7};
     uint64_t seed = 0;
     size_t fields = 0;
     size_t failures = 0;
     for (size_t round = 0; round < 12000; round++) {
-        const NumberShape *shape = &shapes[round % 4];
+        const NumberShape *shape = &shapes[round % SHAPES];
+        int least = !shape->exponents ? 0 : draw(&seed, 2) ? -104 : -6;
         Tile tile = {0};
         char text[64];
         for (size_t left = 1 + draw(&seed, TILE_FIELDS); left > 0; left--) {
-            draw_number(&seed, most_digits[round % 4], shape->exponents, text);
+            draw_number(&seed, most_digits[round % SHAPES], least, text);
             add_field(&tile, text);
         }
         bool precise = draw(&seed, 2);
@@ -77,7 +83,7 @@ static void numbers_that_fit_a_shape_convert_as_strtod_does(void **state) {
         for (size_t i = 0; i < tile.count; i++)
             if (!(failed >> i & 1))
                 check_value(&tile, i, precise);
-        if (shape->words < MOST_NUMBER_WORDS)
+        if (shape->words < MOST_NUMBER_WORDS && !shape->exponents)
             assert_int_equal(failed, 0);
         fields += tile.count;
         failures += (size_t)__builtin_popcountll(failed);
@@ -98,7 +104,7 @@ static void junk_is_never_taken_for_a_number(void **state) {
                 text[i] = alphabet[draw(&seed, sizeof alphabet - 1)];
             add_field(&tile, text);
         }
-        uint64_t failed = convert(&tile, &shapes[round % 4], true);
+        uint64_t failed = convert(&tile, &shapes[round % SHAPES], true);
         for (size_t i = 0; i < tile.count; i++)
             if (!(failed >> i & 1))
                 check_value(&tile, i, true);
@@ -124,21 +130,35 @@ static void values_near_a_tie_are_right_or_left_alone(void **state) {
     }
 }
 
-static void values_do_not_depend_on_the_shape(void **state) {
+static void values_do_not_depend_on_the_shape_or_the_neighbours(void **state) {
     (void)state;
     uint64_t seed = 0;
-    for (size_t round = 0; round < 600; round++) {
+    for (size_t round = 0; round < 1200; round++) {
+        const NumberShape *shape = &shapes[round % SHAPES];
         Tile narrow = {0};
         char text[64];
-        while (narrow.count < TILE_FIELDS) {
-            draw_number(&seed, 7 * (round % 3 + 1), false, text);
+        while (narrow.count < TILE_FIELDS - 1) {
+            draw_number(&seed, 7 * shape->words, shape->exponents ? -1 : 0, text);
             add_field(&narrow, text);
         }
         Tile loose = narrow;
-        assert_int_equal(convert(&narrow, &shapes[round % 3], true),
-                         convert(&loose, &shapes[3], true));
-        assert_memory_equal(narrow.high, loose.high, sizeof loose.high);
-        assert_memory_equal(narrow.low, loose.low, sizeof loose.low);
+        add_field(&loose, round / SHAPES % 2 ? "1e-90" : "1e20");
+        assert_int_equal(convert(&narrow, shape, true), convert(&loose, &shapes[3], true));
+        assert_memory_equal(narrow.high, loose.high, narrow.count * sizeof(double));
+        assert_memory_equal(narrow.low, loose.low, narrow.count * sizeof(double));
+    }
+}
+
+static void sixteen_digits_with_an_exponent_are_rounded_once(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 2000;) {
+        Tile tile = {0};
+        char text[64];
+        print_to(text, sizeof text, "9%07d%08de-%d", 1000000 + (int)draw(&seed, 9000000),
+                 (int)draw(&seed, 100000000), 1 + (int)draw(&seed, 22));
+        add_field(&tile, text);
+        assert_int_equal(convert(&tile, &shapes[4], false), 0);
+        check_value(&tile, 0, false);
     }
 }
 
@@ -150,13 +170,12 @@ static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_field(&tile, fields[i]);
     NumberShape shape = {.words = 1,
-                         .wrapped = true,
+                         .padded = true,
+                         .quoted = true,
                          .adorned = true,
-                         .symbol = '$',
-                         .symbol_length = 1,
+                         .symbol = {"$", 1},
                          .mark = ',',
-                         .missing_word = (uint64_t)('N' | 'A' << 8) << 48,
-                         .missing_length = 2};
+                         .missing = {"NA", 2}};
     assert_int_equal(convert(&tile, &shape, true), 0x7C0);
     assert_true(tile.high[0] == -1.5 && tile.high[1] == 2 && tile.high[11] == 7);
     for (size_t i = 2; i < 6; i++)
@@ -192,12 +211,12 @@ static void amounts_convert_as_the_slow_path_reads_them(void **state) {
     size_t readable = 0;
     size_t converted = 0;
     for (size_t round = 0; round < 4000; round++) {
-        NumberShape shape = shapes[round % 4];
-        shape.wrapped = shape.adorned = true;
+        NumberShape shape = shapes[round % SHAPES];
+        shape.padded = shape.quoted = shape.adorned = true;
         shape.mark = draw(&seed, 2) ? '.' : ',';
         const char *symbol = (const char *[]){"$", "€", "%", "EUR"}[draw(&seed, 4)];
-        shape.symbol_length = strlen(symbol);
-        memcpy(&shape.symbol, symbol, shape.symbol_length);
+        shape.symbol.length = strlen(symbol);
+        memcpy(shape.symbol.bytes, symbol, shape.symbol.length);
         shape.percentages = *symbol == '%';
         Tile tile = {0};
         char text[64];
@@ -212,10 +231,11 @@ static void amounts_convert_as_the_slow_path_reads_them(void **state) {
             NumberSymbol own = number_symbol(cell);
             bool number = number_read(cell, shape.mark, &expected) &&
                           (*own.text ? strcmp(own.text, symbol) == 0 : !shape.percentages);
-            readable += shape.exponents && number;
+            bool loosest = round % SHAPES == 3;
+            readable += loosest && number;
             if (failed >> i & 1)
                 continue;
-            converted += shape.exponents;
+            converted += loosest;
             assert_true(number);
             assert_memory_equal(&tile.high[i], &expected.high, sizeof expected.high);
         }
@@ -228,7 +248,8 @@ int main(void) {
         cmocka_unit_test(numbers_that_fit_a_shape_convert_as_strtod_does),
         cmocka_unit_test(junk_is_never_taken_for_a_number),
         cmocka_unit_test(values_near_a_tie_are_right_or_left_alone),
-        cmocka_unit_test(values_do_not_depend_on_the_shape),
+        cmocka_unit_test(values_do_not_depend_on_the_shape_or_the_neighbours),
+        cmocka_unit_test(sixteen_digits_with_an_exponent_are_rounded_once),
         cmocka_unit_test(amounts_convert_as_the_slow_path_reads_them),
         cmocka_unit_test(quotes_spaces_and_missing_cells_stay_in_the_kernel),
     };

@@ -1,0 +1,132 @@
+/* From a tile of fields to their digits, one field in each lane and without branches. */
+#pragma once
+
+#include "kernels/scanning_affixes.h"
+
+enum { MOST_CHARACTERS = 23 }; /* so that the digits before the last eight are exact in a double */
+
+typedef struct {
+    /* Word 0 is a field's last. Gathered as text, and parsed in place to a digit in each byte. */
+    uint64_t words[MOST_NUMBER_WORDS][TILE_FIELDS];
+    uint64_t outlines[TILE_FIELDS]; /* HAD_MINUS, and the number of characters after the sign */
+    uint64_t adornments[TILE_FIELDS], exponents[TILE_FIELDS];
+    /* The value is the digits x 10^zeros / 10^places. */
+    uint64_t zeros[TILE_FIELDS], places[TILE_FIELDS];
+} NumberTile;
+
+/* What its first byte adds to a field's length to make its outline. */
+static const uint64_t outline_changes[256] = {['-'] = HAD_MINUS - 1};
+
+KERNEL_INLINE void gather_fields(Fields fields, size_t words, NumberTile *tile) {
+    const uint32_t *bounds = fields.bounds;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < fields.count; i++, bounds += fields.stride) {
+        uint64_t both = word_at(bounds); /* loads are what this loop waits for */
+        size_t start = (size_t)(uint32_t)both + 1;
+        size_t end = (size_t)(both >> 32);
+        tile->outlines[i] = end - start + outline_changes[(uint8_t)fields.bytes[start]];
+#pragma GCC unroll 16
+        for (size_t w = 0; w < words; w++)
+            tile->words[w][i] = word_at(fields.bytes + end - 8 * (w + 1));
+    }
+    for (size_t i = fields.count; i % LANES; i++) {
+        tile->outlines[i] = 0;
+        for (size_t w = 0; w < words; w++)
+            tile->words[w][i] = 0;
+    }
+}
+
+/* Moves what follows the decimal mark onto it, which leaves a zero at the end: 12.5 becomes 1250.
+ * Returns the number of places, with that zero. A second mark stays, and spoils its number. */
+KERNEL_INLINE Words close_gap(Words *digits, size_t words, char mark) {
+    const uint64_t looked_for = mark ? EVERY_BYTE(1) : 0;
+    Words moving = {0};
+    Words places = {0};
+#pragma GCC unroll 16
+    for (size_t w = words; w-- > 0;) {
+        moving = -((words_find(digits[w], mark ^ '0') & looked_for) | moving >> 63);
+        Words moved = digits[w] >> 8 | (w > 0 ? digits[w - 1] << 56 : (Words){0});
+        digits[w] = words_select(moving, moved, digits[w]);
+        places += moving & EVERY_BYTE(1);
+    }
+    return words_sum_bytes(places);
+}
+
+/* Removes separators of thousands for as long as one precedes every three digits, and returns how
+ * many. Any other stays, and spoils its number. */
+KERNEL_INLINE Words close_groups(Words *digits, size_t words, char mark, Words places) {
+    const int separator = (mark == '.' ? ',' : '.') ^ '0';
+    Words groups = {0};
+    for (Words going = ~groups;; groups -= going) {
+        places += 3;
+        Words staying[MOST_NUMBER_WORDS];
+        Words found = {0};
+#pragma GCC unroll 16
+        for (size_t w = 0; w < words; w++) {
+            staying[w] = words_among_last(places, w);
+            found |=
+                words_find(digits[w], separator) & words_among_last(places + 1, w) & ~staying[w];
+        }
+        going &= ~words_equal(found, (Words){0});
+        if (!lanes_bits((LaneMask)going))
+            return groups;
+#pragma GCC unroll 16
+        for (size_t w = 0; w < words; w++) {
+            Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
+            digits[w] = words_select(staying[w] | ~going, digits[w], moved);
+        }
+    }
+}
+
+/* Groups must follow one to three digits that do not start with a zero. `whole` counts the
+ * characters before the decimal mark. Returns all ones in the lanes at fault. */
+KERNEL_INLINE Words check_groups(Words groups, Words whole, Words adornments) {
+    Words leading = whole - 4 * groups;
+    Words misled = (leading - 1) | (3 - leading) | -(adornments & LEADING_ZERO);
+    return words_negative(misled & -groups);
+}
+
+/* Parses the lanes from `i`, and returns a bit for each that is a number. A fault is the top bit of
+ * any byte. */
+KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape, bool adorned) {
+    const uint64_t room = shape.words < MOST_NUMBER_WORDS ? 8 * shape.words : MOST_CHARACTERS;
+    Words outline = words_load(&tile->outlines[i]);
+    Words digits[MOST_NUMBER_WORDS];
+#pragma GCC unroll 16
+    for (size_t w = 0; w < shape.words; w++)
+        digits[w] =
+            (words_load(&tile->words[w][i]) ^ EVERY_BYTE('0')) & words_among_last(outline, w);
+    Words too_long = (room - outline) << 1;
+    Words no_digit =
+        words_equal(words_among_last(outline, 0), words_find(digits[0], shape.mark ^ '0'));
+    Words faults = too_long | no_digit;
+
+    Words places = close_gap(digits, shape.words, shape.mark);
+    if (adorned) {
+        Words adornments = words_load(&tile->adornments[i]);
+        if (shape.percentages)
+            faults |= (adornments & HAD_SYMBOL) - 1;
+        if (shape.mark)
+            faults |= check_groups(close_groups(digits, shape.words, shape.mark, places),
+                                   (outline & ~HAD_MINUS) - places, adornments);
+        words_store(&tile->outlines[i], outline | (adornments & HAD_MINUS));
+    }
+#pragma GCC unroll 16
+    for (size_t w = 0; w < shape.words; w++) {
+        faults |= not_digits(digits[w]);
+        words_store(&tile->words[w][i], digits[w]);
+    }
+    words_store(&tile->places[i], places);
+    return lanes_bits((LaneMask)words_equal(faults & EVERY_BYTE(0x80), (Words){0}));
+}
+
+/* Returns a bit for each field that is a number. Bare ones get a loop of their own. */
+KERNEL_INLINE uint64_t parse_fields(Fields fields, NumberShape shape, NumberTile *tile) {
+    gather_fields(fields, shape.words, tile);
+    uint64_t parsed = 0;
+    for (size_t i = 0; i < fields.count && shape.adorned; i += LANES)
+        parsed |= (uint64_t)parse_lanes(tile, i, shape, true) << i;
+    for (size_t i = 0; i < fields.count && !shape.adorned; i += LANES)
+        parsed |= (uint64_t)parse_lanes(tile, i, shape, false) << i;
+    return parsed;
+}
