@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _core, _dask
 from ._errors import Error
-from ._options import READING_OPTIONS, Settings, encode_path, is_given, settings_of
+from ._options import READING_OPTIONS, SPLIT_OPTIONS, Settings, encode_path, is_given, settings_of
 from ._tables import is_dask, is_path, open_table
 
 _OUTPUTS = ("save", "report", "plots", "output")
@@ -18,11 +18,15 @@ class Call:
     """One job's keywords, sorted into the library's settings and the files to write afterwards."""
 
     def __init__(self, job: str, options: Mapping[str, Any], allowed: Collection[str]) -> None:
-        """`allowed` are the keywords for tables and files that this job takes."""
+        """`allowed` are the keywords for splits and files that this job takes."""
         self.given = {name: value for name, value in options.items() if is_given(value)}
-        for name in _OWN_KEYWORDS:
-            if name in self.given and name not in allowed:
+        for name in self.given:
+            if name in SPLIT_OPTIONS and name not in allowed:
+                raise Error(f"{job} has no option {name}", "evaluate holds rows out")
+            if name in _OUTPUTS and name not in allowed:
                 raise Error(f"{job} has no option {name}")
+        if not isinstance(self.given.get("where", ""), str):
+            raise Error('where needs text such as "Sales > 0"', "or filter the table itself")
         if not isinstance(self.given.get("weights", ""), str):
             raise Error("weights needs the name of a column", "add the weights to the table")
         plain = {name: value for name, value in self.given.items() if name not in _OWN_KEYWORDS}

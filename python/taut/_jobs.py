@@ -10,7 +10,7 @@ from ._call import Call
 from ._columns import NATIVE_TYPES, Column, column_of
 from ._errors import Error, warn_of
 from ._model import Evaluation, Fit, Ranking
-from ._options import Options
+from ._options import SPLIT_OPTIONS, Options
 from ._result import Result
 from ._tables import as_matrix, check_same_index, count_rows, matrix_columns, named_cells
 
@@ -50,14 +50,14 @@ def evaluate(data: Any, formula: str, **options: Unpack[Options]) -> Evaluation:
     there is none, a random fifth. test_file takes any kind of table.
     """
     formula = _checked(formula)
-    call = Call("evaluate", options, ("save", "report", "plots", "output", "test_file"))
+    call = Call("evaluate", options, ("save", "report", "plots", "output", *SPLIT_OPTIONS))
     return _finish(call, Evaluation(_core.evaluate(call.open(data), formula, call.settings())))
 
 
 def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[Options]) -> Ranking:
     """Evaluates each formula under each loss, on the same rows and the same split."""
     texts = (formulas,) if isinstance(formulas, str) else tuple(map(_checked, formulas))
-    call = Call("compare", options, ("report", "plots", "test_file"))
+    call = Call("compare", options, ("report", "plots", *SPLIT_OPTIONS))
     return _finish(call, Ranking(_core.compare(call.open(data), texts, call.settings())))
 
 
@@ -84,7 +84,7 @@ def _features(table: Any, names: Sequence[str] | None) -> tuple[list[Column], in
         return matrix_columns(matrix, names), len(matrix)
     pairs = list(named)
     if names is not None and len(names) != len(pairs):
-        raise Error(f"X has {len(pairs)} columns, but needs {len(names)}")
+        raise Error(f"X has {len(pairs)} column(s), but needs {len(names)}")
     rows = count_rows("X", pairs[0][1] if pairs else table)
     for name, cells in pairs:
         count_rows(f'column "{name}"', cells, ("X", rows))

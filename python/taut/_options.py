@@ -62,6 +62,10 @@ class Options(TypedDict, total=False):
 
 
 READING_OPTIONS = ("delimiter", "decimal", "na", "date_format", "encoding", "skip", "no_header")
+SPLIT_OPTIONS = (
+    *("time", "group", "random", "last"),
+    *("test", "test_from", "test_file", "gap", "folds"),
+)
 
 
 def encode_path(path: FilePath) -> bytes:

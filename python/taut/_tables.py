@@ -72,9 +72,9 @@ def _open_pandas(frame: Any) -> "_core.SourceHandle":
     columns = [column_of(str(name), cells) for name, cells in frame.items()]
     # Dates in the index still order the rows, and a split that missed them would leak the future.
     index = frame.index
-    dated = is_instance(index, "pandas", "DatetimeIndex", "PeriodIndex")
-    if dated and index.name is not None and index.name not in frame.columns:
-        columns.insert(0, column_of(str(index.name), index))
+    name = "index" if index.name is None else index.name
+    if is_instance(index, "pandas", "DatetimeIndex", "PeriodIndex") and name not in frame.columns:
+        columns.insert(0, column_of(str(name), index))
     return _core.open_columns(tuple(columns), len(frame))
 
 
@@ -123,5 +123,5 @@ def matrix_columns(matrix: np.ndarray[Any, Any], names: Sequence[str] | None) ->
             return [Column(None, matrix)]
         names = [f"x{index + 1}" for index in range(width)]
     elif len(names) != width:
-        raise Error(f"X has {width} columns, but needs {len(names)}")
+        raise Error(f"X has {width} column(s), but needs {len(names)}")
     return [column_of(name, matrix[:, index]) for index, name in enumerate(names)]

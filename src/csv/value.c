@@ -1,6 +1,7 @@
 #include "csv/value.h"
 
 #include "table/label.h"
+#include "table/truth.h"
 
 enum { QUOTED_BYTES = 60 }; /* of a cell, in a message */
 
@@ -78,6 +79,11 @@ static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *i
     *is_number = true;
     if (is_missing(reader, text))
         return TAUT_OK;
+    ColumnType own_type = reader->csv->source.schema.columns[reader->want->column].type;
+    if (own_type == COLUMN_TEXT && truth_of_word(text) != NO_TRUTH) {
+        *value = dd(truth_of_word(text));
+        return TAUT_OK;
+    }
     char mark = 0;
     TRY(choose_mark(reader, text, &mark));
     *is_number = number_read(text, mark, value);

@@ -3,7 +3,7 @@
 static const Measure measures[] = {
     [LOSS_SQUARED] = {LOSS_SQUARED, "rmse", "RMSE", "typical error (RMSE)",
                       offsetof(taut_metrics, rmse)},
-    [LOSS_ABSOLUTE] = {LOSS_ABSOLUTE, "mae", "MAE", "mean error (MAE)",
+    [LOSS_ABSOLUTE] = {LOSS_ABSOLUTE, "mae", "MAE", "mean absolute error (MAE)",
                        offsetof(taut_metrics, mae)},
     [LOSS_QUANTILE] = {LOSS_QUANTILE, "check", "check loss", "mean check loss",
                        offsetof(taut_metrics, check)},

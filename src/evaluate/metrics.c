@@ -2,7 +2,15 @@
 
 #include "model/normal.h"
 
-static const taut_metrics UNDEFINED = {0, 0, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+static const taut_metrics UNDEFINED = {.mse = NAN,
+                                       .rmse = NAN,
+                                       .mae = NAN,
+                                       .check = NAN,
+                                       .r2 = NAN,
+                                       .skill = NAN,
+                                       .rmse_low = NAN,
+                                       .rmse_high = NAN,
+                                       .coverage = NAN};
 
 Scores scores_undefined(void) {
     return (Scores){UNDEFINED, UNDEFINED, UNDEFINED, NAN, {NAN, NAN}, {NAN, NAN}};

@@ -34,7 +34,8 @@ static taut_status run_score(Job *job, const taut_model *model, taut_result *res
     TRY(model_apply(job, model, (DesignSpec){.weights = weights, .by = job->options.by}));
     if (job->options.level == 0)
         job->settings.level = model->level;
-    /* An interval's width depends on a weight of the kind that the fit had. */
+    /* An interval's width depends on a weight of the kind that the fit had. Without
+     * that, the model is scored as one with no spare rows, which has no intervals. */
     Fit fit = model->fit;
     const char *fitted_weights = model->design->spec.weights;
     if (strcmp(weights ? weights : "", fitted_weights ? fitted_weights : "") != 0)

@@ -27,6 +27,8 @@ taut_status study_plan(Study *study, Job *job, DesignSpec spec) {
     TRY(split_choose(job, &study->split));
     spec.key = study->split.key;
     TRY(job_build_design(job, spec));
+    for (size_t f = 0; f < spec.formulas.count; f++)
+        TRY(terms_refuse_leak(&job->design->formulas[f].terms, job->error));
     TRY(split_cut(job, &study->split));
     study->refits =
         study->split.fold_count > 1 || (job->options.refit && !study->split.summary.leave_one_out);

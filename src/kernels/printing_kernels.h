@@ -108,18 +108,22 @@ KERNEL_INLINE void finish_spelling(const Spelling *spelling, Spelled *out) {
     Words middle = spelling->digits[1] | (Words)(spelling->last > 0) << 56;
     Words end =
         8 + words_sum_bytes(mark_significant(middle) + mark_significant(spelling->digits[2]));
-    const Words words[] = {
-        spelling->digits[0] | EVERY_BYTE('0'),
-        spelling->digits[1] | EVERY_BYTE('0'),
-        spelling->digits[2] | EVERY_BYTE('0'),
-        spelling->shape | SHAPE(start, lanes_to_words(start)) |
-            SHAPE(point, lanes_to_words(point)) | SHAPE(end, end),
+    enum { WORDS = sizeof *out / sizeof(uint64_t), AT_ONCE = WORDS < +LANES ? WORDS : LANES };
+    Lanes words[WORDS + LANES] = {
+        (Lanes)(spelling->digits[0] | EVERY_BYTE('0')),
+        (Lanes)(spelling->digits[1] | EVERY_BYTE('0')),
+        (Lanes)(spelling->digits[2] | EVERY_BYTE('0')),
+        (Lanes)(spelling->shape | SHAPE(start, lanes_to_words(start)) |
+                SHAPE(point, lanes_to_words(point)) | SHAPE(end, end)),
     };
+#pragma GCC unroll 2
+    for (size_t w = 0; w < WORDS; w += AT_ONCE) {
+        lanes_transpose(words + w);
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < LANES; lane++)
-        memcpy(&out[lane],
-               (uint64_t[]){words[0][lane], words[1][lane], words[2][lane], words[3][lane]},
-               sizeof *out);
+        for (size_t lane = 0; lane < LANES; lane++)
+            memcpy((char *)&out[lane] + w * sizeof(uint64_t), &words[w + lane],
+                   AT_ONCE * sizeof(uint64_t));
+    }
 }
 
 #undef SHAPE

@@ -139,7 +139,7 @@ def with_cell(value):
         (with_cell(1), list("abcde"), {}, '"y"'),
         (with_cell(1), np.ones(5), {"weights": [1, 1]}, "weights has 2 rows"),
         (with_cell(1), np.ones(5), {"weights": -np.ones(5)}, "negative"),
-        (with_cell(1), np.ones(5), {"names": ["a"]}, "X has 2 columns, but needs 1"),
+        (with_cell(1), np.ones(5), {"names": ["a"]}, "but needs 1"),
         (with_cell(1) * 1j, np.ones(5), {}, "complex128"),
         (np.ones((5, 2, 2)), np.ones(5), {}, r"shape \(5, 2, 2\)"),
         (np.ones((0, 2)), np.ones(0), {}, "no "),

@@ -178,7 +178,7 @@ def test_a_failed_job_damages_no_file(sales_path, tmp_path):
         (lambda table: taut.fit(table, FORMULA, weights=table.staff), "name of a column"),
         (lambda table: taut.fit(table, FORMULA, na=-99), "this table is in memory"),
         (lambda table: taut.fit(FORMULA, table), "the table comes first"),
-        (lambda table: taut.fit(table, FORMULA).predict(np.ones((2, 9))), "X has 9 columns"),
+        (lambda table: taut.fit(table, FORMULA).predict(np.ones((2, 9))), "X has 9 column"),
         (lambda table: taut.fit(table, FORMULA).save("/absent/m.json"), "/absent/m.json"),
         (lambda _: taut.fit("/absent.csv", FORMULA), "/absent.csv"),
         (lambda _: taut.load(__file__), "test_results.py"),

@@ -1,0 +1,53 @@
+"""One table gives the same answers as a data frame and as the file that it is saved to."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import taut
+
+SPELLINGS = [("False", "True"), ("FALSE", "TRUE"), ("false", "true")]
+
+
+def saved(frame, words, path):
+    frame.assign(open=frame.open.map(dict(zip((False, True), words, strict=True)))).to_csv(
+        path, index=False
+    )
+    return path
+
+
+@pytest.fixture
+def shops(sales):
+    sales["open"] = sales.staff > 2
+    return sales
+
+
+@pytest.mark.parametrize("words", SPELLINGS)
+@pytest.mark.parametrize("formula", ["sales ~ heat * open", "sales ~ heat + factor(open)"])
+def test_a_model_of_booleans_predicts_from_their_words(shops, tmp_path, words, formula):
+    model = taut.fit(shops, formula)
+    from_file = model.predict(saved(shops, words, tmp_path / "shops.csv"))
+    np.testing.assert_allclose(from_file, model.predict(shops), rtol=1e-12, equal_nan=False)
+
+
+def test_a_word_among_numbers_is_still_an_error(tmp_path):
+    (tmp_path / "d.csv").write_text("x,y\n" + "1,2\n3,5\n" * 20 + "true,4\n")
+    with pytest.raises(taut.Error, match='this cell is "true"'):
+        taut.fit(tmp_path / "d.csv", "y ~ x")
+
+
+def test_dates_in_an_unnamed_index_order_the_split(sales):
+    indexed = sales.set_index("date").rename_axis(None)
+    result = taut.evaluate(indexed, "sales ~ heat")
+    assert result.to_dict()["split"]["column"] == "index"
+    assert result.test == taut.evaluate(sales, "sales ~ heat", time="date").test
+
+
+def test_a_fit_refuses_to_look_as_if_it_held_rows_out(sales):
+    with pytest.raises(taut.Error, match="fit has no option time"):
+        taut.fit(sales, "sales ~ heat", time="date", test=0.2)
+
+
+def test_a_mask_is_no_condition(sales):
+    with pytest.raises(taut.Error, match="where needs text"):
+        taut.fit(sales, "sales ~ heat", where=pd.Series(sales.heat > 3))
