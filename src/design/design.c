@@ -180,6 +180,7 @@ static taut_status bind_terms(Binder *binder, const Formula *formulas, const boo
             TRY(choose_dot(binder, reserved, notes));
         TRY(formula_expand(binder->arena, &formulas[f], dot->items, dot->count,
                            &design->formulas[f].terms, binder->error));
+        terms_note_idle_removal(&design->formulas[f].terms, notes);
         TRY(bind_formula(binder, f));
     }
     return TAUT_OK;

@@ -1,7 +1,7 @@
 /* Expressions compiled to a list of steps, each of which computes a whole column of a batch. */
 #pragma once
 
-#include "formula/expression.h"
+#include "design/calendar.h"
 #include "table/source.h"
 
 /* The step that computes a column. Equal expressions share one. */
@@ -47,6 +47,11 @@ taut_status program_init(Program *program, Arena *arena, const Schema *schema, t
 size_t program_want(Program *program, size_t column, ColumnForm form);
 taut_status program_add(Program *program, Step step, Slot *slot, taut_error *error);
 
+/* A number column's values, or a date column's seconds. */
+taut_status program_load(Program *program, size_t column, Slot *slot, taut_error *error);
+
+/* ---- compile.c ------------------------------------------------------------------------------ */
+
 /* A number for each row. Dates count days. */
 taut_status program_compile(Program *program, const Expression *expression, Slot *slot,
                             taut_error *error);
@@ -54,16 +59,3 @@ taut_status program_compile(Program *program, const Expression *expression, Slot
 /* The same for a number that is to be compared, or made a level. */
 taut_status program_compile_exactly(Program *program, const Expression *expression, Slot *slot,
                                     taut_error *error);
-
-/* A number column's values, or a date column's seconds. */
-taut_status program_load(Program *program, size_t column, Slot *slot, taut_error *error);
-
-/* The levels of month(), weekday() or hour(), whose values count from `first`. */
-typedef struct {
-    const char *const *labels;
-    size_t count;
-    int first;
-} Calendar;
-
-/* NULL for any other operation. */
-const Calendar *calendar_of(Operation operation);

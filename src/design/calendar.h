@@ -1,0 +1,22 @@
+/* The parts of a date that formulas can ask for. */
+#pragma once
+
+#include "formula/expression.h"
+
+/* The levels of month(), weekday() or hour(), whose values count from `first`. */
+typedef struct {
+    const char *const *labels;
+    size_t count;
+    int first;
+} Calendar;
+
+/* NULL for any other operation. */
+const Calendar *calendar_of(Operation operation);
+
+/* The value of the level called `label`. */
+taut_status calendar_value(const Calendar *calendar, const char *label, Dd *value,
+                           taut_error *error);
+
+static inline bool is_date_part(Operation operation) {
+    return operation == OP_YEAR || calendar_of(operation);
+}
