@@ -103,7 +103,27 @@ static taut_status add_entry(const Job *job, const Fit *fit, size_t block, Frame
     return TAUT_OK;
 }
 
-/* The coordinates are the columns that are not aliased, the dense ones first. */
+static size_t count_columns(const Fit *fit, int32_t block) {
+    const BlockColumns *cells = &fit->plane.layout.blocks[block];
+    size_t count = 0;
+    for (size_t cell = 0; cells->columns && cell < cells->cell_count; cell++)
+        count += cells->columns[cell] >= 0 && !fit->squares.aliased[cells->columns[cell]];
+    return count;
+}
+
+/* The factor with the most columns, or NO_INDEX. */
+static int32_t choose_absorbed(const Job *job, const Fit *fit, size_t *level_count) {
+    int32_t absorbed = NO_INDEX;
+    for (int32_t b = 0; (size_t)b < fit->plane.layout.block_count; b++) {
+        if (job->design->blocks[b].value == NO_INDEX && count_columns(fit, b) > *level_count) {
+            *level_count = count_columns(fit, b);
+            absorbed = b;
+        }
+    }
+    return absorbed;
+}
+
+/* The coordinates are the columns that are not aliased: the dense ones first, the absorbed last. */
 static taut_status use_columns(const Job *job, const Fit *fit, Frame *frame, Dd *start) {
     const Layout *layout = &fit->plane.layout;
     size_t count = 0;
@@ -115,15 +135,17 @@ static taut_status use_columns(const Job *job, const Fit *fit, Frame *frame, Dd 
         frame->columns[count++] = j;
     }
     frame->shape.dense_count = count;
+    int32_t absorbed = choose_absorbed(job, fit, &frame->shape.level_count);
+    size_t next_level = shared_count(frame->shape);
     for (size_t j = 0; j < layout->count; j++)
         if (!fit->squares.aliased[j] && layout->origins[j].block != DENSE_BLOCK)
-            frame->columns[count++] = j;
-    for (size_t j = 0; j < count; j++)
+            frame->columns[layout->origins[j].block == absorbed ? next_level++ : count++] = j;
+    for (size_t j = 0; j < frame->shape.dimension; j++)
         start[j] = frame->base.coefficients[frame->columns[j]];
     for (size_t b = 0; b < layout->block_count; b++)
-        if (layout->blocks[b].columns)
+        if (layout->blocks[b].columns && (int32_t)b != absorbed)
             TRY(add_entry(job, fit, b, frame));
-    return TAUT_OK;
+    return absorbed == NO_INDEX ? TAUT_OK : add_entry(job, fit, (size_t)absorbed, frame);
 }
 
 /* The coordinates are orthonormal, so their leverages are the true ones. */
@@ -203,24 +225,37 @@ taut_status frame_to_plane(const Job *job, const Frame *frame, const Dd *coeffic
     return TAUT_OK;
 }
 
-taut_status frame_to_covariance(const Job *job, const Frame *frame, const Matrix *in_frame,
-                                Matrix *covariance) {
-    size_t count = frame->base.layout.count;
-    size_t dimension = frame->shape.dimension;
+/* A matrix with a row for each coordinate becomes one with a row for each column of the layout. */
+static taut_status rows_to_layout(const Frame *frame, const Matrix *in_frame, Matrix *rows,
+                                  Arena *arena, taut_error *error) {
     bool whitened = frame->whitener.high != NULL;
-    TRY(matrix_new(job->arena, count, count, whitened, covariance, job->error));
-    Matrix copy = *covariance;
+    TRY(matrix_new(arena, frame->base.layout.count, in_frame->columns, whitened, rows, error));
+    Matrix turned = {0};
     if (whitened)
-        TRY(matrix_new(job->arena, dimension, dimension, true, &copy, job->error));
-    for (size_t j = 0; j < dimension; j++)
-        for (size_t k = 0; k < dimension; k++)
-            matrix_set(&copy, whitened ? j : frame->columns[j], whitened ? k : frame->columns[k],
-                       matrix_get(in_frame, j, k));
-    if (!whitened)
-        return TAUT_OK;
-    Matrix half;
-    TRY(matrix_new(job->arena, count, dimension, true, &half, job->error));
-    matrix_add_cross(&half, &frame->whitener, &copy, 0);
-    matrix_add_cross(covariance, &half, &frame->whitener, 0);
+        TRY(matrix_new(arena, in_frame->columns, in_frame->rows, true, &turned, error));
+    for (size_t j = 0; j < in_frame->rows; j++)
+        for (size_t k = 0; k < in_frame->columns; k++)
+            if (whitened)
+                matrix_set(&turned, k, j, matrix_get(in_frame, j, k));
+            else
+                matrix_set(rows, frame->columns[j], k, matrix_get(in_frame, j, k));
+    if (whitened)
+        matrix_add_cross(rows, &frame->whitener, &turned, 0);
+    return TAUT_OK;
+}
+
+taut_status frame_to_covariance(const Job *job, const Frame *frame, const Factored *in_frame,
+                                Matrix *covariance, Arena *scratch) {
+    Matrix left;
+    Matrix right;
+    TRY(rows_to_layout(frame, &in_frame->left, &left, scratch, job->error));
+    TRY(rows_to_layout(frame, &in_frame->right, &right, scratch, job->error));
+    TRY(matrix_new(job->arena, left.rows, left.rows, left.low != NULL, covariance, job->error));
+    for (size_t j = shared_count(frame->shape); in_frame->diagonal && j < frame->shape.dimension;
+         j++)
+        matrix_set(covariance, frame->columns[j], frame->columns[j], dd(in_frame->diagonal[j]));
+    matrix_add_cross(covariance, &left, &right, CROSS_LOWER);
+    matrix_add_cross(covariance, &right, &left, CROSS_LOWER);
+    matrix_mirror(covariance);
     return TAUT_OK;
 }

@@ -7,7 +7,6 @@
 #include "model/quantile_search.h"
 #include "numeric/distributions.h"
 #include "pass/quantile_density.h"
-#include "solve/symmetric.h"
 
 enum { BOOTSTRAP_FITS = 200 };
 
@@ -17,7 +16,8 @@ typedef struct {
     const Frame *frame;
     size_t dimension;
     Arena *arena;
-    Matrix covariance;   /* in the frame */
+    Factored covariance; /* in the frame, and to be multiplied by `variance` */
+    double variance;
     const char *failure; /* why there is none */
 } Inference;
 
@@ -73,7 +73,8 @@ static taut_status sum_densities(Inference *inference, const Dd *lower, const Dd
     Pass pass = {&quantile_density_pass, &request, NULL};
     Scan scan = {.design = job->design,
                  .precise = request.frame.precise,
-                 .state_bytes = 2 * dimension * dimension * sizeof(double),
+                 .state_bytes =
+                     2 * dimension * (shared_count(request.frame.shape) + 1) * sizeof(double),
                  .passes = &pass,
                  .pass_count = 1};
     if (apart)
@@ -84,9 +85,6 @@ static taut_status sum_densities(Inference *inference, const Dd *lower, const Dd
 
 /* Hendricks and Koenker's sandwich, which quantreg calls nid. */
 static taut_status sandwich(Inference *inference) {
-    Arena *arena = inference->arena;
-    taut_error *error = inference->job->error;
-    size_t dimension = inference->dimension;
     double quantile = inference->fit->loss.quantile;
     double width = bandwidth(quantile, inference->fit->row_count);
     Search *refits = NULL;
@@ -100,25 +98,16 @@ static taut_status sandwich(Inference *inference) {
     Density *density = NULL;
     TRY(sum_densities(inference, refits[0].request.plane.exact, refits[1].request.plane.exact,
                       &density));
-    LeastSquares bread = {.rank = 0};
+    bool singular = true;
     if (density)
-        TRY(solve_symmetric(arena, &density->bread, NULL, &bread, error));
-    if (!density || bread.rank < dimension) {
+        TRY(bordered_sandwich(inference->arena, &density->bread, &density->meat,
+                              &inference->covariance, &singular, inference->job->error));
+    if (singular)
         inference->failure =
             "they come from the gap between the fits at two neighbouring quantiles, and here that "
             "gap is 0, as happens with ties, few rows or a rare level. --se bootstrap does not "
             "need it";
-        return TAUT_OK;
-    }
-    Matrix half;
-    TRY(matrix_new(arena, dimension, dimension, false, &half, error));
-    matrix_mirror(&density->meat);
-    matrix_add_cross(&half, &bread.inverse, &density->meat, 0);
-    double scale = quantile * (1 - quantile) / (4 * width * width);
-    for (size_t j = 0; j < dimension; j++)
-        for (size_t k = 0; k < dimension; k++)
-            matrix_row(&half, j).high[k] *= scale;
-    matrix_add_cross(&inference->covariance, &half, &bread.inverse, 0);
+    inference->variance = quantile * (1 - quantile) / (4 * width * width);
     return TAUT_OK;
 }
 
@@ -141,9 +130,10 @@ static taut_status bootstrap(Inference *inference) {
             mean += row[r] / BOOTSTRAP_FITS;
         }
         for (size_t r = 0; r < BOOTSTRAP_FITS; r++)
-            row[r] = (row[r] - mean) / sqrt(BOOTSTRAP_FITS - 1);
+            row[r] = row[r] - mean;
     }
-    matrix_add_cross(&inference->covariance, &deviations, &deviations, 0);
+    inference->covariance = (Factored){deviations, deviations, NULL};
+    inference->variance = 0.5 / (BOOTSTRAP_FITS - 1);
     return TAUT_OK;
 }
 
@@ -151,7 +141,6 @@ static taut_status add_std_errors(Job *job, Fit *fit, Arena *scratch) {
     const Frame *frame = &fit->optimum->frame;
     size_t dimension = frame->shape.dimension;
     Inference inference = {job, fit, frame, dimension, scratch, .failure = NULL};
-    TRY(matrix_new(scratch, dimension, dimension, false, &inference.covariance, job->error));
     if (fit->certificate.on == fit->row_count)
         inference.failure = "the fit passes through every row and says nothing about its own error";
     else
@@ -161,9 +150,9 @@ static taut_status add_std_errors(Job *job, Fit *fit, Arena *scratch) {
                   inference.failure);
         return TAUT_OK;
     }
-    fit->variance = 1;
+    fit->variance = inference.variance;
     fit->test_degrees = (double)fit->df_residual;
-    return frame_to_covariance(job, frame, &inference.covariance, &fit->covariance);
+    return frame_to_covariance(job, frame, &inference.covariance, &fit->covariance, scratch);
 }
 
 taut_status quantile_infer(Job *job, Fit *fit) {

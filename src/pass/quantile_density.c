@@ -7,10 +7,11 @@ typedef struct DensityStage {
 } DensityStage;
 
 static taut_status density_start(const PassContext *context, void *state) {
-    size_t dimension = ((const DensityRequest *)context->request)->frame.shape.dimension;
+    PointShape shape = ((const DensityRequest *)context->request)->frame.shape;
     Density *density = state;
-    TRY(matrix_new(context->arena, dimension, dimension, false, &density->bread, context->error));
-    return matrix_new(context->arena, dimension, dimension, false, &density->meat, context->error);
+    size_t shared = shared_count(shape);
+    TRY(bordered_new(context->arena, shared, shape.level_count, &density->bread, context->error));
+    return bordered_new(context->arena, shared, shape.level_count, &density->meat, context->error);
 }
 
 static taut_status make_stage(const PassContext *context, Density *density) {

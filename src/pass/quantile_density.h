@@ -11,10 +11,9 @@ typedef struct {
     double *noise; /* the error in each of those */
 } DensityRequest;
 
-/* Lower triangles. */
 typedef struct {
-    Matrix bread; /* the sum of weight / gap * x x', over the rows where the gap is positive */
-    Matrix meat;  /* the sum of weight^2 * x x' */
+    Bordered bread; /* the sum of weight / gap * x x', over the rows where the gap is positive */
+    Bordered meat;  /* the sum of weight^2 * x x' */
     struct DensityStage *stage;
 } Density;
 

@@ -55,6 +55,23 @@ taut_status points_append(Points *points, const Points *from, const uint32_t *ro
     return TAUT_OK;
 }
 
+taut_status points_append_zeros(Points *points, size_t count, Arena *arena, taut_error *error) {
+    TRY(points_reserve(points, points->count + count, arena, error));
+    for (size_t j = 0; j < points_width(points->shape); j++)
+        memset(points->numbers + j * points->capacity + points->count, 0, count * sizeof(double));
+    for (size_t e = 0; e < points->shape.entry_count; e++)
+        memset(points->indexes + e * points->capacity + points->count, 0, count * sizeof(int32_t));
+    points->count += count;
+    return TAUT_OK;
+}
+
+void points_set_coordinates(const Points *points, size_t to, const Points *from, size_t row) {
+    for (size_t j = 0; j < points->shape.dense_count + points->shape.entry_count; j++)
+        points->numbers[j * points->capacity + to] = from->columns[j][row];
+    for (size_t e = 0; e < points->shape.entry_count; e++)
+        points->indexes[e * points->capacity + to] = from->slots[e][row];
+}
+
 void points_transfer(Wire *wire, Points *points) {
     WIRE(wire, points->shape);
     size_t count = points->count;
@@ -80,6 +97,8 @@ static const double *entry_values(const Points *points, size_t entry) {
 }
 
 void points_apply(const Points *points, const double *coefficients, double *values, double *sizes) {
+    if (points->count == 0)
+        return;
     kernels()->quantile->apply(dense_panel(points), coefficients, values, sizes);
     for (size_t e = 0; e < points->shape.entry_count; e++) {
         const double *entries = entry_values(points, e);
@@ -94,6 +113,8 @@ void points_apply(const Points *points, const double *coefficients, double *valu
 }
 
 static void project(const Points *points, const double *pulls, bool magnitudes, double *sums) {
+    if (points->count == 0)
+        return;
     kernels()->quantile->project(dense_panel(points), pulls, magnitudes, sums);
     for (size_t e = 0; e < points->shape.entry_count; e++) {
         const double *entries = entry_values(points, e);
@@ -118,16 +139,10 @@ void points_add_row(const Points *points, size_t row, double factor, double *sum
         sums[points->slots[e][row]] += factor * entry_values(points, e)[row];
 }
 
-/* The coordinate that a point's value in one of the columns belongs to. */
-static size_t coordinate_of(const Points *points, size_t column, size_t row) {
-    size_t dense_count = points->shape.dense_count;
-    return column < dense_count ? column : (size_t)points->slots[column - dense_count][row];
-}
-
 double points_row_value(const Points *points, size_t row, const double *coefficients) {
     double value = 0;
     for (size_t j = 0; j < points->shape.dense_count + points->shape.entry_count; j++)
-        value += points->columns[j][row] * coefficients[coordinate_of(points, j, row)];
+        value += points->columns[j][row] * coefficients[points_coordinate(points, j, row)];
     return value;
 }
 
@@ -135,13 +150,14 @@ Dd points_exact_residual(const Points *points, size_t row, const Dd *coefficient
     Dd residual = dd(points_field(points, POINT_TARGET)[row]);
     for (size_t j = 0; j < points->shape.dense_count + points->shape.entry_count; j++)
         residual = dd_add_product(residual, dd(-points->columns[j][row]),
-                                  coefficients[coordinate_of(points, j, row)]);
+                                  coefficients[points_coordinate(points, j, row)]);
     return residual;
 }
 
 /* An entry's slot comes after every dense coordinate. */
 static void add_entry_products(const Points *points, size_t row, double weight,
-                               const Matrix *sums) {
+                               const Bordered *sums) {
+    size_t shared = shared_count(points->shape);
     for (size_t e = 0; e < points->shape.entry_count; e++) {
         double factor = weight * entry_values(points, e)[row];
         int32_t slot = points->slots[e][row];
@@ -152,12 +168,13 @@ static void add_entry_products(const Points *points, size_t row, double weight,
             line[j] += factor * points->columns[j][row];
         for (size_t f = 0; f < points->shape.entry_count; f++)
             if (points->slots[f][row] <= slot)
-                line[points->slots[f][row]] += factor * entry_values(points, f)[row];
+                line[size_min((size_t)points->slots[f][row], shared)] +=
+                    factor * entry_values(points, f)[row];
     }
 }
 
 void points_add_products(const Points *points, const uint32_t *rows, const double *weights,
-                         size_t count, const Matrix *scratch, const Matrix *sums) {
+                         size_t count, const Matrix *scratch, const Bordered *sums) {
     enum { RUN = 256 };
     size_t dense_count = points->shape.dense_count;
     Matrix dense = matrix_part(sums, 0, 0, dense_count, dense_count);

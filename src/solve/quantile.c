@@ -15,6 +15,7 @@
 #include "kernels/kernels.h"
 #include "solve/quantile_newton.h"
 #include "solve/quantile_simplex.h"
+#include "solve/quantile_vertex.h"
 
 /* A residual that is this small beside its terms is rounding error. */
 static const double ON_PLANE = 0x1p-44;
@@ -118,7 +119,8 @@ static taut_status allocate(Solver *solver) {
         masses[j] += solver->problem->masses ? solver->problem->masses[j] : 0;
         masses[j] = masses[j] > 0 ? masses[j] : 1;
     }
-    return basis_new(arena, solver->dimension, masses, &solver->basis, solver->error);
+    TRY(level_index_new(arena, solver->points, &solver->simplex.levels, solver->error));
+    return basis_new(arena, &solver->band, masses, &solver->basis, solver->error);
 }
 
 /* Adds `size` times each point's offset to its residual; or to those of 0 only, if `only_ties`. */
@@ -196,6 +198,9 @@ static taut_status choose_band(Solver *solver) {
             .ranked = solver->ranked,
         };
         TRY(newton_approach(&newton, solver->arena, solver->error));
+        /* A level whose own optimum is in the band cannot run away from it. */
+        level_index_fill(&solver->simplex.levels, solver->points);
+        levels_centre(solver->problem, &solver->simplex.levels, solver->perturbed, solver->ranked);
     }
     for (size_t i = 0; i < count; i++)
         solver->distances[i] = fabs(solver->perturbed[i]) * sharpness[i];
@@ -242,16 +247,16 @@ static taut_status follow_ray(Solver *solver) {
  * to be singular. */
 static bool move_to_vertex(Solver *solver) {
     Basis *basis = &solver->basis;
-    if (!basis_fit_tilt(basis, &solver->band, solver->plane->tilt)) {
-        basis_rebuild(basis, &solver->band);
+    if (!vertex_fit_tilt(basis, solver->plane->tilt)) {
+        basis_rebuild(basis);
         if (basis->vacancies)
             return false;
-        basis_fit_tilt(basis, &solver->band, solver->plane->tilt);
+        vertex_fit_tilt(basis, solver->plane->tilt);
     }
     for (size_t k = 0; k < solver->dimension; k++)
         solver->settled[k] =
             solver->plane->is_vertex && solver->residuals[solver->origins[basis->members[k]]] == 0;
-    basis_fit_plane(basis, &solver->band, solver->settled, solver->plane);
+    vertex_fit_plane(basis, solver->settled, solver->plane);
     quantile_residuals(solver->problem, solver->plane, solver->residuals, solver->scratch);
 
     double least = INFINITY;
@@ -278,7 +283,7 @@ static bool is_balanced(Solver *solver) {
         solver->scratch[row] = 0;
     }
     sum_pulls(solver, solver->scratch);
-    balanced &= basis_balance(basis, &solver->band);
+    balanced &= basis_balance(basis);
 
     QuantileSolution *solution = solver->solution;
     solution->strict = true;
@@ -314,7 +319,7 @@ static taut_status run_round(Solver *solver) {
     size_t crossed = 0;
     TRY(admit_marked(solver, &crossed));
     if (crossed == 0 && solver->simplex.pivots == pivots_before)
-        basis_rebuild(&solver->basis, &solver->band);
+        basis_rebuild(&solver->basis);
     return TAUT_OK;
 }
 

@@ -6,75 +6,171 @@
  * points that an edge does not move out of its line search. */
 static const double CANCELLED = 0x1p-42;
 
+static double unless_cancelled(double sum, double size) {
+    return fabs(sum) > CANCELLED * size ? sum : 0;
+}
+
 static double *inverse_row(const Basis *basis, size_t coordinate) {
     return matrix_row(&basis->inverse, coordinate).high;
 }
 
-static void clear(const Basis *basis, double *vector) {
-    memset(vector, 0, basis->dimension * sizeof *vector);
+static void clear(double *vector, size_t length) {
+    memset(vector, 0, length * sizeof *vector);
 }
 
-static void vacate(Basis *basis) {
-    basis->vacancies = basis->dimension;
-    for (size_t k = 0; k < basis->dimension; k++) {
+static size_t level_at(const Basis *basis, size_t place) {
+    size_t member = basis->members[place];
+    return member == VACANT ? NO_LEVEL : points_level(basis->points, member);
+}
+
+static void vacate_shared_places(Basis *basis) {
+    for (size_t k = 0; k < basis->shared; k++) {
+        basis->vacancies += basis->members[k] != VACANT;
         basis->members[k] = VACANT;
-        clear(basis, inverse_row(basis, k));
+        clear(inverse_row(basis, k), basis->shared);
         inverse_row(basis, k)[k] = 1;
     }
 }
 
-taut_status basis_new(Arena *arena, size_t dimension, const double *masses, Basis *basis,
+taut_status basis_new(Arena *arena, const Points *points, const double *masses, Basis *basis,
                       taut_error *error) {
-    *basis = (Basis){.dimension = dimension, .masses = masses};
-    TRY(matrix_new(arena, dimension, dimension, false, &basis->inverse, error));
-    double **vectors[] = {&basis->gradient, &basis->gains, &basis->squares, &basis->edge,
-                          &basis->row,      &basis->line,  &basis->sizes};
+    PointShape shape = points->shape;
+    size_t shared = shared_count(shape);
+    *basis = (Basis){
+        .points = points,
+        .dimension = shape.dimension,
+        .shared = shared,
+        .members = NEW_RAW(arena, size_t, shape.dimension),
+        .vacancies = shape.dimension,
+        .keys.shape = {shared, shape.dense_count, shape.entry_count - (shape.level_count > 0), 0},
+        .companions = NEW_RAW(arena, size_t, shape.level_count),
+        .masses = masses,
+        .lines = NEW_RAW(arena, const double *, shared),
+        .former = NEW_RAW(arena, size_t, shared),
+    };
+    TRY(matrix_new(arena, shared, shared, false, &basis->inverse, error));
+    TRY(points_append_zeros(&basis->keys, shape.level_count, arena, error));
+    double **vectors[] = {
+        &basis->gradient, &basis->gains, &basis->squares,         &basis->edge,         &basis->row,
+        &basis->line,     &basis->sizes, &basis->shared_gradient, &basis->shared_masses};
     for (size_t v = 0; v < COUNT_OF(vectors); v++)
-        *vectors[v] = NEW(arena, double, basis->inverse.stride);
-    basis->members = NEW(arena, size_t, dimension);
-    basis->former = NEW(arena, size_t, dimension);
-    basis->lines = NEW(arena, const double *, dimension);
+        *vectors[v] = NEW(arena, double, size_max(shape.dimension, basis->inverse.stride));
     TRY(arena_check(arena, error));
-    vacate(basis);
+    for (size_t k = 0; k < shape.dimension; k++)
+        basis->members[k] = VACANT;
+    vacate_shared_places(basis);
     return TAUT_OK;
 }
 
+/* ---- Between all coordinates and the shared ones -------------------------------------------- */
+
+/* What is left of a sum of pull * x in the shared coordinates, once the keys cancel its levels. */
+static void reduce(const Basis *basis, const double *sum, double *rest) {
+    clear(rest, basis->shared);
+    points_project(&basis->keys, sum + basis->shared, rest);
+    for (size_t j = 0; j < basis->shared; j++)
+        rest[j] = sum[j] - rest[j];
+}
+
+/* Given the shared places' parts in such a sum, each key's is what its companions leave. */
+static void add_key_parts(const Basis *basis, const double *sum, double *parts) {
+    memcpy(parts + basis->shared, sum + basis->shared, basis->keys.count * sizeof *parts);
+    for (size_t k = 0; k < basis->shared; k++)
+        if (level_at(basis, k) != NO_LEVEL)
+            parts[basis->shared + level_at(basis, k)] -= parts[k];
+}
+
 void basis_take_edge(Basis *basis, size_t place) {
-    for (size_t j = 0; j < basis->dimension; j++)
+    for (size_t j = 0; j < basis->shared; j++)
         basis->edge[j] = inverse_row(basis, j)[place];
+    double *effects = basis->edge + basis->shared;
+    points_apply(&basis->keys, basis->edge, effects, basis->sizes);
+    for (size_t level = 0; level < basis->keys.count; level++)
+        effects[level] = unless_cancelled(-effects[level], basis->sizes[level]);
 }
 
-/* line = row * inverse: `row` as a combination of the members. It spoils `row`. */
-static void express_row(Basis *basis) {
-    Panel panel = {basis->lines, 0, basis->dimension};
-    for (size_t j = 0; j < basis->dimension; j++) {
-        basis->lines[panel.width] = inverse_row(basis, j);
-        basis->row[panel.width] = basis->row[j];
-        panel.width += basis->row[j] != 0;
+void basis_solve(Basis *basis, double *rises, double *move) {
+    size_t shared = basis->shared;
+    for (size_t k = 0; k < shared; k++) {
+        rises[k] -= level_at(basis, k) == NO_LEVEL ? 0 : rises[shared + level_at(basis, k)];
+        basis->lines[k] = inverse_row(basis, k);
     }
-    kernels()->quantile->apply(panel, basis->row, basis->line, basis->sizes);
+    clear(move, shared);
+    kernels()->quantile->project((Panel){basis->lines, shared, shared}, rises, false, move);
+    points_apply(&basis->keys, move, move + shared, NULL);
+    for (size_t j = shared; j < basis->dimension; j++)
+        move[j] = rises[j] - move[j];
 }
 
-static void express_point(Basis *basis, const Points *points, size_t row) {
-    clear(basis, basis->row);
-    points_add_row(points, row, 1, basis->row);
-    express_row(basis);
+/* line = row * inverse: a reduced `row` as a combination of the members. It spoils `row`. */
+static void express(Basis *basis, double *row) {
+    Panel panel = {basis->lines, 0, basis->shared};
+    for (size_t j = 0; j < basis->shared; j++) {
+        basis->lines[panel.width] = inverse_row(basis, j);
+        row[panel.width] = row[j];
+        panel.width += row[j] != 0;
+    }
+    kernels()->quantile->apply(panel, row, basis->line, basis->sizes);
 }
 
+static void express_point(Basis *basis, size_t row) {
+    clear(basis->row, basis->dimension);
+    points_add_row(basis->points, row, 1, basis->row);
+    size_t level = points_level(basis->points, row);
+    if (level != NO_LEVEL)
+        points_add_row(&basis->keys, level, -1, basis->row);
+    express(basis, basis->row);
+}
+
+/* ---- Changing the basis --------------------------------------------------------------------- */
+
+static void price_keys(Basis *basis) {
+    add_key_parts(basis, basis->gradient, basis->gains);
+    double *lengths = basis->squares + basis->shared;
+    for (size_t level = 0; level < basis->keys.count; level++) {
+        lengths[level] = basis->masses[basis->shared + level];
+        basis->companions[level] = VACANT;
+    }
+    for (size_t k = 0; k < basis->shared; k++) {
+        if (level_at(basis, k) != NO_LEVEL) {
+            lengths[level_at(basis, k)] += sqrt(basis->squares[k]);
+            basis->companions[level_at(basis, k)] = k;
+        }
+    }
+    for (size_t level = 0; level < basis->keys.count; level++)
+        lengths[level] *= lengths[level];
+}
+
+/* Row j of the inverse loses factors[j] * line. The same sweep prices the new edges. */
 static void update_inverse(Basis *basis, const double *factors) {
+    clear(basis->line + basis->shared, basis->inverse.stride - basis->shared);
+    reduce(basis, basis->gradient, basis->shared_gradient);
+    memcpy(basis->shared_masses, basis->masses, basis->shared * sizeof(double));
+    points_add_masses(&basis->keys, basis->masses + basis->shared, basis->shared_masses);
     RankOneUpdate update = {
         .matrix = basis->inverse.high,
-        .size = basis->dimension,
+        .size = basis->shared,
         .stride = basis->inverse.stride,
         .factors = factors,
         .line = basis->line,
         .cancelled = CANCELLED,
-        .gradient = basis->gradient,
-        .masses = basis->masses,
+        .gradient = basis->shared_gradient,
+        .masses = basis->shared_masses,
         .products = basis->gains,
         .squares = basis->squares,
     };
     kernels()->quantile->update(&update);
+    price_keys(basis);
+}
+
+void basis_price(Basis *basis) {
+    clear(basis->line, basis->shared);
+    update_inverse(basis, basis->line);
+}
+
+static void seat(Basis *basis, size_t place, size_t row) {
+    basis->vacancies -= basis->members[place] == VACANT;
+    basis->members[place] = row;
 }
 
 /* With a = the point's `line`, edge k loses a[k] / a[place] times the old edge, and the old edge is
@@ -82,55 +178,55 @@ static void update_inverse(Basis *basis, const double *factors) {
 static void pivot_on_line(Basis *basis, size_t place, size_t row) {
     double *line = basis->line;
     double scale = 1 / line[place];
-    for (size_t k = 0; k < basis->dimension; k++) {
-        line[k] = fabs(line[k]) > CANCELLED * basis->sizes[k] ? line[k] * scale : 0;
+    for (size_t k = 0; k < basis->shared; k++) {
+        line[k] = scale * unless_cancelled(line[k], basis->sizes[k]);
         inverse_row(basis, k)[place] = 0;
     }
     line[place] = -scale;
+    seat(basis, place, row);
     update_inverse(basis, basis->edge);
-    basis->vacancies -= basis->members[place] == VACANT;
-    basis->members[place] = row;
 }
 
-void basis_exchange(Basis *basis, size_t place, const Points *points, size_t row) {
-    express_point(basis, points, row);
+void basis_exchange(Basis *basis, size_t place, size_t row) {
+    express_point(basis, row);
     pivot_on_line(basis, place, row);
 }
 
-void basis_price(Basis *basis) {
-    clear(basis, basis->row);
-    clear(basis, basis->line);
-    update_inverse(basis, basis->row);
+void basis_set_key(Basis *basis, size_t level, size_t row) {
+    seat(basis, basis->shared + level, row);
+    points_set_coordinates(&basis->keys, level, basis->points, row);
 }
 
-/* row = the gradient, less what the members' pulls cancel. */
-static void find_imbalance(Basis *basis, const Points *points) {
-    memcpy(basis->row, basis->gradient, basis->dimension * sizeof *basis->row);
-    for (size_t k = 0; k < basis->dimension; k++)
-        points_add_row(points, basis->members[k], -basis->gains[k], basis->row);
-}
-
-bool basis_balance(Basis *basis, const Points *points) {
-    basis_price(basis);
-    find_imbalance(basis, points);
-    express_row(basis);
-    for (size_t k = 0; k < basis->dimension; k++)
-        basis->gains[k] += basis->line[k];
-    find_imbalance(basis, points);
-    for (size_t j = 0; j < basis->dimension; j++)
-        if (!(fabs(basis->row[j]) <= 0x1p-42 * basis->masses[j]))
-            return false;
-    return true;
+/* The key's edge raises its level, and so must lower each companion by as much. */
+size_t basis_demote_key(Basis *basis, size_t level) {
+    size_t place = basis->companions[level];
+    size_t count = 0;
+    for (size_t k = 0; k < basis->shared; k++)
+        if (level_at(basis, k) == level)
+            basis->former[count++] = k;
+    for (size_t j = 0; j < basis->shared; j++) {
+        double *row = inverse_row(basis, j);
+        double sum = 0;
+        double size = 0;
+        for (size_t c = 0; c < count; c++) {
+            sum += row[basis->former[c]];
+            size += fabs(row[basis->former[c]]);
+        }
+        row[place] = unless_cancelled(-sum, size);
+    }
+    size_t key = basis->members[basis->shared + level];
+    basis_set_key(basis, level, basis->members[place]);
+    basis->members[place] = key;
+    return place;
 }
 
 /* The vacant place where the point just expressed has its largest part, or VACANT. */
 static size_t best_vacancy(const Basis *basis) {
     size_t best = VACANT;
     double largest = 0;
-    for (size_t k = 0; k < basis->dimension; k++) {
-        double part = fabs(basis->line[k]);
-        if (basis->members[k] == VACANT && part > CANCELLED * basis->sizes[k] &&
-            part / sqrt(basis->squares[k]) > largest) {
+    for (size_t k = 0; k < basis->shared; k++) {
+        double part = fabs(unless_cancelled(basis->line[k], basis->sizes[k]));
+        if (basis->members[k] == VACANT && part / sqrt(basis->squares[k]) > largest) {
             largest = part / sqrt(basis->squares[k]);
             best = k;
         }
@@ -138,107 +234,44 @@ static size_t best_vacancy(const Basis *basis) {
     return best;
 }
 
-void basis_rebuild(Basis *basis, const Points *points) {
+void basis_rebuild(Basis *basis) {
     size_t count = 0;
-    for (size_t k = 0; k < basis->dimension; k++)
+    for (size_t k = 0; k < basis->shared; k++)
         if (basis->members[k] != VACANT)
             basis->former[count++] = basis->members[k];
-    vacate(basis);
+    vacate_shared_places(basis);
     basis_price(basis);
     for (size_t i = 0; i < count; i++) {
-        express_point(basis, points, basis->former[i]);
+        express_point(basis, basis->former[i]);
         size_t place = best_vacancy(basis);
         if (place == VACANT)
             continue;
-        basis_take_edge(basis, place);
+        for (size_t j = 0; j < basis->shared; j++)
+            basis->edge[j] = inverse_row(basis, j)[place];
         pivot_on_line(basis, place, basis->former[i]);
     }
 }
 
-/* edge = inverse * line: the move that raises the plane by line[k] at member k. */
-static void solve_for_line(Basis *basis) {
-    for (size_t j = 0; j < basis->dimension; j++)
-        basis->lines[j] = inverse_row(basis, j);
-    clear(basis, basis->edge);
-    Panel rows = {basis->lines, basis->dimension, basis->dimension};
-    kernels()->quantile->project(rows, basis->line, false, basis->edge);
+/* ---- The test of balance -------------------------------------------------------------------- */
+
+/* row = the gradient, less what the members' pulls cancel. */
+static void find_imbalance(Basis *basis) {
+    memcpy(basis->row, basis->gradient, basis->dimension * sizeof *basis->row);
+    for (size_t k = 0; k < basis->dimension; k++)
+        points_add_row(basis->points, basis->members[k], -basis->gains[k], basis->row);
 }
 
-bool basis_fit_tilt(Basis *basis, const Points *points, double *tilt) {
-    const double *jitter = points_field(points, POINT_JITTER);
-    clear(basis, tilt);
-    bool accurate = true;
-    for (int round = 0; round < 2; round++) {
-        for (size_t k = 0; k < basis->dimension; k++) {
-            size_t member = basis->members[k];
-            basis->line[k] = jitter[member] - points_row_value(points, member, tilt);
-            accurate &= round == 0 || fabs(basis->line[k]) < 0x1p-26;
-        }
-        solve_for_line(basis);
-        for (size_t j = 0; j < basis->dimension; j++)
-            tilt[j] += basis->edge[j];
-    }
-    return accurate;
-}
-
-/* Sets `row` to the member's coordinates, and returns the total size of its residual's terms. */
-static double member_size(Basis *basis, const Points *points, size_t place, const Dd *plane) {
-    size_t member = basis->members[place];
-    clear(basis, basis->row);
-    points_add_row(points, member, 1, basis->row);
-    double size = fabs(points_field(points, POINT_TARGET)[member]);
+bool basis_balance(Basis *basis) {
+    basis_price(basis);
+    find_imbalance(basis);
+    reduce(basis, basis->row, basis->shared_gradient);
+    express(basis, basis->shared_gradient);
+    add_key_parts(basis, basis->row, basis->line);
+    for (size_t k = 0; k < basis->dimension; k++)
+        basis->gains[k] += basis->line[k];
+    find_imbalance(basis);
     for (size_t j = 0; j < basis->dimension; j++)
-        size += fabs(basis->row[j] * plane[j].high);
-    return size;
-}
-
-/* Refinement takes a coefficient toward 0 without ever reaching it. One that moves no member by
- * more than rounding error, or by more than `floor`, is 0. */
-static void clear_negligible(Basis *basis, const Points *points, double floor, Dd *plane) {
-    double *matters = basis->edge;
-    clear(basis, matters);
-    for (size_t k = 0; k < basis->dimension; k++) {
-        double noise = 0x1p-51 * member_size(basis, points, k, plane) + floor;
-        for (size_t j = 0; j < basis->dimension; j++)
-            matters[j] += fabs(basis->row[j] * plane[j].high) > noise;
-    }
-    for (size_t j = 0; j < basis->dimension; j++)
-        if (matters[j] == 0)
-            plane[j] = dd(0);
-}
-
-/* Returns the largest miss that it corrected. */
-static double refine_plane(Basis *basis, const Points *points, const double *kept, Dd *plane) {
-    double largest = 0;
-    for (size_t k = 0; k < basis->dimension; k++) {
-        Dd residual = points_exact_residual(points, basis->members[k], plane);
-        basis->line[k] = dd_subtract(residual, dd(kept[k])).high;
-        largest = fmax(largest, fabs(basis->line[k]));
-    }
-    solve_for_line(basis);
-    for (size_t j = 0; j < basis->dimension; j++)
-        plane[j] = dd_add(plane[j], dd(basis->edge[j]));
-    return largest;
-}
-
-void basis_fit_plane(Basis *basis, const Points *points, const bool *settled, TiltedPlane *plane) {
-    enum { MOST_REFINEMENTS = 8 };
-    double *kept = basis->sizes;
-    size_t settled_count = 0;
-    for (size_t k = 0; k < basis->dimension; k++) {
-        settled_count += settled[k];
-        kept[k] = 0;
-        if (settled[k])
-            kept[k] = points_exact_residual(points, basis->members[k], plane->exact).high;
-    }
-    if (settled_count == basis->dimension)
-        return;
-    double first = refine_plane(basis, points, kept, plane->exact);
-    double miss = first;
-    for (int round = 0; round < MOST_REFINEMENTS && miss > 0x1p-64 * first; round++)
-        miss = refine_plane(basis, points, kept, plane->exact);
-    clear_negligible(basis, points, 0x1p-84 * first, plane->exact);
-    for (size_t j = 0; j < basis->dimension; j++)
-        plane->coefficients[j] = plane->exact[j].high;
-    plane->is_vertex = true;
+        if (!(fabs(basis->row[j]) <= 0x1p-42 * basis->masses[j]))
+            return false;
+    return true;
 }

@@ -7,7 +7,6 @@
 
 #include "base/hash.h"
 #include "kernels/kernels.h"
-#include "solve/symmetric.h"
 
 enum { MOST_STEPS = 40, MOST_PROBES = 24 };
 
@@ -17,7 +16,7 @@ typedef struct {
     size_t dimension;
     size_t steps;
     Rounding rounding;
-    Matrix hessian; /* lower triangle */
+    Bordered hessian;
     Matrix scratch;
     double damping; /* as in Levenberg and Marquardt's method */
     bool singular;
@@ -38,7 +37,7 @@ static void update_hessian(Descent *descent, size_t inside) {
     descent->rounding.width = width;
 
     for (size_t j = 0; j < descent->dimension; j++)
-        for (size_t k = 0; k <= j; k++)
+        for (size_t k = 0; k < descent->hessian.columns; k++)
             matrix_row(&descent->hessian, j).high[k] *= memory;
     const double *weights = points_field(points, POINT_WEIGHT);
     double *curvatures = newton->pulls;
@@ -89,13 +88,8 @@ static taut_status find_direction(Descent *descent, taut_error *error) {
     points_project(descent->points, descent->newton->pulls, descent->gradient);
 
     arena_reset(&descent->equations);
-    LeastSquares solution;
-    TRY(solve_symmetric(&descent->equations, &descent->hessian, descent->gradient, &solution,
-                        error));
-    for (size_t j = 0; j < dimension; j++)
-        descent->direction[j] = solution.coefficients[j].high;
-    descent->singular = solution.rank < dimension;
-    return TAUT_OK;
+    return bordered_solve(&descent->equations, &descent->hessian, descent->gradient,
+                          descent->direction, &descent->singular, error);
 }
 
 static double dot(const double *a, const double *b, size_t length) {
@@ -204,7 +198,8 @@ taut_status newton_approach(Newton *newton, Arena *arena, taut_error *error) {
         .direction = NEW(arena, double, dimension),
     };
     TRY(arena_check(arena, error));
-    TRY(matrix_new(arena, dimension, dimension, false, &descent.hessian, error));
+    TRY(bordered_new(arena, shared_count(points->shape), points->shape.level_count,
+                     &descent.hessian, error));
     TRY(matrix_new_raw(arena, points->shape.dense_count, SCRATCH_COLUMNS, false, &descent.scratch,
                        error));
     taut_status status = descend(&descent, error);

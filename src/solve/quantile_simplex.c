@@ -2,7 +2,10 @@
  * basis can balance the other points with a pull between weight * (q - 1) and weight * q. If one
  * cannot, the plane leaves it along its edge. The loss falls at a rate equal to the excess, and
  * each point that the plane crosses takes weight * |change| off that rate. The point that uses up
- * the last of it, a weighted median, takes the free place. */
+ * the last of it, a weighted median, takes the free place.
+ *
+ * Most absorbed levels have one member only, whose edge moves no point of another level. Such
+ * pivots cost so little that all of them are made before each of the others. */
 #include "solve/quantile_simplex.h"
 
 typedef struct {
@@ -39,36 +42,51 @@ static void find_sides(Simplex *simplex) {
     basis_price(basis);
 }
 
-/* The steepest edge. Vacant places come first, and are filled even if that gains nothing. */
+/* By how much the member at `place` fails to balance the rest; negative if it is best left there. A
+ * vacant place is filled even if that gains nothing. */
+static double excess_at(const Simplex *simplex, size_t place, double *allowance) {
+    const Basis *basis = simplex->basis;
+    bool vacant = basis->members[place] == VACANT;
+    double weight = vacant ? 0 : points_field(simplex->points, POINT_WEIGHT)[basis->members[place]];
+    double excess = simplex_excess(basis->gains[place], weight, simplex->quantile);
+    if (excess < 0)
+        return excess;
+    double tolerance = basis_tolerance(basis, place, weight);
+    /* Stopping a hair early is harmless, but missing the last point would look like a ray. */
+    *allowance = 0x1p-30 * excess + (vacant ? 0x1p16 * tolerance : tolerance / 2);
+    return vacant || excess > tolerance ? excess : -1;
+}
+
+static Move move_at(const Simplex *simplex, size_t place, double descent) {
+    return (Move){place, simplex->basis->gains[place] > 0 ? 1 : -1, descent};
+}
+
+/* The steepest edge. Vacant places come first. */
 static Move choose_move(const Simplex *simplex) {
     const Basis *basis = simplex->basis;
-    const double *weights = points_field(simplex->points, POINT_WEIGHT);
     Move move = {.place = VACANT};
     double steepest = -1;
     for (size_t k = 0; k < basis->dimension; k++) {
-        bool vacant = basis->members[k] == VACANT;
-        if (basis->vacancies && !vacant)
+        if (basis->vacancies && basis->members[k] != VACANT)
             continue;
-        double weight = vacant ? 0 : weights[basis->members[k]];
-        double excess = simplex_excess(basis->gains[k], weight, simplex->quantile);
-        if (excess < 0 || excess * excess <= steepest * basis->squares[k])
+        if (k >= basis->shared && basis->companions[k - basis->shared] == VACANT)
             continue;
-        double tolerance = basis_tolerance(basis, k, weight);
-        if (!vacant && excess <= tolerance)
-            continue;
-        steepest = excess * excess / basis->squares[k];
-        /* Stopping a hair early is harmless, but missing the last point would look like a ray. */
-        double allowance = vacant ? 0x1p16 * tolerance : tolerance / 2;
-        move = (Move){k, basis->gains[k] > 0 ? 1 : -1, (1 - 0x1p-30) * excess - allowance};
+        double allowance = 0;
+        double excess = excess_at(simplex, k, &allowance);
+        if (excess >= 0 && excess * excess > steepest * basis->squares[k]) {
+            steepest = excess * excess / basis->squares[k];
+            move = move_at(simplex, k, excess - allowance);
+        }
     }
     return move;
 }
 
 /* Lists the points that the plane moves toward, keyed by the step at which it meets each. */
-static size_t list_crossings(Simplex *simplex, double direction) {
+static size_t list_crossings(Simplex *simplex, RowList moved, double direction) {
     const double *weights = points_field(simplex->points, POINT_WEIGHT);
     size_t count = 0;
-    for (size_t i = 0; i < simplex->points->count; i++) {
+    for (size_t m = 0; m < moved.count; m++) {
+        size_t i = moved.rows ? moved.rows[m] : m;
         simplex->crossings[count].row = i;
         count += direction * simplex->sides[i] * simplex->changes[i] >
                  SIMPLEX_UNMOVED * simplex->sizes[i];
@@ -81,54 +99,102 @@ static size_t list_crossings(Simplex *simplex, double direction) {
     return count;
 }
 
-/* Steps to crossing `last`, passing those before it. */
-static void step_to(Simplex *simplex, Move move, size_t last) {
-    Basis *basis = simplex->basis;
-    size_t entering = simplex->crossings[last].row;
-    size_t leaving = basis->members[move.place];
-    double step = move.direction * fmax(simplex->crossings[last].key, 0);
-    for (size_t i = 0; i < simplex->points->count; i++)
-        simplex->residuals[i] -= step * simplex->changes[i] * fabs(simplex->sides[i]);
-    for (size_t j = 0; j < basis->dimension; j++)
-        simplex->travel[j] += step * basis->edge[j];
+/* Where a line search ends. */
+typedef struct {
+    size_t entering; /* VACANT if no point stops the plane */
+    double step;     /* along the edge; without a stop, its direction */
+} Stop;
 
+/* Moves the residuals and sides to the bottom of the line whose `changes` are set. */
+static Stop search_line(Simplex *simplex, RowList moved, Move move) {
+    size_t count = list_crossings(simplex, moved, move.direction);
+    if (count == 0 && move.descent <= 0) {
+        move.direction = -move.direction;
+        count = list_crossings(simplex, moved, move.direction);
+    }
+    size_t last = rank_by_weight(simplex->crossings, count, move.descent);
+    if (last == count)
+        return (Stop){VACANT, move.direction};
+
+    Stop stop = {simplex->crossings[last].row,
+                 move.direction * fmax(simplex->crossings[last].key, 0)};
+    for (size_t m = 0; m < moved.count; m++) {
+        size_t i = moved.rows ? moved.rows[m] : m;
+        simplex->residuals[i] -= stop.step * simplex->changes[i] * fabs(simplex->sides[i]);
+    }
     for (size_t c = 0; c < last; c++) {
         size_t row = simplex->crossings[c].row;
         set_side(simplex, row, -simplex->sides[row]);
     }
+    size_t leaving = simplex->basis->members[move.place];
     if (leaving != VACANT) {
         set_side(simplex, leaving, -move.direction);
-        simplex->residuals[leaving] = -step;
+        simplex->residuals[leaving] = -stop.step;
     }
-    set_side(simplex, entering, 0);
-    simplex->residuals[entering] = 0;
-    basis_exchange(basis, move.place, simplex->points, entering);
+    set_side(simplex, stop.entering, 0);
+    simplex->residuals[stop.entering] = 0;
     simplex->pivots++;
+    return stop;
 }
 
-/* Returns false if no point stops the plane. */
+/* These return false if no point stops the plane. */
 static bool pivot(Simplex *simplex, Move move) {
     Basis *basis = simplex->basis;
+    if (move.place >= basis->shared)
+        move.place = basis_demote_key(basis, move.place - basis->shared);
     basis_take_edge(basis, move.place);
     points_apply(simplex->points, basis->edge, simplex->changes, simplex->sizes);
-    size_t count = list_crossings(simplex, move.direction);
-    if (count == 0 && move.descent <= 0) {
-        move.direction = -move.direction;
-        count = list_crossings(simplex, move.direction);
-    }
-    size_t last = rank_by_weight(simplex->crossings, count, move.descent);
-    if (last < count) {
-        step_to(simplex, move, last);
-        return true;
+    Stop stop = search_line(simplex, (RowList){NULL, simplex->points->count}, move);
+    if (stop.entering == VACANT) {
+        for (size_t j = 0; j < basis->dimension; j++)
+            basis->edge[j] *= stop.step;
+        return false;
     }
     for (size_t j = 0; j < basis->dimension; j++)
-        basis->edge[j] *= move.direction;
-    return false;
+        simplex->travel[j] += stop.step * basis->edge[j];
+    basis_exchange(basis, move.place, stop.entering);
+    return true;
+}
+
+static bool pivot_level(Simplex *simplex, size_t level, Move move) {
+    Basis *basis = simplex->basis;
+    RowList moved = level_rows(&simplex->levels, level);
+    for (size_t m = 0; m < moved.count; m++)
+        simplex->changes[moved.rows[m]] = simplex->sizes[moved.rows[m]] = 1;
+    Stop stop = search_line(simplex, moved, move);
+    if (stop.entering == VACANT) {
+        memset(basis->edge, 0, basis->dimension * sizeof *basis->edge);
+        basis->edge[move.place] = stop.step;
+        return false;
+    }
+    simplex->travel[move.place] += stop.step;
+    basis_set_key(basis, level, stop.entering);
+    return true;
+}
+
+static bool pivot_lone_levels(Simplex *simplex) {
+    Basis *basis = simplex->basis;
+    size_t pivots = simplex->pivots;
+    for (size_t place = basis->shared; place < basis->dimension; place++) {
+        size_t level = place - basis->shared;
+        double allowance = 0;
+        double excess =
+            basis->companions[level] == VACANT ? excess_at(simplex, place, &allowance) : -1;
+        if (excess >= 0 &&
+            !pivot_level(simplex, level, move_at(simplex, place, excess - allowance)))
+            return false;
+    }
+    if (simplex->pivots > pivots)
+        basis_price(basis);
+    return true;
 }
 
 bool simplex_run(Simplex *simplex) {
+    level_index_fill(&simplex->levels, simplex->points);
     find_sides(simplex);
     for (size_t left = 30 * simplex->basis->dimension + 100; left > 0; left--) {
+        if (!pivot_lone_levels(simplex))
+            return false;
         Move move = choose_move(simplex);
         if (move.place == VACANT)
             break;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solve/quantile_basis.h"
-#include "solve/ranking.h"
+#include "solve/quantile_levels.h"
 
 /* A change that is this small beside its terms is rounding error: the point does not move. */
 #define SIMPLEX_UNMOVED 0x1p-38
@@ -20,6 +20,7 @@ typedef struct {
     double *sides; /* 1 above the plane, -1 below it, 0 in the basis */
     double *changes, *sizes;
     Ranked *crossings;
+    LevelIndex levels;
 } Simplex;
 
 /* Pivots from the basis as it stands, whose gradient must hold the linear term alone. It stops at
