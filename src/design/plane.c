@@ -31,21 +31,25 @@ static void sum_add(Sum *sum, Numbers column, double centre, Dd factor) {
     sum->pending[sum->pending_count++] = (Summand){column, centre, factor};
 }
 
+/* No branch: in a factor of few levels, the reference is no rarity. */
+static inline const Dd *effect_of(const Dd *coefficients, const BlockColumns *columns,
+                                  int32_t cell) {
+    static const Dd without_column[] = {[-CELL_IS_REFERENCE] = {0, 0}, [-CELL_UNSEEN] = {NAN, 0}};
+    ptrdiff_t column = layout_column_of(columns, cell);
+    const Dd *tables[] = {coefficients, without_column};
+    return &tables[column < 0][column < 0 ? -column : column];
+}
+
 static void add_block(Sum *sum, const Plane *plane, const Block *block, const BlockColumns *columns,
                       const Rows *rows, double sign) {
     const int32_t *cells = rows->cells[block->grouping];
     double high[BATCH_ROWS];
     double low[BATCH_ROWS];
     NumbersOut effects = {high, plane->precise ? low : NULL};
-    /* Choosing an address, not a branch: in a factor of few levels, the reference is no rarity. */
-    static const Dd without_column[] = {[-CELL_IS_REFERENCE] = {0, 0}, [-CELL_UNSEEN] = {NAN, 0}};
-    for (size_t row = 0; row < sum->rows; row++) {
-        ptrdiff_t column = layout_column_of(columns, cells[row]);
-        const Dd *tables[] = {plane->coefficients, without_column};
-        const Dd *effect = &tables[column < 0][column < 0 ? -column : column];
-        high[row] = effect->high;
-        low[row] = effect->low;
-    }
+    for (size_t row = 0; row < sum->rows; row++)
+        high[row] = effect_of(plane->coefficients, columns, cells[row])->high;
+    for (size_t row = 0; effects.low && row < sum->rows; row++)
+        low[row] = effect_of(plane->coefficients, columns, cells[row])->low;
     if (block->value != NO_INDEX)
         kernels()->algebra->arithmetic(MULTIPLY, numbers_of(effects), rows->values[block->value],
                                        sum->rows, effects);

@@ -96,14 +96,14 @@ static void contrast_value(Contrast *contrast, size_t index) {
     const ValueProfile *test = &contrast->test->values[index];
     if (mean_has_moved(contrast, train, test))
         listing_add(&contrast->findings, "%s averages %s, against %s in training", value->label,
-                    evidence(test->mean / value->scale).text,
-                    evidence(train->mean / value->scale).text);
+                    three_digits(test->mean / value->scale).text,
+                    three_digits(train->mean / value->scale).text);
     else if (range_has_grown(contrast, test))
         listing_add(&contrast->findings, "%s runs from %s to %s, against %s to %s in training",
-                    value->label, evidence(test->least / value->scale).text,
-                    evidence(test->greatest / value->scale).text,
-                    evidence(train->least / value->scale).text,
-                    evidence(train->greatest / value->scale).text);
+                    value->label, three_digits(test->least / value->scale).text,
+                    three_digits(test->greatest / value->scale).text,
+                    three_digits(train->least / value->scale).text,
+                    three_digits(train->greatest / value->scale).text);
 }
 
 static double share_in(const Profile *profile, size_t grouping, size_t cell) {

@@ -13,7 +13,6 @@ typedef struct {
     Inspection *inspection;
     Want *wants;
     int target;
-    int64_t *stray_lines; /* for each column, where a word stopped a scan; otherwise 0 */
     int failed_scans;
 } Inspector;
 
@@ -21,7 +20,6 @@ static taut_status plan_columns(Inspector *inspector) {
     const taut_source *source = inspector->executor.source;
     Arena *scratch = &inspector->scratch;
     inspector->wants = NEW(scratch, Want, source->schema.count);
-    inspector->stray_lines = NEW(scratch, int64_t, source->schema.count);
     for (size_t i = 0; i < source->schema.count && !scratch->failed; i++) {
         const ColumnInfo *info = &source->schema.columns[i];
         Want *want = &inspector->wants[i];
@@ -75,7 +73,6 @@ static bool forgive_error(Inspector *inspector) {
     Arena *arena = inspector->executor.arena;
     column->problem = arena_string(arena, error->message);
     column->remedy = error->hint[0] ? arena_string(arena, error->hint) : NULL;
-    inspector->stray_lines[index] = error->line;
     want->form =
         want->form == FORM_NUMBERS && want->type == COLUMN_NUMBER ? FORM_LABELS : FORM_CELLS;
     if (++inspector->failed_scans == MOST_SINGLE_RETRIES)
@@ -83,24 +80,36 @@ static bool forgive_error(Inspector *inspector) {
     return true;
 }
 
+static bool has_strays(const ColumnTally *columns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].strays.count > 0)
+            return true;
+    return false;
+}
+
+/* Knowing the lines costs a scan, so it waits until there is a cell to point to. */
 static taut_status scan_columns(Inspector *inspector, Arena *states, Tally *tally,
                                 const ColumnTally **columns) {
     size_t count = inspector->inspection->column_count;
     InspectRequest request = {{.items = inspector->wants, .count = count}, inspector->target};
-    for (;;) {
-        Pass pass = {.kind = &inspect_pass, .request = &request};
-        Scan scan = {.wants = request.wants,
-                     .state_bytes = count * sizeof(ColumnTally),
-                     .passes = &pass,
-                     .pass_count = 1};
+    Pass pass = {.kind = &inspect_pass, .request = &request};
+    Scan scan = {.wants = request.wants,
+                 .state_bytes = count * sizeof(ColumnTally),
+                 .passes = &pass,
+                 .pass_count = 1};
+    for (;; arena_reset(states)) {
         taut_status status = executor_run(&inspector->executor, &scan, states);
-        if (status == TAUT_OK) {
-            *tally = scan.tally;
-            *columns = ((const InspectState *)pass.state)->columns;
+        if (status != TAUT_OK) {
+            if (!forgive_error(inspector))
+                return status;
+            scan.numbered = inspector->failed_scans > 0;
+            continue;
         }
-        if (status == TAUT_OK || !forgive_error(inspector))
-            return status;
-        arena_reset(states);
+        *tally = scan.tally;
+        *columns = ((const InspectState *)pass.state)->columns;
+        if (scan.numbered || !has_strays(*columns, count))
+            return TAUT_OK;
+        scan.numbered = true;
     }
 }
 
@@ -146,16 +155,13 @@ static void summarise_numbers(const ColumnTally *tally, ColumnSummary *column) {
         column->info.type = COLUMN_NUMBER;
 }
 
-static void summarise_strays(Arena *arena, const ColumnTally *tally, int64_t line,
-                             ColumnSummary *column) {
-    char place[48] = "";
-    if (line > 0)
-        print_to(place, sizeof place, " on line %lld", (long long)line);
-    column->problem =
-        arena_print(arena, "column \"%s\" holds numbers, but %s %s \"%s\"%s", column->info.name,
-                    grouped(tally->strays).text,
-                    plural(tally->strays, "cell does not:", "cells do not, starting with"),
-                    tally->first_stray, place);
+static const char *describe_strays(const Executor *executor, const char *name,
+                                   const Strays *strays) {
+    return arena_print(executor->arena, "column \"%s\" holds numbers, but %s %s \"%s\" %s %lld",
+                       name, grouped(strays->count).text,
+                       plural(strays->count, "cell does not:", "cells do not, starting with"),
+                       strays->first, executor->source->name ? "on line" : "in row",
+                       (long long)strays->line);
 }
 
 static void summarise_column(Inspector *inspector, const ColumnTally *tally, size_t index) {
@@ -168,8 +174,8 @@ static void summarise_column(Inspector *inspector, const ColumnTally *tally, siz
     column->info.notation = arena_string(arena, info->notation);
     column->missing = tally->missing;
     summarise_numbers(tally, column);
-    if (tally->strays > 0)
-        summarise_strays(arena, tally, inspector->stray_lines[index], column);
+    if (tally->strays.count > 0)
+        column->problem = describe_strays(&inspector->executor, info->name, &tally->strays);
     if (want->form == FORM_CODES)
         summarise_levels(inspector, want->levels, tally, column);
     column->too_many_levels = want->type == COLUMN_TEXT && want->form == FORM_LABELS;

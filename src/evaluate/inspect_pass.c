@@ -1,6 +1,6 @@
 #include "evaluate/inspect_pass.h"
 
-#include "evaluate/bounds.h"
+#include "kernels/kernels.h"
 
 #include <float.h>
 
@@ -24,87 +24,90 @@ static void moments_merge(PairMoments *total, const PairMoments *part) {
 
 /* One batch of a column, with NaN for each cell that is not a finite number. */
 typedef struct {
+    size_t rows;
     const double *values;
-    double scale; /* a power of two that brings them near 1, where their squares are safe */
+    double scale;            /* a power of two that they have been multiplied by */
+    double room[BATCH_ROWS]; /* for values that differ from the batch's own */
 } Run;
 
 /* Sums are taken about the first pair, so that an offset in the data costs no digits. */
-static PairMoments moments_of(Run x, Run y, size_t rows) {
+static PairMoments moments_of(const Run *x, const Run *y) {
     size_t first = 0;
-    while (first < rows && isunordered(x.values[first], y.values[first]))
+    while (first < x->rows && isunordered(x->values[first], y->values[first]))
         first++;
-    if (first == rows)
+    if (first == x->rows)
         return (PairMoments){0};
-    double origin_x = x.values[first] * x.scale;
-    double origin_y = y.values[first] * y.scale;
-    struct {
-        double x, y, xx, yy, xy;
-    } sum = {0};
-    int64_t count = 0;
-    for (size_t i = first; i < rows; i++) {
-        if (isunordered(x.values[i], y.values[i]))
-            continue;
-        double dx = x.values[i] * x.scale - origin_x;
-        double dy = y.values[i] * y.scale - origin_y;
-        sum.x += dx;
-        sum.y += dy;
-        sum.xx += dx * dx;
-        sum.yy += dy * dy;
-        sum.xy += dx * dy;
-        count++;
-    }
-    long double step_x = sum.x / (long double)count;
-    long double step_y = sum.y / (long double)count;
-    return (PairMoments){count,
-                         (origin_x + step_x) / x.scale,
-                         (origin_y + step_y) / y.scale,
-                         (sum.xx - sum.x * step_x) / x.scale / x.scale,
-                         (sum.xy - sum.x * step_y) / x.scale / y.scale,
-                         (sum.yy - sum.y * step_y) / y.scale / y.scale};
+    PairSums sum = kernels()->summary->pair_sums(x->values, x->values[first], y->values,
+                                                 y->values[first], x->rows);
+    long double step_x = sum.x / (long double)sum.count;
+    long double step_y = sum.y / (long double)sum.count;
+    return (PairMoments){(int64_t)sum.count,
+                         (x->values[first] + step_x) / x->scale,
+                         (y->values[first] + step_y) / y->scale,
+                         (sum.xx - sum.x * step_x) / x->scale / x->scale,
+                         (sum.xy - sum.x * step_y) / x->scale / y->scale,
+                         (sum.yy - sum.y * step_y) / y->scale / y->scale};
+}
+
+/* Brings values whose squares would leave a double's range near 1. */
+static void keep_in_range(Run *run, double largest) {
+    if (largest < 0x1p400 && (largest > 0x1p-400 || largest <= 0))
+        return;
+    run->scale = ldexp(1, -ilogb(fmax(largest, DBL_MIN)));
+    for (size_t i = 0; i < run->rows; i++)
+        run->room[i] = run->values[i] * run->scale;
+    run->values = run->room;
 }
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-static double count_stray(ColumnTally *tally, Text cell) {
-    if (tally->strays++ == 0)
-        print_to(tally->first_stray, STRAY_CAPACITY, "%.*s",
+static double count_stray(ColumnTally *tally, Text cell, int64_t line) {
+    if (tally->strays.count++ == 0) {
+        print_to(tally->strays.first, STRAY_CAPACITY, "%.*s",
                  TEXT_ARGS(text_clip(cell, STRAY_CAPACITY - 1)));
+        tally->strays.line = line;
+    }
     return NAN;
 }
 
-static double number_of_label(ColumnTally *tally, Text label) {
-    Dd number = {NAN, 0};
-    if (label.length > 0 && !decimal_read(label, &number))
-        return count_stray(tally, label);
-    return isinf(number.high) ? count_stray(tally, label) : number.high;
+static void read_labels(ColumnTally *tally, const Batch *batch, const Text *labels, Run *run) {
+    for (size_t i = 0; i < run->rows; i++) {
+        Dd number = {NAN, 0};
+        bool stray =
+            labels[i].length > 0 && (!decimal_read(labels[i], &number) || isinf(number.high));
+        run->room[i] = stray ? count_stray(tally, labels[i], batch_line(batch, i)) : number.high;
+    }
+    run->values = run->room;
 }
 
-/* `scratch` has room for a batch, and the run may point into it. */
-static Run add_numbers(ColumnTally *tally, const Want *want, const Column *column, size_t rows,
-                       double *scratch) {
-    int64_t earlier_strays = tally->strays;
-    const double *values = column->numbers.high;
-    if (want->form == FORM_LABELS) {
-        for (size_t i = 0; i < rows; i++)
-            scratch[i] = number_of_label(tally, column->texts[i]);
-        values = scratch;
+static void drop_infinities(ColumnTally *tally, const Batch *batch, Run *run) {
+    for (size_t i = 0; i < run->rows; i++) {
+        double value = run->values[i];
+        Text word = text_of(value > 0 ? "inf" : "-inf");
+        run->room[i] = isinf(value) ? count_stray(tally, word, batch_line(batch, i)) : value;
     }
-    Bounds bounds = bounds_of(values, rows);
-    if (bounds.least < -DBL_MAX || bounds.greatest > DBL_MAX) {
-        for (size_t i = 0; i < rows; i++)
-            scratch[i] = isinf(values[i]) ? count_stray(tally, text_of("Inf")) : values[i];
-        values = scratch;
-        bounds = bounds_of(values, rows);
-    }
-    tally->least = fmin(tally->least, bounds.least);
-    tally->greatest = fmax(tally->greatest, bounds.greatest);
+    run->values = run->room;
+}
 
-    double size = fmax(fmax(-bounds.least, bounds.greatest), DBL_MIN);
-    Run run = {values, ldexp(1, -ilogb(size))};
-    PairMoments moments = moments_of(run, run, rows);
+static void add_numbers(ColumnTally *tally, const Batch *batch, const Column *column,
+                        ColumnForm form, Run *run) {
+    int64_t earlier_strays = tally->strays.count;
+    run->rows = batch->rows;
+    run->values = column->numbers.high;
+    run->scale = 1;
+    if (form == FORM_LABELS)
+        read_labels(tally, batch, column->texts, run);
+    Spread range = kernels()->summary->spread(run->values, 0, NULL, run->rows);
+    if (range.least < -DBL_MAX || range.greatest > DBL_MAX) {
+        drop_infinities(tally, batch, run);
+        range = kernels()->summary->spread(run->values, 0, NULL, run->rows);
+    }
+    tally->least = fmin(tally->least, range.least);
+    tally->greatest = fmax(tally->greatest, range.greatest);
+    keep_in_range(run, fmax(-range.least, range.greatest));
+    PairMoments moments = moments_of(run, run);
     moments_merge(&tally->alone, &moments);
-    tally->missing += (int64_t)rows - moments.count - (tally->strays - earlier_strays);
-    return run;
+    tally->missing += (int64_t)run->rows - moments.count - (tally->strays.count - earlier_strays);
 }
 
 static bool add_codes(ColumnTally *tally, const int32_t *codes, size_t rows, Arena *arena) {
@@ -141,14 +144,12 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     const Want *wants = request->wants.items;
     const Column *columns = rows->batch->columns;
     ColumnTally *tallies = ((InspectState *)state)->columns;
-    double scratch[BATCH_ROWS];
-    double target_scratch[BATCH_ROWS];
-
-    Run target = {0};
+    Run run;
+    Run target;
     int first = request->target;
-    if (first != NO_INDEX && holds_numbers(&wants[first]))
-        target = add_numbers(&tallies[first], &wants[first], &columns[first], rows->count,
-                             target_scratch);
+    bool paired = first != NO_INDEX && holds_numbers(&wants[first]);
+    if (paired)
+        add_numbers(&tallies[first], rows->batch, &columns[first], wants[first].form, &target);
     for (size_t i = 0; i < request->wants.count; i++) {
         if (wants[i].form == FORM_CODES) {
             if (!add_codes(&tallies[i], columns[i].codes, rows->count, context->arena))
@@ -157,19 +158,19 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
             for (size_t row = 0; row < rows->count; row++)
                 tallies[i].missing += columns[i].texts[row].length == 0;
         } else if ((int)i != first) {
-            Run run = add_numbers(&tallies[i], &wants[i], &columns[i], rows->count, scratch);
-            PairMoments paired =
-                target.values ? moments_of(run, target, rows->count) : (PairMoments){0};
-            moments_merge(&tallies[i].with_target, &paired);
+            add_numbers(&tallies[i], rows->batch, &columns[i], wants[i].form, &run);
+            PairMoments moments = paired ? moments_of(&run, &target) : (PairMoments){0};
+            moments_merge(&tallies[i].with_target, &moments);
         }
     }
     return TAUT_OK;
 }
 
 static bool merge_column(ColumnTally *total, const ColumnTally *part, Arena *arena) {
-    if (total->strays == 0)
-        memcpy(total->first_stray, part->first_stray, STRAY_CAPACITY);
-    total->strays += part->strays;
+    if (total->strays.count == 0)
+        total->strays = part->strays;
+    else
+        total->strays.count += part->strays.count;
     total->missing += part->missing;
     total->least = fmin(total->least, part->least);
     total->greatest = fmax(total->greatest, part->greatest);

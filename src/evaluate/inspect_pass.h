@@ -12,10 +12,16 @@ typedef struct {
 
 enum { STRAY_CAPACITY = 48 };
 
+/* The cells of a number column that are words, or infinite. */
+typedef struct {
+    int64_t count;
+    char first[STRAY_CAPACITY];
+    int64_t line; /* of the first; right only in a numbered scan */
+} Strays;
+
 typedef struct {
     int64_t missing;
-    int64_t strays; /* cells of a number column that are words, or infinite */
-    char first_stray[STRAY_CAPACITY];
+    Strays strays;
     double least, greatest;
     PairMoments alone, with_target;
     int64_t *level_rows; /* by code */

@@ -31,19 +31,18 @@ typedef struct {
     bool outside[BATCH_ROWS];   /* for each chosen row */
 } Chosen;
 
+/* Picking a few rows out costs less than passing over the rest. */
 static ValueProfile profile_value(const double *column, size_t length, const Chosen *chosen) {
+    const SummaryKernels *summary = kernels()->summary;
     double origin = column[chosen->rows[0]];
-    ErrorSums sums = kernels()->algebra->error_sums(column, origin, chosen->weights, length);
-    double least = origin;
-    double greatest = origin;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < chosen->count; i++) {
-        double value = column[chosen->rows[i]];
-        least = value < least ? value : least;
-        greatest = value > greatest ? value : greatest;
-    }
-    return (ValueProfile){least, greatest, origin + sums.sum / sums.weight,
-                          sums.squares - sums.sum * (sums.sum / sums.weight), 0};
+    double picked[BATCH_ROWS];
+    bool few = 3 * chosen->count < length;
+    for (size_t i = 0; few && i < chosen->count; i++)
+        picked[i] = column[chosen->rows[i]];
+    Spread about = few ? summary->spread(picked, origin, NULL, chosen->count)
+                       : summary->spread(column, origin, chosen->weights, length);
+    return (ValueProfile){about.least, about.greatest, origin + about.sum / about.count,
+                          about.squares - about.sum * (about.sum / about.count), 0};
 }
 
 static int64_t mark_outside(const double *column, const ValueProfile *bounds, Chosen *chosen) {
@@ -85,8 +84,9 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
             continue;
         const double *column = rows->values[v].high;
         ValueProfile part = profile_value(column, rows->count, &chosen);
-        if (request->bounds)
-            part.outside = mark_outside(column, &request->bounds[v], &chosen);
+        const ValueProfile *bounds = request->bounds ? &request->bounds[v] : &part;
+        if (part.least < bounds->least || part.greatest > bounds->greatest)
+            part.outside = mark_outside(column, bounds, &chosen);
         merge_value(&profile->values[v], profile->rows, &part, (int64_t)chosen.count);
     }
     for (size_t i = 0; request->bounds && i < chosen.count; i++)

@@ -11,9 +11,9 @@ typedef struct HeldOut {
     size_t starts[MOST_FOLDS + 1];
     RowIndex rows[2 * BATCH_ROWS]; /* rows_select writes past what it selects */
     double keys[BATCH_ROWS];
-    double weights[BATCH_ROWS]; /* 0 for a row that is not scored */
-    Matrix residuals;           /* a row for each model */
-    Matrix inside;              /* the same: 1 if within the prediction interval */
+    double weights[BATCH_ROWS];  /* 0 for a row that is not scored */
+    Matrix residuals;            /* a row for each model */
+    bool (*outside)[BATCH_ROWS]; /* for each model: scored, and beyond its prediction interval */
     Matrix series;
     Entry *entries;
     double leverages[BATCH_ROWS]; /* of the batch's rows */
@@ -75,7 +75,7 @@ static taut_status make_scratch(const PassContext *context, ScoringState *state)
     held->entries = NEW(arena, Entry, layout_most_entries(&request->predictors->plane.layout));
     size_t models = request->model_count;
     TRY(matrix_new_raw(arena, models, BATCH_ROWS, false, &held->residuals, context->error));
-    TRY(matrix_new_raw(arena, models, BATCH_ROWS, false, &held->inside, context->error));
+    held->outside = arena_raw(arena, models, sizeof *held->outside);
     TRY(matrix_new_raw(arena, series_count(request), BATCH_ROWS, false, &held->series,
                        context->error));
     return arena_check(arena, context->error);
@@ -97,8 +97,11 @@ static void list_held_out(const Scorer *scorer) {
         held->starts[fold + 1] = held->count;
     }
     pick(held, 0, held->count, rows->keys, held->keys);
-    for (size_t i = 0; i < held->count; i++)
-        held->weights[i] = row_weight(rows, held->rows[i]);
+    if (rows->weights.high)
+        pick(held, 0, held->count, rows->weights.high, held->weights);
+    for (size_t i = 0; !rows->weights.high && i < held->count; i++)
+        held->weights[i] = 1;
+    memset(held->outside, false, scorer->request->model_count * sizeof *held->outside);
 }
 
 /* ---- Applying the fits ---------------------------------------------------------------------- */
@@ -138,13 +141,18 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
     const Predictor *predictor =
         &scorer->request->predictors[model * scorer->request->fold_count + fold];
     const double *residuals = matrix_row(&held->residuals, model).high;
-    double *inside = matrix_row(&held->inside, model).high;
-    for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++) {
-        double size = held->weights[i] * residuals[i] * residuals[i];
-        double room = predictor->squared_reach;
-        if (size > room)
-            room *= 1 + held->weights[i] * leverage_of_one(scorer, predictor, held->rows[i]);
-        inside[i] = size <= room;
+    size_t first = held->starts[fold];
+    size_t count = held->starts[fold + 1] - first;
+    double sizes[BATCH_ROWS];
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = held->weights[first + i] * residuals[first + i] * residuals[first + i];
+    RowIndex far[BATCH_ROWS];
+    count = kernels()->algebra->select(sizes, (Interval){0, predictor->squared_reach, true}, count,
+                                       far);
+    for (size_t k = 0; k < count; k++) {
+        size_t i = first + far[k];
+        double hat = held->weights[i] * leverage_of_one(scorer, predictor, held->rows[i]);
+        held->outside[model][i] = sizes[far[k]] > predictor->squared_reach * (1 + hat);
     }
 }
 
@@ -154,13 +162,12 @@ static void leave_each_out(const Scorer *scorer, size_t model) {
     HeldOut *held = scorer->held;
     const Predictor *predictor = &scorer->request->predictors[model];
     double *residuals = matrix_row(&held->residuals, model).high;
-    double *inside = matrix_row(&held->inside, model).high;
     leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
                      held->leverages);
     for (size_t i = 0; i < held->count; i++) {
         double weight = held->weights[i];
         double left_out = residual_left_out(residuals[i], weight * held->leverages[held->rows[i]]);
-        inside[i] = weight * residuals[i] * left_out <= predictor->squared_reach;
+        held->outside[model][i] = weight * residuals[i] * left_out > predictor->squared_reach;
         residuals[i] = left_out;
     }
 }
@@ -169,18 +176,21 @@ static void apply_fold(const Scorer *scorer, size_t fold) {
     const ScoringRequest *request = scorer->request;
     const Rows *rows = scorer->rows;
     const HeldOut *held = scorer->held;
+    bool trains = !subset_is_empty(request->folds[fold].train);
     double weights[BATCH_ROWS];
     double residuals[BATCH_ROWS];
-    rows_weigh(rows, request->folds[fold].train, weights);
+    Misses train = {.count = rows->count,
+                    .weights = weights,
+                    .weighted = rows->weights.high != NULL,
+                    .model = residuals,
+                    .keys = ordered_keys(scorer->design, rows->keys)};
+    if (trains)
+        rows_weigh(rows, request->folds[fold].train, weights);
     for (size_t model = 0; model < request->model_count; model++) {
         size_t at = model * request->fold_count + fold;
         plane_residuals(&request->predictors[at].plane, scorer->design, rows, residuals);
-        Errors train = errors_of(&(Misses){.count = rows->count,
-                                           .weights = weights,
-                                           .weighted = rows->weights.high != NULL,
-                                           .model = residuals,
-                                           .keys = ordered_keys(scorer->design, rows->keys)});
-        errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &train);
+        Errors errors = trains ? errors_of(&train) : (Errors){0};
+        errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &errors);
         pick(held, held->starts[fold], held->starts[fold + 1], residuals,
              matrix_row(&held->residuals, model).high);
         if (request->leave_one_out)
@@ -199,6 +209,7 @@ static void give_up_row(const Scorer *scorer, size_t culprit, size_t fold, size_
         Errors *errors = &scorer->state->errors[model * request->fold_count + fold][ROLE_TEST];
         errors_add_unscored(errors, reason, held->keys[i]);
         matrix_set(&held->residuals, model, i, dd(0));
+        held->outside[model][i] = false;
     }
     held->weights[i] = 0;
 }
@@ -237,25 +248,26 @@ static void find_baseline_errors(const Scorer *scorer, size_t model, double *tar
     }
 }
 
-static Errors errors_in(const Misses *all, const double *inside, size_t from, size_t to) {
+static Errors errors_in(const Misses *all, const bool *outside, size_t from, size_t to) {
     Errors errors = errors_of(&(Misses){to - from, all->weights + from, all->weighted,
                                         all->model + from, all->baseline + from,
                                         all->targets + from, all->keys ? all->keys + from : NULL});
+    uint16_t missed = 0;
     for (size_t i = from; i < to; i++)
-        errors.covered += (inside[i] != 0) & (all->weights[i] != 0);
+        missed += outside[i];
+    errors.covered = errors.rows - missed;
     return errors;
 }
 
-static taut_status add_to_levels(const PassContext *context, const Scorer *scorer, Misses misses,
-                                 const double *inside) {
+static taut_status add_to_levels(const PassContext *context, const Scorer *scorer,
+                                 const Misses *misses) {
     ScoringState *state = scorer->state;
-    misses.keys = NULL;
-    for (size_t i = 0; i < misses.count; i++) {
+    for (size_t i = 0; i < misses->count; i++) {
         size_t level = (size_t)(scorer->rows->categories[scorer->held->rows[i]] + 1L);
         if (!RESERVE(context->arena, state->levels, state->level_count, level + 1))
             return FAIL_MEMORY(context->error);
-        Errors row = errors_in(&misses, inside, i, i + 1);
-        row.unscored = misses.weights[i] == 0;
+        Errors row = errors_of_row(misses, i);
+        row.covered = !scorer->held->outside[0][i];
         errors_merge(&state->levels[level], &row);
     }
     return TAUT_OK;
@@ -263,14 +275,13 @@ static taut_status add_to_levels(const PassContext *context, const Scorer *score
 
 static void fill_series(const HeldOut *held, size_t series, Loss loss, const double *residuals) {
     double *out = matrix_row(&held->series, series).high;
-    for (size_t i = 0; i < held->count; i++)
+    for (size_t i = 0, count = held->count; i < count; i++)
         out[i] = held->weights[i] * loss_of(loss, residuals[i]);
 }
 
 static taut_status add_model(const PassContext *context, const Scorer *scorer, size_t model) {
     const ScoringRequest *request = scorer->request;
     const HeldOut *held = scorer->held;
-    const double *inside = matrix_row(&held->inside, model).high;
     double targets[BATCH_ROWS];
     double baseline[BATCH_ROWS];
     find_baseline_errors(scorer, model, targets, baseline);
@@ -282,7 +293,8 @@ static taut_status add_model(const PassContext *context, const Scorer *scorer, s
                      .targets = targets,
                      .keys = ordered_keys(scorer->design, held->keys)};
     for (size_t fold = 0; fold < request->fold_count; fold++) {
-        Errors test = errors_in(&misses, inside, held->starts[fold], held->starts[fold + 1]);
+        Errors test =
+            errors_in(&misses, held->outside[model], held->starts[fold], held->starts[fold + 1]);
         errors_merge(&scorer->state->errors[model * request->fold_count + fold][ROLE_TEST], &test);
     }
     fill_series(held, series_of(model, SERIES_SQUARED), (Loss){LOSS_SQUARED, 0}, misses.model);
@@ -290,7 +302,7 @@ static taut_status add_model(const PassContext *context, const Scorer *scorer, s
     fill_series(held, series_of(model, SERIES_BASELINE), request->losses[model], baseline);
     fill_series(held, series_of(model, SERIES_RANKED), request->ranking, misses.model);
     if (model == 0 && scorer->rows->categories)
-        TRY(add_to_levels(context, scorer, misses, inside));
+        TRY(add_to_levels(context, scorer, &misses));
     return TAUT_OK;
 }
 
@@ -298,8 +310,8 @@ static void add_series(const Scorer *scorer) {
     const HeldOut *held = scorer->held;
     Matrix series = matrix_part(&held->series, 0, 0, held->series.rows, held->count);
     double *counts = matrix_row(&series, SERIES_ONES).high;
-    for (size_t i = 0; i < held->count; i++)
-        counts[i] = held->weights[i] != 0;
+    for (size_t i = 0; i < series.columns; i++)
+        counts[i] = held->weights[i] > 0 ? 1 : 0;
     memcpy(matrix_row(&series, SERIES_WEIGHT).high, held->weights, held->count * sizeof(double));
     matrix_add_cross(&scorer->state->row_products, &series, &series, CROSS_LOWER);
     if (is_sliced(scorer->request))

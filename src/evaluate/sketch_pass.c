@@ -1,6 +1,6 @@
 #include "evaluate/sketch_pass.h"
 
-#include "evaluate/bounds.h"
+#include "kernels/kernels.h"
 
 enum { KEPT_AT_EACH_END = 24 };
 
@@ -93,8 +93,8 @@ static void offer_extremes(const PassContext *context, const Rows *rows, const d
             usable[row] = isnan(rows->keys[row]) ? NAN : column[row];
         column = usable;
     }
-    Bounds bounds = bounds_of(column, rows->count);
-    for (size_t end = 0; end < 2 && bounds.least <= bounds.greatest; end++) {
+    Spread bounds = kernels()->summary->spread(column, 0, NULL, rows->count);
+    for (size_t end = 0; end < 2 && bounds.count > 0; end++) {
         double value = end ? bounds.greatest : bounds.least;
         double *room = place_among_highest(context, &ends[end], end ? value : -value);
         size_t row = 0;

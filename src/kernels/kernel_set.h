@@ -6,3 +6,4 @@
 #include "kernels/printing_kernels.h"
 #include "kernels/quantile_kernels.h"
 #include "kernels/scanning_kernels.h"
+#include "kernels/summary_kernels.h"

@@ -6,6 +6,7 @@
 #include "kernels/printing.h"
 #include "kernels/quantile.h"
 #include "kernels/scanning.h"
+#include "kernels/summary.h"
 #include "taut.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     const ScanningKernels *scanning;
     const QuantileKernels *quantile;
     const PrintingKernels *printing;
+    const SummaryKernels *summary;
 } Kernels;
 
 /* The set in use. */

@@ -14,8 +14,10 @@ void errors_merge(Errors *total, const Errors *part) {
     if (errors_are_empty(part))
         return;
     bool first = errors_are_empty(total);
-    total->first_key = first ? part->first_key : fmin(total->first_key, part->first_key);
-    total->last_key = first ? part->last_key : fmax(total->last_key, part->last_key);
+    if (first || part->first_key < total->first_key)
+        total->first_key = part->first_key;
+    if (first || part->last_key > total->last_key)
+        total->last_key = part->last_key;
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
@@ -36,7 +38,7 @@ void errors_add_unscored(Errors *total, UnseenCell reason, double key) {
                  &(Errors){.unscored = 1, .unseen = reason, .first_key = key, .last_key = key});
 }
 
-static bool needs_precision(const ErrorsRequest *request) {
+bool errors_need_precision(const ErrorsRequest *request) {
     bool precise = false;
     for (size_t t = 0; t < request->count; t++)
         precise |= request->trials[t].plane.precise;
@@ -48,21 +50,6 @@ static taut_status start(const PassContext *context, void *opaque) {
     size_t count = ((const ErrorsRequest *)context->request)->count;
     state->trials = arena_zeroed(context->arena, count, sizeof *state->trials);
     return arena_check(context->arena, context->error);
-}
-
-static void find_key_range(const Misses *misses, Errors *errors) {
-    double first = INFINITY;
-    double last = -INFINITY;
-    for (size_t row = 0; row < misses->count; row++) {
-        double key = misses->keys[row];
-        /* New extremes are rare, so this branch is well predicted where one on weights is not. */
-        if (((key < first) | (key > last)) & (misses->weights[row] != 0)) {
-            first = key < first ? key : first;
-            last = key > last ? key : last;
-        }
-    }
-    errors->first_key = first;
-    errors->last_key = last;
 }
 
 /* About one of its own values, a constant target has a spread of exactly 0. */
@@ -90,9 +77,26 @@ Errors errors_of(const Misses *misses) {
         errors.baseline = algebra->error_sums(misses->baseline, 0, misses->weights, misses->count);
         find_spread(misses, &errors);
     }
-    if (misses->keys)
-        find_key_range(misses, &errors);
+    if (misses->keys) {
+        Spread keys = kernels()->summary->spread(misses->keys, 0, misses->weights, misses->count);
+        errors.first_key = keys.least;
+        errors.last_key = keys.greatest;
+    }
     return errors;
+}
+
+static ErrorSums sums_of_one(double weight, double error) {
+    return (ErrorSums){weight, weight * error, weight * error * error, weight * fabs(error)};
+}
+
+Errors errors_of_row(const Misses *misses, size_t row) {
+    double weight = misses->weights[row];
+    if (weight == 0)
+        return (Errors){.unscored = 1};
+    return (Errors){.rows = 1,
+                    .model = sums_of_one(weight, misses->model[row]),
+                    .baseline = sums_of_one(weight, misses->baseline[row]),
+                    .mean = misses->targets[row]};
 }
 
 static void add_trial(const Design *design, const Trial *trial, const Rows *rows,
@@ -172,8 +176,10 @@ const PassKind errors_pass = {
 taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
                         ErrorsState *state) {
     Pass pass = {&errors_pass, request, NULL};
-    Scan scan = {
-        .design = design, .precise = needs_precision(request), .passes = &pass, .pass_count = 1};
+    Scan scan = {.design = design,
+                 .precise = errors_need_precision(request),
+                 .passes = &pass,
+                 .pass_count = 1};
     TRY(executor_run(executor, &scan, executor->arena));
     *state = *(ErrorsState *)pass.state;
     return TAUT_OK;

@@ -54,6 +54,9 @@ typedef struct {
 
 Errors errors_of(const Misses *misses);
 
+/* Of one of them, which has a baseline. It ignores the keys, and a weight of 0 means unscored. */
+Errors errors_of_row(const Misses *misses, size_t row);
+
 /* The keys, if their range means anything to a reader; otherwise NULL. */
 static inline const double *ordered_keys(const Design *design, const double *keys) {
     return design->spec.key.kind == KEY_TIME || design->spec.key.kind == KEY_ROW ? keys : NULL;
@@ -67,6 +70,9 @@ void errors_add_unscored(Errors *total, UnseenCell reason, double key);
 
 /* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);
+
+/* Whether their scan needs low words. */
+bool errors_need_precision(const ErrorsRequest *request);
 
 /* A scan for these trials alone. The state is in the executor's arena. */
 taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,

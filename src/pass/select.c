@@ -229,7 +229,9 @@ static taut_status run(Selection *selection, const Request *request, Arena *aren
 
 taut_status selection_survey(Selection *selection) {
     if (keyed_by_row_number(selection)) {
-        Scan census = {.design = selection->design, .stage = STAGE_KEYS};
+        Design unkeyed = *selection->design;
+        unkeyed.spec.key.kind = KEY_NONE;
+        Scan census = {.design = &unkeyed, .stage = STAGE_KEYS};
         TRY(executor_run(selection->executor, &census, selection->arena));
         selection->tally = census.tally;
         selection->total =

@@ -71,6 +71,13 @@ def test_stray_words_are_reported_beside_the_numbers(taut):
     assert rain["problem"] in taut.output("inspect", "d.csv")
 
 
+def test_an_infinite_cell_is_given_its_line_however_late(taut):
+    taut.write("d.csv", "rain,y\n" + "1,2\n3,6\n" * 400_000 + "-inf,3\n5,10\n")
+    rain = columns(taut, "d.csv")["rain"]
+    assert '1 cell does not: "-inf" on line 800002' in rain["problem"]
+    assert (rain["min"], rain["missing"]) == (1, 0)
+
+
 def test_a_row_of_words_is_reported_in_every_column(taut):
     taut.table("d.csv", {f"x{n}": [1, 2] * 50 + ["about 3", 4, 5] for n in range(40)})
     assert all("about 3" in column["problem"] for column in columns(taut, "d.csv").values())
