@@ -142,7 +142,7 @@ typedef enum {
 struct ArrowArrayStream;
 
 /* One column in the caller's memory. */
-typedef struct {
+typedef struct taut_array {
     const char *name;
     const void *data;
     taut_element element;
@@ -154,6 +154,10 @@ typedef struct {
     /* Instead of all but `name`: an Arrow stream of this column's cells. It is read to its end, and
      * stays the caller's to release. */
     struct ArrowArrayStream *stream;
+    /* Optional, for dates in UTC: the same moments as the local clock shows them. Calendar
+     * functions such as weekday() read these, and so do comparisons with a date that names no zone.
+     */
+    const struct taut_array *local;
 } taut_array;
 
 /* Columns in memory. Their data is not copied, and must outlive the source unchanged. */
@@ -161,7 +165,8 @@ taut_status taut_source_from_arrays(const taut_array *columns, size_t column_cou
                                     taut_source **source, taut_error *error);
 
 /* Record batches, through the Arrow C stream interface. The source takes the stream over, even on
- * failure, and holds its batches without copying them. */
+ * failure, and holds its batches without copying them. The library has no rules of named
+ * time zones, so what needs the local clock of such a column fails: see taut_array.local. */
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error);
 

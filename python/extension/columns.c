@@ -4,7 +4,7 @@
 /* The fields of taut._columns.Column. */
 typedef struct {
     const char *name;
-    PyObject *cells, *missing, *labels;
+    PyObject *cells, *missing, *labels, *local;
     double ticks_per_day;
 } Described;
 
@@ -120,8 +120,24 @@ static bool read_mask(PyObject *mask, size_t rows, taut_array *array) {
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-static bool add_column(Columns *columns, const Described *column, size_t rows) {
+static bool add_column(Columns *columns, PyObject *described, size_t rows);
+
+/* It is read like a column, and then moved to where the list's growth cannot disturb it. */
+static const taut_array *read_local(Columns *columns, PyObject *described, size_t rows) {
+    if (!add_column(columns, described, rows))
+        return NULL;
+    const taut_array *local = &columns->arrays[--columns->count];
+    PyObject *room = PyByteArray_FromStringAndSize((const char *)local, sizeof *local);
+    return need(columns, room) ? (const void *)PyByteArray_AsString(room) : NULL;
+}
+
+static bool add_described(Columns *columns, const Described *column, size_t rows) {
     taut_array array = {.name = column->name, .ticks_per_day = column->ticks_per_day};
+    if (column->local != Py_None) {
+        array.local = read_local(columns, column->local, rows);
+        if (!array.local)
+            return false;
+    }
     if (column->missing != Py_None && !read_mask(column->missing, rows, &array))
         return false;
     if (PyList_Check(column->labels)) {
@@ -147,17 +163,20 @@ static bool add_column(Columns *columns, const Described *column, size_t rows) {
     return added != NULL;
 }
 
+static bool add_column(Columns *columns, PyObject *described, size_t rows) {
+    Described column = {0};
+    return PyArg_ParseTuple(described, "zOOOdO", &column.name, &column.cells, &column.missing,
+                            &column.labels, &column.ticks_per_day, &column.local) &&
+           add_described(columns, &column, rows);
+}
+
 bool columns_read(PyObject *described, size_t rows, Columns *columns) {
     *columns = (Columns){.needs = Py_BuildValue("[O]", described)};
     if (!columns->needs)
         return false;
-    for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++) {
-        Described column = {0};
-        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "zOOOd", &column.name, &column.cells,
-                              &column.missing, &column.labels, &column.ticks_per_day) ||
-            !add_column(columns, &column, rows))
+    for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++)
+        if (!add_column(columns, PyTuple_GetItem(described, i), rows))
             return false;
-    }
     return true;
 }
 

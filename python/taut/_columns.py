@@ -1,6 +1,7 @@
 """Columns of NumPy, pandas and Arrow, described so that the library can read them in place."""
 
 import datetime
+import importlib
 import numbers
 import sys
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ class Column(NamedTuple):
     missing: NDArray[np.bool_] | None = None
     labels: list[object] | None = None
     ticks_per_day: float = 0.0
+    local: "Column | None" = None
 
 
 NATIVE_TYPES = frozenset(np.dtype(code) for code in "dfbhilqBHILQ?")
@@ -104,7 +106,7 @@ def _from_pandas(name: str | None, array: Any) -> Column:
     pandas = sys.modules["pandas"]
     kinds = pandas.arrays
     if isinstance(array, kinds.ArrowExtensionArray):
-        return Column(name, array.__arrow_array__().__arrow_c_stream__())
+        return column_of(name, array.__arrow_array__())
     if isinstance(array, pandas.Categorical):
         return Column(name, array.codes, labels=array.categories.tolist())
     if isinstance(array, kinds.IntegerArray | kinds.FloatingArray | kinds.BooleanArray):
@@ -113,8 +115,24 @@ def _from_pandas(name: str | None, array: Any) -> Column:
     if isinstance(array, kinds.PeriodArray):
         array = array.to_timestamp()
     if isinstance(array, kinds.DatetimeArray) and array.tz is not None:
-        array = array.tz_convert(None)
+        local = _from_dates(name, np.asarray(array.tz_localize(None)))
+        return _from_dates(name, np.asarray(array.tz_convert(None)))._replace(local=local)
     return _from_numpy(name, np.asarray(array))
+
+
+def has_zone(cells: Any) -> bool:
+    """Whether a column of polars or pyarrow holds dates in a time zone other than UTC."""
+    if is_instance(cells, "polars", "Series"):
+        return getattr(cells.dtype, "time_zone", None) not in (None, "UTC")
+    arrow = is_instance(cells, "pyarrow", "Array", "ChunkedArray")
+    return arrow and getattr(cells.type, "tz", None) not in (None, "UTC")
+
+
+def _local_clock(cells: Any) -> Any:
+    """The library has no rules of time zones, so the column's own package applies them."""
+    if is_instance(cells, "polars", "Series"):
+        return cells.dt.replace_time_zone(None)
+    return importlib.import_module("pyarrow.compute").local_timestamp(cells)
 
 
 def column_of(name: str | None, cells: Any) -> Column:
@@ -126,7 +144,8 @@ def column_of(name: str | None, cells: Any) -> Column:
     if is_instance(cells, "pyarrow", "Array"):
         cells = sys.modules["pyarrow"].chunked_array([cells])
     if hasattr(cells, "__arrow_c_stream__"):
-        return Column(name, cells.__arrow_c_stream__())
+        local = column_of(name, _local_clock(cells)) if has_zone(cells) else None
+        return Column(name, cells.__arrow_c_stream__(), local=local)
     if is_instance(cells, "numpy.ma", "MaskedArray"):
         mask = np.ascontiguousarray(np.ma.getmaskarray(cells))
         column = _from_numpy(name, cells.data)

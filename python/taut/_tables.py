@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._columns import NATIVE_TYPES, Column, column_of, is_instance
+from ._columns import NATIVE_TYPES, Column, column_of, has_zone, is_instance
 from ._errors import Error
 from ._options import Settings, encode_path
 
@@ -36,9 +36,9 @@ def named_cells(table: Any) -> Iterable[tuple[object, Any]] | None:
     if isinstance(table, Mapping) or is_instance(table, "pandas", "DataFrame"):
         return list(table.items())
     if is_instance(table, "polars", "DataFrame"):
-        return zip(table.columns, table.get_columns(), strict=True)
+        return list(zip(table.columns, table.get_columns(), strict=True))
     if is_instance(table, "pyarrow", "Table", "RecordBatch"):
-        return zip(table.column_names, table.columns, strict=True)
+        return list(zip(table.column_names, table.columns, strict=True))
     if isinstance(table, np.ndarray) and table.dtype.names:
         return [(name, table[name]) for name in table.dtype.names]
     return None
@@ -86,9 +86,10 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
         return _open_pandas(data)
     if is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
-    if hasattr(data, "__arrow_c_stream__"):
-        return _core.open_arrow(data.__arrow_c_stream__())
     named = named_cells(data)
+    zoned = any(has_zone(cells) for _, cells in named or ())
+    if hasattr(data, "__arrow_c_stream__") and not zoned:
+        return _core.open_arrow(data.__arrow_c_stream__())
     if named is None:
         raise Error(
             f"a {type(data).__name__} is not a table",

@@ -10,7 +10,10 @@ static void sample_add(ColumnSurvey *column, LevelKey key) {
 static taut_status sample_text(taut_source *partition, size_t index, Arena *arena,
                                ColumnSurvey *column, taut_error *error) {
     const SourceKind *kind = partition->kind;
-    Want want = {partition->schema.columns[index].name, index, COLUMN_TEXT, FORM_CELLS, NULL};
+    Want want = {.name = partition->schema.columns[index].name,
+                 .column = index,
+                 .type = COLUMN_TEXT,
+                 .form = FORM_CELLS};
     Wants wants = {.items = &want, .count = 1};
     Cursor *cursor = NULL;
     column->sample = NEW_RAW(arena, LevelKey, SAMPLE_VALUES);

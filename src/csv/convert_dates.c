@@ -24,8 +24,16 @@ static inline bool read_iso_day(const char *bytes, int64_t *day) {
            date_count_days(century * 100 + pairs[0], pairs[1], pairs[2], day);
 }
 
+static bool read_any_clock(Text text, bool local, Dd *seconds) {
+    int offset = 0;
+    if (!date_read_clock(text, seconds, &offset))
+        return false;
+    *seconds = date_to_local(*seconds, local ? offset : 0);
+    return true;
+}
+
 /* Reads what follows a day: nothing, or a space or a T and then a time. */
-static inline bool read_time(Text rest, Dd *seconds) {
+static inline bool read_time(Text rest, bool local, Dd *seconds) {
     *seconds = dd(0);
     if (rest.length == 0)
         return true;
@@ -34,7 +42,7 @@ static inline bool read_time(Text rest, Dd *seconds) {
     int pairs[3];
     if (rest.length != 1 + PLAIN_CLOCK_BYTES || !read_three_pairs(rest.bytes + 1, ':', pairs) ||
         pairs[0] > 23 || pairs[1] > 59 || pairs[2] > 59)
-        return date_read_clock(text_after(rest, 1), seconds);
+        return read_any_clock(text_after(rest, 1), local, seconds);
     *seconds = dd((pairs[0] * 60 + pairs[1]) * 60 + pairs[2]);
     return true;
 }
@@ -46,24 +54,24 @@ static inline Dd join(int64_t day, Dd time) {
     return whole ? dd(midnight + time.high) : dd_add(dd(midnight), time);
 }
 
-static inline bool read_iso(Text text, Dd *seconds) {
+static inline bool read_iso(Text text, bool local, Dd *seconds) {
     int64_t day = 0;
     Dd time;
     if (text.length < ISO_DAY_BYTES || !read_iso_day(text.bytes, &day) ||
-        !read_time(text_after(text, ISO_DAY_BYTES), &time))
+        !read_time(text_after(text, ISO_DAY_BYTES), local, &time))
         return false;
     *seconds = join(day, time);
     return true;
 }
 
 /* Takes a time such as " 9:30" off the end of `text`, if there is one. */
-static Dd take_time(Text *text) {
+static Dd take_time(Text *text, bool local) {
     const char *colon = memchr(text->bytes, ':', text->length);
     size_t length = colon ? (size_t)(colon - text->bytes) : 0;
     while (length > 0 && text->bytes[length] != ' ')
         length--;
     Dd time;
-    if (length == 0 || !read_time(text_after(*text, length), &time))
+    if (length == 0 || !read_time(text_after(*text, length), local, &time))
         return dd(0);
     text->length = length;
     return time;
@@ -92,14 +100,15 @@ taut_status converter_run_dates(Converter *converter, const Fields *fields, size
     const CsvSource *csv = converter->reader.csv;
     /* A format, or a date that means missing such as 1900-01-01, applies to the whole cell. */
     bool divisible = !csv->date_format && !csv->missing.has_dates;
+    bool local = converter->reader.want->local;
     for (size_t i = 0; i < fields->count; i++) {
         Text field = fields_at(fields, i);
         Text text = field;
         if (text.bytes[0] == '"' && text.length > 1 && text.bytes[text.length - 1] == '"')
             text = (Text){text.bytes + 1, text.length - 2};
         Dd seconds;
-        if (!divisible || !read_iso(text, &seconds)) {
-            Dd time = divisible ? take_time(&text) : dd(0);
+        if (!divisible || !read_iso(text, local, &seconds)) {
+            Dd time = divisible ? take_time(&text, local) : dd(0);
             *failed = i;
             TRY(read_by_day(converter, field, text, time, &seconds));
         }

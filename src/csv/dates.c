@@ -71,7 +71,7 @@ static bool take_part(Text *rest, DatePart *part) {
     return part->digits > 0 || part->value > 0;
 }
 
-static bool read_clock(Text rest, Dd *clock) {
+static bool read_clock(Text rest, Dd *clock, int *offset) {
     *clock = dd(0);
     if (rest.length == 0)
         return true;
@@ -80,7 +80,8 @@ static bool read_clock(Text rest, Dd *clock) {
     else if (!take_punctuation(&rest))
         return false;
     /* Without a colon, this is as likely to be a serial number as a time. */
-    return rest.length > 0 && memchr(rest.bytes, ':', rest.length) && date_read_clock(rest, clock);
+    return rest.length > 0 && memchr(rest.bytes, ':', rest.length) &&
+           date_read_clock(rest, clock, offset);
 }
 
 /* Two-digit years run from 1969 to 2068, as in POSIX. */
@@ -129,7 +130,7 @@ static WrittenDate arrange_month(const DatePart parts[2], char gap) {
     return date;
 }
 
-static WrittenDate examine_parts(Text text) {
+static WrittenDate examine_parts(Text text, int *offset) {
     WrittenDate date = {.style = NOT_A_DATE};
     DatePart parts[3];
     char gaps[2];
@@ -143,7 +144,7 @@ static WrittenDate examine_parts(Text text) {
         if (i < 2)
             gaps[i] = take_punctuation(&text);
     }
-    if (!read_clock(text, &clock))
+    if (!read_clock(text, &clock, offset))
         return date;
 
     bool named = parts[0].digits == 0 || parts[1].digits == 0;
@@ -162,7 +163,7 @@ static WrittenDate examine_parts(Text text) {
     return date;
 }
 
-static bool read_formatted(Text text, const char *format, Dd *seconds) {
+static bool read_formatted(Text text, const char *format, Dd *seconds, int *offset) {
     char terminated[LONGEST_DATE + 1] = {0};
     memcpy(terminated, text.bytes, text.length);
     struct tm time = {.tm_year = 70, .tm_mday = 1};
@@ -179,6 +180,7 @@ static bool read_formatted(Text text, const char *format, Dd *seconds) {
         return false;
     int64_t clock = (time.tm_hour * 60 + time.tm_min) * 60 + time.tm_sec - time.tm_gmtoff;
     *seconds = dd((double)(days * SECONDS_PER_DAY + clock));
+    *offset = (int)time.tm_gmtoff;
     return true;
 }
 
@@ -186,12 +188,14 @@ WrittenDate date_examine(Text text, const char *format) {
     WrittenDate date = {.style = NOT_A_DATE};
     if (text.length == 0 || text.length > LONGEST_DATE)
         return date;
-    if (format && read_formatted(text, format, &date.seconds))
+    int offset = 0;
+    if (format && read_formatted(text, format, &date.seconds, &offset))
         date.style = AS_FORMATTED;
-    else if (date_read_iso(text, &date.seconds))
+    else if (date_read_iso_with_offset(text, &date.seconds, &offset))
         date.style = ISO_DATE;
     else
-        date = examine_parts(text);
+        date = examine_parts(text, &offset);
+    date.offset = offset;
     if (format && date_needs_order(date.style))
         date.style = NOT_A_DATE;
     return date;

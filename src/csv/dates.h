@@ -21,6 +21,7 @@ typedef struct {
     DateStyle style;
     Dd seconds;             /* for EITHER_FIRST, with the day first */
     Dd month_first_seconds; /* if the month can be first */
+    int offset;             /* of the clock that it is written in, from UTC */
     /* Not 0 if the text might also have a two-digit year first: its first and last numbers. */
     int first, last;
     bool season; /* it might also be two years, as 2011-12 might */

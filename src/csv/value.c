@@ -1,5 +1,6 @@
 #include "csv/value.h"
 
+#include "table/date.h"
 #include "table/label.h"
 #include "table/truth.h"
 
@@ -202,7 +203,11 @@ taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
     if (date.style == NOT_A_DATE || (date.style == WHOLE_MONTH && reader->notation.has_days))
         return fail_not_a_date(reader, text);
     *seconds = date.seconds;
-    return date_needs_order(date.style) ? put_in_order(reader, text, &date, seconds) : TAUT_OK;
+    if (date_needs_order(date.style))
+        TRY(put_in_order(reader, text, &date, seconds));
+    if (reader->want->local)
+        *seconds = date_to_local(*seconds, date.offset);
+    return TAUT_OK;
 }
 
 /* ---- Levels --------------------------------------------------------------------------------- */

@@ -46,7 +46,7 @@ static taut_status compile_date_part(Program *program, const Expression *call, S
                     "%s needs a column of dates, and %s is not one\n"
                     "inspect shows how each column reads; --date-format describes unusual dates",
                     label_of(program, call), label_of(program, call->left));
-    TRY(program_load(program, column, slot, error));
+    TRY(program_load_local(program, column, slot, error));
     return program_add(program, (Step){.operation = call->operation, .left = *slot}, slot, error);
 }
 
@@ -75,6 +75,19 @@ taut_status program_compile_exactly(Program *program, const Expression *expressi
     return TAUT_OK;
 }
 
+/* A date with no zone of its own is on the column's clock. */
+static taut_status compare_with_date(Program *program, size_t column, const char *text, Step *step,
+                                     taut_error *error) {
+    Dd seconds;
+    if (!date_read_iso(text_of(text), &seconds))
+        return FAIL(error, TAUT_BAD_FORMULA, "\"%s\" is not a date\nwrite it as \"2025-06-30\"",
+                    text);
+    /* After the day, only a zone has a sign or one of these letters. */
+    bool zoned = strpbrk(text + strlen("2025-06-30"), "+-ZzUuGg") != NULL;
+    TRY((zoned ? program_load : program_load_local)(program, column, &step->left, error));
+    return add_constant(program, seconds, &step->right, error);
+}
+
 /* Fills in a comparison of `subject` with quoted text, which is read as the subject's own kind. */
 static taut_status compare_with_text(Program *program, const Expression *subject, const char *text,
                                      Step *step, taut_error *error) {
@@ -87,14 +100,9 @@ static taut_status compare_with_text(Program *program, const Expression *subject
         step->text = arena_text(program->arena, label);
         return arena_check(program->arena, error);
     }
+    if (is_column(program, subject, COLUMN_DATE, &column))
+        return compare_with_date(program, column, text, step, error);
     Dd value;
-    if (is_column(program, subject, COLUMN_DATE, &column)) {
-        if (!date_read_iso(text_of(text), &value))
-            return FAIL(error, TAUT_BAD_FORMULA, "\"%s\" is not a date\nwrite it as \"2025-06-30\"",
-                        text);
-        TRY(program_load(program, column, &step->left, error));
-        return add_constant(program, value, &step->right, error);
-    }
     TRY(program_compile_exactly(program, subject, &step->left, error));
     if (calendar_of(subject->operation))
         TRY(calendar_value(calendar_of(subject->operation), text, &value, error));

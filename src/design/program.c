@@ -1,9 +1,10 @@
 #include "design/program.h"
 
-enum { FORM_COUNT = FORM_CELLS + 1, MOST_STEPS = 40000 };
+/* A column can be wanted in each form, and as local dates. */
+enum { LOCAL_DATES = FORM_CELLS + 1, WANTS_PER_COLUMN, MOST_STEPS = 40000 };
 
 taut_status program_init(Program *program, Arena *arena, const Schema *schema, taut_error *error) {
-    size_t most_wants = schema->count * FORM_COUNT;
+    size_t most_wants = schema->count * WANTS_PER_COLUMN;
     *program = (Program){
         .arena = arena,
         .schema = schema,
@@ -16,8 +17,9 @@ taut_status program_init(Program *program, Arena *arena, const Schema *schema, t
     return arena_check(arena, error);
 }
 
-size_t program_want(Program *program, size_t column, ColumnForm form) {
-    uint32_t *known = &program->wants_by_column[column * FORM_COUNT + form];
+static size_t find_want(Program *program, size_t column, ColumnForm form, bool local) {
+    size_t kind = local ? LOCAL_DATES : (size_t)form;
+    uint32_t *known = &program->wants_by_column[column * WANTS_PER_COLUMN + kind];
     if (!*known) {
         const ColumnInfo *info = &program->schema->columns[column];
         program->wants[program->want_count++] = (Want){
@@ -25,11 +27,16 @@ size_t program_want(Program *program, size_t column, ColumnForm form) {
             .column = column,
             .type = info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
             .form = form,
+            .local = local,
         };
         *known = (uint32_t)program->want_count;
     }
     program->uses[*known - 1] |= program->use;
     return *known - 1;
+}
+
+size_t program_want(Program *program, size_t column, ColumnForm form) {
+    return find_want(program, column, form, false);
 }
 
 static bool same_step(const Step *a, const Step *b) {
@@ -61,5 +68,10 @@ taut_status program_load(Program *program, size_t column, Slot *slot, taut_error
                     "inspect shows how it reads; a comparison such as I(`%s` == \"yes\") is 0 or 1",
                     info->name, info->name);
     Step step = {.operation = OP_COLUMN, .left = program_want(program, column, FORM_NUMBERS)};
+    return program_add(program, step, slot, error);
+}
+
+taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error) {
+    Step step = {.operation = OP_COLUMN, .left = find_want(program, column, FORM_NUMBERS, true)};
     return program_add(program, step, slot, error);
 }

@@ -32,7 +32,7 @@ typedef struct {
     Want *wants;
     unsigned *uses; /* for each want */
     size_t want_count;
-    uint32_t *wants_by_column; /* for each column and form, the want plus 1 */
+    uint32_t *wants_by_column; /* for each column and way to read it, the want plus 1 */
 
     Step *steps;
     size_t step_count, step_capacity;
@@ -49,6 +49,9 @@ taut_status program_add(Program *program, Step step, Slot *slot, taut_error *err
 
 /* A number column's values, or a date column's seconds. */
 taut_status program_load(Program *program, size_t column, Slot *slot, taut_error *error);
+
+/* A date column's seconds on its own clock: a sale at 00:30+02:00 belongs to that day. */
+taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error);
 
 /* ---- compile.c ------------------------------------------------------------------------------ */
 

@@ -23,8 +23,10 @@ static taut_status plan_columns(Inspector *inspector) {
     for (size_t i = 0; i < source->schema.count && !scratch->failed; i++) {
         const ColumnInfo *info = &source->schema.columns[i];
         Want *want = &inspector->wants[i];
-        *want = (Want){info->name, i, info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
-                       FORM_NUMBERS, NULL};
+        *want = (Want){.name = info->name,
+                       .column = i,
+                       .type = info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
+                       .form = FORM_NUMBERS};
         if (info->type != COLUMN_TEXT)
             continue;
         want->form =

@@ -165,7 +165,8 @@ static taut_status find_kept(const Job *job, Wants *kept) {
         if (!all && schema_find(&source->schema, terminated, &column, job->error))
             return source_locate(source, 0, 0, job->error);
         const ColumnInfo *info = &source->schema.columns[column];
-        wants[count] = (Want){info->name, column, info->type, FORM_CELLS, NULL};
+        wants[count] =
+            (Want){.name = info->name, .column = column, .type = info->type, .form = FORM_CELLS};
     }
     *kept = (Wants){wants, count, false};
     return TAUT_OK;

@@ -40,26 +40,47 @@ static Vector vector_of(const taut_array *array, size_t rows, Arena *arena) {
     return vector;
 }
 
+static taut_status store_array(MemorySource *source, size_t index, const taut_array *array,
+                               taut_error *error) {
+    Arena *arena = &source->head.arena;
+    if (array->stream)
+        return arrow_import_column(source, index, array->stream, error);
+    const char *fault = fault_of(array, source->rows);
+    if (fault)
+        return FAIL(error, TAUT_BAD_USAGE, "column %zu %s", index + 1, fault);
+    Vector vector = vector_of(array, source->rows, arena);
+    source->columns[index] =
+        (StoredColumn){.vectors = NEW_COPY(arena, Vector, &vector, 1), .count = 1};
+    return arena_check(arena, error);
+}
+
+/* Local dates are stored in their column's place first, so that a fault in them names it. */
+static taut_status store_column(MemorySource *source, size_t index, const taut_array *array,
+                                taut_error *error) {
+    Arena *arena = &source->head.arena;
+    StoredColumn *column = &source->columns[index];
+    const StoredColumn *local = NULL;
+    if (array->local) {
+        TRY(store_array(source, index, array->local, error));
+        if (!column->vectors->dates)
+            return FAIL(error, TAUT_BAD_USAGE, "column %zu has a `local` that is not dates",
+                        index + 1);
+        local = NEW_COPY(arena, StoredColumn, column, 1);
+        *column = (StoredColumn){0};
+    }
+    TRY(store_array(source, index, array, error));
+    column->local = local;
+    source->head.schema.columns[index].name = array->name ? arena_string(arena, array->name) : "";
+    return arena_check(arena, error);
+}
+
 static taut_status fill_from_arrays(MemorySource *source, void *context, taut_error *error) {
     const Arrays *arrays = context;
-    Arena *arena = &source->head.arena;
     source->rows = arrays->rows;
-    Vector *vectors = NEW_RAW(arena, Vector, arrays->column_count);
     TRY(memory_source_allot(source, arrays->column_count, error));
-    for (size_t i = 0; i < arrays->column_count; i++) {
-        const taut_array *array = &arrays->columns[i];
-        source->head.schema.columns[i].name = array->name ? arena_string(arena, array->name) : "";
-        if (array->stream) {
-            TRY(arrow_import_column(source, i, array->stream, error));
-            continue;
-        }
-        const char *fault = fault_of(array, arrays->rows);
-        if (fault)
-            return FAIL(error, TAUT_BAD_USAGE, "column %zu %s", i + 1, fault);
-        vectors[i] = vector_of(array, arrays->rows, arena);
-        source->columns[i] = (StoredColumn){.vectors = &vectors[i], .count = 1};
-    }
-    return arena_check(arena, error);
+    for (size_t i = 0; i < arrays->column_count; i++)
+        TRY(store_column(source, i, &arrays->columns[i], error));
+    return TAUT_OK;
 }
 
 taut_status taut_source_from_arrays(const taut_array *columns, size_t column_count, size_t rows,

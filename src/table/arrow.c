@@ -60,6 +60,16 @@ static Vector decimal_type(const char *format) {
     return type;
 }
 
+/* Of a format such as "tsu:+02:00" or "tsu:Europe/Berlin". */
+static double utc_offset_of(const char *format) {
+    const char *colon = strchr(format, ':');
+    const char *zone = colon ? colon + 1 : "";
+    int offset = 0;
+    if (strcmp(zone, "Etc/UTC") == 0)
+        return 0;
+    return date_read_offset(text_of(zone), &offset) ? (double)offset : NAN;
+}
+
 /* A vector with no cells yet. */
 static Vector type_of(const char *format) {
     if (strncmp(format, "d:", 2) == 0)
@@ -68,7 +78,8 @@ static Vector type_of(const char *format) {
         if (strncmp(format, known->format, strlen(known->format)) == 0)
             return (Vector){.storage = known->storage,
                             .ticks_per_unit = known->ticks_per_day,
-                            .dates = known->dates};
+                            .dates = known->dates,
+                            .utc_offset = utc_offset_of(format)};
     return (Vector){.storage = STORED_UNKNOWN};
 }
 

@@ -108,11 +108,15 @@ static bool take_offset(Text *rest, int *seconds) {
     return hours < 24 && minutes < 60;
 }
 
-bool date_read_clock(Text text, Dd *seconds) {
+bool date_read_offset(Text text, int *offset) {
+    return take_offset(&text, offset) && text.length == 0;
+}
+
+bool date_read_clock(Text text, Dd *seconds, int *offset) {
     int hour = 0;
     int minute = 0;
     int second = 0;
-    int offset = 0;
+    *offset = 0;
     Dd fraction = dd(0);
     if (!take_digits(&text, count_digits(text) == 1 ? 1 : 2, &hour))
         return false;
@@ -125,15 +129,15 @@ bool date_read_clock(Text text, Dd *seconds) {
         if (take_word(&text, ".") || take_word(&text, ","))
             fraction = take_fraction(&text);
     }
-    if (text.length && !(take_half_of_day(&text, &hour) && take_offset(&text, &offset)))
+    if (text.length && !(take_half_of_day(&text, &hour) && take_offset(&text, offset)))
         return false;
     /* ISO 8601 allows 24:00 and a leap second. */
     int clock = (hour * 60 + minute) * 60 + second;
-    *seconds = fraction.high == 0 ? dd(clock - offset) : dd_add(dd(clock - offset), fraction);
+    *seconds = fraction.high == 0 ? dd(clock - *offset) : dd_add(dd(clock - *offset), fraction);
     return text.length == 0 && minute < 60 && second <= 60 && clock <= SECONDS_PER_DAY;
 }
 
-bool date_read_iso(Text text, Dd *seconds) {
+bool date_read_iso_with_offset(Text text, Dd *seconds, int *offset) {
     int year = 0;
     int month = 0;
     int day = 0;
@@ -143,8 +147,9 @@ bool date_read_iso(Text text, Dd *seconds) {
           date_count_days(year, month, day, &days)))
         return false;
     Dd clock = dd(0);
-    if (text.length &&
-        !((take_word(&text, "t") || take_word(&text, " ")) && date_read_clock(text, &clock)))
+    *offset = 0;
+    if (text.length && !((take_word(&text, "t") || take_word(&text, " ")) &&
+                         date_read_clock(text, &clock, offset)))
         return false;
     *seconds = dd_add(dd((double)(days * SECONDS_PER_DAY)), clock);
     return true;

@@ -38,11 +38,25 @@ static inline bool date_count_days(int year, int month, int day, int64_t *days) 
 }
 
 /* Reads all of `text` as a time of day, in seconds from midnight UTC: 14:30, 14:30:05.25, 2:30 PM
- * or 143005, any of which may end in Z, UTC, GMT or an offset such as +02:00. */
-bool date_read_clock(Text text, Dd *seconds);
+ * or 143005, any of which may end in Z, UTC, GMT or an offset such as +02:00. Adding
+ * `offset` gives the time as it is written. */
+bool date_read_clock(Text text, Dd *seconds, int *offset);
 
 /* Reads 2025-06-02, with an optional time, fraction of a second and offset. */
-bool date_read_iso(Text text, Dd *seconds);
+bool date_read_iso_with_offset(Text text, Dd *seconds, int *offset);
+
+static inline bool date_read_iso(Text text, Dd *seconds) {
+    int offset = 0;
+    return date_read_iso_with_offset(text, seconds, &offset);
+}
+
+/* Reads all of `text` as an offset: +02:00, UTC, or nothing. */
+bool date_read_offset(Text text, int *offset);
+
+/* From UTC to the clock that is `offset` seconds ahead of it. */
+static inline Dd date_to_local(Dd seconds, double offset) {
+    return offset == 0 ? seconds : dd_add(seconds, dd(offset));
+}
 
 /* Writes 2025-06-02, or 2025-06-02T14:30:00 with any fraction when the time is not midnight. */
 Text date_write_iso(double seconds, char out[DATE_CAPACITY]);

@@ -27,8 +27,13 @@ typedef struct {
 
 /* ---- Opening a cursor ----------------------------------------------------------------------- */
 
+static const StoredColumn *stored_column(const MemorySource *source, const Want *want) {
+    const StoredColumn *column = &source->columns[want->column];
+    return want->local && column->local ? column->local : column;
+}
+
 static taut_status check_want(const MemorySource *source, const Want *want, taut_error *error) {
-    const Vector *vector = source->columns[want->column].vectors;
+    const Vector *vector = stored_column(source, want)->vectors;
     const ColumnInfo *column = &source->head.schema.columns[want->column];
     if (vector->storage == STORED_UNKNOWN)
         return FAIL(error, TAUT_BAD_DATA,
@@ -40,6 +45,12 @@ static taut_status check_want(const MemorySource *source, const Want *want, taut
         vector->dates != (want->type == COLUMN_DATE))
         return FAIL(error, TAUT_BAD_DATA, "column \"%s\" should hold %ss, but it holds %ss",
                     want->name, column_type_name(want->type), column_type_name(column->type));
+    if (want->local && isnan(vector->utc_offset))
+        return FAIL(
+            error, TAUT_BAD_DATA,
+            "column \"%s\" is in a named time zone, so its local days and hours are not known\n"
+            "convert it to local times with no zone, or pass a pandas, polars or pyarrow table",
+            want->name);
     return TAUT_OK;
 }
 
@@ -125,8 +136,7 @@ static taut_status seek(Cursor *head, size_t unit, const Position *start, taut_e
     head->position.offset = first;
     cursor->end = size_min(first + source->head.unit_rows, source->rows);
     for (size_t i = 0; i < cursor->wants->count; i++)
-        cursor->vectors[i] =
-            vector_holding(&source->columns[cursor->wants->items[i].column], first);
+        cursor->vectors[i] = vector_holding(stored_column(source, &cursor->wants->items[i]), first);
     return TAUT_OK;
 }
 

@@ -5,9 +5,10 @@
 #include "table/vector.h"
 
 /* A column's cells, as vectors end to end. There is at least one, and only a lone one is empty. */
-typedef struct {
+typedef struct StoredColumn {
     Vector *vectors;
     size_t count, capacity;
+    const struct StoredColumn *local; /* optional: the same dates on the local clock */
 } StoredColumn;
 
 typedef struct {

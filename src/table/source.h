@@ -26,6 +26,7 @@ typedef struct {
     ColumnType type; /* to read it as: a model's types overrule the source's own guess */
     ColumnForm form;
     Levels *levels; /* for FORM_CODES */
+    bool local;     /* a date's seconds are those of its own clock, not of UTC */
 } Want;
 
 typedef struct {

@@ -32,6 +32,7 @@ typedef struct Vector {
     /* If not 0, the cells count in this fraction of a unit: of a day if they are `dates`. */
     double ticks_per_unit;
     bool dates;
+    double utc_offset; /* of the dates' own clock, in seconds; NaN for a named zone */
 } Vector;
 
 /* The bytes of one cell in `data`; 0 if that is not a whole number. */

@@ -27,6 +27,18 @@ static taut_status load_numbers(VectorReader *reader, const Vector *vector, Span
     return TAUT_OK;
 }
 
+static taut_status load_local_dates(VectorReader *reader, const Vector *vector, Span cells,
+                                    Numbers *numbers, taut_error *error) {
+    TRY(load_numbers(reader, vector, cells, true, numbers, error));
+    for (size_t i = 0; i < cells.count; i++) {
+        Dd local = date_to_local(numbers_at(*numbers, i), vector->utc_offset);
+        reader->high[i] = local.high;
+        reader->low[i] = local.low;
+    }
+    numbers->low = reader->precise ? reader->low : NULL;
+    return TAUT_OK;
+}
+
 static taut_status label_of_value(VectorReader *reader, Dd value, bool date, Text *label,
                                   taut_error *error) {
     *label = text_of("");
@@ -60,6 +72,8 @@ static taut_status code_of_value(VectorReader *reader, Dd value, bool date, int3
 static taut_status read_stored_numbers(VectorReader *reader, const Vector *vector, Span cells,
                                        Column *column, taut_error *error) {
     ColumnForm form = reader->want->form;
+    if (reader->want->local && vector->utc_offset != 0)
+        return load_local_dates(reader, vector, cells, &column->numbers, error);
     if (form == FORM_NUMBERS)
         return load_numbers(reader, vector, cells, reader->precise, &column->numbers, error);
     Numbers numbers;
@@ -76,15 +90,21 @@ static taut_status read_stored_numbers(VectorReader *reader, const Vector *vecto
 
 /* ---- Stored text ---------------------------------------------------------------------------- */
 
-static bool parse(Text text, ColumnType type, Dd *value) {
-    return type == COLUMN_DATE ? date_read_iso(text, value) : decimal_read(text, value);
+static bool parse(Text text, const Want *want, Dd *value) {
+    if (want->type != COLUMN_DATE)
+        return decimal_read(text, value);
+    int offset = 0;
+    if (!date_read_iso_with_offset(text, value, &offset))
+        return false;
+    *value = date_to_local(*value, want->local ? offset : 0);
+    return true;
 }
 
 static taut_status label_of_text(VectorReader *reader, Text text, Text *label, taut_error *error) {
     TRY(label_normalise(reader->scratch, text, label, error));
     ColumnType type = reader->want->type;
     Dd value;
-    if (type != COLUMN_TEXT && parse(*label, type, &value))
+    if (type != COLUMN_TEXT && parse(*label, reader->want, &value))
         return label_of_value(reader, value, type == COLUMN_DATE, label, error);
     return TAUT_OK;
 }
@@ -101,11 +121,11 @@ static taut_status code_of_text(VectorReader *reader, Text text, int32_t *code, 
 
 static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, taut_error *error) {
     const Want *want = reader->want;
-    if (parse(text, want->type, value))
+    if (parse(text, want, value))
         return TAUT_OK;
     TRY(label_normalise(reader->scratch, text, &text, error));
     *value = dd(NAN);
-    if (text.length == 0 || parse(text, want->type, value))
+    if (text.length == 0 || parse(text, want, value))
         return TAUT_OK;
     const char *type = column_type_name(want->type);
     return FAIL(error, TAUT_BAD_DATA,

@@ -217,7 +217,7 @@ static void check_random_table(uint64_t round) {
 
     Want wants[MOST_FIELDS];
     for (size_t i = 0; i < writer.columns; i++)
-        wants[i] = (Want){"c", i, COLUMN_NUMBER, i % 2 ? FORM_CELLS : FORM_NUMBERS, NULL};
+        wants[i] = (Want){.name = "c", .column = i, .form = i % 2 ? FORM_CELLS : FORM_NUMBERS};
     Job job = {.wants = {wants, writer.columns, draw(&writer.seed, 2)}};
     taut_error error;
     assert_ok(open_text(text, NULL, &job.source, &error), error);

@@ -20,8 +20,8 @@ static void start_reading(Reading *reading, ColumnForm form) {
     taut_source *source = reading->source;
     for (size_t c = 0; c < source->schema.count; c++) {
         const ColumnInfo *info = &source->schema.columns[c];
-        reading->items[c] =
-            (Want){info->name, c, info->type, form, levels_new(&source->arena, info->name, 10)};
+        reading->items[c] = (Want){
+            info->name, c, info->type, form, levels_new(&source->arena, info->name, 10), false};
     }
     reading->wants = (Wants){reading->items, source->schema.count, true};
     assert_int_equal(source->kind->open_cursor(source, &reading->wants, &source->arena,
