@@ -23,7 +23,8 @@ enum { WIDEST_LANES = 8 };
 typedef struct {
     NumbersOut table;
     Numbers rows;
-    size_t width; /* of both: a multiple of WIDEST_LANES */
+    size_t columns;
+    size_t stride; /* of both: a multiple of WIDEST_LANES, whose padding may be summed too */
     size_t count;
     const int32_t *cells;
     Numbers entries; /* `high` is NULL for 1 */

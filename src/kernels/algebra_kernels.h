@@ -8,9 +8,9 @@ KERNEL_INLINE void scatter_rows(Scatter scatter, bool scaled, bool precise) {
     if (!precise)
         scatter.rows.low = NULL;
     for (size_t i = 0; i < scatter.count; i++) {
-        size_t to = (size_t)scatter.cells[i] * scatter.width;
-        for (size_t j = 0; j < scatter.width; j += LANES) {
-            DdLanes term = load_numbers(scatter.rows, i * scatter.width + j, LANES);
+        size_t to = (size_t)scatter.cells[i] * scatter.stride;
+        for (size_t j = 0; j < scatter.columns; j += LANES) {
+            DdLanes term = load_numbers(scatter.rows, i * scatter.stride + j, LANES);
             if (scaled)
                 term = dd_lanes_multiply(term, dd_lanes_all(numbers_at(scatter.entries, i)));
             DdLanes sum = {lanes_load(scatter.table.high + to + j),

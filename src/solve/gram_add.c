@@ -107,7 +107,8 @@ static void add_blocks(const Gram *gram) {
         algebra->scatter(&(Scatter){
             .table = matrix_row(&gram->by_dense[a], 0),
             .rows = {by_rows->high, by_rows->low},
-            .width = by_rows->stride,
+            .columns = by_rows->columns,
+            .stride = by_rows->stride,
             .count = stage->rows,
             .cells = stage->cells[block->grouping],
             .entries =

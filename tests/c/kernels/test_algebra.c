@@ -190,7 +190,7 @@ static void scattered_rows_are_summed_by_cell(void **state) {
                 want[cell * WIDTH + j] +=
                     quad_at(rows, i * WIDTH + j) * (scaled ? quad_at(entries, i) : 1);
         }
-        algebra()->scatter(&(Scatter){table, numbers_of(rows), WIDTH, count, cells,
+        algebra()->scatter(&(Scatter){table, numbers_of(rows), WIDTH, WIDTH, count, cells,
                                       scaled ? numbers_of(entries) : (Numbers){0}});
         for (size_t at = 0; at < SIZE; at++)
             assert_near(quad_at(table, at), want[at], count, precise || !scaled);
