@@ -2,6 +2,7 @@
 
 #include "kernels/kernels.h"
 #include "table/date.h"
+#include "table/truth.h"
 
 /* Tables hold the same days over and over, and working out the calendar is slow. */
 typedef struct KnownDay {
@@ -13,77 +14,69 @@ typedef struct KnownDay {
 
 enum { KNOWN_DAYS = 4096 };
 
-taut_status machine_init(Machine *machine, const Program *program, size_t step_count, bool precise,
-                         Arena *arena, taut_error *error) {
-    *machine = (Machine){
-        .program = program,
-        .step_count = step_count,
-        .precise = precise,
-        .slots = NEW(arena, Numbers, step_count),
-        .storage = NEW(arena, NumbersOut, step_count),
-    };
+static const double zeros[BATCH_ROWS];
+
+static void fill_with_constant(Dd constant, NumbersOut out) {
+    for (size_t row = 0; row < BATCH_ROWS; row++) {
+        out.high[row] = constant.high;
+        if (out.low)
+            out.low[row] = constant.low;
+    }
+}
+
+taut_status machine_init(Machine *machine, Arena *arena, taut_error *error) {
+    machine->slots = NEW(arena, Numbers, machine->step_count);
+    machine->storage = NEW(arena, NumbersOut, machine->step_count);
     TRY(arena_check(arena, error));
-    for (Slot slot = 0; slot < step_count; slot++) {
-        const Step *step = &program->steps[slot];
+    for (Slot slot = 0; slot < machine->step_count; slot++) {
+        const Step *step = &machine->program->steps[slot];
         if (step->operation == OP_COLUMN)
             continue;
         if (!machine->days && (step->operation == OP_YEAR || calendar_of(step->operation)))
             machine->days = NEW(arena, KnownDay, KNOWN_DAYS);
         NumbersOut out = {NEW_RAW(arena, double, BATCH_ROWS),
-                          precise ? NEW(arena, double, BATCH_ROWS) : NULL};
+                          machine->precise ? NEW(arena, double, BATCH_ROWS) : NULL};
         TRY(arena_check(arena, error));
         machine->storage[slot] = out;
         machine->slots[slot] = numbers_of(out);
-        for (size_t row = 0; step->operation == OP_NUMBER && row < BATCH_ROWS; row++) {
-            out.high[row] = step->constant.high;
-            if (precise)
-                out.low[row] = step->constant.low;
-        }
+        if (step->operation == OP_NUMBER)
+            fill_with_constant(step->constant, out);
     }
     return TAUT_OK;
 }
 
-static bool holds(Operation comparison, int order) {
-    switch (comparison) {
-    case OP_LESS:
-        return order < 0;
-    case OP_LESS_EQUAL:
-        return order <= 0;
-    case OP_GREATER:
-        return order > 0;
-    case OP_GREATER_EQUAL:
-        return order >= 0;
-    case OP_EQUAL:
-        return order == 0;
-    default:
-        return order != 0;
-    }
+static Outcomes outcomes_of(Operation comparison) {
+    static const Outcomes outcomes[] = {
+        [OP_LESS] = {1, 0, 0},    [OP_LESS_EQUAL] = {1, 1, 0},    [OP_EQUAL] = {0, 1, 0},
+        [OP_GREATER] = {0, 0, 1}, [OP_GREATER_EQUAL] = {0, 1, 1}, [OP_NOT_EQUAL] = {1, 0, 1},
+    };
+    return outcomes[comparison];
 }
 
-/* Numbers are equal if they round to the same double, so that 0.1 * 3 == 0.3. Only among integers
- * too large for a double do the low words count. */
-static void compare_numbers(Operation comparison, Numbers a, Numbers b, size_t rows, double *out) {
-    const double outcomes[] = {holds(comparison, -1), holds(comparison, 0), holds(comparison, 1)};
-    for (size_t row = 0; row < rows; row++) {
-        double left = a.high[row];
-        double right = b.high[row];
-        if (fabs(left) >= 0x1p53 && left == right && a.low && b.low) {
-            left = a.low[row];
-            right = b.low[row];
-        }
-        out[row] = isunordered(left, right) ? NAN : outcomes[1 + (left > right) - (left < right)];
-    }
+/* Equality is the usual question, and the quicker one. */
+static double outcome_for_labels(Outcomes outcomes, Text left, Text right) {
+    if (text_equal(left, right))
+        return outcomes.equal;
+    bool order_matters = outcomes.less != outcomes.greater;
+    return order_matters && text_compare(left, right) < 0 ? outcomes.less : outcomes.greater;
 }
 
 static void compare_labels(const Step *step, const Batch *batch, double *out) {
     const Text *left = batch->columns[step->left].texts;
+    Outcomes outcomes = outcomes_of(step->operation);
     Text constant = text_of(step->text ? step->text : "");
+    /* Comparing with "" is how a user asks whether a cell is empty. */
+    bool empty_is_missing = !step->text || constant.length > 0;
+    /* A data frame's booleans have the labels 1 and 0, which "True" and "False" should match. */
+    Truth truth = truth_of_word(constant);
     for (size_t row = 0; row < batch->rows; row++) {
         Text right = step->text ? constant : batch->columns[step->right].texts[row];
-        /* Comparing with "" is how a user asks whether a cell is empty. */
-        bool missing =
-            (left[row].length == 0 || right.length == 0) && !(step->text && constant.length == 0);
-        out[row] = missing ? NAN : (double)holds(step->operation, text_compare(left[row], right));
+        if (empty_is_missing && (left[row].length == 0 || right.length == 0))
+            out[row] = NAN;
+        else if (truth != NO_TRUTH && truth_of_label(left[row]) == truth)
+            out[row] = outcomes.equal;
+        else
+            out[row] = outcome_for_labels(outcomes, left[row], right);
     }
 }
 
@@ -106,22 +99,6 @@ static double date_part(KnownDay *days, Operation operation, double seconds) {
     return operation == OP_MONTH ? known->month : known->weekday + 1;
 }
 
-/* `decisive` is the truth value that settles the answer even if the other side is missing. */
-static double connect(double a, double b, bool decisive) {
-    if ((!isnan(a) && (a != 0) == decisive) || (!isnan(b) && (b != 0) == decisive))
-        return decisive;
-    return isunordered(a, b) ? NAN : (double)!decisive;
-}
-
-static void connect_rows(Operation operation, Numbers a, Numbers b, size_t rows, double *out) {
-    for (size_t row = 0; row < rows; row++) {
-        if (operation == OP_NOT)
-            out[row] = isnan(a.high[row]) ? NAN : (double)(a.high[row] == 0);
-        else
-            out[row] = connect(a.high[row], b.high[row], operation == OP_OR);
-    }
-}
-
 static void change_signs(Operation operation, Numbers x, size_t rows, NumbersOut out) {
     for (size_t row = 0; row < rows; row++) {
         double sign = operation == OP_ABS ? copysign(1, x.high[row]) : -1;
@@ -131,24 +108,11 @@ static void change_signs(Operation operation, Numbers x, size_t rows, NumbersOut
     }
 }
 
-/* The functions below are good to a double. They take the argument's low word to first order:
- * f(high + low) = f(high) + f'(high) low. */
-static double corrected(double value, double correction) {
-    return isfinite(correction) ? value + correction : value;
-}
-
-static void take_logs(Numbers x, double plus, size_t rows, double *out) {
-    for (size_t row = 0; row < rows; row++) {
-        Dd sum = dd_sum(x.high[row], plus);
-        double low = x.low ? sum.low + x.low[row] : sum.low;
-        out[row] = corrected(log(sum.high), low / sum.high);
-    }
-}
-
+/* The argument's low word is taken to first order. */
 static void take_exponentials(Numbers x, size_t rows, double *out) {
     for (size_t row = 0; row < rows; row++) {
         double value = exp(x.high[row]);
-        out[row] = x.low ? corrected(value, value * x.low[row]) : value;
+        out[row] = x.low && isfinite(value) ? value + value * x.low[row] : value;
     }
 }
 
@@ -167,8 +131,6 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     Numbers a = machine->slots[step->left];
     Numbers b = machine->slots[step->right];
     switch (step->operation) {
-    case OP_NUMBER:
-        break;
     case OP_ADD:
     case OP_SUBTRACT:
     case OP_MULTIPLY:
@@ -181,12 +143,15 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_GREATER_EQUAL:
     case OP_EQUAL:
     case OP_NOT_EQUAL:
-        compare_numbers(step->operation, a, b, rows, out.high);
+        kernels()->formula->compare(a, b, outcomes_of(step->operation), rows, out.high);
         break;
     case OP_NOT:
+        kernels()->formula->compare(a, (Numbers){zeros, NULL}, outcomes_of(OP_EQUAL), rows,
+                                    out.high);
+        break;
     case OP_AND:
     case OP_OR:
-        connect_rows(step->operation, a, b, rows, out.high);
+        kernels()->formula->join(a.high, b.high, step->operation == OP_OR, rows, out.high);
         break;
     case OP_NEGATE:
     case OP_ABS:
@@ -194,7 +159,7 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         break;
     case OP_LOG:
     case OP_LOG1P:
-        take_logs(a, step->operation == OP_LOG1P, rows, out.high);
+        kernels()->formula->logarithm(a, step->operation == OP_LOG1P, rows, out.high);
         break;
     case OP_EXP:
         take_exponentials(a, rows, out.high);
@@ -206,14 +171,28 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         for (size_t row = 0; row < rows; row++)
             out.high[row] = sqrt(a.high[row]);
         break;
-    default:
+    case OP_YEAR:
+    case OP_MONTH:
+    case OP_WEEKDAY:
+    case OP_HOUR:
         for (size_t row = 0; row < rows; row++)
             out.high[row] = date_part(machine->days, step->operation, a.high[row]);
+        break;
+    /* Nothing to compute. There is no default, so that the compiler asks for each new operation. */
+    case OP_NUMBER:
+    case OP_STRING:
+    case OP_COLUMN:
+    case OP_DOT:
+    case OP_INTERACT:
+    case OP_IDENTITY:
+    case OP_POLY:
+    case OP_FACTOR:
+        break;
     }
 }
 
 void machine_run(Machine *machine, const Batch *batch) {
-    static const double no_low_words[BATCH_ROWS];
+
     for (Slot slot = 0; slot < machine->step_count; slot++) {
         const Step *step = &machine->program->steps[slot];
         if (step->on_labels) {
@@ -221,7 +200,7 @@ void machine_run(Machine *machine, const Batch *batch) {
         } else if (step->operation == OP_COLUMN) {
             Numbers numbers = batch->columns[step->left].numbers;
             if (!machine->precise || !numbers.low)
-                numbers.low = machine->precise ? no_low_words : NULL;
+                numbers.low = machine->precise ? zeros : NULL;
             machine->slots[slot] = numbers;
         } else {
             run_step(machine, step, batch->rows, machine->storage[slot]);

@@ -41,7 +41,9 @@ taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **make
                                           recipe->precise ? NEW(arena, double, BATCH_ROWS) : NULL};
     size_t steps =
         recipe->stage == STAGE_KEYS ? design->key_step_count : design->program.step_count;
-    TRY(machine_init(&made.machine, &design->program, steps, recipe->precise, arena, error));
+    made.machine =
+        (Machine){.program = &design->program, .step_count = steps, .precise = recipe->precise};
+    TRY(machine_init(&made.machine, arena, error));
     TRY(cell_finder_init(&made.finder, design, arena, error));
     *maker = NEW_COPY(arena, RowMaker, &made, 1);
     return arena_check(arena, error);
@@ -67,16 +69,23 @@ static size_t list_not_finite(const double *numbers, size_t rows, RowIndex liste
     return algebra->all_finite(numbers, rows) ? 0 : algebra->list_not_finite(numbers, rows, listed);
 }
 
+/* A missing code is negative, so one sweep over the signs usually shows that there is none. */
+static bool has_missing_code(const int32_t *codes, size_t rows) {
+    int32_t signs = 0;
+    for (size_t row = 0; row < rows; row++)
+        signs |= codes[row];
+    return signs < 0;
+}
+
 /* Lists the rows whose cells are missing or infinite. */
 static size_t list_odd(const Column *column, ColumnForm form, size_t rows,
                        RowIndex listed[BATCH_ROWS]) {
     if (form == FORM_NUMBERS)
         return list_not_finite(column->numbers.high, rows, listed);
-    int32_t signs = form == FORM_CODES ? 0 : -1;
-    for (size_t row = 0; form == FORM_CODES && row < rows; row++)
-        signs |= column->codes[row];
+    if (form == FORM_CODES && !has_missing_code(column->codes, rows))
+        return 0;
     size_t count = 0;
-    for (size_t row = 0; signs < 0 && row < rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         listed[count] = (RowIndex)row;
         count += form == FORM_CODES ? column->codes[row] < 0 : column->texts[row].length == 0;
     }
@@ -126,6 +135,16 @@ static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required)
     return TAUT_OK;
 }
 
+static bool takes_log_of_zero(const RowMaker *maker, size_t row) {
+    const Machine *machine = &maker->machine;
+    for (Slot slot = 0; slot < machine->step_count; slot++) {
+        const Step *step = &machine->program->steps[slot];
+        if (step->operation == OP_LOG && machine->slots[step->left].high[row] == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Such rows are not dropped: leaving out the days with no sales would flatter the score. */
 static taut_status require_finite(RowMaker *maker, const double *numbers, const char *label,
                                   const Want *want) {
@@ -145,10 +164,10 @@ static taut_status require_finite(RowMaker *maker, const double *numbers, const 
                       "--na inf treats such cells as missing; --where leaves rows out",
                       label);
         else
-            error_set(maker->error, TAUT_BAD_DATA,
-                      "%s is %s here\n"
-                      "log1p(x) is log(1 + x), which allows zeros; --where leaves rows out",
-                      label, isnan(numbers[row]) ? "undefined" : "infinite");
+            error_set(maker->error, TAUT_BAD_DATA, "%s is %s here\n%s--where leaves rows out",
+                      label, isnan(numbers[row]) ? "undefined" : "infinite",
+                      takes_log_of_zero(maker, row) ? "log1p(x) is log(1 + x), which allows zeros; "
+                                                    : "");
         return locate(maker, row, want);
     }
     return TAUT_OK;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/algebra.h"
+#include "kernels/formula.h"
 #include "kernels/printing.h"
 #include "kernels/quantile.h"
 #include "kernels/scanning.h"
@@ -12,6 +13,7 @@
 typedef struct {
     const char *name;
     const AlgebraKernels *algebra;
+    const FormulaKernels *formula;
     const ScanningKernels *scanning;
     const QuantileKernels *quantile;
     const PrintingKernels *printing;

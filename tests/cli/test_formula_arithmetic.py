@@ -80,3 +80,18 @@ def test_conditions(taut, condition, kept):
 def test_an_unquoted_date_is_not_taken_for_a_subtraction(taut):
     table = taut.write("d.csv", TABLE)
     assert "in quotes" in taut.error("fit", table, "y ~ 1", "--where", "day > 2025-01-05")
+
+
+@pytest.mark.parametrize(
+    ("term", "cause", "suggests_log1p"),
+    [
+        ("log(x)", "infinite", True),
+        ("I(1/x)", "infinite", False),
+        ("log(x - 0.5)", "undefined", False),
+    ],
+)
+def test_log1p_is_suggested_only_for_the_log_of_zero(taut, term, cause, suggests_log1p):
+    table = taut.table("d.csv", {"x": [1, 0, 2, 3], "y": [1, 2, 3, 5]})
+    message = taut.error("fit", table, f"y ~ {term}")
+    assert f"d.csv:3: {term} is {cause}" in message
+    assert ("log1p" in message) == suggests_log1p

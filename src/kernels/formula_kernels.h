@@ -1,0 +1,91 @@
+/* The kernels of formula.h. Lanes hold consecutive rows. */
+#pragma once
+
+#include "base/sizes.h"
+#include "kernels/dd_lanes.h"
+#include "kernels/formula.h"
+
+#include <float.h>
+
+static void compare_kernel(Numbers a, Numbers b, Outcomes outcomes, size_t length, double *out) {
+    for (size_t at = 0; at < length; at += LANES) {
+        DdLanes left = load_numbers(a, at, length - at);
+        DdLanes right = load_numbers(b, at, length - at);
+        LaneMask by_low_words = (left.high == right.high) & (lanes_abs(left.high) >= 0x1p53);
+        Lanes first = lanes_select(by_low_words, left.low, left.high);
+        Lanes second = lanes_select(by_low_words, right.low, right.high);
+        Lanes outcome = lanes_select(first == second, lanes_all(outcomes.equal), lanes_all(NAN));
+        outcome = lanes_select(first < second, lanes_all(outcomes.less), outcome);
+        outcome = lanes_select(first > second, lanes_all(outcomes.greater), outcome);
+        lanes_store_some(out + at, outcome, length - at);
+    }
+}
+
+static void join_kernel(const double *a, const double *b, bool decisive, size_t length,
+                        double *out) {
+    for (size_t at = 0; at < length; at += LANES) {
+        Lanes left = lanes_abs(lanes_load_some(a + at, length - at));
+        Lanes right = lanes_abs(lanes_load_some(b + at, length - at));
+        LaneMask settled = decisive ? (left > 0) | (right > 0) : (left == 0) | (right == 0);
+        Lanes otherwise =
+            lanes_select((left >= 0) & (right >= 0), lanes_all(!decisive), lanes_all(NAN));
+        lanes_store_some(out + at, lanes_select(settled, lanes_all(decisive), otherwise),
+                         length - at);
+    }
+}
+
+/* x = mantissa * 2^exponent, with the mantissa between the square roots of 1/2 and of 2. */
+typedef struct {
+    Lanes mantissa, exponent;
+} Factored;
+
+/* For a positive, normal x. */
+KERNEL_INLINE Factored factor_out_twos(Lanes x) {
+    typedef uint64_t Bits __attribute__((vector_size(sizeof(Lanes))));
+    enum { FRACTION_BITS = 52, BIAS = 1023 };
+    Bits lowest = (Bits)lanes_all(M_SQRT1_2);
+    Bits moved = (Bits)x + ((Bits)lanes_all(1) - lowest);
+    Bits fraction = moved & ((UINT64_C(1) << FRACTION_BITS) - 1);
+    /* Written into the fraction of 2^52, a small integer becomes a double. */
+    Lanes biased = (Lanes)(moved >> FRACTION_BITS | (Bits)lanes_all(0x1p52));
+    return (Factored){(Lanes)(fraction + lowest), biased - (0x1p52 + BIAS)};
+}
+
+/* With s = f / (2 + f), log(1 + f) = 2 atanh(s) = 2s + s R, where R = 2s^2/3 + 2s^4/5 + ...
+ * As 2s = f - h + s h for h = f^2/2, the largest term is f itself, which is exact. Nothing here is
+ * fused, since some CPUs cannot fuse. */
+KERNEL_INLINE Lanes lanes_log(DdLanes x) {
+    /* log 2. The first part is short enough for its product with an exponent to be exact. */
+    const double log2_head = 0x1.62e42fefp-1;
+    const double log2_tail = 0x1.473de6af278edp-34;
+    enum { TERMS = 10 };
+    Factored parts = factor_out_twos(x.high);
+    Lanes f = parts.mantissa - 1;
+    Lanes s = f / (2 + f);
+    Lanes series = {0};
+#pragma GCC unroll 16
+    for (int term = TERMS; term > 0; term--)
+        series = (series + 2.0 / (2 * term + 1)) * (s * s);
+    Lanes h = f * f / 2;
+    DdLanes head = lanes_exact_sum(parts.exponent * log2_head, f);
+    Lanes small = head.low + (parts.exponent * log2_tail + x.low / x.high);
+    return head.high + (s * (h + series) + small - h);
+}
+
+static void logarithm_kernel(Numbers x, double plus, size_t length, double *out) {
+    for (size_t at = 0; at < length; at += LANES) {
+        DdLanes sum = dd_lanes_add(load_numbers(x, at, length - at), dd_lanes_all(dd(plus)));
+        Lanes logs = lanes_log(sum);
+        unsigned unusual = lanes_bits(~((sum.high >= DBL_MIN) & (sum.high <= DBL_MAX)));
+        lanes_store_some(out + at, logs, length - at);
+        for (size_t lane = 0; unusual && lane < size_min(LANES, length - at); lane++)
+            if (unusual >> lane & 1)
+                out[at + lane] = log(sum.high[lane]);
+    }
+}
+
+static const FormulaKernels formula_kernels = {
+    .compare = compare_kernel,
+    .join = join_kernel,
+    .logarithm = logarithm_kernel,
+};
