@@ -2,6 +2,9 @@
 
 #include "base/threads.h"
 
+/* So that a thread can start another task while its last waits to be merged. */
+enum { TASKS_PER_THREAD = 2 };
+
 static size_t clamp(size_t value, size_t least, size_t most) {
     return size_max(size_min(value, most), least);
 }
@@ -38,19 +41,22 @@ static size_t count_tasks(const Scan *scan, const taut_source *source) {
 /* A model of up to a hundred columns is promised 64 MiB in all, even if that leaves threads idle.
  * Four tasks are allowed beyond it, since many folds or levels should not cost all parallelism. */
 static size_t tasks_that_fit(const Scan *scan) {
-    enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 24 << 20, WIDE_BUDGET = 1 << 30 };
+    enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 28 << 20, WIDE_BUDGET = 1 << 30 };
+    enum { READING_BYTES = 320 << 10 }; /* the rest of what the thread that fills a task takes */
     const Design *design = scan->design;
-    bool narrow = design && design->value_count + design->block_count <= NARROW_COLUMNS;
-    size_t most = WIDE_BUDGET / (scan->state_bytes + 1);
-    return narrow ? clamp(NARROW_BUDGET / (scan->state_bytes + 1), clamp(most, 1, 4), most) : most;
+    size_t columns = design ? design->value_count + design->block_count : 0;
+    size_t batch_bytes = columns * BATCH_ROWS * sizeof(double) * (scan->precise ? 2 : 1);
+    size_t bytes = scan->state_bytes + batch_bytes + READING_BYTES;
+    size_t most = WIDE_BUDGET / bytes;
+    return columns <= NARROW_COLUMNS ? clamp(NARROW_BUDGET / bytes, clamp(most, 1, 4), most) : most;
 }
 
 TaskPlan plan_tasks(const Scan *scan, const taut_source *source, int threads) {
     TaskPlan plan = {.tasks = count_tasks(scan, source), .most_in_flight = 1, .threads = 1};
     size_t wanted = plan.tasks > 1 ? threads_to_use(threads) : 1;
     if (wanted > 1) {
-        /* Two tasks a thread let each start another while its last waits to be merged. */
-        plan.most_in_flight = clamp(tasks_that_fit(scan), 1, size_min(2 * wanted, plan.tasks));
+        plan.most_in_flight =
+            clamp(tasks_that_fit(scan), 1, size_min(TASKS_PER_THREAD * wanted, plan.tasks));
         plan.threads = size_min(wanted, plan.most_in_flight);
     }
     return plan;

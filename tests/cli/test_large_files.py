@@ -88,9 +88,10 @@ def test_predicting_stays_within_64_mib(taut, shops, many_shops):
 
 
 @pytest.mark.resources
-def test_a_hundred_columns_stay_within_64_mib_on_many_threads(taut):
+@pytest.mark.parametrize("threads", [16, 256])
+def test_a_hundred_columns_stay_within_64_mib_on_many_threads(taut, threads):
     cells = np.random.default_rng(1).normal(size=(200_000, 100)).round(2)
     pl.DataFrame(cells).write_csv(taut.folder / "wide.csv")
-    job = ["evaluate", "wide.csv", "column_0 ~ .", "--folds", 10, "--threads", 16]
+    job = ["evaluate", "wide.csv", "column_0 ~ .", "--folds", 10, "--threads", threads]
     assert taut.peak_mebibytes(*job) <= 64
     (taut.folder / "wide.csv").unlink()
