@@ -138,7 +138,7 @@ taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
         .count = sums->dense.count,
         .first = NEW(arena, uint32_t, sums->dense.count),
         .next = NEW(arena, uint32_t, sums->sparse.count),
-        .entries = NEW(arena, Entry, layout->count),
+        .last = sparse_row_new(arena, layout->count),
     };
     TRY(arena_check(arena, error));
     for (size_t i = 0; i < sums->sparse.count; i++) {
@@ -149,22 +149,23 @@ taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
     return TAUT_OK;
 }
 
-size_t cluster_read(const ClusterReader *reader, size_t cluster) {
+const SparseRow *cluster_read(ClusterReader *reader, size_t cluster) {
     const Layout *layout = reader->layout;
     const KeyedSums *sparse = &reader->sums->sparse;
     Numbers dense = numbers_of(keyed_sums_row(&reader->sums->dense, cluster));
-    Entry *next = reader->entries;
+    SparseRow *sums = &reader->last;
+    sums->count = 0;
     if (layout->intercept)
-        *next++ = (Entry){0, numbers_at(dense, 0)};
+        sparse_row_append(sums, 0, numbers_at(dense, 0));
     for (size_t v = 0; v < layout->dense_count; v++)
         if (layout->dense_columns[v] != NO_INDEX)
-            *next++ = (Entry){(size_t)layout->dense_columns[v], numbers_at(dense, v + 1)};
+            sparse_row_append(sums, (size_t)layout->dense_columns[v], numbers_at(dense, v + 1));
     for (uint32_t link = reader->first[cluster]; link; link = reader->next[link - 1]) {
         Numbers run = numbers_of(keyed_sums_row(sparse, link - 1));
         size_t first = (size_t)run_of_key(sparse->rows[link - 1].key) * RUN_COLUMNS;
         for (size_t j = 0; j < RUN_COLUMNS; j++)
             if (run.high[j] != 0)
-                *next++ = (Entry){first + j, numbers_at(run, j)};
+                sparse_row_append(sums, first + j, numbers_at(run, j));
     }
-    return (size_t)(next - reader->entries);
+    return sums;
 }

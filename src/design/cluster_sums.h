@@ -9,6 +9,7 @@
 
 #include "design/layout.h"
 #include "numeric/keyed_sums.h"
+#include "numeric/sparse.h"
 
 typedef struct {
     KeyedSums dense;  /* by cluster: the constant, then each dense value less its centre */
@@ -39,11 +40,11 @@ typedef struct {
     const Layout *layout;
     size_t count;
     uint32_t *first, *next; /* each cluster's chain of sparse sums, numbered from 1 */
-    Entry *entries;
+    SparseRow last;         /* that was read */
 } ClusterReader;
 
 taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
                                 const Layout *layout, Arena *arena, taut_error *error);
 
-/* Fills `reader->entries` with a cluster's sums, and returns how many there are. */
-size_t cluster_read(const ClusterReader *reader, size_t cluster);
+/* A cluster's sums, which last until the next is read. */
+const SparseRow *cluster_read(ClusterReader *reader, size_t cluster);

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const Plane *plane;
-    const Matrix *inverse;
+    const Inverse *inverse;
     const Design *design;
     const Rows *rows;
     size_t count;
@@ -60,17 +60,18 @@ static Dd halved(Dd value) {
     return (Dd){value.high / 2, value.low / 2};
 }
 
-static void add_dense(const Form *form, size_t value) {
+static void add_dense_terms(const Form *form, size_t value) {
     const Layout *layout = &form->plane->layout;
-    Numbers inverse = numbers_of(matrix_row(form->inverse, (size_t)layout->dense_columns[value]));
+    size_t column = (size_t)layout->dense_columns[value];
     Strip strips[2];
-    NumbersOut line = filled(form, &strips[0], layout->intercept ? numbers_at(inverse, 0) : dd(0));
+    NumbersOut line = filled(form, &strips[0],
+                             layout->intercept ? inverse_entry(form->inverse, column, 0) : dd(0));
     Summand pending[16];
     size_t count = 0;
     for (size_t v = 0; v <= value; v++) {
         if (layout->dense_columns[v] == NO_INDEX)
             continue;
-        Dd entry = numbers_at(inverse, (size_t)layout->dense_columns[v]);
+        Dd entry = inverse_entry(form->inverse, column, (size_t)layout->dense_columns[v]);
         pending[count++] =
             (Summand){form->rows->values[v], layout->centres[v], v < value ? entry : halved(entry)};
         if (count == COUNT_OF(pending) || v == value) {
@@ -102,72 +103,71 @@ static Numbers find_entries(const Form *form, size_t index, BlockEntries *entrie
     return numbers_of(values);
 }
 
-/* For each row, the entry of C that lies `places[row]` after the start of its row `first`. */
-static NumbersOut look_up(const Form *form, size_t first, const size_t *places, Strip *strip) {
-    Numbers from = numbers_of(matrix_row(form->inverse, first));
-    NumbersOut out = room_in(form, strip);
-    for (size_t row = 0; row < form->count; row++)
-        out.high[row] = from.high[places[row]];
-    for (size_t row = 0; out.low && row < form->count; row++)
-        out.low[row] = from.low ? from.low[places[row]] : 0;
-    return out;
+/* For each row, C[columns[row]][others[row * step]]. A step of 0 gives all rows the same other. */
+static NumbersOut look_up(const Form *form, const size_t *columns, const size_t *others,
+                          size_t step, Strip *strip) {
+    const Inverse inverse = *form->inverse;
+    for (size_t row = 0, count = form->count; row < count; row++) {
+        Dd entry = inverse_entry(&inverse, columns[row], others[row * step]);
+        strip->high[row] = entry.high;
+        strip->low[row] = entry.low;
+    }
+    return room_in(form, strip);
 }
 
-static void add_block(const Form *form, size_t index) {
+static void add_block_terms(const Form *form, size_t index) {
     const Layout *layout = &form->plane->layout;
     BlockEntries own;
     BlockEntries other;
     Strip strips[2];
     Numbers values = find_entries(form, index, &own);
-    NumbersOut line = layout->intercept ? look_up(form, 0, own.columns, &strips[0])
+    NumbersOut line = layout->intercept ? look_up(form, own.columns, &(size_t){0}, 0, &strips[0])
                                         : filled(form, &strips[0], dd(0));
     for (size_t v = 0; v < layout->dense_count; v++)
         if (layout->dense_columns[v] != NO_INDEX)
             add_products(form, line, 1,
-                         look_up(form, (size_t)layout->dense_columns[v], own.columns, &strips[1]),
+                         look_up(form, own.columns, &(size_t){(size_t)layout->dense_columns[v]}, 0,
+                                 &strips[1]),
                          centred(form, v, &other.values));
     for (size_t b = 0; b <= index; b++) {
         if (!layout->blocks[b].columns)
             continue;
         Numbers others = b < index ? find_entries(form, b, &other) : values;
         const size_t *columns = b < index ? other.columns : own.columns;
-        for (size_t row = 0; row < form->count; row++)
-            other.columns[row] = columns[row] * form->inverse->stride + own.columns[row];
-        add_products(form, line, b < index ? 1 : 0.5, look_up(form, 0, other.columns, &strips[1]),
-                     others);
+        add_products(form, line, b < index ? 1 : 0.5,
+                     look_up(form, own.columns, columns, 1, &strips[1]), others);
     }
     add_products(form, form->half, 1, line, values);
 }
 
-void leverage_of_rows(const Plane *plane, const Matrix *inverse, const Design *design,
+void leverage_of_rows(const Plane *plane, const Inverse *inverse, const Design *design,
                       const Rows *rows, double *out) {
     const Layout *layout = &plane->layout;
     Form form = {plane, inverse, design, rows, rows->count, {0}};
     Strip half;
-    form.half = filled(&form, &half, layout->intercept ? halved(matrix_get(inverse, 0, 0)) : dd(0));
+    form.half =
+        filled(&form, &half, layout->intercept ? halved(inverse_entry(inverse, 0, 0)) : dd(0));
     for (size_t v = 0; v < layout->dense_count; v++)
         if (layout->dense_columns[v] != NO_INDEX)
-            add_dense(&form, v);
+            add_dense_terms(&form, v);
     for (size_t b = 0; b < layout->block_count && layout->count > 0; b++)
         if (layout->blocks[b].columns)
-            add_block(&form, b);
+            add_block_terms(&form, b);
     for (size_t row = 0; row < rows->count; row++)
         out[row] = 2 * half.high[row];
 }
 
-Dd leverage_of_origin(const Layout *layout, const Matrix *covariance) {
-    Dd total = matrix_get(covariance, 0, 0);
-    for (size_t u = 0; u < layout->dense_count; u++) {
-        if (layout->dense_columns[u] == NO_INDEX)
-            continue;
-        size_t i = (size_t)layout->dense_columns[u];
-        Dd line = dd_multiply(matrix_get(covariance, i, 0), dd(-2));
-        for (size_t v = 0; v <= u; v++)
-            if (layout->dense_columns[v] != NO_INDEX)
-                line = dd_add_product(line,
-                                      matrix_get(covariance, i, (size_t)layout->dense_columns[v]),
-                                      dd((v < u ? 2 : 1) * layout->centres[v]));
-        total = dd_add_product(total, line, dd(layout->centres[u]));
+double leverage_of_entries(const Inverse *inverse, const Entry *entries, size_t count) {
+    enum { CHAINS = 4 }; /* of additions, which would otherwise wait for each other */
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t column = entries[i].column;
+        double halves[CHAINS] = {inverse_entry(inverse, column, column).high *
+                                 entries[i].value.high / 2};
+        for (size_t j = 0; j < i; j++)
+            halves[j % CHAINS] +=
+                inverse_entry(inverse, column, entries[j].column).high * entries[j].value.high;
+        total += 2 * (halves[0] + halves[1] + halves[2] + halves[3]) * entries[i].value.high;
     }
     return total;
 }

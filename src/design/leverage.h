@@ -3,19 +3,18 @@
 #pragma once
 
 #include "design/plane.h"
-#include "numeric/matrix.h"
+#include "numeric/inverse.h"
 
 /* Fills `out` for every row of the batch, with NaN where a level is unseen, and with anything for
  * an unusable row. */
-void leverage_of_rows(const Plane *plane, const Matrix *inverse, const Design *design,
+void leverage_of_rows(const Plane *plane, const Inverse *inverse, const Design *design,
                       const Rows *rows, double *out);
+
+/* The same for one row, as layout_row gives it, in doubles. */
+double leverage_of_entries(const Inverse *inverse, const Entry *entries, size_t count);
 
 /* Whether a hat value is 1 but for rounding: the fit passes through that row whatever its target,
  * so nothing that divides by 1 - hat is defined. */
 static inline bool leverage_is_total(double hat) {
     return hat > 1 - 1e-10;
 }
-
-/* The same form, in any covariance of the working coefficients, for the row whose values are all 0.
- * The plane's height there is the user's intercept, so this is that intercept's variance. */
-Dd leverage_of_origin(const Layout *layout, const Matrix *covariance);

@@ -43,31 +43,12 @@ static void list_influential(const Job *job, const Fit *fit, const ResidualSumma
     }
 }
 
-typedef struct {
-    const Entry *entries;
-    size_t count;
-} SparseVector;
-
 static taut_status read_totals(const ClusterSums *sums, const Fit *fit, Arena *arena,
-                               SparseVector *totals, taut_error *error) {
+                               SparseRow *totals, taut_error *error) {
     ClusterReader reader;
     TRY(cluster_reader_init(&reader, sums, &fit->plane.layout, arena, error));
-    *totals = (SparseVector){reader.entries, reader.count ? cluster_read(&reader, 0) : 0};
+    *totals = reader.count ? *cluster_read(&reader, 0) : (SparseRow){0};
     return TAUT_OK;
-}
-
-/* a' C b: given Z'x and Z'y, the product of the projections of x and y on Z's columns. */
-static double projected_product(const Fit *fit, SparseVector a, SparseVector b) {
-    Dd total = dd(0);
-    for (size_t i = 0; i < a.count; i++) {
-        Dd line = dd(0);
-        for (size_t j = 0; j < b.count; j++)
-            line = dd_add_product(
-                line, matrix_get(&fit->squares.inverse, a.entries[i].column, b.entries[j].column),
-                b.entries[j].value);
-        total = dd_add_product(total, line, a.entries[i].value);
-    }
-    return total.high;
 }
 
 /* Koenker's form of Breusch and Pagan's test: the count of rows times the R² of the squared
@@ -76,16 +57,19 @@ static double projected_product(const Fit *fit, SparseVector a, SparseVector b) 
 static taut_status test_spread(const Fit *fit, const DiagnosticsState *state, Arena *arena,
                                Diagnostics *out, taut_error *error) {
     const double negligible = 1e-9;
-    SparseVector excess;
-    SparseVector ones;
-    TRY(read_totals(&state->excess, fit, arena, &excess, error));
-    TRY(read_totals(&state->ones, fit, arena, &ones, error));
+    enum { EXCESS, ONES };
+    SparseRow totals[2];
+    TRY(read_totals(&state->excess, fit, arena, &totals[EXCESS], error));
+    TRY(read_totals(&state->ones, fit, arena, &totals[ONES], error));
+    /* The products of the two series' projections on the columns */
+    double projected[2][2];
+    TRY(inverse_products(arena, &fit->squares.inverse, totals, projected, error));
     double rows = (double)fit->row_count;
     double degrees = (double)fit->squares.rank - 1;
-    double explained = projected_product(fit, excess, excess);
-    double outside = ones.count ? rows - projected_product(fit, ones, ones) : 0;
+    double explained = projected[EXCESS][EXCESS];
+    double outside = totals[ONES].count ? rows - projected[ONES][ONES] : 0;
     if (outside > negligible * rows) {
-        double overlap = projected_product(fit, ones, excess);
+        double overlap = projected[ONES][EXCESS];
         explained += overlap * overlap / outside;
         degrees++;
     }

@@ -141,7 +141,7 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     }
     ResidualSummary summary = summarise(batch.standardised, batch.count);
     merge_summaries(&state->summary, &summary);
-    if (!request->inverse.high)
+    if (!request->inverse.count)
         return TAUT_OK;
     find_influential(context, &batch, &state->summary);
     return add_excess(context, &batch, state);
@@ -160,7 +160,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     DiagnosticsRequest *request = opaque;
     plane_transfer(wire, &request->plane);
     WIRE(wire, request->scale);
-    matrix_transfer(wire, &request->inverse);
+    inverse_transfer(wire, &request->inverse);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {

@@ -4,6 +4,7 @@
 
 #include "design/cluster_sums.h"
 #include "design/plane.h"
+#include "numeric/inverse.h"
 #include "numeric/matrix.h"
 #include "pass/pass.h"
 
@@ -12,7 +13,7 @@ typedef struct {
     double scale;
     /* Of a least-squares fit, whose `scale` makes the mean square exactly 1. Without it, there are
      * no influential rows and no sums for Breusch and Pagan's test. */
-    Matrix inverse;
+    Inverse inverse;
 } DiagnosticsRequest;
 
 typedef struct {

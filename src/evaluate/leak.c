@@ -14,7 +14,7 @@ static const double ALMOST_EXACT = 0.01;
 /* How much the residual sum would rise without a column. */
 static double importance(const Fit *fit, size_t column) {
     double coefficient = fit->squares.coefficients[column].high;
-    double variance = matrix_get(&fit->squares.inverse, column, column).high;
+    double variance = inverse_entry(&fit->squares.inverse, column, column).high;
     return variance > 0 ? coefficient / variance * coefficient : 0;
 }
 

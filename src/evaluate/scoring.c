@@ -106,18 +106,6 @@ static void list_held_out(const Scorer *scorer) {
 
 /* ---- Applying the fits ---------------------------------------------------------------------- */
 
-static double quadratic_form(const Matrix *matrix, const Entry *entries, size_t count) {
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double *line = matrix_row(matrix, entries[i].column).high;
-        double half = line[entries[i].column] * entries[i].value.high / 2;
-        for (size_t j = 0; j < i; j++)
-            half += line[entries[j].column] * entries[j].value.high;
-        total += 2 * half * entries[i].value.high;
-    }
-    return total;
-}
-
 /* For the few rows that need it, one at a time is far cheaper than a batch under every fold. Only
  * a fit that needs double-double takes the whole batch's, once. */
 static double leverage_of_one(const Scorer *scorer, const Predictor *predictor, size_t row) {
@@ -126,7 +114,7 @@ static double leverage_of_one(const Scorer *scorer, const Predictor *predictor, 
         size_t count = 0;
         layout_row(&predictor->plane.layout, scorer->design, scorer->rows, row, held->entries,
                    &count);
-        return quadratic_form(&predictor->inverse, held->entries, count);
+        return leverage_of_entries(&predictor->inverse, held->entries, count);
     }
     if (held->leveraged != predictor)
         leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
@@ -369,7 +357,7 @@ static void transfer_request(Wire *wire, void *opaque) {
         plane_transfer(wire, &predictor->plane);
         WIRE(wire, predictor->baseline);
         WIRE(wire, predictor->squared_reach);
-        matrix_transfer(wire, &predictor->inverse);
+        inverse_transfer(wire, &predictor->inverse);
     }
 }
 

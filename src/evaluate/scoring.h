@@ -4,6 +4,7 @@
 
 #include "evaluate/split.h"
 #include "evaluate/uncertainty.h"
+#include "numeric/inverse.h"
 #include "pass/errors.h"
 
 /* What the pass needs of a fit. */
@@ -13,7 +14,7 @@ typedef struct {
     /* A row is inside its prediction interval if weight * residual² is at most this times
      * 1 + weight * leverage. NaN if the fit has no intervals. */
     double squared_reach;
-    Matrix inverse; /* for leverages, if there are intervals or rows are left out one by one */
+    Inverse inverse; /* for leverages, if there are intervals or rows are left out one by one */
 } Predictor;
 
 /* The losses that are summed for each model, so that their means can be given intervals. */

@@ -99,7 +99,7 @@ static Predictor predictor_of(const Study *study, const Fit *fit) {
     Predictor predictor = {fit->plane, fit->baseline, NAN, {0}};
     bool leave_one_out = study->split.summary.leave_one_out;
     /* A very wide model is saved without its inverse. */
-    if (!leave_one_out && !(fit_has_intervals(fit) && fit->squares.inverse.high))
+    if (!leave_one_out && !(fit_has_intervals(fit) && fit->squares.inverse.count))
         return predictor;
     predictor.squared_reach =
         leave_one_out ? greatest_fall(fit, level) : pow(fit_interval_reach(fit, level), 2);

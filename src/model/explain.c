@@ -23,31 +23,42 @@ static void add_term(Buffer *sum, double factor, const char *name) {
         buffer_print(sum, "%s * %s", digits, name);
 }
 
+static bool term_matters(const Fit *fit, const SparseRow *dependency, size_t term, double size) {
+    const double negligible = 1e-9;
+    size_t column = (size_t)dependency->columns[term];
+    return column >= fit->plane.layout.intercept &&
+           fabs(dependency->values.high[term]) * norm_of(fit, column) > negligible * size;
+}
+
 /* The combination of earlier columns that an aliased one equals, in the user's units. */
 static const char *dependency_of(const Job *job, const Fit *fit, size_t aliased) {
-    const double negligible = 1e-9;
     const Layout *layout = &fit->plane.layout;
-    const Dd *factors = fit->squares.dependencies[aliased];
+    const SparseRow *dependency = &fit->squares.dependencies[aliased];
     double scale = layout_scale(layout, job->design, aliased);
+    double centre = layout_centre(layout, aliased);
     double size = norm_of(fit, aliased);
     double rms = layout->intercept ? size / norm_of(fit, 0) : 0;
-    bool constant = layout->intercept && rms <= 0x1p-49 * fabs(layout_centre(layout, aliased));
-    Dd offset = layout->intercept ? dd_add(factors[0], dd(layout_centre(layout, aliased))) : dd(0);
+    bool constant = layout->intercept && rms <= 0x1p-49 * fabs(centre);
+    size_t count = constant ? 0 : dependency->count;
+    Dd offset = dd(centre);
+    if (layout->intercept && dependency->count > 0 && dependency->columns[0] == 0)
+        offset = dd_add(offset, sparse_value(dependency, 0));
     double offset_size = fabs(offset.high) + rms;
-    bool *matters = NEW(job->arena, bool, aliased);
-    for (size_t j = layout->intercept; matters && j < aliased; j++) {
-        matters[j] = !constant && fabs(factors[j].high) * norm_of(fit, j) > negligible * size;
-        if (matters[j])
-            offset = dd_add_product(offset, factors[j], dd(-layout_centre(layout, j)));
-    }
+    for (size_t e = 0; e < count; e++)
+        if (term_matters(fit, dependency, e, size))
+            offset = dd_add_product(offset, sparse_value(dependency, e),
+                                    dd(-layout_centre(layout, (size_t)dependency->columns[e])));
     Buffer sum = {.arena = job->arena};
     if (fabs(offset.high) > 1e-13 * offset_size)
         add_term(&sum, offset.high / scale, NULL);
     size_t terms = 0;
-    for (size_t j = 0; matters && j < aliased; j++)
-        if (matters[j] && ++terms <= MOST_LISTED)
-            add_term(&sum, factors[j].high * (layout_scale(layout, job->design, j) / scale),
+    for (size_t e = 0; e < count; e++) {
+        size_t j = (size_t)dependency->columns[e];
+        if (term_matters(fit, dependency, e, size) && ++terms <= MOST_LISTED)
+            add_term(&sum,
+                     dependency->values.high[e] * (layout_scale(layout, job->design, j) / scale),
                      layout->names[j]);
+    }
     if (terms > MOST_LISTED)
         buffer_print(&sum, " ... (%zu more terms)", terms - MOST_LISTED);
     return sum.length ? buffer_string(&sum) : "0";

@@ -32,9 +32,10 @@ typedef struct {
     double *descent_losses;          /* gradient descent's mean squared error at each step */
     size_t descent_steps;
 
-    /* Inference. The coefficients' covariance in the working basis is `variance` * `covariance`. */
+    /* Inference. In the working basis's units, once multiplied by `variance`: */
     StdErrorKind std_errors;
-    Matrix covariance; /* both triangles; `high` is NULL if there is none */
+    double *variances; /* of each coefficient as users see it; NULL if there are none */
+    Matrix covariance; /* of the working coefficients; a model with a factor may lack it */
     double variance;
     double test_degrees; /* of the t distribution */
 } Fit;

@@ -1,6 +1,7 @@
 /* What the steps of one call to the library share. */
 #pragma once
 
+#include "base/crew.h"
 #include "pass/executor.h"
 
 typedef enum { LOSS_SQUARED, LOSS_ABSOLUTE, LOSS_QUANTILE } LossKind;
@@ -56,6 +57,11 @@ typedef struct {
 /* `options` may be NULL. The job must not be moved afterwards. */
 taut_status job_init(Job *job, taut_source *source, const taut_options *options, Notes *notes,
                      taut_error *error);
+
+/* For long arithmetic between the job's scans. */
+static inline Crew job_crew(const Job *job) {
+    return (Crew){.options = &job->options, .pass = job->executor.scans_run};
+}
 
 /* The job's loss. Only a comparison may have two. */
 taut_status job_single_loss(const Job *job, Loss *loss);

@@ -223,8 +223,9 @@ static bool read_triangle(const json_t *rows, const Matrix *matrix, double *word
 
 static taut_status read_intervals(const Loader *loader) {
     Fit *fit = &loader->model->fit;
-    Matrix *inverse = &fit->squares.inverse;
     size_t count = fit->plane.layout.count;
+    Matrix *inverse = &fit->squares.inverse.kept;
+    fit->squares.inverse.count = count;
     const json_t *intervals = json_object_get(loader->document, "intervals");
     const json_t *high = json_object_get(intervals, "inverse");
     const json_t *low = json_object_get(intervals, "inverse_low");

@@ -1,32 +1,12 @@
 #include "model/model.h"
 
-#include "design/leverage.h"
 #include "model/normal.h"
 #include "numeric/distributions.h"
 
-/* The user's intercept is the plane's height at the origin. Its classical variance can be had as a
- * sum of squares, in which nothing cancels. */
-static Dd classical_intercept_covariance(const Fit *fit) {
-    const Matrix *whitener = &fit->squares.whitener;
-    double total = 0;
-    for (size_t k = 0; k < whitener->columns; k++) {
-        Dd along = matrix_get(whitener, 0, k);
-        for (size_t j = 1; j <= k; j++)
-            along = dd_add_product(along, matrix_get(whitener, j, k),
-                                   dd(-layout_centre(&fit->plane.layout, j)));
-        total += along.high * along.high;
-    }
-    return dd(total);
-}
-
 static double std_error_of(const taut_model *model, size_t column) {
     const Fit *fit = &model->fit;
-    Dd covariance = matrix_get(&fit->covariance, column, column);
-    if (column == 0 && fit->plane.layout.intercept)
-        covariance = fit->std_errors == SE_CLASSICAL && fit->squares.whitener.high
-                         ? classical_intercept_covariance(fit)
-                         : leverage_of_origin(&fit->plane.layout, &fit->covariance);
-    double working = sqrt(covariance.high < 0 ? 0 : covariance.high) * sqrt(fit->variance);
+    double variance = fit->variances[column];
+    double working = sqrt(variance < 0 ? 0 : variance) * sqrt(fit->variance);
     return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
 }
 
@@ -45,8 +25,7 @@ static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *
     const Fit *fit = &model->fit;
     const Layout *layout = &fit->plane.layout;
     plane_to_user(&fit->plane, model->design, estimates);
-    double reach =
-        fit->covariance.high ? t_quantile((1 + model->level) / 2, fit->test_degrees) : NAN;
+    double reach = fit->variances ? t_quantile((1 + model->level) / 2, fit->test_degrees) : NAN;
     double target_size = sqrt(normal_spread(fit, layout->count).high);
     for (size_t j = 0; j < layout->count; j++) {
         taut_coefficient *out = &model->coefficients[j];
@@ -60,7 +39,7 @@ static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *
                         "the coefficient of %s is beyond the range of a double\n"
                         "change the units of that column or of the target",
                         out->name);
-        if (fit->covariance.high)
+        if (fit->variances)
             add_inference(model, j, reach, out);
         if (j >= layout->intercept && target_size > 0)
             out->standardized =

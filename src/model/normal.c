@@ -1,18 +1,25 @@
-/* docs/numerics.md explains the error estimate, and the constants below. */
+/* docs/numerics.md explains the steps, and the constants below. */
 #include "model/normal.h"
 
-#include "base/threads.h"
-
-static const double ROUNDING = 0x1p-53;
+#include "model/noise.h"
+#include "solve/solution_error.h"
 
 /* Relative errors: that an answer may have, and beyond which a solve is not worth refining. */
 static const double ASSURED = 1e-11;
 static const double TOLERATED = 1e-6;
 
-/* Solving in double-double costs less than a pass, unless the model is wider than this. */
-enum { WIDEST_PRECISE_AT_ONCE = 256 };
+/* Up to so many columns, double-double costs little: beside a whole job, and beside the precise
+ * pass. */
+enum { NARROW = 24, NARROW_FOR_PRECISE_SUMS = 128 };
 
 enum { SMALL_TABLE = 10000 };
+
+GramColumn normal_column(const Layout *layout, size_t column) {
+    if (column == layout->count)
+        return (GramColumn){DENSE_BLOCK, (int32_t)layout->dense_count + 1};
+    ColumnOrigin origin = layout->origins[column];
+    return (GramColumn){origin.block, origin.index + (origin.block == DENSE_BLOCK)};
+}
 
 Dd normal_spread(const Fit *fit, size_t column) {
     GramColumn at = normal_column(&fit->plane.layout, column);
@@ -25,7 +32,7 @@ Dd normal_spread(const Fit *fit, size_t column) {
 double normal_inflation(const Fit *fit, size_t column) {
     Dd size = fit->plane.layout.intercept ? normal_spread(fit, column)
                                           : normal_product(fit, column, column);
-    return matrix_get(&fit->squares.inverse, column, column).high * size.high;
+    return inverse_entry(&fit->squares.inverse, column, column).high * size.high;
 }
 
 const char *normal_name_inflated(Arena *arena, const Fit *fit, double least) {
@@ -61,114 +68,147 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
     fit->gram = gram;
     fit->row_count = gram->rows;
     fit->baseline = mean_of(gram, design->dense_count);
-    return gram_recentre(gram, layout->centres, job->error);
-}
-
-/* Relative errors of each stage. */
-typedef struct {
-    double reading, summing, solving;
-    bool exact_integers;
-} Precision;
-
-static Precision precision_of(bool precise_sums, bool precise_solve) {
-    double fine = ROUNDING * ROUNDING;
-    return (Precision){
-        .reading = precise_sums ? 2 * fine : ROUNDING,
-        .summing = precise_sums ? 4 * fine : 16 * ROUNDING,
-        .solving = precise_solve ? 4 * fine : 4 * ROUNDING,
-        .exact_integers = precise_sums,
-    };
-}
-
-static ColumnNoise column_noise(const Design *design, const Fit *fit, size_t column,
-                                Precision precision) {
-    const Gram *gram = fit->gram;
-    const Layout *layout = &fit->plane.layout;
-    GramColumn at = normal_column(layout, column);
-    int value =
-        column == layout->count ? (int)layout->dense_count : layout_value(layout, design, column);
-    double squares = fabs(gram_entry(gram, at, at).high);
-    /* Sums by cell are compensated, so a plain indicator brings no error of its own. */
-    bool indicator = at.block != DENSE_BLOCK && value < 0 && !gram->shape->weighted;
-    double summed = indicator ? 0 : squares;
-    double magnitude = 0;
-    if (value >= 0) {
-        const GramValue *info = &gram->values[value];
-        bool exact = precision.exact_integers && !info->magnitude.inexact;
-        summed = fmax(squares, info->as_added);
-        magnitude = exact ? 0 : sqrt(squares + info->shift * info->shift * gram_weight(gram).high);
-    }
-    return (ColumnNoise){
-        .sums = sqrt(precision.summing * summed + precision.solving * squares),
-        .values = precision.reading * magnitude,
-        .uncertainty = 8 * ROUNDING * magnitude,
-    };
+    TRY(gram_recentre(gram, layout->centres, job->error));
+    noise_total_by_levels(design, layout, gram);
+    return TAUT_OK;
 }
 
 typedef struct {
-    const Design *design;
-    Fit *fit;
+    const Job *job;
+    const Fit *fit;
+    Problem problem;
     ColumnNoise *noise;
     double *scales; /* the coefficient with which a column alone would match the target in size */
 } Equations;
 
-static void estimate_noise(const Equations *equations, Precision precision) {
+static taut_status equations_new(Arena *arena, Equations *equations) {
     const Fit *fit = equations->fit;
-    const Layout *layout = &fit->plane.layout;
-    for (size_t j = 0; j <= layout->count; j++)
-        equations->noise[j] = column_noise(equations->design, fit, j, precision);
-    /* A constant target has no size about its mean, but for its noise. */
-    ColumnNoise target = equations->noise[layout->count];
-    double size = fmax(sqrt(normal_product(fit, layout->count, layout->count).high),
-                       fmax(target.uncertainty, target.sums));
-    for (size_t j = 0; j < layout->count; j++)
-        equations->scales[j] = size / sqrt(normal_product(fit, j, j).high);
-}
-
-/* Only the precise pass may call a column aliased, unless no row has it at all. */
-static bool is_assured(const Fit *fit, SolutionError expected) {
-    const Layout *layout = &fit->plane.layout;
-    for (size_t j = 0; j < layout->count; j++)
-        if (fit->squares.aliased[j] && normal_column(layout, j).index != NO_CELL)
-            return false;
-    return expected.coefficients <= ASSURED && expected.std_errors <= ASSURED;
-}
-
-/* Tries the quicker ways first, and stops at one whose answer is assured. The last is the whole
- * system in double-double, whose verdict on aliasing is final. */
-static taut_status solve(const Job *job, const Equations *equations, Arena *arena,
-                         SolutionError *expected) {
-    Fit *fit = equations->fit;
     size_t count = fit->plane.layout.count;
+    GramColumn *columns = NEW(arena, GramColumn, count + 1);
+    double *norms = NEW(arena, double, count + 1);
+    equations->noise = NEW(arena, ColumnNoise, count + 1);
+    equations->scales = NEW(arena, double, count);
+    TRY(arena_check(arena, equations->job->error));
+    for (size_t j = 0; j <= count; j++) {
+        columns[j] = normal_column(&fit->plane.layout, j);
+        norms[j] = sqrt(fabs(gram_entry(fit->gram, columns[j], columns[j]).high));
+    }
+    equations->problem = (Problem){.gram = fit->gram,
+                                   .count = count,
+                                   .columns = columns,
+                                   .norms = norms,
+                                   .noise = equations->noise};
+    return TAUT_OK;
+}
+
+typedef struct {
+    int absorbed;
+    bool precise;
+} Method;
+
+static taut_status solve_by(Method method, Equations *equations, Arena *arena,
+                            LeastSquares *solution) {
+    const Job *job = equations->job;
+    Crew crew = job_crew(job);
+    Problem *problem = &equations->problem;
+    problem->absorbed = method.absorbed;
+    problem->precise = method.precise;
+    problem->crew = &crew;
+    noise_of_solving(job->design, equations->fit, problem, equations->noise);
+    taut_status status = problem_solve(arena, problem, solution, job->error);
+    problem->crew = NULL;
+    return status;
+}
+
+taut_status normal_whitener(const Job *job, const Fit *fit, Matrix *whitener) {
+    Equations equations = {.job = job, .fit = fit};
+    LeastSquares whole = fit->squares;
+    if (!whole.whitener.high) {
+        TRY(equations_new(job->arena, &equations));
+        TRY(solve_by((Method){ABSORB_NOTHING, true}, &equations, job->arena, &whole));
+    }
+    *whitener = whole.whitener;
+    return TAUT_OK;
+}
+
+static SolutionError estimate_error(const Equations *equations) {
+    const Problem *problem = &equations->problem;
+    /* A constant target has no size about its mean, but for its noise. */
+    ColumnNoise target = equations->noise[problem->count];
+    double size = fmax(problem->norms[problem->count], fmax(target.uncertainty, target.sums));
+    for (size_t j = 0; j < problem->count; j++)
+        equations->scales[j] = size / problem->norms[j];
+    return solution_error(&equations->fit->squares, equations->noise, equations->scales);
+}
+
+/* What came of one way of solving. */
+typedef struct {
+    bool assured;
+    SolutionError expected;
+    SolutionError in_doubles; /* of applying it to rows */
+} Outcome;
+
+static Outcome judge(const Equations *equations) {
+    const Fit *fit = equations->fit;
+    if (fit->squares.failed)
+        return (Outcome){.assured = false};
+    Outcome outcome = {.expected = estimate_error(equations)};
+    outcome.assured =
+        outcome.expected.coefficients <= ASSURED && outcome.expected.std_errors <= ASSURED;
+    for (size_t j = 0; j < fit->squares.count; j++)
+        if (fit->squares.aliased[j] && !problem_is_sure_of(&equations->problem, &fit->squares, j))
+            outcome.assured = false;
+    noise_of_applying(equations->job->design, fit, &equations->problem, equations->noise);
+    outcome.in_doubles = solution_error(&fit->squares, equations->noise, equations->scales);
+    /* Leverages and robust errors would cancel the digits of an inverse in doubles. */
+    outcome.assured &= equations->problem.precise || outcome.in_doubles.std_errors <= ASSURED;
+    return outcome;
+}
+
+/* The grouping with the most columns, or ABSORB_NOTHING, and how many columns are left. */
+static int largest_grouping(const Design *design, const Layout *layout, size_t *kept) {
+    int largest = ABSORB_NOTHING;
+    *kept = layout->count;
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        size_t others = layout->count;
+        for (size_t b = 0; b < layout->block_count; b++)
+            for (size_t cell = 0;
+                 design->blocks[b].grouping == g && cell < layout->blocks[b].cell_count; cell++)
+                others -= layout->blocks[b].columns[cell] >= 0;
+        if (others < *kept) {
+            largest = (int)g;
+            *kept = others;
+        }
+    }
+    return largest;
+}
+
+/* Tries the quicker ways first, and stops at one whose answer is assured. Ordinary sums get one
+ * try, since they are more likely at fault than the solve is. */
+static taut_status solve(Equations *equations, Arena *arena, Fit *fit, Outcome *outcome) {
+    const Layout *layout = &fit->plane.layout;
     bool precise_sums = fit->gram->shape->precise;
-    size_t size = 0;
-    int32_t block = equations_largest_block(&fit->plane.layout, &size);
-    /* Other losses and solvers start from the whitener, which absorbing does not give. */
-    bool absorb = count > WIDEST_PRECISE_AT_ONCE && 3 * size > count &&
-                  fit->loss.kind == LOSS_SQUARED && !job->settings.gradient_descent;
-    size_t threads = count > WIDEST_PRECISE_AT_ONCE ? threads_to_use(job->options.threads) : 1;
-    double work = (double)count * (double)count * (double)(count - (absorb ? size : 0));
+    bool wide = layout->count > NARROW;
+    size_t kept = 0;
+    int absorbed = wide ? largest_grouping(equations->job->design, layout, &kept) : ABSORB_NOTHING;
+    bool absorb = absorbed != ABSORB_NOTHING;
     const struct {
         bool worth_trying;
         Method method;
-    } attempts[] = {
-        {!precise_sums && work > pow(WIDEST_PRECISE_AT_ONCE, 3),
-         {false, absorb ? block : NO_INDEX, threads}},
-        {absorb, {true, block, threads}},
-        {precise_sums || !absorb, {true, NO_INDEX, threads}},
+    } tries[] = {
+        {precise_sums ? absorb && kept > NARROW_FOR_PRECISE_SUMS : wide, {absorbed, false}},
+        {precise_sums && absorb, {absorbed, true}},
+        {precise_sums || !wide, {ABSORB_NOTHING, true}},
     };
     Arena *room = arena_child(arena);
     if (!room)
-        return FAIL_MEMORY(job->error);
-    bool assured = false;
-    for (size_t i = 0; i < COUNT_OF(attempts) && !assured; i++) {
-        if (!attempts[i].worth_trying)
+        return FAIL_MEMORY(equations->job->error);
+    for (size_t i = 0; i < COUNT_OF(tries) && !outcome->assured; i++) {
+        if (!tries[i].worth_trying)
             continue;
         arena_free(room);
-        estimate_noise(equations, precision_of(precise_sums, attempts[i].method.precise));
-        TRY(equations_solve(room, fit, attempts[i].method, equations->noise, job->error));
-        *expected = least_squares_error(&fit->squares, equations->noise, equations->scales);
-        assured = is_assured(fit, *expected);
+        TRY(solve_by(tries[i].method, equations, room, &fit->squares));
+        *outcome = judge(equations);
     }
     return TAUT_OK;
 }
@@ -186,9 +226,8 @@ static taut_status refuse(const Job *job, const Fit *fit) {
                 names ? names : "all of them");
 }
 
-/* Makes the plane, and decides whether doubles are enough to apply it. */
-static taut_status make_plane(const Equations *equations, Arena *arena, taut_error *error) {
-    Fit *fit = equations->fit;
+static taut_status make_plane(const Equations *equations, SolutionError in_doubles, Arena *arena,
+                              Fit *fit) {
     size_t count = fit->squares.count;
     /* What is below the last digit of even a precise solve is 0, and should print as 0. */
     for (size_t j = 0; j < count; j++)
@@ -196,25 +235,20 @@ static taut_status make_plane(const Equations *equations, Arena *arena, taut_err
             fit->squares.coefficients[j] = dd(0);
     fit->plane.coefficients = NEW_COPY(arena, Dd, fit->squares.coefficients, count);
     fit->df_residual = fit->row_count - (int64_t)fit->squares.rank;
-
-    estimate_noise(equations, (Precision){.reading = ROUNDING, .solving = ROUNDING});
-    SolutionError in_doubles =
-        least_squares_error(&fit->squares, equations->noise, equations->scales);
     fit->plane.precise =
         !(in_doubles.residuals <= ASSURED / 10 && in_doubles.std_errors <= ASSURED);
-    return arena_check(arena, error);
+    return arena_check(arena, equations->job->error);
 }
 
 taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict) {
-    size_t count = fit->plane.layout.count;
     bool precise = fit->gram->shape->precise;
-    Equations equations = {job->design, fit, NEW(arena, ColumnNoise, count + 1),
-                           NEW(arena, double, count)};
-    TRY(arena_check(arena, job->error));
-    SolutionError expected = {0};
-    TRY(solve(job, &equations, arena, &expected));
+    Equations equations = {.job = job, .fit = fit};
+    Outcome outcome = {0};
+    TRY(equations_new(arena, &equations));
+    TRY(solve(&equations, arena, fit, &outcome));
+    SolutionError expected = outcome.expected;
     /* Whether a fit is perfect is for the precise pass to say, too. */
-    if (!precise && !(is_assured(fit, expected) && fit->squares.residual_sum.high > 0)) {
+    if (!precise && !(outcome.assured && fit->squares.residual_sum.high > 0)) {
         verdict->need = NEEDS_PRECISION;
         return TAUT_OK;
     }
@@ -229,7 +263,7 @@ taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdic
     if (precise && fit->squares.whitener.high &&
         fmax(expected.coefficients, expected.std_errors) > (small ? ASSURED / 1000 : ASSURED))
         verdict->need = NEEDS_WHITENING;
-    else if (!saturated && !(expected.residual_sum <= (precise ? ROUNDING : ASSURED)))
+    else if (!saturated && !(expected.residual_sum <= (precise ? 0x1p-53 : ASSURED)))
         verdict->need = NEEDS_RESIDUALS;
-    return make_plane(&equations, arena, job->error);
+    return make_plane(&equations, outcome.in_doubles, arena, fit);
 }

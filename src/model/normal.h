@@ -1,7 +1,16 @@
 /* Solving a fit's normal equations, and judging whether the answer can be trusted. */
 #pragma once
 
-#include "model/equations.h"
+#include "model/fit.h"
+
+/* Where a column of the layout is among the sums. The target comes after the last. */
+GramColumn normal_column(const Layout *layout, size_t column);
+
+/* The sum of two columns' products, in the working basis. */
+static inline Dd normal_product(const Fit *fit, size_t a, size_t b) {
+    const Layout *layout = &fit->plane.layout;
+    return gram_entry(fit->gram, normal_column(layout, a), normal_column(layout, b));
+}
 
 typedef struct {
     enum {
@@ -18,6 +27,10 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit);
 
 /* Fills in the least-squares solution and plane. Fails if no further pass could make it right. */
 taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict);
+
+/* The solution's whitener. If the solve gave none, this solves again, whole and in double-double.
+ */
+taut_status normal_whitener(const Job *job, const Fit *fit, Matrix *whitener);
 
 /* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */
 Dd normal_spread(const Fit *fit, size_t column);

@@ -132,7 +132,7 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
         return FAIL(job->error, TAUT_BAD_MODEL, "this model has no intervals, because %s",
                     fit->given ? "its coefficients were given, not fitted"
                                : "it has as many coefficients as it had rows");
-    if (!fit->squares.inverse.high)
+    if (!fit->squares.inverse.count)
         return FAIL(job->error, TAUT_BAD_MODEL,
                     "a model of more than %s coefficients is saved without what intervals need",
                     grouped(WIDEST_SAVED_INTERVALS).text);

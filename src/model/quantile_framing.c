@@ -19,7 +19,8 @@ static double root_mean_square(const Fit *fit, size_t column) {
 
 static bool is_nearly_dependent(const Fit *fit) {
     for (size_t j = 0; j < fit->plane.layout.count; j++)
-        if (matrix_get(&fit->squares.inverse, j, j).high * sum_of_squares(fit, j) > WHITENED_BEYOND)
+        if (inverse_entry(&fit->squares.inverse, j, j).high * sum_of_squares(fit, j) >
+            WHITENED_BEYOND)
             return true;
     return false;
 }
@@ -152,7 +153,9 @@ static taut_status use_columns(const Job *job, const Fit *fit, Frame *frame, Dd 
 static taut_status use_whitener(const Job *job, const Fit *fit, Frame *frame, Dd *start) {
     size_t count = fit->plane.layout.count;
     size_t rank = fit->squares.rank;
+    Matrix whole;
     Matrix *whitener = &frame->whitener;
+    TRY(normal_whitener(job, fit, &whole));
     TRY(matrix_new(job->arena, count, rank, true, whitener, job->error));
     frame->shape.dense_count = rank;
     for (size_t j = count, k = rank; j-- > 0;) {
@@ -161,7 +164,7 @@ static taut_status use_whitener(const Job *job, const Fit *fit, Frame *frame, Dd
         frame->columns[--k] = j;
         frame->scales[k] = 1;
         for (size_t i = 0; i <= j; i++)
-            matrix_set(whitener, i, k, matrix_get(&fit->squares.whitener, i, j));
+            matrix_set(whitener, i, k, matrix_get(&whole, i, j));
         /* Back substitution, since the whitener is triangular. */
         Dd rest = frame->base.coefficients[j];
         for (size_t later = k + 1; later < rank; later++)

@@ -13,8 +13,9 @@ static taut_status refine_columns(Job *job, Fit *fit, const Verdict *verdict) {
     Pass pass = {&whitened_pass, &request, NULL};
     Scan scan = {.design = job->design, .precise = true, .passes = &pass, .pass_count = 1};
     TRY(executor_run(&job->executor, &scan, job->arena));
-    TRY(least_squares_refine(job->arena, &((WhitenedState *)pass.state)->products, &fit->squares,
-                             job->error));
+    Crew crew = job_crew(job);
+    NormalEquations whitened = {.products = ((WhitenedState *)pass.state)->products, .crew = &crew};
+    TRY(least_squares_refine(job->arena, whitened, &fit->squares, job->error));
     memcpy(fit->plane.coefficients, fit->squares.coefficients, fit->squares.count * sizeof(Dd));
     set_residual_sum(fit, fit->squares.residual_sum.high, verdict);
     return TAUT_OK;

@@ -18,7 +18,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     plane_transfer(wire, &request->plane);
     WIRE(wire, request->rows);
     WIRE(wire, request->scale);
-    matrix_transfer(wire, &request->inverse);
+    inverse_transfer(wire, &request->inverse);
     WIRE(wire, request->expected_rows);
 }
 
@@ -67,7 +67,7 @@ static taut_status add_products(const PassContext *context, void *opaque, const 
         return TAUT_OK;
     double weights[BATCH_ROWS];
     find_multipliers(context, rows, weights);
-    if (request->inverse.high)
+    if (request->inverse.count)
         leave_out(context, state, rows, weights);
     for (size_t row = 0; row < rows->count; row++)
         weights[row] *= weights[row];

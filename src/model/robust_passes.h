@@ -4,14 +4,15 @@
 
 #include "design/cluster_sums.h"
 #include "design/plane.h"
+#include "numeric/inverse.h"
 #include "pass/pass.h"
 #include "solve/gram.h"
 
 typedef struct {
     Plane plane;
     Subset rows;
-    double scale;   /* what residuals are multiplied by, to keep their squares in range */
-    Matrix inverse; /* if it is there, residuals are divided by 1 - their hat values */
+    double scale;    /* what residuals are multiplied by, to keep their squares in range */
+    Inverse inverse; /* if it is there, residuals are divided by 1 - their hat values */
     size_t expected_rows;
 } ScoresRequest;
 

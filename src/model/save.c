@@ -137,8 +137,11 @@ static json_t *lower_triangle(const Matrix *matrix, const double *words) {
     return rows;
 }
 
-static json_t *intervals_of(const Fit *fit) {
-    const Matrix *inverse = &fit->squares.inverse;
+static json_t *intervals_of(const Fit *fit, Arena *scratch) {
+    Matrix whole;
+    if (inverse_to_matrix(scratch, &fit->squares.inverse, &whole, &(taut_error){0}))
+        return NULL;
+    const Matrix *inverse = &whole;
     json_t *intervals = json_pack("{so so}", "residual_sum", number(fit->squares.residual_sum.high),
                                   "inverse", lower_triangle(inverse, inverse->high));
     if (fit->plane.precise && inverse->low)
@@ -161,7 +164,8 @@ static json_t *document_of(const taut_model *model, Arena *scratch) {
     document = with(document, "levels", levels_of(model, scratch));
     document = with(document, "target", target_of(model));
     document = with(document, "coefficients", coefficients_of(model));
-    return saves_intervals(fit) ? with(document, "intervals", intervals_of(fit)) : document;
+    return saves_intervals(fit) ? with(document, "intervals", intervals_of(fit, scratch))
+                                : document;
 }
 
 /* Jansson hands over a token at a time, and writers want large pieces. */

@@ -1,9 +1,6 @@
 #include "numeric/matrix.h"
 
-#include "base/threads.h"
 #include "kernels/kernels.h"
-
-#include <stdatomic.h>
 
 /* Rows start on cache lines, and not all in the same cache sets. */
 static size_t stride_for(size_t columns) {
@@ -35,17 +32,23 @@ typedef struct {
     const Matrix *out, *a, *b;
     CrossPlan plan;
     size_t panel_rows, panel_count;
-    atomic_size_t panels_taken;
 } Product;
 
 enum { LONGEST_RUN = 512 };
 
-static void add_panel(const Product *product, size_t row) {
+static void add_panel(const void *context, size_t index) {
+    const Product *product = context;
     const Matrix *a = product->a;
     const Matrix *b = product->b;
     bool lower = product->plan.flags & CROSS_LOWER;
+    /* The last panel of a triangle is the longest, so threads take it first. */
+    size_t row =
+        (product->plan.crew ? product->panel_count - 1 - index : index) * product->panel_rows;
     size_t rows = size_min(product->panel_rows, a->rows - row);
-    for (size_t first = 0; first < a->columns; first += LONGEST_RUN) {
+    size_t square =
+        a->rows - size_min(a->rows, a->columns); /* the row at which the diagonal starts */
+    size_t zeros = product->plan.flags & CROSS_UPPER && row > square ? row - square : 0;
+    for (size_t first = zeros; first < a->columns; first += LONGEST_RUN) {
         Matrix left = matrix_part(a, row, first, rows, size_min(LONGEST_RUN, a->columns - first));
         Matrix right = matrix_part(b, 0, first, b->rows, left.columns);
         kernels()->algebra->cross(&(Cross){
@@ -65,47 +68,63 @@ static void add_panel(const Product *product, size_t row) {
     }
 }
 
-/* The last panel of a triangle is the longest, so it is taken first. */
-static void add_panels(void *context, size_t worker) {
-    (void)worker;
-    Product *product = context;
-    for (size_t taken = 0; (taken = ++product->panels_taken) <= product->panel_count;)
-        add_panel(product, (product->panel_count - taken) * product->panel_rows);
-}
-
 void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, CrossPlan plan) {
-    enum { PANEL_NUMBERS = 20 << 10, PANEL_MULTIPLE = 12, PRODUCTS_WORTH_A_THREAD = 1 << 22 };
+    enum { PANEL_NUMBERS = 20 << 10, PANEL_MULTIPLE = 12, MOST_SHARED_ROWS = 96 };
     if (a->columns == 0)
         return;
     Product product = {.out = out, .a = a, .b = b, .plan = plan};
-    product.panel_rows =
-        PANEL_NUMBERS / size_min(LONGEST_RUN, a->columns) / PANEL_MULTIPLE * PANEL_MULTIPLE;
+    size_t fitting = PANEL_NUMBERS / size_min(LONGEST_RUN, a->columns);
+    product.panel_rows = (plan.crew ? size_min(fitting, MOST_SHARED_ROWS) : fitting) /
+                         PANEL_MULTIPLE * PANEL_MULTIPLE;
     product.panel_count = (a->rows + product.panel_rows - 1) / product.panel_rows;
-    double worthwhile = (double)a->rows * (double)b->rows * (double)a->columns *
-                        (a->low ? 8.0 : 1.0) / PRODUCTS_WORTH_A_THREAD;
-    size_t threads = (size_t)fmin((double)size_min(plan.threads, product.panel_count), worthwhile);
-    if (threads > 1) {
-        product.plan.upcoming = NULL;
-        run_workers(threads, add_panels, &product);
-        return;
-    }
-    for (size_t row = 0; row < a->rows; row += product.panel_rows)
-        add_panel(&product, row);
+    double products = (double)a->rows * (double)b->rows * (double)a->columns * (a->low ? 8 : 1);
+    crew_run(plan.crew, (CrewTasks){add_panel, &product, product.panel_count, products});
 }
 
 void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags) {
     matrix_add_cross_as(out, a, b, (CrossPlan){.flags = flags});
 }
 
+Dd numbers_dot(Numbers a, Numbers b, size_t length) {
+    Dd total = dd(0);
+    if (!a.low != !b.low) {
+        for (size_t i = 0; i < length; i++)
+            total = dd_add_product(total, numbers_at(a, i), numbers_at(b, i));
+        return total;
+    }
+    kernels()->algebra->cross(&(Cross){.a = a,
+                                       .b = b,
+                                       .a_rows = 1,
+                                       .b_rows = 1,
+                                       .length = length,
+                                       .out = {&total.high, &total.low},
+                                       .sign = 1});
+    return total;
+}
+
+void matrix_transpose_into(const Matrix *out, const Matrix *matrix) {
+    kernels()->algebra->transpose(matrix->high, matrix->stride, matrix->rows, matrix->columns,
+                                  out->high, out->stride);
+    if (matrix->low)
+        kernels()->algebra->transpose(matrix->low, matrix->stride, matrix->rows, matrix->columns,
+                                      out->low, out->stride);
+}
+
 taut_status matrix_transpose(Arena *arena, const Matrix *matrix, Matrix *transposed,
                              taut_error *error) {
     TRY(matrix_new(arena, matrix->columns, matrix->rows, matrix->low != NULL, transposed, error));
-    kernels()->algebra->transpose(matrix->high, matrix->stride, matrix->rows, matrix->columns,
-                                  transposed->high, transposed->stride);
-    if (matrix->low)
-        kernels()->algebra->transpose(matrix->low, matrix->stride, matrix->rows, matrix->columns,
-                                      transposed->low, transposed->stride);
+    matrix_transpose_into(transposed, matrix);
     return TAUT_OK;
+}
+
+void matrix_copy(const Matrix *out, const Matrix *matrix) {
+    for (size_t i = 0; i < matrix->rows; i++) {
+        memcpy(matrix_row(out, i).high, matrix_row(matrix, i).high,
+               matrix->columns * sizeof(double));
+        if (out->low)
+            memcpy(matrix_row(out, i).low, matrix_row(matrix, i).low,
+                   matrix->columns * sizeof(double));
+    }
 }
 
 void matrix_clear(const Matrix *matrix) {
@@ -125,11 +144,14 @@ void matrix_add(const Matrix *total, const Matrix *part) {
 }
 
 void matrix_mirror(const Matrix *matrix) {
-    enum { BAND = 16 }; /* rows read together, so that each line written is filled */
+    enum { BAND = 32 };
     for (size_t first = 0; first < matrix->rows; first += BAND) {
         size_t end = size_min(first + BAND, matrix->rows);
-        for (size_t j = 0; j < end; j++)
-            for (size_t i = j < first ? first : j + 1; i < end; i++)
+        Matrix left = matrix_part(matrix, first, 0, end - first, first);
+        Matrix above = matrix_part(matrix, 0, first, first, end - first);
+        matrix_transpose_into(&above, &left);
+        for (size_t i = first; i < end; i++)
+            for (size_t j = first; j < i; j++)
                 matrix_set(matrix, j, i, matrix_get(matrix, i, j));
     }
 }

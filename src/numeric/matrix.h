@@ -1,7 +1,9 @@
 /* Dense matrices in double or double-double, stored by rows. */
 #pragma once
 
+#include "base/crew.h"
 #include "base/dd.h"
+#include "base/sizes.h"
 #include "base/wire.h"
 #include "kernels/algebra.h"
 
@@ -45,6 +47,10 @@ static inline NumbersOut matrix_row(const Matrix *matrix, size_t row) {
 taut_status matrix_transpose(Arena *arena, const Matrix *matrix, Matrix *transposed,
                              taut_error *error);
 
+/* In these two, `out` may be the larger. It has low words only if `matrix` does. */
+void matrix_copy(const Matrix *out, const Matrix *matrix);
+void matrix_transpose_into(const Matrix *out, const Matrix *matrix);
+
 void matrix_clear(const Matrix *matrix);
 
 /* `total` may be the larger. */
@@ -56,19 +62,23 @@ void matrix_mirror(const Matrix *matrix);
 typedef enum {
     CROSS_SUBTRACT = 1,
     CROSS_LOWER = 2, /* entries above the diagonal are not needed, and may be left as anything */
+    CROSS_UPPER = 4, /* the last rows of `a` are an upper triangle, whose zeros can be skipped */
 } CrossFlags;
 
 /* out += a * transpose(b). Products are exact, and summed in double-double, if `a` and `b` have low
  * words; `out` must then have them too. */
 void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags);
 
-/* How to go about it. Nothing but `flags` changes a bit of the answer. */
+/* How to go about it. The number of threads changes no bit of the answer. */
 typedef struct {
     CrossFlags flags;
-    Upcoming *upcoming; /* to fetch meanwhile; optional */
-    size_t threads;     /* the most to use, if the product is large; `upcoming` is then ignored */
+    Upcoming *upcoming; /* to fetch meanwhile, if there is no crew; optional */
+    Crew *crew;         /* optional */
 } CrossPlan;
 
 void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, CrossPlan plan);
+
+/* With exact products if either has low words. */
+Dd numbers_dot(Numbers a, Numbers b, size_t length);
 
 void matrix_transfer(Wire *wire, Matrix *matrix);

@@ -59,7 +59,7 @@ void describe_coefficients(const taut_result *result, Document *document) {
     if (inflation)
         add_remark(table, "A VIF (variance inflation factor) above 10 marks a column that the "
                           "others nearly determine.");
-    if (model->fit.covariance.high)
+    if (model->fit.variances)
         remark_on_std_errors(table, model);
     if (result->refitted && !model->fit.given)
         add_remark(table,

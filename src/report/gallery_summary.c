@@ -89,7 +89,7 @@ static void draw_coefficients(const taut_result *result, Chart *chart) {
         arena,
         "How far %s moves when a feature rises by one standard deviation and the others stay put.",
         result->target);
-    if (model->fit.covariance.high)
+    if (model->fit.variances)
         chart->caption =
             phrase(arena, "%s Where a %s interval crosses zero, even the direction is in doubt.",
                    chart->caption, level_words(model->level).text);

@@ -57,7 +57,8 @@ static taut_status eliminate(Arena *arena, const Bordered *sums, const double *r
     Matrix reduced = matrix_part(&products, 0, 0, shared + 1, shared);
     if (levels)
         matrix_add_cross(&reduced, &border, &work->slopes, CROSS_SUBTRACT | CROSS_LOWER);
-    TRY(least_squares_solve(arena, &products, noise, &work->reduced, error));
+    TRY(least_squares_solve(arena, &(NormalEquations){.products = products, .noise = noise},
+                            &work->reduced, error));
     work->singular |= work->reduced.rank < shared;
     return TAUT_OK;
 }
@@ -138,7 +139,7 @@ taut_status bordered_sandwich(Arena *arena, const Bordered *bread, const Bordere
     TRY(multiply(arena, meat, &work, &mt, error));
     TRY(matrix_transpose(arena, &mt, &mt_rows, error));
     TRY(cross(arena, &t_rows, &mt_rows, &tmt, error));
-    TRY(cross(arena, &t, &work.reduced.inverse, &sandwich->left, error));
+    TRY(cross(arena, &t, &work.reduced.inverse.kept, &sandwich->left, error));
     TRY(cross(arena, &sandwich->left, &tmt, &sandwich->right, error));
     sandwich->diagonal = NEW(arena, double, bread->rows);
     TRY(arena_check(arena, error));

@@ -2,76 +2,208 @@
  *
  * Let A = [X y]'[X y] = L L'. Elimination is applied to A and to an identity matrix together, which
  * turns the identity into U = inverse(L'). Just before column k is divided by its pivot's root,
- * column k of U holds v = (-c, 1), where c regresses column k on those before it, and the pivot is
- * that regression's residual sum of squares. So one step finds an aliased column with its
- * dependency, and the same step on the last column finds the coefficients.
+ * column k of U holds v = (-c, 1), where c regresses column k on those before it, column k of L
+ * holds A v, and the pivot is v'A v, that regression's residual sum of squares. So one step finds
+ * an aliased column with its dependency, and the same step on the last column finds the
+ * coefficients.
  *
- * Errors are estimated to first order, taking the errors of different entries as independent. */
+ * This is Gram-Schmidt with A as the inner product. A column loses digits only if its pivot is far
+ * smaller than the terms that made it, and as in Gram-Schmidt the cure is to orthogonalise that
+ * column again, here with exact products. */
 #include "solve/least_squares.h"
+
+#include "kernels/kernels.h"
+
+/* Columns are finished a panel at a time. The panel is transposed, so that each lies together. */
+enum { PANEL_COLUMNS = 32 };
 
 typedef struct {
     Arena *arena;
-    Matrix lower, upper;
-    const ColumnNoise *noise;
+    const NormalEquations *equations;
     LeastSquares *solution;
-    size_t threads;
+    Matrix lower, upper;
+    size_t first;                    /* the panel's first column */
+    Matrix lower_panel, upper_panel; /* a row for each of its columns */
+
+    /* For orthogonalising again */
+    Matrix precise; /* v, and A v */
+    Matrix overlap; /* U'A v, and U times that */
+    size_t spare_repeats;
 } Elimination;
 
-static double square(double x) {
-    return x * x;
+static NumbersOut column_in(const Elimination *work, const Matrix *panel, size_t column,
+                            size_t from_row) {
+    Matrix part = matrix_part(panel, column - work->first, from_row, 1, 0);
+    return (NumbersOut){part.high, part.low};
 }
 
-/* The noise in a combination of columns, squared, when `weight` of another column joins it. */
-static void add_noise(ColumnNoise *total, ColumnNoise column, double weight) {
-    total->sums += square(weight * column.sums);
-    total->values += square(weight * column.values);
-    total->uncertainty += square(weight * column.uncertainty);
-}
-
-/* How far above its expected rounding error a pivot must be, to be told from 0. */
-static const double PIVOT_MARGIN = 64;
-
-static ColumnNoise noise_of_pivot(const Elimination *work, size_t k) {
+static ColumnNoise noise_of(const Elimination *work, const double *combination, size_t count) {
     ColumnNoise total = {0};
-    for (size_t i = 0; i <= k; i++)
-        add_noise(&total, work->noise[i], matrix_get(&work->upper, i, k).high);
+    for (size_t i = 0; i < count; i++)
+        noise_add(&total, work->equations->noise[i], combination[i]);
     return total;
 }
 
-static void scale_column(const Matrix *matrix, size_t column, size_t first, size_t end, Dd factor) {
-    for (size_t i = first; i < end; i++) {
-        Dd entry = matrix_get(matrix, i, column);
-        if (entry.high != 0)
-            matrix_set(matrix, i, column,
-                       matrix->low ? dd_multiply(entry, factor) : dd(entry.high * factor.high));
+/* ---- Orthogonalising again ------------------------------------------------------------------ */
+
+/* How many times smaller than its terms a pivot may be. Beyond the first, rounding in the products
+ * reaches its twelfth digit. Beyond the second, so does merely rounding v to doubles. */
+static const double TOLERATED_CANCELLATION = 2e3;
+static const double CURABLE_CANCELLATION = 1e8;
+
+static double size_of_terms(const Elimination *work, size_t k) {
+    const double *combination = column_in(work, &work->upper_panel, k, 0).high;
+    double total = 0;
+    for (size_t i = 0; i <= k; i++) {
+        double term = combination[i] * work->equations->exact->norms[i];
+        total += term * term;
+    }
+    return total;
+}
+
+/* Takes from v its part along the columns before k, and returns that part's sum of squares. */
+static double remove_overlap(const Elimination *work, size_t k) {
+    const Matrix finished = matrix_part(&work->upper, 0, 0, k, k);
+    const Matrix overlap = matrix_part(&work->overlap, 0, 0, 1, k);
+    double *step = matrix_row(&work->overlap, 1).high;
+    matrix_clear(&work->overlap);
+    for (size_t i = 0; i < k; i++) {
+        Summand row = {
+            {matrix_row(&finished, i).high + i, NULL}, 0, matrix_get(&work->precise, 1, i)};
+        kernels()->algebra->combine(&row, 1, k - i, (NumbersOut){overlap.high + i, NULL});
+    }
+    matrix_add_cross(&(Matrix){k, 1, 1, step, NULL}, &finished, &overlap, CROSS_UPPER);
+    kernels()->algebra->combine(&(Summand){{step, NULL}, 0, dd(-1)}, 1, k,
+                                matrix_row(&work->precise, 0));
+    Numbers amounts = {overlap.high, NULL};
+    return numbers_dot(amounts, amounts, k).high;
+}
+
+/* Leaves v in `precise`, and returns the pivot. */
+static Dd orthogonalise_again(const Elimination *work, size_t k) {
+    enum { MOST_ROUNDS = 5 };
+    const ExactProducts *exact = work->equations->exact;
+    size_t size = work->lower.rows;
+    NumbersOut combination = matrix_row(&work->precise, 0);
+    Matrix product = matrix_part(&work->precise, 1, 0, 1, size);
+    double *rounded = column_in(work, &work->upper_panel, k, 0).high;
+    Matrix done = matrix_part(&work->upper_panel, 0, 0, k - work->first, k);
+    Matrix their_place = matrix_part(&work->upper, 0, work->first, k, done.rows);
+    matrix_transpose_into(&their_place, &done);
+    matrix_clear(&work->precise);
+    memcpy(combination.high, rounded, k * sizeof(double));
+    combination.high[k] = 1;
+
+    Dd pivot = dd(0);
+    bool settled = false;
+    for (int round = 0; round < MOST_ROUNDS && !settled; round++) {
+        matrix_clear(&product);
+        exact->multiply(exact->context, numbers_of(combination), matrix_row(&product, 0));
+        pivot = numbers_dot(numbers_of(combination), numbers_of(matrix_row(&product, 0)), k + 1);
+        double removed = remove_overlap(work, k);
+        pivot = dd_subtract(pivot, dd(removed));
+        settled =
+            removed <= fmax(0x1p-80 * pivot.high, noise_of(work, combination.high, k + 1).sums);
+    }
+    work->solution->failed |= !settled;
+    memcpy(rounded, combination.high, k * sizeof(double));
+    memcpy(column_in(work, &work->lower_panel, k, k).high, product.high + k,
+           (size - k) * sizeof(double));
+    return pivot;
+}
+
+/* ---- One column ----------------------------------------------------------------------------- */
+
+static void subtract_earlier_columns(const Elimination *work, size_t k) {
+    Summand lower[PANEL_COLUMNS];
+    Summand upper[PANEL_COLUMNS];
+    size_t count = 0;
+    for (size_t i = work->first; i < k; i++) {
+        if (work->solution->aliased[i])
+            continue;
+        Numbers below = numbers_of(column_in(work, &work->lower_panel, i, k));
+        Dd factor = dd_negate(numbers_at(below, 0));
+        lower[count] = (Summand){below, 0, factor};
+        upper[count++] =
+            (Summand){numbers_of(column_in(work, &work->upper_panel, i, 0)), 0, factor};
+    }
+    const AlgebraKernels *algebra = kernels()->algebra;
+    algebra->combine(lower, count, work->lower.rows - k, column_in(work, &work->lower_panel, k, k));
+    algebra->combine(upper, count, k, column_in(work, &work->upper_panel, k, 0));
+}
+
+static void scale(NumbersOut numbers, size_t count, Dd factor) {
+    for (size_t i = 0; !numbers.low && i < count; i++)
+        numbers.high[i] *= factor.high;
+    for (size_t i = 0; numbers.low && i < count; i++) {
+        Dd product = dd_multiply(numbers_at(numbers_of(numbers), i), factor);
+        numbers.high[i] = product.high;
+        numbers.low[i] = product.low;
     }
 }
 
-static void read_dependency(const Elimination *work, size_t k, Dd *coefficients) {
-    for (size_t i = 0; coefficients && i < k; i++)
-        coefficients[i] = dd_subtract(dd(0), matrix_get(&work->upper, i, k));
+static void record_aliased(const Elimination *work, size_t k, Numbers combination) {
+    size_t terms = 0;
+    for (size_t i = 0; i < k; i++)
+        terms += combination.high[i] != 0;
+    SparseRow dependency = sparse_row_new(work->arena, terms);
+    for (size_t i = 0; i < k && !work->arena->failed; i++)
+        if (combination.high[i] != 0)
+            sparse_row_append(&dependency, i, dd_negate(numbers_at(combination, i)));
+    work->solution->aliased[k] = true;
+    work->solution->dependencies[k] = dependency;
 }
 
-static void finish_column(const Elimination *work, size_t k) {
+static void finish_column(Elimination *work, size_t k) {
     LeastSquares *solution = work->solution;
-    Dd pivot = matrix_get(&work->lower, k, k);
-    ColumnNoise noise = noise_of_pivot(work, k);
+    subtract_earlier_columns(work, k);
+    NumbersOut lower = column_in(work, &work->lower_panel, k, k);
+    NumbersOut upper = column_in(work, &work->upper_panel, k, 0);
+    Numbers combination = numbers_of(upper);
+    Dd pivot = numbers_at(numbers_of(lower), 0);
+    double terms = work->equations->exact ? size_of_terms(work, k) : 0;
+    bool repeated =
+        terms > 0 && (k == solution->count || terms > TOLERATED_CANCELLATION * pivot.high);
+    if (repeated) {
+        pivot = orthogonalise_again(work, k);
+        combination = numbers_of(matrix_row(&work->precise, 0));
+    }
+    ColumnNoise noise = noise_of(work, combination.high, k + 1);
     if (k == solution->count) {
-        read_dependency(work, k, solution->coefficients);
-        solution->residual_sum = pivot.high > PIVOT_MARGIN * noise.sums ? pivot : dd(0);
+        for (size_t i = 0; i < k; i++)
+            solution->coefficients[i] = dd_subtract(dd(0), numbers_at(combination, i));
+        solution->residual_sum = pivot.high > NOISE_MARGIN * noise.sums ? pivot : dd(0);
         return;
     }
     Dd factor = dd(0);
-    if (pivot.high > PIVOT_MARGIN * noise.sums + noise.uncertainty) {
+    if (pivot.high > noise_floor(noise)) {
         factor = dd_divide(dd(1), dd_sqrt(pivot));
         solution->rank++;
+        if (repeated)
+            solution->failed |=
+                work->spare_repeats-- == 0 || terms > CURABLE_CANCELLATION * pivot.high;
     } else {
-        solution->aliased[k] = true;
-        solution->dependencies[k] = NEW(work->arena, Dd, k);
-        read_dependency(work, k, solution->dependencies[k]);
+        record_aliased(work, k, combination);
     }
-    scale_column(&work->lower, k, k, work->lower.rows, factor);
-    scale_column(&work->upper, k, 0, k + 1, factor);
+    scale(lower, work->lower.rows - k, factor);
+    scale(upper, k + 1, factor);
+}
+
+/* ---- All of them ---------------------------------------------------------------------------- */
+
+static void finish_panel(Elimination *work, size_t first, size_t end) {
+    size_t below = work->lower.rows - first;
+    Matrix lower = matrix_part(&work->lower, first, first, below, end - first);
+    Matrix upper = matrix_part(&work->upper, 0, first, end, end - first);
+    Matrix lower_panel = matrix_part(&work->lower_panel, 0, first, end - first, below);
+    Matrix upper_panel = matrix_part(&work->upper_panel, 0, 0, end - first, end);
+    work->first = first;
+    matrix_transpose_into(&lower_panel, &lower);
+    matrix_transpose_into(&upper_panel, &upper);
+    for (size_t k = first; k < end && !work->solution->failed; k++)
+        finish_column(work, k);
+    matrix_transpose_into(&lower, &lower_panel);
+    matrix_transpose_into(&upper, &upper_panel);
 }
 
 /* Aliased columns are 0. With more columns than rows, that is all but the first few. */
@@ -82,86 +214,91 @@ static size_t live_end(const LeastSquares *solution, size_t first, size_t end) {
 }
 
 /* Halving the columns leaves nearly all of the work to large matrix products. */
-static void eliminate(const Elimination *work, size_t first, size_t end) {
-    if (end - first == 1) {
-        finish_column(work, first);
+static void eliminate(Elimination *work, size_t first, size_t end) {
+    size_t panels = (end - first + PANEL_COLUMNS - 1) / PANEL_COLUMNS;
+    if (panels == 1) {
+        finish_panel(work, first, end);
         return;
     }
-    size_t middle = first + (end - first) / 2;
-    size_t below = work->lower.rows - middle;
+    Crew *crew = work->equations->crew;
+    size_t middle = first + panels / 2 * PANEL_COLUMNS;
     eliminate(work, first, middle);
+    if (work->solution->failed || crew_is_cancelled(crew))
+        return;
     size_t done = live_end(work->solution, first, middle) - first;
+    size_t below = work->lower.rows - middle;
 
     Matrix multipliers = matrix_part(&work->lower, middle, first, end - middle, done);
     Matrix from = matrix_part(&work->lower, middle, first, below, done);
     Matrix to = matrix_part(&work->lower, middle, middle, below, end - middle);
-    matrix_add_cross_as(
-        &to, &from, &multipliers,
-        (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER, .threads = work->threads});
-    from = matrix_part(&work->upper, 0, first, middle, done);
-    to = matrix_part(&work->upper, 0, middle, middle, end - middle);
     matrix_add_cross_as(&to, &from, &multipliers,
-                        (CrossPlan){.flags = CROSS_SUBTRACT, .threads = work->threads});
+                        (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER, .crew = crew});
+    from = matrix_part(&work->upper, 0, first, first + done, done);
+    to = matrix_part(&work->upper, 0, middle, first + done, end - middle);
+    matrix_add_cross_as(&to, &from, &multipliers,
+                        (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_UPPER, .crew = crew});
 
     eliminate(work, middle, end);
 }
 
-/* U U', a band of rows at a time so as to skip the zeros left of U's diagonal. */
-static void multiply_out(const Matrix *upper, size_t size, const Matrix *inverse, size_t threads) {
-    /* A narrow band skips more zeros, and a wide one gives threads rows to share. */
-    const size_t band_rows = size < 1000 ? 48 : 192;
+static void invert_from_whitener(const LeastSquares *solution, Crew *crew) {
+    size_t live = live_end(solution, 0, solution->count);
+    Matrix whitener = matrix_part(&solution->whitener, 0, 0, live, live);
+    const Matrix *inverse = &solution->inverse.kept;
     matrix_clear(inverse);
-    for (size_t first = 0; first < size; first += band_rows) {
-        size_t height = size - first < band_rows ? size - first : band_rows;
-        Matrix band = matrix_part(upper, first, first, height, size - first);
-        Matrix above = matrix_part(upper, 0, first, first + height, size - first);
-        Matrix out = matrix_part(inverse, first, 0, height, first + height);
-        matrix_add_cross_as(&out, &band, &above, (CrossPlan){.threads = threads});
-    }
+    matrix_add_cross_as(inverse, &whitener, &whitener,
+                        (CrossPlan){.flags = CROSS_LOWER | CROSS_UPPER, .crew = crew});
     matrix_mirror(inverse);
 }
 
-taut_status least_squares_solve(Arena *arena, const Matrix *products, const ColumnNoise *noise,
-                                LeastSquares *solution, taut_error *error) {
-    return least_squares_solve_on(1, arena, products, noise, solution, error);
+static taut_status make_room(Elimination *work, taut_error *error) {
+    size_t size = work->lower.rows;
+    size_t panel = size_min(PANEL_COLUMNS, size);
+    bool precise = work->lower.low != NULL;
+    TRY(matrix_new(work->arena, size, size, precise, &work->upper, error));
+    TRY(matrix_new_raw(work->arena, panel, size, precise, &work->lower_panel, error));
+    TRY(matrix_new_raw(work->arena, panel, size, precise, &work->upper_panel, error));
+    for (size_t i = 0; i < size; i++)
+        matrix_set(&work->upper, i, i, dd(1));
+    if (!work->equations->exact)
+        return TAUT_OK;
+    /* If more columns than this need it, a solve in double-double is quicker. */
+    work->spare_repeats = 16 + size / 16;
+    TRY(matrix_new_raw(work->arena, 2, size, true, &work->precise, error));
+    return matrix_new_raw(work->arena, 2, size, false, &work->overlap, error);
 }
 
-taut_status least_squares_solve_on(size_t threads, Arena *arena, const Matrix *products,
-                                   const ColumnNoise *noise, LeastSquares *solution,
-                                   taut_error *error) {
-    size_t count = products->rows - 1;
-    bool precise = products->low != NULL;
+taut_status least_squares_solve(Arena *arena, const NormalEquations *equations,
+                                LeastSquares *solution, taut_error *error) {
+    size_t count = equations->products.rows - 1;
     *solution = (LeastSquares){
         .count = count,
         .aliased = NEW(arena, bool, count),
         .coefficients = NEW(arena, Dd, count),
-        .dependencies = NEW(arena, Dd *, count),
+        .dependencies = NEW(arena, SparseRow, count),
     };
     TRY(arena_check(arena, error));
-    Elimination work = {.arena = arena,
-                        .lower = *products,
-                        .noise = noise,
-                        .solution = solution,
-                        .threads = threads};
-    TRY(matrix_new(arena, count + 1, count + 1, precise, &work.upper, error));
-    for (size_t i = 0; i <= count; i++)
-        matrix_set(&work.upper, i, i, dd(1));
+    Elimination work = {
+        .arena = arena, .equations = equations, .solution = solution, .lower = equations->products};
+    TRY(make_room(&work, error));
     eliminate(&work, 0, count + 1);
 
     /* L has served, and its memory takes the inverse. */
     solution->whitener = matrix_part(&work.upper, 0, 0, count, count);
-    solution->inverse = matrix_part(products, 0, 0, count, count);
-    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse, threads);
+    solution->inverse = inverse_of_matrix(matrix_part(&work.lower, 0, 0, count, count));
+    if (!solution->failed)
+        invert_from_whitener(solution, equations->crew);
+    TRY(crew_check(equations->crew, error));
     return arena_check(arena, error);
 }
 
-taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSquares *solution,
+taut_status least_squares_refine(Arena *arena, NormalEquations whitened, LeastSquares *solution,
                                  taut_error *error) {
     size_t count = solution->count;
-    const ColumnNoise *none = NEW(arena, ColumnNoise, count + 1);
+    whitened.noise = NEW(arena, ColumnNoise, count + 1);
     TRY(arena_check(arena, error));
     LeastSquares step;
-    TRY(least_squares_solve(arena, products, none, &step, error));
+    TRY(least_squares_solve(arena, &whitened, &step, error));
 
     Matrix first = solution->whitener;
     Matrix transposed;
@@ -171,45 +308,9 @@ taut_status least_squares_refine(Arena *arena, const Matrix *products, LeastSqua
         for (size_t k = i; k < count; k++)
             solution->coefficients[i] = dd_add_product(
                 solution->coefficients[i], matrix_get(&first, i, k), step.coefficients[k]);
-    matrix_add_cross(&solution->whitener, &first, &transposed, 0);
-    multiply_out(&solution->whitener, live_end(solution, 0, count), &solution->inverse, 1);
+    matrix_add_cross_as(&solution->whitener, &first, &transposed,
+                        (CrossPlan){.flags = CROSS_UPPER, .crew = whitened.crew});
+    invert_from_whitener(solution, whitened.crew);
     solution->residual_sum = step.residual_sum;
-    return TAUT_OK;
-}
-
-/* With C the inverse and r the residuals, an error dA in the products moves the coefficients b by
- * C dA (-b, 1), and an error E in the values moves them by C E' r + C X' E (-b, 1). */
-SolutionError least_squares_error(const LeastSquares *solution, const ColumnNoise *noise,
-                                  const double *scales) {
-    size_t count = solution->count;
-    ColumnNoise residual = {0};
-    add_noise(&residual, noise[count], 1);
-    for (size_t k = 0; k < count; k++)
-        add_noise(&residual, noise[k], solution->coefficients[k].high);
-    double residual_sum = solution->residual_sum.high;
-
-    double amplification = 0; /* of the products' noise, into the fitted values' sum of squares */
-    SolutionError worst = {
-        .residuals = sqrt(residual.values / residual_sum),
-        .residual_sum = residual.sums / residual_sum + 2 * sqrt(residual.values / residual_sum),
-    };
-    for (size_t j = 0; j < count; j++) {
-        if (solution->aliased[j])
-            continue;
-        const double *inverse = matrix_row(&solution->inverse, j).high;
-        ColumnNoise row = {0};
-        for (size_t k = 0; k < count; k++)
-            add_noise(&row, noise[k], inverse[k]);
-        double moved = sqrt(row.sums) * sqrt(residual.sums) +
-                       sqrt(row.values) * sqrt(residual_sum) +
-                       sqrt(inverse[j]) * sqrt(residual.values);
-        amplification += inverse[j] * square(noise[j].sums);
-        double scale = fmax(fabs(solution->coefficients[j].high), scales[j]);
-        if (moved > 0)
-            worst.coefficients = fmax(worst.coefficients, moved / scale);
-        worst.std_errors =
-            fmax(worst.std_errors, row.sums / inverse[j] + sqrt(row.values / inverse[j]));
-    }
-    worst.residual_floor = PIVOT_MARGIN * (residual.values + amplification * residual.sums);
-    return worst;
+    return crew_check(whitened.crew, error);
 }

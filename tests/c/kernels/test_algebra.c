@@ -143,7 +143,8 @@ static void neither_threads_nor_fetching_change_a_bit(void **state) {
     Matrix a = random_matrix(bench, SIZE, LENGTH, false);
     Stretch unreadable = {fenced(bench, 0), 1000};
     Upcoming upcoming = {&unreadable, &unreadable + 1, 80};
-    const CrossPlan plans[] = {{0}, {.threads = 4}, {.upcoming = &upcoming}};
+    Crew crew = {.options = &(taut_options){.threads = 4}};
+    const CrossPlan plans[] = {{0}, {.crew = &crew}, {.upcoming = &upcoming}};
     Matrix outs[COUNT_OF(plans)];
     for (size_t i = 0; i < COUNT_OF(plans); i++) {
         taut_error error;

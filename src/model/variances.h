@@ -1,0 +1,16 @@
+/* The variances of coefficients as users see them. Their intercept is not the working one, but the
+ * plane's height at the origin. */
+#pragma once
+
+#include "model/fit.h"
+
+/* One for each column, from a covariance of the working coefficients. */
+taut_status variances_from(const Job *job, const Layout *layout, const Inverse *covariance,
+                           double **variances);
+
+/* The same from least squares' inverse, as precisely as it can be had. */
+taut_status variances_classical(const Job *job, const Fit *fit, double **variances);
+
+/* The intercept's, where the kept columns' covariance is factors[0] * transpose(factors[1]). */
+taut_status variance_of_intercept(const Job *job, const Fit *fit, const Matrix factors[2],
+                                  double *variance);

@@ -1,0 +1,38 @@
+/* The variances in a sandwich C M C, whose bread C is the inverse of X'WX. */
+#pragma once
+
+#include "numeric/inverse.h"
+#include "solve/gram.h"
+
+typedef struct {
+    /* Set these, and leave the rest zeroed */
+    Arena *arena;
+    Inverse bread;
+    bool precise; /* work in double-double */
+    Crew *crew;
+    taut_error *error;
+
+    /* What is kept of M, by place */
+    Matrix product;   /* M times C's kept columns */
+    Matrix by_cell;   /* for each absorbed column, M against each column of its cell */
+    double *diagonal; /* of M */
+
+    Sparse pending; /* scores that are not yet in `product` */
+    Arena *pending_arena;
+    Matrix spread; /* one score, with its zeros */
+
+    /* The outcome */
+    Matrix half;       /* the covariance of the kept columns is half * V */
+    double *variances; /* by column */
+    double *terms;     /* by column: the size of the terms that its variance was summed from */
+} Sandwich;
+
+taut_status sandwich_start(Sandwich *sandwich);
+
+/* M += the products of these columns. */
+taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const GramColumn *columns);
+
+/* M += score score'. */
+taut_status sandwich_add_score(Sandwich *sandwich, const SparseRow *score);
+
+taut_status sandwich_finish(Sandwich *sandwich);
