@@ -170,6 +170,9 @@ taut_status taut_source_from_arrays(const taut_array *columns, size_t column_cou
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error);
 
+/* How many rows to expect: exact for a table in memory, and a rough figure for a file. */
+int64_t taut_source_row_estimate(const taut_source *source);
+
 void taut_source_free(taut_source *source);
 
 /* ---- Options -------------------------------------------------------------------------------- */

@@ -27,10 +27,11 @@ static taut_array *add_arrays(Columns *columns, size_t count) {
 
 /* ---- Text ----------------------------------------------------------------------------------- */
 
-/* The text of `cell`, which taut._columns.text_of supplies if it is no string. */
+/* The text of `cell`, which taut._columns.text_of supplies if it is no string. A reference keeps
+ * the text in place while the GIL is released. */
 static const char *cell_text(Columns *columns, PyObject *cell, PyObject *helpers) {
-    if (cell == Py_None)
-        return "";
+    if (!need(columns, Py_NewRef(cell)))
+        return NULL;
     if (!PyUnicode_CheckExact(cell)) {
         cell = PyObject_CallMethod(helpers, "text_of", "(O)", cell);
         if (!need(columns, cell))
@@ -45,9 +46,14 @@ static const char *cell_text(Columns *columns, PyObject *cell, PyObject *helpers
     return text;
 }
 
-/* The list is private to this call, so its strings stay put while the GIL is released. */
-static const char *const *list_texts(Columns *columns, PyObject *list) {
-    Py_ssize_t count = PyList_Size(list);
+/* Equal cells are usually one object, so the text of those met lately is remembered. */
+static const char *const *view_texts(Columns *columns, const Py_buffer *view) {
+    enum { REMEMBERED = 1021 };
+    struct {
+        const PyObject *cell;
+        const char *text;
+    } remembered[REMEMBERED] = {0};
+    Py_ssize_t count = view->shape[0];
     PyObject *room = PyByteArray_FromStringAndSize(NULL, (count + 1) * (Py_ssize_t)sizeof(char *));
     if (!need(columns, room))
         return NULL;
@@ -56,14 +62,40 @@ static const char *const *list_texts(Columns *columns, PyObject *list) {
         return NULL;
     const char **texts = (const char **)(void *)PyByteArray_AsString(room);
     for (Py_ssize_t i = 0; i < count; i++) {
-        texts[i] = cell_text(columns, PyList_GetItem(list, i), helpers);
-        if (!texts[i])
-            return NULL;
+        PyObject *cell = NULL;
+        memcpy((void *)&cell, (const char *)view->buf + i * view->strides[0], sizeof(PyObject *));
+        cell = cell ? cell : Py_None;
+        size_t slot = (uint32_t)((uintptr_t)cell >> 4) % REMEMBERED;
+        if (remembered[slot].cell != cell) {
+            remembered[slot].cell = cell;
+            remembered[slot].text = cell_text(columns, cell, helpers);
+            if (!remembered[slot].text)
+                return NULL;
+        }
+        texts[i] = remembered[slot].text;
     }
     return texts;
 }
 
-/* ---- Numbers -------------------------------------------------------------------------------- */
+static bool holds_objects(const Py_buffer *view) {
+    return view->ndim == 1 && strcmp(view->format, "O") == 0;
+}
+
+static bool read_labels(Columns *columns, PyObject *labels, taut_array *array) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(labels, &view, PyBUF_RECORDS_RO) != 0)
+        return false;
+    if (holds_objects(&view)) {
+        array->label_count = (size_t)view.shape[0];
+        array->labels = view_texts(columns, &view);
+    } else {
+        raise_message("labels need an array of objects");
+    }
+    PyBuffer_Release(&view);
+    return array->labels != NULL;
+}
+
+/* ---- Arrays --------------------------------------------------------------------------------- */
 
 /* From a format of the struct module, in the machine's byte order. */
 static bool element_of(const Py_buffer *view, taut_element *element) {
@@ -80,8 +112,20 @@ static bool element_of(const Py_buffer *view, taut_element *element) {
     return true;
 }
 
+static bool add_array(Columns *columns, taut_array array) {
+    taut_array *added = add_arrays(columns, 1);
+    if (added)
+        *added = array;
+    return added != NULL;
+}
+
 /* A matrix gives one array for each of its columns. */
 static bool add_view(Columns *columns, taut_array array, const Py_buffer *view, size_t rows) {
+    if (holds_objects(view) && (size_t)view->shape[0] == rows) {
+        array.element = TAUT_STRING;
+        array.data = (const void *)view_texts(columns, view);
+        return array.data && add_array(columns, array);
+    }
     if (view->ndim < 1 || view->ndim > 2 || (size_t)view->shape[0] != rows ||
         (view->strides[0] == 0 && rows > 1))
         return raise_message("an array has the wrong shape or strides");
@@ -99,7 +143,7 @@ static bool add_view(Columns *columns, taut_array array, const Py_buffer *view, 
 
 /* A view need not be held: NumPy does not move the data of an array to which we hold a reference.
  */
-static bool add_numbers(Columns *columns, taut_array array, PyObject *cells, size_t rows) {
+static bool add_cells(Columns *columns, taut_array array, PyObject *cells, size_t rows) {
     Py_buffer view;
     if (PyObject_GetBuffer(cells, &view, PyBUF_RECORDS_RO) != 0)
         return false;
@@ -140,27 +184,12 @@ static bool add_described(Columns *columns, const Described *column, size_t rows
     }
     if (column->missing != Py_None && !read_mask(column->missing, rows, &array))
         return false;
-    if (PyList_Check(column->labels)) {
-        array.label_count = (size_t)PyList_Size(column->labels);
-        array.labels = list_texts(columns, column->labels);
-        if (!array.labels)
-            return false;
-    }
-
-    if (PyCapsule_CheckExact(column->cells)) {
-        array.stream = stream_in(column->cells);
-    } else if (!PyList_Check(column->cells)) {
-        return add_numbers(columns, array, column->cells, rows);
-    } else if ((size_t)PyList_Size(column->cells) == rows) {
-        array.element = TAUT_STRING;
-        array.data = (const void *)list_texts(columns, column->cells);
-    } else {
-        return raise_message("a list has the wrong length");
-    }
-    taut_array *added = array.stream || array.data ? add_arrays(columns, 1) : NULL;
-    if (added)
-        *added = array;
-    return added != NULL;
+    if (column->labels != Py_None && !read_labels(columns, column->labels, &array))
+        return false;
+    if (!PyCapsule_CheckExact(column->cells))
+        return add_cells(columns, array, column->cells, rows);
+    array.stream = stream_in(column->cells);
+    return array.stream && add_array(columns, array);
 }
 
 static bool add_column(Columns *columns, PyObject *described, size_t rows) {

@@ -110,7 +110,8 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Call call;
     if (!begin_applying(arguments, &call, &model, &source))
         return NULL;
-    Sink sink = {0};
+    size_t row_bytes = (call.options.interval ? 3 : 1) * sizeof(double);
+    Sink sink = {.expected = (size_t)taut_source_row_estimate(source) * row_bytes};
     taut_destination destination = {TAUT_AS_DOUBLES, sink_writer(&sink)};
     if (call.output)
         destination = (taut_destination){TAUT_AS_CSV, taut_file_writer(call.output)};

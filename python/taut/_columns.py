@@ -1,5 +1,6 @@
 """Columns of NumPy, pandas and Arrow, described so that the library can read them in place."""
 
+import contextlib
 import datetime
 import importlib
 import numbers
@@ -17,9 +18,9 @@ class Column(NamedTuple):
 
     name: str | None
     cells: object
-    """An array of numbers (or a matrix, for several columns), a list of text or an Arrow stream."""
+    """An array of numbers (or a matrix, for several columns), of objects as text, or a stream."""
     missing: NDArray[np.bool_] | None = None
-    labels: list[object] | None = None
+    labels: NDArray[np.object_] | None = None
     ticks_per_day: float = 0.0
     local: "Column | None" = None
 
@@ -34,6 +35,8 @@ def is_instance(value: object, module: str, *types: str) -> bool:
 
 
 def _is_missing(cell: Any) -> bool:
+    if type(cell) in (str, float, int):
+        return bool(cell != cell)
     pandas = sys.modules.get("pandas")
     if cell is None or (pandas is not None and cell is pandas.NA):
         return True
@@ -54,11 +57,17 @@ def text_of(cell: object) -> str:
     return str(cell)
 
 
-def _from_objects(name: str | None, cells: list[Any]) -> Column:
+def _from_objects(name: str | None, cells: NDArray[np.object_]) -> Column:
     """Python's own objects are numbers if all of them are, and otherwise text."""
     first = next((cell for cell in cells if not _is_missing(cell)), None)
     if not isinstance(first, numbers.Number | np.bool_):
         return Column(name, cells)
+    types = set(map(type, cells))
+    if types <= {float, np.float64, type(None)}:
+        return Column(name, cells.astype(float))
+    if types == {int}:
+        with contextlib.suppress(OverflowError):
+            return Column(name, cells.astype(np.int64))
     missing = np.array([_is_missing(cell) for cell in cells])
     filled = [0 if absent else cell for cell, absent in zip(cells, missing, strict=True)]
     values = np.array(filled)
@@ -95,7 +104,7 @@ def _from_numpy(name: str | None, array: NDArray[Any]) -> Column:
     if kind == "m":
         return Column(name, array / np.timedelta64(1, "D"))
     if kind in "OUST":
-        return _from_objects(name, array.tolist())
+        return _from_objects(name, array.astype(object, copy=False))
     raise Error(
         f'column "{name}" holds {array.dtype}, which cannot be read',
         "convert it to real numbers, dates or text",
@@ -108,7 +117,7 @@ def _from_pandas(name: str | None, array: Any) -> Column:
     if isinstance(array, kinds.ArrowExtensionArray):
         return column_of(name, array.__arrow_array__())
     if isinstance(array, pandas.Categorical):
-        return Column(name, array.codes, labels=array.categories.tolist())
+        return Column(name, array.codes, labels=array.categories.astype(object).to_numpy())
     if isinstance(array, kinds.IntegerArray | kinds.FloatingArray | kinds.BooleanArray):
         # Every public way to these two arrays copies them.
         return Column(name, array._data, np.ascontiguousarray(array._mask))

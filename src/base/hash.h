@@ -1,7 +1,7 @@
 /* Hashes for tables and for seeded splits. Changing them changes which rows a seed holds out. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text_words.h"
 
 /* SplitMix64's finaliser: a bijection in which every input bit affects every output bit. */
 static inline uint64_t hash_mix(uint64_t x) {
@@ -21,9 +21,8 @@ static inline uint64_t hash_text(uint64_t seed, Text text) {
         memcpy(&word, text.bytes + at, sizeof word);
         hash = hash_mix(hash ^ word);
     }
-    uint64_t rest = 0;
-    for (; at < text.length; at++)
-        rest = rest << 8 | (unsigned char)text.bytes[at];
+    /* The last bytes count as a number, the first being its highest. */
+    uint64_t rest = __builtin_bswap64(text_word(text, at)) >> 8 >> 8 * (7 - (text.length - at));
     return hash_mix(hash ^ rest);
 }
 

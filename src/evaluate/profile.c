@@ -60,12 +60,11 @@ static taut_status count_cells(const PassContext *context, Profile *profile, con
                                const Chosen *chosen) {
     for (size_t g = 0; g < context->design->grouping_count; g++) {
         CellCounts *counts = &profile->groupings[g];
-        for (size_t i = 0; i < chosen->count; i++) {
-            size_t cell = (size_t)rows->cells[g][chosen->rows[i]];
-            if (!RESERVE(context->arena, counts->rows, counts->count, cell + 1))
-                return FAIL_MEMORY(context->error);
-            counts->rows[cell]++;
-        }
+        size_t known = levels_count(context->design->groupings[g].cells);
+        if (!RESERVE(context->arena, counts->rows, counts->count, known))
+            return FAIL_MEMORY(context->error);
+        for (size_t i = 0, count = chosen->count; i < count; i++)
+            counts->rows[rows->cells[g][chosen->rows[i]]]++;
     }
     return TAUT_OK;
 }

@@ -15,12 +15,20 @@ static bool is_space(int32_t character) {
            utf8proc_category(character) == UTF8PROC_CATEGORY_ZS;
 }
 
-/* Neither NUL nor beyond ASCII: such text is in form NFC already. */
+/* The top bit is set in some byte if any is NUL or beyond ASCII. */
+static uint32_t odd_bytes(uint32_t four) {
+    return ((four - 0x01010101) | four) & 0x80808080;
+}
+
+/* Text with no such byte is in form NFC already. */
 static bool is_plain(Text text) {
-    bool plain = true;
-    for (size_t i = 0; i < text.length; i++)
-        plain &= (signed char)text.bytes[i] > 0;
-    return plain;
+    if (text.length < 4)
+        return !odd_bytes((uint32_t)text_word(text, 0) | 0x20202020U << 8 * text.length);
+    uint32_t odd = 0;
+    for (size_t at = 0; at < text.length; at += 16)
+        for (size_t part = 0; part < 16; part += 4)
+            odd |= odd_bytes(text_four_bytes(text, at + part));
+    return !odd;
 }
 
 static Text trim_plain(Text text) {

@@ -1,6 +1,7 @@
 #include "table/levels.h"
 
 #include "base/threads.h"
+#include "table/truth.h"
 
 struct Levels {
     Monitor monitor;
@@ -63,12 +64,21 @@ static taut_status add_label(Levels *levels, LevelKey key, Text label, int32_t *
     return level_cache_add(&levels->codes, key, *code, error);
 }
 
+/* The level that spells the same truth in a word. */
+static bool find_same_truth(const Levels *levels, Text label, int32_t *code) {
+    Truth truth = truth_of_label(label);
+    for (*code = 0; truth != NO_TRUTH && (size_t)*code < levels->count; ++*code)
+        if (truth_of_word(levels->labels[*code]) == truth)
+            return true;
+    return false;
+}
+
 taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error *error) {
     LevelKey key = level_key(label);
     monitor_enter(&levels->monitor);
-    taut_status status = level_cache_find(&levels->codes, key, code)
-                             ? TAUT_OK
-                             : add_label(levels, key, label, code, error);
+    bool known = level_cache_find(&levels->codes, key, code) ||
+                 (levels->tolerant && find_same_truth(levels, label, code));
+    taut_status status = known ? TAUT_OK : add_label(levels, key, label, code, error);
     monitor_leave(&levels->monitor);
     return status;
 }
@@ -155,19 +165,8 @@ Text level_label_of_number(Dd value, char out[DECIMAL_CAPACITY]) {
     return (Text){memcpy(out, first, size), size - 1};
 }
 
-LevelKey level_key(Text text) {
-    unsigned char bytes[LEVEL_KEY_BYTES + 1] = {0};
-    if (text.length > LEVEL_KEY_BYTES) {
-        const uint64_t hashes[] = {hash_text(1, text), hash_text(2, text)};
-        memcpy(bytes, hashes, sizeof bytes);
-        bytes[LEVEL_KEY_BYTES] = UINT8_MAX;
-    } else if (text.length > 0) {
-        memcpy(bytes, text.bytes, text.length);
-        bytes[LEVEL_KEY_BYTES] = (unsigned char)text.length;
-    }
-    LevelKey key;
-    memcpy(&key, bytes, sizeof key);
-    return key;
+LevelKey level_key_of_long(Text text) {
+    return (LevelKey){hash_text(1, text), hash_text(2, text) | (uint64_t)UINT8_MAX << 56};
 }
 
 /* ---- Caches --------------------------------------------------------------------------------- */

@@ -19,7 +19,8 @@ enum { LEVEL_MISSING = -1 };
 /* A dictionary that ends with `arena`, or NULL. Passing `limit` is an error that cites `name`. */
 Levels *levels_new(Arena *arena, const char *name, size_t limit);
 
-/* Makes labels past the limit share one code instead, for rows that are only to be predicted. */
+/* For rows that are only to be predicted. Labels past the limit now share one code, and true and
+ * false find their levels however they are spelt: see truth.h. */
 void levels_tolerate_overflow(Levels *levels);
 
 /* These four are safe on any thread. A label is terminated, and lives as long as the dictionary. */
@@ -45,9 +46,15 @@ typedef struct {
 
 enum { LEVEL_KEY_BYTES = 15 };
 
+LevelKey level_key_of_long(Text text);
+
 /* Up to 15 bytes are held as they are, zero-padded, with their count in the last byte. Longer text
  * is held as a 120-bit hash. */
-LevelKey level_key(Text text);
+static inline LevelKey level_key(Text text) {
+    if (text.length > LEVEL_KEY_BYTES)
+        return level_key_of_long(text);
+    return (LevelKey){text_word(text, 0), text_word(text, 8) | (uint64_t)text.length << 56};
+}
 
 typedef struct {
     LevelKey key;

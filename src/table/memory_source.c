@@ -8,7 +8,10 @@
 typedef struct {
     size_t width; /* 0 if the want does not start such a run */
     double *columns;
+    double *widened; /* room for some rows as doubles, if they are stored otherwise */
 } Run;
+
+enum { WIDENED_ROWS = 64 };
 
 typedef struct {
     Cursor head;
@@ -54,17 +57,30 @@ static taut_status check_want(const MemorySource *source, const Want *want, taut
     return TAUT_OK;
 }
 
-static size_t run_width(const StoredColumn *columns, const Want *wants, size_t count) {
-    const Vector *first = columns[wants[0].column].vectors;
+/* Whether the cells need only be widened to doubles. */
+static bool is_bare(const Vector *vector, bool precise) {
+    if (vector->storage == TAUT_FLOAT64)
+        return vector_is_plain(vector);
+    return vector->storage < TAUT_STRING && !vector->missing && !vector->validity &&
+           !vector->dictionary && vector->ticks_per_unit == 0 &&
+           !(precise && vector_needs_low_words(vector));
+}
+
+static size_t run_width(const StoredColumn *columns, const Wants *wants, size_t start) {
+    const Vector *first = columns[wants->items[start].column].vectors;
+    size_t size = storage_size(first->storage);
     size_t width = 0;
-    for (; width < count && first->stride > (ptrdiff_t)(width * sizeof(double)); width++) {
-        const Vector *next = columns[wants[width].column].vectors;
-        if (wants[width].form != FORM_NUMBERS || !vector_is_plain(next) ||
-            next->stride != first->stride ||
-            (uintptr_t)next->data != (uintptr_t)first->data + width * sizeof(double))
+    for (; start + width < wants->count && first->stride > (ptrdiff_t)(width * size); width++) {
+        const Want *want = &wants->items[start + width];
+        const Vector *next = columns[want->column].vectors;
+        if (want->form != FORM_NUMBERS || !is_bare(next, wants->precise) ||
+            next->storage != first->storage || next->stride != first->stride ||
+            (uintptr_t)next->data != (uintptr_t)first->data + width * size)
             break;
     }
-    return width > 1 ? width : 0;
+    /* Other types are widened a stretch of memory at a time, so their rows must have no gaps. */
+    bool readable = first->storage == TAUT_FLOAT64 || (size_t)first->stride == width * size;
+    return width > 1 && readable ? width : 0;
 }
 
 static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
@@ -74,9 +90,12 @@ static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
     const Wants *wants = cursor->wants;
     for (size_t i = 0; i < wants->count;) {
         Run *run = &cursor->runs[i];
-        run->width = run_width(cursor->source->columns, &wants->items[i], wants->count - i);
+        run->width = run_width(cursor->source->columns, wants, i);
         if (run->width)
             run->columns = NEW_RAW(arena, double, run->width * cursor->run_stride);
+        if (run->width &&
+            cursor->source->columns[wants->items[i].column].vectors->storage != TAUT_FLOAT64)
+            run->widened = NEW_RAW(arena, double, run->width *WIDENED_ROWS);
         for (size_t j = 0; run->columns && j < run->width; j++)
             cursor->columns[i + j].numbers.high = run->columns + j * cursor->run_stride;
         i += run->width ? run->width : 1;
@@ -152,6 +171,25 @@ static size_t rows_at_hand(MemoryCursor *cursor, size_t row) {
     return end - row;
 }
 
+static void read_run(const Run *run, const Vector *first, Span cells, size_t run_stride) {
+    const AlgebraKernels *algebra = kernels()->algebra;
+    if (!run->widened) {
+        size_t stride = (size_t)first->stride / sizeof(double);
+        const double *matrix = (const double *)(const void *)first->data + cells.first * stride;
+        algebra->transpose(matrix, stride, cells.count, run->width, run->columns, run_stride);
+        return;
+    }
+    Vector matrix = *first;
+    matrix.stride = (ptrdiff_t)storage_size(first->storage);
+    for (size_t row = 0; row < cells.count; row += WIDENED_ROWS) {
+        size_t rows = size_min(cells.count - row, WIDENED_ROWS);
+        vector_numbers(&matrix, (Span){(cells.first + row) * run->width, rows * run->width},
+                       run->widened, NULL);
+        algebra->transpose(run->widened, run->width, rows, run->width, run->columns + row,
+                           run_stride);
+    }
+}
+
 static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *error) {
     for (size_t i = 0; i < cursor->wants->count;) {
         size_t column = cursor->wants->items[i].column;
@@ -160,11 +198,7 @@ static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *err
         const Run *run = &cursor->runs[i];
         VectorReader *reader = &cursor->readers[i];
         if (run->width) {
-            size_t stride = (size_t)vector->stride / sizeof(double);
-            const double *matrix =
-                (const double *)(const void *)vector->data + cells.first * stride;
-            kernels()->algebra->transpose(matrix, stride, cells.count, run->width, run->columns,
-                                          cursor->run_stride);
+            read_run(run, vector, cells, cursor->run_stride);
         } else if (vector_read(reader, vector, cells, &cursor->columns[i], error) != TAUT_OK) {
             int64_t line = cursor->head.position.line + (int64_t)reader->culprit;
             return source_locate(&cursor->source->head, line, column + 1, error);

@@ -23,6 +23,10 @@ taut_status source_locate(const taut_source *source, int64_t line, size_t column
     return error->status;
 }
 
+int64_t taut_source_row_estimate(const taut_source *source) {
+    return source->row_estimate;
+}
+
 void taut_source_free(taut_source *source) {
     if (source)
         arena_free(&source->arena);

@@ -151,8 +151,9 @@ static Text text_at(const Vector *vector, size_t index) {
 }
 
 void vector_texts(const Vector *vector, Span cells, Text *texts) {
+    const Vector fixed = *vector; /* which stores to `texts` cannot alias */
     for (size_t i = 0; i < cells.count; i++) {
         size_t index = cells.first + i;
-        texts[i] = is_marked_missing(vector, index) ? text_of("") : text_at(vector, index);
+        texts[i] = is_marked_missing(&fixed, index) ? text_of("") : text_at(&fixed, index);
     }
 }

@@ -3,7 +3,7 @@
 #include "table/date.h"
 #include "table/label.h"
 
-enum { UNTRANSLATED = LEVEL_MISSING - 1, MOST_QUOTED_BYTES = 80 };
+enum { MOST_QUOTED_BYTES = 80 };
 
 /* Buffers are made on first use, because most columns need one of them or none. */
 #define HAVE_ROOM(reader, buffer)                                                                  \
@@ -109,14 +109,25 @@ static taut_status label_of_text(VectorReader *reader, Text text, Text *label, t
     return TAUT_OK;
 }
 
-static taut_status code_of_text(VectorReader *reader, Text text, int32_t *code, taut_error *error) {
-    LevelKey key = level_key(text);
-    if (level_cache_find(&reader->cache, key, code))
-        return TAUT_OK;
+static taut_status learn_code(VectorReader *reader, Text text, int32_t *code, taut_error *error) {
     Text label;
     TRY(label_of_text(reader, text, &label, error));
     TRY(code_of_label(reader, label, code, error));
-    return level_cache_add(&reader->cache, key, *code, error);
+    return level_cache_add(&reader->cache, level_key(text), *code, error);
+}
+
+static taut_status code_texts(VectorReader *reader, size_t count, taut_error *error) {
+    const Text *texts = reader->texts;
+    int32_t *codes = reader->codes;
+    LevelCache cache = reader->cache;
+    for (size_t i = 0; i < count; i++) {
+        if (__builtin_expect(level_cache_find(&cache, level_key(texts[i]), &codes[i]), true))
+            continue;
+        reader->culprit = i;
+        TRY(learn_code(reader, texts[i], &codes[i], error));
+        cache = reader->cache;
+    }
+    return TAUT_OK;
 }
 
 static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, taut_error *error) {
@@ -138,13 +149,13 @@ static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, tau
 static taut_status convert_texts(VectorReader *reader, size_t count, Column *column,
                                  taut_error *error) {
     ColumnForm form = reader->want->form;
+    if (form == FORM_CODES)
+        return code_texts(reader, count, error);
     if (form == FORM_NUMBERS && (!HAVE_ROOM(reader, high) || !HAVE_ROOM(reader, low)))
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count && form != FORM_CELLS; i++) {
         reader->culprit = i;
-        if (form == FORM_CODES) {
-            TRY(code_of_text(reader, reader->texts[i], &reader->codes[i], error));
-        } else if (form == FORM_LABELS) {
+        if (form == FORM_LABELS) {
             TRY(label_of_text(reader, reader->texts[i], &reader->texts[i], error));
         } else {
             Dd value;
@@ -176,28 +187,41 @@ static taut_status use_dictionary(VectorReader *reader, const Vector *dictionary
     if (!RESERVE(reader->arena, reader->translations, reader->translation_capacity,
                  dictionary->length + 1))
         return FAIL_MEMORY(error);
-    memset(reader->translations, 0, dictionary->length * sizeof *reader->translations);
+    memset(reader->translations, 0, (dictionary->length + 1) * sizeof *reader->translations);
     reader->dictionary = dictionary;
+    return TAUT_OK;
+}
+
+/* A label that had to be respelt lasts only for the batch, and so stays unknown. */
+static taut_status translate_entry(VectorReader *reader, double index, Translation *translation,
+                                   taut_error *error) {
+    Text text;
+    TRY(look_up(reader->dictionary, index, &text, error));
+    TRY(label_of_text(reader, text, &translation->label, error));
+    bool coding = reader->want->form == FORM_CODES;
+    if (coding)
+        TRY(code_of_label(reader, translation->label, &translation->code, error));
+    translation->known = index >= 0 && (coding || translation->label.bytes == text.bytes);
     return TAUT_OK;
 }
 
 static taut_status translate(VectorReader *reader, const double *indices, size_t count,
                              taut_error *error) {
-    const Vector *dictionary = reader->dictionary;
-    double length = (double)dictionary->length;
+    Translation *translations = reader->translations;
+    double length = (double)reader->dictionary->length;
+    int32_t *codes = reader->codes;
     for (size_t i = 0; i < count; i++) {
+        /* The entry past the last serves missing cells and bad indices. */
         bool listed = indices[i] >= 0 && indices[i] < length;
-        int32_t *known = listed ? &reader->translations[(ptrdiff_t)indices[i]] : NULL;
-        if (known && *known) {
-            reader->codes[i] = *known + UNTRANSLATED;
-            continue;
+        Translation *translation = &translations[(ptrdiff_t)(listed ? indices[i] : length)];
+        if (__builtin_expect(!translation->known, false)) {
+            reader->culprit = i;
+            TRY(translate_entry(reader, indices[i], translation, error));
         }
-        Text text;
-        reader->culprit = i;
-        TRY(look_up(dictionary, indices[i], &text, error));
-        TRY(code_of_text(reader, text, &reader->codes[i], error));
-        if (known)
-            *known = reader->codes[i] - UNTRANSLATED;
+        if (codes)
+            codes[i] = translation->code;
+        else
+            reader->texts[i] = translation->label;
     }
     return TAUT_OK;
 }
@@ -206,7 +230,7 @@ static taut_status read_through_dictionary(VectorReader *reader, const Vector *v
                                            Column *column, taut_error *error) {
     Numbers indices;
     TRY(load_numbers(reader, vector, cells, false, &indices, error));
-    if (reader->want->form == FORM_CODES) {
+    if (reader->want->form == FORM_CODES || reader->want->form == FORM_LABELS) {
         TRY(use_dictionary(reader, vector->dictionary, error));
         return translate(reader, indices.high, cells.count, error);
     }

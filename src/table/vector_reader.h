@@ -4,6 +4,12 @@
 #include "table/source.h"
 #include "table/vector.h"
 
+typedef struct {
+    bool known;
+    int32_t code; /* for FORM_CODES */
+    Text label;   /* for FORM_LABELS */
+} Translation;
+
 /* One thread's room for reading one wanted column. Set the first five fields. */
 typedef struct {
     const Want *want;
@@ -17,10 +23,10 @@ typedef struct {
     int32_t *codes;
     LevelCache cache;
 
-    /* For each entry of the latest dictionary, its code less UNTRANSLATED. Entries are translated
-     * as rows use them, so that an unused category is no level. */
+    /* The latest dictionary's entries are translated as rows use them, so that an unused category
+     * is no level. */
     const Vector *dictionary;
-    int32_t *translations;
+    Translation *translations;
     size_t translation_capacity;
 
     size_t culprit; /* after an error: which of the cells was at fault */

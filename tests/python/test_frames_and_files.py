@@ -1,5 +1,7 @@
 """One table gives the same answers as a data frame and as the file that it is saved to."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +30,21 @@ def test_a_model_of_booleans_predicts_from_their_words(shops, tmp_path, words, f
     model = taut.fit(shops, formula)
     from_file = model.predict(saved(shops, words, tmp_path / "shops.csv"))
     np.testing.assert_allclose(from_file, model.predict(shops), rtol=1e-12, equal_nan=False)
+
+
+@pytest.mark.parametrize("words", SPELLINGS)
+@pytest.mark.parametrize("term", ["heat * open", "open:shop", 'I(open == "{}")'])
+@pytest.mark.parametrize("where", [None, "heat > 15"])
+def test_a_model_of_words_predicts_from_booleans(shops, tmp_path, words, term, where):
+    path = saved(shops, words, tmp_path / "shops.csv")
+    fit = taut.fit(path, "sales ~ 0 + " + term.format(words[1]))
+    assert any(words[1] in name for name in fit.names)
+    model = pickle.loads(pickle.dumps(fit))
+    expected = model.predict(path, where=where)
+    assert len(set(expected[~np.isnan(expected)])) > 1
+    np.testing.assert_allclose(model.predict(shops, where=where), expected, rtol=1e-12)
+    respelt = saved(shops, ("fALSE", "tRUE"), tmp_path / "other.csv")
+    np.testing.assert_array_equal(model.predict(respelt, where=where), expected)
 
 
 def test_a_word_among_numbers_is_still_an_error(tmp_path):
