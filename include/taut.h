@@ -140,6 +140,16 @@ typedef enum {
 } taut_element;
 
 struct ArrowArrayStream;
+struct taut_array;
+
+/* Calendar functions such as weekday(), and comparisons with a date that names no zone, go by the
+ * local clock. The first job that needs it calls `describe`, on its own thread, for the column's
+ * moments as that clock shows them. They too must outlive the source. It returns 0, or an errno
+ * value. */
+typedef struct {
+    int (*describe)(void *context, struct taut_array *local);
+    void *context;
+} taut_local_clock;
 
 /* One column in the caller's memory. */
 typedef struct taut_array {
@@ -154,10 +164,7 @@ typedef struct taut_array {
     /* Instead of all but `name`: an Arrow stream of this column's cells. It is read to its end, and
      * stays the caller's to release. */
     struct ArrowArrayStream *stream;
-    /* Optional, for dates in UTC: the same moments as the local clock shows them. Calendar
-     * functions such as weekday() read these, and so do comparisons with a date that names no zone.
-     */
-    const struct taut_array *local;
+    taut_local_clock local; /* optional, for dates in UTC */
 } taut_array;
 
 /* Columns in memory. Their data is not copied, and must outlive the source unchanged. */
@@ -166,7 +173,7 @@ taut_status taut_source_from_arrays(const taut_array *columns, size_t column_cou
 
 /* Record batches, through the Arrow C stream interface. The source takes the stream over, even on
  * failure, and holds its batches without copying them. The library has no rules of named
- * time zones, so what needs the local clock of such a column fails: see taut_array.local. */
+ * time zones, so what needs the local clock of such a column fails: see taut_local_clock. */
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error);
 

@@ -164,22 +164,29 @@ static bool read_mask(PyObject *mask, size_t rows, taut_array *array) {
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
-static bool add_column(Columns *columns, PyObject *described, size_t rows);
-
-/* It is read like a column, and then moved to where the list's growth cannot disturb it. */
-static const taut_array *read_local(Columns *columns, PyObject *described, size_t rows) {
-    if (!add_column(columns, described, rows))
-        return NULL;
-    const taut_array *local = &columns->arrays[--columns->count];
-    PyObject *room = PyByteArray_FromStringAndSize((const char *)local, sizeof *local);
-    return need(columns, room) ? (const void *)PyByteArray_AsString(room) : NULL;
+/* The context is a list: the function to call, the number of rows, and then what its answer needs.
+ * An exception stays with this thread until call_end. */
+static int describe_local(void *context, taut_array *local) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    size_t rows = PyLong_AsSize_t(PyList_GetItem(context, 1));
+    PyObject *described = Py_BuildValue("(N)", PyObject_CallNoArgs(PyList_GetItem(context, 0)));
+    Columns columns = {0};
+    bool read = described && columns_read(described, rows, &columns) && columns.count == 1 &&
+                PyList_Append(context, columns.needs) == 0;
+    if (read)
+        *local = columns.arrays[0];
+    columns_free(&columns);
+    Py_XDECREF(described);
+    PyGILState_Release(gil);
+    return read ? 0 : ECANCELED;
 }
 
-static bool add_described(Columns *columns, const Described *column, size_t rows) {
+static bool add_column(Columns *columns, const Described *column, size_t rows) {
     taut_array array = {.name = column->name, .ticks_per_day = column->ticks_per_day};
     if (column->local != Py_None) {
-        array.local = read_local(columns, column->local, rows);
-        if (!array.local)
+        array.local = (taut_local_clock){describe_local,
+                                         Py_BuildValue("[On]", column->local, (Py_ssize_t)rows)};
+        if (!need(columns, array.local.context))
             return false;
     }
     if (column->missing != Py_None && !read_mask(column->missing, rows, &array))
@@ -192,20 +199,18 @@ static bool add_described(Columns *columns, const Described *column, size_t rows
     return array.stream && add_array(columns, array);
 }
 
-static bool add_column(Columns *columns, PyObject *described, size_t rows) {
-    Described column = {0};
-    return PyArg_ParseTuple(described, "zOOOdO", &column.name, &column.cells, &column.missing,
-                            &column.labels, &column.ticks_per_day, &column.local) &&
-           add_described(columns, &column, rows);
-}
-
 bool columns_read(PyObject *described, size_t rows, Columns *columns) {
     *columns = (Columns){.needs = Py_BuildValue("[O]", described)};
     if (!columns->needs)
         return false;
-    for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++)
-        if (!add_column(columns, PyTuple_GetItem(described, i), rows))
+    for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++) {
+        Described column = {0};
+        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "zOOOdO", &column.name, &column.cells,
+                              &column.missing, &column.labels, &column.ticks_per_day,
+                              &column.local) ||
+            !add_column(columns, &column, rows))
             return false;
+    }
     return true;
 }
 

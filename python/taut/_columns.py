@@ -5,6 +5,7 @@ import datetime
 import importlib
 import numbers
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ class Column(NamedTuple):
     missing: NDArray[np.bool_] | None = None
     labels: NDArray[np.object_] | None = None
     ticks_per_day: float = 0.0
-    local: "Column | None" = None
+    local: "Callable[[], Column] | None" = None
+    """Gives zoned dates as the local clock shows them. That is slow, so it waits to be needed."""
 
 
 NATIVE_TYPES = frozenset(np.dtype(code) for code in "dfbhilqBHILQ?")
@@ -124,8 +126,8 @@ def _from_pandas(name: str | None, array: Any) -> Column:
     if isinstance(array, kinds.PeriodArray):
         array = array.to_timestamp()
     if isinstance(array, kinds.DatetimeArray) and array.tz is not None:
-        local = _from_dates(name, np.asarray(array.tz_localize(None)))
-        return _from_dates(name, np.asarray(array.tz_convert(None)))._replace(local=local)
+        instants = _from_pandas(name, array.tz_convert(None))
+        return instants._replace(local=lambda: _from_pandas(name, array.tz_localize(None)))
     return _from_numpy(name, np.asarray(array))
 
 
@@ -153,7 +155,7 @@ def column_of(name: str | None, cells: Any) -> Column:
     if is_instance(cells, "pyarrow", "Array"):
         cells = sys.modules["pyarrow"].chunked_array([cells])
     if hasattr(cells, "__arrow_c_stream__"):
-        local = column_of(name, _local_clock(cells)) if has_zone(cells) else None
+        local = (lambda: column_of(name, _local_clock(cells))) if has_zone(cells) else None
         return Column(name, cells.__arrow_c_stream__(), local=local)
     if is_instance(cells, "numpy.ma", "MaskedArray"):
         mask = np.ascontiguousarray(np.ma.getmaskarray(cells))

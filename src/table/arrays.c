@@ -54,33 +54,35 @@ static taut_status store_array(MemorySource *source, size_t index, const taut_ar
     return arena_check(arena, error);
 }
 
-/* Local dates are stored in their column's place first, so that a fault in them names it. */
-static taut_status store_column(MemorySource *source, size_t index, const taut_array *array,
-                                taut_error *error) {
-    Arena *arena = &source->head.arena;
+taut_status arrays_fetch_local(MemorySource *source, size_t index, taut_error *error) {
     StoredColumn *column = &source->columns[index];
-    const StoredColumn *local = NULL;
-    if (array->local) {
-        TRY(store_array(source, index, array->local, error));
-        if (!column->vectors->dates)
-            return FAIL(error, TAUT_BAD_USAGE, "column %zu has a `local` that is not dates",
-                        index + 1);
-        local = NEW_COPY(arena, StoredColumn, column, 1);
-        *column = (StoredColumn){0};
-    }
-    TRY(store_array(source, index, array, error));
-    column->local = local;
-    source->head.schema.columns[index].name = array->name ? arena_string(arena, array->name) : "";
-    return arena_check(arena, error);
+    taut_array array = {0};
+    int number = column->clock.describe(column->clock.context, &array);
+    if (number)
+        return FAIL_SYSTEM(error, "cannot find the local times", number);
+    /* They are stored in the column's own place, so that a fault in them names it. */
+    StoredColumn instants = *column;
+    *column = (StoredColumn){0};
+    taut_status status = store_array(source, index, &array, error);
+    StoredColumn local = *column;
+    *column = instants;
+    TRY(status);
+    column->local = NEW_COPY(&source->head.arena, StoredColumn, &local, 1);
+    return arena_check(&source->head.arena, error);
 }
 
 static taut_status fill_from_arrays(MemorySource *source, void *context, taut_error *error) {
     const Arrays *arrays = context;
+    Arena *arena = &source->head.arena;
     source->rows = arrays->rows;
     TRY(memory_source_allot(source, arrays->column_count, error));
-    for (size_t i = 0; i < arrays->column_count; i++)
-        TRY(store_column(source, i, &arrays->columns[i], error));
-    return TAUT_OK;
+    for (size_t i = 0; i < arrays->column_count; i++) {
+        const taut_array *array = &arrays->columns[i];
+        source->head.schema.columns[i].name = array->name ? arena_string(arena, array->name) : "";
+        TRY(store_array(source, i, array, error));
+        source->columns[i].clock = array->local;
+    }
+    return arena_check(arena, error);
 }
 
 taut_status taut_source_from_arrays(const taut_array *columns, size_t column_count, size_t rows,

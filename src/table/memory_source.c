@@ -30,6 +30,17 @@ typedef struct {
 
 /* ---- Opening a cursor ----------------------------------------------------------------------- */
 
+static taut_status prepare(taut_source *head, const Wants *wants, taut_error *error) {
+    MemorySource *source = (MemorySource *)head;
+    for (size_t i = 0; i < wants->count; i++) {
+        const Want *want = &wants->items[i];
+        const StoredColumn *column = &source->columns[want->column];
+        if (want->local && column->clock.describe && !column->local)
+            TRY(arrays_fetch_local(source, want->column, error));
+    }
+    return TAUT_OK;
+}
+
 static const StoredColumn *stored_column(const MemorySource *source, const Want *want) {
     const StoredColumn *column = &source->columns[want->column];
     return want->local && column->local ? column->local : column;
@@ -270,7 +281,8 @@ taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *
 
 taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_error *),
                               void *context, taut_source **source, taut_error *error) {
-    static const SourceKind kind = {.open_cursor = open_cursor, .seek = seek, .next = next};
+    static const SourceKind kind = {
+        .prepare = prepare, .open_cursor = open_cursor, .seek = seek, .next = next};
     *source = NULL;
     MemorySource *table = (MemorySource *)source_new(&kind, sizeof *table);
     if (!table)

@@ -8,7 +8,8 @@
 typedef struct StoredColumn {
     Vector *vectors;
     size_t count, capacity;
-    const struct StoredColumn *local; /* optional: the same dates on the local clock */
+    taut_local_clock clock;
+    const struct StoredColumn *local; /* the same dates on that clock, once they have been wanted */
 } StoredColumn;
 
 typedef struct {
@@ -26,6 +27,9 @@ taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *
 
 /* Decides each column's type from its storage and its first values. */
 taut_status memory_source_survey(MemorySource *source, taut_error *error);
+
+/* Asks a column's clock for its local dates. */
+taut_status arrays_fetch_local(MemorySource *source, size_t index, taut_error *error);
 
 /* Fills one column from an Arrow stream of its cells. */
 taut_status arrow_import_column(MemorySource *source, size_t column,

@@ -57,3 +57,14 @@ def test_a_bare_stream_with_a_named_zone_is_refused_only_where_that_matters():
     assert taut.fit(arrow.to_reader(), "y ~ t").train.rows == len(arrow)
     with pytest.raises(taut.Error, match="named time zone"):
         taut.fit(arrow.to_reader(), FORMULA)
+
+
+def test_local_times_are_worked_out_only_if_needed_and_their_failure_is_raised(monkeypatch):
+    def fail(_):
+        raise LookupError("no such zone")
+
+    monkeypatch.setattr("taut._columns._local_clock", fail)
+    arrow = chunked(table("Europe/Berlin"))
+    assert taut.evaluate(arrow, "y ~ t").test.rows == 300
+    with pytest.raises(LookupError, match="no such zone"):
+        taut.fit(arrow, FORMULA)
