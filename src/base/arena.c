@@ -173,6 +173,11 @@ static void run_duties(Arena *arena) {
     arena->duties = NULL;
 }
 
+void arena_expect(Arena *arena, size_t bytes) {
+    if (SHARE_CHUNKS && !arena->chunks && bytes > FIRST_CHUNK)
+        add_chunk(arena, bytes);
+}
+
 void arena_reset(Arena *arena) {
     if (SHARE_CHUNKS && arena->chunks && !arena->chunks->next) {
         run_duties(arena);
@@ -184,9 +189,7 @@ void arena_reset(Arena *arena) {
     for (ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->next)
         total += chunk->size;
     arena_free(arena);
-    /* One chunk for all that was needed. Should this fail, the next allocation tries again. */
-    if (SHARE_CHUNKS && total)
-        add_chunk(arena, total);
+    arena_expect(arena, total);
 }
 
 void arena_free(Arena *arena) {
@@ -199,4 +202,12 @@ void arena_free(Arena *arena) {
         free(chunk);
         chunk = next;
     }
+}
+
+/* glibc returns free memory to the system once there is twice as much as the largest block that it
+ * has seen freed: see M_MMAP_THRESHOLD in mallopt(3). Faulting it in again took twice as long as
+ * fitting a thousand rows. Unlike mallopt, this leaves a program's own settings in force. */
+void arenas_keep_heap(void) {
+    void *volatile block = SHARE_CHUNKS ? malloc(8 << 20) : NULL;
+    free(block);
 }

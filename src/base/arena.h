@@ -53,7 +53,13 @@ static inline taut_status arena_check(const Arena *arena, taut_error *error) {
     return arena->failed ? FAIL_MEMORY(error) : TAUT_OK;
 }
 
+/* Gives an empty arena one chunk of that size to start with. It is a hint, which cannot fail. */
+void arena_expect(Arena *arena, size_t bytes);
+
 /* Ends every allocation but keeps the memory, which spares the next user its page faults. */
 void arena_reset(Arena *arena);
 
 void arena_free(Arena *arena);
+
+/* For small jobs, which programs run many times: the next one then finds its pages mapped. */
+void arenas_keep_heap(void);

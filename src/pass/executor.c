@@ -76,9 +76,7 @@ static taut_status check_in(Thread *thread, size_t unit, taut_error *error) {
 /* An arena that grew piecemeal is replaced by one chunk when it is reset, and the C library keeps
  * the pieces. Starting with a chunk that is large enough halves the memory of large states. */
 static void empty_task_arena(Arena *arena, size_t state_bytes) {
-    enum { LARGE = 1 << 20 };
-    if (!arena->chunks && state_bytes > LARGE)
-        arena_raw(arena, state_bytes + state_bytes / 8, 1);
+    arena_expect(arena, state_bytes + state_bytes / 8);
     arena_reset(arena);
 }
 
@@ -317,6 +315,9 @@ static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena, Arena 
 taut_status executor_run(Executor *executor, Scan *scan, Arena *arena) {
     if (executor->source->kind->run_scan)
         return executor->source->kind->run_scan(executor, scan, arena);
+    enum { SMALL_TABLE_UNITS = 16 };
+    if (executor->source->unit_count <= SMALL_TABLE_UNITS)
+        arenas_keep_heap();
     Arena scratch = {0};
     taut_status status = run_scan(executor, scan, arena, &scratch);
     arena_free(&scratch);
