@@ -18,8 +18,10 @@ static bool follows_time(const Design *design, Slot slot) {
     if (design->spec.key.kind != KEY_TIME)
         return false;
     const Step *step = &design->program.steps[slot];
-    if (step->operation == OP_NUMBER || step->operation == OP_COLUMN || step->on_labels)
-        return step->operation == OP_NUMBER || slot == (Slot)design->key_input;
+    if (step->operation == OP_NUMBER || step->on_labels)
+        return step->operation == OP_NUMBER;
+    if (step->operation == OP_COLUMN)
+        return strcmp(design->program.wants[step->left].name, design->spec.key.column) == 0;
     bool binary = step->operation >= OP_ADD && step->operation <= OP_OR;
     return follows_time(design, step->left) && (!binary || follows_time(design, step->right));
 }
