@@ -18,6 +18,9 @@ from peers import SHOPS_FORMULA
 # A function from the input to the call to time, or the name of a peer in peers.R.
 Entrant = Callable[[Any], peers.Call] | str
 
+# Taut is timed twice, each with these environment variables.
+OURS = {"Taut": {}, "Baseline kernels": {"TAUT_KERNEL": "baseline"}}
+
 
 def as_given(_: Any, answer: Any) -> Any:
     return answer
@@ -47,7 +50,7 @@ class Job:
 
     @property
     def entrants(self) -> dict[str, Entrant]:
-        return {"Taut": self.taut} | self.fast | self.usual
+        return dict.fromkeys(OURS, self.taut) | self.fast | self.usual
 
 
 def numbers(name: str, title: str, file: File, tolerance: float = 1e-8) -> Job:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import table
-from jobs import JOBS, Job
+from jobs import JOBS, OURS, Job
 
 HERE = Path(__file__).resolve().parent
 # Some machines set these for old builds of OpenBLAS, and they slow NumPy down.
@@ -31,10 +31,10 @@ def parse_options() -> argparse.Namespace:
         choices=["taut", "missing", "all", "none"],
         default="missing",
         help=(
-            "taut alone; Taut and the peers with no time yet (default); all; or none, to reprint"
+            "taut alone; Taut and the others with no time yet (default); all; or none, to reprint"
         ),
     )
-    add("--publish", action="store_true", help="write the table into docs/performance.md")
+    add("--publish", action="store_true", help="write the figures into the docs and README")
     options = parser.parse_args()
     if unknown := set(options.rows) - {job.name for job in JOBS}:
         parser.error(f"there is no row {', '.join(sorted(unknown))}")
@@ -55,15 +55,16 @@ def read_record(job: Job, options: argparse.Namespace) -> table.Record:
 
 def measure(job: Job, name: str, options: argparse.Namespace) -> Any:
     """The entrant's measurement, or None if it cannot run."""
+    environment = {key: value for key, value in os.environ.items() if key not in HANDICAPS}
     done = subprocess.run(
         [sys.executable, HERE / "measure.py", job.name, name, options.data, str(options.scale)],
-        env={key: value for key, value in os.environ.items() if key not in HANDICAPS},
+        env=environment | OURS.get(name, {}),
         capture_output=True,
         text=True,
         check=False,
     )
     if done.returncode:
-        reason = done.stderr if name == "Taut" else done.stderr.strip().rpartition("\n")[2]
+        reason = done.stderr if name in OURS else done.stderr.strip().rpartition("\n")[2]
         print(f"{job.name}: {name} did not run: {reason}", file=sys.stderr)
         return None
     found = json.loads(done.stdout.splitlines()[-1])

@@ -12,8 +12,24 @@ from jobs import Job
 # By entrant: seconds, answer and bytes.
 Record = dict[str, Any]
 
-HEADINGS = ["Job", "Taut", "Fastest peer", "Usual peer", "Ratio", "Peak memory", "Agree"]
-PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
+HEADINGS = [
+    "Job",
+    "Taut",
+    "Fastest peer",
+    "Usual peer",
+    "Ratio",
+    "Peak memory",
+    "Agree",
+    "Baseline",
+]
+ROOT = Path(__file__).resolve().parents[1]
+
+# The rows that the README repeats, in its own words.
+HEADLINES = {
+    "short": "Least squares from a CSV file, 5M rows × 10",
+    "folds": "Ten-fold cross-validation of that file",
+    "lad-tall": "Exact least absolute deviations, 1M × 10",
+}
 
 
 def significant(number: float) -> str:
@@ -50,7 +66,10 @@ class Row:
         return "Taut" in self.record and self.agrees() is not False
 
     def peer_cell(self, name: str | None) -> str:
-        return f"{name}, {duration(self.record[name]['seconds'])}" if name else "–"
+        return f"{name}, {self.time_cell(name)}" if name else "–"
+
+    def time_cell(self, name: str) -> str:
+        return duration(self.record[name]["seconds"]) if name in self.record else "–"
 
     def cells(self) -> list[str]:
         taut, rival = self.record.get("Taut"), self.rival()
@@ -63,7 +82,12 @@ class Row:
             f"{significant(ratio)}×" if ratio else "–",
             f"{taut['bytes'] / 2**20:.0f} MiB" if taut else "–",
             {True: "yes", False: "NO", None: "–"}[self.agrees()],
+            self.time_cell("Baseline kernels"),
         ]
+
+    def headline(self) -> str:
+        _, taut, fastest, usual, _, memory, *_ = self.cells()
+        return f"| {HEADLINES[self.job.name]} | {taut}, in {memory} | {fastest} | {usual} |"
 
 
 def render(rows: list[Row]) -> str:
@@ -73,8 +97,13 @@ def render(rows: list[Row]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
+def replace_lines(page: Path, pattern: str, lines: str) -> None:
+    text = re.sub(pattern, lambda _: lines + "\n", page.read_text(encoding="utf-8"), count=1)
+    page.write_text(text, encoding="utf-8")
+
+
 def publish(rows: list[Row]) -> None:
-    """Replaces the page's table of jobs."""
-    page = PAGE.read_text(encoding="utf-8")
-    page = re.sub(r"(?m)^\| Job .*\n(\|.*\n)*", lambda _: render(rows) + "\n", page, count=1)
-    PAGE.write_text(page, encoding="utf-8")
+    replace_lines(ROOT / "docs/performance.md", r"(?m)^\| Job .*\n(\|.*\n)*", render(rows))
+    for row in rows:
+        if title := HEADLINES.get(row.job.name):
+            replace_lines(ROOT / "README.md", rf"\| {re.escape(title)} .*\n", row.headline())
