@@ -9,6 +9,7 @@
 #include "pass/errors.h"
 #include "pass/quantile_bracket.h"
 #include "pass/quantile_density.h"
+#include "pass/quantile_pilot.h"
 #include "pass/quantile_survey.h"
 #include "pass/select.h"
 #include "pass/sums.h"
@@ -16,19 +17,13 @@
 
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
-    &cluster_scores_pass,
-    &diagnostics_pass,
-    &errors_pass,
-    &held_out_pass,
-    &quantile_bracket_pass,
-    &quantile_density_pass,
-    &quantile_survey_pass,
-    &score_products_pass,
-    &profile_pass,
-    &scoring_pass,
-    &select_pass,
-    &sketch_pass,
-    &sums_pass,
+    &cluster_scores_pass,   &diagnostics_pass,
+    &errors_pass,           &held_out_pass,
+    &quantile_bracket_pass, &quantile_density_pass,
+    &quantile_pilot_pass,   &quantile_survey_pass,
+    &score_products_pass,   &profile_pass,
+    &scoring_pass,          &select_pass,
+    &sketch_pass,           &sums_pass,
     &whitened_pass,
 };
 

@@ -20,6 +20,14 @@ typedef struct {
     double quantile;
 } CheckLoss;
 
+/* For each row: sums = panel * factors, sizes = |panel| * |factors|, and
+ * squares = least + the total of scale * (column - centre)^2. */
+typedef struct {
+    const double *factors, *centres, *scales;
+    double least;
+    double *sums, *sizes, *squares;
+} Measuring;
+
 /* Where rows lie against a plane. */
 typedef struct {
     double loss;
@@ -33,13 +41,14 @@ typedef struct {
     double share, floor;
 } Settling;
 
-/* Row i wins if its draw is below leverage * (reach / |residual| + the floor for its side). A draw
- * is the fractional part of draws[i] + offset. */
+/* Row i wins if its draw is below (leverage * reach / residual)^2 + leverage * the floor for its
+ * side. A draw is the fractional part of draws[i] + offset. */
 typedef struct {
-    const double *residuals, *leverages, *draws;
+    const double *residuals, *weights, *leverages, *draws;
     size_t length;
     double offset, reach;
     double floor_above, floor_below;
+    double clearance; /* lowered to the least weight * residual^2 / leverage of the losers */
 } Lottery;
 
 /* The check loss of residuals - step * changes, with each corner rounded: a pull moves from one
@@ -71,8 +80,7 @@ typedef struct {
     /* sums = panel * factors. Unless NULL, sizes = |panel| * |factors|. */
     void (*apply)(Panel panel, const double *factors, double *sums, double *sizes);
 
-    /* sums += the total of scale * (column - centre)^2 */
-    void (*add_squares)(Panel panel, const double *centres, const double *scales, double *sums);
+    void (*measure)(Panel panel, const Measuring *measuring);
 
     /* sums[j] += column j . pulls, or the same with the columns' magnitudes */
     void (*project)(Panel panel, const double *pulls, bool magnitudes, double *sums);
@@ -83,12 +91,8 @@ typedef struct {
     /* Fills in the rounded loss's pulls, and returns pulls . changes. */
     double (*pull_rounded)(const Rounding *rounding, double *pulls);
 
-    /* The least of weight * residual^2 / leverage. */
-    double (*clearance)(const double *residuals, const double *weights, const double *leverages,
-                        size_t length);
-
     /* These list rows, and return how many. `bracket` lists those strictly between its ends. */
-    size_t (*draw)(const Lottery *lottery, uint32_t *winners);
+    size_t (*draw)(Lottery *lottery, uint32_t *winners);
     size_t (*within)(const double *values, size_t length, double bound, uint32_t *rows);
     size_t (*bracket)(const double *values, const double *weights, size_t length, Bracketing *sums,
                       uint32_t *rows);

@@ -7,75 +7,74 @@
 #include "kernels/lanes.h"
 #include "kernels/quantile.h"
 
-enum { SWEPT_COLUMNS = 4 };
+enum { SWEPT_COLUMNS = 4, TILE_COLUMNS = 16, TILE_VECTORS = 4 };
 
-/* Columns that are swept together, with a factor and a centre for each. */
-typedef struct {
-    const double *columns[SWEPT_COLUMNS];
-    Lanes factors[SWEPT_COLUMNS], centres[SWEPT_COLUMNS];
-    double *sums, *sizes;
-} Sweep;
+typedef enum { WITH_SUMS, WITH_SIZES, WITH_SQUARES } Outputs; /* each with those before it */
 
-typedef enum { SWEEP_PRODUCTS, SWEEP_WITH_SIZES, SWEEP_SQUARES } SweepKind;
-
-KERNEL_INLINE void sweep_step(const Sweep *sweep, SweepKind kind, size_t width, size_t at,
-                              size_t count) {
-    Lanes sum = lanes_load_some(sweep->sums + at, count);
-    Lanes size = kind == SWEEP_WITH_SIZES ? lanes_load_some(sweep->sizes + at, count) : sum;
+/* A few vectors of rows stay in registers while they meet columns `first` to `end`. `count` is the
+ * number of rows in each vector. */
+KERNEL_INLINE void measure_tile(Panel panel, const Measuring *m, Outputs outputs, size_t first,
+                                size_t end, size_t at, size_t vectors, size_t count) {
+    Lanes sums[TILE_VECTORS] = {0};
+    Lanes sizes[TILE_VECTORS] = {0};
+    Lanes squares[TILE_VECTORS] = {0};
 #pragma GCC unroll 4
-    for (size_t j = 0; j < width; j++) {
-        Lanes value = lanes_load_some(sweep->columns[j] + at, count);
-        if (kind == SWEEP_SQUARES)
-            value = (value - sweep->centres[j]) * (value - sweep->centres[j]);
-        sum = lanes_multiply_add(value, sweep->factors[j], sum);
-        size = lanes_multiply_add(lanes_abs(value), lanes_abs(sweep->factors[j]), size);
+    for (size_t v = 0; v < vectors; v++) {
+        size_t row = at + v * LANES;
+        if (first)
+            sums[v] = lanes_load_some(m->sums + row, count);
+        if (first && outputs >= WITH_SIZES)
+            sizes[v] = lanes_load_some(m->sizes + row, count);
+        if (outputs == WITH_SQUARES)
+            squares[v] = first ? lanes_load_some(m->squares + row, count) : lanes_all(m->least);
     }
-    lanes_store_some(sweep->sums + at, sum, count);
-    if (kind == SWEEP_WITH_SIZES)
-        lanes_store_some(sweep->sizes + at, size, count);
-}
-
-KERNEL_INLINE void sweep_columns(Sweep sweep, SweepKind kind, size_t width, size_t length) {
-    size_t at = 0;
-    for (; at + LANES <= length; at += LANES)
-        sweep_step(&sweep, kind, width, at, LANES);
-    if (at < length)
-        sweep_step(&sweep, kind, width, at, length - at);
-}
-
-KERNEL_INLINE void sweep_panel(Panel panel, SweepKind kind, const double *factors,
-                               const double *centres, double *sums, double *sizes) {
-    Sweep sweep = {.sums = sums, .sizes = sizes};
-    for (size_t first = 0, width = 0; first < panel.width; first += width) {
-        size_t left = panel.width - first;
-        width = left >= SWEPT_COLUMNS ? SWEPT_COLUMNS : left >= 2 ? 2 : 1;
-        for (size_t j = 0; j < width; j++) {
-            sweep.columns[j] = panel.columns[first + j];
-            sweep.factors[j] = lanes_all(factors[first + j]);
-            sweep.centres[j] = lanes_all(kind == SWEEP_SQUARES ? centres[first + j] : 0);
+    for (size_t j = first; j < end; j++) {
+        Lanes factor = lanes_all(m->factors[j]);
+#pragma GCC unroll 4
+        for (size_t v = 0; v < vectors; v++) {
+            Lanes value = lanes_load_some(panel.columns[j] + at + v * LANES, count);
+            sums[v] = lanes_multiply_add(value, factor, sums[v]);
+            sizes[v] = lanes_multiply_add(lanes_abs(value), lanes_abs(factor), sizes[v]);
+            if (outputs == WITH_SQUARES) {
+                value -= m->centres[j];
+                squares[v] = lanes_multiply_add(value * value, lanes_all(m->scales[j]), squares[v]);
+            }
         }
-        if (width == SWEPT_COLUMNS)
-            sweep_columns(sweep, kind, SWEPT_COLUMNS, panel.length);
-        else if (width == 2)
-            sweep_columns(sweep, kind, 2, panel.length);
-        else
-            sweep_columns(sweep, kind, 1, panel.length);
     }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < vectors; v++) {
+        lanes_store_some(m->sums + at + v * LANES, sums[v], count);
+        if (outputs >= WITH_SIZES)
+            lanes_store_some(m->sizes + at + v * LANES, sizes[v], count);
+        if (outputs == WITH_SQUARES)
+            lanes_store_some(m->squares + at + v * LANES, squares[v], count);
+    }
+}
+
+KERNEL_INLINE void measure_panel(Panel panel, Measuring measuring, Outputs outputs) {
+    size_t vectors = outputs == WITH_SQUARES ? TILE_VECTORS / 2 : TILE_VECTORS;
+    size_t first = 0;
+    do {
+        size_t end = panel.width - first > TILE_COLUMNS ? first + TILE_COLUMNS : panel.width;
+        size_t at = 0;
+        for (; at + vectors * LANES <= panel.length; at += vectors * LANES)
+            measure_tile(panel, &measuring, outputs, first, end, at, vectors, LANES);
+        for (; at < panel.length; at += LANES)
+            measure_tile(panel, &measuring, outputs, first, end, at, 1, panel.length - at);
+        first = end;
+    } while (first < panel.width);
 }
 
 static void apply_kernel(Panel panel, const double *factors, double *sums, double *sizes) {
-    memset(sums, 0, panel.length * sizeof *sums);
-    if (sizes) {
-        memset(sizes, 0, panel.length * sizeof *sizes);
-        sweep_panel(panel, SWEEP_WITH_SIZES, factors, NULL, sums, sizes);
-    } else {
-        sweep_panel(panel, SWEEP_PRODUCTS, factors, NULL, sums, NULL);
-    }
+    Measuring measuring = {.factors = factors, .sums = sums, .sizes = sizes};
+    if (sizes)
+        measure_panel(panel, measuring, WITH_SIZES);
+    else
+        measure_panel(panel, measuring, WITH_SUMS);
 }
 
-static void add_squares_kernel(Panel panel, const double *centres, const double *scales,
-                               double *sums) {
-    sweep_panel(panel, SWEEP_SQUARES, scales, centres, sums, NULL);
+static void measure_kernel(Panel panel, const Measuring *measuring) {
+    measure_panel(panel, *measuring, WITH_SQUARES);
 }
 
 KERNEL_INLINE void project_step(Panel panel, const double *pulls, bool magnitudes, size_t at,
@@ -177,21 +176,6 @@ static double pull_rounded_kernel(const Rounding *given, double *pulls) {
     return lanes_sum(total);
 }
 
-static double clearance_kernel(const double *residuals, const double *weights,
-                               const double *leverages, size_t length) {
-    Lanes least = lanes_all(INFINITY);
-    for (size_t at = 0; at < length; at += LANES) {
-        Lanes residual = lanes_load_some(residuals + at, length - at);
-        Lanes ratio = lanes_load_some(weights + at, length - at) /
-                      lanes_load_some(leverages + at, length - at);
-        least = lanes_min(residual * ratio * residual, least); /* NaN past the end is passed over */
-    }
-    double result = least[0];
-    for (size_t i = 1; i < LANES; i++)
-        result = least[i] < result ? least[i] : result;
-    return result;
-}
-
 /* Appends the rows from `at` whose lanes are set, and returns the list's new length. Rows are
  * mostly rare, so their bits are gathered for a whole run before any branch depends on them. */
 KERNEL_INLINE size_t list_rows(uint64_t bits, size_t at, size_t length, uint32_t *rows,
@@ -203,25 +187,40 @@ KERNEL_INLINE size_t list_rows(uint64_t bits, size_t at, size_t length, uint32_t
     return listed;
 }
 
-KERNEL_INLINE LaneMask draw_step(const Lottery *lottery, size_t at) {
-    size_t count = lottery->length - at;
+KERNEL_INLINE LaneMask draw_step(const Lottery *lottery, size_t at, size_t count,
+                                 Lanes *clearance) {
     Lanes residual = lanes_load_some(lottery->residuals + at, count);
+    Lanes leverage = lanes_load_some(lottery->leverages + at, count);
     Lanes draw = lanes_load_some(lottery->draws + at, count) + lottery->offset;
     draw -= lanes_keep(draw >= 1, lanes_all(1));
-    Lanes floor = lanes_max(residual * lottery->floor_above, residual * -lottery->floor_below);
-    return draw * lanes_abs(residual) <=
-           lanes_load_some(lottery->leverages + at, count) * (lottery->reach + floor);
+    Lanes floor = lanes_select(residual > 0, lanes_all(lottery->floor_above),
+                               lanes_all(lottery->floor_below));
+    Lanes reach = leverage * lottery->reach;
+    Lanes squared = residual * residual;
+    LaneMask wins = (draw - leverage * floor) * squared <= reach * reach;
+    /* A winner's lane becomes NaN, which the minimum passes over. Lanes past the end all win. */
+    Lanes clear = lanes_load_some(lottery->weights + at, count) / leverage * squared;
+    *clearance = lanes_min((Lanes)((LaneMask)clear | wins), *clearance);
+    return wins;
 }
 
-static size_t draw_kernel(const Lottery *given, uint32_t *winners) {
+static size_t draw_kernel(Lottery *given, uint32_t *winners) {
     Lottery lottery = *given;
+    Lanes clearance = lanes_all(lottery.clearance);
     size_t listed = 0;
     for (size_t run = 0; run < lottery.length; run += 64) {
         uint64_t bits = 0;
-        for (size_t i = 0; i < 64 && run + i < lottery.length; i += LANES)
-            bits |= (uint64_t)lanes_bits(draw_step(&lottery, run + i)) << i;
+        size_t i = 0;
+        for (; i < 64 && run + i + LANES <= lottery.length; i += LANES)
+            bits |= (uint64_t)lanes_bits(draw_step(&lottery, run + i, LANES, &clearance)) << i;
+        if (i < 64 && run + i < lottery.length)
+            bits |= (uint64_t)lanes_bits(
+                        draw_step(&lottery, run + i, lottery.length - run - i, &clearance))
+                    << i;
         listed = list_rows(bits, run, lottery.length, winners, listed);
     }
+    for (size_t i = 0; i < LANES; i++)
+        given->clearance = clearance[i] < given->clearance ? clearance[i] : given->clearance;
     return listed;
 }
 
@@ -293,12 +292,11 @@ static void update_kernel(const RankOneUpdate *given) {
 
 static const QuantileKernels quantile_kernels = {
     .apply = apply_kernel,
-    .add_squares = add_squares_kernel,
+    .measure = measure_kernel,
     .project = project_kernel,
     .settle = settle_kernel,
     .pull = pull_kernel,
     .pull_rounded = pull_rounded_kernel,
-    .clearance = clearance_kernel,
     .draw = draw_kernel,
     .within = within_kernel,
     .bracket = bracket_kernel,

@@ -10,6 +10,7 @@
 #include "model/robust.h"
 #include "model/variances.h"
 #include "numeric/distributions.h"
+#include "pass/quantile_pilot.h"
 #include "pass/sums.h"
 
 #include <stdlib.h>
@@ -34,12 +35,19 @@ static bool starts_precise(const Job *job, const FitGroup *group) {
     return reported && (double)job->executor.source->row_estimate * width * width <= small;
 }
 
+static bool seeks_quantiles(const Job *job, const FitGroup *group) {
+    for (size_t f = 0; f < group->count; f++)
+        if (group->fits[f].loss.kind != LOSS_SQUARED)
+            return !job->settings.given;
+    return false;
+}
+
 static taut_status gather_sums(Attempt *attempt) {
     Job *job = attempt->job;
     FitGroup *group = attempt->group;
     Arena *arena = attempt->arena;
     Subset *subsets = NEW(arena, Subset, group->count);
-    Pass *passes = NEW(arena, Pass, 1 + group->rider_count);
+    Pass *passes = NEW(arena, Pass, 2 + group->rider_count);
     attempt->grams = NEW(arena, Gram, group->count);
     attempt->verdicts = NEW(arena, Verdict, group->count);
     TRY(arena_check(arena, job->error));
@@ -52,12 +60,17 @@ static taut_status gather_sums(Attempt *attempt) {
     passes[0] = (Pass){&sums_pass, &request, NULL};
     for (size_t r = 0; r < group->rider_count; r++)
         passes[1 + r] = group->riders[r];
+    PilotRequest sampling;
+    Pass *pilot = &passes[1 + group->rider_count];
+    bool piloted = seeks_quantiles(job, group) &&
+                   pilot_request(job->design, job->executor.source->row_estimate, &sampling);
+    *pilot = (Pass){&quantile_pilot_pass, &sampling, NULL};
     Scan scan = {
         .design = job->design,
         .precise = attempt->precise,
         .state_bytes = sums_state_bytes(&request, job->design),
         .passes = passes,
-        .pass_count = 1 + group->rider_count,
+        .pass_count = 1 + group->rider_count + piloted,
     };
     TRY(executor_run(&job->executor, &scan, arena));
     if (((const SumsState *)passes[0].state)->needs_second_scan) {
@@ -66,6 +79,7 @@ static taut_status gather_sums(Attempt *attempt) {
         TRY(executor_run(&job->executor, &scan, arena));
     }
     group->tally = scan.tally;
+    group->pilot = pilot->state;
     for (size_t r = 0; r < group->rider_count; r++)
         group->riders[r] = passes[1 + r];
     for (size_t f = 0; f < group->count; f++) {
@@ -176,14 +190,10 @@ taut_status fit_together(Job *job, FitGroup *group) {
         Fit *fit = &group->fits[f];
         if (job->settings.gradient_descent)
             TRY(descend(job, fit));
-        if (fit->loss.kind == LOSS_SQUARED)
-            continue;
-        if (!fit->given)
-            TRY(quantile_fit(job, fit));
-        else if (!group->without_baselines)
+        if (fit->loss.kind != LOSS_SQUARED && fit->given && !group->without_baselines)
             TRY(quantile_find_baseline(job, fit));
     }
-    return TAUT_OK;
+    return seeks_quantiles(job, group) ? quantile_fit(job, group) : TAUT_OK;
 }
 
 double fit_interval_reach(const Fit *fit, double level) {

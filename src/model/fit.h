@@ -47,7 +47,10 @@ typedef struct {
     Pass *riders; /* other passes to share that scan */
     size_t rider_count;
     bool without_baselines; /* a quantile's costs passes */
-    Tally tally;            /* the outcome */
+
+    /* The outcome */
+    Tally tally;
+    const struct Pilot *pilot; /* a sample for quantile fits to start from, if they need one */
 } FitGroup;
 
 /* Fills in each fit's rows and answer, given what to fit. */

@@ -3,6 +3,7 @@
 #include "model/normal.h"
 #include "model/quantile_framing.h"
 #include "model/quantile_search.h"
+#include "model/quantile_start.h"
 #include "pass/select.h"
 
 /* R's type 1 is the least value with at least that share of the weight at or below it. The share is
@@ -27,38 +28,99 @@ taut_status quantile_find_baseline(Job *job, Fit *fit) {
     return status;
 }
 
-static taut_status search_in_frame(Job *job, const Fit *fit, bool whiten, Search *search,
-                                   Bracket *baseline) {
+/* What a group's fits share while they are searched for. */
+typedef struct {
+    Job *job;
+    const Pilot *pilot;
+    Fit **fits;
+    Search *searches;
+    Bracket *baselines;
+    size_t count;
+    Arena scratch;
+} Fitting;
+
+static taut_status start_search(Fitting *fitting, size_t index, bool whiten) {
+    Job *job = fitting->job;
+    const Fit *fit = fitting->fits[index];
+    Search *search = &fitting->searches[index];
+    Arena *scratch = &fitting->scratch;
     *search = (Search){
         .request = {.quantile = fit->loss.quantile},
         .rows = fit->row_count,
         .asks_uniqueness = true,
+        .baseline = &fitting->baselines[index],
     };
-    TRY(frame_build(job, fit, whiten, &search->request.frame, &search->request.plane));
-    search->frugal = !search->request.frame.whitener.high;
-    return searches_run(job, search, 1, baseline);
+    SurveyRequest *request = &search->request;
+    TRY(frame_build(job, fit, whiten, &request->frame, &request->plane));
+    search->impatient = !request->frame.whitener.high;
+
+    Preview preview;
+    arena_reset(scratch);
+    TRY(pilot_preview(fitting->pilot, job->design, &request->frame, request->plane.coefficients,
+                      &preview, scratch, job->error));
+    TRY(start_from_squares(request, &preview, scratch, job->error));
+    search_begin(search, &preview, INFINITY);
+
+    const double *weights = points_field(&preview.points, POINT_WEIGHT);
+    Ranked *targets = NEW_RAW(scratch, Ranked, preview.points.count);
+    TRY(arena_check(scratch, job->error));
+    for (size_t i = 0; i < preview.points.count; i++)
+        targets[i] = (Ranked){preview.targets[i], weights[i], i};
+    *search->baseline =
+        bracket_start(fit->rows, baseline_share(fit), targets, preview.points.count);
+    return TAUT_OK;
 }
 
-taut_status quantile_fit(Job *job, Fit *fit) {
-    Search search;
-    Bracket baseline = bracket_start(fit->rows, fit->row_count, baseline_share(fit));
-    TRY(search_in_frame(job, fit, false, &search, &baseline));
+static taut_status finish_fit(Fitting *fitting, size_t index) {
+    Job *job = fitting->job;
+    Fit *fit = fitting->fits[index];
+    Search *search = &fitting->searches[index];
     /* Whitening is slow, but it brings out the few rows that tell two columns apart. */
-    if (search.state != SEARCH_PROVED && search.frugal)
-        TRY(search_in_frame(job, fit, true, &search, &baseline));
-    if (search.state != SEARCH_PROVED)
+    if (search->state != SEARCH_PROVED && search->impatient) {
+        TRY(start_search(fitting, index, true));
+        TRY(searches_run(job, search, 1));
+    }
+    if (search->state != SEARCH_PROVED)
         return FAIL(job->error, TAUT_BAD_DATA,
                     "rounding error kept the quantile fit from being proved exact\n"
                     "look for values or weights that are vastly larger than the rest, with "
                     "taut inspect");
 
-    QuantileOptimum optimum = {search.request.frame, search.request.plane};
+    QuantileOptimum optimum = {search->request.frame, search->request.plane, fitting->pilot};
     fit->optimum = NEW_COPY(job->arena, QuantileOptimum, &optimum, 1);
-    fit->certificate = search.certificate;
+    fit->certificate = search->certificate;
     fit->certificate.objective /= design_target(job->design)->scale;
     TRY(frame_to_plane(job, &optimum.frame, optimum.plane.exact, &fit->plane));
-    fit->baseline = dd(baseline.value);
-    return baseline.state == BRACKET_FOUND ? TAUT_OK : quantile_find_baseline(job, fit);
+    fit->baseline = dd(search->baseline->value);
+    return isnan(fit->baseline.high) ? quantile_find_baseline(job, fit) : TAUT_OK;
+}
+
+static taut_status fit_all(Fitting *fitting) {
+    for (size_t f = 0; f < fitting->count; f++)
+        TRY(start_search(fitting, f, false));
+    arena_free(&fitting->scratch);
+    TRY(searches_run(fitting->job, fitting->searches, fitting->count));
+    for (size_t f = 0; f < fitting->count; f++)
+        TRY(finish_fit(fitting, f));
+    return TAUT_OK;
+}
+
+taut_status quantile_fit(Job *job, const FitGroup *group) {
+    static const Pilot no_pilot = {0};
+    Fitting fitting = {
+        .job = job,
+        .pilot = group->pilot ? group->pilot : &no_pilot,
+        .fits = NEW_RAW(job->arena, Fit *, group->count),
+        .searches = NEW_RAW(job->arena, Search, group->count),
+        .baselines = NEW_RAW(job->arena, Bracket, group->count),
+    };
+    TRY(arena_check(job->arena, job->error));
+    for (Fit *fit = group->fits; fit < group->fits + group->count; fit++)
+        if (fit->loss.kind != LOSS_SQUARED)
+            fitting.fits[fitting.count++] = fit;
+    taut_status status = fit_all(&fitting);
+    arena_free(&fitting.scratch);
+    return status;
 }
 
 /* The residuals are this combination of the columns that the sums are of, the target last. */

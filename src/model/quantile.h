@@ -5,10 +5,10 @@
 #include "model/fit.h"
 #include "pass/errors.h"
 
-/* Replaces the fit's plane with the optimum on its rows, and fills in the certificate and the
- * baseline. The new plane has centres of its own: a mean that an outlier has dragged away would
- * cost it digits. */
-taut_status quantile_fit(Job *job, Fit *fit);
+/* Replaces the plane of each fit that has a quantile loss with the optimum on its rows, and fills
+ * in its certificate and baseline. The new plane has centres of its own: a mean that an outlier has
+ * dragged away would cost it digits. */
+taut_status quantile_fit(Job *job, const FitGroup *group);
 
 /* The baseline alone, for a fit whose coefficients were given. */
 taut_status quantile_find_baseline(Job *job, Fit *fit);

@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "model/quantile_framing.h"
-#include "model/quantile_sampling.h"
 #include "model/quantile_search.h"
+#include "model/quantile_start.h"
 #include "numeric/distributions.h"
 #include "pass/quantile_density.h"
 
@@ -36,10 +36,15 @@ static taut_status new_refits(const Inference *inference, size_t count, Search *
     return TAUT_OK;
 }
 
+static taut_status preview_fit(const Inference *inference, Preview *preview) {
+    const QuantileOptimum *optimum = inference->fit->optimum;
+    return pilot_preview(optimum->pilot, inference->job->design, inference->frame,
+                         optimum->plane.coefficients, preview, inference->arena,
+                         inference->job->error);
+}
+
 static taut_status run_refits(Inference *inference, Search *refits, size_t count) {
-    size_t at_once = sampling_at_once(inference->frame->shape, inference->fit->row_count);
-    for (size_t first = 0; first < count; first += at_once)
-        TRY(searches_run(inference->job, refits + first, size_min(count - first, at_once), NULL));
+    TRY(searches_run(inference->job, refits, count));
     for (size_t r = 0; r < count; r++)
         if (refits[r].state != SEARCH_PROVED)
             inference->failure = "rounding error kept one of their refits from being proved exact";
@@ -89,8 +94,15 @@ static taut_status sandwich(Inference *inference) {
     double width = bandwidth(quantile, inference->fit->row_count);
     Search *refits = NULL;
     TRY(new_refits(inference, 2, &refits));
-    refits[0].request.quantile -= width;
-    refits[1].request.quantile += width;
+    for (size_t r = 0; r < 2; r++) {
+        SurveyRequest *request = &refits[r].request;
+        double share = r ? width : -width;
+        request->quantile += share;
+        Preview preview;
+        TRY(preview_fit(inference, &preview));
+        TRY(start_beside(request, share, &preview, inference->arena, inference->job->error));
+        search_begin(&refits[r], &preview, INFINITY);
+    }
     TRY(run_refits(inference, refits, 2));
     if (inference->failure)
         return TAUT_OK;
@@ -111,11 +123,23 @@ static taut_status sandwich(Inference *inference) {
     return TAUT_OK;
 }
 
+/* Exponential weights, unlike counts drawn with replacement, never lose a rare level. */
 static taut_status bootstrap(Inference *inference) {
+    double factors[RESAMPLING_FACTORS];
+    for (size_t k = 0; k < RESAMPLING_FACTORS; k++)
+        factors[k] = -log(((double)k + 0.5) / RESAMPLING_FACTORS);
     Search *refits = NULL;
+    Preview preview;
     TRY(new_refits(inference, BOOTSTRAP_FITS, &refits));
-    for (size_t r = 0; r < BOOTSTRAP_FITS; r++)
-        refits[r].request.resampling = hash_number(inference->job->options.seed, r) | 1;
+    TRY(preview_fit(inference, &preview));
+    double quantile = inference->fit->loss.quantile;
+    search_begin(refits, &preview, quantile * (1 - quantile) * (double)refits->rows);
+    for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
+        refits[r].budget = refits->budget;
+        refits[r].request.sampling = refits->request.sampling;
+        refits[r].request.resampling =
+            (Resampling){factors, hash_number(inference->job->options.seed, r)};
+    }
     TRY(run_refits(inference, refits, BOOTSTRAP_FITS));
 
     Matrix deviations;

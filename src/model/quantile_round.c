@@ -77,14 +77,8 @@ taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof) {
     return quantile_prove(&balance, plane->tilt, proof, round->arena, round->error);
 }
 
-/* The exact slope helps only if fewer rows change sides than would make the sample's own noise. */
-static bool is_far_off(const Round *round) {
-    double quantile = round->request->quantile;
-    double above = (double)round->survey->above / (double)round->survey->rows;
-    return fabs(above - (1 - quantile)) > quantile * (1 - quantile);
-}
-
 taut_status round_solve(Round *round, TiltedPlane *next, bool *found) {
+    enum { MOST_DAMPINGS = 3 };
     const Points *sample = round->sample;
     const TiltedPlane *start = &round->request->plane;
     Points model = *sample;
@@ -95,22 +89,34 @@ taut_status round_solve(Round *round, TiltedPlane *next, bool *found) {
     QuantileProblem problem = round->whole;
     problem.points = &model;
 
-    bool cold = !start->is_vertex;
-    if ((int64_t)sample->count < round->survey->rows && !(cold && is_far_off(round))) {
-        const double *pulls = points_field(sample, POINT_PULL);
-        for (size_t i = 0; i < sample->count; i++)
-            round->scratch[i] = pulls[i] * round->multiples[i];
-        problem.linear = gradient_without(round, sample, round->scratch);
-    }
-    QuantileSolution solution;
-    for (bool again = true; again; problem.linear = NULL) {
-        tilted_plane_copy(next, start, model.shape.dimension);
+    size_t dimension = model.shape.dimension;
+    bool complete = (int64_t)sample->count == round->survey->rows;
+    const double *pulls = points_field(sample, POINT_PULL);
+    for (size_t i = 0; i < sample->count; i++)
+        round->scratch[i] = pulls[i] * round->multiples[i];
+    double *linear = complete ? NULL : gradient_without(round, sample, round->scratch);
+    problem.linear = linear;
+
+    /* A slope that the sample's corners cannot stop is scaled down, which shortens the step. */
+    QuantileSolution solution = {.outcome = QUANTILE_UNBOUNDED};
+    for (int tries = 0; tries < MOST_DAMPINGS && solution.outcome == QUANTILE_UNBOUNDED; tries++) {
+        for (size_t j = 0; tries > 0 && linear && j < dimension; j++)
+            linear[j] -= ldexp(3 * round->survey->gradient[j].high, -2 * tries);
+        tilted_plane_copy(next, start, dimension);
         TRY(quantile_solve(&problem, next, &solution, round->arena, round->error));
-        /* The sample alone always has an optimum, which beats least squares as a start. */
-        again = cold && problem.linear && solution.outcome == QUANTILE_UNBOUNDED;
     }
     *found = solution.outcome == QUANTILE_OPTIMAL;
     return arena_check(round->arena, round->error);
+}
+
+/* Only the points that the plane crossed contribute. */
+double round_variance(const Round *round) {
+    const double *old_pulls = points_field(round->sample, POINT_PULL);
+    double variance = 0;
+    for (size_t i = 0; i < round->sample->count; i++)
+        if (round->residuals[i] * old_pulls[i] < 0)
+            variance += round->multiples[i] * (round->multiples[i] - 0.98);
+    return variance;
 }
 
 taut_status round_move(Round *round, const TiltedPlane *next, bool *moved) {

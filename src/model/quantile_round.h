@@ -30,6 +30,9 @@ taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof);
 /* Sets `next` to the optimum of the survey's model of the loss, if `found`. */
 taut_status round_solve(Round *round, TiltedPlane *next, bool *found);
 
+/* The variance of the error in the model's slope at the plane last measured from, in rows. */
+double round_variance(const Round *round);
+
 /* Measures the sample from `next`. If it is certain that no other row changes sides, it also turns
  * the survey into one made from `next`, which spares a scan, and sets `moved`. */
 taut_status round_move(Round *round, const TiltedPlane *next, bool *moved);

@@ -1,24 +1,30 @@
 /* How many rows each survey of a search draws, and which. */
 #pragma once
 
-#include "model/quantile_round.h"
+#include "pass/quantile_survey.h"
 
-/* Sizes of a sample, in points: to begin with, and the most that a fit's memory allows. */
+/* Sizes of a sample, in points: to begin with, and the most that a fit plans for. */
 double sampling_usual_size(PointShape shape, int64_t rows);
 double sampling_largest_size(PointShape shape);
 
-/* How many samples of the usual size may be held at once. */
-size_t sampling_at_once(PointShape shape, int64_t rows);
+/* A search that is in trouble may take this many times the largest size, and no more. */
+enum { SAMPLING_OVERDRAFT = 3 };
 
-/* What a survey is planned from. */
+/* The share of a scan's memory that a survey takes. */
+double sampling_load(const SurveyRequest *request);
+
+/* Points that stand for all the rows, with their residuals from the plane to be surveyed. */
+typedef struct {
+    const Points *points;
+    const double *residuals;
+    const double *multiples; /* how many rows each stands for; NULL if all are alike */
+} Witnesses;
+
 typedef struct {
     int64_t rows;
-    double budget;   /* of points */
-    bool economical; /* take fewer if the plane seems nearly right */
+    double budget; /* of points */
+    /* Of the error in the slope from which the plane was found, in rows; INFINITY if unknown. */
+    double variance;
 } SamplingAim;
 
-/* For a plane whose residuals nothing is known about. */
-void sampling_plan_blindly(SurveyRequest *request, SamplingAim aim);
-
-/* For the request's plane, from which the round's sample has been measured. It spoils the round. */
-void sampling_plan_from_round(SurveyRequest *request, SamplingAim aim, Round *round);
+void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses);

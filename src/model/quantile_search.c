@@ -1,14 +1,20 @@
 /* Each round surveys the rows from the current plane, and first tries to prove that plane optimal.
  * Failing that, it moves to the optimum of the survey's model. If rounds drag on the sample grows,
- * in the end to every row, so a search always ends. */
+ * to every row if memory allows. */
 #include "model/quantile_search.h"
 
+#include "base/threads.h"
+#include "model/quantile_round.h"
 #include "model/quantile_sampling.h"
 
-enum { PATIENT_ROUNDS = 6, MOST_COMPLETE_ROUNDS = 4 };
+#include <stdatomic.h>
 
-static SamplingAim aim_of(const Search *search) {
-    return (SamplingAim){search->rows, search->budget, search->rounds < PATIENT_ROUNDS};
+enum { PATIENT_ROUNDS = 6, MOST_COMPLETE_ROUNDS = 4, MOST_LAST_RESORTS = 30 };
+
+void search_begin(Search *search, const Preview *preview, double variance) {
+    search->budget = sampling_usual_size(search->request.frame.shape, search->rows);
+    sampling_plan(&search->request, (SamplingAim){search->rows, search->budget, variance},
+                  (Witnesses){&preview->points, preview->residuals, NULL});
 }
 
 static taut_status try_to_prove(Search *search, Round *round) {
@@ -35,14 +41,19 @@ static taut_status try_to_prove(Search *search, Round *round) {
     return TAUT_OK;
 }
 
-static void grow_budget(Search *search) {
-    double largest = sampling_largest_size(search->request.frame.shape);
-    if (search->budget < largest)
-        search->budget = fmin(2 * search->budget, largest);
-    else if (search->frugal)
-        search->state = SEARCH_OUTGROWN;
-    else
-        search->budget *= 2;
+/* Doubles the sample while it can, and in the end gives up. */
+static void try_harder(Search *search, bool found) {
+    bool complete = search->request.sampling.everything;
+    double most = sampling_largest_size(search->request.frame.shape) *
+                  (search->impatient ? 1 : SAMPLING_OVERDRAFT);
+    if (!complete && search->budget < most) {
+        if (!found || search->rounds % 2 == 0)
+            search->budget = fmin(2 * search->budget, most);
+        return;
+    }
+    size_t allowed = complete || search->impatient ? MOST_COMPLETE_ROUNDS : MOST_LAST_RESORTS;
+    if (++search->last_resorts >= allowed || (complete && !found))
+        search->state = SEARCH_FAILED;
 }
 
 static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_error *error) {
@@ -69,71 +80,124 @@ static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_er
     if (search->state == SEARCH_PROVED)
         return TAUT_OK;
 
-    search->complete_rounds += request->sampling.everything;
-    if (request->sampling.everything && (!found || search->complete_rounds == MOST_COMPLETE_ROUNDS))
-        search->state = SEARCH_FAILED;
-    else if (!found || (search->rounds >= PATIENT_ROUNDS && search->rounds % 2 == 0))
-        grow_budget(search);
-    if (found)
-        sampling_plan_from_round(request, aim_of(search), &round);
-    else
-        sampling_plan_blindly(request, aim_of(search));
+    bool struggling = !found || request->sampling.everything || search->rounds >= PATIENT_ROUNDS;
+    if (struggling)
+        try_harder(search, found);
+    SamplingAim aim = {search->rows, search->budget,
+                       struggling ? INFINITY : round_variance(&round)};
+    sampling_plan(request, aim, (Witnesses){round.sample, round.residuals, round.multiples});
     return TAUT_OK;
 }
 
-/* The searches' state between scans. */
+/* A search that is in the present scan. */
+typedef struct {
+    Search *search;
+    const Pass *passes; /* its survey, and any baseline */
+    taut_status status;
+    taut_error error;
+} Turn;
+
 typedef struct {
     Job *job;
     Search *searches;
     size_t count;
-    Bracket *rider;
-    Arena surveys, solving;
+    bool precise;
+    Arena surveys;
+    Arena *scratch; /* for each thread */
+    size_t threads;
+
+    Turn *turns;
+    size_t turn_count;
+    atomic_size_t turns_taken;
 } Searching;
 
-static taut_status run_round(Searching *searching, bool *done) {
-    Job *job = searching->job;
-    Search *searches = searching->searches;
-    arena_reset(&searching->surveys);
-    Pass *passes = NEW(&searching->surveys, Pass, searching->count + 1);
-    TRY(arena_check(&searching->surveys, job->error));
-    size_t count = 0;
-    for (size_t s = 0; s < searching->count; s++)
-        if (searches[s].state == SEARCH_RUNNING)
-            passes[count++] = (Pass){&quantile_survey_pass, &searches[s].request, NULL};
-    bool ridden = searching->rider && searching->rider->state == BRACKET_RUNNING;
-    if (ridden)
-        passes[count++] = (Pass){&quantile_bracket_pass, &searching->rider->request, NULL};
-    *done = count == 0;
-    if (*done)
-        return TAUT_OK;
+static bool needs_baseline(const Search *search) {
+    return search->baseline && search->rounds == 0;
+}
 
+static void take_turns(void *context, size_t thread) {
+    Searching *searching = context;
+    for (size_t t = searching->turns_taken++; t < searching->turn_count;
+         t = searching->turns_taken++) {
+        Turn *turn = &searching->turns[t];
+        Arena *scratch = &searching->scratch[thread];
+        if (needs_baseline(turn->search))
+            bracket_conclude(turn->search->baseline, turn->passes[1].state);
+        arena_reset(scratch);
+        turn->status = advance(turn->search, turn->passes[0].state, scratch, &turn->error);
+    }
+}
+
+/* Gives a turn to as many running searches as memory allows, and lists their passes. */
+static size_t assign_turns(Searching *searching, Pass *passes) {
+    size_t count = 0;
+    double load = 0;
+    searching->turn_count = 0;
+    for (Search *search = searching->searches; search < searching->searches + searching->count;
+         search++) {
+        if (search->state != SEARCH_RUNNING)
+            continue;
+        load += sampling_load(&search->request);
+        if (count > 0 && load > 1)
+            break;
+        searching->turns[searching->turn_count++] = (Turn){search, &passes[count], TAUT_OK, {0}};
+        passes[count++] = (Pass){&quantile_survey_pass, &search->request, NULL};
+        if (needs_baseline(search))
+            passes[count++] = (Pass){&quantile_bracket_pass, &search->baseline->request, NULL};
+    }
+    return count;
+}
+
+static taut_status run_round(Searching *searching, Pass *passes, size_t pass_count) {
+    /* Below this many numbers in all, starting a thread takes longer than solving. */
+    enum { WORTH_THREADS = 40000 };
+    Job *job = searching->job;
     Scan scan = {.design = job->design,
-                 .precise = searches->request.frame.precise,
+                 .precise = searching->precise,
                  .numbered = true,
                  .passes = passes,
-                 .pass_count = count};
+                 .pass_count = pass_count};
+    arena_reset(&searching->surveys);
     TRY(executor_run(&job->executor, &scan, &searching->surveys));
-    for (size_t s = 0; s < searching->count; s++) {
-        if (searches[s].state != SEARCH_RUNNING)
-            continue;
-        arena_reset(&searching->solving);
-        TRY(advance(&searches[s], passes++->state, &searching->solving, job->error));
+
+    const SurveyRequest *first = passes->request;
+    size_t numbers =
+        searching->turn_count * first->sampling.size * points_width(first->frame.shape);
+    size_t threads = size_min(searching->threads, searching->turn_count);
+    searching->turns_taken = 0;
+    run_workers(numbers < WORTH_THREADS ? 1 : threads, take_turns, searching);
+    for (const Turn *turn = searching->turns; turn < searching->turns + searching->turn_count;
+         turn++) {
+        if (turn->status != TAUT_OK) {
+            *job->error = turn->error;
+            return turn->status;
+        }
     }
-    if (ridden)
-        bracket_advance(searching->rider, passes->state);
     return TAUT_OK;
 }
 
-taut_status searches_run(Job *job, Search *searches, size_t count, Bracket *rider) {
-    for (Search *search = searches; search < searches + count; search++) {
-        search->budget = sampling_usual_size(search->request.frame.shape, search->rows);
-        sampling_plan_blindly(&search->request, aim_of(search));
-    }
-    Searching searching = {.job = job, .searches = searches, .count = count, .rider = rider};
-    taut_status status = TAUT_OK;
-    for (bool done = false; !done && status == TAUT_OK;)
-        status = run_round(&searching, &done);
-    arena_free(&searching.surveys);
-    arena_free(&searching.solving);
+static taut_status run_rounds(Searching *searching, Arena *arena) {
+    Pass *passes = NEW_RAW(arena, Pass, 2 * searching->count);
+    searching->turns = NEW_RAW(arena, Turn, searching->count);
+    searching->scratch = NEW(arena, Arena, searching->threads);
+    arena_adopt(arena, &searching->surveys);
+    for (size_t t = 0; searching->scratch && t < searching->threads; t++)
+        arena_adopt(arena, &searching->scratch[t]);
+    TRY(arena_check(arena, searching->job->error));
+    for (size_t count = assign_turns(searching, passes); count > 0;
+         count = assign_turns(searching, passes))
+        TRY(run_round(searching, passes, count));
+    return TAUT_OK;
+}
+
+taut_status searches_run(Job *job, Search *searches, size_t count) {
+    Searching searching = {.job = job, .searches = searches, .count = count, .threads = 1};
+    if (count > 1)
+        searching.threads = size_min(threads_to_use(job->options.threads), count);
+    for (size_t s = 0; s < count; s++)
+        searching.precise |= searches[s].request.frame.precise;
+    Arena arena = {0};
+    taut_status status = run_rounds(&searching, &arena);
+    arena_free(&arena);
     return status;
 }

@@ -3,35 +3,40 @@
 
 #include "model/job.h"
 #include "pass/quantile_bracket.h"
+#include "pass/quantile_pilot.h"
 #include "pass/quantile_survey.h"
 
 typedef enum {
     SEARCH_RUNNING,
     SEARCH_PROVED,
-    SEARCH_OUTGROWN, /* its sample would need more than its share of memory */
-    SEARCH_FAILED,   /* with every row in memory, rounding error still stood in the way */
+    SEARCH_FAILED, /* even with the largest sample that it may take */
 } SearchState;
 
 typedef struct {
-    /* Set these, and leave the rest zeroed. */
+    /* Set these, leave the rest zeroed, and call search_begin. */
     SurveyRequest request; /* all but `sampling`; its plane is the start, and moves to the answer */
     int64_t rows;
-    bool frugal;          /* stop rather than outgrow the memory */
+    bool impatient;       /* give up early, for there is another frame to try */
     bool asks_uniqueness; /* if not, the certificate may understate it */
+    Bracket *baseline;    /* to ride its first scan; may be NULL */
 
     SearchState state;
     taut_certificate certificate; /* in the frame's units */
-    size_t rounds, complete_rounds;
-    double budget; /* of points in a sample */
-    bool doubted;  /* its uniqueness, once already */
+    size_t rounds;
+    size_t last_resorts; /* rounds whose sample could grow no more */
+    double budget;       /* of points in a sample */
+    bool doubted;        /* its uniqueness, once already */
 } Search;
 
-/* Runs searches in one frame until none is running. They share their scans, with `rider` too unless
- * that is NULL. */
-taut_status searches_run(Job *job, Search *searches, size_t count, Bracket *rider);
+/* Plans the first survey, from a preview of the starting plane. For `variance`, see SamplingAim. */
+void search_begin(Search *search, const Preview *preview, double variance);
+
+/* Runs searches until none is running. They share their scans, and are solved side by side. */
+taut_status searches_run(Job *job, Search *searches, size_t count);
 
 /* Where a fit's search ended. */
 typedef struct QuantileOptimum {
     Frame frame;
     TiltedPlane plane;
+    const Pilot *pilot;
 } QuantileOptimum;

@@ -1,6 +1,5 @@
 #include "pass/quantile_bracket.h"
 
-#include "base/hash.h"
 #include "kernels/kernels.h"
 
 typedef struct {
@@ -8,13 +7,11 @@ typedef struct {
     size_t count, capacity;
     bool overflowed;
     Bracketing weights;
-    uint64_t drawn;
-    size_t skip; /* rows before the next that is sampled */
 } Targets;
 
 static bool make_room(const PassContext *context, Targets *targets, size_t more) {
-    const BracketRequest *request = context->request;
-    targets->overflowed |= targets->count + more > request->limit;
+    enum { MOST_KEPT = 1 << 20 };
+    targets->overflowed |= targets->count + more > MOST_KEPT;
     return !targets->overflowed &&
            RESERVE(context->arena, targets->kept, targets->capacity, targets->count + more);
 }
@@ -26,33 +23,16 @@ static void add_weights(Bracketing *total, Bracketing part) {
     total->all += part.all;
 }
 
-/* Random gaps keep a pattern in the rows from falling in step with the sample. */
-static size_t list_sample(Targets *targets, size_t stride, size_t row_count, uint32_t *listed) {
-    size_t count = 0;
-    for (; targets->skip < row_count; count++) {
-        listed[count] = (uint32_t)targets->skip;
-        double gap = hash_to_unit(hash_mix(targets->drawn++)) * (double)(2 * stride - 1);
-        targets->skip += 1 + (size_t)gap;
-    }
-    targets->skip -= row_count;
-    return count;
-}
-
 static taut_status bracket_add(const PassContext *context, void *state, const Rows *rows) {
     const BracketRequest *request = context->request;
     Targets *targets = state;
     const double *values = rows->values[context->design->dense_count].high;
     double weights[BATCH_ROWS];
     uint32_t listed[BATCH_ROWS];
-    size_t count = 0;
     rows_weigh(rows, request->rows, weights);
-    if (request->stride) {
-        count = list_sample(targets, request->stride, rows->count, listed);
-    } else {
-        Bracketing sums = {.low = request->low, .high = request->high};
-        count = kernels()->quantile->bracket(values, weights, rows->count, &sums, listed);
-        add_weights(&targets->weights, sums);
-    }
+    Bracketing sums = {.low = request->low, .high = request->high};
+    size_t count = kernels()->quantile->bracket(values, weights, rows->count, &sums, listed);
+    add_weights(&targets->weights, sums);
     if (make_room(context, targets, count)) {
         for (size_t i = 0; i < count; i++) {
             targets->kept[targets->count] = (Ranked){values[listed[i]], weights[listed[i]], 0};
@@ -97,12 +77,6 @@ const PassKind quantile_bracket_pass = {
     .transfer_state = transfer_state,
 };
 
-Bracket bracket_start(Subset subset, int64_t rows, double share) {
-    enum { FEW_ROWS = 8192, MOST_KEPT = 1 << 20 };
-    size_t stride = rows <= FEW_ROWS ? 1 : (size_t)(cbrt((double)rows) / 2);
-    return (Bracket){{subset, stride, -INFINITY, INFINITY, MOST_KEPT}, share, .value = NAN};
-}
-
 static double kept_weight(const Targets *targets) {
     double total = 0;
     for (size_t i = 0; i < targets->count; i++)
@@ -116,18 +90,17 @@ static double kept_at(const Targets *targets, double rank, double otherwise) {
 }
 
 /* The bracket reaches four standard errors to each side. */
-static void choose_bracket(Bracket *bracket, const Targets *sample) {
-    double total = kept_weight(sample);
+Bracket bracket_start(Subset rows, double share, Ranked *sample, size_t count) {
+    Targets targets = {.kept = sample, .count = count};
+    double total = kept_weight(&targets);
     double concentration = 0; /* 1 / the effective size */
-    for (size_t i = 0; i < sample->count; i++)
-        concentration += (sample->kept[i].weight / total) * (sample->kept[i].weight / total);
-    double share = bracket->share;
+    for (size_t i = 0; i < count; i++)
+        concentration += (sample[i].weight / total) * (sample[i].weight / total);
     double margin = 4 * (sqrt(share * (1 - share) * concentration) + concentration);
-    BracketRequest *request = &bracket->request;
-    request->stride = 0;
-    if (share > margin)
-        request->low = kept_at(sample, (share - margin) * total, -INFINITY);
-    request->high = kept_at(sample, (share + margin) * total, INFINITY);
+    double low =
+        share > margin ? kept_at(&targets, (share - margin) * total, -INFINITY) : -INFINITY;
+    double high = kept_at(&targets, (share + margin) * total, INFINITY);
+    return (Bracket){{rows, low, high}, share, NAN};
 }
 
 /* NaN if the bracket missed it. */
@@ -146,17 +119,7 @@ static double locate(const Bracket *bracket, const Targets *targets) {
                                                                        : NAN;
 }
 
-void bracket_advance(Bracket *bracket, void *outcome) {
+void bracket_conclude(Bracket *bracket, void *outcome) {
     const Targets *targets = outcome;
-    if (targets->overflowed) {
-        bracket->value = NAN;
-    } else if (bracket->request.stride > 1) {
-        choose_bracket(bracket, targets);
-        return;
-    } else if (bracket->request.stride == 1) {
-        bracket->value = kept_at(targets, bracket->share * kept_weight(targets), NAN);
-    } else {
-        bracket->value = locate(bracket, targets);
-    }
-    bracket->state = isnan(bracket->value) ? BRACKET_MISSED : BRACKET_FOUND;
+    bracket->value = targets->overflowed ? NAN : locate(bracket, targets);
 }

@@ -1,6 +1,6 @@
-/* The target's own quantile, by Floyd and Rivest's method: one pass samples the targets, and a
- * second keeps those in a bracket that very probably holds the answer. Both cost so little that
- * they can ride the scans of a fit. On the rare miss, pass/select.h takes over. */
+/* The target's own quantile, by Floyd and Rivest's method: a sample gives a bracket that very
+ * probably holds the answer, and a pass keeps the targets in it. That costs so little that it can
+ * ride a scan of the fit. On the rare miss, pass/select.h takes over. */
 #pragma once
 
 #include "pass/pass.h"
@@ -8,23 +8,19 @@
 
 typedef struct {
     Subset rows;
-    size_t stride; /* to sample about one row in so many; 0 to keep the bracket */
     double low, high;
-    size_t limit; /* on the targets kept */
 } BracketRequest;
-
-typedef enum { BRACKET_RUNNING, BRACKET_FOUND, BRACKET_MISSED } BracketState;
 
 typedef struct {
     BracketRequest request;
     double share; /* of the weight, that the answer is the least value to reach */
-    BracketState state;
-    double value;
+    double value; /* NaN unless it has been found */
 } Bracket;
 
-Bracket bracket_start(Subset subset, int64_t rows, double share);
+/* `sample` holds some of the targets with their weights, or none. It is reordered. */
+Bracket bracket_start(Subset rows, double share, Ranked *sample, size_t count);
 
 /* Takes the outcome of a pass made with the bracket's request. */
-void bracket_advance(Bracket *bracket, void *outcome);
+void bracket_conclude(Bracket *bracket, void *outcome);
 
 extern const PassKind quantile_bracket_pass;

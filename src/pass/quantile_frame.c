@@ -191,17 +191,23 @@ void frame_read(FrameReader *reader, const Rows *rows) {
         reader->points.columns[weight] = reader->ones;
 }
 
-void frame_read_leverages(FrameReader *reader, const Rows *rows) {
+void frame_measure(FrameReader *reader, const Rows *rows, const double *coefficients,
+                   double *heights, double *sizes) {
     const Frame *frame = reader->frame;
     const Points *points = &reader->points;
     size_t count = points->count;
     double *leverages = frame_reader_field(reader, POINT_LEVERAGE);
-    double least = frame->least_leverage;
-    for (size_t i = 0; i < count; i++)
-        leverages[i] = least;
-    size_t skip = frame->base.layout.intercept; /* `least_leverage` is the intercept's part */
-    Panel panel = {points->columns + skip, points->shape.dense_count - skip, count};
-    kernels()->quantile->add_squares(panel, frame->means + skip, frame->scales + skip, leverages);
+    Measuring measuring = {
+        .factors = coefficients,
+        .centres = frame->means,
+        .scales = frame->scales,
+        .least = frame->least_leverage,
+        .sums = heights,
+        .sizes = sizes,
+        .squares = leverages,
+    };
+    kernels()->quantile->measure(dense_panel(points), &measuring);
+    points_apply_entries(points, coefficients, heights, sizes);
 
     for (size_t e = 0; e < points->shape.entry_count; e++) {
         const FrameEntry *entry = &frame->entries[e];

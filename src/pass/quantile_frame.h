@@ -71,8 +71,10 @@ taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *ar
 /* The points are valid as long as `rows`. */
 void frame_read(FrameReader *reader, const Rows *rows);
 
-/* Fills in the leverages of the points just read. */
-void frame_read_leverages(FrameReader *reader, const Rows *rows);
+/* Fills in the leverages of the points just read and, in the same sweep, does what points_apply
+ * does. */
+void frame_measure(FrameReader *reader, const Rows *rows, const double *coefficients,
+                   double *heights, double *sizes);
 
 /* Points the field at the reader's own room, and returns that. */
 double *frame_reader_field(FrameReader *reader, PointField field);

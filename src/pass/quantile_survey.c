@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "kernels/kernels.h"
-#include "solve/ranking.h"
 
 /* A row's jitter must be the same in every pass. */
 static const uint64_t JITTER_SEED = 0x7A07;
@@ -41,10 +40,9 @@ static taut_status make_stage(const PassContext *context, Survey *survey) {
                             context->error);
 }
 
-static double random_for_point(const FrameReader *reader, const Rows *rows, uint64_t seed,
-                               size_t point) {
-    uint64_t row = (uint64_t)rows->batch->first_row + frame_reader_row(reader, point);
-    return hash_to_unit(hash_number(seed, row));
+static uint64_t hash_of_point(const FrameReader *reader, const Rows *rows, uint64_t seed,
+                              size_t point) {
+    return hash_number(seed, (uint64_t)rows->batch->first_row + frame_reader_row(reader, point));
 }
 
 /* For the listed points, or for the first `count` if `listed` is NULL. */
@@ -53,16 +51,17 @@ static void fill_jitter(FrameReader *reader, const Rows *rows, const uint32_t *l
     double *jitter = frame_reader_field(reader, POINT_JITTER);
     for (size_t i = 0; i < count; i++) {
         size_t point = listed ? listed[i] : i;
-        jitter[point] = 2 * random_for_point(reader, rows, JITTER_SEED, point) - 1;
+        jitter[point] = 2 * hash_to_unit(hash_of_point(reader, rows, JITTER_SEED, point)) - 1;
     }
 }
 
-/* Exponential weights, unlike counts drawn with replacement, never lose a rare level. */
-static void resample(FrameReader *reader, const Rows *rows, uint64_t seed) {
+static void resample(FrameReader *reader, const Rows *rows, Resampling resampling) {
     const double *given = points_field(&reader->points, POINT_WEIGHT);
     double *weights = frame_reader_field(reader, POINT_WEIGHT);
-    for (size_t i = 0; i < reader->points.count; i++)
-        weights[i] = given[i] * (0x1p-30 - log(1 - random_for_point(reader, rows, seed, i)));
+    for (size_t i = 0; i < reader->points.count; i++) {
+        uint64_t hash = hash_of_point(reader, rows, resampling.seed, i);
+        weights[i] = given[i] * resampling.factors[hash % RESAMPLING_FACTORS];
+    }
 }
 
 /* Gives each point on the plane its offset times `scale` for a residual. */
@@ -95,20 +94,23 @@ static void add_pulls(Survey *survey, double quantile) {
 }
 
 /* Lists the points that enter the sample, and records how. */
-static size_t draw_points(SurveyStage *stage, const Sampling *sampling, double reach,
-                          int64_t first_row) {
+static size_t draw_points(Survey *survey, const Sampling *sampling, int64_t first_row) {
+    SurveyStage *stage = survey->stage;
     FrameReader *reader = stage->reader;
     Lottery lottery = {
         .residuals = stage->residuals,
+        .weights = points_field(&reader->points, POINT_WEIGHT),
         .leverages = points_field(&reader->points, POINT_LEVERAGE),
         .draws = stage->draws,
         .length = reader->points.count,
         .offset = hash_to_unit(hash_number(~sampling->seed, (uint64_t)first_row)),
-        .reach = reach,
+        .reach = sampling->reach,
         .floor_above = sampling->floor_above,
         .floor_below = sampling->floor_below,
+        .clearance = survey->clearance,
     };
     size_t count = kernels()->quantile->draw(&lottery, stage->winners);
+    survey->clearance = lottery.clearance;
     double *priorities = frame_reader_field(reader, POINT_PRIORITY);
     double *lots = frame_reader_field(reader, POINT_LOT);
     for (size_t i = 0; i < count; i++) {
@@ -116,21 +118,11 @@ static size_t draw_points(SurveyStage *stage, const Sampling *sampling, double r
         double residual = stage->residuals[point];
         double floor = (double[]){lottery.floor_below, lottery.floor_above}[residual > 0];
         double draw = stage->draws[point] + lottery.offset;
-        priorities[point] = lottery.leverages[point] * (reach / fabs(residual) + floor);
+        double nearness = lottery.leverages[point] * lottery.reach / residual;
+        priorities[point] = nearness * nearness + lottery.leverages[point] * floor;
         lots[point] = (draw - (int)draw) / priorities[point];
     }
     return count;
-}
-
-static void measure_clearance(Survey *survey, size_t winner_count) {
-    SurveyStage *stage = survey->stage;
-    const Points *points = &stage->reader->points;
-    for (size_t i = 0; i < winner_count; i++)
-        stage->residuals[stage->winners[i]] = INFINITY;
-    double least =
-        kernels()->quantile->clearance(stage->residuals, points_field(points, POINT_WEIGHT),
-                                       points_field(points, POINT_LEVERAGE), points->count);
-    survey->clearance = least < survey->clearance ? least : survey->clearance;
 }
 
 static size_t take_every_point(FrameReader *reader) {
@@ -161,11 +153,15 @@ taut_status survey_thin(Survey *survey, Arena *arena, taut_error *error) {
     return TAUT_OK;
 }
 
+static size_t limit_of(const Sampling *sampling) {
+    return sampling->everything ? sampling->size : sampling->size * 3 / 2 + BATCH_ROWS;
+}
+
 static taut_status keep_within_limit(const PassContext *context, Survey *survey) {
     const Sampling *sampling = &((const SurveyRequest *)context->request)->sampling;
     /* Thinning spares points of very high priority, so a bound on it makes sure that this ends. */
-    while (!sampling->everything && survey->sample.count > sampling->limit &&
-           survey->thinning > 0x1p-200) {
+    while (!sampling->everything && survey->sample.count > limit_of(sampling) &&
+           survey->thinning > 0x1p-400) {
         survey->thinning *= 0.5;
         survey->clearance = 0;
         TRY(survey_thin(survey, context->arena, context->error));
@@ -174,7 +170,6 @@ static taut_status keep_within_limit(const PassContext *context, Survey *survey)
 }
 
 static taut_status survey_add(const PassContext *context, void *state, const Rows *rows) {
-    enum { TYPICAL_FROM = 48 };
     const SurveyRequest *request = context->request;
     const Sampling *sampling = &request->sampling;
     Survey *survey = state;
@@ -184,30 +179,24 @@ static taut_status survey_add(const PassContext *context, void *state, const Row
     FrameReader *reader = stage->reader;
     const Points *points = &reader->points;
     frame_read(reader, rows);
-    if (request->resampling)
+    if (request->resampling.factors)
         resample(reader, rows, request->resampling);
-    frame_read_leverages(reader, rows);
+    frame_measure(reader, rows, request->plane.coefficients, stage->residuals, stage->scratch);
 
     QuantileProblem problem = {points, request->quantile, .floor = request->frame.floor};
-    Placing placing =
-        quantile_residuals(&problem, &request->plane, stage->residuals, stage->scratch);
+    Placing placing = quantile_settle(&problem, stage->residuals, stage->scratch);
     survey->rows += (int64_t)points->count;
     survey->above += placing.above;
     survey->on += placing.on;
     survey->loss = dd_add(survey->loss, dd(placing.loss));
 
-    double reach = sampling->reach;
-    if (sampling->relative)
-        reach *= typical_size(stage->residuals, size_min(points->count, TYPICAL_FROM));
     if (placing.on)
-        break_ties(stage, rows, &request->plane, reach / sampling->tie_reach);
+        break_ties(stage, rows, &request->plane, sampling->reach / sampling->tie_reach);
     add_pulls(survey, request->quantile);
 
     const uint32_t *winners = sampling->everything ? NULL : stage->winners;
-    size_t count = winners ? draw_points(stage, sampling, reach, rows->batch->first_row)
-                           : take_every_point(reader);
-    if (winners)
-        measure_clearance(survey, count);
+    size_t count =
+        winners ? draw_points(survey, sampling, rows->batch->first_row) : take_every_point(reader);
     fill_jitter(reader, rows, winners, count);
     TRY(points_append(&survey->sample, points, winners, count, context->arena, context->error));
     return keep_within_limit(context, survey);
@@ -227,8 +216,8 @@ static taut_status survey_merge(const PassContext *context, void *total, const v
     survey->clearance = fmin(survey->clearance, other->clearance);
 
     /* Room that is never touched costs nothing, while growing would copy the sample. */
-    size_t limit = request->sampling.limit;
-    TRY(points_reserve(&survey->sample, request->sampling.everything ? limit : limit + limit / 4,
+    size_t limit = limit_of(&request->sampling);
+    TRY(points_reserve(&survey->sample, request->sampling.everything ? limit : limit + limit / 8,
                        context->arena, context->error));
     TRY(points_append(&survey->sample, &other->sample, NULL, other->sample.count, context->arena,
                       context->error));
@@ -242,7 +231,8 @@ static void transfer_request(Wire *wire, void *untyped) {
     WIRE_ARRAY(wire, request->plane.coefficients, request->frame.shape.dimension);
     WIRE_ARRAY(wire, request->plane.tilt, request->frame.shape.dimension);
     WIRE(wire, request->sampling);
-    WIRE(wire, request->resampling);
+    WIRE_ARRAY(wire, request->resampling.factors, RESAMPLING_FACTORS);
+    WIRE(wire, request->resampling.seed);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *state) {

@@ -1,7 +1,8 @@
 /* The pass of a quantile fit. It measures every row against a plane, sums their pulls, and draws a
  * sample in which a row's chance falls with its distance from the plane:
  *
- *     priority = leverage * (reach / |residual| + floor),    chance = min(1, priority * thinning)
+ *     priority = (leverage * reach / residual)^2 + leverage * floor
+ *     chance = min(1, priority * thinning)
  *
  * So the nearest rows are all kept, as a band, and rare levels and high-leverage rows with them. A
  * row on the plane goes by its offset (see solve/quantile.h) and a reach of its own. */
@@ -13,19 +14,26 @@
 
 typedef struct {
     bool everything;
-    bool relative; /* `reach` is in units of each batch's typical residual */
     double reach, tie_reach;
     double floor_above, floor_below;
-    size_t limit; /* a sample that outgrows this is thinned */
+    size_t size; /* as planned; a sample that turns out much larger is thinned */
     uint64_t seed;
 } Sampling;
+
+enum { RESAMPLING_FACTORS = 1024 };
+
+/* The bootstrap multiplies each row's weight by one of the factors, chosen at random. */
+typedef struct {
+    double *factors; /* NULL to leave the weights alone */
+    uint64_t seed;
+} Resampling;
 
 typedef struct {
     Frame frame;
     double quantile;
     TiltedPlane plane;
     Sampling sampling;
-    uint64_t resampling; /* unless 0, the seed of the bootstrap's random weights */
+    Resampling resampling;
 } SurveyRequest;
 
 typedef struct {

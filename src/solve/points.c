@@ -88,10 +88,6 @@ void points_transfer(Wire *wire, Points *points) {
         wire_bytes(wire, points->indexes + e * points->capacity, count * sizeof(int32_t));
 }
 
-static Panel dense_panel(const Points *points) {
-    return (Panel){points->columns, points->shape.dense_count, points->count};
-}
-
 static const double *entry_values(const Points *points, size_t entry) {
     return points->columns[points->shape.dense_count + entry];
 }
@@ -100,6 +96,11 @@ void points_apply(const Points *points, const double *coefficients, double *valu
     if (points->count == 0)
         return;
     kernels()->quantile->apply(dense_panel(points), coefficients, values, sizes);
+    points_apply_entries(points, coefficients, values, sizes);
+}
+
+void points_apply_entries(const Points *points, const double *coefficients, double *values,
+                          double *sizes) {
     for (size_t e = 0; e < points->shape.entry_count; e++) {
         const double *entries = entry_values(points, e);
         const int32_t *slots = points->slots[e];

@@ -80,6 +80,10 @@ static inline size_t points_level(const Points *points, size_t row) {
     return (size_t)points->slots[shape.entry_count - 1][row] - shared_count(shape);
 }
 
+static inline Panel dense_panel(const Points *points) {
+    return (Panel){points->columns, points->shape.dense_count, points->count};
+}
+
 static inline CheckLoss points_loss(const Points *points, double quantile) {
     return (CheckLoss){points_field(points, POINT_WEIGHT), points->count, quantile};
 }
@@ -101,6 +105,10 @@ void points_transfer(Wire *wire, Points *points);
 
 /* values = X * coefficients. Unless NULL, sizes = |X| * |coefficients|. */
 void points_apply(const Points *points, const double *coefficients, double *values, double *sizes);
+
+/* The entries' part of that, added to the dense coordinates'. */
+void points_apply_entries(const Points *points, const double *coefficients, double *values,
+                          double *sizes);
 
 /* sums += X' * pulls */
 void points_project(const Points *points, const double *pulls, double *sums);

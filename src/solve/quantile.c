@@ -42,19 +42,20 @@ void tilted_plane_copy(TiltedPlane *to, const TiltedPlane *from, size_t dimensio
     to->is_vertex = from->is_vertex;
 }
 
-Placing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
-                           double *residuals, double *scratch) {
+Placing quantile_settle(const QuantileProblem *problem, double *heights, const double *sizes) {
     const Points *points = problem->points;
-    points_apply(points, plane->coefficients, residuals, scratch);
-    Settling settling = {points_field(points, POINT_TARGET), scratch, ON_PLANE, problem->floor};
-    return kernels()->quantile->settle(points_loss(points, problem->quantile), settling, residuals);
+    Settling settling = {points_field(points, POINT_TARGET), sizes, ON_PLANE, problem->floor};
+    return kernels()->quantile->settle(points_loss(points, problem->quantile), settling, heights);
 }
 
-void quantile_offsets(const Points *points, const TiltedPlane *plane, double *offsets) {
-    const double *jitter = points_field(points, POINT_JITTER);
-    points_apply(points, plane->tilt, offsets, NULL);
-    for (size_t i = 0; i < points->count; i++)
-        offsets[i] = jitter[i] - offsets[i];
+Placing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
+                           double *residuals, double *scratch) {
+    points_apply(problem->points, plane->coefficients, residuals, scratch);
+    return quantile_settle(problem, residuals, scratch);
+}
+
+double quantile_offset(const Points *points, const TiltedPlane *plane, size_t row) {
+    return points_field(points, POINT_JITTER)[row] - points_row_value(points, row, plane->tilt);
 }
 
 typedef struct {
@@ -125,12 +126,20 @@ static taut_status allocate(Solver *solver) {
 
 /* Adds `size` times each point's offset to its residual; or to those of 0 only, if `only_ties`. */
 static void perturb(Solver *solver, double size, bool only_ties) {
+    const Points *points = solver->points;
     const double *residuals = solver->residuals;
     double *perturbed = solver->perturbed;
-    quantile_offsets(solver->points, solver->plane, perturbed);
-    for (size_t i = 0; i < solver->points->count; i++)
-        perturbed[i] = residuals[i] + (only_ties && residuals[i] != 0 ? 0 : size) * perturbed[i];
     memset(solver->simplex.travel, 0, solver->dimension * sizeof(double));
+    if (only_ties) {
+        for (size_t i = 0; i < points->count; i++)
+            perturbed[i] =
+                residuals[i] != 0 ? residuals[i] : size * quantile_offset(points, solver->plane, i);
+        return;
+    }
+    const double *jitter = points_field(points, POINT_JITTER);
+    points_apply(points, solver->plane->tilt, perturbed, NULL);
+    for (size_t i = 0; i < points->count; i++)
+        perturbed[i] = residuals[i] + size * (jitter[i] - perturbed[i]);
 }
 
 /* The basis's gradient becomes the linear term plus the sum of pull * x. */

@@ -34,7 +34,11 @@ void tilted_plane_copy(TiltedPlane *to, const TiltedPlane *from, size_t dimensio
 /* Fills in each point's residual, which is exactly 0 if it is within rounding error of that. */
 Placing quantile_residuals(const QuantileProblem *problem, const TiltedPlane *plane,
                            double *residuals, double *scratch);
-void quantile_offsets(const Points *points, const TiltedPlane *plane, double *offsets);
+
+/* The same, from the heights and sizes that points_apply gave. */
+Placing quantile_settle(const QuantileProblem *problem, double *heights, const double *sizes);
+
+double quantile_offset(const Points *points, const TiltedPlane *plane, size_t row);
 
 typedef enum {
     QUANTILE_OPTIMAL,
