@@ -148,11 +148,14 @@ bool quantile_training_errors(const Design *design, const Fit *fit, Errors *erro
     Dd sum = dd(0);
     Dd squares = dd(0);
     double terms = 0;
-    for (size_t j = 0; j <= layout->count; j++) {
+    for (size_t j = 0, others = 0; j <= layout->count; j++) {
         GramColumn at = normal_column(layout, j);
+        /* Two cells of one block share no row. */
+        if (at.block < 0 || j == 0 || at.block != normal_column(layout, j - 1).block)
+            others = j;
         Dd factor = j ? residual_factor(fit, j) : first;
         Dd earlier = dd(0);
-        for (size_t k = 0; k < j; k++)
+        for (size_t k = 0; k < others; k++)
             earlier = dd_add_product(earlier, k ? residual_factor(fit, k) : first,
                                      gram_entry(fit->gram, at, normal_column(layout, k)));
         Dd own = dd_multiply(factor, gram_entry(fit->gram, at, at));

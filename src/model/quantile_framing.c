@@ -247,18 +247,58 @@ static taut_status rows_to_layout(const Frame *frame, const Matrix *in_frame, Ma
     return TAUT_OK;
 }
 
-taut_status frame_to_covariance(const Job *job, const Frame *frame, const Factored *in_frame,
-                                Matrix *covariance, Arena *scratch) {
+static Dd factored_entry(NumbersOut left, NumbersOut right, size_t length) {
+    return dd_multiply(dd(2), numbers_dot(numbers_of(left), numbers_of(right), length));
+}
+
+/* Makes the intercept's row that of the plane's height at the origin, which is what users see. */
+static void uncentre(const Layout *layout, const Matrix *rows, const Matrix *intercept) {
+    for (size_t k = 0; k < rows->columns; k++) {
+        Dd sum = matrix_get(rows, 0, k);
+        for (size_t v = 0; v < layout->dense_count; v++)
+            if (layout->dense_columns[v] != NO_INDEX)
+                sum = dd_add_product(sum, dd(-layout->centres[v]),
+                                     matrix_get(rows, (size_t)layout->dense_columns[v], k));
+        matrix_set(intercept, 0, k, sum);
+    }
+}
+
+static taut_status find_variances(const Job *job, const Frame *frame, const Factored *covariance,
+                                  double *variances, Arena *scratch) {
+    const Layout *layout = &frame->base.layout;
+    size_t length = covariance->left.columns;
+    for (size_t j = 0; j < layout->count; j++)
+        variances[j] += factored_entry(matrix_row(&covariance->left, j),
+                                       matrix_row(&covariance->right, j), length)
+                            .high;
+    if (!layout->intercept)
+        return TAUT_OK;
     Matrix left;
     Matrix right;
-    TRY(rows_to_layout(frame, &in_frame->left, &left, scratch, job->error));
-    TRY(rows_to_layout(frame, &in_frame->right, &right, scratch, job->error));
-    TRY(matrix_new(job->arena, left.rows, left.rows, left.low != NULL, covariance, job->error));
-    for (size_t j = shared_count(frame->shape); in_frame->diagonal && j < frame->shape.dimension;
-         j++)
-        matrix_set(covariance, frame->columns[j], frame->columns[j], dd(in_frame->diagonal[j]));
-    matrix_add_cross(covariance, &left, &right, CROSS_LOWER);
-    matrix_add_cross(covariance, &right, &left, CROSS_LOWER);
-    matrix_mirror(covariance);
+    TRY(matrix_new(scratch, 1, length, true, &left, job->error));
+    TRY(matrix_new(scratch, 1, length, true, &right, job->error));
+    uncentre(layout, &covariance->left, &left);
+    uncentre(layout, &covariance->right, &right);
+    variances[0] = factored_entry(matrix_row(&left, 0), matrix_row(&right, 0), length).high;
+    return TAUT_OK;
+}
+
+taut_status frame_to_variances(const Job *job, const Frame *frame, const Factored *in_frame,
+                               Fit *fit, Arena *scratch) {
+    size_t count = frame->base.layout.count;
+    Factored covariance;
+    fit->variances = NEW(job->arena, double, count);
+    TRY(arena_check(job->arena, job->error));
+    TRY(rows_to_layout(frame, &in_frame->left, &covariance.left, scratch, job->error));
+    TRY(rows_to_layout(frame, &in_frame->right, &covariance.right, scratch, job->error));
+    for (size_t j = 0; in_frame->diagonal && j < frame->shape.dimension; j++)
+        fit->variances[frame->columns[j]] = in_frame->diagonal[j];
+    TRY(find_variances(job, frame, &covariance, fit->variances, scratch));
+    if (frame->base.layout.block_count > 0)
+        return TAUT_OK;
+    bool precise = covariance.left.low != NULL;
+    TRY(matrix_new(job->arena, count, count, precise, &fit->covariance, job->error));
+    matrix_add_cross(&fit->covariance, &covariance.left, &covariance.right, 0);
+    matrix_add_cross(&fit->covariance, &covariance.right, &covariance.left, 0);
     return TAUT_OK;
 }

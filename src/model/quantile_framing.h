@@ -13,5 +13,5 @@ taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *fram
 /* These give results in the working basis of the frame's own layout. */
 taut_status frame_to_plane(const Job *job, const Frame *frame, const Dd *coefficients,
                            Plane *plane);
-taut_status frame_to_covariance(const Job *job, const Frame *frame, const Factored *in_frame,
-                                Matrix *covariance, Arena *scratch);
+taut_status frame_to_variances(const Job *job, const Frame *frame, const Factored *in_frame,
+                               Fit *fit, Arena *scratch);

@@ -176,7 +176,7 @@ static taut_status add_std_errors(Job *job, Fit *fit, Arena *scratch) {
     }
     fit->variance = inference.variance;
     fit->test_degrees = (double)fit->df_residual;
-    return frame_to_covariance(job, frame, &inference.covariance, &fit->covariance, scratch);
+    return frame_to_variances(job, frame, &inference.covariance, fit, scratch);
 }
 
 taut_status quantile_infer(Job *job, Fit *fit) {

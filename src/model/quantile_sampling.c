@@ -25,11 +25,9 @@ double sampling_usual_size(PointShape shape, int64_t rows) {
     return fmin(fmax(balanced, least_size(shape)), sampling_largest_size(shape));
 }
 
-/* Sharing a scan among very many surveys saves little more, and crowds them out of the cache. */
 double sampling_load(const SurveyRequest *request) {
-    const double most_surveys = 16;
     double points = (double)(request->sampling.size + BATCH_ROWS);
-    return fmax(points * point_bytes(request->frame.shape) / SCAN_BYTES, 1 / most_surveys);
+    return points * point_bytes(request->frame.shape) / SCAN_BYTES;
 }
 
 /* How many rows have each binary order of nearness, which is leverage / distance.

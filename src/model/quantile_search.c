@@ -3,11 +3,8 @@
  * to every row if memory allows. */
 #include "model/quantile_search.h"
 
-#include "base/threads.h"
 #include "model/quantile_round.h"
 #include "model/quantile_sampling.h"
-
-#include <stdatomic.h>
 
 enum { PATIENT_ROUNDS = 6, MOST_COMPLETE_ROUNDS = 4, MOST_LAST_RESORTS = 30 };
 
@@ -89,6 +86,9 @@ static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_er
     return TAUT_OK;
 }
 
+/* Sharing a scan among more searches saves little, and crowds them out of the cache. */
+enum { MOST_TURNS = 16 };
+
 /* A search that is in the present scan. */
 typedef struct {
     Search *search;
@@ -97,107 +97,77 @@ typedef struct {
     taut_error error;
 } Turn;
 
-typedef struct {
-    Job *job;
-    Search *searches;
-    size_t count;
-    bool precise;
-    Arena surveys;
-    Arena *scratch; /* for each thread */
-    size_t threads;
-
-    Turn *turns;
-    size_t turn_count;
-    atomic_size_t turns_taken;
-} Searching;
-
 static bool needs_baseline(const Search *search) {
     return search->baseline && search->rounds == 0;
 }
 
-static void take_turns(void *context, size_t thread) {
-    Searching *searching = context;
-    for (size_t t = searching->turns_taken++; t < searching->turn_count;
-         t = searching->turns_taken++) {
-        Turn *turn = &searching->turns[t];
-        Arena *scratch = &searching->scratch[thread];
-        if (needs_baseline(turn->search))
-            bracket_conclude(turn->search->baseline, turn->passes[1].state);
-        arena_reset(scratch);
-        turn->status = advance(turn->search, turn->passes[0].state, scratch, &turn->error);
-    }
+static void take_turn(const void *turns, size_t index) {
+    Turn *turn = &((Turn *)turns)[index];
+    if (needs_baseline(turn->search))
+        bracket_conclude(turn->search->baseline, turn->passes[1].state);
+    Arena scratch = {0};
+    turn->status = advance(turn->search, turn->passes[0].state, &scratch, &turn->error);
+    arena_free(&scratch);
 }
 
-/* Gives a turn to as many running searches as memory allows, and lists their passes. */
-static size_t assign_turns(Searching *searching, Pass *passes) {
-    size_t count = 0;
+/* Gives a turn to as many running searches as memory allows, and returns how many that is. */
+static size_t assign_turns(Search *searches, size_t count, Turn *turns, Scan *scan) {
+    size_t assigned = 0;
     double load = 0;
-    searching->turn_count = 0;
-    for (Search *search = searching->searches; search < searching->searches + searching->count;
-         search++) {
+    scan->pass_count = 0;
+    for (Search *search = searches; search < searches + count; search++) {
         if (search->state != SEARCH_RUNNING)
             continue;
         load += sampling_load(&search->request);
-        if (count > 0 && load > 1)
+        if (assigned == MOST_TURNS || (assigned > 0 && load > 1))
             break;
-        searching->turns[searching->turn_count++] = (Turn){search, &passes[count], TAUT_OK, {0}};
-        passes[count++] = (Pass){&quantile_survey_pass, &search->request, NULL};
+        Pass *passes = scan->passes + scan->pass_count;
+        turns[assigned].search = search;
+        turns[assigned++].passes = passes;
+        passes[0] = (Pass){&quantile_survey_pass, &search->request, NULL};
         if (needs_baseline(search))
-            passes[count++] = (Pass){&quantile_bracket_pass, &search->baseline->request, NULL};
+            passes[1] = (Pass){&quantile_bracket_pass, &search->baseline->request, NULL};
+        scan->pass_count += needs_baseline(search) ? 2 : 1;
     }
-    return count;
+    return assigned;
 }
 
-static taut_status run_round(Searching *searching, Pass *passes, size_t pass_count) {
-    /* Below this many numbers in all, starting a thread takes longer than solving. */
-    enum { WORTH_THREADS = 40000 };
-    Job *job = searching->job;
-    Scan scan = {.design = job->design,
-                 .precise = searching->precise,
-                 .numbered = true,
-                 .passes = passes,
-                 .pass_count = pass_count};
-    arena_reset(&searching->surveys);
-    TRY(executor_run(&job->executor, &scan, &searching->surveys));
-
-    const SurveyRequest *first = passes->request;
-    size_t numbers =
-        searching->turn_count * first->sampling.size * points_width(first->frame.shape);
-    size_t threads = size_min(searching->threads, searching->turn_count);
-    searching->turns_taken = 0;
-    run_workers(numbers < WORTH_THREADS ? 1 : threads, take_turns, searching);
-    for (const Turn *turn = searching->turns; turn < searching->turns + searching->turn_count;
-         turn++) {
-        if (turn->status != TAUT_OK) {
-            *job->error = turn->error;
-            return turn->status;
+static taut_status take_turns(Job *job, Turn *turns, size_t count) {
+    /* Solving a sample takes about as long as this many products for each number in it. */
+    const double effort = 100;
+    CrewTasks tasks = {take_turn, turns, count, 0};
+    for (size_t t = 0; t < count; t++) {
+        const Survey *survey = turns[t].passes->state;
+        tasks.products +=
+            effort * (double)(survey->sample.count * points_width(survey->sample.shape));
+    }
+    Crew crew = job_crew(job);
+    crew_run(&crew, tasks);
+    TRY(crew_check(&crew, job->error));
+    for (size_t t = 0; t < count; t++) {
+        if (turns[t].status != TAUT_OK) {
+            *job->error = turns[t].error;
+            return turns[t].status;
         }
     }
     return TAUT_OK;
 }
 
-static taut_status run_rounds(Searching *searching, Arena *arena) {
-    Pass *passes = NEW_RAW(arena, Pass, 2 * searching->count);
-    searching->turns = NEW_RAW(arena, Turn, searching->count);
-    searching->scratch = NEW(arena, Arena, searching->threads);
-    arena_adopt(arena, &searching->surveys);
-    for (size_t t = 0; searching->scratch && t < searching->threads; t++)
-        arena_adopt(arena, &searching->scratch[t]);
-    TRY(arena_check(arena, searching->job->error));
-    for (size_t count = assign_turns(searching, passes); count > 0;
-         count = assign_turns(searching, passes))
-        TRY(run_round(searching, passes, count));
-    return TAUT_OK;
-}
-
 taut_status searches_run(Job *job, Search *searches, size_t count) {
-    Searching searching = {.job = job, .searches = searches, .count = count, .threads = 1};
-    if (count > 1)
-        searching.threads = size_min(threads_to_use(job->options.threads), count);
+    Turn turns[MOST_TURNS];
+    Pass passes[2 * MOST_TURNS];
+    Scan scan = {.design = job->design, .numbered = true, .passes = passes};
     for (size_t s = 0; s < count; s++)
-        searching.precise |= searches[s].request.frame.precise;
-    Arena arena = {0};
-    taut_status status = run_rounds(&searching, &arena);
-    arena_free(&arena);
+        scan.precise |= searches[s].request.frame.precise;
+    Arena surveys = {0};
+    taut_status status = TAUT_OK;
+    for (size_t assigned = 0;
+         status == TAUT_OK && (assigned = assign_turns(searches, count, turns, &scan)) > 0;) {
+        arena_reset(&surveys);
+        status = executor_run(&job->executor, &scan, &surveys);
+        if (status == TAUT_OK)
+            status = take_turns(job, turns, assigned);
+    }
+    arena_free(&surveys);
     return status;
 }
