@@ -59,8 +59,8 @@ static double draw_legend(const Chart *chart, Buffer *out, double top) {
         if (entry->mark == MARK_DOTS)
             next.x -= 8;
         draw_swatch(out, entry, next);
-        svg_text(out, (Point){next.x + SWATCH_WIDTH + 5, next.y + baseline_drop}, ANCHOR_START,
-                 TEXT_COLOUR, entry->label, chart->width);
+        svg_text(out, (Point){next.x + SWATCH_WIDTH + 5, next.y + baseline_drop}, entry->label,
+                 (Lettering){ANCHOR_START, TEXT_COLOUR, chart->width});
         next.x += width + LEGEND_GAP;
     }
     return chart->legend_count ? next.y + LINE_HEIGHT / 2.0 + 4 : top;
@@ -77,8 +77,8 @@ static double widest_label(const Scale *scale) {
 
 static void draw_y_scale(Chart *chart, Buffer *out, double top) {
     Scale *y = &chart->y;
-    svg_text(out, (Point){0, top + LINE_HEIGHT / 2.0 + baseline_drop}, ANCHOR_START, QUIET_COLOUR,
-             y->title, chart->width);
+    svg_text(out, (Point){0, top + LINE_HEIGHT / 2.0 + baseline_drop}, y->title,
+             (Lettering){ANCHOR_START, QUIET_COLOUR, chart->width});
     y->to = top + LINE_HEIGHT + LABEL_GAP;
     y->from = y->to + fmin(fmax(0.42 * chart->width, 240), 320);
     scale_pad(y);
@@ -87,8 +87,8 @@ static void draw_y_scale(Chart *chart, Buffer *out, double top) {
     for (const Tick *tick = y->ticks; tick < y->ticks + y->tick_count; tick++) {
         double level = scale_pixel(y, tick->value);
         svg_rule(out, (Point){chart->x.from, level}, (Point){chart->x.to, level}, RULE_COLOUR);
-        svg_text(out, (Point){chart->x.from - LABEL_GAP, level + baseline_drop}, ANCHOR_END,
-                 QUIET_COLOUR, tick->label.text, INFINITY);
+        svg_text(out, (Point){chart->x.from - LABEL_GAP, level + baseline_drop}, tick->label.text,
+                 (Lettering){ANCHOR_END, QUIET_COLOUR, INFINITY});
     }
 }
 
@@ -110,11 +110,11 @@ static void draw_rows(Chart *chart, Buffer *out, double top) {
         double level = scale_pixel(&chart->y, (double)i);
         svg_rule(out, (Point){chart->x.from, level}, (Point){chart->x.to, level}, RULE_COLOUR);
         if (beside)
-            svg_text(out, (Point){widest, level + baseline_drop}, ANCHOR_END, TEXT_COLOUR,
-                     chart->rows[i], INFINITY);
+            svg_text(out, (Point){widest, level + baseline_drop}, chart->rows[i],
+                     (Lettering){ANCHOR_END, TEXT_COLOUR, INFINITY});
         else
-            svg_text(out, (Point){0, level - 10}, ANCHOR_START, TEXT_COLOUR, chart->rows[i],
-                     chart->width);
+            svg_text(out, (Point){0, level - 10}, chart->rows[i],
+                     (Lettering){ANCHOR_START, TEXT_COLOUR, chart->width});
     }
 }
 
@@ -147,12 +147,12 @@ static void draw_x_scale(Chart *chart, Buffer *out, double foot) {
     for (const Tick *tick = x->ticks; tick < x->ticks + x->tick_count; tick++) {
         double place = scale_pixel(x, tick->value);
         svg_rule(out, (Point){place, foot}, (Point){place, foot + 4}, QUIET_COLOUR);
-        svg_text(out, (Point){label_middle(chart, tick), foot + 19}, ANCHOR_MIDDLE, QUIET_COLOUR,
-                 tick->label.text, INFINITY);
+        svg_text(out, (Point){label_middle(chart, tick), foot + 19}, tick->label.text,
+                 (Lettering){ANCHOR_MIDDLE, QUIET_COLOUR, INFINITY});
     }
     double half = fmin(svg_text_width(x->title), chart->width) / 2;
-    svg_text(out, (Point){fmin((x->from + x->to) / 2, chart->width - half), foot + 40},
-             ANCHOR_MIDDLE, QUIET_COLOUR, x->title, chart->width);
+    svg_text(out, (Point){fmin((x->from + x->to) / 2, chart->width - half), foot + 40}, x->title,
+             (Lettering){ANCHOR_MIDDLE, QUIET_COLOUR, chart->width});
 }
 
 /* ---- The frame ------------------------------------------------------------------------------ */
@@ -178,8 +178,8 @@ static void open_svg(const Chart *chart, double height) {
                  "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" fill=\"#fff\"/>\n"
                  "<g font-size=\"%d\" font-weight=\"600\">",
                  -margin, -margin, outer_width, outer_height, TITLE_SIZE);
-    svg_text(out, (Point){0, TITLE_SIZE}, ANCHOR_START, TEXT_COLOUR, chart->title,
-             0.75 * chart->width);
+    svg_text(out, (Point){0, TITLE_SIZE}, chart->title,
+             (Lettering){ANCHOR_START, TEXT_COLOUR, 0.75 * chart->width});
     buffer_add(out, "</g>\n");
 }
 

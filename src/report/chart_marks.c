@@ -93,8 +93,8 @@ void chart_rule_at_x(Chart *chart, double x, const char *label) {
     double middle = fmin(fmax(scale_pixel(&chart->x, x), half), chart->width - half);
     /* It shares a line with the y scale's title, and gives way to it. */
     if (middle - half > svg_text_width(chart->y.title))
-        svg_text(chart->out, (Point){middle, chart->y.to - FONT_SIZE}, ANCHOR_MIDDLE, TEXT_COLOUR,
-                 label, INFINITY);
+        svg_text(chart->out, (Point){middle, chart->y.to - FONT_SIZE}, label,
+                 (Lettering){ANCHOR_MIDDLE, TEXT_COLOUR, INFINITY});
 }
 
 void chart_rule_at_y(Chart *chart, double y) {

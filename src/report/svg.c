@@ -15,13 +15,12 @@ double svg_text_width(const char *text) {
     return character_width * (double)text_width(text_of(text));
 }
 
-void svg_text(Buffer *out, Point at, Anchor anchor, const char *colour, const char *text,
-              double room) {
+void svg_text(Buffer *out, Point at, const char *text, Lettering lettering) {
     static const char *const anchors[] = {"start", "middle", "end"};
     buffer_print(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" fill=\"%s\">", at.x, at.y,
-                 anchors[anchor], colour);
-    if (svg_text_width(text) > room) {
-        size_t half = (size_t)fmax(room / character_width - 1, 2) / 2;
+                 anchors[lettering.anchor], lettering.colour);
+    if (svg_text_width(text) > lettering.room) {
+        size_t half = (size_t)fmax(lettering.room / character_width - 1, 2) / 2;
         const char *short_text =
             arena_print(out->arena, "%.*s…%.*s", TEXT_ARGS(text_start(text_of(text), half)),
                         TEXT_ARGS(text_end(text_of(text), half)));

@@ -14,9 +14,13 @@ typedef enum { ANCHOR_START, ANCHOR_MIDDLE, ANCHOR_END } Anchor;
 /* Fonts vary, so this is an estimate that errs on the wide side. */
 double svg_text_width(const char *text);
 
-/* Text that would pass `room` loses its middle, and shows whole on hovering. */
-void svg_text(Buffer *out, Point at, Anchor anchor, const char *colour, const char *text,
-              double room);
+typedef struct {
+    Anchor anchor;
+    const char *colour;
+    double room; /* wider text loses its middle, and shows whole on hovering */
+} Lettering;
+
+void svg_text(Buffer *out, Point at, const char *text, Lettering lettering);
 
 void svg_rule(Buffer *out, Point from, Point to, const char *colour);
 
