@@ -30,10 +30,10 @@ include(cmake/libraries.cmake)
 
 if(TAUT_COMMAND)
   file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-  taut_dependency(libzip libzip-dev)
+  taut_dependency(minizip libminizip-dev)
   taut_dependency(expat libexpat1-dev)
   add_executable(taut ${command_sources})
-  target_link_libraries(taut PRIVATE taut::static PkgConfig::libzip PkgConfig::expat)
+  target_link_libraries(taut PRIVATE taut::static PkgConfig::minizip PkgConfig::libisal PkgConfig::expat)
 endif()
 
 include(cmake/install.cmake)

@@ -1,6 +1,6 @@
 #include "workbook.h"
 
-#include "workbook_parts.h"
+#include "workbook_sheet.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,18 +1,19 @@
+/* minizip finds the parts, and ISA-L inflates them: zlib would take three times as long. */
 #include "workbook_archive.h"
 
-#include <expat.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <zip.h>
+#include <unzip.h>
 
 enum {
     /* A part may expand to the larger of these. Sheets shrink 5 to 20 times. */
     FREE_BYTES = 256 << 20,
     MOST_EXPANSION = 100,
     MOST_HEAP_BYTES = 512 << 20,
-    MOST_MARKUP_BYTES = 4 << 20, /* in one tag or comment, all of which expat must hold */
-    MOST_DEPTH = 64,
+    IN_ANY_CASE = 2, /* for unzLocateFile */
 };
 
 taut_status archive_fail_memory(const Archive *archive) {
@@ -37,12 +38,9 @@ taut_status archive_fail_to_copy(const Archive *archive, int number) {
 }
 
 taut_status archive_open(Archive *archive) {
-    int code = 0;
-    archive->zip = zip_open(archive->path, ZIP_RDONLY, &code);
+    archive->zip = unzOpen64(archive->path);
     if (!archive->zip)
-        return code == ZIP_ER_MEMORY
-                   ? archive_fail_memory(archive)
-                   : archive_fail_damaged(archive, "it is not a whole zip archive");
+        return archive_fail_damaged(archive, "it is not a whole zip archive");
     struct stat file = {0};
     stat(archive->path, &file);
     uint64_t expanded = (uint64_t)file.st_size * MOST_EXPANSION;
@@ -52,173 +50,87 @@ taut_status archive_open(Archive *archive) {
 
 void archive_close(Archive *archive) {
     if (archive->zip)
-        zip_discard(archive->zip);
+        unzClose(archive->zip);
 }
 
 bool archive_has(const Archive *archive, const char *part) {
-    return zip_name_locate(archive->zip, part, ZIP_FL_NOCASE) >= 0;
+    return unzLocateFile(archive->zip, part, IN_ANY_CASE) == UNZ_OK;
 }
 
-taut_status part_open(const Archive *archive, const char *name, Part *part) {
-    *part = (Part){archive, zip_fopen(archive->zip, name, ZIP_FL_NOCASE), 0};
-    return part->file ? TAUT_OK : archive_fail_damaged(archive, zip_strerror(archive->zip));
+struct Part {
+    const Archive *archive;
+    unz_file_info64 entry;
+    uint64_t total; /* bytes so far */
+    uint32_t checksum;
+    struct inflate_state stream;
+    uint8_t packed[PART_CHUNK_BYTES];
+};
+
+taut_status part_open(const Archive *archive, const char *name, Part **part) {
+    enum { ENCRYPTED = 1 };
+    if (!archive_has(archive, name))
+        return archive_fail_damaged(archive, "one of its parts is missing");
+    unz_file_info64 entry;
+    int method = 0;
+    if (unzGetCurrentFileInfo64(archive->zip, &entry, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK ||
+        (entry.flag & ENCRYPTED) ||
+        unzOpenCurrentFile2(archive->zip, &method, NULL, true) != UNZ_OK)
+        return archive_fail_damaged(archive, "one of its parts cannot be unpacked");
+    Part *own = *part = calloc(1, sizeof *own);
+    if (!own)
+        return archive_fail_memory(archive);
+    own->archive = archive;
+    own->entry = entry;
+    isal_inflate_init(&own->stream);
+    return TAUT_OK;
 }
 
 void part_close(Part *part) {
-    zip_fclose(part->file);
+    unzCloseCurrentFile(part->archive->zip);
+    free(part);
+}
+
+/* Returns the count of bytes, or a negative number. */
+static int inflate_chunk(Part *part, void *chunk) {
+    struct inflate_state *stream = &part->stream;
+    stream->next_out = chunk;
+    stream->avail_out = PART_CHUNK_BYTES;
+    int count = 1;
+    while (count > 0 && stream->avail_out > 0 && stream->block_state != ISAL_BLOCK_FINISH) {
+        if (stream->avail_in == 0) {
+            count = unzReadCurrentFile(part->archive->zip, part->packed, sizeof part->packed);
+            stream->next_in = part->packed;
+            stream->avail_in = count > 0 ? (uint32_t)count : 0;
+        }
+        if (isal_inflate(stream) != ISAL_DECOMP_OK)
+            return -1;
+    }
+    return PART_CHUNK_BYTES - (int)stream->avail_out;
 }
 
 taut_status part_read(Part *part, void *chunk, size_t *count) {
-    zip_int64_t outcome = zip_fread(part->file, chunk, PART_CHUNK_BYTES);
-    if (outcome < 0)
-        return archive_fail_damaged(part->archive, zip_file_strerror(part->file));
+    int outcome = part->entry.compression_method == Z_DEFLATED
+                      ? inflate_chunk(part, chunk)
+                      : unzReadCurrentFile(part->archive->zip, chunk, PART_CHUNK_BYTES);
+    if (outcome < 0 || (outcome == 0 && part->checksum != part->entry.crc))
+        return archive_fail_damaged(part->archive, "one of its parts does not match its checksum");
     *count = (size_t)outcome;
     part->total += *count;
+    part->checksum = crc32_gzip_refl(part->checksum, chunk, *count);
     return part->total > part->archive->most_bytes ? archive_fail_too_large(part->archive)
                                                    : TAUT_OK;
 }
 
-taut_status heap_add(const Archive *archive, Heap *heap, const void *bytes, size_t length) {
+taut_status heap_reserve(const Archive *archive, Heap *heap, size_t length) {
     size_t needed = heap->length + length + 1;
+    if (needed <= heap->capacity)
+        return TAUT_OK;
     if (needed > MOST_HEAP_BYTES)
         return archive_fail_too_large(archive);
-    if (needed > heap->capacity) {
-        size_t capacity = needed + needed / 2 + 64;
-        char *grown = realloc(heap->bytes, capacity);
-        if (!grown)
-            return archive_fail_memory(archive);
-        *heap = (Heap){grown, heap->length, capacity};
-    }
-    memcpy(heap->bytes + heap->length, bytes, length);
-    heap->length += length;
-    heap->bytes[heap->length] = '\0';
+    size_t capacity = needed < MOST_HEAP_BYTES / 2 ? 2 * needed + 64 : MOST_HEAP_BYTES;
+    char *grown = realloc(heap->bytes, capacity);
+    if (!grown)
+        return archive_fail_memory(archive);
+    *heap = (Heap){grown, heap->length, capacity};
     return TAUT_OK;
-}
-
-/* ---- XML ------------------------------------------------------------------------------------ */
-
-typedef struct {
-    const Archive *archive;
-    XmlReader *reader;
-    XML_Parser parser;
-    taut_status status;
-    int depth;
-    bool advanced; /* some handler was called for the latest chunk */
-} Parsing;
-
-/* Names are a few bytes long, and there are millions: a call to strrchr would cost more. */
-static const char *local_name(const char *name) {
-    for (const char *at = name; *at; at++)
-        if (*at == ':')
-            return at + 1;
-    return name;
-}
-
-const char *xml_attribute(const char **attributes, const char *name) {
-    for (; *attributes; attributes += 2)
-        if (xml_is(local_name(attributes[0]), name) && strncmp(attributes[0], "xmlns", 5) != 0)
-            return attributes[1];
-    return "";
-}
-
-/* Expat may call a handler or two after it is told to stop. */
-static bool is_running(Parsing *parsing) {
-    parsing->advanced = true;
-    return parsing->status == TAUT_OK && !parsing->reader->finished;
-}
-
-static void settle(Parsing *parsing, taut_status status) {
-    parsing->status = status;
-    if (!is_running(parsing))
-        XML_StopParser(parsing->parser, XML_FALSE);
-}
-
-static void on_start(void *data, const char *name, const char **attributes) {
-    Parsing *parsing = data;
-    XmlReader *reader = parsing->reader;
-    if (is_running(parsing))
-        settle(parsing, ++parsing->depth > MOST_DEPTH
-                            ? archive_fail_damaged(parsing->archive, "its XML is nested too deeply")
-                            : reader->start(reader->context, local_name(name), attributes));
-}
-
-static void on_end(void *data, const char *name) {
-    Parsing *parsing = data;
-    XmlReader *reader = parsing->reader;
-    parsing->depth--;
-    if (is_running(parsing) && reader->end)
-        settle(parsing, reader->end(reader->context, local_name(name)));
-}
-
-static void on_text(void *data, const char *text, int length) {
-    Parsing *parsing = data;
-    if (is_running(parsing) && parsing->reader->collecting)
-        settle(parsing,
-               heap_add(parsing->archive, parsing->reader->collecting, text, (size_t)length));
-}
-
-/* The format forbids these, and with them entities that expand without end. */
-static void on_doctype(void *data, const char *name, const char *system, const char *public,
-                       int internal) {
-    (void)name, (void)system, (void)public, (void)internal;
-    Parsing *parsing = data;
-    settle(parsing, archive_fail_damaged(parsing->archive, "its XML declares a document type"));
-}
-
-/* Free the parser even after a failure. */
-static taut_status start_parsing(Parsing *parsing) {
-    parsing->parser = XML_ParserCreate(NULL);
-    if (!parsing->parser)
-        return archive_fail_memory(parsing->archive);
-    XML_SetUserData(parsing->parser, parsing);
-    XML_SetElementHandler(parsing->parser, on_start, on_end);
-    XML_SetCharacterDataHandler(parsing->parser, on_text);
-    XML_SetStartDoctypeDeclHandler(parsing->parser, on_doctype);
-    return TAUT_OK;
-}
-
-static taut_status judge(Parsing *parsing, enum XML_Status outcome) {
-    if (outcome == XML_STATUS_OK || !is_running(parsing))
-        return parsing->status;
-    enum XML_Error code = XML_GetErrorCode(parsing->parser);
-    return code == XML_ERROR_NO_MEMORY
-               ? archive_fail_memory(parsing->archive)
-               : archive_fail_damaged(parsing->archive, XML_ErrorString(code));
-}
-
-static taut_status parse_part(Parsing *parsing, Part *part) {
-    CHECK(start_parsing(parsing));
-    uint64_t pending = 0;
-    for (size_t count = 1; count > 0 && is_running(parsing);) {
-        void *chunk = XML_GetBuffer(parsing->parser, PART_CHUNK_BYTES);
-        if (!chunk)
-            return archive_fail_memory(parsing->archive);
-        CHECK(part_read(part, chunk, &count));
-        if (pending > MOST_MARKUP_BYTES)
-            return archive_fail_too_large(parsing->archive);
-        parsing->advanced = false;
-        CHECK(judge(parsing, XML_ParseBuffer(parsing->parser, (int)count, count == 0)));
-        pending = parsing->advanced ? 0 : pending + count;
-    }
-    return TAUT_OK;
-}
-
-taut_status archive_read(const Archive *archive, const char *name, XmlReader *reader) {
-    Part part;
-    CHECK(part_open(archive, name, &part));
-    Parsing parsing = {.archive = archive, .reader = reader};
-    taut_status status = parse_part(&parsing, &part);
-    XML_ParserFree(parsing.parser);
-    part_close(&part);
-    return status;
-}
-
-taut_status xml_read(const Archive *archive, const Heap *document, XmlReader *reader) {
-    Parsing parsing = {.archive = archive, .reader = reader};
-    taut_status status = start_parsing(&parsing);
-    if (status == TAUT_OK)
-        status = judge(&parsing,
-                       XML_Parse(parsing.parser, document->bytes, (int)document->length, XML_TRUE));
-    XML_ParserFree(parsing.parser);
-    return status;
 }

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const char *path;
     taut_error *error;
-    struct zip *zip;
+    void *zip;           /* minizip's */
     uint64_t most_bytes; /* that a part, or the table made from it, may expand to */
 } Archive;
 
@@ -27,41 +27,26 @@ taut_status archive_fail_too_large(const Archive *archive);
 taut_status archive_fail_to_copy(const Archive *archive, int number); /* an errno value */
 taut_status archive_fail_memory(const Archive *archive);
 
-taut_status heap_add(const Archive *archive, Heap *heap, const void *bytes, size_t length);
+/* Makes room for `length` bytes more, and a terminator. */
+taut_status heap_reserve(const Archive *archive, Heap *heap, size_t length);
 
-/* A part, as it is decompressed. */
-typedef struct {
-    const Archive *archive;
-    struct zip_file *file;
-    uint64_t total; /* bytes so far */
-} Part;
+static inline taut_status heap_add(const Archive *archive, Heap *heap, const void *bytes,
+                                   size_t length) {
+    if (length >= heap->capacity - heap->length)
+        CHECK(heap_reserve(archive, heap, length));
+    memcpy(heap->bytes + heap->length, bytes, length);
+    heap->length += length;
+    heap->bytes[heap->length] = '\0';
+    return TAUT_OK;
+}
+
+/* A part, as it is decompressed. An archive has one open at a time. */
+typedef struct Part Part;
 
 enum { PART_CHUNK_BYTES = 128 << 10 };
 
-taut_status part_open(const Archive *archive, const char *name, Part *part);
+taut_status part_open(const Archive *archive, const char *name, Part **part);
 void part_close(Part *part);
 
 /* Reads up to PART_CHUNK_BYTES. The count is 0 only at the end. */
 taut_status part_read(Part *part, void *chunk, size_t *count);
-
-/* Elements and attributes go by their local names, whatever their namespaces. */
-typedef struct {
-    void *context;
-    taut_status (*start)(void *context, const char *name, const char **attributes);
-    taut_status (*end)(void *context, const char *name); /* optional */
-    Heap *collecting; /* where character data goes; the handlers set and clear it */
-    bool finished;    /* set by a handler that needs no more */
-} XmlReader;
-
-taut_status archive_read(const Archive *archive, const char *name, XmlReader *reader);
-
-/* The same for a document in memory. */
-taut_status xml_read(const Archive *archive, const Heap *document, XmlReader *reader);
-
-/* Most names differ at once, and then there is no call. */
-static inline bool xml_is(const char *name, const char *expected) {
-    return name[0] == expected[0] && (!name[0] || strcmp(name + 1, expected + 1) == 0);
-}
-
-/* An attribute's value, or "". */
-const char *xml_attribute(const char **attributes, const char *name);

@@ -1,5 +1,6 @@
 #include "workbook_parts.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,13 +80,6 @@ static taut_status read_contents(Contents *contents) {
 }
 
 /* ---- Shared strings ------------------------------------------------------------------------- */
-
-void follow_rich_text(XmlReader *reader, Heap *text, bool *phonetic, const char *name, bool start) {
-    if (xml_is(name, "rPh"))
-        *phonetic = start;
-    if (xml_is(name, "t"))
-        reader->collecting = start && !*phonetic ? text : NULL;
-}
 
 typedef struct {
     Workbook *workbook;

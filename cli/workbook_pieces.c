@@ -3,7 +3,7 @@
  * The sheet is cut after the end tags of rows, and each piece is given the tags that make it a
  * document. A cut in the wrong place, as within a comment, leaves a piece ill-formed. That and
  * every other failure is left for a plain reading of the whole sheet to overcome or to explain. */
-#include "workbook_parts.h"
+#include "workbook_sheet.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 
 enum {
     MOST_THREADS = 8, /* one thread cannot decompress for more */
-    PIECE_BYTES = 256 << 10,
+    PIECE_BYTES = 512 << 10,
     MOST_PIECE_BYTES = 4 << 20, /* of XML, and of the CSV that it makes */
 };
 
@@ -31,8 +31,10 @@ typedef struct {
 } Piece;
 
 typedef struct {
-    Part part;
-    Heap rest; /* the start of the next piece */
+    const Archive *archive;
+    Part *part;
+    Heap document; /* the next piece */
+    Heap rest;     /* the start of the one after */
     bool finished;
 } Cutter;
 
@@ -56,20 +58,22 @@ static size_t find_last_row_end(const Heap *text) {
     return 0;
 }
 
-static taut_status cut_document(Cutter *cutter, Heap *document) {
-    const Archive *archive = cutter->part.archive;
+static taut_status cut_document(Cutter *cutter) {
+    Heap *document = &cutter->document;
+    const Archive *archive = cutter->archive;
     Heap spare = *document;
     *document = cutter->rest;
     cutter->rest = (Heap){spare.bytes, 0, spare.capacity};
     size_t end = 0;
     while (end == 0) {
-        char chunk[PART_CHUNK_BYTES];
         size_t count = 0;
-        CHECK(part_read(&cutter->part, chunk, &count));
+        CHECK(heap_reserve(archive, document, PART_CHUNK_BYTES));
+        CHECK(part_read(cutter->part, document->bytes + document->length, &count));
+        document->length += count;
+        document->bytes[document->length] = '\0';
         cutter->finished = count == 0;
         if (cutter->finished)
             return TAUT_OK;
-        CHECK(heap_add(archive, document, chunk, count));
         if (document->length > MOST_PIECE_BYTES)
             return archive_fail_too_large(archive);
         end = document->length < PIECE_BYTES ? 0 : find_last_row_end(document);
@@ -86,8 +90,10 @@ static bool start_piece(const Workbook *workbook, Cutter *cutter, char mark, Pie
     piece->workbook.archive.most_bytes = MOST_PIECE_BYTES;
     piece->draft = (Draft){.mark = mark};
     piece->text = NULL;
-    piece->running = cut_document(cutter, &piece->document) == TAUT_OK &&
-                     pthread_create(&piece->thread, NULL, draft_piece, piece) == 0;
+    Heap spare = piece->document;
+    piece->document = cutter->document;
+    cutter->document = spare;
+    piece->running = pthread_create(&piece->thread, NULL, draft_piece, piece) == 0;
     return piece->running;
 }
 
@@ -113,21 +119,23 @@ bool sheet_draft_in_pieces(const Workbook *workbook, const Sheet *sheet, int thr
                            Draft *draft) {
     const Archive *archive = &workbook->archive;
     long wanted = threads > 0 ? threads : sysconf(_SC_NPROCESSORS_ONLN);
-    Cutter cutter = {0};
-    if (wanted < 2 || part_open(archive, sheet->part, &cutter.part) != TAUT_OK)
+    Cutter cutter = {.archive = archive};
+    if (wanted < 1 || part_open(archive, sheet->part, &cutter.part) != TAUT_OK)
         return false;
     size_t count = wanted < MOST_THREADS ? (size_t)wanted : MOST_THREADS;
     Piece pieces[MOST_THREADS] = {0}; /* a ring */
     size_t next = 0;
     bool sound = true;
     for (; sound && !cutter.finished; next++)
-        sound = finish_piece(archive, &pieces[next % count], draft) &&
+        sound = cut_document(&cutter) == TAUT_OK &&
+                finish_piece(archive, &pieces[next % count], draft) &&
                 start_piece(workbook, &cutter, draft->mark, &pieces[next % count]);
     for (size_t i = next; i < next + count; i++) {
         sound &= finish_piece(archive, &pieces[i % count], draft);
         free(pieces[i % count].document.bytes);
     }
+    free(cutter.document.bytes);
     free(cutter.rest.bytes);
-    part_close(&cutter.part);
+    part_close(cutter.part);
     return sound;
 }

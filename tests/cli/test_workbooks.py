@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 import zipfile
 
 import pytest
@@ -37,7 +38,7 @@ def grid(*rows):
     return "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
 
 
-def workbook(taut, sheets, strings="", properties=""):
+def workbook(taut, sheets, strings="", properties="", method=zipfile.ZIP_DEFLATED):
     """`sheets` maps names to their rows' XML. A name that starts with _ is hidden."""
     listed = "".join(
         f'<sheet name="{name}" state="{"hidden" if name[0] == "_" else "visible"}" r:id="r{i}"/>'
@@ -57,7 +58,7 @@ def workbook(taut, sheets, strings="", properties=""):
         parts[f"xl/sheets/{i}.xml"] = (
             f'<worksheet xmlns="{MAIN}"><sheetData>{rows}</sheetData></worksheet>'
         )
-    with zipfile.ZipFile(taut.folder / "b.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(taut.folder / "b.xlsx", "w", method) as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
     return "b.xlsx"
@@ -100,9 +101,25 @@ def test_cells_read_as_the_sheet_shows_them(taut):
         (61, DATE): "1900-03-01",
         (12, DAYS): "12",
         (0.07, PERCENT): "7%",
+        ("7.0000000000000007E-2", PERCENT): "7%",
+        (-12, PERCENT): "-1200%",
+        (0, PERCENT): "0%",
         (0.75, TIME): "18:00:00",
     }
     assert shown(taut, cells, strings=strings) == list(cells.values())
+
+
+def test_stored_numbers_read_as_they_were_typed(taut):
+    draw = random.Random(1)
+    typed = [
+        f"{draw.uniform(-1, 1) * 10 ** draw.randint(-3, 14):.{draw.randint(1, 17)}g}"
+        for _ in range(3000)
+    ]
+    cells = shown(taut, [(f"{float(text):.17G}", 0) for text in typed])
+    assert [float(text) for text in cells] == [float(text) for text in typed]
+    for text, original in zip(cells, typed, strict=True):
+        if "e" not in original and len(original.lstrip("-0.").replace(".", "")) <= 15:
+            assert text == original
 
 
 def test_dates_may_count_from_1904(taut):
@@ -162,6 +179,16 @@ def test_other_archives_are_named(taut):
     assert "unzip" in taut.error("fit", "d.zip", "y ~ x")
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_changed_byte_is_noticed(taut, method):
+    path = taut.folder / workbook(taut, {"Data": long_sheet()}, method=method)
+    taut.output("fit", path.name, "y ~ x")
+    changed = bytearray(path.read_bytes())
+    middle = len(changed) // 2
+    changed[middle if method else changed.index(b"<v>10<", middle) + 3] ^= 2
+    assert "damaged" in taut.error("fit", taut.write("c.xlsx", bytes(changed)), "y ~ x")
+
+
 def long_sheet(change=lambda _, row: row):
     """Rows enough for several threads, with gaps, and a last column that only late rows have."""
     rows = ['<row r="1">' + "".join(map(cell, ["x", "y", "z"])) + "</row>"]
@@ -178,14 +205,27 @@ def long_sheet(change=lambda _, row: row):
         lambda _, row: row,
         lambda n, row: row + f"<!-- {row} -->" * (n > 9000),
         lambda n, row: row.replace(f' r="{n}"', "") if n > 9000 else row,
+        lambda _, row: row.replace("><", ">\n\t<").replace('" ', '"  ').replace('">', '" >'),
+        lambda _, row: row.replace('"', "'"),
+        lambda n, row: row.replace("1<", "&#49;<") if n % 7000 == 1 else row,
+        lambda _, row: row.replace("<v>", '<f t="a>b">A1&lt;2</f><y:z xmlns:y="u"/><v>'),
     ],
-    ids=["plain", "rows in comments", "rows without numbers"],
+    ids=["plain", "comments", "no numbers", "spaces", "apostrophes", "references", "formulas"],
 )
-def test_a_long_sheet_reads_alike_on_any_threads(taut, change):
+def test_a_long_sheet_reads_as_its_table_however_it_is_written(taut, change):
     workbook(taut, {"s": long_sheet(change)})
-    one, three = (taut.json("fit", "b.xlsx", "y ~ x", "--threads", n) for n in ("1", "3"))
-    assert one == three
-    assert one["rows"]["used"] == 29998 - 29
+    rows = "".join(f"{n % 97},{n * n % 101}\n" for n in range(2, 30000) if n % 1000)
+    expected = taut.estimates("fit", taut.write("t.csv", "x,y\n" + rows), "y ~ x")
+    for threads in "13":
+        assert taut.estimates("fit", "b.xlsx", "y ~ x", "--threads", threads) == expected
+
+
+def test_text_late_in_a_long_sheet_keeps_its_characters(taut):
+    late = f'<row r="20001">{cell(1)}{cell("&lt;a&gt; &amp;amp; &quot;é&apos;")}</row>'
+    workbook(taut, {"s": long_sheet(lambda n, row: late if n == 20001 else row)})
+    taut.output("fit", taut.write("t.csv", "x,w\n1,2\n2,4\n"), "w ~ x", "--save", "m.json")
+    output = taut.output("predict", "m.json", "b.xlsx", "--keep", "y", "--verbatim")
+    assert "<a> &amp; \"é'" in [row["y"] for row in csv.DictReader(io.StringIO(output))]
 
 
 @pytest.mark.parametrize(
@@ -194,6 +234,8 @@ def test_a_long_sheet_reads_alike_on_any_threads(taut, change):
         (f'<row r="20001">{cell("oops")}{cell(1)}</row>', "b.xlsx:20001:"),
         ('<row r="20001"><c><f>A1</f></c></row>', "b.xlsx:20001:"),
         (f'<row r="5">{cell(1)}</row>', "out of order"),
+        ('<row r="20001"><c><v>1</c></v></row>', "damaged"),
+        ('<row r="20001"><c><v>&one;</v></c></row>', "damaged"),
     ],
 )
 def test_a_late_fault_in_a_long_sheet_is_found(taut, late_row, words):
