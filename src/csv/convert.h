@@ -6,6 +6,7 @@
 typedef struct {
     ValueReader reader;
     NumberShape shape; /* widens as the column's numbers turn out to need it */
+    bool iso_dates;    /* some date has looked like one for the kernel */
     LevelCache cache;  /* from a field as written to its level's code, its day, or a place in: */
     Text *labels;
     size_t label_capacity;

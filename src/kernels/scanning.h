@@ -1,4 +1,5 @@
-/* The kernels of the CSV reader: finding where fields end, and turning fields into numbers. */
+/* The kernels of the CSV reader: finding where fields end, and turning fields into numbers and
+ * dates. */
 #pragma once
 
 #include <stdbool.h>
@@ -34,6 +35,11 @@ typedef struct {
     size_t stride, count;
 } Fields;
 
+/* A bit for each of up to TILE_FIELDS fields. */
+static inline uint64_t every_field(const Fields *fields) {
+    return fields->count ? UINT64_MAX >> (TILE_FIELDS - fields->count) : 0;
+}
+
 /* Up to 8 bytes, to be compared in one step. */
 typedef struct {
     char bytes[8]; /* zero after the length */
@@ -68,4 +74,8 @@ typedef struct {
      * Returns a bit for each field that it could not convert. Values do not depend on the shape.
      * `low` may be NULL. Each output has room for 7 values more. */
     uint64_t (*convert)(const Fields *fields, const NumberShape *shape, double *high, double *low);
+
+    /* The same for 2025-01-31 and 2025-01-31 14:30:05, with or without a T and a Z, which become
+     * seconds since 1970. */
+    uint64_t (*convert_dates)(const Fields *fields, bool quoted, double *seconds);
 } ScanningKernels;

@@ -206,7 +206,6 @@ static uint64_t convert_numbers(const Fields *given, const NumberShape *shape, d
     if (shape->exponents)
         digits = take_exponents(digits, digit_bounds, tile.exponents);
 
-    uint64_t all = cells.count ? UINT64_MAX >> (TILE_FIELDS - cells.count) : 0;
-    uint64_t left = all & ~convert_by_size(digits, *shape, &tile, high, low);
+    uint64_t left = every_field(&cells) & ~convert_by_size(digits, *shape, &tile, high, low);
     return left ? fill_missing(cells, shape->missing, left, high, low) : 0;
 }

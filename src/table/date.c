@@ -129,7 +129,8 @@ bool date_read_clock(Text text, Dd *seconds, int *offset) {
         if (take_word(&text, ".") || take_word(&text, ","))
             fraction = take_fraction(&text);
     }
-    if (text.length && !(take_half_of_day(&text, &hour) && take_offset(&text, offset)))
+    bool ended = text.length == 0 || (text.length == 1 && take_word(&text, "z"));
+    if (!ended && !(take_half_of_day(&text, &hour) && take_offset(&text, offset)))
         return false;
     /* ISO 8601 allows 24:00 and a leap second. */
     int clock = (hour * 60 + minute) * 60 + second;
