@@ -121,7 +121,7 @@ static double round_with_strtod(Decimal *decimal) {
 }
 
 /* One division of exact operands is correctly rounded, and its remainder is exact. */
-static Dd evaluate_short(const Decimal *decimal) {
+static Dd value_of_short(const Decimal *decimal) {
     int64_t digits = 0;
     for (int i = 0; i < decimal->count; i++)
         digits = digits * 10 + (decimal->digits[i] - '0');
@@ -132,11 +132,11 @@ static Dd evaluate_short(const Decimal *decimal) {
     return (Dd){high, fma(-high, scale, (double)digits) / scale};
 }
 
-static Dd evaluate(Decimal *decimal) {
+static Dd value_of(Decimal *decimal) {
     if (decimal->count == 0)
         return dd(0);
     if (decimal->count <= DBL_DIG && decimal->exponent <= 0 && decimal->exponent >= -EXACT_FIVES)
-        return evaluate_short(decimal);
+        return value_of_short(decimal);
     int used = decimal->count < 2 * WORD_DIGITS ? decimal->count : 2 * WORD_DIGITS;
     if (llabs(decimal->exponent + decimal->count - used) > WIDEST_EXPONENT)
         return dd(round_with_strtod(decimal));
@@ -165,7 +165,7 @@ bool decimal_read(Text text, Dd *value) {
     bool negative = take_sign(&next, end);
     Decimal decimal;
     if (read_digits(next, end, &decimal))
-        *value = evaluate(&decimal);
+        *value = value_of(&decimal);
     else if (spells_infinity(next, end))
         *value = dd(INFINITY);
     else

@@ -1,39 +1,16 @@
 #include "csv/convert.h"
 
 #include "csv/field_key.h"
-#include "kernels/kernels.h"
+#include "csv/shape.h"
 
 /* Past this, as with identifiers that are only to be predicted, a cache stops growing. */
 enum { MOST_CACHED = 1 << 18, MOST_CACHED_LABELS = 1 << 13, LONGEST_CACHED_LABEL = 128 };
 
-/* Text that is too long becomes empty. */
-static ShortText short_text(Text text) {
-    ShortText copy = {0};
-    copy.length = text.length <= sizeof copy.bytes ? text.length : 0;
-    memcpy(copy.bytes, text.bytes, copy.length);
-    return copy;
-}
-
-/* A column mostly has one way to say missing, which the kernel can look out for. */
-static void expect_missing_word(NumberShape *shape, Text word) {
-    if (short_text(word).length > 0 && !memchr(word.bytes, '"', word.length))
-        shape->missing = short_text(word);
-}
-
-/* The notation may be completed during a pass. */
-static void expect_notation(NumberShape *shape, const Notation *notation) {
-    shape->mark = notation->mark;
-    shape->symbol = short_text(text_of(notation->symbol.text));
-    shape->percentages = symbol_is_percent(notation->symbol);
-    shape->adorned |= shape->percentages;
-}
-
 Column converter_start(Converter *converter, size_t rows, bool precise, Arena *arena) {
     ValueReader *reader = &converter->reader;
     reader->notation = reader->csv->notations[reader->want->column];
-    converter->shape = (NumberShape){.words = 1};
+    converter->shape = BARE_NUMBERS;
     expect_notation(&converter->shape, &reader->notation);
-    expect_missing_word(&converter->shape, text_of("NA"));
     converter->cache = (LevelCache){.arena = arena};
 
     /* The kernel's overrun also keeps columns from all falling in the same sets of the cache. */
@@ -51,59 +28,6 @@ Column converter_start(Converter *converter, size_t rows, bool precise, Arena *a
 
 /* ---- Numbers -------------------------------------------------------------------------------- */
 
-/* The narrowest shape that takes a field which the loosest has converted. */
-static void widen_for(NumberShape *shape, Text field) {
-    Cell cell = cell_of(field);
-    shape->quoted |= cell.quoted;
-    shape->padded |= field.bytes[0] == ' ' || field.bytes[field.length - 1] == ' ';
-    Text text = trim_blanks(cell.text);
-    if (text_equal(text, (Text){shape->missing.bytes, shape->missing.length}))
-        return;
-    size_t size = 0;
-    bool exponent = false;
-    for (size_t i = 0; i < text.length; i++) {
-        char byte = text.bytes[i];
-        bool letter =
-            (byte | ' ') == 'e' && size > 0 && i + 1 < text.length && !is_letter(text.bytes[i + 1]);
-        exponent |= letter;
-        size += !exponent && (is_digit(byte) || byte == '.' || byte == ',');
-        bool sign = (byte == '-' && i == 0) || (exponent && (byte == '-' || byte == '+'));
-        shape->adorned |= !is_digit(byte) && byte != shape->mark && !letter && !sign;
-    }
-    shape->exponents |= exponent;
-    shape->words = size_max(shape->words, (size + 7) / 8);
-}
-
-/* Tries the fields in `left` again under the loosest shape, and returns those that still fail. That
- * is several times slower, so if many need it the column's shape widens. */
-static uint64_t retry_loosely(Converter *converter, const Fields *fields, size_t row,
-                              uint64_t left) {
-    uint32_t bounds[2 * TILE_FIELDS];
-    Fields again = {fields->bytes, bounds, 2, 0};
-    for (uint64_t bits = left; bits; bits &= bits - 1)
-        memcpy(&bounds[2 * again.count++],
-               &fields->bounds[(size_t)__builtin_ctzll(bits) * fields->stride], 2 * sizeof *bounds);
-
-    NumberShape loosest = converter->shape;
-    loosest.words = MOST_NUMBER_WORDS;
-    loosest.padded = loosest.quoted = loosest.adorned = loosest.exponents = true;
-    double high[TILE_FIELDS];
-    double low[TILE_FIELDS];
-    uint64_t failed = kernels()->scanning->convert(&again, &loosest, high, low);
-    bool many = 8 * (again.count - (size_t)__builtin_popcountll(failed)) > fields->count;
-
-    size_t k = 0;
-    for (uint64_t bits = left; bits; bits &= bits - 1, k++) {
-        if (failed >> k & 1)
-            continue;
-        converter_store(converter, row + (size_t)__builtin_ctzll(bits), (Dd){high[k], low[k]});
-        left &= ~(bits & -bits);
-        if (many)
-            widen_for(&converter->shape, fields_at(&again, k));
-    }
-    return left;
-}
-
 static void drop_missing_values(const Converter *converter, size_t row, size_t count) {
     const MissingTokens *tokens = &converter->reader.csv->missing;
     for (size_t i = row; i < row + count && tokens->value_count; i++)
@@ -114,17 +38,15 @@ static void drop_missing_values(const Converter *converter, size_t row, size_t c
 static taut_status convert_numbers(Converter *converter, const Fields *fields, size_t row,
                                    size_t *failed) {
     NumberShape *shape = &converter->shape;
-    uint64_t left = kernels()->scanning->convert(fields, shape, converter->high + row,
-                                                 converter->low ? converter->low + row : NULL);
-    if (left)
-        left = retry_loosely(converter, fields, row, left);
+    uint64_t left = shape_convert(shape, fields, converter->high + row,
+                                  converter->low ? converter->low + row : NULL);
     for (; left; left &= left - 1) {
         *failed = (size_t)__builtin_ctzll(left);
         Text field = fields_at(fields, *failed);
         Dd value;
         TRY(value_read_number(&converter->reader, field, &value));
         converter_store(converter, row + *failed, value);
-        expect_notation(shape, &converter->reader.notation);
+        expect_notation(shape, &converter->reader.notation); /* which may have been completed */
         if (isnan(value.high))
             expect_missing_word(shape, field_content(field));
     }
@@ -153,14 +75,17 @@ static taut_status learn_code(Converter *converter, Text field, int32_t *code) {
 static taut_status convert_codes(Converter *converter, const Fields *fields, size_t row,
                                  size_t *failed) {
     int32_t *codes = converter->codes + row;
+    /* Two short loops overlap better in the CPU than one long one. */
+    LevelKey keys[TILE_FIELDS];
     const Fields tile = *fields;
+    for (size_t i = 0; i < tile.count; i++)
+        keys[i] = field_key(fields_at(&tile, i));
     LevelCache cache = converter->cache;
     for (size_t i = 0; i < tile.count; i++) {
-        Text field = fields_at(&tile, i);
-        if (__builtin_expect(level_cache_find(&cache, field_key(field), &codes[i]), true))
+        if (__builtin_expect(level_cache_find(&cache, keys[i], &codes[i]), true))
             continue;
         *failed = i;
-        TRY(learn_code(converter, field, &codes[i]));
+        TRY(learn_code(converter, fields_at(fields, i), &codes[i]));
         cache = converter->cache;
     }
     return TAUT_OK;

@@ -77,6 +77,7 @@ static taut_status take_options(CsvSource *csv, const taut_options *options, tau
                     mark);
     if (mark)
         csv->mark = *mark;
+    csv->threads = options->threads;
     csv->delimiter_given = options->delimiter;
     csv->date_format = arena_string(&csv->source.arena, options->date_format);
     return missing_tokens_copy(options, &csv->source.arena, &csv->missing, error);

@@ -22,7 +22,7 @@ enum { MOST_COLUMNS = 100000 };
 typedef struct {
     char mark;           /* the decimal mark, or 0 if the first rows do not show it */
     DateStyle order;     /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
-    bool year_unclear;   /* the first of three two-digit numbers may be the year */
+    bool year_unclear;   /* what would be read as a two-digit year may be the day */
     bool has_days;       /* so a whole month is a date that was cut short */
     bool quoted_text;    /* all of it is, so a bare NA is R's missing value */
     NumberSymbol symbol; /* % if most numbers have it; otherwise the first currency, if any */
@@ -48,6 +48,7 @@ typedef struct {
     Packing packing;
     Grid grid;
     size_t unit_bytes;
+    int threads; /* to open it with */
 
     MissingTokens missing;
     const char *date_format;
@@ -96,7 +97,7 @@ taut_status csv_seek_mark(const CsvSource *csv, char *mark, taut_error *error);
 taut_status csv_seek_order(const CsvSource *csv, size_t column, DateStyle *order,
                            taut_error *error);
 
-/* Sets the size of units, and of the pieces in which they are read. */
+/* Sets the size of units, and of the pieces in which they are read. Tests make both tiny. */
 void csv_divide(CsvSource *csv, size_t unit_bytes, size_t piece_bytes);
 
 /* Sets the source's facts. */

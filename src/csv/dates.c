@@ -116,16 +116,23 @@ static WrittenDate arrange_numbers(const DatePart parts[3], Dd clock) {
     return date;
 }
 
-/* Other years would take in codes such as 1001-01. */
+/* Other years would take in codes such as 1001-01, and other gaps numbers such as 2025.01. */
 static WrittenDate arrange_month(const DatePart parts[2], char gap) {
     WrittenDate date = {.style = NOT_A_DATE};
-    bool named = parts[0].digits == 0;
-    DatePart year = parts[named];
-    DatePart month = parts[!named];
-    if ((named || (month.digits == 2 && gap == '-')) && year.value >= 1900 && year.value < 2100 &&
+    bool year_last = parts[0].digits != 4;
+    DatePart year = parts[year_last];
+    DatePart month = parts[!year_last];
+    bool named = month.digits == 0;
+    bool short_year = named && year.digits == 2 && gap == '-';
+    bool marked = named || (year_last ? gap == '/' : month.digits == 2 && gap == '-');
+    if (marked && (short_year || (year.value >= 1900 && year.value < 2100)) &&
         combine(year, month, (DatePart){1, 1}, dd(0), &date.seconds)) {
         date.style = WHOLE_MONTH;
-        date.season = !named && month.value == (year.value + 1) % 100;
+        date.season = !named && !year_last && month.value == (year.value + 1) % 100;
+        if (short_year && year.value >= 1 && year.value <= 31) {
+            date.first = month.value;
+            date.last = year.value;
+        }
     }
     return date;
 }

@@ -9,7 +9,7 @@ typedef enum {
     ISO_DATE,     /* 2025-01-31 */
     YEAR_FIRST,   /* 2025/1/31 */
     MONTH_NAMED,  /* 31 Jan 2025, or January 31st, 2025 */
-    WHOLE_MONTH,  /* 2025-01 or Jan 2025, which stand for the first day */
+    WHOLE_MONTH,  /* 2025-01, 01/2025, Jan 2025 or Jan-25, which stand for the first day */
     DAY_FIRST,    /* 31/01/2025 */
     MONTH_FIRST,  /* 1/31/25 */
     EITHER_FIRST, /* 01/02/2025 */
@@ -22,7 +22,7 @@ typedef struct {
     Dd seconds;             /* for EITHER_FIRST, with the day first */
     Dd month_first_seconds; /* if the month can be first */
     int offset;             /* of the clock that it is written in, from UTC */
-    /* Not 0 if the text might also have a two-digit year first: its first and last numbers. */
+    /* Its first and last parts, if what is read as a two-digit year might be a day; or 0. */
     int first, last;
     bool season; /* it might also be two years, as 2011-12 might */
 } WrittenDate;

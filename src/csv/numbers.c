@@ -27,7 +27,7 @@ static char fold_character(int32_t character) {
     return utf8proc_category(character) == UTF8PROC_CATEGORY_ZS ? ' ' : '\0';
 }
 
-static bool fold(Text text, char out[LONGEST_NUMBER], Text *folded) {
+static bool fold_to_ascii(Text text, char out[LONGEST_NUMBER], Text *folded) {
     size_t length = 0;
     while (text.length > 0 && length < LONGEST_NUMBER) {
         int32_t character = (uint8_t)text.bytes[0];
@@ -180,7 +180,7 @@ bool number_read(Text text, char mark, Dd *value) {
         return true;
     char bytes[LONGEST_NUMBER];
     Plain plain;
-    if (!fold(text, bytes, &text) || !make_plain(text, mark, &plain) ||
+    if (!fold_to_ascii(text, bytes, &text) || !make_plain(text, mark, &plain) ||
         !decimal_read((Text){plain.bytes, plain.length}, value))
         return false;
     if (plain.affixes.negative)
@@ -217,7 +217,7 @@ MarkEvidence number_examine(Text text, unsigned *shown) {
     Text folded;
     Plain pointed;
     Plain commaed;
-    bool foldable = fold(text, bytes, &folded);
+    bool foldable = fold_to_ascii(text, bytes, &folded);
     bool point = foldable && make_plain(folded, '.', &pointed);
     bool comma = foldable && make_plain(folded, ',', &commaed);
     if (!point && !comma) {
@@ -244,7 +244,7 @@ NumberSymbol number_symbol(Text text) {
     char bytes[LONGEST_NUMBER];
     Text folded;
     Plain plain;
-    if (examine_simple(text) != NOT_A_NUMBER || !fold(text, bytes, &folded) ||
+    if (examine_simple(text) != NOT_A_NUMBER || !fold_to_ascii(text, bytes, &folded) ||
         !(make_plain(folded, '.', &plain) || make_plain(folded, ',', &plain)))
         return symbol;
     if (plain.affixes.percents)

@@ -57,6 +57,11 @@ taut_status missing_tokens_copy(const taut_options *options, Arena *arena, Missi
 
 bool missing_tokens_have_word(const MissingTokens *tokens, Text text);
 
+/* In a column of numbers or dates. */
+static inline bool is_missing(const MissingTokens *tokens, Text text) {
+    return text.length == 0 || is_missing_word(text) || missing_tokens_have_word(tokens, text);
+}
+
 static inline bool missing_tokens_have_value(const MissingTokens *tokens, double value) {
     bool found = false;
     for (size_t i = 0; i < tokens->value_count; i++)

@@ -188,8 +188,11 @@ static size_t find_line_end(Text text, bool heed_quotes, char delimiter) {
 taut_status row_reader_guess(RowReader *reader, uint64_t offset, taut_error *error) {
     const Grid *grid = reader->grid;
     Piece *piece = &reader->piece;
+    reader->next = (Position){.offset = offset};
+    if (offset == grid->start.offset)
+        return TAUT_OK;
     uint64_t from = offset - 1;
-    reader->next = (Position){.offset = grid->end};
+    reader->next.offset = grid->end;
     for (size_t length = 4 * grid->row_bytes + 256; length / 4 < MOST_ROW_BYTES; length *= 4) {
         if (piece_read(piece, from, length, error) != TAUT_OK)
             return source_locate(reader->source, 0, 0, error);

@@ -1,7 +1,9 @@
 /* Decides each column's type and notation from its first values. */
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "csv/csv.h"
+#include "csv/shape.h"
+#include "csv/sweep.h"
+#include "kernels/kernels.h"
 
 typedef struct {
     int values; /* cells that are not missing */
@@ -27,6 +29,7 @@ typedef struct {
     Arena *scratch;
     Sample *samples;
     size_t hash_slots;
+    RowReader reader;
 } Survey;
 
 static void count_word(const Survey *survey, Sample *sample, Text word) {
@@ -91,12 +94,10 @@ static void count_cell(const Survey *survey, Sample *sample, Text field) {
     const CsvSource *csv = survey->csv;
     Cell cell = cell_of(field);
     Text text = trim_blanks(cell.text);
-    if (text.length == 0 || missing_tokens_have_word(&csv->missing, text))
+    if (is_missing(&csv->missing, text))
         return;
     MarkEvidence evidence = number_examine(text, &sample->shown);
     bool numeric = evidence != NOT_A_NUMBER;
-    if (!numeric && is_missing_word(text))
-        return;
     sample->values++;
     sample->numbers += numeric;
     sample->evidence[evidence]++;
@@ -116,26 +117,117 @@ static bool is_decided(const Sample *sample) {
     return numbers || sample->values == SAMPLE_VALUES;
 }
 
-/* A column with few values may need the whole file. One without a name cannot be used, so the
- * first rows must do for it. */
-static taut_status count_cells(const Survey *survey, taut_error *error) {
-    const CsvSource *csv = survey->csv;
-    RowReader reader = row_reader(&csv->source, &csv->grid, survey->scratch);
-    for (bool more = true; more;) {
-        Block block;
-        TRY(row_reader_next(&reader, &block, error));
-        more = false;
-        for (size_t column = 0; column < csv->grid.columns && block.rows > 0; column++) {
+static char own_mark(const Sample *sample) {
+    if (sample->evidence[NEEDS_COMMA] > sample->evidence[NEEDS_POINT])
+        return ',';
+    return sample->evidence[NEEDS_POINT] ? '.' : '\0';
+}
+
+/* After its first few, a column's bare numbers show nothing new, and the kernel can count them. */
+static bool count_bare_numbers(const CsvSource *csv, Sample *sample, const Fields *fields) {
+    if (sample->values == 0 || sample->numbers < sample->values || csv->date_format ||
+        csv->missing.word_count)
+        return false;
+    NumberShape shape = BARE_NUMBERS;
+    shape.words = MOST_NUMBER_WORDS;
+    shape.mark = own_mark(sample);
+    double values[TILE_FIELDS];
+    if (kernels()->scanning->convert(fields, &shape, values, NULL))
+        return false;
+    for (size_t i = 0; i < fields->count && !is_decided(sample); i++) {
+        if (isnan(values[i]))
+            continue;
+        sample->values++;
+        sample->numbers++;
+        sample->unquoted++;
+        sample->amounts += values[i] != 0;
+        sample->evidence[shape.mark == ',' ? NEEDS_COMMA : NEEDS_POINT] += shape.mark != 0;
+    }
+    return true;
+}
+
+static void count_block(const Survey *survey, const Block *block) {
+    for (size_t row = 0; row < block->rows; row += TILE_FIELDS) {
+        for (size_t column = 0; column < survey->csv->grid.columns; column++) {
             Sample *sample = &survey->samples[column];
-            for (size_t row = 0; row < block.rows && !is_decided(sample); row++) {
-                Text field = block_field(&block, row, column);
-                if (field.length > 0)
-                    count_cell(survey, sample, field);
-            }
-            more |= !is_decided(sample) &&
-                    (*csv->source.schema.columns[column].name || reader.next.row < SAMPLE_VALUES);
+            Fields fields = block_tile(block, column, row);
+            if (is_decided(sample) || count_bare_numbers(survey->csv, sample, &fields))
+                continue;
+            for (size_t i = 0; i < fields.count && !is_decided(sample); i++)
+                count_cell(survey, sample, fields_at(&fields, i));
         }
     }
+}
+
+/* A column without a name cannot be used, so the first rows must do for it. */
+static bool needs_more(const Survey *survey, size_t column) {
+    return !is_decided(&survey->samples[column]) &&
+           *survey->csv->source.schema.columns[column].name;
+}
+
+static bool any_needs_more(const Survey *survey) {
+    size_t column = 0;
+    while (column < survey->csv->grid.columns && !needs_more(survey, column))
+        column++;
+    return column < survey->csv->grid.columns;
+}
+
+/* Rows that start from `from` and before `stop`. */
+typedef struct {
+    uint64_t from, stop;
+} RowSpan;
+
+/* Keeps the span of the rows that may hold a value which is needed. */
+static void find_needed_rows(const void *context, const RowReader *reader, const Block *block,
+                             Buffer *kept) {
+    const Survey *survey = context;
+    size_t first = block->rows;
+    size_t last = 0;
+    for (size_t column = 0; column < survey->csv->grid.columns; column++) {
+        for (size_t row = needs_more(survey, column) ? 0 : block->rows; row < block->rows; row++) {
+            Text field = block_field(block, row, column);
+            if (field.length == 0 || is_missing(&survey->csv->missing, field_content(field)))
+                continue;
+            first = size_min(first, row);
+            last = size_max(last, row);
+        }
+    }
+    if (first < block->rows) {
+        RowSpan span = {row_offset(reader, block, first), row_offset(reader, block, last) + 1};
+        buffer_append(kept, &span, sizeof span);
+    }
+}
+
+static taut_status count_needed_rows(void *context, const Buffer *kept, bool *enough,
+                                     taut_error *error) {
+    Survey *survey = context;
+    const RowSpan *spans = (const RowSpan *)kept->bytes;
+    for (size_t i = 0; i < kept->length / sizeof *spans; i++) {
+        survey->reader.next.offset = spans[i].from;
+        survey->reader.stop = spans[i].stop;
+        for (Block block = {.rows = 1}; block.rows > 0; count_block(survey, &block))
+            TRY(row_reader_next(&survey->reader, &block, error));
+    }
+    *enough = !any_needs_more(survey);
+    return TAUT_OK;
+}
+
+/* A column with few values may need the whole file. */
+static taut_status count_cells(Survey *survey, taut_error *error) {
+    enum { FIRST_ROWS = 2 * SAMPLE_VALUES };
+    const CsvSource *csv = survey->csv;
+    RowReader *reader = &survey->reader;
+    for (bool more = true; more;) {
+        Block block;
+        TRY(row_reader_next(reader, &block, error));
+        count_block(survey, &block);
+        more = block.rows > 0 && reader->next.row < FIRST_ROWS && any_needs_more(survey);
+    }
+    RowReader rest = row_reader(&csv->source, &csv->grid, survey->scratch);
+    rest.next = reader->next;
+    if (any_needs_more(survey))
+        TRY(sweep_rows(&(Sweep){survey, find_needed_rows, count_needed_rows, csv->threads}, &rest,
+                       error));
     return arena_check(survey->scratch, error);
 }
 
@@ -146,21 +238,28 @@ static bool has_measurements(const Sample *sample) {
     return sample->fractions || sample->distinct > MOST_LEVELS;
 }
 
+/* Days vary more than years. */
+static bool has_unclear_years(const Sample *sample) {
+    return !(sample->firsts & 1) &&
+           __builtin_popcount(sample->firsts) < __builtin_popcount(sample->lasts);
+}
+
+/* 2010-11 and 2011-12 are seasons, and MAR-10 and MAR-11 are codes. */
+static bool has_false_months(const Sample *sample) {
+    return sample->seasons == sample->dates ||
+           (sample->styles[WHOLE_MONTH] == sample->dates && has_unclear_years(sample) &&
+            __builtin_popcount(sample->firsts) == 1);
+}
+
 static ColumnType type_of(const Sample *sample) {
     bool numbers = 2 * (sample->numbers + (has_measurements(sample) ? sample->measurements : 0)) >
                    sample->values;
     if (sample->values == 0)
         return COLUMN_EMPTY;
-    int dates = sample->seasons == sample->dates ? 0 : sample->dates;
+    int dates = has_false_months(sample) ? 0 : sample->dates;
     if (numbers ? dates == sample->values : 2 * dates > sample->values)
         return COLUMN_DATE;
     return numbers ? COLUMN_NUMBER : COLUMN_TEXT;
-}
-
-static char own_mark(const Sample *sample) {
-    if (sample->evidence[NEEDS_COMMA] > sample->evidence[NEEDS_POINT])
-        return ',';
-    return sample->evidence[NEEDS_POINT] ? '.' : '\0';
 }
 
 /* Between commas, the mark is a point unless the file shows otherwise, and there "1,2" beside 1.5
@@ -193,9 +292,7 @@ static Notation notation_of(const CsvSource *csv, const Sample *sample) {
     if (sample->styles[DAY_FIRST] || sample->styles[MONTH_FIRST])
         notation.order =
             sample->styles[MONTH_FIRST] > sample->styles[DAY_FIRST] ? MONTH_FIRST : DAY_FIRST;
-    /* Days vary more than years. */
-    notation.year_unclear = notation.order != MONTH_FIRST && !(sample->firsts & 1) &&
-                            __builtin_popcount(sample->firsts) < __builtin_popcount(sample->lasts);
+    notation.year_unclear = notation.order != MONTH_FIRST && has_unclear_years(sample);
     notation.quoted_text = sample->values ? sample->unquoted == 0 : csv->quoted_header;
     notation.symbol =
         sample->percentages > sample->amounts ? (NumberSymbol){"%"} : sample->currency;
@@ -247,7 +344,8 @@ static void decide_column(CsvSource *csv, size_t index, const Sample *sample) {
 
 taut_status csv_survey(CsvSource *csv, Arena *scratch, taut_error *error) {
     const Grid *grid = &csv->grid;
-    Survey survey = {csv, scratch, NEW(scratch, Sample, grid->columns), 2};
+    Survey survey = {csv, scratch, NEW(scratch, Sample, grid->columns), 2,
+                     row_reader(&csv->source, grid, scratch)};
     csv->notations = NEW(&csv->source.arena, Notation, grid->columns);
     if (!survey.samples || !csv->notations)
         return FAIL_MEMORY(error);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    CHUNK_BYTES = 64 << 10,
+    CHUNK_BYTES = 256 << 10,
     /* A compressed file is refused once it has passed both of these. Tables shrink 3 to 30 times.
      */
     FREE_EXPANSION = 512 << 20,

@@ -6,11 +6,6 @@
 
 enum { QUOTED_BYTES = 60 }; /* of a cell, in a message */
 
-static bool is_missing(const ValueReader *reader, Text text) {
-    return text.length == 0 || is_missing_word(text) ||
-           missing_tokens_have_word(&reader->csv->missing, text);
-}
-
 /* Text in another encoding is the likelier fault, and could not be quoted in a message. */
 static taut_status clip_for_message(const ValueReader *reader, Text *text) {
     TRY(label_normalise(reader->scratch, *text, text, reader->error));
@@ -27,10 +22,21 @@ static const char *quote_unless_plain(Text text, const char *quote) {
     return "";
 }
 
+static taut_status refuse_second_header(const ValueReader *reader, Text text) {
+    const char *name = reader->csv->source.schema.columns[reader->want->column].name;
+    if (!text_equal(text, text_of(name)))
+        return TAUT_OK;
+    return FAIL(reader->error, TAUT_BAD_DATA,
+                "this cell is its column's name, \"%s\", so the header seems to be repeated\n"
+                "delete the line; when joining files, keep only the first one's header",
+                name);
+}
+
 static taut_status fail_not_a_number(const ValueReader *reader, Text text) {
     const char *name = reader->want->name;
     char mark = reader->notation.mark;
     bool other_mark = number_examine(text, &(unsigned){0}) != NOT_A_NUMBER;
+    TRY(refuse_second_header(reader, text));
     TRY(clip_for_message(reader, &text));
     if (other_mark)
         return FAIL(reader->error, TAUT_BAD_DATA,
@@ -78,7 +84,7 @@ static taut_status choose_mark(ValueReader *reader, Text text, char *mark) {
 static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *is_number) {
     *value = dd(NAN);
     *is_number = true;
-    if (is_missing(reader, text))
+    if (is_missing(&reader->csv->missing, text))
         return TAUT_OK;
     ColumnType own_type = reader->csv->source.schema.columns[reader->want->column].type;
     if (own_type == COLUMN_TEXT && truth_of_word(text) != NO_TRUTH) {
@@ -141,6 +147,7 @@ taut_status value_read_number(ValueReader *reader, Text field, Dd *value) {
 /* ---- Dates ---------------------------------------------------------------------------------- */
 
 static taut_status fail_not_a_date(const ValueReader *reader, Text text) {
+    TRY(refuse_second_header(reader, text));
     TRY(clip_for_message(reader, &text));
     const char *quote = quote_unless_plain(text, "'");
     return FAIL(reader->error, TAUT_BAD_DATA,
@@ -197,11 +204,16 @@ static taut_status put_in_order(ValueReader *reader, Text text, const WrittenDat
 taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
     Text text = field_content(field);
     *seconds = dd(NAN);
-    if (is_missing(reader, text))
+    if (is_missing(&reader->csv->missing, text))
         return TAUT_OK;
     WrittenDate date = date_examine(text, reader->csv->date_format);
     if (date.style == NOT_A_DATE || (date.style == WHOLE_MONTH && reader->notation.has_days))
         return fail_not_a_date(reader, text);
+    if (date.style == WHOLE_MONTH && reader->notation.year_unclear)
+        return FAIL(reader->error, TAUT_BAD_DATA,
+                    "in column \"%s\", \"%.*s\" may end in a year or a day\n"
+                    "say which: --date-format '%%b-%%y' or --date-format '%%b-%%d'",
+                    reader->want->name, TEXT_ARGS(text));
     *seconds = date.seconds;
     if (date_needs_order(date.style))
         TRY(put_in_order(reader, text, &date, seconds));

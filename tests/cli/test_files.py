@@ -240,6 +240,41 @@ def test_a_column_on_two_scales_is_refused(taut, rows, usual, odd, words):
     assert words in message
 
 
+@pytest.mark.parametrize("form", ["%b-%y", "%m/%Y", "%Y %b"])
+def test_months_as_spreadsheets_show_them(taut, form):
+    months = [datetime.datetime(1999 + i // 12, 1 + i % 12, 1) for i in range(40)]
+    cells = [month.strftime(form) for month in months]
+    assert moments(taut, cells) == list(map(str, months))
+    assert len(fit(taut, column(cells), formula="y ~ x")["coefficients"]) == 2
+
+
+@pytest.mark.parametrize("first", ["1.5", "2025-01-31"])
+def test_a_repeated_header_is_named(taut, first):
+    message = refusal(taut, column([first] * 3) * 2, formula="y ~ x")
+    assert "d.csv:5:" in message
+    assert "header" in message
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_a_sparse_column_is_typed_by_values_anywhere_in_a_long_file(taut, threads):
+    """The quoted lines look like rows with a word in that column, and mislead a thread's guess."""
+    rows = [f'{i % 7},{i % 5},"' + "1,2,a,word\n" * 20 + '",\n' for i in range(30000)]
+    rows[0] = "1,2,a,\n" * 3000
+    rows[9000:30000:5000] = [f"1,2,a,{cell}\n" for cell in ("2025-01-31", "NA", "7", "8", "9")]
+    path = taut.write("d.csv", "x,y,text,late\n" + "".join(rows))
+    message = taut.error("fit", path, "y ~ late", "--threads", threads)
+    assert f"d.csv:{3002 + 8999 * 21}: " in message
+    assert "holds numbers" in message
+
+
+def test_totals_below_a_long_table_are_checked_against_all_of_it(taut):
+    rows = [(i % 1009, i * i % 997) for i in range(400000)]
+    table = "shop,x,y\n" + "".join(f"a,{x}.25,{y}\n" for x, y in rows)
+    x, y = sum(x + 0.25 for x, _ in rows), sum(y for _, y in rows)
+    assert "totals_row" in codes(fit(taut, f"{table}Total,{x},{y}\n", formula="y ~ x"))
+    assert "d.csv:400002:" in refusal(taut, f"{table}Total,{x},{y + 1}\n", formula="y ~ x")
+
+
 def test_a_whole_month_is_its_first_day(taut):
     assert moments(taut, ["2011-12", "2012-01", "Feb 2012", "March 2012"]) == [
         f"{month}-01 00:00:00" for month in ["2011-12", "2012-01", "2012-02", "2012-03"]
@@ -249,7 +284,12 @@ def test_a_whole_month_is_its_first_day(taut):
 
 
 @pytest.mark.parametrize(
-    "cells", [["2009-10", "2010-11", "2011-12"], ["1001-01", "1001-02", "1002-01"]]
+    "cells",
+    [
+        ["2009-10", "2010-11", "2011-12"],
+        ["1001-01", "1001-02", "1002-01"],
+        ["MAR-10", "MAR-11", "MAR-12"],
+    ],
 )
 def test_seasons_and_codes_are_not_months(taut, cells):
     assert len(fit(taut, column(cells * 2), formula="y ~ x")["coefficients"]) == 3
@@ -326,6 +366,7 @@ def test_the_whole_column_decides_between_day_and_month(taut, evidence, first):
     [
         (["01.02.2025", "03.04.2025"], ["d.csv:2:", "'%d.%m.%Y'", "'%m.%d.%Y'"]),
         (["24/01/05", "24/01/06", "24/01/31"], ["d.csv:2:", "'%y/%m/%d'"]),
+        (["Jan-30", "Jan-31", "Feb-01"], ["d.csv:2:", "'%b-%y'", "'%b-%d'"]),
         (["13/01/2025", "14/01/2025", "01/15/2025"], ["d.csv:4:", "day first"]),
         (["2025-02-27", "2025-02-28", "2025-02-29"], ["d.csv:4:", "2025-02-29"]),
     ],

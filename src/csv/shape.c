@@ -1,0 +1,83 @@
+#include "csv/shape.h"
+
+#include "kernels/kernels.h"
+
+/* Text that is too long becomes empty. */
+static ShortText short_text(Text text) {
+    ShortText copy = {0};
+    copy.length = text.length <= sizeof copy.bytes ? text.length : 0;
+    memcpy(copy.bytes, text.bytes, copy.length);
+    return copy;
+}
+
+void expect_notation(NumberShape *shape, const Notation *notation) {
+    shape->mark = notation->mark;
+    shape->symbol = short_text(text_of(notation->symbol.text));
+    shape->percentages = symbol_is_percent(notation->symbol);
+    shape->adorned |= shape->percentages;
+}
+
+void expect_missing_word(NumberShape *shape, Text word) {
+    if (short_text(word).length > 0 && !memchr(word.bytes, '"', word.length))
+        shape->missing = short_text(word);
+}
+
+/* The narrowest shape that takes a field which the loosest has converted. */
+static void widen_for(NumberShape *shape, Text field) {
+    Cell cell = cell_of(field);
+    shape->quoted |= cell.quoted;
+    shape->padded |= field.bytes[0] == ' ' || field.bytes[field.length - 1] == ' ';
+    Text text = trim_blanks(cell.text);
+    if (text_equal(text, (Text){shape->missing.bytes, shape->missing.length}))
+        return;
+    size_t size = 0;
+    bool exponent = false;
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.bytes[i];
+        bool letter =
+            (byte | ' ') == 'e' && size > 0 && i + 1 < text.length && !is_letter(text.bytes[i + 1]);
+        exponent |= letter;
+        size += !exponent && (is_digit(byte) || byte == '.' || byte == ',');
+        bool sign = (byte == '-' && i == 0) || (exponent && (byte == '-' || byte == '+'));
+        shape->adorned |= !is_digit(byte) && byte != shape->mark && !letter && !sign;
+    }
+    shape->exponents |= exponent;
+    shape->words = size_max(shape->words, (size + 7) / 8);
+}
+
+/* Tries the fields in `left` again under the loosest shape, and returns those that still fail. That
+ * is several times slower, so if many need it the column's shape widens. */
+static uint64_t retry_loosely(NumberShape *shape, const Fields *fields, uint64_t left, double *high,
+                              double *low) {
+    uint32_t bounds[2 * TILE_FIELDS];
+    Fields again = {fields->bytes, bounds, 2, 0};
+    for (uint64_t bits = left; bits; bits &= bits - 1)
+        memcpy(&bounds[2 * again.count++],
+               &fields->bounds[(size_t)__builtin_ctzll(bits) * fields->stride], 2 * sizeof *bounds);
+
+    NumberShape loosest = *shape;
+    loosest.words = MOST_NUMBER_WORDS;
+    loosest.padded = loosest.quoted = loosest.adorned = loosest.exponents = true;
+    double highs[TILE_FIELDS];
+    double lows[TILE_FIELDS];
+    uint64_t failed = kernels()->scanning->convert(&again, &loosest, highs, lows);
+    bool many = 8 * (again.count - (size_t)__builtin_popcountll(failed)) > fields->count;
+
+    size_t k = 0;
+    for (uint64_t bits = left; bits; bits &= bits - 1, k++) {
+        if (failed >> k & 1)
+            continue;
+        high[__builtin_ctzll(bits)] = highs[k];
+        if (low)
+            low[__builtin_ctzll(bits)] = lows[k];
+        left &= ~(bits & -bits);
+        if (many)
+            widen_for(shape, fields_at(&again, k));
+    }
+    return left;
+}
+
+uint64_t shape_convert(NumberShape *shape, const Fields *fields, double *high, double *low) {
+    uint64_t left = kernels()->scanning->convert(fields, shape, high, low);
+    return left ? retry_loosely(shape, fields, left, high, low) : 0;
+}
