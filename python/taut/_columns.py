@@ -32,8 +32,21 @@ NATIVE_TYPES = frozenset(np.dtype(code) for code in "dfbhilqBHILQ?")
 
 def is_instance(value: object, module: str, *types: str) -> bool:
     """Like isinstance, without importing a package that the caller has not."""
-    found = [getattr(sys.modules.get(module), name, None) for name in types]
-    return any(kind is not None and isinstance(value, kind) for kind in found)
+    loaded = sys.modules.get(module)
+    for name in types:  # noqa: SIM110 (any() would double the time of a small job's every column)
+        if isinstance(value, getattr(loaded, name, ())):
+            return True
+    return False
+
+
+def is_ready(array: Any, dimensions: int) -> bool:
+    """Whether the extension can take `array` as it is."""
+    return (
+        type(array) is np.ndarray
+        and array.ndim == dimensions
+        and array.dtype in NATIVE_TYPES
+        and array.strides[0] != 0
+    )
 
 
 def _is_missing(cell: Any) -> bool:
@@ -148,6 +161,8 @@ def _local_clock(cells: Any) -> Any:
 
 def column_of(name: str | None, cells: Any) -> Column:
     """Describes anything that holds one column."""
+    if is_ready(cells, 1):
+        return Column(name, cells)
     if is_instance(cells, "pandas", "Series", "Index"):
         return _from_pandas(name, cells.array)
     if is_instance(cells, "pandas.api.extensions", "ExtensionArray"):

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call
-from ._columns import NATIVE_TYPES, Column, column_of
+from ._columns import Column, column_of, is_ready
 from ._errors import Error, warn_of
 from ._model import Evaluation, Fit, Ranking
 from ._options import SPLIT_OPTIONS, Options
@@ -67,16 +67,6 @@ def inspect(data: Any, target: str | None = None, **options: Unpack[Options]) ->
     return _finish(call, Result(_core.inspect(call.open(data), target, call.settings())))
 
 
-def _is_ready(array: Any, dimensions: int) -> bool:
-    """Whether the extension can take `array` as it is."""
-    return (
-        type(array) is np.ndarray
-        and array.ndim == dimensions
-        and array.dtype in NATIVE_TYPES
-        and array.strides[0] != 0
-    )
-
-
 def _features(table: Any, names: Sequence[str] | None) -> tuple[list[Column], int]:
     named = named_cells(table)
     if named is None:
@@ -122,7 +112,7 @@ def fit_arrays(
     A missing or infinite cell is an error. The other keywords are those of `fit`.
     """
     # A small fit takes microseconds, so the usual call goes straight through.
-    if weights is None and names is None and _is_ready(X, 2) and _is_ready(y, 1):
+    if weights is None and names is None and is_ready(X, 2) and is_ready(y, 1):
         rows = len(X) if len(X) == len(y) else count_rows("y", y, ("X", len(X)))
         columns = [Column(None, X), Column(None, y)]
     else:

@@ -1,13 +1,13 @@
 """Every kind of table, opened as a source."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._columns import NATIVE_TYPES, Column, column_of, has_zone, is_instance
+from ._columns import Column, column_of, has_zone, is_instance, is_ready
 from ._errors import Error
 from ._options import Settings, encode_path
 
@@ -22,9 +22,9 @@ def is_dask(data: object) -> bool:
     return is_instance(data, "dask.dataframe", "DataFrame")
 
 
-def count_rows(name: str, cells: object, expected: tuple[str, int] | None = None) -> int:
+def count_rows(name: str, cells: Any, expected: tuple[str, int] | None = None) -> int:
     """The length of a column, which must match that of the `expected` one."""
-    if not isinstance(cells, Sized) or isinstance(cells, str) or getattr(cells, "ndim", 1) == 0:
+    if not hasattr(cells, "__len__") or isinstance(cells, str) or getattr(cells, "ndim", 1) == 0:
         raise Error(f"{name} is a single {type(cells).__name__}, but needs a value for each row")
     if expected is not None and len(cells) != expected[1]:
         raise Error(f"{name} has {len(cells):,} rows, but {expected[0]} has {expected[1]:,}")
@@ -120,9 +120,10 @@ def matrix_columns(matrix: np.ndarray[Any, Any], names: Sequence[str] | None) ->
     """The columns of a matrix. Without names, the library calls them x1, x2, ..."""
     width = matrix.shape[1]
     if names is None:
-        if type(matrix) is np.ndarray and matrix.dtype in NATIVE_TYPES and matrix.strides[0]:
+        if is_ready(matrix, 2):
             return [Column(None, matrix)]
         names = [f"x{index + 1}" for index in range(width)]
     elif len(names) != width:
         raise Error(f"X has {width} column(s), but needs {len(names)}")
-    return [column_of(name, matrix[:, index]) for index, name in enumerate(names)]
+    describe = Column if is_ready(matrix, 2) else column_of
+    return [describe(name, matrix[:, index]) for index, name in enumerate(names)]

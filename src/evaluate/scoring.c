@@ -106,21 +106,32 @@ static void list_held_out(const Scorer *scorer) {
 
 /* ---- Applying the fits ---------------------------------------------------------------------- */
 
-/* For the few rows that need it, one at a time is far cheaper than a batch under every fold. Only
- * a fit that needs double-double takes the whole batch's, once. */
-static double leverage_of_one(const Scorer *scorer, const Predictor *predictor, size_t row) {
+/* No entry of a covariance exceeds the root of the two variances, so this bounds x' C x. */
+static double most_leverage(const Inverse *inverse, const Entry *entries, size_t count) {
+    double root = 0;
+    for (const Entry *entry = entries; entry < entries + count; entry++)
+        root += fabs(entry->value.high) *
+                sqrt(inverse_entry(inverse, entry->column, entry->column).high);
+    return root * root;
+}
+
+/* Few rows ask, so one at a time is far cheaper than a batch under every fold, and in a long table
+ * a bound answers nearly all. Only a fit that needs double-double takes the whole batch's, once. */
+static bool leverage_is_below(const Scorer *scorer, const Predictor *predictor, size_t row,
+                              double limit) {
     HeldOut *held = scorer->held;
     if (!predictor->plane.precise) {
         size_t count = 0;
         layout_row(&predictor->plane.layout, scorer->design, scorer->rows, row, held->entries,
                    &count);
-        return leverage_of_entries(&predictor->inverse, held->entries, count);
+        return most_leverage(&predictor->inverse, held->entries, count) < limit ||
+               leverage_of_entries(&predictor->inverse, held->entries, count) < limit;
     }
     if (held->leveraged != predictor)
         leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
                          held->leverages);
     held->leveraged = predictor;
-    return held->leverages[row];
+    return held->leverages[row] < limit;
 }
 
 /* Most rows are within the reach itself, and so need no leverage. */
@@ -139,8 +150,8 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
                                        far);
     for (size_t k = 0; k < count; k++) {
         size_t i = first + far[k];
-        double hat = held->weights[i] * leverage_of_one(scorer, predictor, held->rows[i]);
-        held->outside[model][i] = sizes[far[k]] > predictor->squared_reach * (1 + hat);
+        double needed = (sizes[far[k]] / predictor->squared_reach - 1) / held->weights[i];
+        held->outside[model][i] = leverage_is_below(scorer, predictor, held->rows[i], needed);
     }
 }
 

@@ -107,6 +107,16 @@ static void convert_ticks(const Vector *vector, size_t count, double *high, doub
         high[i] = high[i] == -0x1p63 ? NAN : high[i] * multiplier / divisor;
 }
 
+/* Nulls are usually few, so it visits only those. */
+static void mark_nulls(const uint8_t *validity, Span bits, double *out) {
+    for (size_t byte = bits.first / 8; 8 * byte < bits.first + bits.count; byte++)
+        for (unsigned nulls = validity[byte] ^ 0xFFU; nulls; nulls &= nulls - 1) {
+            size_t i = 8 * byte + (size_t)__builtin_ctz(nulls) - bits.first;
+            if (i < bits.count)
+                out[i] = NAN;
+        }
+}
+
 void vector_numbers(const Vector *vector, Span cells, double *high, double *low) {
     widen(vector, cells, high);
     for (size_t i = 0; low && i < cells.count; i++)
@@ -115,9 +125,10 @@ void vector_numbers(const Vector *vector, Span cells, double *high, double *low)
                      : 0;
     if (vector->ticks_per_unit != 0)
         convert_ticks(vector, cells.count, high, low);
-    for (size_t i = 0; (vector->missing || vector->validity) && i < cells.count; i++)
-        if (is_marked_missing(vector, cells.first + i))
-            high[i] = NAN;
+    for (size_t i = 0; vector->missing && i < cells.count; i++)
+        high[i] = vector->missing[cells.first + i] ? NAN : high[i];
+    if (vector->validity)
+        mark_nulls(vector->validity, (Span){vector->first_bit + cells.first, cells.count}, high);
 }
 
 /* ---- Text ----------------------------------------------------------------------------------- */
