@@ -12,15 +12,19 @@ typedef struct {
 } Crew;
 
 typedef struct {
-    void (*run)(const void *context, size_t task);
+    void (*run)(const void *context, size_t task, size_t worker);
     const void *context;
     size_t count;
-    double products; /* roughly how many multiplications they come to in all */
+    size_t workers; /* from crew_workers */
 } CrewTasks;
 
-/* Runs the tasks, which must not depend on each other, starting with the first. Without a crew the
- * calling thread does them. Once the crew is cancelled tasks are skipped, so what they should have
- * made means nothing until crew_check has passed. */
+/* How many threads so many multiplications are worth. 0, as without a crew, means that the work is
+ * too short even to be cancelled. */
+size_t crew_workers(const Crew *crew, double products);
+
+/* Runs the tasks, which must not depend on each other, starting with the first. Once the crew is
+ * cancelled tasks are skipped, so what they should have made means nothing until crew_check has
+ * passed. */
 void crew_run(Crew *crew, CrewTasks tasks);
 
 static inline bool crew_is_cancelled(Crew *crew) {

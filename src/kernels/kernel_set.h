@@ -7,11 +7,12 @@
 #include "kernels/printing_kernels.h"
 #include "kernels/quantile_kernels.h"
 #include "kernels/scanning_kernels.h"
+#include "kernels/sparse_kernels.h"
 #include "kernels/summary_kernels.h"
 
 #define KERNEL_SET(set_name)                                                                       \
     {                                                                                              \
         .name = (set_name), .algebra = &algebra_kernels, .formula = &formula_kernels,              \
         .scanning = &scanning_kernels, .quantile = &quantile_kernels,                              \
-        .printing = &printing_kernels, .summary = &summary_kernels                                 \
+        .printing = &printing_kernels, .summary = &summary_kernels, .sparse = &sparse_kernels      \
     }

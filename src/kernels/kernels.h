@@ -7,6 +7,7 @@
 #include "kernels/printing.h"
 #include "kernels/quantile.h"
 #include "kernels/scanning.h"
+#include "kernels/sparse.h"
 #include "kernels/summary.h"
 #include "taut.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     const FormulaKernels *formula;
     const ScanningKernels *scanning;
     const QuantileKernels *quantile;
+    const SparseKernels *sparse;
     const PrintingKernels *printing;
     const SummaryKernels *summary;
 } Kernels;

@@ -18,7 +18,7 @@ static taut_status times_origin(const Job *job, SparseRow *origin, const Matrix 
                                 Numbers *product) {
     Matrix row;
     TRY(matrix_new(job->arena, 1, matrix->columns, true, &row, job->error));
-    sparse_add_product(&row, (Sparse){origin, 1}, matrix, (CrossPlan){0});
+    TRY(sparse_add_product(&row, (Sparse){origin, 1}, matrix, (CrossPlan){0}, job->error));
     *product = numbers_of(matrix_row(&row, 0));
     return TAUT_OK;
 }

@@ -36,9 +36,8 @@ taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_erro
     TRY(matrix_new(arena, inverse->count, kept, among_kept.low != NULL, &inverse->kept, error));
     matrix_copy(&inverse->kept, &among_kept);
     Matrix below = matrix_part(&inverse->kept, kept, 0, inverse->slopes.count, kept);
-    sparse_add_product(&below, inverse->slopes, &among_kept,
-                       (CrossPlan){.flags = CROSS_SUBTRACT, .crew = crew});
-    return crew_check(crew, error);
+    return sparse_add_product(&below, inverse->slopes, &among_kept,
+                              (CrossPlan){.flags = CROSS_SUBTRACT, .crew = crew}, error);
 }
 
 taut_status inverse_to_matrix(Arena *arena, const Inverse *inverse, Matrix *whole,
@@ -56,8 +55,8 @@ taut_status inverse_to_matrix(Arena *arena, const Inverse *inverse, Matrix *whol
     Matrix among;
     TRY(matrix_transpose(arena, &below, &beside, error));
     TRY(matrix_new(arena, absorbed, absorbed, precise, &among, error));
-    sparse_add_product(&among, inverse->slopes, &beside,
-                       (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER});
+    TRY(sparse_add_product(&among, inverse->slopes, &beside,
+                           (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER}, error));
 
     TRY(matrix_new(arena, inverse->count, inverse->count, precise, whole, error));
     for (size_t i = 0; i < inverse->count; i++) {

@@ -4,8 +4,8 @@
 
 /* Rows start on cache lines, and not all in the same cache sets. */
 static size_t stride_for(size_t columns) {
-    size_t stride = (columns + WIDEST_LANES - 1) / WIDEST_LANES * WIDEST_LANES;
-    return stride > 0 && stride % 64 == 0 ? stride + WIDEST_LANES : stride;
+    size_t lines = (columns + WIDEST_LANES - 1) / WIDEST_LANES;
+    return (lines < 8 ? lines : lines | 1) * WIDEST_LANES;
 }
 
 taut_status matrix_new_raw(Arena *arena, size_t rows, size_t columns, bool precise, Matrix *matrix,
@@ -36,7 +36,8 @@ typedef struct {
 
 enum { LONGEST_RUN = 512 };
 
-static void add_panel(const void *context, size_t index) {
+static void add_panel(const void *context, size_t index, size_t worker) {
+    (void)worker;
     const Product *product = context;
     const Matrix *a = product->a;
     const Matrix *b = product->b;
@@ -78,7 +79,8 @@ void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, Cr
                          PANEL_MULTIPLE * PANEL_MULTIPLE;
     product.panel_count = (a->rows + product.panel_rows - 1) / product.panel_rows;
     double products = (double)a->rows * (double)b->rows * (double)a->columns * (a->low ? 8 : 1);
-    crew_run(plan.crew, (CrewTasks){add_panel, &product, product.panel_count, products});
+    crew_run(plan.crew, (CrewTasks){add_panel, &product, product.panel_count,
+                                    crew_workers(plan.crew, products)});
 }
 
 void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags) {

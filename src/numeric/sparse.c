@@ -14,46 +14,12 @@ SparseRow sparse_row_copy(Arena *arena, const SparseRow *row) {
                         NEW_COPY(arena, double, row->values.low, row->count)}};
 }
 
-/* Some of a row's values, and beside them the entries of a vector that they meet. */
-enum { RUN = 256 };
-
-typedef struct {
-    size_t count;
-    Numbers values;
-    double high[RUN], low[RUN];
-} Run;
-
-static void gather(Run *run, const SparseRow *row, size_t first, Numbers vector) {
-    const int32_t *columns = row->columns + first;
-    run->count = size_min(RUN, row->count - first);
-    run->values = (Numbers){row->values.high + first, row->values.low + first};
-    for (size_t i = 0, count = run->count; i < count; i++) {
-        run->high[i] = vector.high[columns[i]];
-        run->low[i] = vector.low ? vector.low[columns[i]] : 0;
-    }
-}
-
 Dd sparse_row_dot(const SparseRow *row, Numbers vector) {
-    Dd total = dd(0);
-    Run run;
-    for (size_t first = 0; first < row->count; first += RUN) {
-        gather(&run, row, first, vector);
-        total = dd_add(total, numbers_dot(run.values, (Numbers){run.high, run.low}, run.count));
-    }
-    return total;
+    return kernels()->sparse->dot(row, vector);
 }
 
 void sparse_row_add_to(NumbersOut vector, Dd factor, const SparseRow *row) {
-    Run run;
-    for (size_t first = 0; factor.high != 0 && first < row->count; first += RUN) {
-        gather(&run, row, first, numbers_of(vector));
-        kernels()->algebra->combine(&(Summand){run.values, 0, factor}, 1, run.count,
-                                    (NumbersOut){run.high, run.low});
-        for (size_t i = 0; i < run.count; i++) {
-            vector.high[row->columns[first + i]] = run.high[i];
-            vector.low[row->columns[first + i]] = run.low[i];
-        }
-    }
+    kernels()->sparse->add_to(vector, factor, row);
 }
 
 size_t sparse_entry_count(Sparse matrix) {
@@ -91,67 +57,60 @@ void sparse_spread(Sparse matrix, const Matrix *dense) {
     }
 }
 
-/* A panel of the columns of `b` stays in the cache while every row of `a` picks rows from it. */
-enum { PANEL_COLUMNS = 64 };
-
+/* Threads take the columns of `b` a panel at a time. */
 typedef struct {
     const Matrix *out, *b;
     Sparse a;
     CrossFlags flags;
+    Matrix packed; /* room for each worker's copy of its panel, if that is worth making */
 } Product;
 
-/* Terms are summed a batch at a time, from 0. In one long chain, the equal terms of a balanced
- * design would all round the same way. */
-static void add_row(NumbersOut out, const SparseRow *row, const Matrix *panel, double sign) {
-    enum { BATCH = 64 };
-    const AlgebraKernels *algebra = kernels()->algebra;
-    for (size_t first = 0; first < row->count; first += BATCH) {
-        Summand terms[BATCH];
-        size_t count = size_min(BATCH, row->count - first);
-        for (size_t e = 0; e < count; e++)
-            terms[e] = (Summand){numbers_of(matrix_row(panel, (size_t)row->columns[first + e])), 0,
-                                 sparse_value(row, first + e)};
-        double high[PANEL_COLUMNS] = {0};
-        double low[PANEL_COLUMNS];
-        NumbersOut sum = {high, out.low ? memset(low, 0, sizeof low) : NULL};
-        algebra->combine(terms, count, panel->columns, sum);
-        algebra->combine(&(Summand){numbers_of(sum), 0, dd(sign)}, 1, panel->columns, out);
-    }
-}
-
-static size_t count_before(const SparseRow *row, size_t column) {
-    size_t least = 0;
-    for (size_t most = row->count; least < most;) {
-        size_t middle = (least + most) / 2;
-        if ((size_t)row->columns[middle] < column)
-            least = middle + 1;
-        else
-            most = middle;
-    }
-    return least;
-}
-
-static void add_panel(const void *context, size_t index) {
+static void add_panel(const void *context, size_t index, size_t worker) {
     const Product *product = context;
     const Matrix *b = product->b;
-    size_t first = index * PANEL_COLUMNS;
-    Matrix panel = matrix_part(b, 0, first, b->rows, size_min(PANEL_COLUMNS, b->columns - first));
-    Matrix out = matrix_part(product->out, 0, first, product->a.count, panel.columns);
-    for (size_t i = product->flags & CROSS_LOWER ? first : 0; i < out.rows; i++) {
-        SparseRow row = product->a.rows[i];
-        if (product->flags & CROSS_UPPER)
-            row.count = count_before(&row, first + panel.columns);
-        add_row(matrix_row(&out, i), &row, &panel, product->flags & CROSS_SUBTRACT ? -1 : 1);
+    size_t first = index * SPARSE_PANEL;
+    size_t columns = size_min(SPARSE_PANEL, b->columns - first);
+    size_t rows = product->flags & CROSS_UPPER ? first + columns : b->rows;
+    size_t skipped = product->flags & CROSS_LOWER ? first : 0;
+    Matrix panel = matrix_part(b, 0, first, rows, columns);
+    if (product->packed.high) {
+        Matrix copy = matrix_part(&product->packed, worker * b->rows, 0, rows, columns);
+        matrix_copy(&copy, &panel);
+        panel = copy;
     }
+    Matrix out = matrix_part(product->out, skipped, first, product->a.count - skipped, columns);
+    kernels()->sparse->product(&(SparseProduct){
+        .a = product->a.rows + skipped,
+        .a_rows = out.rows,
+        .b = {panel.high, panel.low},
+        .b_rows = rows,
+        .b_columns = columns,
+        .b_stride = panel.stride,
+        .out = {out.high, out.low},
+        .out_stride = out.stride,
+        .sign = product->flags & CROSS_SUBTRACT ? -1 : 1,
+    });
 }
 
-void sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan) {
+taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan,
+                               taut_error *error) {
+    enum { USES_WORTH_A_COPY = 4 };
     const double slowness = out->low ? 16 : 2; /* beside a dense product in doubles */
-    crew_run(plan.crew, (CrewTasks){.run = add_panel,
-                                    .context = &(Product){out, b, a, plan.flags},
-                                    .count = (b->columns + PANEL_COLUMNS - 1) / PANEL_COLUMNS,
-                                    .products = (double)sparse_entry_count(a) * (double)b->columns *
-                                                slowness});
+    size_t entries = sparse_entry_count(a);
+    size_t panels = (b->columns + SPARSE_PANEL - 1) / SPARSE_PANEL;
+    size_t workers =
+        size_min(panels, crew_workers(plan.crew, (double)entries * (double)b->columns * slowness));
+    Product product = {.out = out, .b = b, .a = a, .flags = plan.flags};
+    Arena scratch = {0};
+    taut_status status = TAUT_OK;
+    /* In a wide matrix each row of a panel is on a page of its own. */
+    if (panels > 2 && entries > USES_WORTH_A_COPY * b->rows)
+        status = matrix_new_raw(&scratch, size_max(workers, 1) * b->rows, SPARSE_PANEL,
+                                out->low && b->low, &product.packed, error);
+    if (status == TAUT_OK)
+        crew_run(plan.crew, (CrewTasks){add_panel, &product, panels, workers});
+    arena_free(&scratch);
+    return status ? status : crew_check(plan.crew, error);
 }
 
 void sparse_transfer(Wire *wire, Sparse *matrix) {

@@ -1,13 +1,8 @@
 /* Matrices of which only some entries are kept, by rows. */
 #pragma once
 
+#include "kernels/sparse.h"
 #include "numeric/matrix.h"
-
-typedef struct {
-    size_t count;
-    int32_t *columns; /* of each value, in any order unless a function asks for one */
-    NumbersOut values;
-} SparseRow;
 
 typedef struct {
     SparseRow *rows;
@@ -49,6 +44,7 @@ void sparse_spread(Sparse matrix, const Matrix *dense);
 
 /* out += a * b, in double-double if `out` has low words. With CROSS_UPPER it is `b` that is upper
  * triangular, and the columns of each row of `a` must ascend. */
-void sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan);
+taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan,
+                               taut_error *error);
 
 void sparse_transfer(Wire *wire, Sparse *matrix);

@@ -205,7 +205,7 @@ static taut_status read_products(Absorption *work) {
 /* ---- The dense system ----------------------------------------------------------------------- */
 
 /* So many rows of Z or G are made dense at a time. */
-enum { BAND_ROWS = 256 };
+enum { BAND_ROWS = 1024 };
 
 static taut_status form_complement(const Absorption *work, Matrix *complement) {
     size_t size = work->kept + 1;
@@ -224,9 +224,10 @@ static taut_status form_complement(const Absorption *work, Matrix *complement) {
         TRY(sparse_transpose(room, band, size, &transposed, work->error));
         matrix_clear(&dense);
         sparse_spread(band, &dense);
-        sparse_add_product(
+        TRY(sparse_add_product(
             complement, transposed, &dense,
-            (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER, .crew = work->problem->crew});
+            (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER, .crew = work->problem->crew},
+            work->error));
     }
     for (size_t i = 0; i < size; i++) {
         const SparseRow *row = &work->products.rows[i];
@@ -236,7 +237,7 @@ static taut_status form_complement(const Absorption *work, Matrix *complement) {
                        dd_add(matrix_get(complement, i, j), sparse_value(row, e)));
         }
     }
-    return crew_check(work->problem->crew, work->error);
+    return TAUT_OK;
 }
 
 /* out += (A - Z'Z) vector */
@@ -337,11 +338,12 @@ static taut_status invert_within_cells(const Absorption *work, const Matrix *whi
         end = last.first + last.count;
         Matrix roots = matrix_part(&room, 0, 0, end - first, work->kept);
         matrix_clear(&roots);
-        sparse_add_product(&roots, sparse_part(inverse->slopes, first, end - first), whitener,
-                           (CrossPlan){.flags = CROSS_UPPER, .crew = work->problem->crew});
+        TRY(sparse_add_product(&roots, sparse_part(inverse->slopes, first, end - first), whitener,
+                               (CrossPlan){.flags = CROSS_UPPER, .crew = work->problem->crew},
+                               work->error));
         add_within_cells(inverse, first, &roots);
     }
-    return crew_check(work->problem->crew, work->error);
+    return TAUT_OK;
 }
 
 static taut_status run(Absorption *work) {

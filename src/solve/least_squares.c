@@ -79,6 +79,15 @@ static double remove_overlap(const Elimination *work, size_t k) {
     return numbers_dot(amounts, amounts, k).high;
 }
 
+/* A round leaves about 2^-30 of what it removes, at worst. That is enough to know that a column is
+ * aliased. But another column goes on to use A v, which was taken before the round. */
+static bool has_settled(const Elimination *work, size_t k, double pivot, double removed) {
+    double noise = noise_of(work, work->precise.high, k + 1).sums;
+    if (k < work->solution->count && pivot <= noise)
+        removed *= 0x1p-30;
+    return removed <= fmax(0x1p-80 * pivot, noise);
+}
+
 /* Leaves v in `precise`, and returns the pivot. */
 static Dd orthogonalise_again(const Elimination *work, size_t k) {
     enum { MOST_ROUNDS = 5 };
@@ -102,8 +111,7 @@ static Dd orthogonalise_again(const Elimination *work, size_t k) {
         pivot = numbers_dot(numbers_of(combination), numbers_of(matrix_row(&product, 0)), k + 1);
         double removed = remove_overlap(work, k);
         pivot = dd_subtract(pivot, dd(removed));
-        settled =
-            removed <= fmax(0x1p-80 * pivot.high, noise_of(work, combination.high, k + 1).sums);
+        settled = has_settled(work, k, pivot.high, removed);
     }
     work->solution->failed |= !settled;
     memcpy(rounded, combination.high, k * sizeof(double));

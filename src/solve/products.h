@@ -10,8 +10,10 @@ typedef struct {
     const GramColumn *columns; /* a row's entries are its products with these */
     bool *marks;               /* for each of them */
     SparseRow row;             /* the last that was read, with room for an entry in every column */
+    uint64_t **occupied;       /* for each of the state's `by_block` tables: see products.c */
 } ProductReader;
 
+/* Set the first two fields beforehand. */
 taut_status product_reader_init(Arena *arena, ProductReader *reader, size_t column_count,
                                 taut_error *error);
 

@@ -72,10 +72,10 @@ taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const Gr
         }
         TRY(arena_check(sandwich->pending_arena, sandwich->error));
         Matrix out = matrix_part(&sandwich->product, first, 0, band.count, bread->kept.columns);
-        sparse_add_product(&out, band, &bread->kept, plan_of(sandwich, 0));
+        TRY(sparse_add_product(&out, band, &bread->kept, plan_of(sandwich, 0), sandwich->error));
         arena_reset(sandwich->pending_arena);
     }
-    return crew_check(sandwich->crew, sandwich->error);
+    return TAUT_OK;
 }
 
 /* Y += S'(S K), with the pending scores as the rows of S. */
@@ -86,11 +86,13 @@ static taut_status add_pending(Sandwich *sandwich) {
     Sparse transposed;
     TRY(new_matrix(sandwich, arena, sandwich->pending.count, bread->kept.columns, &moves));
     TRY(sparse_transpose(arena, sandwich->pending, bread->count, &transposed, sandwich->error));
-    sparse_add_product(&moves, sandwich->pending, &bread->kept, plan_of(sandwich, 0));
-    sparse_add_product(&sandwich->product, transposed, &moves, plan_of(sandwich, 0));
+    TRY(sparse_add_product(&moves, sandwich->pending, &bread->kept, plan_of(sandwich, 0),
+                           sandwich->error));
+    TRY(sparse_add_product(&sandwich->product, transposed, &moves, plan_of(sandwich, 0),
+                           sandwich->error));
     sandwich->pending.count = 0;
     arena_reset(arena);
-    return crew_check(sandwich->crew, sandwich->error);
+    return TAUT_OK;
 }
 
 static void add_within_cells(const Sandwich *sandwich, const SparseRow *score) {
@@ -134,7 +136,8 @@ static taut_status find_half(Sandwich *sandwich) {
     Matrix below = matrix_part(&sandwich->product, kept, 0, bread->slopes.count, kept);
     Sparse transposed;
     TRY(sparse_transpose(sandwich->arena, bread->slopes, kept, &transposed, sandwich->error));
-    sparse_add_product(&above, transposed, &below, plan_of(sandwich, CROSS_SUBTRACT));
+    TRY(sparse_add_product(&above, transposed, &below, plan_of(sandwich, CROSS_SUBTRACT),
+                           sandwich->error));
     return matrix_transpose(sandwich->arena, &above, &sandwich->half, sandwich->error);
 }
 
@@ -170,7 +173,8 @@ static taut_status find_variances(const Sandwich *sandwich) {
             sparse_part(bread->slopes, first, size_min(BAND_ROWS, bread->slopes.count - first));
         Matrix through; /* G H */
         TRY(new_matrix(sandwich, sandwich->pending_arena, band.count, kept, &through));
-        sparse_add_product(&through, band, &sandwich->half, plan_of(sandwich, 0));
+        TRY(sparse_add_product(&through, band, &sandwich->half, plan_of(sandwich, 0),
+                               sandwich->error));
         for (size_t i = 0, place = kept + first; i < band.count; i++, place++)
             sandwich->variances[bread->columns[place]] =
                 dd_subtract(first_two_terms(sandwich, first + i),
@@ -178,7 +182,7 @@ static taut_status find_variances(const Sandwich *sandwich) {
                     .high;
         arena_reset(sandwich->pending_arena);
     }
-    return crew_check(sandwich->crew, sandwich->error);
+    return TAUT_OK;
 }
 
 /* The sum over k of C[j][k]² M[k][k], leaving out pairs of absorbed columns but for the diagonal.
