@@ -201,14 +201,6 @@ double fit_interval_reach(const Fit *fit, double level) {
     return t_quantile((1 + level) / 2, degrees) * sqrt(fit->squares.residual_sum.high / degrees);
 }
 
-static taut_status infer_for_quantile(Job *job, Fit *fit) {
-    TRY(quantile_infer(job, fit));
-    if (fit->variances || !fit->covariance.high)
-        return TAUT_OK;
-    Inverse covariance = inverse_of_matrix(fit->covariance);
-    return variances_from(job, &fit->plane.layout, &covariance, &fit->variances);
-}
-
 taut_status fit_infer(Job *job, Fit *fit) {
     explain_levels(job, fit);
     if (fit->given)
@@ -217,7 +209,7 @@ taut_status fit_infer(Job *job, Fit *fit) {
     fit->std_errors = settings_std_errors(&job->settings, fit->loss);
     fit->test_degrees = (double)fit->df_residual;
     if (fit->loss.kind != LOSS_SQUARED)
-        return infer_for_quantile(job, fit);
+        return quantile_infer(job, fit);
     if (fit->std_errors == SE_NONE)
         return TAUT_OK;
     if (fit->df_residual == 0) {
