@@ -101,7 +101,8 @@ static bool needs_baseline(const Search *search) {
     return search->baseline && search->rounds == 0;
 }
 
-static void take_turn(const void *turns, size_t index) {
+static void take_turn(const void *turns, size_t index, size_t worker) {
+    (void)worker;
     Turn *turn = &((Turn *)turns)[index];
     if (needs_baseline(turn->search))
         bracket_conclude(turn->search->baseline, turn->passes[1].state);
@@ -135,14 +136,13 @@ static size_t assign_turns(Search *searches, size_t count, Turn *turns, Scan *sc
 static taut_status take_turns(Job *job, Turn *turns, size_t count) {
     /* Solving a sample takes about as long as this many products for each number in it. */
     const double effort = 100;
-    CrewTasks tasks = {take_turn, turns, count, 0};
+    double products = 0;
     for (size_t t = 0; t < count; t++) {
         const Survey *survey = turns[t].passes->state;
-        tasks.products +=
-            effort * (double)(survey->sample.count * points_width(survey->sample.shape));
+        products += effort * (double)(survey->sample.count * points_width(survey->sample.shape));
     }
     Crew crew = job_crew(job);
-    crew_run(&crew, tasks);
+    crew_run(&crew, (CrewTasks){take_turn, turns, count, crew_workers(&crew, products)});
     TRY(crew_check(&crew, job->error));
     for (size_t t = 0; t < count; t++) {
         if (turns[t].status != TAUT_OK) {
