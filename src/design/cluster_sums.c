@@ -2,156 +2,135 @@
 
 #include "base/hash.h"
 
-enum { RUN_COLUMNS = 4, RUN_BITS = 32 };
-
-static uint64_t run_key(uint32_t cluster, uint32_t run) {
-    return (uint64_t)cluster << RUN_BITS | run;
-}
-
-static uint32_t cluster_of_key(uint64_t key) {
-    return (uint32_t)(key >> RUN_BITS);
-}
-
-static uint32_t run_of_key(uint64_t key) {
-    return (uint32_t)key;
-}
-
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise) {
     return (ClusterSums){
         .dense = {.arena = arena, .width = 1 + layout->dense_count, .precise = precise},
-        .sparse = {.arena = arena, .width = RUN_COLUMNS, .precise = precise},
+        .sparse = {.arena = arena, .columns = layout->count, .precise = precise},
     };
 }
 
-static inline void add_product(const KeyedSums *table, size_t row, size_t at, Dd value,
-                               double multiplier) {
-    NumbersOut sums = keyed_sums_row(table, row);
-    if (!table->precise) {
-        sums.high[at] += value.high * multiplier;
+/* A batch on its way into the sums. */
+typedef struct {
+    ClusterSums *sums;
+    const Layout *layout;
+    const ClusterInput *input;
+    uint32_t clusters[BATCH_ROWS]; /* of each selected row */
+} Addition;
+
+static void add_dense_row(const Addition *addition, size_t row, NumbersOut sums) {
+    const Numbers *values = addition->input->rows->values;
+    const double *centres = addition->layout->centres;
+    size_t count = addition->layout->dense_count;
+    double multiplier = addition->input->multipliers[row];
+    if (!sums.low) {
+        sums.high[0] += multiplier;
+        for (size_t v = 0; v < count; v++)
+            sums.high[v + 1] += (values[v].high[row] - centres[v]) * multiplier;
         return;
     }
-    Dd sum = dd_add_product((Dd){sums.high[at], sums.low[at]}, value, dd(multiplier));
-    sums.high[at] = sum.high;
-    sums.low[at] = sum.low;
-}
-
-static void add_dense_row(const KeyedSums *table, size_t cluster, const double *centres,
-                          const ClusterInput *input, size_t row) {
-    const Numbers *values = input->rows->values;
-    double multiplier = input->multipliers[row];
-    add_product(table, cluster, 0, dd(1), multiplier);
-    for (size_t v = 0; v + 1 < table->width; v++) {
-        Dd value = table->precise ? dd_add(numbers_at(values[v], row), dd(-centres[v]))
-                                  : dd(values[v].high[row] - centres[v]);
-        add_product(table, cluster, v + 1, value, multiplier);
+    for (size_t at = 0; at <= count; at++) {
+        Dd value = at ? dd_add(numbers_at(values[at - 1], row), dd(-centres[at - 1])) : dd(1);
+        Dd sum = dd_add_product(numbers_at(numbers_of(sums), at), value, dd(multiplier));
+        sums.high[at] = sum.high;
+        sums.low[at] = sum.low;
     }
 }
 
-/* `clusters` has the cluster of each selected row. */
-static taut_status add_block(KeyedSums *table, const Block *block, const BlockColumns *columns,
-                             const ClusterInput *input, const uint32_t *clusters,
-                             taut_error *error) {
-    const Rows *rows = input->rows;
-    const int32_t *cells = rows->cells[block->grouping];
-    RowIndex entered[BATCH_ROWS]; /* the rows that are not at the reference level */
-    uint64_t keys[BATCH_ROWS];
-    uint32_t places[BATCH_ROWS];
-    size_t count = 0;
+static void add_factor_terms(const Addition *addition, const Block *block,
+                             const BlockColumns *columns) {
+    const ClusterInput *input = addition->input;
+    const int32_t *cells = input->rows->cells[block->grouping];
+    PairSums *sums = &addition->sums->sparse;
+    size_t count = sums->count;
     for (size_t i = 0; i < input->count; i++) {
-        int32_t column = layout_column_of(columns, cells[input->selected[i]]);
-        entered[count] = input->selected[i];
-        keys[count] = run_key(clusters[i], (uint32_t)column / RUN_COLUMNS);
-        count += column >= 0;
+        size_t row = input->selected[i];
+        int32_t column = layout_column_of(columns, cells[row]);
+        Dd term = dd(input->multipliers[row]);
+        if (block->value != NO_INDEX) {
+            Dd value = numbers_at(input->rows->values[block->value], row);
+            term = sums->precise ? dd_multiply(value, term) : dd(value.high * term.high);
+        }
+        sums->terms[count] = (PairTerm){addition->clusters[i], (uint32_t)column, term};
+        count += column >= 0; /* the reference level has none */
     }
-    TRY(keyed_sums_find(table, keys, count, places, error));
-    for (size_t i = 0; i < count; i++) {
-        size_t row = entered[i];
-        Dd value = block->value == NO_INDEX ? dd(1) : numbers_at(rows->values[block->value], row);
-        add_product(table, places[i], (size_t)columns->columns[cells[row]] % RUN_COLUMNS, value,
-                    input->multipliers[row]);
-    }
-    return TAUT_OK;
+    sums->count = count;
 }
 
 taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Design *design,
                              const ClusterInput *input, taut_error *error) {
+    Addition addition = {.sums = sums, .layout = layout, .input = input};
     uint64_t keys[BATCH_ROWS];
-    uint32_t clusters[BATCH_ROWS];
     size_t count = input->count;
     if (count == 0)
         return TAUT_OK;
     for (size_t i = 0; i < count; i++)
         keys[i] = input->clusters ? hash_text(0, input->clusters[input->selected[i]]) : 0;
-    TRY(keyed_sums_find(&sums->dense, keys, count, clusters, error));
+    TRY(keyed_sums_find(&sums->dense, keys, count, addition.clusters, error));
     for (size_t i = 0; i < count; i++)
-        add_dense_row(&sums->dense, clusters[i], layout->centres, input, input->selected[i]);
-    for (size_t b = 0; b < layout->block_count; b++)
-        if (layout->blocks[b].columns)
-            TRY(add_block(&sums->sparse, &design->blocks[b], &layout->blocks[b], input, clusters,
-                          error));
-    return TAUT_OK;
-}
-
-/* `places` receives the total's row for each of the part's. Keys of runs are restated with
- * `clusters`, the same list for the dense rows. */
-static taut_status merge_table(KeyedSums *total, const KeyedSums *part, const uint32_t *clusters,
-                               uint32_t *places, taut_error *error) {
-    for (size_t first = 0; first < part->count; first += BATCH_ROWS) {
-        size_t count = size_min(part->count - first, BATCH_ROWS);
-        uint64_t keys[BATCH_ROWS];
-        for (size_t i = 0; i < count; i++) {
-            uint64_t key = part->rows[first + i].key;
-            keys[i] = clusters ? run_key(clusters[cluster_of_key(key)], run_of_key(key)) : key;
-        }
-        TRY(keyed_sums_find(total, keys, count, places + first, error));
-        keyed_sums_add(total, places + first, part, first, count);
+        add_dense_row(&addition, input->selected[i],
+                      keyed_sums_row(&sums->dense, addition.clusters[i]));
+    for (size_t b = 0; b < layout->block_count; b++) {
+        if (!layout->blocks[b].columns)
+            continue;
+        TRY(pair_sums_reserve(&sums->sparse, count, sums->dense.count, error));
+        add_factor_terms(&addition, &design->blocks[b], &layout->blocks[b]);
     }
     return TAUT_OK;
 }
 
-static taut_status merge_tables(ClusterSums *total, const ClusterSums *part, Arena *scratch,
+taut_status cluster_sums_finish(ClusterSums *sums, taut_error *error) {
+    return pair_sums_settle(&sums->sparse, sums->dense.count, error);
+}
+
+/* `clusters` receives the total's row for each of the part's. */
+static taut_status merge_tables(ClusterSums *total, const ClusterSums *part, uint32_t *clusters,
                                 taut_error *error) {
-    uint32_t *clusters = NEW_RAW(scratch, uint32_t, part->dense.count);
-    uint32_t *runs = NEW_RAW(scratch, uint32_t, part->sparse.count);
-    TRY(arena_check(scratch, error));
-    TRY(merge_table(&total->dense, &part->dense, NULL, clusters, error));
-    return merge_table(&total->sparse, &part->sparse, clusters, runs, error);
+    for (size_t first = 0; first < part->dense.count; first += BATCH_ROWS) {
+        size_t count = size_min(part->dense.count - first, BATCH_ROWS);
+        uint64_t keys[BATCH_ROWS];
+        for (size_t i = 0; i < count; i++)
+            keys[i] = part->dense.rows[first + i].key;
+        TRY(keyed_sums_find(&total->dense, keys, count, clusters + first, error));
+        keyed_sums_add(&total->dense, clusters + first, &part->dense, first, count);
+    }
+    TRY(pair_sums_reserve(&total->sparse, part->sparse.count, total->dense.count, error));
+    for (size_t i = 0; i < part->sparse.count; i++) {
+        PairTerm term = part->sparse.terms[i];
+        term.row = clusters[term.row];
+        total->sparse.terms[total->sparse.count++] = term;
+    }
+    return TAUT_OK;
 }
 
 taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut_error *error) {
     Arena scratch = {0};
-    taut_status status = merge_tables(total, part, &scratch, error);
+    uint32_t *clusters = NEW_RAW(&scratch, uint32_t, part->dense.count);
+    taut_status status = clusters ? merge_tables(total, part, clusters, error) : FAIL_MEMORY(error);
     arena_free(&scratch);
     return status;
 }
 
 void cluster_sums_transfer(Wire *wire, ClusterSums *sums) {
     keyed_sums_transfer(wire, &sums->dense);
-    keyed_sums_transfer(wire, &sums->sparse);
+    pair_sums_transfer(wire, &sums->sparse);
 }
 
-taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
-                                const Layout *layout, Arena *arena, taut_error *error) {
+taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
+                                Arena *arena, taut_error *error) {
     *reader = (ClusterReader){
         .sums = sums,
         .layout = layout,
         .count = sums->dense.count,
-        .first = NEW(arena, uint32_t, sums->dense.count),
-        .next = NEW(arena, uint32_t, sums->sparse.count),
         .last = sparse_row_new(arena, layout->count),
     };
     TRY(arena_check(arena, error));
-    for (size_t i = 0; i < sums->sparse.count; i++) {
-        uint32_t cluster = cluster_of_key(sums->sparse.rows[i].key);
-        reader->next[i] = reader->first[cluster];
-        reader->first[cluster] = (uint32_t)i + 1;
-    }
-    return TAUT_OK;
+    return cluster_sums_finish(sums, error);
 }
 
-const SparseRow *cluster_read(ClusterReader *reader, size_t cluster) {
+const SparseRow *cluster_read(ClusterReader *reader) {
     const Layout *layout = reader->layout;
-    const KeyedSums *sparse = &reader->sums->sparse;
+    const PairSums *sparse = &reader->sums->sparse;
+    size_t cluster = reader->next_cluster++;
     Numbers dense = numbers_of(keyed_sums_row(&reader->sums->dense, cluster));
     SparseRow *sums = &reader->last;
     sums->count = 0;
@@ -160,12 +139,11 @@ const SparseRow *cluster_read(ClusterReader *reader, size_t cluster) {
     for (size_t v = 0; v < layout->dense_count; v++)
         if (layout->dense_columns[v] != NO_INDEX)
             sparse_row_append(sums, (size_t)layout->dense_columns[v], numbers_at(dense, v + 1));
-    for (uint32_t link = reader->first[cluster]; link; link = reader->next[link - 1]) {
-        Numbers run = numbers_of(keyed_sums_row(sparse, link - 1));
-        size_t first = (size_t)run_of_key(sparse->rows[link - 1].key) * RUN_COLUMNS;
-        for (size_t j = 0; j < RUN_COLUMNS; j++)
-            if (run.high[j] != 0)
-                sparse_row_append(sums, first + j, numbers_at(run, j));
+    for (; reader->next_term < sparse->count; reader->next_term++) {
+        const PairTerm *term = &sparse->terms[reader->next_term];
+        if (term->row != cluster)
+            break;
+        sparse_row_append(sums, term->column, term->value);
     }
     return sums;
 }

@@ -1,7 +1,7 @@
 /* X'u within each cluster of rows: the sum of the model matrix's rows, each times its own u.
  *
- * A cluster has a sum for every dense column, but only for those short runs of factor columns that
- * its rows are in. So a factor of thousands of levels, clustered by that same factor, stays small.
+ * A cluster has a sum for every dense column, but only for those factor columns that its rows are
+ * in. So a factor of thousands of levels, clustered by that same factor, stays small.
  *
  * A cluster is known by a 64-bit hash of its label. Of a million clusters, two are taken for one
  * with a chance of 3 in 100 million, and the standard errors would barely show it. */
@@ -9,11 +9,12 @@
 
 #include "design/layout.h"
 #include "numeric/keyed_sums.h"
+#include "numeric/pair_sums.h"
 #include "numeric/sparse.h"
 
 typedef struct {
-    KeyedSums dense;  /* by cluster: the constant, then each dense value less its centre */
-    KeyedSums sparse; /* by the cluster's row in `dense`, and a run of columns */
+    KeyedSums dense; /* by cluster: the constant, then each dense value less its centre */
+    PairSums sparse; /* by the cluster's row in `dense`, and a factor's column */
 } ClusterSums;
 
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise);
@@ -30,21 +31,24 @@ typedef struct {
 taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Design *design,
                              const ClusterInput *input, taut_error *error);
 
+/* Optional, after the last addition: it leaves less to merge. */
+taut_status cluster_sums_finish(ClusterSums *sums, taut_error *error);
+
 taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut_error *error);
 
 void cluster_sums_transfer(Wire *wire, ClusterSums *sums);
 
-/* Reads clusters out. They are numbered in the order of their first rows. */
+/* Reads clusters out, in the order of their first rows. */
 typedef struct {
     const ClusterSums *sums;
     const Layout *layout;
     size_t count;
-    uint32_t *first, *next; /* each cluster's chain of sparse sums, numbered from 1 */
-    SparseRow last;         /* that was read */
+    size_t next_cluster, next_term;
+    SparseRow last; /* that was read */
 } ClusterReader;
 
-taut_status cluster_reader_init(ClusterReader *reader, const ClusterSums *sums,
-                                const Layout *layout, Arena *arena, taut_error *error);
+taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
+                                Arena *arena, taut_error *error);
 
-/* A cluster's sums, which last until the next is read. */
-const SparseRow *cluster_read(ClusterReader *reader, size_t cluster);
+/* The next cluster's sums, which last until another is read. */
+const SparseRow *cluster_read(ClusterReader *reader);

@@ -43,18 +43,18 @@ static void list_influential(const Job *job, const Fit *fit, const ResidualSumma
     }
 }
 
-static taut_status read_totals(const ClusterSums *sums, const Fit *fit, Arena *arena,
-                               SparseRow *totals, taut_error *error) {
+static taut_status read_totals(ClusterSums *sums, const Fit *fit, Arena *arena, SparseRow *totals,
+                               taut_error *error) {
     ClusterReader reader;
     TRY(cluster_reader_init(&reader, sums, &fit->plane.layout, arena, error));
-    *totals = reader.count ? *cluster_read(&reader, 0) : (SparseRow){0};
+    *totals = reader.count ? *cluster_read(&reader) : (SparseRow){0};
     return TAUT_OK;
 }
 
 /* Koenker's form of Breusch and Pagan's test: the count of rows times the R² of the squared
  * residuals on the columns and a constant. A constant that the columns lack explains what its part
  * outside them does. */
-static taut_status test_spread(const Fit *fit, const DiagnosticsState *state, Arena *arena,
+static taut_status test_spread(const Fit *fit, DiagnosticsState *state, Arena *arena,
                                Diagnostics *out, taut_error *error) {
     const double negligible = 1e-9;
     enum { EXCESS, ONES };
@@ -103,7 +103,7 @@ static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, D
         .pass_count = 1,
     };
     TRY(executor_run(&job->executor, &scan, scratch));
-    const DiagnosticsState *state = pass.state;
+    DiagnosticsState *state = pass.state;
     describe_shape(&state->summary, out);
     if (!is_least_squares(fit))
         return TAUT_OK;

@@ -49,32 +49,38 @@ KERNEL_INLINE void sparse_tile(const SparseProduct *product, SparseTile tile, bo
     }
 }
 
-/* A few columns of `b` stay in the cache while every row of `a` picks rows from them. */
-KERNEL_INLINE void sparse_sweep(const SparseProduct *product, bool precise) {
+/* A few columns of `b` stay in the cache while every row of `a` picks rows from them. Returns the
+ * first column that is left over. */
+KERNEL_INLINE size_t sparse_sweep(const SparseProduct *product, SparseTile tile, bool precise) {
     enum { ROWS_AHEAD = 4, LINE = 8 };
-    const size_t vectors = precise ? SPARSE_VECTORS / 2 : SPARSE_VECTORS;
-    size_t column = 0;
-    for (; column + vectors * LANES <= product->b_columns; column += vectors * LANES) {
-        for (size_t row = 0; row < product->a_rows; row++) {
-            size_t ahead = size_min(row + ROWS_AHEAD, product->a_rows - 1) * product->out_stride;
-            for (size_t line = 0; line < vectors * LANES; line += LINE)
-                __builtin_prefetch(product->out.high + ahead + column + line);
-            sparse_tile(product, (SparseTile){row, column, vectors, LANES}, precise);
+    size_t width = tile.vectors * tile.count;
+    for (; width > 0 && tile.column + width <= product->b_columns; tile.column += width) {
+        for (tile.row = 0; tile.row < product->a_rows; tile.row++) {
+            size_t ahead = size_min(tile.row + ROWS_AHEAD, product->a_rows - 1);
+            for (size_t line = 0; line < width; line += LINE)
+                __builtin_prefetch(product->out.high + ahead * product->out_stride + tile.column +
+                                   line);
+            sparse_tile(product, tile, precise);
         }
     }
-    for (; column + LANES <= product->b_columns; column += LANES)
-        for (size_t row = 0; row < product->a_rows; row++)
-            sparse_tile(product, (SparseTile){row, column, 1, LANES}, precise);
-    for (size_t row = 0; column < product->b_columns && row < product->a_rows; row++)
-        sparse_tile(product, (SparseTile){row, column, 1, product->b_columns - column}, precise);
+    return tile.column;
+}
+
+KERNEL_INLINE void sparse_multiply(const SparseProduct *product, bool precise) {
+    size_t done =
+        precise ? 0 : sparse_sweep(product, (SparseTile){0, 0, SPARSE_VECTORS, LANES}, false);
+    done = sparse_sweep(product, (SparseTile){0, done, SPARSE_VECTORS / 2, LANES}, precise);
+    done = sparse_sweep(product, (SparseTile){0, done, 2, LANES}, precise);
+    done = sparse_sweep(product, (SparseTile){0, done, 1, LANES}, precise);
+    sparse_sweep(product, (SparseTile){0, done, 1, product->b_columns - done}, precise);
 }
 
 static void sparse_product_kernel(const SparseProduct *shared) {
     const SparseProduct product = *shared; /* which stores to `out` cannot change */
     if (product.out.low)
-        sparse_sweep(&product, true);
+        sparse_multiply(&product, true);
     else
-        sparse_sweep(&product, false);
+        sparse_multiply(&product, false);
 }
 
 KERNEL_INLINE Dd sparse_add_term(Dd sum, Dd a, Dd b) {

@@ -107,7 +107,7 @@ static taut_status meat_of_clusters(Attempt *attempt) {
     attempt->correction =
         clusters / (clusters - 1) * (double)(fit->row_count - 1) / (double)fit->df_residual;
     for (size_t cluster = 0; cluster < reader.count; cluster++)
-        TRY(sandwich_add_score(&attempt->sandwich, cluster_read(&reader, cluster)));
+        TRY(sandwich_add_score(&attempt->sandwich, cluster_read(&reader)));
     return TAUT_OK;
 }
 

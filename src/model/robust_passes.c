@@ -138,6 +138,10 @@ static taut_status add_clusters(const PassContext *context, void *state, const R
     return cluster_sums_add(state, &request->plane.layout, context->design, &input, context->error);
 }
 
+static taut_status finish_clusters(const PassContext *context, void *state) {
+    return cluster_sums_finish(state, context->error);
+}
+
 static taut_status merge_clusters(const PassContext *context, void *total, const void *part) {
     return cluster_sums_merge(total, part, context->error);
 }
@@ -153,6 +157,7 @@ const PassKind cluster_scores_pass = {
     .state_size = sizeof(ClusterSums),
     .start = start_clusters,
     .add = add_clusters,
+    .finish = finish_clusters,
     .merge = merge_clusters,
     .transfer_request = transfer_request,
     .transfer_state = transfer_clusters,
