@@ -1,6 +1,7 @@
 #include "csv/write.h"
 
 #include "base/decimal.h"
+#include "base/text_words.h"
 #include "kernels/kernels.h"
 
 /* Each function writes at `out`, and returns the end of what it wrote. */
@@ -59,10 +60,13 @@ static bool would_run(Text text) {
     return !all && !(decimal_read(text, &number) && isfinite(number.high));
 }
 
-static char *write_guarded(Text text, bool quoted, bool verbatim, char *out) {
+static char *write_guarded(Text text, bool verbatim, char *out) {
+    bool quoted = false;
+    for (size_t i = 0; i < text.length; i++)
+        quoted |= kind_at(text, i) & QUOTED;
     if (quoted)
         *out++ = '"';
-    if (!verbatim && would_run(text))
+    if (!verbatim && text.length > 0 && would_run(text))
         *out++ = '\'';
     for (size_t i = 0; i < text.length; i++) {
         *out++ = text.bytes[i];
@@ -74,23 +78,38 @@ static char *write_guarded(Text text, bool quoted, bool verbatim, char *out) {
     return out;
 }
 
-/* Nearly all text is plainly safe, so it is copied while it is looked at. */
-static inline char *write_text(Text text, bool verbatim, char *out) {
-    if (text.length == 0)
-        return out;
-    unsigned first = kind_at(text, 0);
-    unsigned any = first;
-    unsigned all = NUMERIC;
-    out[0] = text.bytes[0];
-    for (size_t i = 1; i < text.length; i++) {
-        unsigned kind = kind_at(text, i);
-        any |= kind;
-        all &= kind;
-        out[i] = text.bytes[i];
+/* Sixteen bytes of a text, of which some may be the same ones twice. */
+typedef uint8_t Sixteen __attribute__((vector_size(16)));
+
+static inline Sixteen copy_sixteen(Text text, size_t from, char *out) {
+    uint32_t __attribute__((vector_size(16))) fours = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        size_t at = size_min(from + 4 * i, text.length - 4);
+        uint32_t four = text_four_bytes(text, at);
+        memcpy(out + at, &four, sizeof four);
+        fours[i] = four;
     }
-    if ((any & QUOTED) | (first & (BLANK | OPERATOR | (all ? 0 : SIGN))))
-        return write_guarded(text, any & QUOTED, verbatim, out);
-    return out + text.length;
+    return (Sixteen)fours;
+}
+
+/* Nearly all text is plainly safe, so it is copied first and looked at as it goes by. Signs and
+ * lengths vary from cell to cell, and there is no branch on either. */
+static inline char *write_text(Text text, bool verbatim, char *out) {
+    if (text.length <= 4)
+        return write_guarded(text, verbatim, out);
+    bool negative = text.bytes[0] == '-';
+    Text rest = text_after(text, negative);
+    Sixteen doubts = {kind_at(rest, 0) & (BLANK | OPERATOR | SIGN)};
+    *out = '-';
+    for (size_t at = 0; at < rest.length; at += sizeof(Sixteen)) {
+        Sixteen bytes = copy_sixteen(rest, at, out + negative);
+        doubts |= (Sixteen)((bytes <= '\r') | (bytes == '"') | (bytes == ',') | (bytes == ';'));
+        doubts |= (Sixteen)((bytes - '0' > 9) & (bytes != '.')) & (uint8_t)negative;
+    }
+    uint64_t halves[2];
+    memcpy(halves, &doubts, sizeof halves);
+    return halves[0] | halves[1] ? write_guarded(text, verbatim, out) : out + text.length;
 }
 
 static size_t room_for_text(Text text) {

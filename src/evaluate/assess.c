@@ -1,6 +1,7 @@
 #include "evaluate/assess.h"
 
 #include "evaluate/checks.h"
+#include "evaluate/curve.h"
 #include "evaluate/drift.h"
 #include "evaluate/held_out.h"
 #include "evaluate/sketch.h"
@@ -88,7 +89,9 @@ static taut_status judge_model(Study *study, size_t model, taut_result *result) 
 
 taut_status assess(Assessment *assessment, taut_result *whole, taut_result *models) {
     Study *study = &assessment->study;
+    const taut_options *options = &study->job->options;
     Drift drift;
+    Curve curve;
     TRY(drift_watch_training(&drift, study));
     TRY(study_fit(study));
     result_count_rows(whole, study->job, &study->tallies[ROLE_TRAIN]);
@@ -96,7 +99,9 @@ taut_status assess(Assessment *assessment, taut_result *whole, taut_result *mode
 
     drift_watch_test(&drift, study);
     TRY(assess_plan_charts(assessment));
-    if (study->job->options.held_out.write)
+    if (options->curve)
+        TRY(curve_plan(&curve, study));
+    if (options->held_out.write)
         TRY(held_out_plan(study));
     TRY(study_score(study));
     if (study->tester != study->job)
@@ -104,6 +109,8 @@ taut_status assess(Assessment *assessment, taut_result *whole, taut_result *mode
     for (size_t model = 0; model < study->model_count; model++)
         models[model].rows = whole->rows;
     TRY(for_each_model(study, judge_model, models));
+    if (options->curve)
+        TRY(curve_report(&curve, study, whole));
     drift_report(&drift, study);
     return check_hidden_time(study, models);
 }

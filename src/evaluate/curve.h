@@ -1,7 +1,19 @@
-/* The learning curve: errors on a fixed test set, as the training set grows. */
+/* The learning curve: errors on a fixed test set, as the training set grows. Its points are fitted
+ * in a scan of their own, and measured in the study's. */
 #pragma once
 
 #include "evaluate/study.h"
 
-/* For a scored study of one model on a single split. */
-taut_status curve_trace(const Study *study, taut_result *result);
+enum { MOST_POINTS = 7 };
+
+typedef struct {
+    Fit fits[MOST_POINTS];
+    size_t first, end; /* those in use, smallest first */
+    Trial trials[ROLE_COUNT][MOST_POINTS];
+    ErrorsRequest requests[ROLE_COUNT];
+    const Pass *passes[ROLE_COUNT]; /* for each source */
+} Curve;
+
+/* For a study of one model on a single split: before study_score, and after study_report. */
+taut_status curve_plan(Curve *curve, Study *study);
+taut_status curve_report(const Curve *curve, const Study *study, taut_result *result);

@@ -1,6 +1,5 @@
 /* taut_evaluate: one model, judged in full. */
 #include "evaluate/assess.h"
-#include "evaluate/curve.h"
 
 static taut_status run_evaluation(Job *job, const char *formula, taut_result *result) {
     Loss loss;
@@ -12,8 +11,7 @@ static taut_status run_evaluation(Job *job, const char *formula, taut_result *re
     Study *study = &assessment.study;
     TRY(study_plan(study, job, (DesignSpec){.formulas = {&formula, 1}, .by = job->options.by}));
     TRY(assess(&assessment, result, result));
-    TRY(assess_draw(&assessment, 0, result));
-    return job->options.curve ? curve_trace(study, result) : TAUT_OK;
+    return assess_draw(&assessment, 0, result);
 }
 
 taut_status taut_evaluate(taut_source *source, const char *formula, const taut_options *options,

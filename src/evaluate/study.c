@@ -149,7 +149,7 @@ static taut_status scan_rows(Study *study, Role role, ScoringState *state) {
     const Pass *pass = study_ride(study, which, (Pass){&scoring_pass, request, NULL});
     Scan *scan = &study->scans[which];
     scan->design = job->design;
-    scan->precise = scoring_needs_precision(request);
+    scan->precise |= scoring_needs_precision(request);
     scan->state_bytes = scoring_state_bytes(request);
     TRY(executor_run(&job->executor, scan, job->arena));
     study->tallies[role] = scan->tally;

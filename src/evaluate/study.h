@@ -7,7 +7,7 @@
 /* Without a test file, the training and the test rows are scored by the same scan. */
 typedef enum { SCAN_FITTING, SCAN_TRAINING, SCAN_TESTING, SCAN_COUNT } StudyScan;
 
-enum { MOST_PASSES = 4 }; /* in a scan: scoring, drift, charts and held-out lines */
+enum { MOST_PASSES = 5 }; /* in a scan: scoring, drift, charts, a curve and held-out lines */
 
 /* It must not be moved. */
 typedef struct {

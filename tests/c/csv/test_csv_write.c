@@ -77,10 +77,30 @@ static void text_is_quoted_and_kept_from_running(void **state) {
     arena_free(&arena);
 }
 
+static void an_awkward_byte_is_seen_wherever_it_stands(void **state) {
+    (void)state;
+    for (size_t length = 2; length < 40; length++)
+        for (size_t at = 1; at < length; at++)
+            for (const char *awkward = ",;\t\r\n/"; *awkward; awkward++) {
+                char cell[40] = "-";
+                memset(cell + 1, '7', length - 1);
+                cell[at] = *awkward;
+                Arena arena = {0};
+                Buffer got = {.arena = &arena};
+                csv_add_name(&got, cell, false);
+                const char *quote = *awkward == '/' ? "" : "\"";
+                const char *guard = *awkward == ',' ? "" : "'";
+                assert_string_equal(buffer_string(&got),
+                                    arena_print(&arena, "%s%s%s%s,", quote, guard, cell, quote));
+                arena_free(&arena);
+            }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_numbers_get_their_shortest_digits),
         cmocka_unit_test(round_numbers_and_their_neighbours_do_too),
+        cmocka_unit_test(an_awkward_byte_is_seen_wherever_it_stands),
         cmocka_unit_test(text_is_quoted_and_kept_from_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
