@@ -44,11 +44,12 @@ typedef struct {
 /* Row i wins if its draw is below (leverage * reach / residual)^2 + leverage * the floor for its
  * side. A draw is the fractional part of draws[i] + offset. */
 typedef struct {
-    const double *residuals, *weights, *leverages, *draws;
+    const double *residuals, *leverages, *draws;
+    const double *spreads;
     size_t length;
     double offset, reach;
     double floor_above, floor_below;
-    double clearance; /* lowered to the least weight * residual^2 / leverage of the losers */
+    double clearance; /* lowered to the least residual^2 / spread of the losers */
 } Lottery;
 
 /* The check loss of residuals - step * changes, with each corner rounded: a pull moves from one

@@ -199,7 +199,7 @@ KERNEL_INLINE LaneMask draw_step(const Lottery *lottery, size_t at, size_t count
     Lanes squared = residual * residual;
     LaneMask wins = (draw - leverage * floor) * squared <= reach * reach;
     /* A winner's lane becomes NaN, which the minimum passes over. Lanes past the end all win. */
-    Lanes clear = lanes_load_some(lottery->weights + at, count) / leverage * squared;
+    Lanes clear = squared / lanes_load_some(lottery->spreads + at, count);
     *clearance = lanes_min((Lanes)((LaneMask)clear | wins), *clearance);
     return wins;
 }

@@ -189,7 +189,8 @@ taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *fram
         .entries = NEW(arena, FrameEntry, layout->block_count),
         .means = NEW(arena, double, rank),
         .scales = NEW(arena, double, rank),
-        .least_leverage = 1 / gram_weight(fit->gram).high,
+        .least_spread = 1 / gram_weight(fit->gram).high,
+        .mean_weight = gram_weight(fit->gram).high / (double)fit->row_count,
     };
     frame->base.layout.centres = NEW_COPY(arena, double, layout->centres, layout->dense_count + 1);
     TRY(tilted_plane_new(arena, rank, start, job->error));

@@ -133,7 +133,9 @@ static taut_status bootstrap(Inference *inference) {
     TRY(new_refits(inference, BOOTSTRAP_FITS, &refits));
     TRY(preview_fit(inference, &preview));
     double quantile = inference->fit->loss.quantile;
-    search_begin(refits, &preview, quantile * (1 - quantile) * (double)refits->rows);
+    /* A plan allows for a variance that is only guessed at, and this one is known. */
+    double variance = quantile * (1 - quantile) * (double)refits->rows;
+    search_begin(refits, &preview, variance / 20);
     for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
         refits[r].budget = refits->budget;
         refits[r].request.sampling = refits->request.sampling;

@@ -77,35 +77,38 @@ taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof) {
     return quantile_prove(&balance, plane->tilt, proof, round->arena, round->error);
 }
 
-taut_status round_solve(Round *round, TiltedPlane *next, bool *found) {
-    enum { MOST_DAMPINGS = 3 };
+/* The linear term that gives the model `share` of the exact slope at the survey's plane. */
+static const double *slope_correction(Round *round, double share) {
     const Points *sample = round->sample;
+    const double *pulls = points_field(sample, POINT_PULL);
+    for (size_t i = 0; i < sample->count; i++)
+        round->scratch[i] = pulls[i] * round->multiples[i];
+    double *linear = gradient_without(round, sample, round->scratch);
+    for (size_t j = 0; linear && j < sample->shape.dimension; j++)
+        linear[j] -= (1 - share) * round->survey->gradient[j].high;
+    return linear;
+}
+
+/* The sample's corners may be too few to stop the exact slope. Far from the optimum, the sample's
+ * own slope will then do. Near it, a share of the exact one gives a shorter step downhill. */
+taut_status round_solve(Round *round, TiltedPlane *next, QuantileSolution *solution) {
+    static const double shares[] = {1, 0.25, 0.0625};
     const TiltedPlane *start = &round->request->plane;
-    Points model = *sample;
+    Points model = *round->sample;
     model.columns =
-        NEW_COPY(round->arena, const double *, sample->columns, points_width(model.shape));
+        NEW_COPY(round->arena, const double *, model.columns, points_width(model.shape));
     TRY(tilted_plane_new(round->arena, model.shape.dimension, next, round->error));
     model.columns[points_field_index(model.shape, POINT_WEIGHT)] = round->weights;
     QuantileProblem problem = round->whole;
     problem.points = &model;
 
-    size_t dimension = model.shape.dimension;
-    bool complete = (int64_t)sample->count == round->survey->rows;
-    const double *pulls = points_field(sample, POINT_PULL);
-    for (size_t i = 0; i < sample->count; i++)
-        round->scratch[i] = pulls[i] * round->multiples[i];
-    double *linear = complete ? NULL : gradient_without(round, sample, round->scratch);
-    problem.linear = linear;
-
-    /* A slope that the sample's corners cannot stop is scaled down, which shortens the step. */
-    QuantileSolution solution = {.outcome = QUANTILE_UNBOUNDED};
-    for (int tries = 0; tries < MOST_DAMPINGS && solution.outcome == QUANTILE_UNBOUNDED; tries++) {
-        for (size_t j = 0; tries > 0 && linear && j < dimension; j++)
-            linear[j] -= ldexp(3 * round->survey->gradient[j].high, -2 * tries);
-        tilted_plane_copy(next, start, dimension);
-        TRY(quantile_solve(&problem, next, &solution, round->arena, round->error));
+    solution->outcome = QUANTILE_UNBOUNDED;
+    for (size_t s = 0; s < COUNT_OF(shares) && solution->outcome == QUANTILE_UNBOUNDED; s++) {
+        bool alone = round_is_complete(round) || (s > 0 && !start->is_vertex);
+        problem.linear = alone ? NULL : slope_correction(round, shares[s]);
+        tilted_plane_copy(next, start, model.shape.dimension);
+        TRY(quantile_solve(&problem, next, solution, round->arena, round->error));
     }
-    *found = solution.outcome == QUANTILE_OPTIMAL;
     return arena_check(round->arena, round->error);
 }
 
@@ -130,7 +133,7 @@ taut_status round_move(Round *round, const TiltedPlane *next, bool *moved) {
         move[j] = next->coefficients[j] - round->request->plane.coefficients[j];
     Placing before = round->placing;
     measure(round, next);
-    bool complete = (int64_t)sample->count == survey->rows;
+    bool complete = round_is_complete(round);
     *moved = complete ||
              (before.on == survey->on &&
               1.001 * frame_squared_length(&round->request->frame, move) < survey->clearance);

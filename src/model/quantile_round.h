@@ -21,14 +21,20 @@ typedef struct {
     double *scratch;
 } Round;
 
+/* Whether the sample holds every row. */
+static inline bool round_is_complete(const Round *round) {
+    return (int64_t)round->sample->count == round->survey->rows;
+}
+
 taut_status round_begin(Round *round, const SurveyRequest *request, Survey *survey, Arena *arena,
                         taut_error *error);
 
 /* Judges `plane`, from which the survey was made or to which it has been moved. */
 taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof);
 
-/* Sets `next` to the optimum of the survey's model of the loss, if `found`. */
-taut_status round_solve(Round *round, TiltedPlane *next, bool *found);
+/* Sets `next` to the optimum of the survey's model of the loss, if the outcome says that there is
+ * one. */
+taut_status round_solve(Round *round, TiltedPlane *next, QuantileSolution *solution);
 
 /* The variance of the error in the model's slope at the plane last measured from, in rows. */
 double round_variance(const Round *round);

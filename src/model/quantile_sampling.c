@@ -1,10 +1,9 @@
 /* Nothing here can make a fit wrong. A poor plan only costs rounds. */
 #include "model/quantile_sampling.h"
 
-#include "solve/ranking.h"
+#include "numeric/ranking.h"
 
 static const double SAMPLE_BYTES = 20 << 20;
-static const double SCAN_BYTES = 64 << 20;
 static const double FLOOR_SHARE = 0.125; /* of a sample, drawn without regard to distance */
 
 static double point_bytes(PointShape shape) {
@@ -25,9 +24,9 @@ double sampling_usual_size(PointShape shape, int64_t rows) {
     return fmin(fmax(balanced, least_size(shape)), sampling_largest_size(shape));
 }
 
-double sampling_load(const SurveyRequest *request) {
+double sampling_bytes(const SurveyRequest *request) {
     double points = (double)(request->sampling.size + BATCH_ROWS);
-    return points * point_bytes(request->frame.shape) / SCAN_BYTES;
+    return points * point_bytes(request->frame.shape);
 }
 
 /* How many rows have each binary order of nearness, which is leverage / distance.
@@ -80,7 +79,7 @@ static double choose_size(PointShape shape, SamplingAim aim) {
     double safety = dimension < 25 ? 30 : 18;
     double size = 2 * (safety * sqrt(dimension * aim.variance) + 32 * dimension + 200);
     /* A sample that would end the search is worth going somewhat over the budget for. */
-    return size <= fmin(2.5 * aim.budget, sampling_largest_size(shape)) ? size : aim.budget;
+    return size <= fmin(4 * aim.budget, sampling_largest_size(shape)) ? size : aim.budget;
 }
 
 void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses) {

@@ -10,8 +10,8 @@ double sampling_largest_size(PointShape shape);
 /* A search that is in trouble may take this many times the largest size, and no more. */
 enum { SAMPLING_OVERDRAFT = 3 };
 
-/* The share of a scan's memory that a survey takes. */
-double sampling_load(const SurveyRequest *request);
+/* Roughly the memory that a survey takes. */
+double sampling_bytes(const SurveyRequest *request);
 
 /* Points that stand for all the rows, with their residuals from the plane to be surveyed. */
 typedef struct {

@@ -14,6 +14,18 @@ void search_begin(Search *search, const Preview *preview, double variance) {
                   (Witnesses){&preview->points, preview->residuals, NULL});
 }
 
+static void certify(Search *search, Placing placing, bool unique) {
+    search->state = SEARCH_PROVED;
+    search->certificate = (taut_certificate){
+        .optimal = true,
+        .unique = unique,
+        .objective = 2 * placing.loss,
+        .above = placing.above,
+        .on = placing.on,
+        .below = search->rows - placing.above - placing.on,
+    };
+}
+
 static taut_status try_to_prove(Search *search, Round *round) {
     const Survey *survey = round->survey;
     Proof proof;
@@ -26,15 +38,7 @@ static taut_status try_to_prove(Search *search, Round *round) {
         search->doubted = true;
         return TAUT_OK;
     }
-    search->state = SEARCH_PROVED;
-    search->certificate = (taut_certificate){
-        .optimal = true,
-        .unique = proof.unique,
-        .objective = 2 * survey->loss.high,
-        .above = survey->above,
-        .on = survey->on,
-        .below = survey->rows - survey->above - survey->on,
-    };
+    certify(search, (Placing){survey->loss.high, survey->above, survey->on}, proof.unique);
     return TAUT_OK;
 }
 
@@ -53,27 +57,37 @@ static void try_harder(Search *search, bool found) {
         search->state = SEARCH_FAILED;
 }
 
+/* Moves the plane to the optimum of the round's model, and proves it if that needs no other scan.
+ */
+static taut_status step(Search *search, Round *round, bool *found) {
+    SurveyRequest *request = &search->request;
+    TiltedPlane next;
+    QuantileSolution solution;
+    TRY(round_solve(round, &next, &solution));
+    *found = solution.outcome == QUANTILE_OPTIMAL;
+    if (!*found)
+        return TAUT_OK;
+    /* A model of all the rows is the loss itself, and the solver's own test is the proof. */
+    bool settled = round_is_complete(round) && (solution.strict || !search->asks_uniqueness);
+    bool moved = false;
+    if (settled)
+        certify(search, solution.placing, solution.strict);
+    else
+        TRY(round_move(round, &next, &moved));
+    tilted_plane_copy(&request->plane, &next, request->frame.shape.dimension);
+    return moved ? try_to_prove(search, round) : TAUT_OK;
+}
+
 static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_error *error) {
     SurveyRequest *request = &search->request;
-    size_t dimension = request->frame.shape.dimension;
     Round round;
     TRY(round_begin(&round, request, survey, arena, error));
     search->rounds++;
-    if (request->plane.is_vertex || dimension == 0)
+    if (request->plane.is_vertex || request->frame.shape.dimension == 0)
         TRY(try_to_prove(search, &round));
-    if (search->state == SEARCH_PROVED)
-        return TAUT_OK;
-
-    TiltedPlane next;
     bool found = false;
-    bool moved = false;
-    TRY(round_solve(&round, &next, &found));
-    if (found) {
-        TRY(round_move(&round, &next, &moved));
-        tilted_plane_copy(&request->plane, &next, dimension);
-    }
-    if (moved)
-        TRY(try_to_prove(search, &round));
+    if (search->state != SEARCH_PROVED)
+        TRY(step(search, &round, &found));
     if (search->state == SEARCH_PROVED)
         return TAUT_OK;
 
@@ -111,16 +125,21 @@ static void take_turn(const void *turns, size_t index, size_t worker) {
     arena_free(&scratch);
 }
 
+/* What the surveys of one scan may take. A small table is quicker to read again than fresh memory
+ * is to get. */
+static double scan_bytes(const Job *job) {
+    return fmin((double)job->executor.source->unit_count * (3 << 20), 64 << 20);
+}
+
 /* Gives a turn to as many running searches as memory allows, and returns how many that is. */
-static size_t assign_turns(Search *searches, size_t count, Turn *turns, Scan *scan) {
+static size_t assign_turns(Search *searches, size_t count, double room, Turn *turns, Scan *scan) {
     size_t assigned = 0;
-    double load = 0;
     scan->pass_count = 0;
     for (Search *search = searches; search < searches + count; search++) {
         if (search->state != SEARCH_RUNNING)
             continue;
-        load += sampling_load(&search->request);
-        if (assigned == MOST_TURNS || (assigned > 0 && load > 1))
+        room -= sampling_bytes(&search->request);
+        if (assigned == MOST_TURNS || (assigned > 0 && room < 0))
             break;
         Pass *passes = scan->passes + scan->pass_count;
         turns[assigned].search = search;
@@ -162,7 +181,8 @@ taut_status searches_run(Job *job, Search *searches, size_t count) {
     Arena surveys = {0};
     taut_status status = TAUT_OK;
     for (size_t assigned = 0;
-         status == TAUT_OK && (assigned = assign_turns(searches, count, turns, &scan)) > 0;) {
+         status == TAUT_OK &&
+         (assigned = assign_turns(searches, count, scan_bytes(job), turns, &scan)) > 0;) {
         arena_reset(&surveys);
         status = executor_run(&job->executor, &scan, &surveys);
         if (status == TAUT_OK)

@@ -4,7 +4,7 @@
 #include "model/quantile_start.h"
 
 #include "kernels/kernels.h"
-#include "solve/ranking.h"
+#include "numeric/ranking.h"
 
 enum { FEWEST_PER_COORDINATE = 24 };
 
@@ -65,7 +65,7 @@ static double slopes_score(const SurveyRequest *request, const Preview *preview,
         score += centred * frame->scales[j] * centred;
     }
     double variance = request->quantile * (1 - request->quantile) * weigh(preview).squares;
-    return score / (frame->least_leverage * variance);
+    return score / (frame->least_spread * variance);
 }
 
 /* The preview has too few rows of most levels, so their effects stay those of least squares. */

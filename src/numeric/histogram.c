@@ -1,7 +1,5 @@
 #include "numeric/histogram.h"
 
-#include "base/hash.h"
-
 #include <math.h>
 
 enum { BIN_COUNT = 4096 };
@@ -28,10 +26,18 @@ static void place(const Histogram *histogram, Bin bin) {
           bin);
 }
 
-static void place_all(const Histogram *histogram, const Bin *bins, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (bins[i].weight > 0)
-            place(histogram, bins[i]);
+/* A kept number is a bin of its own. */
+static Bin bin_at(const Histogram *histogram, size_t index) {
+    if (histogram->bins)
+        return histogram->bins[index];
+    Ranked number = histogram->kept[index];
+    return (Bin){number.key, number.key, number.weight};
+}
+
+static void place_all(const Histogram *histogram, const Histogram *from) {
+    for (size_t i = 0; i < from->count; i++)
+        if (bin_at(from, i).weight > 0)
+            place(histogram, bin_at(from, i));
 }
 
 /* Makes the bins cover `whole`, and at least as wide as `shift` says. The range leaves
@@ -39,7 +45,7 @@ static void place_all(const Histogram *histogram, const Bin *bins, size_t count)
 static bool cover(Histogram *histogram, unsigned shift) {
     uint64_t least = ordered_bits(histogram, histogram->whole.least);
     uint64_t greatest = ordered_bits(histogram, histogram->whole.greatest);
-    if (histogram->binned && shift <= histogram->shift &&
+    if (histogram->bins && shift <= histogram->shift &&
         (least >> histogram->shift) >= histogram->first &&
         (greatest >> histogram->shift) - histogram->first < BIN_COUNT)
         return true;
@@ -55,12 +61,11 @@ static bool cover(Histogram *histogram, unsigned shift) {
     uint64_t margin = (BIN_COUNT - ((greatest >> shift) - (least >> shift))) / 2;
     histogram->shift = shift;
     histogram->first = (least >> shift) > margin ? (least >> shift) - margin : 0;
-    histogram->count = histogram->capacity = BIN_COUNT;
-    histogram->binned = true;
+    histogram->count = BIN_COUNT;
     for (size_t i = 0; i < BIN_COUNT; i++)
         histogram->bins[i] = EMPTY;
-    place_all(histogram, old.bins, old.count);
-    histogram->spare = old.capacity >= BIN_COUNT ? old.bins : NULL;
+    place_all(histogram, &old);
+    histogram->spare = old.bins;
     return true;
 }
 
@@ -69,9 +74,9 @@ static bool make_room(Histogram *histogram, Bin whole, size_t count, const Histo
     if (histogram->whole.weight == 0)
         histogram->whole = EMPTY;
     widen(&histogram->whole, whole);
-    if (coarser || histogram->binned || histogram->count + count > histogram->most_kept)
+    if (coarser || histogram->bins || histogram->count + count > histogram->most_kept)
         return cover(histogram, coarser ? coarser->shift : 0);
-    return RESERVE(histogram->arena, histogram->bins, histogram->capacity,
+    return RESERVE(histogram->arena, histogram->kept, histogram->capacity,
                    histogram->count + count);
 }
 
@@ -96,63 +101,29 @@ void histogram_add(Histogram *histogram, const double *values, const double *wei
     if (count == 0 || !make_room(histogram, whole_of(values, weights, count), count, NULL))
         return;
     const Histogram fixed = *histogram; /* which stores to the bins cannot alias */
-    for (size_t i = 0; fixed.binned && i < count; i++)
+    for (size_t i = 0; fixed.bins && i < count; i++)
         place(&fixed, bin_of(values, weights, i));
-    for (size_t i = 0; !fixed.binned && i < count; i++)
-        histogram->bins[histogram->count++] = bin_of(values, weights, i);
+    for (size_t i = 0; !fixed.bins && i < count; i++)
+        histogram->kept[histogram->count++] = (Ranked){values[i], weights ? weights[i] : 1, 0};
 }
 
 void histogram_merge(Histogram *total, const Histogram *part) {
-    if (part->count == 0 || !make_room(total, part->whole, part->count, part->binned ? part : NULL))
+    if (part->count == 0 || !make_room(total, part->whole, part->count, part->bins ? part : NULL))
         return;
-    if (total->binned) {
-        place_all(total, part->bins, part->count);
+    if (total->bins) {
+        place_all(total, part);
     } else {
-        memcpy(total->bins + total->count, part->bins, part->count * sizeof(Bin));
+        memcpy(total->kept + total->count, part->kept, part->count * sizeof(Ranked));
         total->count += part->count;
     }
 }
 
-static void swap(Bin *a, Bin *b) {
-    Bin kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-/* Quickselect by weight, with a three-way partition so that ties cost nothing. */
-static double select_kept(Bin *kept, size_t count, double *rank) {
-    for (uint64_t round = 0;; round++) {
-        double pivot = kept[hash_mix(round) % count].least;
-        size_t below = 0;
-        size_t above = count;
-        double weight_below = 0;
-        double weight_at = 0;
-        for (size_t i = 0; i < above;) {
-            if (kept[i].least < pivot) {
-                weight_below += kept[i].weight;
-                swap(&kept[i++], &kept[below++]);
-            } else if (kept[i].least > pivot) {
-                swap(&kept[i], &kept[--above]);
-            } else {
-                weight_at += kept[i++].weight;
-            }
-        }
-        if (below > 0 && *rank <= weight_below) {
-            count = below;
-        } else if (above == count || *rank <= weight_below + weight_at) {
-            *rank -= weight_below;
-            return pivot;
-        } else {
-            *rank -= weight_below + weight_at;
-            kept += above;
-            count -= above;
-        }
-    }
-}
-
 Bin histogram_locate(Histogram *histogram, double *rank) {
-    if (!histogram->binned) {
-        double value = select_kept(histogram->bins, histogram->count, rank);
+    if (!histogram->bins) {
+        size_t at = rank_by_weight(histogram->kept, histogram->count, *rank);
+        double value = at < histogram->count ? histogram->kept[at].key : histogram->whole.greatest;
+        for (size_t i = 0; i < at; i++)
+            *rank -= histogram->kept[i].key < value ? histogram->kept[i].weight : 0;
         return (Bin){value, value, 0};
     }
     const Bin *bin = histogram->bins;
@@ -163,12 +134,14 @@ Bin histogram_locate(Histogram *histogram, double *rank) {
 
 Division histogram_divide(const Histogram *histogram, double value) {
     Division division = {EMPTY, EMPTY, EMPTY};
-    for (const Bin *bin = histogram->bins; bin < histogram->bins + histogram->count; bin++)
-        if (bin->weight > 0)
-            widen(bin->greatest < value ? &division.below
-                  : bin->least >= value ? &division.rest
-                                        : &division.across,
-                  *bin);
+    for (size_t i = 0; i < histogram->count; i++) {
+        Bin bin = bin_at(histogram, i);
+        if (bin.weight > 0)
+            widen(bin.greatest < value ? &division.below
+                  : bin.least >= value ? &division.rest
+                                       : &division.across,
+                  bin);
+    }
     return division;
 }
 
@@ -177,10 +150,11 @@ void histogram_transfer(Wire *wire, Histogram *histogram) {
     WIRE(wire, histogram->offset);
     WIRE(wire, histogram->whole);
     WIRE(wire, histogram->count);
-    WIRE(wire, histogram->binned);
     WIRE(wire, histogram->shift);
     WIRE(wire, histogram->first);
     WIRE_ARRAY(wire, histogram->bins, histogram->count);
+    if (!histogram->bins)
+        WIRE_ARRAY(wire, histogram->kept, histogram->count);
     if (wire->reading) {
         histogram->arena = wire->arena;
         histogram->capacity = histogram->count;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/wire.h"
+#include "numeric/ranking.h"
 
 /* Numbers from `least` to `greatest`, of that much weight in all. */
 typedef struct {
@@ -17,10 +18,11 @@ typedef struct {
     double offset; /* added before the bits are read: 1 makes the bins even from 0 to 1 */
 
     Bin whole;
-    Bin *bins; /* one for each number, in no order; or, once `binned`, in order */
-    size_t count, capacity;
+    size_t count; /* of numbers kept, or else of bins */
+    Ranked *kept; /* in no order */
+    size_t capacity;
+    Bin *bins;  /* NULL while the numbers are kept */
     Bin *spare; /* room for the next widening, since an arena takes nothing back */
-    bool binned;
     unsigned shift;
     uint64_t first; /* bins[i] holds the numbers whose bits, shifted, are first + i */
 } Histogram;

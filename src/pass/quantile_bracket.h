@@ -3,8 +3,8 @@
  * ride a scan of the fit. On the rare miss, pass/select.h takes over. */
 #pragma once
 
+#include "numeric/ranking.h"
 #include "pass/pass.h"
-#include "solve/ranking.h"
 
 typedef struct {
     Subset rows;

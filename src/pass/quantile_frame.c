@@ -13,8 +13,9 @@ void frame_transfer(Wire *wire, Frame *frame) {
     WIRE_ARRAY(wire, frame->columns, frame->shape.dimension);
     WIRE_ARRAY(wire, frame->means, frame->shape.dense_count);
     WIRE_ARRAY(wire, frame->scales, frame->shape.dense_count);
-    WIRE(wire, frame->least_leverage);
+    WIRE(wire, frame->least_spread);
     WIRE(wire, frame->total_leverage);
+    WIRE(wire, frame->mean_weight);
     if (!WIRE_NEW(wire, frame->entries, frame->shape.entry_count))
         return;
     for (size_t e = 0; e < frame->shape.entry_count; e++) {
@@ -27,7 +28,7 @@ void frame_transfer(Wire *wire, Frame *frame) {
     }
 }
 
-/* Cauchy and Schwarz's inequality, with the terms of the leverage as one of its two vectors. */
+/* Cauchy and Schwarz's inequality, with the terms of the spread as one of its two vectors. */
 double frame_squared_length(const Frame *frame, const double *move) {
     bool intercept = frame->base.layout.intercept;
     double at_means = 0;
@@ -46,36 +47,34 @@ double frame_squared_length(const Frame *frame, const double *move) {
         }
         total += largest;
     }
-    return total + at_means / frame->least_leverage * at_means;
+    return total + at_means / frame->least_spread * at_means;
 }
 
 taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *arena,
                              FrameReader **reader, taut_error *error) {
     PointShape shape = frame->shape;
     const Layout *layout = &frame->base.layout;
-    FrameReader made = {
-        .frame = frame,
-        .design = design,
-        .points = {.shape = shape,
-                   .columns = NEW(arena, const double *, points_width(shape)),
-                   .slots = NEW(arena, const int32_t *, shape.entry_count)},
-        .slot_room = NEW_RAW(arena, int32_t, shape.entry_count * BATCH_ROWS),
-        .ones = NEW_RAW(arena, double, BATCH_ROWS),
-    };
-    TRY(matrix_new_raw(arena, points_width(shape), BATCH_ROWS, false, &made.room, error));
+    FrameReader *made = *reader = NEW(arena, FrameReader, 1);
+    TRY(arena_check(arena, error));
+    made->frame = frame;
+    made->design = design;
+    made->points = (Points){.shape = shape,
+                            .columns = NEW(arena, const double *, points_width(shape)),
+                            .slots = NEW(arena, const int32_t *, shape.entry_count)};
+    made->slot_room = NEW_RAW(arena, int32_t, shape.entry_count * BATCH_ROWS);
+    TRY(matrix_new_raw(arena, points_width(shape), BATCH_ROWS, false, &made->room, error));
     if (frame->whitener.high) {
-        made.entries = NEW(arena, Entry, layout_most_entries(layout));
-        made.summands = NEW(arena, Summand, layout_most_entries(layout));
-        TRY(matrix_new_raw(arena, 1, shape.dimension, true, &made.whitened, error));
+        made->entries = NEW(arena, Entry, layout_most_entries(layout));
+        made->summands = NEW(arena, Summand, layout_most_entries(layout));
+        TRY(matrix_new_raw(arena, 1, shape.dimension, true, &made->whitened, error));
     }
-    *reader = NEW_COPY(arena, FrameReader, &made, 1);
     TRY(arena_check(arena, error));
     for (size_t i = 0; i < BATCH_ROWS; i++)
-        made.ones[i] = 1;
+        made->ones[i] = 1;
     for (size_t j = 0; j < points_width(shape); j++)
-        made.points.columns[j] = matrix_row(&made.room, j).high;
+        made->points.columns[j] = matrix_row(&made->room, j).high;
     for (size_t e = 0; e < shape.entry_count; e++)
-        made.points.slots[e] = made.slot_room + e * BATCH_ROWS;
+        made->points.slots[e] = made->slot_room + e * BATCH_ROWS;
     return TAUT_OK;
 }
 
@@ -191,20 +190,36 @@ void frame_read(FrameReader *reader, const Rows *rows) {
         reader->points.columns[weight] = reader->ones;
 }
 
+/* A light row is as likely to cross the plane as any other, so it counts as one of mean weight. But
+ * a level whose rows are all light must not crowd the others out of a sample. */
+static void find_leverages(FrameReader *reader) {
+    const double most_inflation = 16;
+    const double *weights = points_field(&reader->points, POINT_WEIGHT);
+    double *leverages = frame_reader_field(reader, POINT_LEVERAGE);
+    double mean = reader->frame->mean_weight;
+    if (weights == reader->ones)
+        reader->points.columns[points_field_index(reader->points.shape, POINT_LEVERAGE)] =
+            reader->spreads;
+    for (size_t i = 0; weights != reader->ones && i < reader->points.count; i++) {
+        double inflated = most_inflation * weights[i] < mean ? most_inflation * weights[i] : mean;
+        leverages[i] = reader->spreads[i] * (weights[i] > inflated ? weights[i] : inflated);
+    }
+}
+
 void frame_measure(FrameReader *reader, const Rows *rows, const double *coefficients,
                    double *heights, double *sizes) {
     const Frame *frame = reader->frame;
     const Points *points = &reader->points;
     size_t count = points->count;
-    double *leverages = frame_reader_field(reader, POINT_LEVERAGE);
+    double *spreads = reader->spreads;
     Measuring measuring = {
         .factors = coefficients,
         .centres = frame->means,
         .scales = frame->scales,
-        .least = frame->least_leverage,
+        .least = frame->least_spread,
         .sums = heights,
         .sizes = sizes,
-        .squares = leverages,
+        .squares = spreads,
     };
     kernels()->quantile->measure(dense_panel(points), &measuring);
     points_apply_entries(points, coefficients, heights, sizes);
@@ -217,10 +232,8 @@ void frame_measure(FrameReader *reader, const Rows *rows, const double *coeffici
             block->value == NO_INDEX ? reader->ones : rows->values[block->value].high;
         for (size_t i = 0; i < count; i++) {
             size_t row = frame_reader_row(reader, i);
-            leverages[i] += entry->scales[cell_of(entry, cells[row])] * factors[row] * factors[row];
+            spreads[i] += entry->scales[cell_of(entry, cells[row])] * factors[row] * factors[row];
         }
     }
-    const double *weights = points_field(points, POINT_WEIGHT);
-    for (size_t i = 0; weights != reader->ones && i < count; i++)
-        leverages[i] *= weights[i];
+    find_leverages(reader);
 }

@@ -32,20 +32,22 @@ typedef struct {
     size_t *columns;
     FrameEntry *entries;
 
-    /* A row's leverage is taken as if the columns were orthogonal: its weight times the sum of
-     * `least_leverage` and each scale * (value - mean)^2. */
+    /* A row's spread is its leverage per unit of weight, taken as if the columns were orthogonal:
+     * the sum of `least_spread` and each scale * (value - mean)^2. */
     double *means, *scales; /* for each dense coordinate; the intercept's mean is its value */
-    double least_leverage;
+    double least_spread;
     double total_leverage; /* of all rows */
+    double mean_weight;
 } Frame;
 
-/* No row's (x . move)^2 exceeds this times its leverage / weight. */
+/* No row's (x . move)^2 exceeds this times its spread. */
 double frame_squared_length(const Frame *frame, const double *move);
 
 void frame_transfer(Wire *wire, Frame *frame);
 
 /* One thread's room for reading batches. */
 typedef struct {
+    double ones[BATCH_ROWS], spreads[BATCH_ROWS]; /* first, to start on a cache line */
     const Frame *frame;
     const Design *design;
 
@@ -57,7 +59,6 @@ typedef struct {
 
     Matrix room; /* a row for each column of the points */
     int32_t *slot_room;
-    double *ones;
 
     /* One row, on its way through the whitener */
     Entry *entries;
@@ -71,8 +72,8 @@ taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *ar
 /* The points are valid as long as `rows`. */
 void frame_read(FrameReader *reader, const Rows *rows);
 
-/* Fills in the leverages of the points just read and, in the same sweep, does what points_apply
- * does. */
+/* Fills in the spreads and leverages of the points just read and, in the same sweep, does what
+ * points_apply does. */
 void frame_measure(FrameReader *reader, const Rows *rows, const double *coefficients,
                    double *heights, double *sizes);
 

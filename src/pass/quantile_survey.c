@@ -27,7 +27,12 @@ static taut_status survey_start(const PassContext *context, void *state) {
     return arena_check(context->arena, context->error);
 }
 
+static size_t limit_of(const Sampling *sampling) {
+    return sampling->everything ? sampling->size : sampling->size * 3 / 2 + BATCH_ROWS;
+}
+
 static taut_status make_stage(const PassContext *context, Survey *survey) {
+    enum { AMPLE_BYTES = 1 << 19 };
     const SurveyRequest *request = context->request;
     SurveyStage *stage = NEW_RAW(context->arena, SurveyStage, 1);
     double *gradient = NEW(context->arena, double, request->frame.shape.dimension);
@@ -36,6 +41,10 @@ static taut_status make_stage(const PassContext *context, Survey *survey) {
     for (size_t i = 0; !request->sampling.everything && i < BATCH_ROWS; i++)
         stage->draws[i] = hash_to_unit(hash_number(request->sampling.seed, i));
     survey->stage = stage;
+    /* Room that is never touched costs nothing, while growing would copy the sample. */
+    size_t room = AMPLE_BYTES / sizeof(double) / points_width(request->frame.shape);
+    TRY(points_reserve(&survey->sample, size_min(limit_of(&request->sampling), room),
+                       context->arena, context->error));
     return frame_reader_new(&request->frame, context->design, context->arena, &stage->reader,
                             context->error);
 }
@@ -99,7 +108,7 @@ static size_t draw_points(Survey *survey, const Sampling *sampling, int64_t firs
     FrameReader *reader = stage->reader;
     Lottery lottery = {
         .residuals = stage->residuals,
-        .weights = points_field(&reader->points, POINT_WEIGHT),
+        .spreads = reader->spreads,
         .leverages = points_field(&reader->points, POINT_LEVERAGE),
         .draws = stage->draws,
         .length = reader->points.count,
@@ -153,10 +162,6 @@ taut_status survey_thin(Survey *survey, Arena *arena, taut_error *error) {
     return TAUT_OK;
 }
 
-static size_t limit_of(const Sampling *sampling) {
-    return sampling->everything ? sampling->size : sampling->size * 3 / 2 + BATCH_ROWS;
-}
-
 static taut_status keep_within_limit(const PassContext *context, Survey *survey) {
     const Sampling *sampling = &((const SurveyRequest *)context->request)->sampling;
     /* Thinning spares points of very high priority, so a bound on it makes sure that this ends. */
@@ -179,9 +184,9 @@ static taut_status survey_add(const PassContext *context, void *state, const Row
     FrameReader *reader = stage->reader;
     const Points *points = &reader->points;
     frame_read(reader, rows);
+    frame_measure(reader, rows, request->plane.coefficients, stage->residuals, stage->scratch);
     if (request->resampling.factors)
         resample(reader, rows, request->resampling);
-    frame_measure(reader, rows, request->plane.coefficients, stage->residuals, stage->scratch);
 
     QuantileProblem problem = {points, request->quantile, .floor = request->frame.floor};
     Placing placing = quantile_settle(&problem, stage->residuals, stage->scratch);
@@ -215,7 +220,6 @@ static taut_status survey_merge(const PassContext *context, void *total, const v
     survey->thinning = fmin(survey->thinning, other->thinning);
     survey->clearance = fmin(survey->clearance, other->clearance);
 
-    /* Room that is never touched costs nothing, while growing would copy the sample. */
     size_t limit = limit_of(&request->sampling);
     TRY(points_reserve(&survey->sample, request->sampling.everything ? limit : limit + limit / 8,
                        context->arena, context->error));

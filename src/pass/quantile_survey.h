@@ -42,7 +42,7 @@ typedef struct {
     Dd *gradient; /* the sum of pull * x */
     Points sample;
     double thinning; /* points whose lot is above this are out of the sample */
-    /* No row outside the sample, and off the plane, has a lesser weight * residual^2 / leverage. */
+    /* No row outside the sample, and off the plane, has a lesser residual^2 / spread. */
     double clearance;
     struct SurveyStage *stage;
 } Survey;

@@ -266,7 +266,8 @@ static bool move_to_vertex(Solver *solver) {
         solver->settled[k] =
             solver->plane->is_vertex && solver->residuals[solver->origins[basis->members[k]]] == 0;
     vertex_fit_plane(basis, solver->settled, solver->plane);
-    quantile_residuals(solver->problem, solver->plane, solver->residuals, solver->scratch);
+    solver->solution->placing =
+        quantile_residuals(solver->problem, solver->plane, solver->residuals, solver->scratch);
 
     double least = INFINITY;
     for (size_t i = 0; i < solver->band.count; i++) {

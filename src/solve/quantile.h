@@ -49,6 +49,7 @@ typedef enum {
 
 typedef struct {
     QuantileOutcome outcome;
+    Placing placing;
     bool strict;  /* no point of the basis needs a weight at its bound, so the optimum is unique */
     double doubt; /* how far rounding error may have moved those weights, as a share of the range */
 } QuantileSolution;

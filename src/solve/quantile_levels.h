@@ -1,8 +1,8 @@
 /* The points of each absorbed level: see PointShape. */
 #pragma once
 
+#include "numeric/ranking.h"
 #include "solve/quantile.h"
-#include "solve/ranking.h"
 
 typedef struct {
     const uint32_t *rows; /* NULL for the first `count` */

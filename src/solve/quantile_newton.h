@@ -2,8 +2,8 @@
  * the plane so near the optimum that the simplex method needs only the closest points. */
 #pragma once
 
+#include "numeric/ranking.h"
 #include "solve/quantile.h"
-#include "solve/ranking.h"
 
 /* The arrays have an entry for each point. */
 typedef struct {

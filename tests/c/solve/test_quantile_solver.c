@@ -2,8 +2,8 @@
 #include "testing.h"
 
 #include "base/hash.h"
+#include "numeric/ranking.h"
 #include "solve/quantile_proof.h"
-#include "solve/ranking.h"
 
 enum { WIDEST = 3 };
 

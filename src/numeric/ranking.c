@@ -1,25 +1,21 @@
-#include "solve/ranking.h"
+#include "numeric/ranking.h"
 
 #include "base/hash.h"
 #include "kernels/kernels.h"
 
-static void swap_items(Ranked *a, Ranked *b) {
-    Ranked held = *a;
-    *a = *b;
-    *b = held;
-}
-
 /* Moves the items with keys below `bound` to the front, without a branch that depends on a key. */
 static size_t partition(Ranked *items, size_t count, double bound, double *weight) {
     size_t below = 0;
+    double total = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t step = items[i].key < bound;
-        swap_items(&items[below], &items[i]);
-        below += step;
+        Ranked item = items[i];
+        int step = item.key < bound;
+        items[i] = items[below];
+        items[below] = item;
+        below += (size_t)step;
+        total += step * item.weight;
     }
-    *weight = 0;
-    for (size_t i = 0; i < below; i++)
-        *weight += items[i].weight;
+    *weight = total;
     return below;
 }
 
