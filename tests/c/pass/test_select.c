@@ -77,7 +77,7 @@ static void merged_histograms_locate_every_rank(void **state) {
                           length < left ? length : left);
             histogram_merge(&total, &part);
         }
-        assert_int_equal(total.binned, sample.count > 100);
+        assert_int_equal(total.bins != NULL, sample.count > 100);
         for (size_t i = 0; i < PROBES; i++) {
             Bin wanted = sample.sorted[probe(&sample, i)];
             double rank = wanted.weight;
