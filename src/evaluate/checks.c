@@ -19,15 +19,15 @@ static double error_in(Loss loss, const taut_metrics *metrics) {
 }
 
 /* A handful of groups or blocks can confirm nothing, however plain. The rows then serve. */
-static const Units *witnesses(const Study *study) {
-    enum { FEWEST_UNITS = 8 };
-    return study->units.count >= FEWEST_UNITS ? &study->units : &study->rows;
+static const Draws *draws_for_notes(const Study *study) {
+    enum { FEWEST_DRAWS = 8 };
+    return study->draws.count >= FEWEST_DRAWS ? &study->draws : &study->rows;
 }
 
 Estimate log_test_error(const Study *study, size_t model) {
     Loss loss = study_final_fit(study, model)->loss;
     Scores scores = study_scores(study, model);
-    Estimate estimate = units_log_mean(witnesses(study), series_of(model, SERIES_OWN));
+    Estimate estimate = draws_log_mean(draws_for_notes(study), series_of(model, SERIES_OWN));
     estimate.value = log(error_in(loss, &scores.test));
     estimate.std_error /= loss.kind == LOSS_SQUARED ? 2 : 1;
     return estimate;
@@ -67,7 +67,7 @@ static void check_skill(const Study *study, size_t model, taut_result *result) {
     const Fit *fit = study_fold_fit(study, model, 0);
     const Scores *scores = &result->scores;
     bool ahead = scores->test.skill > 1e-9; /* rounding can favour the baseline's own formula */
-    Estimate gain = units_log_ratio(witnesses(study), series_of(model, SERIES_BASELINE),
+    Estimate gain = draws_log_ratio(draws_for_notes(study), series_of(model, SERIES_BASELINE),
                                     series_of(model, SERIES_OWN));
     if (ahead && estimate_floor(gain, SURE_OF_SKILL) > 0)
         return;
@@ -86,7 +86,7 @@ static void check_skill(const Study *study, size_t model, taut_result *result) {
 }
 
 void check_model(const Study *study, size_t model, taut_result *result) {
-    leak_check(study->job, study_final_fit(study, model), &result->notes);
+    leak_check(study->job, study_final_fit(study, model));
     check_overfit(study, model, result);
     check_skill(study, model, result);
 }

@@ -31,7 +31,7 @@ static taut_status check_request(const Job *job, size_t formula_count) {
 /* A model's metric in the user's units, and its rate of change with the mean of the ranked loss. */
 static double metric_of(const Study *study, size_t model, Share *slope) {
     size_t series = series_of(model, SERIES_RANKED);
-    double mean = units_mean(&study->rows, series);
+    double mean = draws_mean(&study->rows, series);
     double scale = design_target(study->job->design)->scale;
     if (study->ranking.kind == LOSS_SQUARED) {
         *slope = (Share){series, mean > 0 ? 0.5 / sqrt(mean) : 0};
@@ -50,7 +50,7 @@ static Standing standing_of(const Study *study, const Measure *measure, size_t m
     if (model == best)
         return (Standing){measure, value, 0, NAN, NAN};
     rival.factor = -rival.factor;
-    Estimate estimate = units_estimate(&study->units, own, rival);
+    Estimate estimate = draws_estimate(&study->draws, own, rival);
     estimate.value = difference;
     estimate.std_error /= design_target(study->job->design)->scale;
     double probability = (1 + study->job->settings.level) / 2;
@@ -61,10 +61,10 @@ static Standing standing_of(const Study *study, const Measure *measure, size_t m
 /* Best first. Equals stay in the order in which they were given. */
 static void rank_models(const Study *study, size_t *order) {
     for (size_t model = 0; model < study->model_count; model++) {
-        double mean = units_mean(&study->rows, series_of(model, SERIES_RANKED));
+        double mean = draws_mean(&study->rows, series_of(model, SERIES_RANKED));
         size_t place = model;
         for (; place > 0; place--) {
-            if (units_mean(&study->rows, series_of(order[place - 1], SERIES_RANKED)) <= mean)
+            if (draws_mean(&study->rows, series_of(order[place - 1], SERIES_RANKED)) <= mean)
                 break;
             order[place] = order[place - 1];
         }

@@ -61,6 +61,7 @@ taut_status taut_fit(taut_source *source, const char *formula, const taut_option
     return result_deliver(status, result, error);
 }
 
+/* Without printf, whose cost shows in a fit that takes microseconds. */
 static const char *feature_name(Arena *arena, size_t number) {
     char digits[24];
     char *next = digits + sizeof digits;

@@ -61,27 +61,25 @@ static void eliminate(const Fit *fit, const size_t *columns, size_t count, doubl
 }
 
 static void note_leak(const Job *job, const Fit *fit, const size_t *columns, size_t count,
-                      double miss, Notes *notes) {
+                      double miss) {
     Buffer text = {.arena = job->arena};
-    for (size_t i = 0; i < count; i++)
-        buffer_print(&text, "%s%s",
-                     i == 0          ? ""
-                     : i + 1 < count ? ", "
-                                     : " and ",
-                     fit->plane.layout.names[columns[i]]);
+    for (size_t i = 0; i < count; i++) {
+        const char *separator = i + 1 < count ? ", " : " and ";
+        buffer_print(&text, "%s%s", i > 0 ? separator : "", fit->plane.layout.names[columns[i]]);
+    }
     buffer_print(&text, " %s %s", count == 1 ? "reproduces" : "reproduce",
                  design_target(job->design)->label);
     if (miss < 1e-6)
         buffer_add(&text, " exactly");
     else
         buffer_print(&text, " to within %.2g%% of its standard deviation", 100 * miss);
-    notes_add(notes, NOTE_LEAK,
+    notes_add(job->notes, NOTE_LEAK,
               "%s. If %s not known until the target is, the test error is too good to be true: "
               "leave %s out.",
               buffer_string(&text), count == 1 ? "it is" : "they are", count == 1 ? "it" : "them");
 }
 
-void leak_check(const Job *job, const Fit *fit, Notes *notes) {
+void leak_check(const Job *job, const Fit *fit) {
     size_t target = fit->plane.layout.count;
     double spread = normal_spread(fit, target).high;
     if (fit->given || spread == 0 || fit->df_residual < FEWEST_SPARE_ROWS)
@@ -95,7 +93,7 @@ void leak_check(const Job *job, const Fit *fit, Notes *notes) {
     for (size_t used = 1; used <= count; used++) {
         double miss = sqrt(residual_sums[used] / spread * degrees / (degrees - (double)used));
         if (miss <= ALMOST_EXACT) {
-            note_leak(job, fit, columns, used, miss, notes);
+            note_leak(job, fit, columns, used, miss);
             return;
         }
     }

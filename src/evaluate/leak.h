@@ -4,4 +4,4 @@
 #include "model/fit.h"
 
 /* Adds a note if a few of the fit's columns reproduce its target almost exactly. */
-void leak_check(const Job *job, const Fit *fit, Notes *notes);
+void leak_check(const Job *job, const Fit *fit);

@@ -2,6 +2,7 @@
 #include "evaluate/split.h"
 
 #include "base/decimal.h"
+#include "evaluate/text_dates.h"
 #include "table/date.h"
 
 static taut_status parse_size(const char *option, TestSize *size, taut_error *error) {
@@ -155,6 +156,8 @@ taut_status split_choose(const Job *job, Split *split) {
     *split = (Split){.summary = {.test_from = NAN, .gap = options->gap, .seed = options->seed},
                      .fold_count = 1};
     TRY(choose_kind(job, split));
+    if (options->time || (split->summary.by_default && split->summary.kind == SPLIT_RANDOM))
+        TRY(refuse_text_dates(job->executor.source, options->time, job->error));
     TRY(parse_size(options->test ? options->test : "20%", &split->size, job->error));
     if (options->folds)
         TRY(parse_folds(options->folds, split, job->error));

@@ -216,9 +216,9 @@ taut_status study_score(Study *study) {
     TRY(study->tester == job ? scan_rows(study, ROLE_TEST, &study->scored)
                              : scan_two_sources(study));
     TRY(check_unscored(study));
-    study->units = study->rows = units_of_rows(study->scored.row_products);
+    study->draws = study->rows = draws_of_rows(study->scored.row_products);
     if (!rows_are_dependent(&study->split))
         return TAUT_OK;
-    return units_of_slices(job->arena, &study->scored.slices,
-                           split_is_ordered(&study->split.summary), &study->units, job->error);
+    return draws_of_slices(job->arena, &study->scored.slices,
+                           split_is_ordered(&study->split.summary), &study->draws, job->error);
 }

@@ -28,8 +28,8 @@ typedef struct {
     /* Found by study_score */
     Tally tallies[ROLE_COUNT]; /* of each role's source */
     ScoringState scored;
-    Units rows;  /* the held-out rows, as if they were independent */
-    Units units; /* those that are: the same, or groups, or blocks of time */
+    Draws rows;  /* the held-out rows, as if they were independent */
+    Draws draws; /* those that are: the same, or groups, or blocks of time */
 } Study;
 
 /* Builds the job's design from `spec`, and cuts the split. There is a model for each formula under

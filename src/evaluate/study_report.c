@@ -51,7 +51,7 @@ Scores study_scores(const Study *study, size_t model) {
     Scores scores = scores_of_pool(study, study_fold_fit(study, model, 0), &pool);
     if (study->split.fold_count > 1 || study->split.summary.leave_one_out)
         scores.baseline_prediction = NAN;
-    Estimate log_mse = units_log_mean(&study->units, series_of(model, SERIES_SQUARED));
+    Estimate log_mse = draws_log_mean(&study->draws, series_of(model, SERIES_SQUARED));
     double probability = (1 + job->settings.level) / 2;
     double scale = design_target(job->design)->scale;
     scores.test.rmse_low = exp(estimate_floor(log_mse, probability) / 2) / scale;

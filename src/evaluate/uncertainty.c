@@ -14,20 +14,20 @@ void slices_add(const Matrix *slices, KeyRange range, const double *keys, const 
     }
 }
 
-static double product(const Units *units, size_t a, size_t b) {
-    return matrix_get(&units->products, size_max(a, b), size_min(a, b)).high;
+static double product(const Draws *draws, size_t a, size_t b) {
+    return matrix_get(&draws->products, size_max(a, b), size_min(a, b)).high;
 }
 
 /* Losses have long tails, so their variance is known less well than that of normal numbers, and is
  * least when the mean is too low. Sums over many rows slowly lose that fault. The allowance made
  * here was chosen by simulation. */
-static double degrees_of(double units, double rows) {
-    return units < 2 ? 0 : fmax((units - 1) / (1 + 3 * sqrt(units / rows)), 1);
+static double degrees_of(double draws, double rows) {
+    return draws < 2 ? 0 : fmax((draws - 1) / (1 + 3 * sqrt(draws / rows)), 1);
 }
 
-Units units_of_rows(Matrix row_products) {
+Draws draws_of_rows(Matrix row_products) {
     double rows = matrix_get(&row_products, SERIES_ONES, SERIES_ONES).high;
-    return (Units){row_products, rows, degrees_of(rows, rows)};
+    return (Draws){row_products, rows, degrees_of(rows, rows)};
 }
 
 /* Blocks must be long to be independent, and many to give a variance: the square root serves both
@@ -36,11 +36,11 @@ static double blocks_wanted(double rows) {
     return fmin(ceil(sqrt(rows)), 20);
 }
 
-taut_status units_of_slices(Arena *arena, const Matrix *slices, bool ordered, Units *units,
+taut_status draws_of_slices(Arena *arena, const Matrix *slices, bool ordered, Draws *draws,
                             taut_error *error) {
-    Matrix sums; /* a row for each series, and a column for each unit */
+    Matrix sums; /* a row for each series, and a column for each draw */
     TRY(matrix_new(arena, slices->columns, slices->rows, false, &sums, error));
-    TRY(matrix_new(arena, slices->columns, slices->columns, false, &units->products, error));
+    TRY(matrix_new(arena, slices->columns, slices->columns, false, &draws->products, error));
     double rows = 0;
     for (size_t slice = 0; slice < slices->rows; slice++)
         rows += matrix_get(slices, slice, SERIES_ONES).high;
@@ -60,44 +60,44 @@ taut_status units_of_slices(Arena *arena, const Matrix *slices, bool ordered, Un
         for (size_t s = SERIES_WEIGHT; s < sums.rows; s++)
             matrix_row(&sums, s).high[count - 1] += part[s];
     }
-    matrix_add_cross(&units->products, &sums, &sums, CROSS_LOWER);
-    units->count = (double)count;
-    units->degrees = degrees_of(units->count, rows);
+    matrix_add_cross(&draws->products, &sums, &sums, CROSS_LOWER);
+    draws->count = (double)count;
+    draws->degrees = degrees_of(draws->count, rows);
     return TAUT_OK;
 }
 
-double units_mean(const Units *units, size_t series) {
-    return product(units, series, SERIES_ONES) / product(units, SERIES_WEIGHT, SERIES_ONES);
+double draws_mean(const Draws *draws, size_t series) {
+    return product(draws, series, SERIES_ONES) / product(draws, SERIES_WEIGHT, SERIES_ONES);
 }
 
-Estimate units_estimate(const Units *units, Share first, Share second) {
-    double value = first.factor * units_mean(units, first.series) +
-                   second.factor * units_mean(units, second.series);
+Estimate draws_estimate(const Draws *draws, Share first, Share second) {
+    double value = first.factor * draws_mean(draws, first.series) +
+                   second.factor * draws_mean(draws, second.series);
     const Share terms[] = {first, second, {SERIES_WEIGHT, -value}};
     double squares = 0;
     for (size_t i = 0; i < COUNT_OF(terms); i++)
         for (size_t j = 0; j < COUNT_OF(terms); j++)
-            squares += terms[i].factor * product(units, terms[i].series, terms[j].series) *
+            squares += terms[i].factor * product(draws, terms[i].series, terms[j].series) *
                        terms[j].factor;
-    double variance = (squares < 0 ? 0 : squares) * units->count / (units->count - 1);
-    return (Estimate){value, sqrt(variance) / product(units, SERIES_WEIGHT, SERIES_ONES),
-                      units->degrees};
+    double variance = (squares < 0 ? 0 : squares) * draws->count / (draws->count - 1);
+    return (Estimate){value, sqrt(variance) / product(draws, SERIES_WEIGHT, SERIES_ONES),
+                      draws->degrees};
 }
 
 /* A series' part in the logarithm of its mean. */
-static Share relative(const Units *units, size_t series, double sign) {
-    double mean = units_mean(units, series);
+static Share relative(const Draws *draws, size_t series, double sign) {
+    double mean = draws_mean(draws, series);
     return (Share){series, mean > 0 ? sign / mean : 0};
 }
 
-Estimate units_log_ratio(const Units *units, size_t over, size_t under) {
-    Estimate estimate = units_estimate(units, relative(units, over, 1), relative(units, under, -1));
-    estimate.value = log(units_mean(units, over)) - log(units_mean(units, under));
+Estimate draws_log_ratio(const Draws *draws, size_t over, size_t under) {
+    Estimate estimate = draws_estimate(draws, relative(draws, over, 1), relative(draws, under, -1));
+    estimate.value = log(draws_mean(draws, over)) - log(draws_mean(draws, under));
     return estimate;
 }
 
-Estimate units_log_mean(const Units *units, size_t series) {
-    return units_log_ratio(units, series, SERIES_WEIGHT);
+Estimate draws_log_mean(const Draws *draws, size_t series) {
+    return draws_log_ratio(draws, series, SERIES_WEIGHT);
 }
 
 static double margin(Estimate estimate, double probability) {

@@ -2,8 +2,8 @@
  *
  * A series is a number for each row: 1, the row's weight, or its weight times some loss. A mean
  * loss is then a ratio of two totals, and its variance follows from the series' sums of products
- * over independent units (the linearised ratio estimator: Cochran, Sampling Techniques, chapter 6).
- * A unit is a row or, where rows are alike, a group or a block of time. */
+ * over independent draws (the linearised ratio estimator: Cochran, Sampling Techniques, chapter 6).
+ * A draw is a row or, where rows are alike, a group or a block of time. */
 #pragma once
 
 #include "evaluate/result.h"
@@ -18,22 +18,22 @@ enum { SLICE_COUNT = 512 };
 void slices_add(const Matrix *slices, KeyRange range, const double *keys, const Matrix *series);
 
 typedef struct {
-    Matrix products; /* lower triangle; SERIES_ONES is 1 for each unit */
+    Matrix products; /* lower triangle; SERIES_ONES is 1 for each draw */
     double count;
     double degrees; /* of freedom of a variance; 0 if there is none */
-} Units;
+} Draws;
 
-Units units_of_rows(Matrix row_products);
+Draws draws_of_rows(Matrix row_products);
 
-/* A unit is a run of neighbouring slices if `ordered`, and otherwise a single slice. */
-taut_status units_of_slices(Arena *arena, const Matrix *slices, bool ordered, Units *units,
+/* A draw is a run of neighbouring slices if `ordered`, and otherwise a single slice. */
+taut_status draws_of_slices(Arena *arena, const Matrix *slices, bool ordered, Draws *draws,
                             taut_error *error);
 
 typedef struct {
     double value, std_error, degrees;
 } Estimate;
 
-double units_mean(const Units *units, size_t series);
+double draws_mean(const Draws *draws, size_t series);
 
 /* A multiple of one series' mean. */
 typedef struct {
@@ -42,12 +42,12 @@ typedef struct {
 } Share;
 
 /* The sum of two shares. */
-Estimate units_estimate(const Units *units, Share first, Share second);
+Estimate draws_estimate(const Draws *draws, Share first, Share second);
 
 /* The logarithm of a series' mean, which is nearer to normal than the mean itself. */
-Estimate units_log_mean(const Units *units, size_t series);
-Estimate units_log_ratio(const Units *units, size_t over, size_t under);
+Estimate draws_log_mean(const Draws *draws, size_t series);
+Estimate draws_log_ratio(const Draws *draws, size_t over, size_t under);
 
-/* What the truth is at least, with that probability. NaN if there are too few units. */
+/* What the truth is at least, with that probability. NaN if there are too few draws. */
 double estimate_floor(Estimate estimate, double probability);
 double estimate_ceiling(Estimate estimate, double probability);

@@ -60,6 +60,15 @@ def test_dates_in_an_unnamed_index_order_the_split(sales):
     assert result.test == taut.evaluate(sales, "sales ~ heat", time="date").test
 
 
+@pytest.mark.parametrize("written", ["%m/%d/%Y", "%d.%m.%y", "%d %b %Y"])
+def test_dates_left_as_text_are_not_shuffled_unasked(sales, written):
+    sales["date"] = sales.date.dt.strftime(written)
+    for options in ({}, {"time": "date"}):
+        with pytest.raises(taut.Error, match='"date" holds dates as text'):
+            taut.evaluate(sales, "sales ~ heat", **options)
+    assert taut.evaluate(sales, "sales ~ heat", random=True).test.rows == 600
+
+
 def test_a_fit_refuses_to_look_as_if_it_held_rows_out(sales):
     with pytest.raises(taut.Error, match="fit has no option time"):
         taut.fit(sales, "sales ~ heat", time="date", test=0.2)
