@@ -3,20 +3,8 @@
 
 #include "model/model.h"
 
-#include <jansson.h>
-
-enum { MODEL_FORMAT = 1 };
-
-/* What intervals need grows with the square of the columns. The largest file is under half of what
- * may be loaded. */
-enum { WIDEST_SAVED_INTERVALS = 2000, LARGEST_MODEL_BYTES = 256 << 20 };
-
-static inline bool saves_intervals(const Fit *fit) {
-    return fit_has_intervals(fit) && fit->plane.layout.count <= WIDEST_SAVED_INTERVALS;
-}
-
-/* The labels of a grouping's factors, by which the file knows it. */
-json_t *grouping_factors(const Design *design, const Grouping *grouping);
+/* Format 2 differs from 1 only in having cells in its intervals, and is used only for those. */
+enum { NEWEST_MODEL_FORMAT = 2, LARGEST_MODEL_BYTES = 256 << 20 };
 
 /* A number in a struct, under its name in the file. NaN is saved as null. */
 typedef struct {

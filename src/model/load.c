@@ -1,9 +1,9 @@
 /* Reading a model. The design and the layout are built again from the formula and the levels, and
  * must give the saved coefficients' names. Nothing in the file is trusted. */
 #include "model/format.h"
+#include "model/saved_intervals.h"
 
 #include <errno.h>
-
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -51,11 +51,11 @@ static taut_status check_format(const Loader *loader) {
     if (json_integer_value(format) < 1)
         return FAIL(loader->error, TAUT_BAD_MODEL,
                     "this is JSON, but not a saved model\n--save writes a model; --json does not");
-    if (json_integer_value(format) > MODEL_FORMAT)
+    if (json_integer_value(format) > NEWEST_MODEL_FORMAT)
         return FAIL(loader->error, TAUT_BAD_MODEL,
                     "the model has format %lld, and this version of Taut reads up to format %d\n"
                     "upgrade Taut to open it",
-                    json_integer_value(format), MODEL_FORMAT);
+                    json_integer_value(format), NEWEST_MODEL_FORMAT);
     return TAUT_OK;
 }
 
@@ -121,16 +121,24 @@ static taut_status read_cell(const Loader *loader, const Grouping *grouping, con
     return levels_intern(grouping->cells, (Text){joined.bytes, joined.length}, cell, loader->error);
 }
 
+/* The file knows a grouping by the labels of its factors. */
+static bool names_grouping(const json_t *labels, const Design *design, const Grouping *grouping) {
+    for (size_t i = 0; i < grouping->factor_count; i++) {
+        const char *label = json_string_value(json_array_get(labels, i));
+        if (!label || strcmp(label, design->factors[grouping->factors[i]].label) != 0)
+            return false;
+    }
+    return json_array_size(labels) == grouping->factor_count;
+}
+
 static const json_t *find_cells(const Loader *loader, const Grouping *grouping) {
     const json_t *levels = json_object_get(loader->document, "levels");
-    json_t *factors = grouping_factors(loader->design, grouping);
-    loader->arena->failed |= !factors;
-    const json_t *cells = NULL;
-    for (size_t i = 0; i < json_array_size(levels) && !cells; i++)
-        if (json_equal(json_object_get(json_array_get(levels, i), "factors"), factors))
-            cells = json_object_get(json_array_get(levels, i), "cells");
-    json_decref(factors);
-    return cells;
+    for (size_t i = 0; i < json_array_size(levels); i++) {
+        const json_t *item = json_array_get(levels, i);
+        if (names_grouping(json_object_get(item, "factors"), loader->design, grouping))
+            return json_object_get(item, "cells");
+    }
+    return NULL;
 }
 
 static taut_status read_layout(const Loader *loader) {
@@ -212,32 +220,13 @@ static taut_status read_plane(const Loader *loader) {
     return check_estimates(loader);
 }
 
-static bool read_triangle(const json_t *rows, const Matrix *matrix, double *words) {
-    for (size_t i = 0; i < matrix->rows; i++)
-        for (size_t j = 0; j <= i; j++)
-            if (!read_number(json_array_get(json_array_get(rows, i), j),
-                             &words[i * matrix->stride + j]))
-                return false;
-    return true;
-}
-
 static taut_status read_intervals(const Loader *loader) {
     Fit *fit = &loader->model->fit;
-    size_t count = fit->plane.layout.count;
-    Matrix *inverse = &fit->squares.inverse.kept;
-    fit->squares.inverse.count = count;
     const json_t *intervals = json_object_get(loader->document, "intervals");
-    const json_t *high = json_object_get(intervals, "inverse");
-    const json_t *low = json_object_get(intervals, "inverse_low");
-    if (json_array_size(high) != count ||
-        !read_number(json_object_get(intervals, "residual_sum"), &fit->squares.residual_sum.high))
-        return DAMAGED(loader, "intervals");
-    TRY(matrix_new(loader->arena, count, count, low != NULL, inverse, loader->error));
-    if (!read_triangle(high, inverse, inverse->high) ||
-        (low && !read_triangle(low, inverse, inverse->low)))
-        return DAMAGED(loader, "intervals");
-    matrix_mirror(inverse);
-    return TAUT_OK;
+    if (!fit_has_intervals(fit) || (!intervals && fit->plane.layout.count > WIDEST_SAVED_INTERVALS))
+        return TAUT_OK;
+    taut_status status = intervals_read(loader->arena, intervals, fit, loader->error);
+    return status == TAUT_BAD_MODEL ? DAMAGED(loader, "intervals") : status;
 }
 
 static taut_status read_count(const Loader *loader, const char *name, int64_t *count) {
@@ -285,7 +274,7 @@ static taut_status read_document(Loader *loader) {
     if (status)
         return status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
     TRY(read_plane(loader));
-    return saves_intervals(&loader->model->fit) ? read_intervals(loader) : TAUT_OK;
+    return read_intervals(loader);
 }
 
 static taut_status model_from(json_t *document, const json_error_t *problem, taut_model **model,

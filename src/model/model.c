@@ -91,13 +91,20 @@ taut_status model_new(Job *job, const Fit *fit, taut_model **model) {
     return arena_check(job->arena, job->error);
 }
 
-bool model_needs_column(const taut_model *model, size_t column) {
-    const Design *design = model->design;
-    const char *name = design->spec.schema.columns[column].name;
-    for (size_t i = 0; i < design->spec.dot.count; i++)
-        if (strcmp(design->spec.dot.items[i], name) == 0)
-            return true;
-    return design->mentioned[column];
+const bool *model_needed_columns(Arena *arena, const taut_model *model) {
+    const DesignSpec *spec = &model->design->spec;
+    size_t count = spec->schema.count;
+    bool *needed = NEW_COPY(arena, bool, model->design->mentioned, count);
+    /* "." lists columns in the table's order, so each search starts where the last one ended. */
+    for (size_t i = 0, c = 0; needed && i < spec->dot.count; i++) {
+        for (size_t tried = 0; tried < count; tried++, c = (c + 1) % count) {
+            if (strcmp(spec->dot.items[i], spec->schema.columns[c].name) == 0) {
+                needed[c] = true;
+                break;
+            }
+        }
+    }
+    return needed;
 }
 
 /* The model's own columns with the types that it knows, then the source's others, for options. */
@@ -105,10 +112,11 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
     Schema *joint = &spec->schema;
     const Schema *fitted = &model->design->spec.schema;
     const Schema *given = &job->executor.source->schema;
+    const bool *needed = model_needed_columns(job->arena, model);
     *joint = (Schema){NEW(job->arena, ColumnInfo, fitted->count + given->count), 0};
     TRY(arena_check(job->arena, job->error));
     for (size_t c = 0; c < fitted->count; c++)
-        if (model_needs_column(model, c))
+        if (needed[c])
             joint->columns[joint->count++] = fitted->columns[c];
     /* Another spelling of a model's column is that column, and must not bring a type of its own. */
     const Schema own = *joint;

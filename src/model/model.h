@@ -20,8 +20,8 @@ struct taut_model {
 /* Works out the coefficient table and the summary figures, in the job's arena. */
 taut_status model_new(Job *job, const Fit *fit, taut_model **model);
 
-/* Whether a column of the design's schema is among those that the model is defined by. */
-bool model_needs_column(const taut_model *model, size_t column);
+/* For each column of the design's schema, whether the model is defined by it; or NULL. */
+const bool *model_needed_columns(Arena *arena, const taut_model *model);
 
 /* Gives the job a design that suits the model's plane, for applying it to the job's source. `spec`
  * says what else to read: its formulas, schema and condition are filled in. */

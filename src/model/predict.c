@@ -4,7 +4,8 @@
 #include "csv/write.h"
 #include "design/leverage.h"
 #include "kernels/kernels.h"
-#include "model/format.h"
+#include "model/model.h"
+#include "model/saved_intervals.h"
 
 typedef struct {
     const Fit *fit;
@@ -133,9 +134,11 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
                     fit->given ? "its coefficients were given, not fitted"
                                : "it has as many coefficients as it had rows");
     if (!fit->squares.inverse.count)
-        return FAIL(job->error, TAUT_BAD_MODEL,
-                    "a model of more than %s coefficients is saved without what intervals need",
-                    grouped(WIDEST_SAVED_INTERVALS).text);
+        return FAIL(
+            job->error, TAUT_BAD_MODEL,
+            "this model was saved without what intervals need: it has more than %s coefficients, "
+            "and they are not mostly one factor's",
+            grouped(WIDEST_SAVED_INTERVALS).text);
     const char *weights = model->design->spec.weights;
     const taut_source *source = job->executor.source;
     size_t column = 0;

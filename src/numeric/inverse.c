@@ -18,14 +18,9 @@ Dd inverse_absorbed_entry(const Inverse *inverse, size_t later, size_t earlier) 
     if (earlier < kept)
         return between(inverse, absorbed, earlier);
     size_t first_of_cell = kept + inverse->cells[absorbed].first;
-    if (earlier >= first_of_cell)
-        return matrix_get(&inverse->within, absorbed, earlier - first_of_cell);
-    const SparseRow *slopes = &inverse->slopes.rows[earlier - kept];
-    Dd total = dd(0);
-    for (size_t e = 0; e < slopes->count; e++)
-        total = dd_add_product(total, sparse_value(slopes, e),
-                               between(inverse, absorbed, (size_t)slopes->columns[e]));
-    return dd_negate(total);
+    return earlier < first_of_cell
+               ? dd(0)
+               : matrix_get(&inverse->within, absorbed, earlier - first_of_cell);
 }
 
 taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_error *error) {
@@ -38,39 +33,6 @@ taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_erro
     Matrix below = matrix_part(&inverse->kept, kept, 0, inverse->slopes.count, kept);
     return sparse_add_product(&below, inverse->slopes, &among_kept,
                               (CrossPlan){.flags = CROSS_SUBTRACT, .crew = crew}, error);
-}
-
-taut_status inverse_to_matrix(Arena *arena, const Inverse *inverse, Matrix *whole,
-                              taut_error *error) {
-    *whole = inverse->kept;
-    if (!inverse->places)
-        return TAUT_OK;
-    Inverse expanded = *inverse;
-    TRY(inverse_expand(arena, &expanded, NULL, error));
-    size_t kept = inverse->kept.columns;
-    size_t absorbed = inverse->slopes.count;
-    bool precise = inverse->kept.low != NULL;
-    Matrix below = matrix_part(&expanded.kept, kept, 0, absorbed, kept);
-    Matrix beside;
-    Matrix among;
-    TRY(matrix_transpose(arena, &below, &beside, error));
-    TRY(matrix_new(arena, absorbed, absorbed, precise, &among, error));
-    TRY(sparse_add_product(&among, inverse->slopes, &beside,
-                           (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER}, error));
-
-    TRY(matrix_new(arena, inverse->count, inverse->count, precise, whole, error));
-    for (size_t i = 0; i < inverse->count; i++) {
-        for (size_t j = 0; j <= i; j++) {
-            size_t later = size_max(inverse->places[i], inverse->places[j]);
-            size_t earlier = size_min(inverse->places[i], inverse->places[j]);
-            bool apart = earlier >= kept && earlier - kept < inverse->cells[later - kept].first;
-            matrix_set(whole, i, j,
-                       apart ? matrix_get(&among, later - kept, earlier - kept)
-                             : inverse_entry(&expanded, i, j));
-        }
-    }
-    matrix_mirror(whole);
-    return TAUT_OK;
 }
 
 /* Writes a row by place, and takes from its kept part what its absorbed part accounts for. */

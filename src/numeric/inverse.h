@@ -47,7 +47,7 @@ static inline size_t inverse_column(const Inverse *inverse, size_t place) {
 /* For places whose entry `kept` does not hold, the later first. */
 Dd inverse_absorbed_entry(const Inverse *inverse, size_t later, size_t earlier);
 
-/* Quick, but for columns of different cells, which no row of X has. */
+/* No row of X has columns of two cells, so their entry is never needed, and is given as 0. */
 static inline Dd inverse_entry(const Inverse *inverse, size_t i, size_t j) {
     size_t later = size_max(inverse_place(inverse, i), inverse_place(inverse, j));
     size_t earlier = size_min(inverse_place(inverse, i), inverse_place(inverse, j));
@@ -58,10 +58,6 @@ static inline Dd inverse_entry(const Inverse *inverse, size_t i, size_t j) {
 
 /* Stores -G V, whose entries otherwise cost a row of G each. */
 taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_error *error);
-
-/* All of C, in the columns' own order. */
-taut_status inverse_to_matrix(Arena *arena, const Inverse *inverse, Matrix *whole,
-                              taut_error *error);
 
 /* a' C b for each a and b of a pair, which are rows of X or sums of them. */
 taut_status inverse_products(Arena *arena, const Inverse *inverse, const SparseRow pair[2],

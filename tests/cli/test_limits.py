@@ -148,6 +148,13 @@ def test_a_factor_near_the_limit_is_fitted_saved_and_applied(taut):
     assert len(fit["coefficients"]) == 7991
     score = result(taut, "score", "model.json", table)
     assert score["test"]["mse"] == pytest.approx(fit["train"]["mse"])
+    assert 0.9 < score["test"]["coverage"] <= 1
+
+
+def test_two_large_factors_are_saved_without_intervals(taut):
+    table = table_of_levels(taut, 20_000, shop=2003, item=1009)
+    result(taut, "fit", table, "y ~ x + shop + item", "--save=model.json")
+    assert result(taut, "score", "model.json", table)["test"].get("coverage") is None
     assert "2,000" in refusal(taut, "predict", "model.json", table, "--interval")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 import statsmodels.formula.api as smf
 
 RELEASED = Path(__file__).parent / "models"
@@ -118,3 +119,21 @@ def test_a_model_of_format_1_still_opens(taut):
     t_975_on_5_degrees, variance, leverage = 2.5705818356363155, 8 / 5, 1 / 4 + 0.5**2 / 2
     half = t_975_on_5_degrees * (variance * (1 + leverage)) ** 0.5
     assert got[1, 2] - got[1, 0] == pytest.approx(half, rel=1e-13)
+
+
+def test_a_model_of_format_2_still_opens(taut):
+    """It was saved from four rows for each k below 25: y = k + 2 x ± 1, at x = 0 and 1."""
+    taut.write("new.csv", "g,x\ng00,1\ng17,3\n")
+    got = predictions(taut, RELEASED / "format-2.json", "new.csv", "--interval")
+    assert got[:, 0].tolist() == [2, 23]
+    leverages = 1 / 4 + np.array([0.5, 2.5]) ** 2 / 25
+    halves = scipy.stats.t.ppf(0.975, 74) * np.sqrt(100 / 74 * (1 + leverages))
+    assert got[:, 2] - got[:, 0] == pytest.approx(halves, rel=1e-13)
+
+
+@pytest.mark.parametrize("first_cells", [[], [[2]], [[26]], [[-1]], [["1"]], [[1, 0]], [[1]] * 9])
+def test_damaged_cells_are_noticed(taut, first_cells):
+    model = json.loads((RELEASED / "format-2.json").read_text())
+    model["intervals"]["cells"][:1] = first_cells
+    taut.write("m.json", json.dumps(model))
+    assert '"intervals"' in taut.error("predict", "m.json", "-", stdin="g,x\ng00,1\n")
