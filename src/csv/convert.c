@@ -75,17 +75,14 @@ static taut_status learn_code(Converter *converter, Text field, int32_t *code) {
 static taut_status convert_codes(Converter *converter, const Fields *fields, size_t row,
                                  size_t *failed) {
     int32_t *codes = converter->codes + row;
-    /* Two short loops overlap better in the CPU than one long one. */
-    LevelKey keys[TILE_FIELDS];
     const Fields tile = *fields;
-    for (size_t i = 0; i < tile.count; i++)
-        keys[i] = field_key(fields_at(&tile, i));
     LevelCache cache = converter->cache;
     for (size_t i = 0; i < tile.count; i++) {
-        if (__builtin_expect(level_cache_find(&cache, keys[i], &codes[i]), true))
+        Text field = fields_at(&tile, i);
+        if (__builtin_expect(level_cache_find(&cache, field_key(field), &codes[i]), true))
             continue;
         *failed = i;
-        TRY(learn_code(converter, fields_at(fields, i), &codes[i]));
+        TRY(learn_code(converter, field, &codes[i]));
         cache = converter->cache;
     }
     return TAUT_OK;

@@ -3,7 +3,7 @@
  *
  * Each set supplies what the compiler's vector operators cannot say:
  *
- *   block_find(block, a, b)        bit i is set if byte i of the 64 is a or b
+ *   block_find(block, a, b, c)     bit i is set if byte i of the 64 is a, b or c
  *   bits_list(bits, base, out)     base + the index of each set bit; may write 16 entries more
  *   words_equal(a, b)              a == b, which SSE2 has only for halves
  *   words_spread(words)            each word's lowest byte, in all of its bytes
@@ -29,6 +29,11 @@ KERNEL_INLINE Words words_load(const void *from) {
 
 KERNEL_INLINE void words_store(void *to, Words words) {
     memcpy(to, &words, sizeof words);
+}
+
+KERNEL_INLINE Bytes bytes_find(const char *from, char a, char b, char c) {
+    Bytes bytes = (Bytes)words_load(from);
+    return (Bytes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b) | (bytes == (uint8_t)c));
 }
 
 /* Lists the next `count` set bits, with no branch. Where they run out, the entries mean nothing. */

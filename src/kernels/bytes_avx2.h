@@ -3,12 +3,11 @@
 
 #include "kernels/intrinsics.h"
 
-KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b, char c) {
     uint64_t bits = 0;
 #pragma GCC unroll 16
     for (int at = 0; at < 64; at += 32) {
-        Bytes bytes = (Bytes)words_load(block + at);
-        Bytes found = (Bytes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b));
+        Bytes found = bytes_find(block + at, a, b, c);
         bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8((__m256i)found) << at;
     }
     return bits;

@@ -3,10 +3,11 @@
 
 #include "kernels/intrinsics.h"
 
-KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b, char c) {
     __m512i bytes = (__m512i)words_load(block);
     return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(a)) |
-           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(b));
+           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(b)) |
+           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(c));
 }
 
 KERNEL_INLINE Words words_equal(Words a, Words b) {

@@ -9,11 +9,6 @@ KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
         bits = bits_list_next(bits, 4, base, out);
 }
 
-KERNEL_INLINE Bytes bytes_find(const char *from, char a, char b) {
-    Bytes bytes = (Bytes)words_load(from);
-    return (Bytes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b));
-}
-
 /* Each two digits as one number. */
 KERNEL_INLINE Words words_pair_digits(Words words) {
     typedef uint16_t Pairs __attribute__((vector_size(sizeof(Words))));
@@ -24,11 +19,12 @@ KERNEL_INLINE Words words_pair_digits(Words words) {
 
 #include <emmintrin.h>
 
-KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b, char c) {
     uint64_t bits = 0;
 #pragma GCC unroll 16
     for (int at = 0; at < 64; at += 16)
-        bits |= (uint64_t)(uint32_t)_mm_movemask_epi8((__m128i)bytes_find(block + at, a, b)) << at;
+        bits |= (uint64_t)(uint32_t)_mm_movemask_epi8((__m128i)bytes_find(block + at, a, b, c))
+                << at;
     return bits;
 }
 
@@ -82,11 +78,12 @@ KERNEL_INLINE Bytes bytes_add_neighbours(Bytes a, Bytes b) {
            __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
 }
 
-KERNEL_INLINE uint64_t block_find(const char *block, char a, char b) {
+KERNEL_INLINE uint64_t block_find(const char *block, char a, char b, char c) {
     Bytes found[4];
 #pragma GCC unroll 16
     for (size_t i = 0; i < 4; i++)
-        found[i] = (Bytes)((Words)bytes_find(block + 16 * i, a, b) & UINT64_C(0x8040201008040201));
+        found[i] =
+            (Bytes)((Words)bytes_find(block + 16 * i, a, b, c) & UINT64_C(0x8040201008040201));
     Bytes fours = bytes_add_neighbours(bytes_add_neighbours(found[0], found[1]),
                                        bytes_add_neighbours(found[2], found[3]));
     return ((Words)bytes_add_neighbours(fours, fours))[0];

@@ -46,10 +46,11 @@ typedef struct {
     uint64_t separators, breaks, quotes;
 } BlockBits;
 
+/* Gathering bits is the costly part, so two masks do for three. */
 KERNEL_INLINE BlockBits classify_block(const char *block, char delimiter) {
-    uint64_t breaks = block_find(block, '\n', '\r');
-    return (BlockBits){block_find(block, delimiter, delimiter) | breaks, breaks,
-                       block_find(block, '"', '"')};
+    uint64_t separators = block_find(block, '\n', '\r', delimiter);
+    uint64_t others = block_find(block, '\n', '\r', '"');
+    return (BlockBits){separators, others & separators, others & ~separators};
 }
 
 /* A block with few separators is listed faster one by one. That is only tried while they have been
@@ -108,8 +109,8 @@ static size_t count_lines(const char *bytes, size_t length) {
     size_t count = 0;
     uint64_t after_return = 0;
     for (size_t at = 0; at < length; at += SCAN_BLOCK) {
-        uint64_t returns = block_find(bytes + at, '\r', '\r');
-        uint64_t feeds = block_find(bytes + at, '\n', '\n') & ~(returns << 1 | after_return);
+        uint64_t returns = block_find(bytes + at, '\r', '\r', '\r');
+        uint64_t feeds = block_find(bytes + at, '\n', '\n', '\n') & ~(returns << 1 | after_return);
         uint64_t within =
             length - at < SCAN_BLOCK ? (UINT64_C(1) << (length - at)) - 1 : UINT64_MAX;
         count += (size_t)__builtin_popcountll((returns | feeds) & within);
