@@ -90,7 +90,7 @@ static taut_status open_input(CsvSource *csv, int fd, const char *encoding, taut
     encoding = arena_string(arena, encoding);
     arena_defer(arena, close_input, input);
     TRY(arena_check(arena, error));
-    if (input_open(input, fd, error) || unpack(input, encoding, &csv->packing, error))
+    if (input_open(input, fd, error) || unpack(input, encoding, csv->threads, &csv->packing, error))
         return source_locate(&csv->source, 0, 0, error);
     return TAUT_OK;
 }

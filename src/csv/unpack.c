@@ -1,17 +1,14 @@
 #include "csv/unpack.h"
 
+#include "csv/filter.h"
+
 #include <errno.h>
 #include <iconv.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 
-enum {
-    CHUNK_BYTES = 256 << 10,
-    /* A compressed file is refused once it has passed both of these. Tables shrink 3 to 30 times.
-     */
-    FREE_EXPANSION = 512 << 20,
-    MOST_EXPANSION = 200,
-};
+/* A compressed file is refused once it has passed both of these. Tables shrink 3 to 30 times. */
+enum { FREE_EXPANSION = 512 << 20, MOST_EXPANSION = 200 };
 
 #define LITERAL(string)                                                                            \
     { string, sizeof(string) - 1 }
@@ -32,112 +29,94 @@ static bool opens_with(const Opening *opening, Text magic) {
            memcmp(opening->bytes, magic.bytes, magic.length) == 0;
 }
 
-/* One input on its way to becoming another. */
-typedef struct {
-    const Input *from;
-    uint64_t offset;
-    Input to;
-    char in[CHUNK_BYTES], out[CHUNK_BYTES];
-} Transfer;
-
-typedef taut_status Filter(Transfer *transfer, const char *encoding, taut_error *error);
-
-static taut_status read_chunk(Transfer *transfer, size_t *length, taut_error *error) {
-    uint64_t left = transfer->from->size - transfer->offset;
-    *length = left < CHUNK_BYTES ? (size_t)left : CHUNK_BYTES;
-    return input_read(transfer->from, transfer->offset, transfer->in, *length, error);
-}
-
-static taut_status apply(Filter *filter, Input *input, const char *encoding, taut_error *error) {
-    Transfer *transfer = malloc(sizeof *transfer);
-    if (!transfer)
-        return FAIL_MEMORY(error);
-    transfer->from = input;
-    transfer->offset = 0;
-    transfer->to = EMPTY_INPUT;
-    taut_status status = filter(transfer, encoding, error);
-    if (status == TAUT_OK)
-        status = input_check_unchanged(input, error);
-    input_close(input);
-    *input = transfer->to;
-    free(transfer);
-    return status;
-}
-
 /* ---- gzip ----------------------------------------------------------------------------------- */
 
-static taut_status inflate_all(Transfer *transfer, struct inflate_state *stream,
-                               taut_error *error) {
-    for (bool ended = true; !ended || stream->avail_in || transfer->offset < transfer->from->size;
-         ended = stream->block_state == ISAL_BLOCK_FINISH) {
-        /* A file may be several members, end to end. ISA-L misreads a header that comes in parts.
-         */
-        if (stream->avail_in < (ended ? CHUNK_BYTES / 2 : 1)) {
-            size_t length = 0;
-            transfer->offset -= stream->avail_in;
-            TRY(read_chunk(transfer, &length, error));
-            transfer->offset += length;
-            stream->next_in = (uint8_t *)transfer->in;
-            stream->avail_in = (uint32_t)length;
-        }
-        if (ended)
-            isal_inflate_reset(stream);
-        stream->crc_flag = ISAL_GZIP;
-        stream->next_out = (uint8_t *)transfer->out;
-        stream->avail_out = CHUNK_BYTES;
-        bool starved = stream->avail_in == 0;
-        bool damaged = isal_inflate(stream) != ISAL_DECOMP_OK;
-        if (damaged || (starved && stream->avail_out == CHUNK_BYTES &&
-                        stream->block_state != ISAL_BLOCK_FINISH))
-            return FAIL(error, TAUT_BAD_DATA,
-                        "the gzip data is %s\ncopy or download the file again",
-                        damaged ? "damaged" : "cut short");
-        TRY(input_append(&transfer->to, transfer->out, CHUNK_BYTES - stream->avail_out, error));
-        if (transfer->to.size > FREE_EXPANSION &&
-            transfer->to.size / MOST_EXPANSION > transfer->offset)
-            return FAIL(error, TAUT_BAD_DATA,
-                        "it expands to over %d MiB, and to over %d times its size\n"
-                        "if that is intended, decompress it first",
-                        FREE_EXPANSION >> 20, MOST_EXPANSION);
-    }
+typedef struct {
+    Filter filter;
+    struct inflate_state stream;
+    bool in_member; /* a file may be several, end to end */
+} Inflater;
+
+/* ISA-L misreads a header that comes in parts. */
+static taut_status top_up(Inflater *inflater, taut_error *error) {
+    Filter *filter = &inflater->filter;
+    struct inflate_state *stream = &inflater->stream;
+    if (stream->avail_in >= (inflater->in_member ? 1 : FILTER_BYTES / 2))
+        return TAUT_OK;
+    size_t length = 0;
+    filter->offset -= stream->avail_in;
+    TRY(filter_read(filter, &length, error));
+    filter->offset += length;
+    stream->next_in = (uint8_t *)filter->in;
+    stream->avail_in = (uint32_t)length;
     return TAUT_OK;
 }
 
-static taut_status gunzip(Transfer *transfer, const char *encoding, taut_error *error) {
-    (void)encoding;
-    struct inflate_state *stream = malloc(sizeof *stream);
-    if (!stream)
+static taut_status inflate_some(Filter *filter, Room *room, taut_error *error) {
+    Inflater *inflater = (Inflater *)filter;
+    struct inflate_state *stream = &inflater->stream;
+    if (filter->made > FREE_EXPANSION && filter->made / MOST_EXPANSION > filter->offset)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "it expands to over %d MiB, and to over %d times its size\n"
+                    "if that is intended, decompress it first",
+                    FREE_EXPANSION >> 20, MOST_EXPANSION);
+    TRY(top_up(inflater, error));
+    if (!inflater->in_member)
+        isal_inflate_reset(stream);
+    stream->crc_flag = ISAL_GZIP;
+    stream->next_out = (uint8_t *)room->next;
+    stream->avail_out = (uint32_t)room->left;
+    bool starved = stream->avail_in == 0;
+    bool damaged = isal_inflate(stream) != ISAL_DECOMP_OK;
+    inflater->in_member = stream->block_state != ISAL_BLOCK_FINISH;
+    if (damaged || (starved && stream->avail_out == room->left && inflater->in_member))
+        return FAIL(error, TAUT_BAD_DATA, "the gzip data is %s\ncopy or download the file again",
+                    damaged ? "damaged" : "cut short");
+    *room = (Room){(char *)stream->next_out, stream->avail_out};
+    filter->finished =
+        !inflater->in_member && stream->avail_in == 0 && filter->offset == filter->from->size;
+    return TAUT_OK;
+}
+
+static taut_status gunzip(Input *input, int threads, taut_error *error) {
+    Inflater *inflater = calloc(1, sizeof *inflater);
+    if (!inflater)
         return FAIL_MEMORY(error);
-    isal_inflate_init(stream);
-    taut_status status = inflate_all(transfer, stream, error);
-    free(stream);
+    inflater->filter.step = inflate_some;
+    isal_inflate_init(&inflater->stream);
+    taut_status status = filter_apply(&inflater->filter, input, threads, error);
+    free(inflater);
     return status;
 }
 
 /* ---- Encodings ------------------------------------------------------------------------------ */
 
-static taut_status convert_all(Transfer *transfer, iconv_t converter, const char *encoding,
-                               taut_error *error) {
-    for (size_t length = 1; length > 0;) {
-        TRY(read_chunk(transfer, &length, error));
-        char *in = transfer->in;
-        char *out = transfer->out;
-        size_t unread = length;
-        size_t room = CHUNK_BYTES;
-        /* The last call, with no input, flushes a character that the converter holds back. */
-        bool stopped = iconv(converter, length ? &in : NULL, &unread, &out, &room) == (size_t)-1;
-        if (stopped && unread == length)
-            return FAIL(error, TAUT_BAD_DATA,
-                        "byte %s is not valid in the encoding %s\n"
-                        "name the file's own encoding with --encoding",
-                        grouped((int64_t)transfer->offset + 1).text, encoding);
-        transfer->offset += length - unread;
-        TRY(input_append(&transfer->to, transfer->out, CHUNK_BYTES - room, error));
-    }
+typedef struct {
+    Filter filter;
+    iconv_t converter;
+    const char *encoding;
+} Recoder;
+
+static taut_status recode_some(Filter *filter, Room *room, taut_error *error) {
+    const Recoder *recoder = (Recoder *)filter;
+    size_t length = 0;
+    TRY(filter_read(filter, &length, error));
+    char *in = filter->in;
+    size_t unread = length;
+    /* The last call, with no input, flushes a character that the converter holds back. */
+    filter->finished = length == 0;
+    bool stopped = iconv(recoder->converter, length ? &in : NULL, &unread, &room->next,
+                         &room->left) == (size_t)-1;
+    if (stopped && unread == length)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "byte %s is not valid in the encoding %s\n"
+                    "name the file's own encoding with --encoding",
+                    grouped((int64_t)filter->offset + 1).text, recoder->encoding);
+    filter->offset += length - unread;
     return TAUT_OK;
 }
 
-static taut_status recode(Transfer *transfer, const char *encoding, taut_error *error) {
+static taut_status recode(Input *input, const char *encoding, int threads, taut_error *error) {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return errno == ENOMEM ? FAIL_MEMORY(error)
@@ -145,7 +124,15 @@ static taut_status recode(Transfer *transfer, const char *encoding, taut_error *
                                       "--encoding \"%s\" is not known\n"
                                       "try latin1, windows-1252 or UTF-16LE; iconv -l lists all",
                                       encoding);
-    taut_status status = convert_all(transfer, converter, encoding, error);
+    Recoder *recoder = calloc(1, sizeof *recoder);
+    if (recoder) {
+        recoder->filter.step = recode_some;
+        recoder->converter = converter;
+        recoder->encoding = encoding;
+    }
+    taut_status status =
+        recoder ? filter_apply(&recoder->filter, input, threads, error) : FAIL_MEMORY(error);
+    free(recoder);
     iconv_close(converter);
     return status;
 }
@@ -216,13 +203,14 @@ static taut_status refuse_binary(const Opening *opening, taut_error *error) {
     return TAUT_OK;
 }
 
-taut_status unpack(Input *input, const char *encoding, Packing *packing, taut_error *error) {
+taut_status unpack(Input *input, const char *encoding, int threads, Packing *packing,
+                   taut_error *error) {
     const Text utf8_mark = LITERAL("\xEF\xBB\xBF");
     Opening opening;
     TRY(read_opening(input, &opening, error));
     *packing = (Packing){.gzip = opens_with(&opening, (Text)LITERAL("\x1F\x8B"))};
     if (packing->gzip) {
-        TRY(apply(gunzip, input, NULL, error));
+        TRY(gunzip(input, threads, error));
         TRY(read_opening(input, &opening, error));
     }
     TRY(refuse_foreign_format(&opening, error));
@@ -233,7 +221,7 @@ taut_status unpack(Input *input, const char *encoding, Packing *packing, taut_er
     else if (!encoding)
         encoding = marked_encoding(&opening);
     if (encoding) {
-        TRY(apply(recode, input, encoding, error));
+        TRY(recode(input, encoding, threads, error));
         TRY(read_opening(input, &opening, error));
     }
     packing->encoding = encoding ? encoding : "UTF-8";

@@ -11,4 +11,5 @@ typedef struct {
 
 /* Replaces `input` by its text, if it is compressed or not in UTF-8, and refuses a file that is
  * plainly not text. `encoding` may be NULL. */
-taut_status unpack(Input *input, const char *encoding, Packing *packing, taut_error *error);
+taut_status unpack(Input *input, const char *encoding, int threads, Packing *packing,
+                   taut_error *error);
