@@ -91,8 +91,11 @@ static double residual_scale(const Fit *fit) {
 
 static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, Diagnostics *out) {
     DiagnosticsRequest request = {.plane = fit->plane, .scale = residual_scale(fit)};
-    if (is_least_squares(fit))
+    if (is_least_squares(fit)) {
+        Crew crew = job_crew(job);
         request.inverse = fit->squares.inverse;
+        TRY(inverse_expand(scratch, &request.inverse, &crew, job->error));
+    }
     request.plane.precise |= fit->gram->shape->precise;
     Pass pass = {&diagnostics_pass, &request, NULL};
     Scan scan = {

@@ -111,6 +111,16 @@ static bool rows_are_dependent(const Split *split) {
     return split_is_ordered(&split->summary) || split->summary.kind == SPLIT_GROUP;
 }
 
+/* Every row's leverage is needed, so the inverses are made quick to read. */
+static taut_status plan_leaving_out(const Study *study, ScoringRequest *request) {
+    const Job *job = study->job;
+    Crew crew = job_crew(job);
+    request->total_weight = gram_weight(study->fits->gram).high;
+    for (size_t model = 0; model < study->model_count; model++)
+        TRY(inverse_expand(job->arena, &request->predictors[model].inverse, &crew, job->error));
+    return TAUT_OK;
+}
+
 static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *request) {
     const Split *split = &study->split;
     Arena *arena = study->job->arena;
@@ -133,7 +143,7 @@ static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *r
             *next++ = predictor_of(study, study_fold_fit(study, model, fold));
     }
     if (request->leave_one_out)
-        request->total_weight = gram_weight(study->fits->gram).high;
+        TRY(plan_leaving_out(study, request));
     request->sliced = (KeyRange){NAN, NAN};
     if (rows_are_dependent(split))
         request->sliced =

@@ -8,9 +8,10 @@
 #include "model/saved_intervals.h"
 
 typedef struct {
-    const Fit *fit;
+    const Plane *plane;
     taut_destination destination;
     bool interval;
+    Inverse inverse;
     double reach; /* an interval's half-width for a row of weight 1 and no leverage */
     size_t kept;  /* the batch's last columns */
     bool verbatim;
@@ -36,7 +37,7 @@ static taut_status start(const PassContext *context, void *opaque) {
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
-    const Plane *plane = &((const Request *)context->request)->fit->plane;
+    const Plane *plane = ((const Request *)context->request)->plane;
     plane_predictions(plane, context->design, rows, out);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;
@@ -54,8 +55,7 @@ static void find_intervals(const PassContext *context, const Rows *rows,
                            double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
     double leverages[BATCH_ROWS];
-    leverage_of_rows(&request->fit->plane, &request->fit->squares.inverse, context->design, rows,
-                     leverages);
+    leverage_of_rows(request->plane, &request->inverse, context->design, rows, leverages);
     for (size_t row = 0; row < rows->count; row++) {
         double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
         double half_width = request->reach * sqrt(noise + leverages[row]);
@@ -151,7 +151,9 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
     }
     double level = job->options.level > 0 ? job->options.level : model->level;
     request->reach = fit_interval_reach(fit, level) / design_target(model->design)->scale;
-    return TAUT_OK;
+    request->inverse = fit->squares.inverse;
+    Crew crew = job_crew(job);
+    return inverse_expand(job->arena, &request->inverse, &crew, job->error);
 }
 
 static taut_status find_kept(const Job *job, Wants *kept) {
@@ -194,7 +196,10 @@ static taut_status write_header(const Job *job, const Request *request, const Wa
 taut_status predict_rows(Job *job, const taut_model *model, taut_destination destination,
                          Predicted *predicted) {
     const taut_options *options = &job->options;
-    Request request = {&model->fit, destination, options->interval, 0, 0, options->verbatim};
+    Request request = {.plane = &model->fit.plane,
+                       .destination = destination,
+                       .interval = options->interval,
+                       .verbatim = options->verbatim};
     if (options->interval)
         TRY(plan_intervals(job, model, &request));
     const char *weights = options->interval ? model->design->spec.weights : NULL;
