@@ -32,7 +32,7 @@ taut_status machine_init(Machine *machine, Arena *arena, taut_error *error) {
         const Step *step = &machine->program->steps[slot];
         if (step->operation == OP_COLUMN)
             continue;
-        if (!machine->days && (step->operation == OP_YEAR || calendar_of(step->operation)))
+        if (!machine->days && is_date_part(step->operation))
             machine->days = NEW(arena, KnownDay, KNOWN_DAYS);
         NumbersOut out = {NEW_RAW(arena, double, BATCH_ROWS),
                           machine->precise ? NEW(arena, double, BATCH_ROWS) : NULL};
@@ -192,7 +192,6 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
 }
 
 void machine_run(Machine *machine, const Batch *batch) {
-
     for (Slot slot = 0; slot < machine->step_count; slot++) {
         const Step *step = &machine->program->steps[slot];
         if (step->on_labels) {
