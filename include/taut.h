@@ -177,8 +177,8 @@ taut_status taut_source_from_arrays(const taut_array *columns, size_t column_cou
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error);
 
-/* How many rows to expect: exact for a table in memory, and a rough figure for a file. */
-int64_t taut_source_row_estimate(const taut_source *source);
+/* The rows of a table in memory; -1 for a file, which has not been counted. */
+int64_t taut_source_rows(const taut_source *source);
 
 void taut_source_free(taut_source *source);
 
@@ -310,6 +310,12 @@ typedef struct {
 /* Writes one prediction for each row of `source`. The result holds row counts and notes. */
 taut_status taut_predict(const taut_model *model, taut_source *source, const taut_options *options,
                          taut_destination destination, taut_result **result, taut_error *error);
+
+/* The same as doubles, and faster, for a table in memory: each thread writes its own part of `out`,
+ * which has room for taut_source_rows doubles, or three times as many with `interval`. */
+taut_status taut_predict_into(const taut_model *model, taut_source *source,
+                              const taut_options *options, double *out, taut_result **result,
+                              taut_error *error);
 
 /* ---- Results -------------------------------------------------------------------------------- */
 

@@ -1,7 +1,6 @@
 /* What surrounds every call into the library: options, the GIL, Ctrl-C, errors and output. */
 #include "extension.h"
 
-#include <sys/mman.h>
 #include <time.h>
 
 /* ---- Errors --------------------------------------------------------------------------------- */
@@ -111,17 +110,6 @@ PyObject *call_deliver(Call *call, taut_status status, HandleKind kind, void *ob
 
 /* ---- Sinks ---------------------------------------------------------------------------------- */
 
-/* Faulting small pages in takes longer than predicting what fills them. NumPy gives the same hint.
- */
-static void ask_for_huge_pages(char *bytes, size_t length) {
-#ifdef MADV_HUGEPAGE
-    enum { HUGE_PAGE = 2 << 20 };
-    size_t skipped = -(uintptr_t)bytes % HUGE_PAGE;
-    if (length >= skipped + HUGE_PAGE)
-        madvise(bytes + skipped, (length - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#endif
-}
-
 static bool sink_grow(Sink *sink, size_t capacity) {
     PyGILState_STATE gil = PyGILState_Ensure();
     if (!sink->array)
@@ -130,7 +118,6 @@ static bool sink_grow(Sink *sink, size_t capacity) {
     if (grown) {
         sink->bytes = PyByteArray_AsString(sink->array);
         sink->capacity = capacity;
-        ask_for_huge_pages(sink->bytes, capacity);
     } else {
         PyErr_Clear();
     }
@@ -141,8 +128,7 @@ static bool sink_grow(Sink *sink, size_t capacity) {
 static int sink_write(void *context, const char *bytes, size_t length) {
     Sink *sink = context;
     size_t needed = sink->length + length;
-    size_t ample = needed <= sink->expected ? sink->expected : needed + sink->length;
-    if (needed > sink->capacity && !sink_grow(sink, ample))
+    if (needed > sink->capacity && !sink_grow(sink, needed + sink->length))
         return ENOMEM;
     if (length > 0)
         memcpy(sink->bytes + sink->length, bytes, length);

@@ -69,7 +69,6 @@ typedef struct {
     PyObject *array;
     char *bytes;
     size_t length, capacity;
-    size_t expected; /* optional: the capacity to start with */
 } Sink;
 
 taut_writer sink_writer(Sink *sink);

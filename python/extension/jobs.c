@@ -102,6 +102,27 @@ static PyObject *score(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return call_deliver(&call, status, RESULT_HANDLE, result);
 }
 
+/* The last argument is an array with room for the predictions, as taut_predict_into asks. */
+static PyObject *predict_into(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const taut_model *model = NULL;
+    taut_source *source = NULL;
+    PyObject *options = NULL;
+    Py_buffer out;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!w*", as_model, &model, as_source, &source,
+                          &PyTuple_Type, &options, &out))
+        return NULL;
+    PyObject *handle = NULL;
+    Call call;
+    if (call_begin(&call, options)) {
+        taut_result *result = NULL;
+        taut_status status =
+            taut_predict_into(model, source, &call.options, out.buf, &result, &call.error);
+        handle = call_deliver(&call, status, RESULT_HANDLE, result);
+    }
+    PyBuffer_Release(&out);
+    return handle;
+}
+
 /* Returns the result and the predictions as doubles, of which there are none with an output file.
  */
 static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -110,8 +131,7 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Call call;
     if (!begin_applying(arguments, &call, &model, &source))
         return NULL;
-    size_t row_bytes = (call.options.interval ? 3 : 1) * sizeof(double);
-    Sink sink = {.expected = (size_t)taut_source_row_estimate(source) * row_bytes};
+    Sink sink = {0};
     taut_destination destination = {TAUT_AS_DOUBLES, sink_writer(&sink)};
     if (call.output)
         destination = (taut_destination){TAUT_AS_CSV, taut_file_writer(call.output)};
@@ -123,8 +143,13 @@ static PyObject *predict(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 PyMethodDef job_functions[] = {
-    {"fit", fit, METH_VARARGS, NULL},           {"fit_columns", fit_columns, METH_VARARGS, NULL},
-    {"evaluate", evaluate, METH_VARARGS, NULL}, {"compare", compare, METH_VARARGS, NULL},
-    {"inspect", inspect, METH_VARARGS, NULL},   {"score", score, METH_VARARGS, NULL},
-    {"predict", predict, METH_VARARGS, NULL},   {0},
+    {"fit", fit, METH_VARARGS, NULL},
+    {"fit_columns", fit_columns, METH_VARARGS, NULL},
+    {"evaluate", evaluate, METH_VARARGS, NULL},
+    {"compare", compare, METH_VARARGS, NULL},
+    {"inspect", inspect, METH_VARARGS, NULL},
+    {"score", score, METH_VARARGS, NULL},
+    {"predict", predict, METH_VARARGS, NULL},
+    {"predict_into", predict_into, METH_VARARGS, NULL},
+    {0},
 };

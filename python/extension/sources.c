@@ -41,9 +41,15 @@ static PyObject *open_arrow(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return call_deliver(&call, status, SOURCE_HANDLE, source);
 }
 
+static PyObject *source_rows(PyObject *Py_UNUSED(module), PyObject *handle) {
+    taut_source *source = NULL;
+    return as_source(handle, &source) ? PyLong_FromLongLong(taut_source_rows(source)) : NULL;
+}
+
 PyMethodDef source_functions[] = {
     {"open_file", open_file, METH_VARARGS, NULL},
     {"open_columns", open_columns, METH_VARARGS, NULL},
     {"open_arrow", open_arrow, METH_O, NULL},
+    {"source_rows", source_rows, METH_O, NULL},
     {0},
 };

@@ -86,13 +86,17 @@ class Model:
         if is_dask(data):
             return _dask.predict(self, data, call.given)
         source = self._open_matrix(data) if _is_matrix(data) else call.open(data)
-        result, doubles = _core.predict(self._model, source, call.settings())
+        rows = _core.source_rows(source)
+        shape = (3,) if "interval" in call.given else ()
+        if rows > 0 and "output" not in call.given:
+            predictions = np.empty((rows, *shape))
+            result = _core.predict_into(self._model, source, call.settings(), predictions)
+        else:
+            result, doubles = _core.predict(self._model, source, call.settings())
+            predictions = np.frombuffer(doubles).reshape(-1, *shape)
         warn_of(_core.result_notes(result))
         if "output" in call.given:
             return None
-        predictions = np.frombuffer(doubles)
-        if "interval" in call.given:
-            predictions = predictions.reshape(-1, 3)
         if not is_instance(data, "pandas", "DataFrame", "Series"):
             return predictions
         pandas = sys.modules["pandas"]

@@ -63,7 +63,7 @@ taut_status taut_score(const taut_model *model, taut_source *source, const taut_
     return result_deliver(status, result, error);
 }
 
-static taut_status run_predict(Job *job, const taut_model *model, taut_destination destination,
+static taut_status run_predict(Job *job, const taut_model *model, Destination destination,
                                taut_result *result) {
     Predicted predicted;
     TRY(predict_rows(job, model, destination, &predicted));
@@ -80,12 +80,30 @@ static taut_status run_predict(Job *job, const taut_model *model, taut_destinati
     return TAUT_OK;
 }
 
-taut_status taut_predict(const taut_model *model, taut_source *source, const taut_options *options,
-                         taut_destination destination, taut_result **result, taut_error *error) {
+static taut_status predict(const taut_model *model, taut_source *source,
+                           const taut_options *options, Destination destination,
+                           taut_result **result, taut_error *error) {
     TRY(result_new(RESULT_PREDICTION, result, error));
     Job job;
     taut_status status = job_init(&job, source, options, &(*result)->notes, error);
     if (status == TAUT_OK)
         status = run_predict(&job, model, destination, *result);
     return result_deliver(status, result, error);
+}
+
+taut_status taut_predict(const taut_model *model, taut_source *source, const taut_options *options,
+                         taut_destination destination, taut_result **result, taut_error *error) {
+    return predict(model, source, options, (Destination){.stream = destination}, result, error);
+}
+
+taut_status taut_predict_into(const taut_model *model, taut_source *source,
+                              const taut_options *options, double *out, taut_result **result,
+                              taut_error *error) {
+    *result = NULL;
+    if (!out || taut_source_rows(source) < 0)
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "taut_predict_into needs an array, and a table in memory\n"
+                    "taut_predict writes any number of rows");
+    return predict(model, source, options, (Destination){{.encoding = TAUT_AS_DOUBLES}, out},
+                   result, error);
 }

@@ -1,4 +1,5 @@
-/* Threads format their own rows, and merging a state is writing it out. */
+/* Threads format their own rows, and merging a state is writing it out. An array needs no
+ * order, so each thread fills its own part of one. */
 #include "model/predict.h"
 
 #include "csv/write.h"
@@ -9,7 +10,7 @@
 
 typedef struct {
     const Plane *plane;
-    taut_destination destination;
+    Destination destination;
     bool interval;
     Inverse inverse;
     double reach; /* an interval's half-width for a row of weight 1 and no leverage */
@@ -24,6 +25,7 @@ typedef struct {
     Buffer output;
     CsvColumn *columns; /* scratch */
 
+    Tally unchecked; /* what the scan's own tally lacks, if numbers are trusted */
     int64_t unscored;
     UnseenCell unseen;
 } State;
@@ -32,8 +34,35 @@ static taut_status start(const PassContext *context, void *opaque) {
     const Request *request = context->request;
     State *state = opaque;
     state->output.arena = context->arena;
+    state->unchecked.missing = NEW(context->arena, int64_t, context->design->program.want_count);
     state->columns = NEW(context->arena, CsvColumn, request->kept + MOST_OUTPUTS);
     return arena_check(context->arena, context->error);
+}
+
+/* Looking at every cell first would take longer than predicting from it. That can wait if a cell
+ * that is not finite always makes the prediction so. */
+static bool predictions_vouch_for_cells(const Design *design) {
+    bool vouch = design->where == NO_INDEX && design->weights == NO_INDEX;
+    for (size_t f = 0; f < design->factor_count; f++)
+        vouch &= design->factors[f].kind == FACTOR_COLUMN;
+    for (Slot slot = 0; slot < design->program.step_count; slot++) {
+        Operation operation = design->program.steps[slot].operation;
+        vouch &= operation == OP_NUMBER || operation == OP_COLUMN || operation == OP_MULTIPLY;
+    }
+    return vouch;
+}
+
+/* Whether a row's numbers are all finite. It tallies those that are missing. */
+static bool check_numbers(const Design *design, const Batch *batch, size_t row, Tally *tally) {
+    bool finite = true;
+    for (size_t w = 0; w < design->program.want_count; w++) {
+        if (design->program.wants[w].form != FORM_NUMBERS)
+            continue;
+        double cell = batch->columns[w].numbers.high[row];
+        tally->missing[w] += isnan(cell) != 0;
+        finite &= isfinite(cell) != 0;
+    }
+    return finite;
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
@@ -45,7 +74,10 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
         bool usable = !isnan(rows->keys[row]);
         if (usable && isfinite(out[row]))
             continue;
-        if (usable && state->unscored++ == 0)
+        if (context->design->numbers_trusted &&
+            !check_numbers(context->design, rows->batch, row, &state->unchecked))
+            state->unchecked.dropped += usable;
+        else if (usable && state->unscored++ == 0)
             state->unseen = plane_unseen(plane, context->design, rows, row);
         out[row] = NAN;
     }
@@ -76,27 +108,36 @@ static void add_lines(const PassContext *context, State *state, const Rows *rows
     csv_add_lines(&state->output, &lines);
 }
 
-static void add_triples(Buffer *out, size_t count, double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
-    double triples[BATCH_ROWS][MOST_OUTPUTS];
+static void interleave(double outputs[MOST_OUTPUTS][BATCH_ROWS], size_t count, double *out) {
     for (size_t row = 0; row < count; row++)
         for (size_t k = 0; k < MOST_OUTPUTS; k++)
-            triples[row][k] = outputs[k][row];
-    buffer_append(out, triples, count * sizeof *triples);
+            out[row * MOST_OUTPUTS + k] = outputs[k][row];
+}
+
+static double *room_for_doubles(const Request *request, State *state, const Rows *rows) {
+    size_t width = request->interval ? MOST_OUTPUTS : 1;
+    if (request->destination.array)
+        return request->destination.array + (size_t)rows->batch->first_row * width;
+    size_t bytes = rows->count * width * sizeof(double);
+    void *room = buffer_room(&state->output, bytes);
+    state->output.length += room ? bytes : 0;
+    return room;
 }
 
 static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
     const Request *request = context->request;
     State *state = opaque;
+    bool csv = request->destination.stream.encoding == TAUT_AS_CSV;
     double outputs[MOST_OUTPUTS][BATCH_ROWS];
-    predict_batch(context, state, rows, outputs[PREDICTION]);
+    double *doubles = csv ? NULL : room_for_doubles(request, state, rows);
+    TRY(arena_check(context->arena, context->error));
+    predict_batch(context, state, rows, csv || request->interval ? outputs[PREDICTION] : doubles);
     if (request->interval)
         find_intervals(context, rows, outputs);
-    if (request->destination.encoding == TAUT_AS_CSV)
+    if (csv)
         add_lines(context, state, rows, outputs);
     else if (request->interval)
-        add_triples(&state->output, rows->count, outputs);
-    else
-        buffer_append(&state->output, outputs[PREDICTION], rows->count * sizeof(double));
+        interleave(outputs, rows->count, doubles);
     return arena_check(context->arena, context->error);
 }
 
@@ -107,7 +148,10 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
-    return writer_write(request->destination.writer, part->output.bytes, part->output.length,
+    tally_merge(&total->unchecked, &part->unchecked, context->design->program.want_count);
+    if (request->destination.array)
+        return TAUT_OK;
+    return writer_write(request->destination.stream.writer, part->output.bytes, part->output.length,
                         context->error);
 }
 
@@ -190,10 +234,11 @@ static taut_status write_header(const Job *job, const Request *request, const Wa
     }
     buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
     TRY(arena_check(job->arena, job->error));
-    return writer_write(request->destination.writer, header.bytes, header.length, job->error);
+    return writer_write(request->destination.stream.writer, header.bytes, header.length,
+                        job->error);
 }
 
-taut_status predict_rows(Job *job, const taut_model *model, taut_destination destination,
+taut_status predict_rows(Job *job, const taut_model *model, Destination destination,
                          Predicted *predicted) {
     const taut_options *options = &job->options;
     Request request = {.plane = &model->fit.plane,
@@ -204,25 +249,28 @@ taut_status predict_rows(Job *job, const taut_model *model, taut_destination des
         TRY(plan_intervals(job, model, &request));
     const char *weights = options->interval ? model->design->spec.weights : NULL;
     TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}));
+    job->design->numbers_trusted = predictions_vouch_for_cells(job->design);
 
     Pass pass = {&predicting_pass, &request, NULL};
     Scan scan = {
         .design = job->design,
         .precise = model->fit.plane.precise,
+        .numbered = destination.array != NULL,
         .short_tasks = true,
         .passes = &pass,
         .pass_count = 1,
     };
-    if (options->keep && destination.encoding != TAUT_AS_CSV)
+    if (options->keep && destination.stream.encoding != TAUT_AS_CSV)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
     if (options->keep)
         TRY(find_kept(job, &scan.wants));
     request.kept = scan.wants.count;
-    if (destination.encoding == TAUT_AS_CSV)
+    if (destination.stream.encoding == TAUT_AS_CSV)
         TRY(write_header(job, &request, &scan.wants));
     TRY(executor_run(&job->executor, &scan, job->arena));
     const State *state = pass.state;
+    tally_merge(&scan.tally, &state->unchecked, job->design->program.want_count);
     *predicted = (Predicted){scan.tally, state->unscored, state->unseen};
     return TAUT_OK;
 }

@@ -9,6 +9,11 @@ typedef struct {
     UnseenCell unseen;
 } Predicted;
 
+typedef struct {
+    taut_destination stream;
+    double *array; /* if set, doubles go here and the stream's writer is not used */
+} Destination;
+
 /* Builds the job's design, and writes a prediction for each row of its source. */
-taut_status predict_rows(Job *job, const taut_model *model, taut_destination destination,
+taut_status predict_rows(Job *job, const taut_model *model, Destination destination,
                          Predicted *predicted);

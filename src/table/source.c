@@ -23,8 +23,8 @@ taut_status source_locate(const taut_source *source, int64_t line, size_t column
     return error->status;
 }
 
-int64_t taut_source_row_estimate(const taut_source *source) {
-    return source->row_estimate;
+int64_t taut_source_rows(const taut_source *source) {
+    return source->unit_rows ? source->row_estimate : -1;
 }
 
 void taut_source_free(taut_source *source) {

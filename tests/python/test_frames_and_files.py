@@ -47,6 +47,27 @@ def test_a_model_of_words_predicts_from_booleans(shops, tmp_path, words, term, w
     np.testing.assert_array_equal(model.predict(respelt, where=where), expected)
 
 
+@pytest.mark.parametrize("interval", [False, True])
+def test_rows_without_a_prediction_are_counted_alike_however_they_are_found(sales, interval):
+    """A plain formula finds bad cells through its predictions. With `where`, it looks first."""
+    model = taut.fit(sales, "sales ~ heat * shop + staff")
+    rows = pd.concat([sales] * 40, ignore_index=True).astype({"staff": float})
+    rows.loc[::7, "heat"] = np.nan
+    rows.loc[::11, "staff"] = np.nan
+    rows.loc[::13, "shop"] = None
+    rows.loc[::17, "shop"] = "New"
+    rows.loc[::19, "staff"] = np.inf
+    answers = []
+    for where in (None, "sales > -1000"):
+        with pytest.warns(taut.NoteWarning) as notes:
+            predictions = model.predict(rows, where=where, interval=interval)
+        answers.append((predictions, [str(note.message) for note in notes]))
+    np.testing.assert_array_equal(answers[0][0], answers[1][0])
+    assert answers[0][1] == answers[1][1]
+    spoilt = np.any([rows.index % step == 0 for step in (7, 11, 13, 17, 19)], axis=0)
+    np.testing.assert_array_equal(pd.DataFrame(answers[0][0]).isna().all(axis=1), spoilt)
+
+
 def test_a_word_among_numbers_is_still_an_error(tmp_path):
     (tmp_path / "d.csv").write_text("x,y\n" + "1,2\n3,5\n" * 20 + "true,4\n")
     with pytest.raises(taut.Error, match='this cell is "true"'):
