@@ -30,17 +30,19 @@ static bool take_sign(const char **next, const char *end) {
     return negative;
 }
 
-static void add_digit(Decimal *decimal, char digit) {
-    if (decimal->count == 0 && digit == '0')
-        return;
-    if (decimal->count <= DECIDING_DIGITS) {
-        decimal->digits[decimal->count++] = digit;
-        return;
-    }
+/* Adds the run of digits at `next`, and returns its end. */
+static const char *add_digits(Decimal *decimal, const char *next, const char *end) {
+    while (decimal->count == 0 && next < end && *next == '0')
+        next++;
+    int count = decimal->count;
+    for (; next < end && is_digit(*next) && count <= DECIDING_DIGITS; next++)
+        decimal->digits[count++] = *next;
+    decimal->count = count;
     /* The last place only records whether anything is left. */
-    if (digit != '0')
-        decimal->digits[DECIDING_DIGITS] = '1';
-    decimal->exponent++;
+    for (; next < end && is_digit(*next); next++, decimal->exponent++)
+        if (*next != '0')
+            decimal->digits[DECIDING_DIGITS] = '1';
+    return next;
 }
 
 static bool read_exponent(const char *next, const char *end, int64_t *exponent) {
@@ -58,12 +60,12 @@ static bool read_digits(const char *next, const char *end, Decimal *decimal) {
     decimal->count = 0;
     decimal->exponent = 0;
     const char *first = next;
-    for (; next < end && is_digit(*next); next++)
-        add_digit(decimal, *next);
+    next = add_digits(decimal, next, end);
     bool point = next < end && *next == '.';
-    for (next += point; point && next < end && is_digit(*next); next++) {
-        add_digit(decimal, *next);
-        decimal->exponent--;
+    if (point) {
+        const char *fraction = next + 1;
+        next = add_digits(decimal, fraction, end);
+        decimal->exponent -= next - fraction;
     }
     if (next - first == point)
         return false;

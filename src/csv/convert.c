@@ -40,16 +40,17 @@ static taut_status convert_numbers(Converter *converter, const Fields *fields, s
     NumberShape *shape = &converter->shape;
     uint64_t left = shape_convert(shape, fields, converter->high + row,
                                   converter->low ? converter->low + row : NULL);
-    for (; left; left &= left - 1) {
-        *failed = (size_t)__builtin_ctzll(left);
+    for (uint64_t bits = left; bits; bits &= bits - 1) {
+        *failed = (size_t)__builtin_ctzll(bits);
         Text field = fields_at(fields, *failed);
         Dd value;
         TRY(value_read_number(&converter->reader, field, &value));
         converter_store(converter, row + *failed, value);
-        expect_notation(shape, &converter->reader.notation); /* which may have been completed */
         if (isnan(value.high))
             expect_missing_word(shape, field_content(field));
     }
+    if (left)
+        expect_notation(shape, &converter->reader.notation); /* which may have been completed */
     drop_missing_values(converter, row, fields->count);
     return TAUT_OK;
 }

@@ -20,13 +20,14 @@ enum { MOST_COLUMNS = 100000 };
 
 /* How a column's cells are written. */
 typedef struct {
-    char mark;           /* the decimal mark, or 0 if the first rows do not show it */
-    DateStyle order;     /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
-    bool year_unclear;   /* what would be read as a two-digit year may be the day */
-    bool has_days;       /* so a whole month is a date that was cut short */
-    bool quoted_text;    /* all of it is, so a bare NA is R's missing value */
-    NumberSymbol symbol; /* % if most numbers have it; otherwise the first currency, if any */
-    bool has_amounts;    /* some number other than 0 is no percentage */
+    char mark;              /* the decimal mark, or 0 if the first rows do not show it */
+    DateStyle order;        /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
+    bool year_unclear;      /* what would be read as a two-digit year may be the day */
+    bool has_days;          /* so a whole month is a date that was cut short */
+    bool quoted_text;       /* all of it is, so a bare NA is R's missing value */
+    NumberSymbol symbol;    /* % if most numbers have it; otherwise the first currency, if any */
+    NumberSymbol separator; /* of thousands, if it is not a point or a comma */
+    bool has_amounts;       /* some number other than 0 is no percentage */
 } Notation;
 
 /* What passes find out after the source is open. Cursors share it, under its lock. */

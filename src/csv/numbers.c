@@ -259,6 +259,23 @@ NumberSymbol number_symbol(Text text) {
     return symbol;
 }
 
+NumberSymbol number_separator(Text text) {
+    NumberSymbol separator = {0};
+    while (text.length > 0 && !is_digit(text.bytes[0]))
+        text = text_after(text, 1);
+    while (text.length > 0 && is_digit(text.bytes[0]))
+        text = text_after(text, 1);
+    size_t length = 0;
+    while (length < text.length && !is_digit(text.bytes[length]))
+        length++;
+    char bytes[LONGEST_NUMBER];
+    Text folded;
+    if (length < text.length && fold_to_ascii((Text){text.bytes, length}, bytes, &folded) &&
+        folded.length == 1 && is_one_of(bytes[0], " '"))
+        memcpy(separator.text, text.bytes, length);
+    return separator;
+}
+
 Text number_unit(Text text) {
     enum { LONGEST_UNIT = 8 };
     size_t length = 0;

@@ -27,12 +27,16 @@ MarkEvidence number_examine(Text text, unsigned *shown);
 /* Reads 1234.5, 1,234.5, 1 234.5, $12, 12 €, 12%, (12), 12- and the like. `mark` is . or , */
 bool number_read(Text text, char mark, Dd *value);
 
-/* The currency or percent sign of a number, terminated; or "". */
+/* Part of how a number is written, terminated. */
 typedef struct {
     char text[16];
 } NumberSymbol;
 
+/* The currency or percent sign of a number; or "". */
 NumberSymbol number_symbol(Text text);
+
+/* The space or apostrophe that separates a number's thousands; or "". */
+NumberSymbol number_separator(Text text);
 
 static inline bool symbol_is_percent(NumberSymbol symbol) {
     return symbol.text[0] == '%';

@@ -29,8 +29,10 @@ taut_status piece_read(Piece *piece, uint64_t offset, size_t length, taut_error 
     size_t end = start + length;
     if (last && !is_line_break(bytes[end - 1]))
         bytes[end++] = '\n';
-    else if (!last && bytes[end - 1] == '\r')
-        end--; /* it may be half of a CRLF */
+    /* What a CR or a quote means depends on the next byte. */
+    end -= !last && bytes[end - 1] == '\r';
+    while (!last && bytes[end - 1] == '"')
+        end--;
     memset(bytes + end, 0, SCAN_BLOCK);
 
     piece->found = kernels()->scanning->separate(bytes, end, piece->delimiter, piece->bounds);

@@ -10,9 +10,16 @@ static ShortText short_text(Text text) {
     return copy;
 }
 
+static const char *separator_of(const Notation *notation) {
+    if (*notation->separator.text || !notation->mark)
+        return notation->separator.text;
+    return notation->mark == '.' ? "," : ".";
+}
+
 void expect_notation(NumberShape *shape, const Notation *notation) {
     shape->mark = notation->mark;
     shape->symbol = short_text(text_of(notation->symbol.text));
+    shape->separator = short_text(text_of(separator_of(notation)));
     shape->percentages = symbol_is_percent(notation->symbol);
     shape->adorned |= shape->percentages;
 }
@@ -26,23 +33,27 @@ void expect_missing_word(NumberShape *shape, Text word) {
 static void widen_for(NumberShape *shape, Text field) {
     Cell cell = cell_of(field);
     shape->quoted |= cell.quoted;
-    shape->padded |= field.bytes[0] == ' ' || field.bytes[field.length - 1] == ' ';
     Text text = trim_blanks(cell.text);
+    shape->padded |= text.length + (cell.quoted ? 2 : 0) < field.length;
     if (text_equal(text, (Text){shape->missing.bytes, shape->missing.length}))
         return;
-    size_t size = 0;
+    size_t size = 0; /* from the first digit on */
+    size_t used = 0; /* and up to the last */
     bool exponent = false;
     for (size_t i = 0; i < text.length; i++) {
         char byte = text.bytes[i];
         bool letter =
             (byte | ' ') == 'e' && size > 0 && i + 1 < text.length && !is_letter(text.bytes[i + 1]);
         exponent |= letter;
-        size += !exponent && (is_digit(byte) || byte == '.' || byte == ',');
+        if (!exponent && (size > 0 || is_digit(byte) || byte == shape->mark))
+            size++;
+        if (!exponent && (is_digit(byte) || byte == shape->mark))
+            used = size;
         bool sign = (byte == '-' && i == 0) || (exponent && (byte == '-' || byte == '+'));
         shape->adorned |= !is_digit(byte) && byte != shape->mark && !letter && !sign;
     }
     shape->exponents |= exponent;
-    shape->words = size_max(shape->words, (size + 7) / 8);
+    shape->words = size_max(shape->words, (used + 7) / 8);
 }
 
 /* Tries the fields in `left` again under the loosest shape, and returns those that still fail. That

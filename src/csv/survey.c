@@ -12,7 +12,7 @@ typedef struct {
     int numbers, dates, seasons;
     unsigned shown;
     int percentages, amounts; /* among the numbers other than 0 */
-    NumberSymbol currency;
+    NumberSymbol currency, separator;
     uint32_t firsts, lasts; /* a bit for each WrittenDate.first and .last */
 
     int distinct;
@@ -81,6 +81,8 @@ static void count_symbol(const CsvSource *csv, Sample *sample, Text text) {
     bool percent = symbol_is_percent(symbol);
     if (!percent && !*sample->currency.text)
         sample->currency = symbol;
+    if ((sample->shown & SHOWS_THOUSANDS) && !*sample->separator.text)
+        sample->separator = number_separator(text);
     bool counts = false;
     for (size_t i = 0; i < text.length && !counts; i++)
         counts = is_digit(text.bytes[i]) && text.bytes[i] != '0';
@@ -296,6 +298,7 @@ static Notation notation_of(const CsvSource *csv, const Sample *sample) {
     notation.quoted_text = sample->values ? sample->unquoted == 0 : csv->quoted_header;
     notation.symbol =
         sample->percentages > sample->amounts ? (NumberSymbol){"%"} : sample->currency;
+    notation.separator = sample->separator;
     notation.has_amounts = sample->amounts > 0;
     notation.has_days = sample->dates > sample->styles[WHOLE_MONTH];
     return notation;

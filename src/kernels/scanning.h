@@ -49,14 +49,15 @@ typedef struct {
 /* What a column's numbers are expected to look like. The narrower, the faster. */
 typedef struct {
     size_t words;      /* of 8 characters, besides a minus sign and an exponent */
-    bool padded;       /* allow spaces around the field */
-    bool quoted;       /* allow quotes, inside any spaces */
-    bool adorned;      /* allow separators of thousands, a plus sign and the symbol */
+    bool padded;       /* allow spaces at the ends, inside or outside any quotes */
+    bool quoted;       /* allow quotes */
+    bool adorned;      /* allow the separator, the symbol, a plus sign and accountants' brackets */
     bool exponents;    /* allow an exponent */
     char mark;         /* the decimal mark, or 0 for whole numbers only */
     ShortText missing; /* stands for a missing value, as an empty field does */
     ShortText symbol;  /* a currency or the percent sign */
-    bool percentages;  /* if adorned, the symbol must follow each number */
+    ShortText separator; /* of thousands */
+    bool percentages;    /* if adorned, the symbol must follow each number */
 } NumberShape;
 
 typedef struct {

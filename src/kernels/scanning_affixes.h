@@ -69,26 +69,29 @@ static Fields take_quotes(Fields fields, TileBounds bounds) {
 #define HAD_MINUS (UINT64_C(1) << 63)
 enum { HAD_SYMBOL = 1, LEADING_ZERO = 2 };
 
-/* A sign, and the column's symbol on either side: -$5, $-5, -5 € or +5%. */
+/* A sign or brackets, and the column's symbol on either side: -$5, $-5, $(5), -5 € or +5%. */
 KERNEL_INLINE uint64_t take_sign_and_symbol(Span *span, const NumberShape *shape) {
     const ShortText *symbol = &shape->symbol;
-    int minus = *span->start == '-';
+    int bracket = span->end[-1] == ')';
+    char negation = bracket ? '(' : '-';
+    int minus = *span->start == negation;
     int sign = minus | (*span->start == '+');
     const char *first = span->start + sign;
-    const char *last = span->end;
+    const char *last = span->end - bracket;
     bool before = symbol->length && !shape->percentages && is_text_at(first, symbol);
     bool after = symbol->length && !before && is_text_at(last - symbol->length, symbol);
     if (before) {
         first += symbol->length;
         first += *first == ' ';
-        int late_minus = !sign & (*first == '-');
+        int late_minus = !sign & (*first == negation);
         first += late_minus;
         minus |= late_minus;
     } else if (after) {
         last -= symbol->length;
         last -= last[-1] == ' ';
     }
-    if (first >= last || !is_decimal_digit(*first) || !is_decimal_digit(last[-1]))
+    if (first >= last || bracket > minus || !is_decimal_digit(*first) ||
+        !is_decimal_digit(last[-1]))
         return LEADING_ZERO; /* which rules out separators of thousands */
     *span = (Span){first, last};
     return (minus ? HAD_MINUS : 0) | (before || after ? HAD_SYMBOL : 0U) |

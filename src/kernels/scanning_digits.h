@@ -52,38 +52,47 @@ KERNEL_INLINE Words close_gap(Words *digits, size_t words, char mark) {
     return words_sum_bytes(places);
 }
 
-/* Removes separators of thousands for as long as one precedes every three digits, and returns how
- * many. Any other stays, and spoils its number. */
-KERNEL_INLINE Words close_groups(Words *digits, size_t words, char mark, Words places) {
-    const int separator = (mark == '.' ? ',' : '.') ^ '0';
-    Words groups = {0};
-    for (Words going = ~groups;; groups -= going) {
-        places += 3;
-        Words staying[MOST_NUMBER_WORDS];
-        Words found = {0};
+/* Returns the lanes in which `byte` precedes the last `places`. */
+KERNEL_INLINE Words find_before(const Words *digits, size_t words, Words places, char byte) {
+    Words found = {0};
 #pragma GCC unroll 16
-        for (size_t w = 0; w < words; w++) {
-            staying[w] = words_among_last(places, w);
-            found |=
-                words_find(digits[w], separator) & words_among_last(places + 1, w) & ~staying[w];
-        }
-        going &= ~words_equal(found, (Words){0});
-        if (!lanes_bits((LaneMask)going))
-            return groups;
+    for (size_t w = 0; w < words; w++)
+        found |= words_find(digits[w], byte ^ '0') & words_among_last(places + 1, w) &
+                 ~words_among_last(places, w);
+    return ~words_equal(found, (Words){0});
+}
+
+/* In the `chosen` lanes, removes the byte that precedes the last `places`. */
+KERNEL_INLINE void remove_before(Words *digits, size_t words, Words places, Words chosen) {
 #pragma GCC unroll 16
-        for (size_t w = 0; w < words; w++) {
-            Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
-            digits[w] = words_select(staying[w] | ~going, digits[w], moved);
-        }
+    for (size_t w = 0; w < words; w++) {
+        Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
+        digits[w] = words_select(words_among_last(places, w) | ~chosen, digits[w], moved);
     }
 }
 
-/* Groups must follow one to three digits that do not start with a zero. `whole` counts the
- * characters before the decimal mark. Returns all ones in the lanes at fault. */
-KERNEL_INLINE Words check_groups(Words groups, Words whole, Words adornments) {
-    Words leading = whole - 4 * groups;
-    Words misled = (leading - 1) | (3 - leading) | -(adornments & LEADING_ZERO);
-    return words_negative(misled & -groups);
+/* Removes separators of thousands for as long as one precedes every three digits. Any other stays,
+ * and spoils its number. `whole` counts the characters before the decimal mark, of which the first
+ * one to three must not start with a zero. Returns all ones in the lanes at fault. */
+KERNEL_INLINE Words close_groups(Words *digits, NumberShape shape, Words places, Words whole,
+                                 Words adornments) {
+    const ShortText separator = shape.separator;
+    Words faults = {0};
+    Words grouped = {0};
+    for (Words going = ~grouped;; grouped |= going) {
+        places += 3;
+        going &= find_before(digits, shape.words, places, separator.bytes[separator.length - 1]);
+        if (!lanes_bits((LaneMask)going))
+            break;
+        remove_before(digits, shape.words, places, going);
+        for (size_t k = separator.length - 1; k-- > 0;) {
+            faults |= going & ~find_before(digits, shape.words, places, separator.bytes[k]);
+            remove_before(digits, shape.words, places, going);
+        }
+        whole -= going & (3 + separator.length);
+    }
+    return faults |
+           (grouped & words_negative((whole - 1) | (3 - whole) | -(adornments & LEADING_ZERO)));
 }
 
 /* Parses the lanes from `i`, and returns a bit for each that is a number. A fault is the top bit of
@@ -106,9 +115,9 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
         Words adornments = words_load(&tile->adornments[i]);
         if (shape.percentages)
             faults |= (adornments & HAD_SYMBOL) - 1;
-        if (shape.mark)
-            faults |= check_groups(close_groups(digits, shape.words, shape.mark, places),
-                                   (outline & ~HAD_MINUS) - places, adornments);
+        if (shape.separator.length)
+            faults |=
+                close_groups(digits, shape, places, (outline & ~HAD_MINUS) - places, adornments);
         words_store(&tile->outlines[i], outline | (adornments & HAD_MINUS));
     }
 #pragma GCC unroll 16

@@ -198,6 +198,8 @@ static uint64_t convert_numbers(const Fields *given, const NumberShape *shape, d
         cells = take_spaces(cells, cell_bounds);
     if (shape->quoted)
         cells = take_quotes(cells, cell_bounds);
+    if (shape->quoted && shape->padded)
+        cells = take_spaces(cells, cell_bounds);
 
     TileBounds digit_bounds;
     Fields digits = cells;

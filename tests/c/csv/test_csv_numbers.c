@@ -184,25 +184,26 @@ static void quotes_spaces_and_missing_cells_stay_in_the_kernel(void **state) {
     assert_int_equal(convert(&tile, &shape, true), 0x7C1);
 }
 
-static void draw_amount(uint64_t *seed, char mark, const char *symbol, char out[64]) {
-    const char *const signs[] = {"", "", "", "", "", "", "", "", "", "", "-", "-", "+", " "};
+static void draw_amount(uint64_t *seed, const NumberShape *shape, char out[64]) {
+    const char *symbol = shape->symbol.bytes;
+    const char *const signs[] = {"", "", "", "",  "",  "",  "",  "", "",
+                                 "", "", "", "-", "-", "+", " ", "("};
     const char *const symbols[] = {"", "", "", "", symbol, symbol, symbol, "¥"};
-    const char separator = mark == '.' ? ',' : '.';
+    const char *const endings[] = {"", "", "", "", "", "",   "",  "", "",
+                                   "", "", "", "", "", "e2", " ", ")"};
     char digits[40];
     int length = print_to(digits, sizeof digits, "%d", (int)draw(seed, 1100));
-    for (size_t groups = draw(seed, 5); groups > 0; groups--)
-        length += print_to(digits + length, 5, "%c%03d", separator, (int)draw(seed, 1000));
+    for (size_t groups = draw(seed, 6 - shape->separator.length); groups > 0; groups--)
+        length +=
+            print_to(digits + length, 7, "%s%03d", shape->separator.bytes, (int)draw(seed, 1000));
     if (draw(seed, 2))
-        length += print_to(digits + length, 6, "%c%d", mark, (int)draw(seed, 2000));
+        length += print_to(digits + length, 6, "%c%d", shape->mark, (int)draw(seed, 2000));
     if (draw(seed, 3) == 0)
         digits[draw(seed, (size_t)length)] = "0,.1"[draw(seed, 4)];
     const char *quote = draw(seed, 2) ? "\"" : "";
-    print_to(out, 64, "%s%s%s%s%s%s%s%s", quote, signs[draw(seed, COUNT_OF(signs))],
-             symbols[draw(seed, COUNT_OF(symbols))], signs[draw(seed, COUNT_OF(signs))], digits,
-             draw(seed, 8)   ? ""
-             : draw(seed, 2) ? "e2"
-                             : " ",
-             symbols[draw(seed, COUNT_OF(symbols))], quote);
+    print_to(out, 64, "%s%s%s%s%s%s%s%s%s", quote, DRAW_FROM(seed, signs), DRAW_FROM(seed, symbols),
+             DRAW_FROM(seed, signs), digits, DRAW_FROM(seed, endings), DRAW_FROM(seed, symbols),
+             draw(seed, 10) ? "" : ")", quote);
 }
 
 static void amounts_convert_as_the_slow_path_reads_them(void **state) {
@@ -217,11 +218,14 @@ static void amounts_convert_as_the_slow_path_reads_them(void **state) {
         const char *symbol = (const char *[]){"$", "€", "%", "EUR"}[draw(&seed, 4)];
         shape.symbol.length = strlen(symbol);
         memcpy(shape.symbol.bytes, symbol, shape.symbol.length);
+        const ShortText separators[] = {
+            {{shape.mark == '.' ? ',' : '.'}, 1}, {" ", 1}, {"\u00A0", 2}, {"\u202F", 3}};
+        shape.separator = DRAW_FROM(&seed, separators);
         shape.percentages = *symbol == '%';
         Tile tile = {0};
         char text[64];
         while (tile.count < TILE_FIELDS) {
-            draw_amount(&seed, shape.mark, symbol, text);
+            draw_amount(&seed, &shape, text);
             add_field(&tile, text);
         }
         uint64_t failed = convert(&tile, &shape, draw(&seed, 2));
