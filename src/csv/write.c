@@ -150,6 +150,7 @@ static void add_tile(Buffer *out, const CsvLines *lines, size_t first, size_t co
         size_t at = line - first;
         for (const CsvColumn *column = lines->columns; column < end; column++) {
             if (column->numbers) {
+                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the kernel filled it
                 next = spelled[at].done ? write_spelled(&spelled[at], next)
                                         : write_unusual(column->numbers[line], next);
                 at += TILE_LINES;

@@ -73,14 +73,19 @@ static bool find_same_truth(const Levels *levels, Text label, int32_t *code) {
     return false;
 }
 
-taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error *error) {
+static taut_status intern(Levels *levels, Text label, bool any_spelling, int32_t *code,
+                          taut_error *error) {
     LevelKey key = level_key(label);
     monitor_enter(&levels->monitor);
     bool known = level_cache_find(&levels->codes, key, code) ||
-                 (levels->tolerant && find_same_truth(levels, label, code));
+                 (any_spelling && find_same_truth(levels, label, code));
     taut_status status = known ? TAUT_OK : add_label(levels, key, label, code, error);
     monitor_leave(&levels->monitor);
     return status;
+}
+
+taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error *error) {
+    return intern(levels, label, levels->tolerant, code, error);
 }
 
 int32_t levels_find(Levels *levels, Text label) {
@@ -133,7 +138,7 @@ taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error
         TRY(wire_check(wire, error));
         int32_t code = 0;
         if (wire->reading)
-            TRY(levels_intern(levels, label, &code, error));
+            TRY(intern(levels, label, false, &code, error));
     }
     return wire_check(wire, error);
 }

@@ -151,6 +151,13 @@ def test_held_out_rows_reach_the_driver_in_order(whole, tmp_path):
 
 
 @pytest.mark.usefixtures("_in_process")
+def test_a_model_with_two_spellings_of_a_truth_keeps_both_levels(whole):
+    whole["open"] = np.resize(["true", "TRUE", "no", "false"], len(whole))
+    model = taut.fit(whole, "sales ~ heat + open")
+    assert model.score(in_parts(whole)).test.rmse == pytest.approx(model.score(whole).test.rmse)
+
+
+@pytest.mark.usefixtures("_in_process")
 def test_faults_name_their_row_or_cause(whole):
     with pytest.raises(ZeroDivisionError):
         taut.fit(in_parts(whole).map_partitions(lambda _: 1 / 0, meta=whole[:0]), FORMULA)
