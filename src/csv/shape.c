@@ -53,7 +53,8 @@ static void widen_for(NumberShape *shape, Text field) {
         shape->adorned |= !is_digit(byte) && byte != shape->mark && !letter && !sign;
     }
     shape->exponents |= exponent;
-    shape->words = size_max(shape->words, (used + 7) / 8);
+    while (number_room(shape->words) < used && shape->words < MOST_NUMBER_WORDS)
+        shape->words++;
 }
 
 /* Tries the fields in `left` again under the loosest shape, and returns those that still fail. That

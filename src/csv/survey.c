@@ -131,7 +131,7 @@ static bool count_bare_numbers(const CsvSource *csv, Sample *sample, const Field
         csv->missing.word_count)
         return false;
     NumberShape shape = BARE_NUMBERS;
-    shape.words = MOST_NUMBER_WORDS;
+    shape.words = SHORT_NUMBER_WORDS + (fields_at(fields, 0).length > 12);
     shape.mark = own_mark(sample);
     double values[TILE_FIELDS];
     if (kernels()->scanning->convert(fields, &shape, values, NULL))

@@ -10,8 +10,14 @@
 enum {
     SCAN_BLOCK = 64,  /* bytes that are searched in one step */
     TILE_FIELDS = 64, /* converted in one call: one for each bit of its result */
-    MOST_NUMBER_WORDS = 3,
+    MOST_NUMBER_WORDS = 4,
+    SHORT_NUMBER_WORDS = 2, /* whose digits need only one double */
 };
+
+/* The characters that a number may have. A long one's first two words must be exact in a double. */
+static inline size_t number_room(size_t words) {
+    return 8 * words - (words > SHORT_NUMBER_WORDS);
+}
 
 static inline uint64_t word_at(const void *bytes) {
     uint64_t word = 0;

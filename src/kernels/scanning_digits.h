@@ -3,8 +3,6 @@
 
 #include "kernels/scanning_affixes.h"
 
-enum { MOST_CHARACTERS = 23 }; /* so that the digits before the last eight are exact in a double */
-
 typedef struct {
     /* Word 0 is a field's last. Gathered as text, and parsed in place to a digit in each byte. */
     uint64_t words[MOST_NUMBER_WORDS][TILE_FIELDS];
@@ -74,20 +72,19 @@ KERNEL_INLINE void remove_before(Words *digits, size_t words, Words places, Word
 /* Removes separators of thousands for as long as one precedes every three digits. Any other stays,
  * and spoils its number. `whole` counts the characters before the decimal mark, of which the first
  * one to three must not start with a zero. Returns all ones in the lanes at fault. */
-KERNEL_INLINE Words close_groups(Words *digits, NumberShape shape, Words places, Words whole,
-                                 Words adornments) {
-    const ShortText separator = shape.separator;
+KERNEL_INLINE Words close_groups(Words *digits, size_t words, ShortText separator, Words places,
+                                 Words whole, Words adornments) {
     Words faults = {0};
     Words grouped = {0};
     for (Words going = ~grouped;; grouped |= going) {
         places += 3;
-        going &= find_before(digits, shape.words, places, separator.bytes[separator.length - 1]);
+        going &= find_before(digits, words, places, separator.bytes[separator.length - 1]);
         if (!lanes_bits((LaneMask)going))
             break;
-        remove_before(digits, shape.words, places, going);
+        remove_before(digits, words, places, going);
         for (size_t k = separator.length - 1; k-- > 0;) {
-            faults |= going & ~find_before(digits, shape.words, places, separator.bytes[k]);
-            remove_before(digits, shape.words, places, going);
+            faults |= going & ~find_before(digits, words, places, separator.bytes[k]);
+            remove_before(digits, words, places, going);
         }
         whole -= going & (3 + separator.length);
     }
@@ -97,31 +94,31 @@ KERNEL_INLINE Words close_groups(Words *digits, NumberShape shape, Words places,
 
 /* Parses the lanes from `i`, and returns a bit for each that is a number. A fault is the top bit of
  * any byte. */
-KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape, bool adorned) {
-    const uint64_t room = shape.words < MOST_NUMBER_WORDS ? 8 * shape.words : MOST_CHARACTERS;
+KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, const NumberShape *shape,
+                                   size_t words, bool adorned) {
     Words outline = words_load(&tile->outlines[i]);
     Words digits[MOST_NUMBER_WORDS];
 #pragma GCC unroll 16
-    for (size_t w = 0; w < shape.words; w++)
+    for (size_t w = 0; w < words; w++)
         digits[w] =
             (words_load(&tile->words[w][i]) ^ EVERY_BYTE('0')) & words_among_last(outline, w);
-    Words too_long = (room - outline) << 1;
+    Words too_long = (number_room(words) - outline) << 1;
     Words no_digit =
-        words_equal(words_among_last(outline, 0), words_find(digits[0], shape.mark ^ '0'));
+        words_equal(words_among_last(outline, 0), words_find(digits[0], shape->mark ^ '0'));
     Words faults = too_long | no_digit;
 
-    Words places = close_gap(digits, shape.words, shape.mark);
+    Words places = close_gap(digits, words, shape->mark);
     if (adorned) {
         Words adornments = words_load(&tile->adornments[i]);
-        if (shape.percentages)
+        if (shape->percentages)
             faults |= (adornments & HAD_SYMBOL) - 1;
-        if (shape.separator.length)
-            faults |=
-                close_groups(digits, shape, places, (outline & ~HAD_MINUS) - places, adornments);
+        if (shape->separator.length)
+            faults |= close_groups(digits, words, shape->separator, places,
+                                   (outline & ~HAD_MINUS) - places, adornments);
         words_store(&tile->outlines[i], outline | (adornments & HAD_MINUS));
     }
 #pragma GCC unroll 16
-    for (size_t w = 0; w < shape.words; w++) {
+    for (size_t w = 0; w < words; w++) {
         faults |= not_digits(digits[w]);
         words_store(&tile->words[w][i], digits[w]);
     }
@@ -130,12 +127,13 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, NumberShape shape
 }
 
 /* Returns a bit for each field that is a number. Bare ones get a loop of their own. */
-KERNEL_INLINE uint64_t parse_fields(Fields fields, NumberShape shape, NumberTile *tile) {
-    gather_fields(fields, shape.words, tile);
+KERNEL_INLINE uint64_t parse_fields(Fields fields, const NumberShape *shape, size_t words,
+                                    NumberTile *tile) {
+    gather_fields(fields, words, tile);
     uint64_t parsed = 0;
-    for (size_t i = 0; i < fields.count && shape.adorned; i += LANES)
-        parsed |= (uint64_t)parse_lanes(tile, i, shape, true) << i;
-    for (size_t i = 0; i < fields.count && !shape.adorned; i += LANES)
-        parsed |= (uint64_t)parse_lanes(tile, i, shape, false) << i;
+    for (size_t i = 0; i < fields.count && shape->adorned; i += LANES)
+        parsed |= (uint64_t)parse_lanes(tile, i, shape, words, true) << i;
+    for (size_t i = 0; i < fields.count && !shape->adorned; i += LANES)
+        parsed |= (uint64_t)parse_lanes(tile, i, shape, words, false) << i;
     return parsed;
 }

@@ -16,6 +16,8 @@
 #include "kernels/dd_lanes.h"
 #include "kernels/scanning_digits.h"
 
+#include <float.h>
+
 enum {
     EXACT_TENS = 22, /* 10^22 is the last power that a double holds */
     LEAP = 16,       /* places between the powers that two doubles hold, below */
@@ -46,7 +48,7 @@ typedef struct {
 
 /* Sets each lane's zeros and places, and returns a bit for each that has them in range. */
 static uint64_t apply_exponents(NumberTile *tile, size_t count, size_t words, Reach *reach) {
-    const uint64_t exact_digits = words < MOST_NUMBER_WORDS ? 15 : MOST_CHARACTERS;
+    const uint64_t exact_digits = words <= SHORT_NUMBER_WORDS ? DBL_DIG : number_room(words);
     uint64_t outside = 0;
     Words any_zeros = {0};
     Words inexact = {0};
@@ -89,16 +91,21 @@ KERNEL_INLINE void scale_short(const NumberTile *tile, size_t i, size_t words, b
     words_store(high + i, (Words)value | signs_of(tile, i));
 }
 
+/* Every term of `rest` is an integer that is small enough to add exactly. */
 KERNEL_INLINE DdLanes exact_integer(const NumberTile *tile, size_t i, size_t words) {
-    DdLanes lower = {digits_value(tile, i, 0), {0}};
-    if (words == 1)
-        return lower;
-    Lanes upper = digits_value(tile, i, 1);
-    if (words > 2)
-        upper = lanes_multiply_add(digits_value(tile, i, 2), lanes_all(1e8), upper);
-    Lanes shifted = upper * 1e8;
-    Lanes rest = lanes_product_error(upper, lanes_all(1e8), shifted) + lower.high;
-    return lanes_exact_sum(shifted, rest);
+    size_t left = words - 1;
+    DdLanes integer = {digits_value(tile, i, left), {0}};
+    if (words > SHORT_NUMBER_WORDS)
+        integer.high =
+            lanes_multiply_add(integer.high, lanes_all(1e8), digits_value(tile, i, --left));
+#pragma GCC unroll 16
+    for (size_t step = 0; step < left; step++) {
+        Lanes shifted = integer.high * 1e8;
+        Lanes rest = lanes_product_error(integer.high, lanes_all(1e8), shifted) +
+                     digits_value(tile, i, left - 1 - step);
+        integer = lanes_exact_sum(shifted, step > 0 ? rest + integer.low * 1e8 : rest);
+    }
+    return integer;
 }
 
 KERNEL_INLINE DdLanes distant_power(const NumberTile *tile, size_t i) {
@@ -138,48 +145,48 @@ KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, size_t words
 }
 
 /* Returns a bit for each field that it converted. */
-KERNEL_INLINE uint64_t convert_as(Fields fields, NumberShape shape, NumberTile *tile, double *high,
-                                  double *low) {
-    uint64_t parsed = parse_fields(fields, shape, tile);
-    Reach reach = {0};
-    if (shape.exponents)
-        parsed &= apply_exponents(tile, fields.count, shape.words, &reach);
+KERNEL_INLINE uint64_t convert_as(Fields fields, const NumberShape *shape, size_t words,
+                                  NumberTile *tile, double *high, double *low) {
+    uint64_t parsed = parse_fields(fields, shape, words, tile);
+    Reach reach = {.two_words = words == MOST_NUMBER_WORDS};
+    if (shape->exponents)
+        parsed &= apply_exponents(tile, fields.count, words, &reach);
 
-    if (shape.words < MOST_NUMBER_WORDS && !low && !reach.two_words) {
+    if (words <= SHORT_NUMBER_WORDS && !low && !reach.two_words) {
         for (size_t i = 0; i < fields.count; i += LANES)
-            scale_short(tile, i, shape.words, reach.zeros, high);
+            scale_short(tile, i, words, reach.zeros, high);
         return parsed;
     }
     uint64_t rounded = 0;
     for (size_t i = 0; i < fields.count; i += LANES)
-        rounded |= (uint64_t)scale_long(tile, i, shape.words, reach, high, low) << i;
+        rounded |= (uint64_t)scale_long(tile, i, words, reach, high, low) << i;
     return parsed & rounded;
 }
 
 /* Each call of convert_as is compiled for a constant size. */
-KERNEL_INLINE uint64_t convert_by_size(Fields fields, NumberShape shape, NumberTile *tile,
+KERNEL_INLINE uint64_t convert_by_size(Fields fields, const NumberShape *shape, NumberTile *tile,
                                        double *high, double *low) {
-    switch (shape.words) {
+    switch (shape->words) {
     case 1:
-        shape.words = 1;
-        return convert_as(fields, shape, tile, high, low);
+        return convert_as(fields, shape, 1, tile, high, low);
     case 2:
-        shape.words = 2;
-        return convert_as(fields, shape, tile, high, low);
+        return convert_as(fields, shape, 2, tile, high, low);
+    case 3:
+        return convert_as(fields, shape, 3, tile, high, low);
     default:
-        shape.words = MOST_NUMBER_WORDS;
-        return convert_as(fields, shape, tile, high, low);
+        return convert_as(fields, shape, MOST_NUMBER_WORDS, tile, high, low);
     }
 }
 
 /* Gives NaN for those of the fields in `left` that are missing, and returns the others. */
-static uint64_t fill_missing(Fields fields, ShortText word, uint64_t left, double *high,
-                             double *low) {
+KERNEL_INLINE uint64_t fill_missing(Fields fields, ShortText word, uint64_t left, double *high,
+                                    double *low) {
     for (uint64_t bits = left; bits; bits &= bits - 1) {
         size_t i = (size_t)__builtin_ctzll(bits);
         Span span = field_span(&fields, i);
         size_t length = (size_t)(span.end - span.start);
-        if (length > 0 && (length != word.length || !is_text_at(span.start, &word)))
+        if (length > 0 && (length != word.length || (word_at(span.start) ^ word_at(word.bytes))
+                                                        << (64 - 8 * length)))
             continue;
         high[i] = NAN;
         if (low)
@@ -204,10 +211,10 @@ static uint64_t convert_numbers(const Fields *given, const NumberShape *shape, d
     TileBounds digit_bounds;
     Fields digits = cells;
     if (shape->adorned)
-        digits = take_adornments(digits, *shape, digit_bounds, tile.adornments);
+        digits = take_adornments(digits, shape, digit_bounds, tile.adornments);
     if (shape->exponents)
         digits = take_exponents(digits, digit_bounds, tile.exponents);
 
-    uint64_t left = every_field(&cells) & ~convert_by_size(digits, *shape, &tile, high, low);
+    uint64_t left = every_field(&cells) & ~convert_by_size(digits, shape, &tile, high, low);
     return left ? fill_missing(cells, shape->missing, left, high, low) : 0;
 }

@@ -9,9 +9,11 @@
 static const NumberShape shapes[] = {{.words = 1, .mark = '.'},
                                      {.words = 2, .mark = '.'},
                                      {.words = 3, .mark = '.'},
-                                     {.words = 3, .mark = '.', .exponents = true},
+                                     {.words = 4, .mark = '.', .exponents = true},
                                      {.words = 2, .mark = '.', .exponents = true},
-                                     {.words = 1, .mark = '.', .exponents = true}};
+                                     {.words = 1, .mark = '.', .exponents = true},
+                                     {.words = 3, .mark = '.', .exponents = true},
+                                     {.words = 4, .mark = '.'}};
 enum { SHAPES = COUNT_OF(shapes) };
 
 typedef struct {
@@ -65,13 +67,13 @@ static void check_value(const Tile *tile, size_t i, bool precise) {
 
 static void numbers_that_fit_a_shape_convert_as_strtod_does(void **state) {
     (void)state;
-    const size_t most_digits[] = {7, 15, 22, 22, 15, 7};
+    const size_t most_digits[] = {7, 15, 22, 30, 15, 7, 22, 30};
     uint64_t seed = 0;
     size_t fields = 0;
     size_t failures = 0;
     for (size_t round = 0; round < 12000; round++) {
         const NumberShape *shape = &shapes[round % SHAPES];
-        int least = !shape->exponents ? 0 : draw(&seed, 2) ? -104 : -6;
+        int least = !shape->exponents ? 0 : draw(&seed, 2) ? -95 : -6;
         Tile tile = {0};
         char text[64];
         for (size_t left = 1 + draw(&seed, TILE_FIELDS); left > 0; left--) {
@@ -83,7 +85,7 @@ static void numbers_that_fit_a_shape_convert_as_strtod_does(void **state) {
         for (size_t i = 0; i < tile.count; i++)
             if (!(failed >> i & 1))
                 check_value(&tile, i, precise);
-        if (shape->words < MOST_NUMBER_WORDS && !shape->exponents)
+        if (shape->words <= SHORT_NUMBER_WORDS && !shape->exponents)
             assert_int_equal(failed, 0);
         fields += tile.count;
         failures += (size_t)__builtin_popcountll(failed);
@@ -99,8 +101,8 @@ static void junk_is_never_taken_for_a_number(void **state) {
     for (size_t round = 0; round < 8000; round++) {
         Tile tile = {0};
         while (tile.count < TILE_FIELDS) {
-            char text[32] = {0};
-            for (size_t i = 1 + draw(&seed, round % 3 ? 9 : 28); i-- > 0;)
+            char text[40] = {0};
+            for (size_t i = 1 + draw(&seed, round % 3 ? 9 : 36); i-- > 0;)
                 text[i] = alphabet[draw(&seed, sizeof alphabet - 1)];
             add_field(&tile, text);
         }
@@ -119,7 +121,7 @@ static void values_near_a_tie_are_right_or_left_alone(void **state) {
             double value =
                 ldexp(1 + hash_to_unit(hash_number(round, tile.count)), (int)(round % 70));
             char text[64];
-            print_to(text, sizeof text, "%.22Lg",
+            print_to(text, sizeof text, "%.*Lg", 22 + (int)(round % 8),
                      ((long double)value + nextafter(value, INFINITY)) / 2);
             add_field(&tile, text);
         }
