@@ -40,7 +40,7 @@ static void add_factor_terms(const Addition *addition, const Block *block,
                              const BlockColumns *columns) {
     const ClusterInput *input = addition->input;
     const int32_t *cells = input->rows->cells[block->grouping];
-    PairSums *sums = &addition->sums->sparse;
+    PairList *sums = &addition->sums->sparse;
     size_t count = sums->count;
     for (size_t i = 0; i < input->count; i++) {
         size_t row = input->selected[i];
@@ -72,14 +72,14 @@ taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Desi
     for (size_t b = 0; b < layout->block_count; b++) {
         if (!layout->blocks[b].columns)
             continue;
-        TRY(pair_sums_reserve(&sums->sparse, count, sums->dense.count, error));
+        TRY(pair_list_reserve(&sums->sparse, count, sums->dense.count, error));
         add_factor_terms(&addition, &design->blocks[b], &layout->blocks[b]);
     }
     return TAUT_OK;
 }
 
 taut_status cluster_sums_finish(ClusterSums *sums, taut_error *error) {
-    return pair_sums_settle(&sums->sparse, sums->dense.count, error);
+    return pair_list_settle(&sums->sparse, sums->dense.count, error);
 }
 
 /* `clusters` receives the total's row for each of the part's. */
@@ -93,7 +93,7 @@ static taut_status merge_tables(ClusterSums *total, const ClusterSums *part, uin
         TRY(keyed_sums_find(&total->dense, keys, count, clusters + first, error));
         keyed_sums_add(&total->dense, clusters + first, &part->dense, first, count);
     }
-    TRY(pair_sums_reserve(&total->sparse, part->sparse.count, total->dense.count, error));
+    TRY(pair_list_reserve(&total->sparse, part->sparse.count, total->dense.count, error));
     for (size_t i = 0; i < part->sparse.count; i++) {
         PairTerm term = part->sparse.terms[i];
         term.row = clusters[term.row];
@@ -112,7 +112,7 @@ taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut
 
 void cluster_sums_transfer(Wire *wire, ClusterSums *sums) {
     keyed_sums_transfer(wire, &sums->dense);
-    pair_sums_transfer(wire, &sums->sparse);
+    pair_list_transfer(wire, &sums->sparse);
 }
 
 taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
@@ -129,7 +129,7 @@ taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const 
 
 const SparseRow *cluster_read(ClusterReader *reader) {
     const Layout *layout = reader->layout;
-    const PairSums *sparse = &reader->sums->sparse;
+    const PairList *sparse = &reader->sums->sparse;
     size_t cluster = reader->next_cluster++;
     Numbers dense = numbers_of(keyed_sums_row(&reader->sums->dense, cluster));
     SparseRow *sums = &reader->last;

@@ -9,12 +9,12 @@
 
 #include "design/layout.h"
 #include "numeric/keyed_sums.h"
-#include "numeric/pair_sums.h"
+#include "numeric/pair_list.h"
 #include "numeric/sparse.h"
 
 typedef struct {
     KeyedSums dense; /* by cluster: the constant, then each dense value less its centre */
-    PairSums sparse; /* by the cluster's row in `dense`, and a factor's column */
+    PairList sparse; /* by the cluster's row in `dense`, and a factor's column */
 } ClusterSums;
 
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise);

@@ -73,11 +73,6 @@ static taut_status gather_sums(Attempt *attempt) {
         .pass_count = 1 + group->rider_count + piloted,
     };
     TRY(executor_run(&job->executor, &scan, arena));
-    if (((const SumsState *)passes[0].state)->needs_second_scan) {
-        request.levels_known = true;
-        scan.state_bytes = sums_state_bytes(&request, job->design);
-        TRY(executor_run(&job->executor, &scan, arena));
-    }
     group->tally = scan.tally;
     group->pilot = pilot->state;
     for (size_t r = 0; r < group->rider_count; r++)

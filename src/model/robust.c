@@ -22,8 +22,8 @@ static size_t scores_state_bytes(const Design *design, const Fit *fit) {
     enum { GUESSED_CLUSTERS = 256 };
     if (fit->std_errors == SE_CLUSTER)
         return GUESSED_CLUSTERS * fit->plane.layout.count * sizeof(double);
-    /* Weights double the stage, and give counts low words. */
-    return 3 * sums_state_bytes(&(SumsRequest){.part_count = 1, .levels_known = true}, design);
+    /* Weights double the stage. */
+    return 3 * sums_state_bytes(&(SumsRequest){.part_count = 1}, design);
 }
 
 static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, void **state) {

@@ -3,8 +3,6 @@
 #include <float.h>
 #include <stdlib.h>
 
-enum { MOST_GROWING_BYTES = 16 << 20 };
-
 static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -34,26 +32,10 @@ taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, Sums
     return TAUT_OK;
 }
 
-/* Roughly what the tables of one grouping's cells by another's take, with the levels met so far. */
-static size_t crossed_bytes(const SumsRequest *request, const Design *design) {
-    size_t earlier = 0;
-    size_t pairs = 0;
-    for (size_t g = 0; g < design->grouping_count; g++) {
-        size_t cells = levels_count(design->groupings[g].cells);
-        size_t columns = 0;
-        for (size_t b = 0; b < design->block_count; b++)
-            columns += design->blocks[b].grouping == g ? cells : 0;
-        pairs += earlier * columns;
-        earlier += columns;
-    }
-    return request->part_count * pairs * sizeof(double);
-}
-
 size_t sums_state_bytes(const SumsRequest *request, const Design *design) {
     enum { STAGED_ROWS = 256, GUESSED_CELLS = 64 };
     size_t width = design->value_count + 1 + GUESSED_CELLS * design->block_count;
-    return request->part_count * width * (2 * width + STAGED_ROWS) * sizeof(double) +
-           (request->levels_known ? crossed_bytes(request, design) : 0);
+    return request->part_count * width * (2 * width + STAGED_ROWS) * sizeof(double);
 }
 
 taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *gram,
@@ -134,9 +116,7 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     SumsState *state = opaque;
     GramInput input = {rows->values, rows->cells, rows->weights, rows->batch->upcoming};
     TRY(count_cells_within_limit(context, state->cell_counts));
-    state->needs_second_scan =
-        !request->levels_known && crossed_bytes(request, context->design) > MOST_GROWING_BYTES;
-    for (size_t part = 0; !state->needs_second_scan && part < request->part_count; part++) {
+    for (size_t part = 0; part < request->part_count; part++) {
         if (!request->readers[part])
             continue;
         Subset keys = {part ? request->cuts[part - 1] : -INFINITY,
@@ -163,7 +143,6 @@ static taut_status finish(const PassContext *context, void *state) {
 
 static taut_status merge(const PassContext *context, void *total, const void *other) {
     const SumsRequest *request = context->request;
-    ((SumsState *)total)->needs_second_scan |= ((const SumsState *)other)->needs_second_scan;
     for (size_t part = 0; part < request->part_count; part++)
         if (request->readers[part])
             TRY(gram_merge(&((SumsState *)total)->parts[part],
@@ -175,7 +154,6 @@ static void transfer_request(Wire *wire, void *opaque) {
     SumsRequest *request = opaque;
     WIRE(wire, request->part_count);
     WIRE(wire, request->expected_rows);
-    WIRE(wire, request->levels_known);
     WIRE_ARRAY(wire, request->cuts, request->part_count - 1);
     WIRE_ARRAY(wire, request->readers, request->part_count);
 }
@@ -187,7 +165,6 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
         state->shape =
             sums_shape(context->design, context->precise, request->expected_rows, wire->arena);
     wire->failed |= !state->shape;
-    WIRE(wire, state->needs_second_scan);
     if (!WIRE_NEW(wire, state->parts, request->part_count))
         return;
     for (size_t part = 0; part < request->part_count; part++)

@@ -10,16 +10,12 @@ typedef struct {
     size_t *readers; /* for each part, how many of the subsets have it */
     size_t part_count;
     size_t expected_rows;
-    bool levels_known; /* an earlier scan has met them all */
 } SumsRequest;
 
 typedef struct {
     const GramShape *shape;
     Gram *parts;
     size_t *cell_counts; /* scratch */
-    /* Tables of cells by cells grew large, so the scan went on only to meet the other levels. Run
-     * again, it makes each table once, at its full size. */
-    bool needs_second_scan;
 } SumsState;
 
 extern const PassKind sums_pass;

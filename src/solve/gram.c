@@ -13,8 +13,9 @@ taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_err
         .arena = arena,
         .values = NEW(arena, GramValue, shape->value_count),
         .by_dense = NEW(arena, Matrix, shape->block_count),
-        .by_block = NEW(arena, Matrix, pair_count(shape)),
+        .by_block = NEW(arena, PairTable, pair_count(shape)),
         .counts = NEW(arena, int64_t *, shape->grouping_count),
+        .cells_met = NEW(arena, size_t, shape->grouping_count),
         .cell_room = NEW(arena, size_t, shape->grouping_count),
     };
     TRY(arena_check(arena, error));
@@ -22,7 +23,7 @@ taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_err
     return matrix_new(arena, size, size, true, &gram->dense, error);
 }
 
-Matrix *gram_pair(const Gram *gram, size_t a, size_t b) {
+PairTable *gram_pair(const Gram *gram, size_t a, size_t b) {
     const GramBlock *blocks = gram->shape->blocks;
     if (blocks[a].grouping == blocks[b].grouping &&
         (blocks[a].value == UNIT_ENTRY || blocks[b].value == UNIT_ENTRY))
@@ -30,45 +31,51 @@ Matrix *gram_pair(const Gram *gram, size_t a, size_t b) {
     return &gram->by_block[a * (a + 1) / 2 + b];
 }
 
-typedef struct {
-    size_t rows, columns;
-    bool precise;
-} TableSize;
-
-static taut_status enlarge(Arena *arena, Matrix *table, TableSize size, taut_error *error) {
-    Matrix old = *table;
-    if (old.rows == size.rows && old.columns == size.columns)
+static taut_status enlarge_by_dense(const Gram *gram, size_t block, taut_error *error) {
+    Matrix old = gram->by_dense[block];
+    size_t rows = gram->cell_room[gram->shape->blocks[block].grouping];
+    if (old.rows == rows)
         return TAUT_OK;
-    TRY(matrix_new(arena, size.rows, size.columns, size.precise, table, error));
-    for (size_t i = 0; i < old.rows; i++)
-        for (size_t j = 0; j < old.columns; j++)
-            matrix_set(table, i, j, matrix_get(&old, i, j));
+    TRY(matrix_new(gram->arena, rows, gram->dense.columns, true, &gram->by_dense[block], error));
+    matrix_copy(&gram->by_dense[block], &old);
     return TAUT_OK;
 }
 
-static taut_status enlarge_tables(Gram *gram, size_t a, taut_error *error) {
+/* `more` is how many pairs each table must have room for, unless there is a `part` to say. */
+static taut_status reserve_pairs(const Gram *gram, size_t more, const Gram *part,
+                                 taut_error *error) {
+    enum { SMALL_TABLE = 1 << 16, SMALL_TABLES = 1 << 20 };
     const GramShape *shape = gram->shape;
     const GramBlock *blocks = shape->blocks;
-    size_t rows = gram->cell_room[blocks[a].grouping];
-    TRY(enlarge(gram->arena, &gram->by_dense[a], (TableSize){rows, gram->dense.columns, true},
-                error));
-    for (size_t b = 0; b <= a; b++) {
-        Matrix *table = gram_pair(gram, a, b);
-        size_t columns =
-            blocks[a].grouping == blocks[b].grouping ? 1 : gram->cell_room[blocks[b].grouping];
-        /* Plain counts are exact in a double. */
-        bool counts =
-            blocks[a].value == UNIT_ENTRY && blocks[b].value == UNIT_ENTRY && !shape->weighted;
-        if (table)
-            TRY(enlarge(gram->arena, table, (TableSize){rows, columns, !counts}, error));
+    for (size_t a = 0; a < shape->block_count; a++) {
+        for (size_t b = 0; b <= a; b++) {
+            PairTable *table = gram_pair(gram, a, b);
+            PairTableShape needed = {
+                .rows = gram->cells_met[blocks[a].grouping],
+                .columns = blocks[a].grouping == blocks[b].grouping
+                               ? 1
+                               : gram->cells_met[blocks[b].grouping],
+                .precise = blocks[a].value != UNIT_ENTRY || blocks[b].value != UNIT_ENTRY ||
+                           shape->weighted,
+                .small = size_min(SMALL_TABLE, SMALL_TABLES / pair_count(shape)),
+            };
+            if (table)
+                TRY(pair_table_reserve(gram->arena, table, needed,
+                                       part ? gram_pair(part, a, b)->used : more, error));
+        }
     }
     return TAUT_OK;
+}
+
+taut_status gram_reserve_pairs(const Gram *gram, size_t rows, taut_error *error) {
+    return reserve_pairs(gram, rows, NULL, error);
 }
 
 taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *error) {
     bool grown = false;
     for (size_t g = 0; g < gram->shape->grouping_count; g++) {
         size_t old = gram->cell_room[g];
+        gram->cells_met[g] = size_max(gram->cells_met[g], cell_counts[g]);
         if (cell_counts[g] <= old)
             continue;
         size_t room = cell_counts[g] > old + old / 2 ? cell_counts[g] : old + old / 2;
@@ -82,7 +89,7 @@ taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *erro
         grown = true;
     }
     for (size_t a = 0; grown && a < gram->shape->block_count; a++)
-        TRY(enlarge_tables(gram, a, error));
+        TRY(enlarge_by_dense(gram, a, error));
     return TAUT_OK;
 }
 
@@ -119,7 +126,8 @@ static void add_restated(const Gram *total, const Gram *part, Restatement plan) 
     }
     for (size_t a = 0; a < part->shape->block_count; a++) {
         const Matrix *table = &part->by_dense[a];
-        for (size_t cell = 0; cell < table->rows; cell++) {
+        size_t cells = part->cells_met[part->shape->blocks[a].grouping];
+        for (size_t cell = 0; cell < cells; cell++) {
             Summand terms[] = {{growth, 0, matrix_get(table, cell, 0)},
                                {numbers_of(matrix_row(table, cell)), 0, dd(1)}};
             algebra->combine(terms, 1 + own_term, table->columns,
@@ -161,7 +169,8 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
     const GramShape *shape = total->shape;
     if (part->rows == 0)
         return TAUT_OK;
-    TRY(gram_reserve(total, part->cell_room, error));
+    TRY(gram_reserve(total, part->cells_met, error));
+    TRY(reserve_pairs(total, 0, part, error));
     Arena scratch = {0};
     taut_status status = merge_dense(total, part, &scratch, error);
     arena_free(&scratch);
@@ -176,10 +185,10 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
         value->magnitude.inexact |= part->values[v].magnitude.inexact;
     }
     for (size_t g = 0; g < shape->grouping_count; g++)
-        for (size_t cell = 0; cell < part->cell_room[g]; cell++)
+        for (size_t cell = 0; cell < part->cells_met[g]; cell++)
             total->counts[g][cell] += part->counts[g][cell];
     for (size_t pair = 0; pair < pair_count(shape); pair++)
-        matrix_add(&total->by_block[pair], &part->by_block[pair]);
+        pair_table_merge(&total->by_block[pair], &part->by_block[pair]);
     return TAUT_OK;
 }
 
@@ -191,14 +200,15 @@ static Dd stored_entry(const Gram *gram, GramColumn a, GramColumn b) {
     if (b.block < 0)
         return matrix_get(&gram->by_dense[a.block], row, column);
     const GramBlock *blocks = gram->shape->blocks;
-    const Matrix *table = gram_pair(gram, (size_t)a.block, (size_t)b.block);
+    const PairTable *table = gram_pair(gram, (size_t)a.block, (size_t)b.block);
     if (blocks[a.block].grouping != blocks[b.block].grouping)
-        return matrix_get(table, row, column);
+        return pair_table_get(table, row, column);
     if (row != column)
         return dd(0);
-    if (!table)
-        table = &gram->by_dense[blocks[a.block].value == UNIT_ENTRY ? b.block : a.block];
-    return matrix_get(table, row, 0);
+    if (table)
+        return pair_table_get(table, row, 0);
+    return matrix_get(&gram->by_dense[blocks[a.block].value == UNIT_ENTRY ? b.block : a.block], row,
+                      0);
 }
 
 Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b) {
@@ -214,6 +224,7 @@ void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram) {
         *gram = (Gram){.shape = shape, .arena = wire->arena};
     WIRE(wire, gram->rows);
     WIRE_ARRAY(wire, gram->values, shape->value_count);
+    WIRE_ARRAY(wire, gram->cells_met, shape->grouping_count);
     WIRE_ARRAY(wire, gram->cell_room, shape->grouping_count);
     matrix_transfer(wire, &gram->dense);
     if (!WIRE_NEW(wire, gram->counts, shape->grouping_count) ||
@@ -225,5 +236,5 @@ void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram) {
     for (size_t a = 0; a < shape->block_count; a++)
         matrix_transfer(wire, &gram->by_dense[a]);
     for (size_t pair = 0; pair < pair_count(shape); pair++)
-        matrix_transfer(wire, &gram->by_block[pair]);
+        pair_table_transfer(wire, &gram->by_block[pair]);
 }

@@ -5,7 +5,7 @@
  * every cell of every block, whatever contrasts are chosen later. */
 #pragma once
 
-#include "numeric/matrix.h"
+#include "numeric/pair_table.h"
 
 enum { UNIT_ENTRY = -1 };
 
@@ -37,11 +37,12 @@ typedef struct {
     Arena *arena;
     int64_t rows;
     GramValue *values;
-    Matrix dense;      /* lower triangle; column 0 is the constant, and value v is column v + 1 */
-    Matrix *by_dense;  /* for each block: cells by dense columns */
-    Matrix *by_block;  /* for each pair of blocks, the second not after the first */
-    int64_t **counts;  /* for each grouping: the rows in each cell */
-    size_t *cell_room; /* for each grouping: how many cells there is room for */
+    Matrix dense;        /* lower triangle; column 0 is the constant, and value v is column v + 1 */
+    Matrix *by_dense;    /* for each block: cells by dense columns */
+    PairTable *by_block; /* for each pair of blocks, the second not after the first */
+    int64_t **counts;    /* for each grouping: the rows in each cell */
+    size_t *cell_room;   /* for each grouping: how many cells there is room for */
+    size_t *cells_met;   /* for each grouping: the most that room was asked for */
     struct GramStage *stage;
 } Gram;
 
@@ -87,6 +88,9 @@ taut_status gram_reserve(Gram *gram, const size_t *cell_counts, taut_error *erro
 
 /* The table for blocks `a` and `b`, with b <= a. Its rows are a's cells. Its columns are b's or, if
  * both have the same grouping, just one. NULL where `by_dense` already holds those sums. */
-Matrix *gram_pair(const Gram *gram, size_t a, size_t b);
+PairTable *gram_pair(const Gram *gram, size_t a, size_t b);
+
+/* Grows those tables to the cells met, and readies each for so many more rows. */
+taut_status gram_reserve_pairs(const Gram *gram, size_t rows, taut_error *error);
 
 void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram);

@@ -60,28 +60,21 @@ static Numbers entries_of(const Matrix *staged, const GramBlock *block) {
 static void add_pair(const Gram *gram, size_t a, size_t b) {
     const GramStage *stage = gram->stage;
     const GramBlock *blocks = gram->shape->blocks;
-    const Matrix table = *gram_pair(gram, a, b);
-    const int32_t *rows = stage->cells[blocks[a].grouping];
-    const int32_t *columns = stage->cells[blocks[b].grouping];
-    size_t count = stage->rows;
-    if (!table.low) {
-        for (size_t i = 0; i < count; i++)
-            table.high[(size_t)rows[i] * table.stride + (size_t)columns[i]] += 1;
-        return;
+    PairTable *table = gram_pair(gram, a, b);
+    PairTerms pairs = {
+        .count = stage->rows,
+        .rows = stage->cells[blocks[a].grouping],
+        .columns =
+            blocks[a].grouping == blocks[b].grouping ? NULL : stage->cells[blocks[b].grouping],
+    };
+    if (table->sums.low) {
+        NumbersOut products = matrix_row(&stage->products, 0);
+        kernels()->algebra->arithmetic(MULTIPLY, entries_of(&stage->weighted, &blocks[a]),
+                                       entries_of(&stage->values, &blocks[b]), stage->rows,
+                                       products);
+        pairs.terms = numbers_of(products);
     }
-    NumbersOut products = matrix_row(&stage->products, 0);
-    kernels()->algebra->arithmetic(MULTIPLY, entries_of(&stage->weighted, &blocks[a]),
-                                   entries_of(&stage->values, &blocks[b]), count, products);
-    for (size_t i = 0; i < count; i++) {
-        size_t at = (size_t)rows[i] * table.stride + (rows == columns ? 0 : (size_t)columns[i]);
-        Dd sum = dd_sum(table.high[at], products.high[i]);
-        if (products.low)
-            sum = dd_sum(sum.high, table.low[at] + (sum.low + products.low[i]));
-        else
-            sum.low += table.low[at];
-        table.high[at] = sum.high;
-        table.low[at] = sum.low;
-    }
+    pair_table_add(table, &pairs);
 }
 
 static void add_blocks(const Gram *gram) {
@@ -224,6 +217,8 @@ taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selecte
         TRY(stage_new(gram, selected && count <= MOST_IN_A_TRICKLE, error));
         choose_shifts(gram, input, (Slice){selected, 0, count});
     }
+    if (count > 0)
+        TRY(gram_reserve_pairs(gram, gram->stage->rows + count, error));
     for (size_t done = 0; done < count;) {
         size_t room = gram->stage->values.columns - gram->stage->rows;
         Slice slice = {selected, done, count - done < room ? count - done : room};

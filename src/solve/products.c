@@ -1,22 +1,5 @@
 #include "solve/products.h"
 
-/* A bit for each entry of a table that is not 0, with a word for 64 rows of a column. That is small
- * enough to be searched down the columns as quickly as along the rows. */
-enum { WORD_ROWS = 64 };
-
-static uint64_t *find_occupied(Arena *arena, const Matrix *table) {
-    size_t columns = table->columns;
-    uint64_t *bits = NEW(arena, uint64_t, (table->rows / WORD_ROWS + 1) * columns);
-    for (size_t i = 0; bits && i < table->rows; i++) {
-        NumbersOut row = matrix_row(table, i);
-        const double *low = row.low ? row.low : row.high;
-        uint64_t *words = bits + i / WORD_ROWS * columns;
-        for (size_t j = 0; j < columns; j++)
-            words[j] |= (uint64_t)(fabs(row.high[j]) + fabs(low[j]) > 0) << i % WORD_ROWS;
-    }
-    return bits;
-}
-
 taut_status product_reader_init(Arena *arena, ProductReader *reader, size_t column_count,
                                 taut_error *error) {
     const Gram *gram = reader->gram;
@@ -26,7 +9,7 @@ taut_status product_reader_init(Arena *arena, ProductReader *reader, size_t colu
     size_t tables = blocks * (blocks + 1) / 2;
     reader->occupied = NEW(arena, uint64_t *, tables);
     for (size_t t = 0; reader->occupied && t < tables; t++)
-        reader->occupied[t] = find_occupied(arena, &gram->by_block[t]);
+        reader->occupied[t] = pair_table_occupancy(arena, &gram->by_block[t]);
     return arena_check(arena, error);
 }
 
@@ -35,7 +18,7 @@ static void mark_crossed(const ProductReader *reader, GramColumn of, size_t firs
     const GramColumn *columns = reader->columns;
     size_t own = (size_t)of.block;
     size_t other = (size_t)columns[first].block;
-    const Matrix *table = gram_pair(reader->gram, size_max(own, other), size_min(own, other));
+    const PairTable *table = gram_pair(reader->gram, size_max(own, other), size_min(own, other));
     const uint64_t *bits = reader->occupied[table - reader->gram->by_block];
     size_t width = table->columns;
     bool *marks = reader->marks;
@@ -43,7 +26,7 @@ static void mark_crossed(const ProductReader *reader, GramColumn of, size_t firs
         size_t cell = columns[i].index < 0 ? 0 : (size_t)columns[i].index;
         size_t row = own > other ? (size_t)of.index : cell;
         size_t column = own > other ? cell : (size_t)of.index;
-        marks[i] |= bits[row / WORD_ROWS * width + column] >> row % WORD_ROWS & 1;
+        marks[i] |= pair_is_occupied(bits, width, row, column);
     }
 }
 

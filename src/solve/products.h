@@ -10,7 +10,7 @@ typedef struct {
     const GramColumn *columns; /* a row's entries are its products with these */
     bool *marks;               /* for each of them */
     SparseRow row;             /* the last that was read, with room for an entry in every column */
-    uint64_t **occupied;       /* for each of the state's `by_block` tables: see products.c */
+    uint64_t **occupied;       /* for each of the state's `by_block` tables */
 } ProductReader;
 
 /* Set the first two fields beforehand. */

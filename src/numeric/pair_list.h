@@ -21,12 +21,12 @@ typedef struct {
     PairTerm *terms, *spare;
     size_t count, capacity;
     Arena *room; /* of the two lists, which are replaced as they grow */
-} PairSums;
+} PairList;
 
 /* Makes room to put so many more terms at the end of the list. All rows are below `rows`. */
-taut_status pair_sums_reserve(PairSums *sums, size_t more, size_t rows, taut_error *error);
+taut_status pair_list_reserve(PairList *sums, size_t more, size_t rows, taut_error *error);
 
 /* Leaves one term for each pair, with the rows in order. */
-taut_status pair_sums_settle(PairSums *sums, size_t rows, taut_error *error);
+taut_status pair_list_settle(PairList *sums, size_t rows, taut_error *error);
 
-void pair_sums_transfer(Wire *wire, PairSums *sums);
+void pair_list_transfer(Wire *wire, PairList *sums);

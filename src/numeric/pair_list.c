@@ -1,9 +1,9 @@
-#include "numeric/pair_sums.h"
+#include "numeric/pair_list.h"
 
 #include "base/sizes.h"
 
 /* Into `spare`. The terms of a row keep their order. */
-static void sort_by_row(const PairSums *sums, size_t *next, size_t rows) {
+static void sort_by_row(const PairList *sums, size_t *next, size_t rows) {
     const PairTerm *terms = sums->terms;
     for (size_t i = 0; i < sums->count; i++)
         next[terms[i].row + 1]++;
@@ -14,7 +14,7 @@ static void sort_by_row(const PairSums *sums, size_t *next, size_t rows) {
 }
 
 /* From `spare`. `latest` has, for each column, where its last sum is, counted from 1. */
-static void add_up_pairs(PairSums *sums, size_t *latest) {
+static void add_up_pairs(PairList *sums, size_t *latest) {
     PairTerm *totals = sums->terms;
     size_t count = 0;
     size_t row_start = 0;
@@ -32,7 +32,7 @@ static void add_up_pairs(PairSums *sums, size_t *latest) {
     sums->count = count;
 }
 
-taut_status pair_sums_settle(PairSums *sums, size_t rows, taut_error *error) {
+taut_status pair_list_settle(PairList *sums, size_t rows, taut_error *error) {
     if (sums->count == 0)
         return TAUT_OK;
     Arena scratch = {0};
@@ -47,7 +47,7 @@ taut_status pair_sums_settle(PairSums *sums, size_t rows, taut_error *error) {
     return status;
 }
 
-static taut_status grow(PairSums *sums, size_t capacity, taut_error *error) {
+static taut_status grow(PairList *sums, size_t capacity, taut_error *error) {
     Arena *room = arena_child(sums->arena);
     PairTerm *terms = room ? NEW_RAW(room, PairTerm, capacity) : NULL;
     PairTerm *spare = room ? NEW_RAW(room, PairTerm, capacity) : NULL;
@@ -65,18 +65,18 @@ static taut_status grow(PairSums *sums, size_t capacity, taut_error *error) {
 }
 
 /* The more room there is, the less often the same sums are sorted again. */
-taut_status pair_sums_reserve(PairSums *sums, size_t more, size_t rows, taut_error *error) {
+taut_status pair_list_reserve(PairList *sums, size_t more, size_t rows, taut_error *error) {
     enum { LEAST_CAPACITY = 1 << 13, GROWTH = 4 };
     if (sums->count + more <= sums->capacity)
         return TAUT_OK;
-    TRY(pair_sums_settle(sums, rows, error));
+    TRY(pair_list_settle(sums, rows, error));
     size_t needed = sums->count + more;
     if (2 * needed <= sums->capacity)
         return TAUT_OK;
     return grow(sums, size_max(GROWTH * needed, LEAST_CAPACITY), error);
 }
 
-void pair_sums_transfer(Wire *wire, PairSums *sums) {
+void pair_list_transfer(Wire *wire, PairList *sums) {
     WIRE(wire, sums->columns);
     WIRE(wire, sums->precise);
     WIRE(wire, sums->count);
