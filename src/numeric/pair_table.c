@@ -92,7 +92,9 @@ void pair_table_add(PairTable *shared, const PairTerms *added) {
     const PairTerms pairs = *added;
     double *high = table.sums.high;
     double *low = table.sums.low;
-    for (size_t i = 0; !low && i < pairs.count; i++)
+    for (size_t i = 0; !low && !table.keys && i < pairs.count; i++)
+        high[(size_t)pairs.rows[i] * table.sums.stride + (size_t)pairs.columns[i]] += 1;
+    for (size_t i = 0; !low && table.keys && i < pairs.count; i++)
         high[place_of(&table, (size_t)pairs.rows[i], (size_t)pairs.columns[i])] += 1;
     for (size_t i = 0; low && i < pairs.count; i++) {
         size_t at =

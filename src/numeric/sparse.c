@@ -33,9 +33,9 @@ taut_status sparse_transpose(Arena *arena, Sparse matrix, size_t columns, Sparse
                              taut_error *error) {
     SparseRow *rows = NEW(arena, SparseRow, columns);
     TRY(arena_check(arena, error));
-    for (const SparseRow *row = matrix.rows; row < matrix.rows + matrix.count; row++)
-        for (size_t e = 0; e < row->count; e++)
-            rows[row->columns[e]].count++;
+    for (size_t i = 0; i < matrix.count; i++)
+        for (size_t e = 0; e < matrix.rows[i].count; e++)
+            rows[matrix.rows[i].columns[e]].count++;
     for (size_t j = 0; j < columns; j++)
         if (rows[j].count > 0)
             rows[j] = sparse_row_new(arena, rows[j].count);
@@ -62,8 +62,25 @@ typedef struct {
     const Matrix *out, *b;
     Sparse a;
     CrossFlags flags;
-    Matrix packed; /* room for each worker's copy of its panel, if that is worth making */
+    Matrix full;   /* `a` with its zeros, if it has so few that the dense kernel is quicker */
+    Matrix copies; /* room for each worker's copy of its panel, if that is worth making */
 } Product;
+
+/* `skipped` rows of `a` have no part in `out`. */
+static void add_sparsely(const Product *product, const Matrix *out, const Matrix *panel,
+                         size_t skipped) {
+    kernels()->sparse->product(&(SparseProduct){
+        .a = product->a.rows + skipped,
+        .a_rows = out->rows,
+        .b = {panel->high, panel->low},
+        .b_rows = panel->rows,
+        .b_columns = panel->columns,
+        .b_stride = panel->stride,
+        .out = {out->high, out->low},
+        .out_stride = out->stride,
+        .sign = product->flags & CROSS_SUBTRACT ? -1 : 1,
+    });
+}
 
 static void add_panel(const void *context, size_t index, size_t worker) {
     const Product *product = context;
@@ -73,40 +90,49 @@ static void add_panel(const void *context, size_t index, size_t worker) {
     size_t rows = product->flags & CROSS_UPPER ? first + columns : b->rows;
     size_t skipped = product->flags & CROSS_LOWER ? first : 0;
     Matrix panel = matrix_part(b, 0, first, rows, columns);
-    if (product->packed.high) {
-        Matrix copy = matrix_part(&product->packed, worker * b->rows, 0, rows, columns);
-        matrix_copy(&copy, &panel);
-        panel = copy;
-    }
     Matrix out = matrix_part(product->out, skipped, first, product->a.count - skipped, columns);
-    kernels()->sparse->product(&(SparseProduct){
-        .a = product->a.rows + skipped,
-        .a_rows = out.rows,
-        .b = {panel.high, panel.low},
-        .b_rows = rows,
-        .b_columns = columns,
-        .b_stride = panel.stride,
-        .out = {out.high, out.low},
-        .out_stride = out.stride,
-        .sign = product->flags & CROSS_SUBTRACT ? -1 : 1,
-    });
+    if (product->full.high) {
+        Matrix left = matrix_part(&product->full, skipped, 0, out.rows, rows);
+        Matrix right = matrix_part(&product->copies, worker * SPARSE_PANEL, 0, columns, rows);
+        matrix_transpose_into(&right, &panel);
+        matrix_add_cross(&out, &left, &right, product->flags & CROSS_SUBTRACT);
+    } else if (product->copies.high) {
+        Matrix copy = matrix_part(&product->copies, worker * b->rows, 0, rows, columns);
+        matrix_copy(&copy, &panel);
+        add_sparsely(product, &out, &copy, skipped);
+    } else {
+        add_sparsely(product, &out, &panel, skipped);
+    }
+}
+
+static taut_status make_room(Product *product, size_t workers, Arena *scratch, taut_error *error) {
+    enum { DENSE_ADVANTAGE = 3, USES_WORTH_A_COPY = 4 };
+    const Matrix *b = product->b;
+    size_t entries = sparse_entry_count(product->a);
+    if (b->columns <= 2 * (size_t)SPARSE_PANEL || entries <= USES_WORTH_A_COPY * b->rows)
+        return TAUT_OK;
+    /* In a wide matrix each row of a panel is on a page of its own, hence the copy. */
+    if (product->out->low || DENSE_ADVANTAGE * entries < product->a.count * b->rows)
+        return matrix_new_raw(scratch, workers * b->rows, SPARSE_PANEL, product->out->low && b->low,
+                              &product->copies, error);
+    TRY(matrix_new(scratch, product->a.count, b->rows, false, &product->full, error));
+    sparse_spread(product->a, &product->full);
+    return matrix_new_raw(scratch, workers * SPARSE_PANEL, b->rows, false, &product->copies, error);
 }
 
 taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan,
                                taut_error *error) {
-    enum { USES_WORTH_A_COPY = 4 };
     const double slowness = out->low ? 16 : 2; /* beside a dense product in doubles */
-    size_t entries = sparse_entry_count(a);
+    double products = (double)sparse_entry_count(a) * (double)b->columns * slowness;
     size_t panels = (b->columns + SPARSE_PANEL - 1) / SPARSE_PANEL;
-    size_t workers =
-        size_min(panels, crew_workers(plan.crew, (double)entries * (double)b->columns * slowness));
-    Product product = {.out = out, .b = b, .a = a, .flags = plan.flags};
+    if (a.count == 0)
+        return TAUT_OK;
+    size_t workers = size_min(panels, crew_workers(plan.crew, products));
+    Matrix right = *b;
+    right.low = out->low ? b->low : NULL;
+    Product product = {.out = out, .b = &right, .a = a, .flags = plan.flags};
     Arena scratch = {0};
-    taut_status status = TAUT_OK;
-    /* In a wide matrix each row of a panel is on a page of its own. */
-    if (panels > 2 && entries > USES_WORTH_A_COPY * b->rows)
-        status = matrix_new_raw(&scratch, size_max(workers, 1) * b->rows, SPARSE_PANEL,
-                                out->low && b->low, &product.packed, error);
+    taut_status status = make_room(&product, size_max(workers, 1), &scratch, error);
     if (status == TAUT_OK)
         crew_run(plan.crew, (CrewTasks){add_panel, &product, panels, workers});
     arena_free(&scratch);
@@ -117,7 +143,8 @@ void sparse_transfer(Wire *wire, Sparse *matrix) {
     WIRE(wire, matrix->count);
     if (!WIRE_NEW(wire, matrix->rows, matrix->count))
         return;
-    for (SparseRow *row = matrix->rows; row < matrix->rows + matrix->count; row++) {
+    for (size_t i = 0; i < matrix->count; i++) {
+        SparseRow *row = &matrix->rows[i];
         WIRE(wire, row->count);
         WIRE_ARRAY(wire, row->columns, row->count);
         WIRE_ARRAY(wire, row->values.high, row->count);

@@ -88,8 +88,13 @@ static bool has_settled(const Elimination *work, size_t k, double pivot, double 
     return removed <= fmax(0x1p-80 * pivot, noise);
 }
 
-/* Leaves v in `precise`, and returns the pivot. */
-static Dd orthogonalise_again(const Elimination *work, size_t k) {
+static double whole_if_near(double value) {
+    return fabs(value - rint(value)) < 0x1p-30 ? rint(value) : value;
+}
+
+/* Leaves v in `precise`, and returns the pivot. Levels depend on each other in whole numbers, so if
+ * the column looks aliased, starting from those usually leaves nothing to remove. */
+static Dd orthogonalise_again(const Elimination *work, size_t k, bool looks_aliased) {
     enum { MOST_ROUNDS = 5 };
     const ExactProducts *exact = work->equations->exact;
     size_t size = work->lower.rows;
@@ -100,7 +105,8 @@ static Dd orthogonalise_again(const Elimination *work, size_t k) {
     Matrix their_place = matrix_part(&work->upper, 0, work->first, k, done.rows);
     matrix_transpose_into(&their_place, &done);
     matrix_clear(&work->precise);
-    memcpy(combination.high, rounded, k * sizeof(double));
+    for (size_t i = 0; i < k; i++)
+        combination.high[i] = looks_aliased ? whole_if_near(rounded[i]) : rounded[i];
     combination.high[k] = 1;
 
     Dd pivot = dd(0);
@@ -109,6 +115,8 @@ static Dd orthogonalise_again(const Elimination *work, size_t k) {
         matrix_clear(&product);
         exact->multiply(exact->context, numbers_of(combination), matrix_row(&product, 0));
         pivot = numbers_dot(numbers_of(combination), numbers_of(matrix_row(&product, 0)), k + 1);
+        if (looks_aliased && pivot.high <= noise_of(work, combination.high, k + 1).sums)
+            return pivot;
         double removed = remove_overlap(work, k);
         pivot = dd_subtract(pivot, dd(removed));
         settled = has_settled(work, k, pivot.high, removed);
@@ -173,7 +181,7 @@ static void finish_column(Elimination *work, size_t k) {
     bool repeated =
         terms > 0 && (k == solution->count || terms > TOLERATED_CANCELLATION * pivot.high);
     if (repeated) {
-        pivot = orthogonalise_again(work, k);
+        pivot = orthogonalise_again(work, k, k < solution->count && pivot.high < 0x1p-40 * terms);
         combination = numbers_of(matrix_row(&work->precise, 0));
     }
     ColumnNoise noise = noise_of(work, combination.high, k + 1);

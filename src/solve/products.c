@@ -6,6 +6,8 @@ taut_status product_reader_init(Arena *arena, ProductReader *reader, size_t colu
     size_t blocks = gram->shape->block_count;
     reader->marks = NEW_RAW(arena, bool, column_count);
     reader->row = sparse_row_new(arena, column_count);
+    if (reader->occupied)
+        return arena_check(arena, error);
     size_t tables = blocks * (blocks + 1) / 2;
     reader->occupied = NEW(arena, uint64_t *, tables);
     for (size_t t = 0; reader->occupied && t < tables; t++)

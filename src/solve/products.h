@@ -13,7 +13,7 @@ typedef struct {
     uint64_t **occupied;       /* for each of the state's `by_block` tables */
 } ProductReader;
 
-/* Set the first two fields beforehand. */
+/* Set the first two fields beforehand. For another thread, call it again on a copy. */
 taut_status product_reader_init(Arena *arena, ProductReader *reader, size_t column_count,
                                 taut_error *error);
 

@@ -10,6 +10,7 @@ static const Example examples[] = {
      {"log(Y) ~ x + I(2 * x) + factor(g, ref = \"b\")"},
      {.where = "g != \"c\" & day > \"2024-01-03\"", .se = "hc3"}},
     {"fit of huge values", FIT, {"I(y * 1e200) ~ x"}, {.se = "cluster:k"}},
+    {"fit of many levels", FIT, {"y ~ factor(x > 50) + factor(x) + g"}, {.se = "cluster:k"}},
     {"fit by descent", FIT, {"y ~ x + g"}, {.solver = "gd", .charts = true}},
     {"given coefficients", FIT, {"y ~ x"}, {.coef = "20,2"}},
     {"median", FIT, {"y ~ x + g"}, {.loss = "absolute", .charts = true}},
