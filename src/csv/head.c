@@ -240,8 +240,8 @@ static taut_status name_columns(const HeadSearch *search, const HeadRecord *head
             read_name(search, record_field(&header->record, i - first_named), &columns[i].name))
             return source_locate(&csv->source, header->line, i + 1, search->error);
     }
-    csv->source.schema = (Schema){columns, count};
-    return arena_check(&csv->source.arena, search->error);
+    csv->source.schema = (Schema){.columns = columns, .count = count};
+    return schema_index(&csv->source.arena, &csv->source.schema, search->error);
 }
 
 static taut_status lay_out_without_header(const HeadSearch *search, const Head *head) {

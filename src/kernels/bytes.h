@@ -19,6 +19,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are read in lit
 typedef uint8_t Bytes __attribute__((vector_size(sizeof(Lanes))));
 typedef uint64_t Words __attribute__((vector_size(sizeof(Lanes))));
 
+/* For a loop whose count is a constant only once it is inlined. Given a number, clang would unroll
+ * it too soon, and leave a loop for the remainder. */
+#ifdef __clang__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
 KERNEL_INLINE Words words_load(const void *from) {
@@ -38,7 +46,7 @@ KERNEL_INLINE Bytes bytes_find(const char *from, char a, char b, char c) {
 
 /* Lists the next `count` set bits, with no branch. Where they run out, the entries mean nothing. */
 KERNEL_INLINE uint64_t bits_list_next(uint64_t bits, size_t count, uint32_t base, uint32_t *out) {
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t i = 0; i < count; i++, bits &= bits - 1)
         out[i] = base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
     return bits;

@@ -23,7 +23,7 @@ KERNEL_INLINE void gather_fields(Fields fields, size_t words, NumberTile *tile) 
         size_t start = (size_t)(uint32_t)both + 1;
         size_t end = (size_t)(both >> 32);
         tile->outlines[i] = end - start + outline_changes[(uint8_t)fields.bytes[start]];
-#pragma GCC unroll 16
+        UNROLLED
         for (size_t w = 0; w < words; w++)
             tile->words[w][i] = word_at(fields.bytes + end - 8 * (w + 1));
     }
@@ -40,7 +40,7 @@ KERNEL_INLINE Words close_gap(Words *digits, size_t words, char mark) {
     const uint64_t looked_for = mark ? EVERY_BYTE(1) : 0;
     Words moving = {0};
     Words places = {0};
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t w = words; w-- > 0;) {
         moving = -((words_find(digits[w], mark ^ '0') & looked_for) | moving >> 63);
         Words moved = digits[w] >> 8 | (w > 0 ? digits[w - 1] << 56 : (Words){0});
@@ -53,7 +53,7 @@ KERNEL_INLINE Words close_gap(Words *digits, size_t words, char mark) {
 /* Returns the lanes in which `byte` precedes the last `places`. */
 KERNEL_INLINE Words find_before(const Words *digits, size_t words, Words places, char byte) {
     Words found = {0};
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t w = 0; w < words; w++)
         found |= words_find(digits[w], byte ^ '0') & words_among_last(places + 1, w) &
                  ~words_among_last(places, w);
@@ -62,7 +62,7 @@ KERNEL_INLINE Words find_before(const Words *digits, size_t words, Words places,
 
 /* In the `chosen` lanes, removes the byte that precedes the last `places`. */
 KERNEL_INLINE void remove_before(Words *digits, size_t words, Words places, Words chosen) {
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t w = 0; w < words; w++) {
         Words moved = digits[w] << 8 | (w + 1 < words ? digits[w + 1] >> 56 : (Words){0});
         digits[w] = words_select(words_among_last(places, w) | ~chosen, digits[w], moved);
@@ -98,7 +98,7 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, const NumberShape
                                    size_t words, bool adorned) {
     Words outline = words_load(&tile->outlines[i]);
     Words digits[MOST_NUMBER_WORDS];
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t w = 0; w < words; w++)
         digits[w] =
             (words_load(&tile->words[w][i]) ^ EVERY_BYTE('0')) & words_among_last(outline, w);
@@ -117,7 +117,7 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, const NumberShape
                                    (outline & ~HAD_MINUS) - places, adornments);
         words_store(&tile->outlines[i], outline | (adornments & HAD_MINUS));
     }
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t w = 0; w < words; w++) {
         faults |= not_digits(digits[w]);
         words_store(&tile->words[w][i], digits[w]);

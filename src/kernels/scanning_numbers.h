@@ -98,7 +98,7 @@ KERNEL_INLINE DdLanes exact_integer(const NumberTile *tile, size_t i, size_t wor
     if (words > SHORT_NUMBER_WORDS)
         integer.high =
             lanes_multiply_add(integer.high, lanes_all(1e8), digits_value(tile, i, --left));
-#pragma GCC unroll 16
+    UNROLLED
     for (size_t step = 0; step < left; step++) {
         Lanes shifted = integer.high * 1e8;
         Lanes rest = lanes_product_error(integer.high, lanes_all(1e8), shifted) +

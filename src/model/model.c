@@ -113,7 +113,7 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
     const Schema *fitted = &model->design->spec.schema;
     const Schema *given = &job->executor.source->schema;
     const bool *needed = model_needed_columns(job->arena, model);
-    *joint = (Schema){NEW(job->arena, ColumnInfo, fitted->count + given->count), 0};
+    *joint = (Schema){.columns = NEW(job->arena, ColumnInfo, fitted->count + given->count)};
     TRY(arena_check(job->arena, job->error));
     for (size_t c = 0; c < fitted->count; c++)
         if (needed[c])

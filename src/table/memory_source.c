@@ -275,7 +275,7 @@ static void divide_into_units(MemorySource *source) {
 taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *error) {
     Arena *arena = &source->head.arena;
     source->columns = NEW(arena, StoredColumn, count);
-    source->head.schema = (Schema){NEW(arena, ColumnInfo, count), count};
+    source->head.schema = (Schema){.columns = NEW(arena, ColumnInfo, count), .count = count};
     return arena_check(arena, error);
 }
 
@@ -288,6 +288,8 @@ taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_e
     if (!table)
         return FAIL_MEMORY(error);
     taut_status status = fill(table, context, error);
+    if (status == TAUT_OK)
+        status = schema_index(&table->head.arena, &table->head.schema, error);
     if (status == TAUT_OK)
         status = memory_source_survey(table, error);
     if (status != TAUT_OK) {

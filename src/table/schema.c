@@ -80,18 +80,52 @@ static const char *list_names(Arena *arena, const Schema *schema) {
     return buffer_string(&list);
 }
 
+static int compare_columns(const void *a, const void *b) {
+    const ColumnInfo *first = *(const ColumnInfo *const *)a;
+    const ColumnInfo *second = *(const ColumnInfo *const *)b;
+    int order = strcmp(first->name, second->name);
+    return order ? order : (first > second) - (first < second);
+}
+
+taut_status schema_index(Arena *arena, Schema *schema, taut_error *error) {
+    const ColumnInfo **sorted = NEW_RAW(arena, const ColumnInfo *, schema->count);
+    TRY(arena_check(arena, error));
+    for (size_t i = 0; i < schema->count; i++)
+        sorted[i] = &schema->columns[i];
+    qsort((void *)sorted, schema->count, sizeof *sorted, compare_columns);
+    schema->by_name = sorted;
+    return TAUT_OK;
+}
+
+/* Where in the index the columns called `name` start, if there are any. */
+static size_t search_index(const Schema *schema, const char *name) {
+    size_t low = 0;
+    for (size_t high = schema->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(schema->by_name[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Finds the first two columns called `name`, and returns how many of them there are. */
 static size_t find_matches(const Schema *schema, const char *name, size_t matches[2]) {
+    size_t first = schema->by_name ? search_index(schema, name) : 0;
+    size_t end = schema->by_name ? size_min(first + 2, schema->count) : schema->count;
     size_t count = 0;
-    for (size_t i = 0; i < schema->count && count < 2; i++)
-        if (strcmp(schema->columns[i].name, name) == 0)
-            matches[count++] = i;
+    for (size_t i = first; i < end && count < 2; i++) {
+        const ColumnInfo *column = schema->by_name ? schema->by_name[i] : &schema->columns[i];
+        if (strcmp(column->name, name) == 0)
+            matches[count++] = (size_t)(column - schema->columns);
+    }
     return count;
 }
 
 static taut_status find_in_any_case(Arena *arena, const Schema *schema, const char *name,
                                     size_t *index, taut_error *error) {
-    Schema folded = {NEW(arena, ColumnInfo, schema->count), schema->count};
+    Schema folded = {.columns = NEW(arena, ColumnInfo, schema->count), .count = schema->count};
     for (size_t i = 0; folded.columns && i < schema->count; i++)
         folded.columns[i].name = fold_case(arena, schema->columns[i].name);
     const char *folded_name = fold_case(arena, name);
@@ -148,8 +182,8 @@ taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_e
         columns[i].name = arena_string(arena, columns[i].name);
         columns[i].notation = arena_string(arena, columns[i].notation);
     }
-    *copy = (Schema){columns, schema->count};
-    return arena_check(arena, error);
+    *copy = (Schema){.columns = columns, .count = schema->count};
+    return schema_index(arena, copy, error);
 }
 
 void schema_transfer(Wire *wire, Schema *schema) {

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     ColumnInfo *columns;
     size_t count;
+    const ColumnInfo **by_name; /* from schema_index, or NULL */
 } Schema;
 
 /* How many of a column's first values are looked at to describe it. */
@@ -33,6 +34,9 @@ static inline bool sample_identifies_rows(size_t values, size_t distinct) {
 
 /* "number", "date", "text" or "empty". */
 const char *column_type_name(ColumnType type);
+
+/* Spares schema_find a look at every name. They must not change afterwards. Copies come indexed. */
+taut_status schema_index(Arena *arena, Schema *schema, taut_error *error);
 
 /* Finds a column by its exact name or, failing that, in another letter case. It is an error if
  * there are several or none; the error then suggests the nearest name. */

@@ -12,7 +12,15 @@ static taut_status find(const char *name, size_t *index, taut_error *error) {
         {.name = "twin"},
         {.name = "Temperature (C)"},
     };
-    return schema_find(&(Schema){columns, COUNT_OF(columns)}, name, index, error);
+    Schema schema = {.columns = columns, .count = COUNT_OF(columns)};
+    size_t unindexed = *index;
+    taut_status status = schema_find(&schema, name, &unindexed, error);
+    Arena arena = {0};
+    assert_int_equal(schema_index(&arena, &schema, error), TAUT_OK);
+    assert_int_equal(schema_find(&schema, name, index, error), status);
+    assert_int_equal(*index, unindexed);
+    arena_free(&arena);
+    return status;
 }
 
 static void an_exact_name_wins_over_another_case(void **state) {
