@@ -1,5 +1,5 @@
 /* The notation is that of numeric/inverse.h, with K for C's kept columns and E for inverse(D).
- * Neither M nor the covariance is formed, only Y = M K.
+ * Neither M nor the covariance need be formed, only Y = M K.
  *
  * A score s moves the kept coefficients by K's. Their covariance is K'Y = H V, where H is the
  * transpose of Y's kept rows less G' times its absorbed rows. It moves an absorbed coefficient by
@@ -8,7 +8,8 @@
 
 #include "solve/products.h"
 
-enum { BAND_ROWS = 1024 }; /* of a sparse matrix, multiplied at a time */
+/* So much of a matrix is multiplied at a time. */
+enum { BAND_ROWS = 1024, PANEL_COLUMNS = 384 };
 
 static CrossPlan plan_of(const Sandwich *sandwich, CrossFlags flags) {
     return (CrossPlan){.flags = flags, .crew = sandwich->crew};
@@ -31,8 +32,8 @@ taut_status sandwich_start(Sandwich *sandwich) {
         bread->kept.low = NEW(arena, double, bread->kept.rows * bread->kept.stride);
     }
     sandwich->diagonal = NEW(arena, double, bread->count);
-    sandwich->pending.rows = NEW(arena, SparseRow, BAND_ROWS);
-    sandwich->pending_arena = arena_child(arena);
+    sandwich->rows = NEW(arena, SparseRow, BAND_ROWS);
+    sandwich->band_arena = arena_child(arena);
     TRY(arena_check(arena, sandwich->error));
     TRY(inverse_expand(arena, bread, sandwich->crew, sandwich->error));
     TRY(new_matrix(sandwich, arena, bread->slopes.count, bread->own.columns, &sandwich->by_cell));
@@ -65,32 +66,32 @@ taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const Gr
     for (size_t j = 0; j < bread->count; j++)
         by_place[inverse_place(bread, j)] = columns[j];
     for (size_t first = 0; first < bread->count; first += BAND_ROWS) {
-        Sparse band = {sandwich->pending.rows, size_min(BAND_ROWS, bread->count - first)};
+        Sparse band = {sandwich->rows, size_min(BAND_ROWS, bread->count - first)};
         for (size_t i = 0; i < band.count; i++) {
             read_row(sandwich, &reader, first + i);
-            band.rows[i] = sparse_row_copy(sandwich->pending_arena, &reader.row);
+            band.rows[i] = sparse_row_copy(sandwich->band_arena, &reader.row);
         }
-        TRY(arena_check(sandwich->pending_arena, sandwich->error));
+        TRY(arena_check(sandwich->band_arena, sandwich->error));
         Matrix out = matrix_part(&sandwich->product, first, 0, band.count, bread->kept.columns);
         TRY(sparse_add_product(&out, band, &bread->kept, plan_of(sandwich, 0), sandwich->error));
-        arena_reset(sandwich->pending_arena);
+        arena_reset(sandwich->band_arena);
     }
     return TAUT_OK;
 }
 
-/* Y += S'(S K), with the pending scores as the rows of S. */
-static taut_status add_pending(Sandwich *sandwich) {
+/* Y += S'(S K), with the waiting scores as the rows of S. */
+static taut_status add_rows(Sandwich *sandwich) {
     const Inverse *bread = &sandwich->bread;
-    Arena *arena = sandwich->pending_arena;
+    Arena *arena = sandwich->band_arena;
+    Sparse scores = {sandwich->rows, sandwich->waiting};
     Matrix moves;
     Sparse transposed;
-    TRY(new_matrix(sandwich, arena, sandwich->pending.count, bread->kept.columns, &moves));
-    TRY(sparse_transpose(arena, sandwich->pending, bread->count, &transposed, sandwich->error));
-    TRY(sparse_add_product(&moves, sandwich->pending, &bread->kept, plan_of(sandwich, 0),
-                           sandwich->error));
+    TRY(new_matrix(sandwich, arena, scores.count, bread->kept.columns, &moves));
+    TRY(sparse_transpose(arena, scores, bread->count, &transposed, sandwich->error));
+    TRY(sparse_add_product(&moves, scores, &bread->kept, plan_of(sandwich, 0), sandwich->error));
     TRY(sparse_add_product(&sandwich->product, transposed, &moves, plan_of(sandwich, 0),
                            sandwich->error));
-    sandwich->pending.count = 0;
+    sandwich->waiting = 0;
     arena_reset(arena);
     return TAUT_OK;
 }
@@ -115,18 +116,51 @@ static void add_within_cells(const Sandwich *sandwich, const SparseRow *score) {
         matrix_set(&sandwich->spread, 0, (size_t)score->columns[e], dd(0));
 }
 
-taut_status sandwich_add_score(Sandwich *sandwich, const SparseRow *score) {
-    SparseRow by_place = sparse_row_copy(sandwich->pending_arena, score);
-    TRY(arena_check(sandwich->pending_arena, sandwich->error));
-    for (size_t e = 0; e < score->count; e++) {
-        size_t place = inverse_place(&sandwich->bread, (size_t)score->columns[e]);
-        by_place.columns[e] = (int32_t)place;
-        sandwich->diagonal[place] += score->values.high[e] * score->values.high[e];
+static taut_status add_as_row(Sandwich *sandwich, const SparseRow *score) {
+    SparseRow by_place = sparse_row_copy(sandwich->band_arena, score);
+    TRY(arena_check(sandwich->band_arena, sandwich->error));
+    for (size_t e = 0; e < score->count; e++)
+        by_place.columns[e] = (int32_t)sandwich->bread.places[score->columns[e]];
+    add_within_cells(sandwich, &by_place);
+    sandwich->rows[sandwich->waiting++] = by_place;
+    return sandwich->waiting == BAND_ROWS ? add_rows(sandwich) : TAUT_OK;
+}
+
+static taut_status add_panel(Sandwich *sandwich) {
+    Matrix scores = matrix_part(&sandwich->panel, 0, 0, sandwich->panel.rows, sandwich->waiting);
+    matrix_add_cross_as(&sandwich->meat, &scores, &scores, plan_of(sandwich, CROSS_LOWER));
+    matrix_clear(&scores);
+    sandwich->waiting = 0;
+    return crew_check(sandwich->crew, sandwich->error);
+}
+
+static taut_status add_as_column(Sandwich *sandwich, const SparseRow *score) {
+    size_t count = sandwich->bread.count;
+    if (!sandwich->meat.high) {
+        TRY(new_matrix(sandwich, sandwich->arena, count, count, &sandwich->meat));
+        TRY(new_matrix(sandwich, sandwich->arena, count, PANEL_COLUMNS, &sandwich->panel));
     }
-    if (sandwich->by_cell.rows > 0)
-        add_within_cells(sandwich, &by_place);
-    sandwich->pending.rows[sandwich->pending.count++] = by_place;
-    return sandwich->pending.count == BAND_ROWS ? add_pending(sandwich) : TAUT_OK;
+    for (size_t e = 0; e < score->count; e++)
+        matrix_set(&sandwich->panel, (size_t)score->columns[e], sandwich->waiting,
+                   sparse_value(score, e));
+    return ++sandwich->waiting == PANEL_COLUMNS ? add_panel(sandwich) : TAUT_OK;
+}
+
+taut_status sandwich_add_score(Sandwich *sandwich, const SparseRow *score) {
+    for (size_t e = 0; e < score->count; e++)
+        sandwich->diagonal[inverse_place(&sandwich->bread, (size_t)score->columns[e])] +=
+            score->values.high[e] * score->values.high[e];
+    return sandwich->bread.places ? add_as_row(sandwich, score) : add_as_column(sandwich, score);
+}
+
+static taut_status add_waiting(Sandwich *sandwich) {
+    if (!sandwich->meat.high)
+        return add_rows(sandwich);
+    TRY(add_panel(sandwich));
+    matrix_mirror(&sandwich->meat);
+    matrix_add_cross_as(&sandwich->product, &sandwich->meat, &sandwich->bread.kept,
+                        plan_of(sandwich, 0));
+    return crew_check(sandwich->crew, sandwich->error);
 }
 
 static taut_status find_half(Sandwich *sandwich) {
@@ -172,7 +206,7 @@ static taut_status find_variances(const Sandwich *sandwich) {
         Sparse band =
             sparse_part(bread->slopes, first, size_min(BAND_ROWS, bread->slopes.count - first));
         Matrix through; /* G H */
-        TRY(new_matrix(sandwich, sandwich->pending_arena, band.count, kept, &through));
+        TRY(new_matrix(sandwich, sandwich->band_arena, band.count, kept, &through));
         TRY(sparse_add_product(&through, band, &sandwich->half, plan_of(sandwich, 0),
                                sandwich->error));
         for (size_t i = 0, place = kept + first; i < band.count; i++, place++)
@@ -180,7 +214,7 @@ static taut_status find_variances(const Sandwich *sandwich) {
                 dd_subtract(first_two_terms(sandwich, first + i),
                             row_product(&through, i, &bread->kept, place))
                     .high;
-        arena_reset(sandwich->pending_arena);
+        arena_reset(sandwich->band_arena);
     }
     return TAUT_OK;
 }
@@ -207,7 +241,7 @@ taut_status sandwich_finish(Sandwich *sandwich) {
     sandwich->variances = NEW(sandwich->arena, double, sandwich->bread.count);
     sandwich->terms = NEW(sandwich->arena, double, sandwich->bread.count);
     TRY(arena_check(sandwich->arena, sandwich->error));
-    TRY(add_pending(sandwich));
+    TRY(add_waiting(sandwich));
     TRY(find_half(sandwich));
     measure_terms(sandwich);
     return find_variances(sandwich);

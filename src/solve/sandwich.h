@@ -17,9 +17,13 @@ typedef struct {
     Matrix by_cell;   /* for each absorbed column, M against each column of its cell */
     double *diagonal; /* of M */
 
-    Sparse pending; /* scores that are not yet in `product` */
-    Arena *pending_arena;
-    Matrix spread; /* one score, with its zeros */
+    /* Scores wait to be multiplied together: as rows if some columns are absorbed, and otherwise
+     * as the columns of a panel, from which M itself is formed. */
+    size_t waiting;
+    SparseRow *rows;
+    Arena *band_arena;
+    Matrix spread; /* one row, with its zeros */
+    Matrix panel, meat;
 
     /* The outcome */
     Matrix half;       /* the covariance of the kept columns is half * V */
