@@ -52,13 +52,21 @@ typedef struct {
     double clearance; /* lowered to the least residual^2 / spread of the losers */
 } Lottery;
 
-/* The check loss of residuals - step * changes, with each corner rounded: a pull moves from one
- * bound to the other while residual * sharpness / width goes from -1 to 1. */
+/* The check loss of residuals - step * changes, with each corner rounded: a pull is the weight
+ * times residual * sharpness / (2 * width), as long as that is within its bounds. */
 typedef struct {
     CheckLoss loss;
     const double *residuals, *changes, *sharpness;
     double width, step;
 } Rounding;
+
+/* A line search. Row i is met after steps[i] = direction * residual / change if the plane moves
+ * toward it: if direction * side * change is above `unmoved` times its size. */
+typedef struct {
+    const double *residuals, *sides, *changes, *sizes;
+    size_t length;
+    double direction, unmoved;
+} Approach;
 
 /* The weight of values below `low`, equal to it, equal to `high`, and in all. */
 typedef struct {
@@ -81,6 +89,10 @@ typedef struct {
     /* sums = panel * factors. Unless NULL, sizes = |panel| * |factors|. */
     void (*apply)(Panel panel, const double *factors, double *sums, double *sizes);
 
+    /* The same for one column whose row i has the factor factors[slots[i]], added to both. */
+    void (*apply_slotted)(Panel column, const int32_t *slots, const double *factors, double *sums,
+                          double *sizes);
+
     void (*measure)(Panel panel, const Measuring *measuring);
 
     /* sums[j] += column j . pulls, or the same with the columns' magnitudes */
@@ -91,6 +103,9 @@ typedef struct {
 
     /* Fills in the rounded loss's pulls, and returns pulls . changes. */
     double (*pull_rounded)(const Rounding *rounding, double *pulls);
+
+    /* Fills in the steps, infinite for rows never met, and returns a bound on the first few. */
+    double (*approach)(const Approach *approach, double *steps);
 
     /* These list rows, and return how many. `bracket` lists those strictly between its ends. */
     size_t (*draw)(Lottery *lottery, uint32_t *winners);

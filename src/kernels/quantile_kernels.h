@@ -73,6 +73,27 @@ static void apply_kernel(Panel panel, const double *factors, double *sums, doubl
         measure_panel(panel, measuring, WITH_SUMS);
 }
 
+KERNEL_INLINE void slotted_step(const double *values, const int32_t *slots, const double *factors,
+                                double *sums, double *sizes, size_t at, size_t count) {
+    Lanes terms = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LANES; i++)
+        terms[i] = i < count ? factors[slots[at + i]] : 0;
+    terms *= lanes_load_some(values + at, count);
+    lanes_store_some(sums + at, lanes_load_some(sums + at, count) + terms, count);
+    if (sizes)
+        lanes_store_some(sizes + at, lanes_load_some(sizes + at, count) + lanes_abs(terms), count);
+}
+
+static void apply_slotted_kernel(Panel column, const int32_t *slots, const double *factors,
+                                 double *sums, double *sizes) {
+    const double *values = *column.columns;
+    size_t at = 0;
+    for (; at + LANES <= column.length; at += LANES)
+        slotted_step(values, slots, factors, sums, sizes, at, LANES);
+    slotted_step(values, slots, factors, sums, sizes, at, column.length - at);
+}
+
 static void measure_kernel(Panel panel, const Measuring *measuring) {
     measure_panel(panel, *measuring, WITH_SQUARES);
 }
@@ -168,12 +189,37 @@ static double pull_rounded_kernel(const Rounding *given, double *pulls) {
         Lanes change = lanes_load_some(rounding.changes + at, count);
         Lanes residual = lanes_load_some(rounding.residuals + at, count) - rounding.step * change;
         Lanes slope = residual * gain * lanes_load_some(rounding.sharpness + at, count);
-        slope = lanes_max(lanes_min(slope, lanes_all(0.5)), lanes_all(-0.5)) + (quantile - 0.5);
+        slope = lanes_max(lanes_min(slope, lanes_all(quantile)), lanes_all(quantile - 1));
         Lanes pull = slope * lanes_load_some(rounding.loss.weights + at, count);
         lanes_store_some(pulls + at, pull, count);
         total += pull * change;
     }
     return lanes_sum(total);
+}
+
+/* The bound is the greatest of the least steps of 16 interleaved runs of rows. */
+static double approach_kernel(const Approach *given, double *steps) {
+    enum { RUNS = 16 / LANES };
+    Approach approach = *given;
+    Lanes least[RUNS];
+    for (size_t r = 0; r < RUNS; r++)
+        least[r] = lanes_all(INFINITY);
+    for (size_t at = 0; at < approach.length; at += LANES) {
+        size_t count = approach.length - at;
+        Lanes change = lanes_load_some(approach.changes + at, count) * approach.direction;
+        LaneMask met = lanes_load_some(approach.sides + at, count) * change >
+                       lanes_load_some(approach.sizes + at, count) * approach.unmoved;
+        Lanes step = lanes_load_some(approach.residuals + at, count) / change;
+        step = lanes_select(met, step, lanes_all(INFINITY));
+        lanes_store_some(steps + at, step, count);
+        least[at / LANES % RUNS] = lanes_min(step, least[at / LANES % RUNS]);
+    }
+    double bound = 0;
+    for (size_t i = 0; i < RUNS * (size_t)LANES; i++) {
+        double step = least[i / LANES][i % LANES];
+        bound = step > bound && step < INFINITY ? step : bound;
+    }
+    return bound;
 }
 
 /* Appends the rows from `at` whose lanes are set, and returns the list's new length. Rows are
@@ -292,6 +338,8 @@ static void update_kernel(const RankOneUpdate *given) {
 
 static const QuantileKernels quantile_kernels = {
     .apply = apply_kernel,
+    .apply_slotted = apply_slotted_kernel,
+    .approach = approach_kernel,
     .measure = measure_kernel,
     .project = project_kernel,
     .settle = settle_kernel,

@@ -50,7 +50,7 @@ typedef struct {
 
     /* The outcome */
     Tally tally;
-    const struct Pilot *pilot; /* a sample for quantile fits to start from, if they need one */
+    struct Pilot *pilot; /* a sample for quantile fits to start from, if they need one */
 } FitGroup;
 
 /* Fills in each fit's rows and answer, given what to fit. */

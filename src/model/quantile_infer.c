@@ -137,8 +137,9 @@ static taut_status bootstrap(Inference *inference) {
     double variance = quantile * (1 - quantile) * (double)refits->rows;
     search_begin(refits, &preview, variance / 20);
     for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
-        refits[r].budget = refits->budget;
-        refits[r].request.sampling = refits->request.sampling;
+        TiltedPlane own = refits[r].request.plane;
+        refits[r] = refits[0];
+        refits[r].request.plane = own;
         refits[r].request.resampling =
             (Resampling){factors, hash_number(inference->job->options.seed, r)};
     }
@@ -187,10 +188,10 @@ taut_status quantile_infer(Job *job, Fit *fit) {
                   "Other coefficients fit exactly as well, just as any number between the middle "
                   "two of an even count is a median. These are one choice, and the same on every "
                   "run.");
-    if (fit->std_errors == SE_NONE || fit->squares.rank == 0)
-        return TAUT_OK;
     Arena scratch = {0};
-    taut_status status = add_std_errors(job, fit, &scratch);
+    bool wanted = fit->std_errors != SE_NONE && fit->squares.rank > 0;
+    taut_status status = wanted ? add_std_errors(job, fit, &scratch) : TAUT_OK;
     arena_free(&scratch);
+    pilot_release(fit->optimum->pilot);
     return status;
 }

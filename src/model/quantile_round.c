@@ -30,9 +30,9 @@ taut_status round_begin(Round *round, const SurveyRequest *request, Survey *surv
     };
     TRY(arena_check(arena, error));
     const double *weights = points_field(sample, POINT_WEIGHT);
-    double thinning = survey->thinning;
+    bool complete = round_is_complete(round);
     for (size_t i = 0; i < sample->count; i++) {
-        double chance = round->multiples[i] * thinning;
+        double chance = complete ? 1 : round->multiples[i] * survey->thinning;
         round->multiples[i] = 1 / (chance < 1 ? chance : 1);
         round->weights[i] = weights[i] * round->multiples[i];
     }
@@ -105,9 +105,10 @@ taut_status round_solve(Round *round, TiltedPlane *next, QuantileSolution *solut
     solution->outcome = QUANTILE_UNBOUNDED;
     for (size_t s = 0; s < COUNT_OF(shares) && solution->outcome == QUANTILE_UNBOUNDED; s++) {
         bool alone = round_is_complete(round) || (s > 0 && !start->is_vertex);
+        round->damped = s > 0 && !alone;
         problem.linear = alone ? NULL : slope_correction(round, shares[s]);
         tilted_plane_copy(next, start, model.shape.dimension);
-        TRY(quantile_solve(&problem, next, solution, round->arena, round->error));
+        TRY(quantile_solve(&problem, next, solution, round->error));
     }
     return arena_check(round->arena, round->error);
 }

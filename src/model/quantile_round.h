@@ -19,6 +19,8 @@ typedef struct {
     double *residuals;
     Placing placing;
     double *scratch;
+
+    bool damped; /* round_solve had to shorten its step */
 } Round;
 
 /* Whether the sample holds every row. */

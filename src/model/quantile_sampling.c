@@ -6,31 +6,26 @@
 static const double SAMPLE_BYTES = 20 << 20;
 static const double FLOOR_SHARE = 0.125; /* of a sample, drawn without regard to distance */
 
-static double point_bytes(PointShape shape) {
-    return (double)(points_width(shape) * sizeof(double) + shape.entry_count * sizeof(int32_t));
-}
-
 static double least_size(PointShape shape) {
     return 40 * (double)shape.dimension + 2000;
 }
 
-double sampling_largest_size(PointShape shape) {
-    return fmax(SAMPLE_BYTES / point_bytes(shape), least_size(shape));
+static double largest_size(PointShape shape) {
+    return fmax(SAMPLE_BYTES / (double)point_bytes(shape), least_size(shape));
+}
+
+/* Memory stays in proportion to the model, however many rows there are. */
+double sampling_utmost_size(PointShape shape) {
+    return fmax(1.5 * largest_size(shape), 4000 * (double)shape.dimension);
 }
 
 /* Portnoy and Koenker's rate balances the cost of solving a sample against the error left. */
 double sampling_usual_size(PointShape shape, int64_t rows) {
     double balanced = 0.6 * sqrt((double)shape.dimension) * pow((double)rows, 2.0 / 3);
-    return fmin(fmax(balanced, least_size(shape)), sampling_largest_size(shape));
+    return fmin(fmax(balanced, least_size(shape)), largest_size(shape));
 }
 
-double sampling_bytes(const SurveyRequest *request) {
-    double points = (double)(request->sampling.size + BATCH_ROWS);
-    return points * point_bytes(request->frame.shape);
-}
-
-/* How many rows have each binary order of nearness, which is leverage / distance.
- * They are counted about a typical one. */
+/* How many rows have each binary order of nearness, which is leverage / distance. */
 enum { ORDERS = 128 };
 
 typedef struct {
@@ -79,40 +74,72 @@ static double choose_size(PointShape shape, SamplingAim aim) {
     double safety = dimension < 25 ? 30 : 18;
     double size = 2 * (safety * sqrt(dimension * aim.variance) + 32 * dimension + 200);
     /* A sample that would end the search is worth going somewhat over the budget for. */
-    return size <= fmin(4 * aim.budget, sampling_largest_size(shape)) ? size : aim.budget;
+    return size <= fmin(4 * aim.budget, largest_size(shape)) ? size : aim.budget;
+}
+
+/* So many rows are better all taken than sampled, which ends the search. The pivots of a round cost
+ * as much as many points if there are many shared coordinates. */
+static double worth_completing(PointShape shape, double size) {
+    double pivoting = 5 * (double)shared_count(shape) * (double)shape.dimension;
+    return fmax(1.5 * size, fmin(1.5 * size + pivoting, 2 * largest_size(shape)));
+}
+
+/* Where the rows lie, as far as the witnesses tell. */
+typedef struct {
+    Census off, on; /* the plane; those on it go by their offsets */
+    double share_below;
+} Crowd;
+
+static void count_crowd(const SurveyRequest *request, double rows, Witnesses witnesses,
+                        Crowd *crowd) {
+    const Points *points = witnesses.points;
+    const double *leverages = points_field(points, POINT_LEVERAGE);
+    int first = order_of(request->frame.total_leverage / rows) - ORDERS / 2;
+    *crowd = (Crowd){
+        .off.first = first - order_of(typical_size(witnesses.residuals, points->count)),
+        .on.first = first,
+    };
+    double alike = rows / (double)points->count;
+    double below = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        double residual = witnesses.residuals[i];
+        double multiple = witnesses.multiples ? witnesses.multiples[i] : alike;
+        double distance = residual != 0 ? residual : quantile_offset(points, &request->plane, i);
+        census_add(residual != 0 ? &crowd->off : &crowd->on, leverages[i] / fabs(distance),
+                   multiple);
+        below += (distance < 0) * multiple;
+    }
+    /* The witnesses may have missed a side that has few rows. */
+    double quantile = request->quantile;
+    crowd->share_below = fmin(fmax(below / rows, fmin(quantile, 0.5)), fmax(quantile, 0.5));
 }
 
 void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses) {
-    const Points *points = witnesses.points;
     const Frame *frame = &request->frame;
-    const double *leverages = points_field(points, POINT_LEVERAGE);
-    int middle = order_of(frame->total_leverage / (double)aim.rows) - ORDERS / 2;
-    Census off = {.first = middle - order_of(typical_size(witnesses.residuals, points->count))};
-    Census on = {.first = middle};
-    double alike = (double)aim.rows / (double)points->count;
-    for (size_t i = 0; i < points->count; i++) {
-        double residual = witnesses.residuals[i];
-        double distance =
-            fabs(residual != 0 ? residual : quantile_offset(points, &request->plane, i));
-        census_add(residual != 0 ? &off : &on, leverages[i] / distance,
-                   witnesses.multiples ? witnesses.multiples[i] : alike);
-    }
-    double most = SAMPLING_OVERDRAFT * sampling_largest_size(frame->shape);
-    double tied = fmin(fmin(on.total, aim.budget), most / 2);
+    request->sampling = (Sampling){.everything = true,
+                                   .reach = 1,
+                                   .tie_reach = 1,
+                                   .size = (size_t)aim.rows,
+                                   .seed = request->sampling.seed + 1};
+    if ((double)aim.rows <= least_size(frame->shape))
+        return;
+    Crowd crowd;
+    count_crowd(request, (double)aim.rows, witnesses, &crowd);
+    double most = fmax(fmax(largest_size(frame->shape), 2 * least_size(frame->shape)), aim.budget);
+    double most_tied = fmin(aim.budget, most / 2);
+    double tied = fmin(crowd.on.total, most_tied);
     double untied = fmin(choose_size(frame->shape, aim), most - tied);
-    double size = untied + tied;
-    bool everything = (double)aim.rows <= 1.5 * size;
+    if ((double)aim.rows <= worth_completing(frame->shape, untied + tied))
+        return;
 
-    /* Around a quantile plane, each side gets half the floor's points, however few its rows. */
-    double floor = FLOOR_SHARE * size / frame->total_leverage;
-    double share_below = frame->base.layout.intercept ? request->quantile : 0.5;
+    /* Each side of the plane gets half the floor's points, however few its rows. */
+    double floor = FLOOR_SHARE * (untied + tied) / frame->total_leverage;
     request->sampling = (Sampling){
-        .everything = everything,
-        .reach = reach_for(&off, (1 - FLOOR_SHARE) * untied),
-        .tie_reach = reach_for(&on, fmin(aim.budget, most / 2)),
-        .floor_above = floor / (2 * (1 - share_below)),
-        .floor_below = floor / (2 * share_below),
-        .size = everything ? (size_t)aim.rows : (size_t)size,
-        .seed = request->sampling.seed + 1,
+        .reach = reach_for(&crowd.off, (1 - FLOOR_SHARE) * untied),
+        .tie_reach = reach_for(&crowd.on, most_tied),
+        .floor_above = floor / (2 * (1 - crowd.share_below)),
+        .floor_below = floor / (2 * crowd.share_below),
+        .size = (size_t)(untied + tied),
+        .seed = request->sampling.seed,
     };
 }

@@ -3,15 +3,9 @@
 
 #include "pass/quantile_survey.h"
 
-/* Sizes of a sample, in points: to begin with, and the most that a fit plans for. */
+/* Sizes of a sample, in points: to begin with, and the most that a search in trouble may take. */
 double sampling_usual_size(PointShape shape, int64_t rows);
-double sampling_largest_size(PointShape shape);
-
-/* A search that is in trouble may take this many times the largest size, and no more. */
-enum { SAMPLING_OVERDRAFT = 3 };
-
-/* Roughly the memory that a survey takes. */
-double sampling_bytes(const SurveyRequest *request);
+double sampling_utmost_size(PointShape shape);
 
 /* Points that stand for all the rows, with their residuals from the plane to be surveyed. */
 typedef struct {

@@ -1,14 +1,15 @@
 /* Each round surveys the rows from the current plane, and first tries to prove that plane optimal.
- * Failing that, it moves to the optimum of the survey's model. If rounds drag on the sample grows,
+ * Failing that, it moves to the optimum of the survey's model. If rounds go badly the sample grows,
  * to every row if memory allows. */
 #include "model/quantile_search.h"
 
 #include "model/quantile_round.h"
 #include "model/quantile_sampling.h"
 
-enum { PATIENT_ROUNDS = 6, MOST_COMPLETE_ROUNDS = 4, MOST_LAST_RESORTS = 30 };
+enum { PATIENT_ROUNDS = 6 };
 
 void search_begin(Search *search, const Preview *preview, double variance) {
+    search->least_loss = INFINITY;
     search->budget = sampling_usual_size(search->request.frame.shape, search->rows);
     sampling_plan(&search->request, (SamplingAim){search->rows, search->budget, variance},
                   (Witnesses){&preview->points, preview->residuals, NULL});
@@ -42,23 +43,20 @@ static taut_status try_to_prove(Search *search, Round *round) {
     return TAUT_OK;
 }
 
-/* Doubles the sample while it can, and in the end gives up. */
+/* Doubles the sample while it can. After that each new sample is another chance, though a slim one
+ * if it holds the same rows, or if the last gave no step at all. */
 static void try_harder(Search *search, bool found) {
     bool complete = search->request.sampling.everything;
-    double most = sampling_largest_size(search->request.frame.shape) *
-                  (search->impatient ? 1 : SAMPLING_OVERDRAFT);
-    if (!complete && search->budget < most) {
-        if (!found || search->rounds % 2 == 0)
-            search->budget = fmin(2 * search->budget, most);
-        return;
-    }
-    size_t allowed = complete || search->impatient ? MOST_COMPLETE_ROUNDS : MOST_LAST_RESORTS;
-    if (++search->last_resorts >= allowed || (complete && !found))
+    double utmost = sampling_utmost_size(search->request.frame.shape);
+    size_t tries = complete ? (found ? 4 : 1) : (found ? 32 : 4);
+    search->struggling = true;
+    if (!complete && search->budget < utmost)
+        search->budget = fmin(2 * search->budget, utmost);
+    else if (++search->last_resorts >= tries)
         search->state = SEARCH_FAILED;
 }
 
-/* Moves the plane to the optimum of the round's model, and proves it if that needs no other scan.
- */
+/* Moves the plane to the model's optimum, and proves it if that needs no other scan. */
 static taut_status step(Search *search, Round *round, bool *found) {
     SurveyRequest *request = &search->request;
     TiltedPlane next;
@@ -83,6 +81,8 @@ static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_er
     Round round;
     TRY(round_begin(&round, request, survey, arena, error));
     search->rounds++;
+    bool uphill = survey->loss.high > (1 + 0x1p-30) * search->least_loss;
+    search->least_loss = fmin(search->least_loss, survey->loss.high);
     if (request->plane.is_vertex || request->frame.shape.dimension == 0)
         TRY(try_to_prove(search, &round));
     bool found = false;
@@ -91,11 +91,11 @@ static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_er
     if (search->state == SEARCH_PROVED)
         return TAUT_OK;
 
-    bool struggling = !found || request->sampling.everything || search->rounds >= PATIENT_ROUNDS;
-    if (struggling)
+    if (!found || uphill || round.damped || request->sampling.everything ||
+        search->rounds >= PATIENT_ROUNDS)
         try_harder(search, found);
     SamplingAim aim = {search->rows, search->budget,
-                       struggling ? INFINITY : round_variance(&round)};
+                       search->struggling ? INFINITY : round_variance(&round)};
     sampling_plan(request, aim, (Witnesses){round.sample, round.residuals, round.multiples});
     return TAUT_OK;
 }
@@ -125,22 +125,25 @@ static void take_turn(const void *turns, size_t index, size_t worker) {
     arena_free(&scratch);
 }
 
-/* What the surveys of one scan may take. A small table is quicker to read again than fresh memory
- * is to get. */
-static double scan_bytes(const Job *job) {
-    return fmin((double)job->executor.source->unit_count * (3 << 20), 64 << 20);
-}
-
-/* Gives a turn to as many running searches as memory allows, and returns how many that is. */
-static size_t assign_turns(Search *searches, size_t count, double room, Turn *turns, Scan *scan) {
+/* Gives a turn to as many running searches as memory allows, and returns how many that is. A small
+ * table is quicker to read again than fresh memory is to get. */
+static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn *turns,
+                           Scan *scan) {
+    enum { ROOM = 48 << 20, ROOM_FOR_EACH_UNIT = 3 << 20, USUAL_TASKS = 64 };
+    size_t units = job->executor.source->unit_count;
+    size_t room = size_min(units, ROOM / ROOM_FOR_EACH_UNIT) * ROOM_FOR_EACH_UNIT;
+    size_t taken = 0;
     size_t assigned = 0;
-    scan->pass_count = 0;
+    scan->pass_count = scan->state_bytes = 0;
     for (Search *search = searches; search < searches + count; search++) {
         if (search->state != SEARCH_RUNNING)
             continue;
-        room -= sampling_bytes(&search->request);
-        if (assigned == MOST_TURNS || (assigned > 0 && room < 0))
+        size_t bytes = point_bytes(search->request.frame.shape);
+        size_t size = search->request.sampling.size;
+        taken += bytes * (size + BATCH_ROWS);
+        if (assigned == MOST_TURNS || (assigned > 0 && taken > room))
             break;
+        scan->state_bytes += bytes * (size / USUAL_TASKS + BATCH_ROWS);
         Pass *passes = scan->passes + scan->pass_count;
         turns[assigned].search = search;
         turns[assigned++].passes = passes;
@@ -172,22 +175,25 @@ static taut_status take_turns(Job *job, Turn *turns, size_t count) {
     return TAUT_OK;
 }
 
-taut_status searches_run(Job *job, Search *searches, size_t count) {
+static taut_status run_rounds(Job *job, Search *searches, size_t count, Arena *surveys) {
     Turn turns[MOST_TURNS];
     Pass passes[2 * MOST_TURNS];
     Scan scan = {.design = job->design, .numbered = true, .passes = passes};
     for (size_t s = 0; s < count; s++)
         scan.precise |= searches[s].request.frame.precise;
-    Arena surveys = {0};
-    taut_status status = TAUT_OK;
-    for (size_t assigned = 0;
-         status == TAUT_OK &&
-         (assigned = assign_turns(searches, count, scan_bytes(job), turns, &scan)) > 0;) {
-        arena_reset(&surveys);
-        status = executor_run(&job->executor, &scan, &surveys);
-        if (status == TAUT_OK)
-            status = take_turns(job, turns, assigned);
+    for (;;) {
+        size_t assigned = assign_turns(job, searches, count, turns, &scan);
+        if (assigned == 0)
+            return TAUT_OK;
+        arena_reset(surveys);
+        TRY(executor_run(&job->executor, &scan, surveys));
+        TRY(take_turns(job, turns, assigned));
     }
+}
+
+taut_status searches_run(Job *job, Search *searches, size_t count) {
+    Arena surveys = {0};
+    taut_status status = run_rounds(job, searches, count, &surveys);
     arena_free(&surveys);
     return status;
 }

@@ -16,13 +16,14 @@ typedef struct {
     /* Set these, leave the rest zeroed, and call search_begin. */
     SurveyRequest request; /* all but `sampling`; its plane is the start, and moves to the answer */
     int64_t rows;
-    bool impatient;       /* give up early, for there is another frame to try */
     bool asks_uniqueness; /* if not, the certificate may understate it */
     Bracket *baseline;    /* to ride its first scan; may be NULL */
 
     SearchState state;
     taut_certificate certificate; /* in the frame's units */
     size_t rounds;
+    double least_loss; /* of the planes surveyed */
+    bool struggling;
     size_t last_resorts; /* rounds whose sample could grow no more */
     double budget;       /* of points in a sample */
     bool doubted;        /* its uniqueness, once already */
@@ -38,5 +39,5 @@ taut_status searches_run(Job *job, Search *searches, size_t count);
 typedef struct QuantileOptimum {
     Frame frame;
     TiltedPlane plane;
-    const Pilot *pilot;
+    Pilot *pilot;
 } QuantileOptimum;

@@ -95,7 +95,7 @@ static taut_status fit_dense_part(SurveyRequest *request, Preview *preview, Aren
 
     QuantileProblem problem = {&dense, request->quantile, .floor = request->frame.floor};
     QuantileSolution solution;
-    TRY(quantile_solve(&problem, &plane, &solution, arena, error));
+    TRY(quantile_solve(&problem, &plane, &solution, error));
     if (solution.outcome != QUANTILE_OPTIMAL)
         return TAUT_OK;
     quantile_residuals(&problem, &plane, preview->residuals, scratch);

@@ -37,15 +37,16 @@ static size_t list_sample(Pilot *pilot, size_t stride, const Rows *rows, RowInde
 
 static taut_status pilot_start(const PassContext *context, void *state) {
     *(Pilot *)state = (Pilot){.width = record_width(context->design, context->precise),
-                              .precise = context->precise};
-    return TAUT_OK;
+                              .precise = context->precise,
+                              .arena = arena_child(context->arena)};
+    return arena_check(context->arena, context->error);
 }
 
 /* Returns room for `count` more records, or NULL if the pilot is full or memory has run out. */
 static double *extend(const PassContext *context, Pilot *pilot, size_t count, size_t at_least) {
     size_t needed = size_max(pilot->count + count, at_least) * pilot->width;
     if (count == 0 || pilot->count >= ((const PilotRequest *)context->request)->limit ||
-        !RESERVE(context->arena, pilot->records, pilot->capacity, needed))
+        !RESERVE(pilot->arena, pilot->records, pilot->capacity, needed))
         return NULL;
     pilot->count += count;
     return pilot->records + (pilot->count - count) * pilot->width;
@@ -69,7 +70,7 @@ static taut_status pilot_add(const PassContext *context, void *state, const Rows
         for (size_t v = 0; pilot->precise && v < design->value_count; v++)
             *next++ = numbers_at(rows->values[v], row).low;
     }
-    return arena_check(context->arena, context->error);
+    return arena_check(pilot->arena, context->error);
 }
 
 static taut_status pilot_merge(const PassContext *context, void *total, const void *part) {
@@ -78,7 +79,7 @@ static taut_status pilot_merge(const PassContext *context, void *total, const vo
     double *room = extend(context, total, other->count, limit / 2 + limit / 16);
     if (room)
         memcpy(room, other->records, other->count * other->width * sizeof *room);
-    return arena_check(context->arena, context->error);
+    return arena_check(((Pilot *)total)->arena, context->error);
 }
 
 static void transfer_request(Wire *wire, void *request) {
@@ -104,6 +105,12 @@ const PassKind quantile_pilot_pass = {
     .transfer_request = transfer_request,
     .transfer_state = transfer_state,
 };
+
+void pilot_release(Pilot *pilot) {
+    if (pilot->arena)
+        arena_free(pilot->arena);
+    *pilot = (Pilot){0};
+}
 
 /* Room in which records become a batch of rows again. */
 typedef struct {

@@ -16,6 +16,7 @@ typedef struct Pilot {
     double *records; /* for each row: its key, weight, cells, values, and any low words */
     size_t count, width, capacity;
     bool precise;
+    Arena *arena; /* of the records alone */
 
     uint64_t drawn;
     size_t skip; /* rows before the next that is kept */
@@ -25,6 +26,9 @@ extern const PassKind quantile_pilot_pass;
 
 /* Returns false if the rows are so few that a fit will hold all of them anyway. */
 bool pilot_request(const Design *design, int64_t row_estimate, PilotRequest *request);
+
+/* Empties the pilot, whose state would otherwise last as long as the job's result. */
+void pilot_release(Pilot *pilot);
 
 /* The pilot's rows that are in a frame, seen from a plane. */
 typedef struct {

@@ -42,7 +42,7 @@ static taut_status make_stage(const PassContext *context, Survey *survey) {
         stage->draws[i] = hash_to_unit(hash_number(request->sampling.seed, i));
     survey->stage = stage;
     /* Room that is never touched costs nothing, while growing would copy the sample. */
-    size_t room = AMPLE_BYTES / sizeof(double) / points_width(request->frame.shape);
+    size_t room = AMPLE_BYTES / point_bytes(request->frame.shape);
     TRY(points_reserve(&survey->sample, size_min(limit_of(&request->sampling), room),
                        context->arena, context->error));
     return frame_reader_new(&request->frame, context->design, context->arena, &stage->reader,

@@ -102,14 +102,8 @@ void points_apply(const Points *points, const double *coefficients, double *valu
 void points_apply_entries(const Points *points, const double *coefficients, double *values,
                           double *sizes) {
     for (size_t e = 0; e < points->shape.entry_count; e++) {
-        const double *entries = entry_values(points, e);
-        const int32_t *slots = points->slots[e];
-        for (size_t i = 0; i < points->count; i++) {
-            double term = entries[i] * coefficients[slots[i]];
-            values[i] += term;
-            if (sizes)
-                sizes[i] += fabs(term);
-        }
+        Panel column = {&points->columns[points->shape.dense_count + e], 1, points->count};
+        kernels()->quantile->apply_slotted(column, points->slots[e], coefficients, values, sizes);
     }
 }
 

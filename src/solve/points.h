@@ -51,6 +51,10 @@ static inline size_t points_width(PointShape shape) {
     return shape.dense_count + shape.entry_count + POINT_FIELDS;
 }
 
+static inline size_t point_bytes(PointShape shape) {
+    return points_width(shape) * sizeof(double) + shape.entry_count * sizeof(int32_t);
+}
+
 static inline size_t points_field_index(PointShape shape, PointField field) {
     return shape.dense_count + shape.entry_count + field;
 }

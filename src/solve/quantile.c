@@ -88,8 +88,10 @@ static double *point_array(const Solver *solver) {
 }
 
 static taut_status allocate(Solver *solver) {
+    enum { BYTES_FOR_EACH_POINT = 9 * sizeof(double) + 3 * sizeof(uint32_t) + sizeof(Ranked) };
     Arena *arena = solver->arena;
     size_t count = solver->points->count;
+    arena_expect(arena, count * BYTES_FOR_EACH_POINT + (64 << 10));
     solver->residuals = point_array(solver);
     solver->perturbed = point_array(solver);
     solver->distances = point_array(solver);
@@ -110,6 +112,8 @@ static taut_status allocate(Solver *solver) {
         .sides = point_array(solver),
         .changes = solver->scratch,
         .sizes = solver->other_scratch,
+        .steps = point_array(solver),
+        .nearest = solver->rows,
         .crossings = solver->ranked,
     };
     double *masses = NEW(arena, double, solver->dimension);
@@ -333,28 +337,30 @@ static taut_status run_round(Solver *solver) {
     return TAUT_OK;
 }
 
-taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
-                           QuantileSolution *solution, Arena *arena, taut_error *error) {
-    Solver solver = {
-        .problem = problem,
-        .points = problem->points,
-        .dimension = problem->points->shape.dimension,
-        .plane = plane,
-        .solution = solution,
-        .arena = arena,
-        .error = error,
-    };
-    *solution = (QuantileSolution){.outcome = QUANTILE_NO_VERTEX};
-    if (solver.points->count < solver.dimension || solver.points->count == 0)
-        return TAUT_OK;
-    solution->outcome = QUANTILE_UNSETTLED;
-    TRY(allocate(&solver));
-    TRY(choose_band(&solver));
+static taut_status run_rounds(Solver *solver) {
+    TRY(allocate(solver));
+    TRY(choose_band(solver));
     /* Rounds in which the band grows must come to an end of themselves. */
-    for (size_t idle = 0; solution->outcome == QUANTILE_UNSETTLED && idle < MOST_IDLE_ROUNDS;) {
-        size_t band = solver.band.count;
-        TRY(run_round(&solver));
-        idle += solver.band.count == band;
+    size_t idle = 0;
+    while (solver->solution->outcome == QUANTILE_UNSETTLED && idle < MOST_IDLE_ROUNDS) {
+        size_t band = solver->band.count;
+        TRY(run_round(solver));
+        idle += solver->band.count == band;
     }
     return TAUT_OK;
+}
+
+taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
+                           QuantileSolution *solution, taut_error *error) {
+    const Points *points = problem->points;
+    *solution = (QuantileSolution){.outcome = QUANTILE_NO_VERTEX};
+    if (points->count < points->shape.dimension || points->count == 0)
+        return TAUT_OK;
+    solution->outcome = QUANTILE_UNSETTLED;
+    Arena arena = {0};
+    Solver solver = {problem,  points, points->shape.dimension, plane,
+                     solution, &arena, .error = error};
+    taut_status status = run_rounds(&solver);
+    arena_free(&arena);
+    return status;
 }

@@ -54,7 +54,6 @@ typedef struct {
     double doubt; /* how far rounding error may have moved those weights, as a share of the range */
 } QuantileSolution;
 
-/* Moves `plane` from any start to an optimal vertex. With another outcome it is left anywhere.
- * `arena` is for scratch memory. */
+/* Moves `plane` from any start to an optimal vertex. With another outcome it is left anywhere. */
 taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
-                           QuantileSolution *solution, Arena *arena, taut_error *error);
+                           QuantileSolution *solution, taut_error *error);

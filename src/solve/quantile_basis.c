@@ -113,6 +113,13 @@ static void express(Basis *basis, double *row) {
     kernels()->quantile->apply(panel, row, basis->line, basis->sizes);
 }
 
+/* line = a sum of pull * x as a combination of all the members. */
+static void express_sum(Basis *basis, const double *sum) {
+    reduce(basis, sum, basis->shared_gradient);
+    express(basis, basis->shared_gradient);
+    add_key_parts(basis, sum, basis->line);
+}
+
 static void express_point(Basis *basis, size_t row) {
     clear(basis->row, basis->dimension);
     points_add_row(basis->points, row, 1, basis->row);
@@ -166,6 +173,11 @@ static void update_inverse(Basis *basis, const double *factors) {
 void basis_price(Basis *basis) {
     clear(basis->line, basis->shared);
     update_inverse(basis, basis->line);
+}
+
+void basis_reprice(Basis *basis) {
+    express_sum(basis, basis->gradient);
+    memcpy(basis->gains, basis->line, basis->dimension * sizeof *basis->gains);
 }
 
 static void seat(Basis *basis, size_t place, size_t row) {
@@ -264,9 +276,7 @@ static void find_imbalance(Basis *basis) {
 bool basis_balance(Basis *basis) {
     basis_price(basis);
     find_imbalance(basis);
-    reduce(basis, basis->row, basis->shared_gradient);
-    express(basis, basis->shared_gradient);
-    add_key_parts(basis, basis->row, basis->line);
+    express_sum(basis, basis->row);
     for (size_t k = 0; k < basis->dimension; k++)
         basis->gains[k] += basis->line[k];
     find_imbalance(basis);

@@ -60,7 +60,10 @@ size_t basis_demote_key(Basis *basis, size_t level);
 /* Works out the gains for a new gradient. */
 void basis_price(Basis *basis);
 
-/* The same for a full basis, with a step of iterative refinement. Returns false if the members'
+/* The same at less cost, keeping the edges' lengths, which new keys hardly change. */
+void basis_reprice(Basis *basis);
+
+/* Prices a full basis, with a step of iterative refinement. Returns false if the members'
  * pulls still do not cancel the gradient. */
 bool basis_balance(Basis *basis);
 

@@ -2,7 +2,10 @@
  * give the Hessian, while all points give the gradient. A point's width is in proportion to its
  * leverage, so that a rare level has as many points inside as a common one. Going by counts makes
  * the method blind to scale: it closes in on a plane that thousands of points share just as it does
- * on any other, until their jitter tells them apart. */
+ * on any other, until their jitter tells them apart.
+ *
+ * The rounded pull is 0 where the residual is, as in Huber's loss. A corner rounded evenly to both
+ * sides would push the plane of an extreme quantile ever further out. */
 #include "solve/quantile_newton.h"
 
 #include "base/hash.h"
@@ -31,8 +34,12 @@ static void update_hessian(Descent *descent, size_t inside) {
     Newton *newton = descent->newton;
     const Points *points = descent->points;
     double *distances = newton->changes;
-    for (size_t i = 0; i < points->count; i++)
-        distances[i] = fabs(newton->residuals[i]) * newton->sharpness[i];
+    double above = 0.5 / newton->problem->quantile;
+    double below = 0.5 / (newton->problem->quantile - 1);
+    for (size_t i = 0; i < points->count; i++) {
+        double residual = newton->residuals[i] * newton->sharpness[i];
+        distances[i] = residual * above > residual * below ? residual * above : residual * below;
+    }
     double width = rank_least(distances, points->count, inside, newton->rows, newton->ranked);
     descent->rounding.width = width;
 
@@ -167,16 +174,17 @@ static taut_status descend(Descent *descent, taut_error *error) {
         for (size_t i = 0; i < count; i++)
             newton->residuals[i] -= step * newton->changes[i];
         double moved = distance_moved(descent, (size_t)inside, step);
-        bool faltered = descent->singular || step < 0.25;
+        bool faltered = descent->singular || step < 0.5;
         if (faltered && descent->damping < 1) {
             descent->damping = fmin(4 * descent->damping + 0.1, 1);
             continue;
         }
         descent->damping *= 0.5;
-        /* The plane is now about as far from the optimum as this step has moved it, or less. */
+        /* The plane is now about as far from the optimum as this step meant to move it, or less. */
+        moved /= faltered ? step : 1;
         if (inside * moved < 0.4 * fewest && inside <= 2 * fewest)
             break;
-        inside = fmin(fmax(inside * fmax(moved, 0.2), fewest), most);
+        inside = fmin(fmax(inside * fmin(fmax(moved, 0.2), 1.25), fewest), most);
     }
     return TAUT_OK;
 }

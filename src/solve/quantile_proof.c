@@ -31,7 +31,7 @@ taut_status quantile_prove(const QuantileProblem *balance, double *tilt, Proof *
     QuantileProblem problem = *balance;
     problem.linear = linear;
     QuantileSolution solution;
-    TRY(quantile_solve(&problem, &plane, &solution, arena, error));
+    TRY(quantile_solve(&problem, &plane, &solution, error));
     if (solution.outcome != QUANTILE_OPTIMAL)
         return TAUT_OK;
     memcpy(tilt, plane.tilt, dimension * sizeof *tilt);
@@ -41,7 +41,7 @@ taut_status quantile_prove(const QuantileProblem *balance, double *tilt, Proof *
 
     /* One basis at its bounds does not settle it, for the other points might share the load. */
     narrow_bounds(on_plane, problem.quantile, fmin(64 * solution.doubt, 0.5), linear);
-    TRY(quantile_solve(&problem, &plane, &solution, arena, error));
+    TRY(quantile_solve(&problem, &plane, &solution, error));
     proof->unique = solution.outcome == QUANTILE_OPTIMAL;
     return TAUT_OK;
 }

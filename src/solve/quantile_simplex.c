@@ -8,6 +8,8 @@
  * pivots cost so little that all of them are made before each of the others. */
 #include "solve/quantile_simplex.h"
 
+#include "kernels/kernels.h"
+
 typedef struct {
     size_t place;     /* VACANT if there is no move to make */
     double direction; /* 1 to raise the plane at that place, -1 to lower it */
@@ -44,7 +46,7 @@ static void find_sides(Simplex *simplex) {
 
 /* By how much the member at `place` fails to balance the rest; negative if it is best left there. A
  * vacant place is filled even if that gains nothing. */
-static double excess_at(const Simplex *simplex, size_t place, double *allowance) {
+static inline double excess_at(const Simplex *simplex, size_t place, double *allowance) {
     const Basis *basis = simplex->basis;
     bool vacant = basis->members[place] == VACANT;
     double weight = vacant ? 0 : points_field(simplex->points, POINT_WEIGHT)[basis->members[place]];
@@ -105,7 +107,8 @@ typedef struct {
     double step;     /* along the edge; without a stop, its direction */
 } Stop;
 
-/* Moves the residuals and sides to the bottom of the line whose `changes` are set. */
+/* Finds the bottom of the line whose `changes` are set, if it is among these points, and sets the
+ * sides that hold there. */
 static Stop search_line(Simplex *simplex, RowList moved, Move move) {
     size_t count = list_crossings(simplex, moved, move.direction);
     if (count == 0 && move.descent <= 0) {
@@ -118,23 +121,32 @@ static Stop search_line(Simplex *simplex, RowList moved, Move move) {
 
     Stop stop = {simplex->crossings[last].row,
                  move.direction * fmax(simplex->crossings[last].key, 0)};
-    for (size_t m = 0; m < moved.count; m++) {
-        size_t i = moved.rows ? moved.rows[m] : m;
-        simplex->residuals[i] -= stop.step * simplex->changes[i] * fabs(simplex->sides[i]);
-    }
     for (size_t c = 0; c < last; c++) {
         size_t row = simplex->crossings[c].row;
         set_side(simplex, row, -simplex->sides[row]);
     }
     size_t leaving = simplex->basis->members[move.place];
-    if (leaving != VACANT) {
+    if (leaving != VACANT)
         set_side(simplex, leaving, -move.direction);
-        simplex->residuals[leaving] = -stop.step;
-    }
     set_side(simplex, stop.entering, 0);
     simplex->residuals[stop.entering] = 0;
     simplex->pivots++;
     return stop;
+}
+
+/* Most steps pass only a few points. */
+static RowList list_nearest(Simplex *simplex, double direction) {
+    size_t count = simplex->points->count;
+    Approach approach = {simplex->residuals, simplex->sides, simplex->changes,
+                         simplex->sizes,     count,          direction,
+                         SIMPLEX_UNMOVED};
+    double bound = kernels()->quantile->approach(&approach, simplex->steps);
+    return (RowList){simplex->nearest,
+                     kernels()->quantile->within(simplex->steps, count, bound, simplex->nearest)};
+}
+
+static void move_point(Simplex *simplex, size_t row, double step) {
+    simplex->residuals[row] -= step * simplex->changes[row] * fabs(simplex->sides[row]);
 }
 
 /* These return false if no point stops the plane. */
@@ -144,12 +156,16 @@ static bool pivot(Simplex *simplex, Move move) {
         move.place = basis_demote_key(basis, move.place - basis->shared);
     basis_take_edge(basis, move.place);
     points_apply(simplex->points, basis->edge, simplex->changes, simplex->sizes);
-    Stop stop = search_line(simplex, (RowList){NULL, simplex->points->count}, move);
+    Stop stop = search_line(simplex, list_nearest(simplex, move.direction), move);
+    if (stop.entering == VACANT)
+        stop = search_line(simplex, (RowList){NULL, simplex->points->count}, move);
     if (stop.entering == VACANT) {
         for (size_t j = 0; j < basis->dimension; j++)
             basis->edge[j] *= stop.step;
         return false;
     }
+    for (size_t i = 0; i < simplex->points->count; i++)
+        move_point(simplex, i, stop.step);
     for (size_t j = 0; j < basis->dimension; j++)
         simplex->travel[j] += stop.step * basis->edge[j];
     basis_exchange(basis, move.place, stop.entering);
@@ -167,6 +183,8 @@ static bool pivot_level(Simplex *simplex, size_t level, Move move) {
         basis->edge[move.place] = stop.step;
         return false;
     }
+    for (size_t m = 0; m < moved.count; m++)
+        move_point(simplex, moved.rows[m], stop.step);
     simplex->travel[move.place] += stop.step;
     basis_set_key(basis, level, stop.entering);
     return true;
@@ -185,7 +203,7 @@ static bool pivot_lone_levels(Simplex *simplex) {
             return false;
     }
     if (simplex->pivots > pivots)
-        basis_price(basis);
+        basis_reprice(basis);
     return true;
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 
     /* Scratch */
     double *sides; /* 1 above the plane, -1 below it, 0 in the basis */
-    double *changes, *sizes;
+    double *changes, *sizes, *steps;
+    uint32_t *nearest;
     Ranked *crossings;
     LevelIndex levels;
 } Simplex;

@@ -58,6 +58,32 @@ def test_a_rare_level_is_found_among_many_rows(taut, rare, expected):
     assert values(taut.json("fit", data, "y ~ g", *QUICK)) == expected
 
 
+@pytest.mark.parametrize("quantile", [0.5, 0.99])
+def test_thousands_of_levels_each_get_their_own_quantile(taut, quantile):
+    random = np.random.default_rng(3)
+    g = random.permutation(np.repeat(np.arange(2000), 1 + np.arange(2000) % 100 * 2))
+    y = (np.sin(g) + random.lognormal(size=len(g)) * (1 + g % 3)).round(6)
+    data = taut.table("d.csv", {"g": g, "y": y})
+    result = taut.json("fit", data, "y ~ factor(g)", "--quantile", quantile, "--se", "none")
+    groups = np.split(y[np.argsort(g)], np.cumsum(np.bincount(g))[:-1])
+    expected = [np.quantile(group, quantile, method="inverted_cdf") for group in groups]
+    first, *effects = values(result)
+    assert first + np.array([0, *effects]) == pytest.approx(expected, abs=1e-12)
+
+
+def test_nid_errors_are_the_same_for_factors_as_for_their_indicators(taut):
+    random = np.random.default_rng(4)
+    g, h, x = random.integers(0, 12, 6000), random.integers(0, 3, 6000), random.random(6000) + 50
+    columns = {"x": x, "y": x + g + (1 + h) * random.standard_normal(6000)}
+    indicators = {f"g{k}": 1 * (g == k) for k in range(1, 12)}
+    indicators |= {f"h{k}": 1 * (h == k) for k in range(1, 3)}
+    coded = taut.table("c.csv", columns | {"g": g, "h": h})
+    spelt = taut.table("s.csv", columns | indicators)
+    one = taut.json("fit", coded, "y ~ x + factor(g) + factor(h)", "--quantile", 0.3141)
+    other = taut.json("fit", spelt, "y ~ .", "--quantile", 0.3141)
+    assert values(one, "std_error") == pytest.approx(values(other, "std_error"), rel=1e-9)
+
+
 def test_three_rows_that_alone_tell_two_columns_apart_are_found(taut):
     common = "".join(f"{x},{x},{2 * x + e}\n" for x in range(5) for e in (-1, 0, 1)) * 20_000
     data = taut.write("d.csv", f"a,b,y\n{common}1,2,12\n1,2,9\n1,2,40\n")

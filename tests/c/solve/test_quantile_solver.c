@@ -26,7 +26,7 @@ static double coordinate(Random *random, size_t values) {
 
 static Points random_points(Random *random, size_t count, size_t dimension, Arena *arena) {
     taut_error error;
-    Points points = {.shape = {dimension, dimension, 0}};
+    Points points = {.shape = {dimension, dimension, 0, 0}};
     assert_int_equal(points_reserve(&points, count, arena, &error), TAUT_OK);
     points.count = count;
     size_t values = below(random, 3) ? 2 + below(random, 4) : 0;
@@ -129,7 +129,7 @@ static QuantileOutcome solve(const QuantileProblem *problem, TiltedPlane *plane,
     taut_error error;
     QuantileSolution solution;
     assert_int_equal(tilted_plane_new(arena, problem->points->shape.dimension, plane, &error), 0);
-    assert_int_equal(quantile_solve(problem, plane, &solution, arena, &error), TAUT_OK);
+    assert_int_equal(quantile_solve(problem, plane, &solution, &error), TAUT_OK);
     return solution.outcome;
 }
 
@@ -231,6 +231,59 @@ static void a_linear_term_stands_for_absent_points(void **state) {
     }
 }
 
+/* Gives each point one of `levels` levels or none, as an absorbed entry and as dense indicators. */
+static void add_levels(Random *random, const Points *plain, size_t levels, Points forms[2],
+                       Arena *arena) {
+    taut_error error;
+    size_t shared = plain->shape.dimension;
+    forms[0] = (Points){.shape = {shared + levels, shared, 1, levels}};
+    forms[1] = (Points){.shape = {shared + levels, shared + levels, 0, 0}};
+    for (Points *form = forms; form < forms + 2; form++) {
+        assert_int_equal(points_append_zeros(form, plain->count, arena, &error), TAUT_OK);
+        memcpy(form->numbers, plain->numbers, shared * plain->capacity * sizeof(double));
+        memcpy(points_edit(form, 0), points_edit(plain, 0),
+               POINT_FIELDS * plain->capacity * sizeof(double));
+    }
+    for (size_t i = 0; i < plain->count; i++) {
+        size_t level = i <= levels ? i : below(random, 1 + below(random, levels + 1));
+        if (level == levels)
+            continue;
+        forms[0].numbers[shared * plain->capacity + i] = 1;
+        forms[0].indexes[i] = (int32_t)(shared + level);
+        forms[1].numbers[(shared + level) * plain->capacity + i] = 1;
+    }
+}
+
+static void absorbed_levels_match_dense_indicators(void **state) {
+    (void)state;
+    size_t solved = 0;
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        Arena arena = {0};
+        Random random = {.seed = seed};
+        size_t levels = 1 + seed % 23;
+        Points plain =
+            random_points(&random, levels + 8 + below(&random, 600), 1 + seed % 4, &arena);
+        Points forms[2];
+        add_levels(&random, &plain, levels, forms, &arena);
+        QuantileProblem absorbed = {&forms[0], QUANTILES[seed % COUNT_OF(QUANTILES)],
+                                    .linear = NULL};
+        QuantileProblem dense = {&forms[1], absorbed.quantile, .linear = NULL};
+        TiltedPlane planes[2];
+        QuantileOutcome outcome = solve(&dense, &planes[1], &arena);
+        assert_int_equal(solve(&absorbed, &planes[0], &arena), outcome);
+        if (outcome == QUANTILE_OPTIMAL) {
+            solved++;
+            assert_close(1 + objective(&dense, planes[0].coefficients),
+                         1 + objective(&dense, planes[1].coefficients), 1e-10);
+            Proof proof = prove(&absorbed, planes[0].coefficients, &arena);
+            assert_true(proof.optimal);
+            assert_int_equal(proof.unique, prove(&dense, planes[1].coefficients, &arena).unique);
+        }
+        arena_free(&arena);
+    }
+    assert_true(solved > 550);
+}
+
 static void ranking_finds_the_least_values_among_ties(void **state) {
     (void)state;
     enum { COUNT = 500 };
@@ -257,6 +310,7 @@ int main(void) {
         cmocka_unit_test(small_problems_match_the_best_vertex),
         cmocka_unit_test(problems_that_need_a_band_match_the_best_vertex),
         cmocka_unit_test(a_linear_term_stands_for_absent_points),
+        cmocka_unit_test(absorbed_levels_match_dense_indicators),
         cmocka_unit_test(ranking_finds_the_least_values_among_ties),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
