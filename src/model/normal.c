@@ -120,13 +120,16 @@ static taut_status solve_by(Method method, Equations *equations, Arena *arena,
     return status;
 }
 
-taut_status normal_whitener(const Job *job, const Fit *fit, Matrix *whitener) {
+taut_status normal_solve_whole(const Job *job, const Fit *fit, LeastSquares *whole) {
     Equations equations = {.job = job, .fit = fit};
+    TRY(equations_new(job->arena, &equations));
+    return solve_by((Method){ABSORB_NOTHING, true}, &equations, job->arena, whole);
+}
+
+taut_status normal_whitener(const Job *job, const Fit *fit, Matrix *whitener) {
     LeastSquares whole = fit->squares;
-    if (!whole.whitener.high) {
-        TRY(equations_new(job->arena, &equations));
-        TRY(solve_by((Method){ABSORB_NOTHING, true}, &equations, job->arena, &whole));
-    }
+    if (!whole.whitener.high)
+        TRY(normal_solve_whole(job, fit, &whole));
     *whitener = whole.whitener;
     return TAUT_OK;
 }

@@ -28,8 +28,10 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit);
 /* Fills in the least-squares solution and plane. Fails if no further pass could make it right. */
 taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict);
 
-/* The solution's whitener. If the solve gave none, this solves again, whole and in double-double.
- */
+/* Solves again in double-double, absorbing nothing. */
+taut_status normal_solve_whole(const Job *job, const Fit *fit, LeastSquares *whole);
+
+/* The solution's whitener, or else that of the whole. */
 taut_status normal_whitener(const Job *job, const Fit *fit, Matrix *whitener);
 
 /* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */

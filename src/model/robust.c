@@ -121,7 +121,7 @@ static taut_status take_variances(const Attempt *attempt) {
     TRY(arena_check(job->arena, job->error));
     const Matrix factors[] = {sandwich->half, sandwich->bread.kept};
     if (layout->intercept)
-        TRY(variance_of_intercept(job, fit, factors, fit->variances));
+        TRY(variance_of_intercept(job, layout, &sandwich->bread, factors, fit->variances));
     if (sandwich->bread.places)
         return TAUT_OK;
     TRY(matrix_new(job->arena, layout->count, layout->count, sandwich->precise, &fit->covariance,
@@ -144,7 +144,7 @@ static bool has_vanished(const Attempt *attempt, size_t column) {
 /* A variance far smaller than the terms that it was summed from has lost digits. That happens when
  * the spread differs by orders of magnitude between rows, however well conditioned the fit is. */
 static bool kept_its_digits(const Attempt *attempt) {
-    const double tolerated_cancellation = 1e5;
+    const double tolerated_cancellation = attempt->sandwich.precise ? 1e20 : 1e5;
     for (size_t j = 0; j < attempt->fit->plane.layout.count; j++)
         if (attempt->sandwich.terms[j] > tolerated_cancellation * attempt->fit->variances[j] &&
             !has_vanished(attempt, j))
@@ -160,7 +160,7 @@ static taut_status make_attempt(Attempt *attempt, bool *settled) {
         return TAUT_OK;
     TRY(sandwich_finish(&attempt->sandwich));
     TRY(take_variances(attempt));
-    *settled = attempt->sandwich.precise || kept_its_digits(attempt);
+    *settled = kept_its_digits(attempt);
     return TAUT_OK;
 }
 
@@ -188,23 +188,35 @@ static void withdraw_vanished(const Attempt *attempt) {
                   grouped(count).text, example, job->design->spec.cluster);
 }
 
+static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool *settled) {
+    Arena scratch = {0};
+    Crew crew = job_crew(attempt->job);
+    attempt->sandwich = (Sandwich){.arena = &scratch,
+                                   .bread = bread,
+                                   .precise = precise,
+                                   .crew = &crew,
+                                   .error = attempt->job->error};
+    attempt->correction = 0;
+    taut_status status = make_attempt(attempt, settled);
+    attempt->sandwich = (Sandwich){0};
+    arena_free(&scratch);
+    return status;
+}
+
 taut_status robust_covariance(Job *job, Fit *fit) {
     double *classical = NULL;
     TRY(variances_classical(job, fit, &classical));
     Attempt attempt = {.job = job, .fit = fit, .classical = classical};
-    bool precise = fit->gram->shape->precise || fit->plane.precise;
-    for (bool settled = false; !settled; precise = true) {
-        Arena scratch = {0};
-        Crew crew = job_crew(job);
-        attempt.sandwich = (Sandwich){.arena = &scratch,
-                                      .bread = fit->squares.inverse,
-                                      .precise = precise,
-                                      .crew = &crew,
-                                      .error = job->error};
-        attempt.correction = 0;
-        taut_status status = make_attempt(&attempt, &settled);
-        arena_free(&scratch);
-        TRY(status);
+    bool settled = false;
+    if (!fit->gram->shape->precise && !fit->plane.precise)
+        TRY(try_with(&attempt, fit->squares.inverse, false, &settled));
+    if (!settled)
+        TRY(try_with(&attempt, fit->squares.inverse, true, &settled));
+    /* An absorbed column's variance can cost the cube of the condition number, not the square. */
+    if (!settled && fit->squares.inverse.places) {
+        LeastSquares whole;
+        TRY(normal_solve_whole(job, fit, &whole));
+        TRY(try_with(&attempt, whole.inverse, true, &settled));
     }
     if (fit->variances)
         withdraw_vanished(&attempt);

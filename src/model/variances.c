@@ -44,11 +44,11 @@ taut_status variances_from(const Job *job, const Layout *layout, const Inverse *
     return TAUT_OK;
 }
 
-taut_status variance_of_intercept(const Job *job, const Fit *fit, const Matrix factors[2],
-                                  double *variance) {
+taut_status variance_of_intercept(const Job *job, const Layout *layout, const Inverse *inverse,
+                                  const Matrix factors[2], double *variance) {
     SparseRow origin;
     Numbers lines[2];
-    TRY(find_origin(job, &fit->plane.layout, &fit->squares.inverse, &origin));
+    TRY(find_origin(job, layout, inverse, &origin));
     for (size_t i = 0; i < 2; i++)
         TRY(times_origin(job, &origin, &factors[i], &lines[i]));
     *variance = numbers_dot(lines[0], lines[1], factors->columns).high;
@@ -61,6 +61,6 @@ taut_status variances_classical(const Job *job, const Fit *fit, double **varianc
     if (!fit->plane.layout.intercept || !squares->whitener.high)
         return variances_from(job, &fit->plane.layout, &squares->inverse, variances);
     TRY(take_diagonal(job, &squares->inverse, variances));
-    return variance_of_intercept(job, fit, (Matrix[]){squares->whitener, squares->whitener},
-                                 *variances);
+    return variance_of_intercept(job, &fit->plane.layout, &squares->inverse,
+                                 (Matrix[]){squares->whitener, squares->whitener}, *variances);
 }

@@ -12,5 +12,5 @@ taut_status variances_from(const Job *job, const Layout *layout, const Inverse *
 taut_status variances_classical(const Job *job, const Fit *fit, double **variances);
 
 /* The intercept's, where the kept columns' covariance is factors[0] * transpose(factors[1]). */
-taut_status variance_of_intercept(const Job *job, const Fit *fit, const Matrix factors[2],
-                                  double *variance);
+taut_status variance_of_intercept(const Job *job, const Layout *layout, const Inverse *inverse,
+                                  const Matrix factors[2], double *variance);

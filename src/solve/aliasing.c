@@ -21,12 +21,15 @@ static double term_size(const Problem *problem, Numbers combination, size_t colu
 SparseRow aliasing_dependency(Arena *arena, const Problem *problem, Numbers combination,
                               size_t aliased) {
     double negligible = negligible_term(problem, combination);
-    size_t terms = 0;
+    /* The constant stays however small it is, since it goes with the other columns' centres. */
+    bool constant = problem->columns->block < 0 && problem->columns->index == 0;
+    size_t terms = constant;
     for (size_t j = 0; j < problem->count; j++)
         terms += term_size(problem, combination, j) > negligible;
     SparseRow dependency = sparse_row_new(arena, terms);
     for (size_t j = 0; j < problem->count && !arena->failed; j++)
-        if (j != aliased && term_size(problem, combination, j) > negligible)
+        if (j != aliased &&
+            ((j == 0 && constant) || term_size(problem, combination, j) > negligible))
             sparse_row_append(&dependency, j, dd_negate(numbers_at(combination, j)));
     return dependency;
 }

@@ -235,6 +235,16 @@ static void measure_terms(const Sandwich *sandwich) {
         }
         sandwich->terms[column] = total;
     }
+    /* On one side, an absorbed column's variance is reached through the kept ones', as g'H. */
+    for (size_t a = 0; a < bread->slopes.count; a++) {
+        const SparseRow *slopes = &bread->slopes.rows[a];
+        double *own = &sandwich->terms[bread->columns[bread->kept.columns + a]];
+        double through = *own;
+        for (size_t e = 0; e < slopes->count; e++)
+            through += slopes->values.high[e] * slopes->values.high[e] *
+                       sandwich->terms[bread->columns[slopes->columns[e]]];
+        *own = sqrt(*own) * sqrt(through);
+    }
 }
 
 taut_status sandwich_finish(Sandwich *sandwich) {

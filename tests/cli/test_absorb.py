@@ -194,3 +194,14 @@ def test_threads_change_no_bit(taut, panel):
     table = taut.table("d.csv", repeated(panel, 30))
     fit = ["fit", table, with_factors("x + item + shop"), "--weights", "w", "--se", "hc1", "--json"]
     assert taut.output(*fit, "--threads", 1) == taut.output(*fit, "--threads", 5)
+
+
+@pytest.mark.parametrize("offset", [300, 10**6, 10**11])
+def test_moving_a_column_far_from_0_changes_no_robust_error_of_a_level(taut, panel, offset):
+    def errors(shift):
+        table = taut.table("d.csv", panel | {"year": panel["year"] - 2010 + shift})
+        formula = with_factors("0 + day + item + year")
+        found = taut.estimates("fit", table, formula, "--se", "hc1", field="std_error")
+        return [error for name, error in found.items() if "item" in name]
+
+    np.testing.assert_allclose(errors(offset), errors(0), rtol=1e-10)
