@@ -123,6 +123,7 @@ static taut_status replay_new(const Pilot *pilot, const Design *design, Arena *a
                               Replay *replay, taut_error *error) {
     replay->values = NEW(arena, Numbers, design->value_count);
     replay->cells = NEW(arena, int32_t *, design->grouping_count);
+    TRY(arena_check(arena, error));
     TRY(matrix_new_raw(arena, pilot->width, BATCH_ROWS, false, &replay->columns, error));
     for (size_t g = 0; g < design->grouping_count; g++)
         replay->cells[g] = NEW_RAW(arena, int32_t, BATCH_ROWS);
