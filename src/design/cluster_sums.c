@@ -17,12 +17,15 @@ typedef struct {
     uint32_t clusters[BATCH_ROWS]; /* of each selected row */
 } Addition;
 
-static void add_dense_row(const Addition *addition, size_t row, NumbersOut sums) {
+static void add_dense_row(const Addition *addition, size_t i) {
+    const KeyedSums *table = &addition->sums->dense;
+    NumbersOut sums = keyed_sums_row(table, addition->clusters[i]);
+    size_t row = addition->input->selected[i];
     const Numbers *values = addition->input->rows->values;
     const double *centres = addition->layout->centres;
     size_t count = addition->layout->dense_count;
     double multiplier = addition->input->multipliers[row];
-    if (!sums.low) {
+    if (!table->precise) {
         sums.high[0] += multiplier;
         for (size_t v = 0; v < count; v++)
             sums.high[v + 1] += (values[v].high[row] - centres[v]) * multiplier;
@@ -67,8 +70,7 @@ taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Desi
         keys[i] = input->clusters ? hash_text(0, input->clusters[input->selected[i]]) : 0;
     TRY(keyed_sums_find(&sums->dense, keys, count, addition.clusters, error));
     for (size_t i = 0; i < count; i++)
-        add_dense_row(&addition, input->selected[i],
-                      keyed_sums_row(&sums->dense, addition.clusters[i]));
+        add_dense_row(&addition, i);
     for (size_t b = 0; b < layout->block_count; b++) {
         if (!layout->blocks[b].columns)
             continue;

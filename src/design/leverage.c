@@ -157,17 +157,27 @@ void leverage_of_rows(const Plane *plane, const Inverse *inverse, const Design *
         out[row] = 2 * half.high[row];
 }
 
+/* Two chains of additions, each of which would otherwise wait for the one before. */
+static double sum_along_row(const double *row, const Entry *entries, size_t count) {
+    double even = count % 2 ? row[entries[count - 1].column] * entries[count - 1].value.high : 0;
+    double odd = 0;
+    for (size_t j = 0; j + 1 < count; j += 2) {
+        even += row[entries[j].column] * entries[j].value.high;
+        odd += row[entries[j + 1].column] * entries[j + 1].value.high;
+    }
+    return even + odd;
+}
+
 double leverage_of_entries(const Inverse *inverse, const Entry *entries, size_t count) {
-    enum { CHAINS = 4 }; /* of additions, which would otherwise wait for each other */
     double total = 0;
     for (size_t i = 0; i < count; i++) {
         size_t column = entries[i].column;
-        double halves[CHAINS] = {inverse_entry(inverse, column, column).high *
-                                 entries[i].value.high / 2};
-        for (size_t j = 0; j < i; j++)
-            halves[j % CHAINS] +=
-                inverse_entry(inverse, column, entries[j].column).high * entries[j].value.high;
-        total += 2 * (halves[0] + halves[1] + halves[2] + halves[3]) * entries[i].value.high;
+        double half = inverse_entry(inverse, column, column).high * entries[i].value.high / 2;
+        if (!inverse->places)
+            half += sum_along_row(matrix_row(&inverse->kept, column).high, entries, i);
+        for (size_t j = 0; inverse->places && j < i; j++)
+            half += inverse_entry(inverse, column, entries[j].column).high * entries[j].value.high;
+        total += 2 * half * entries[i].value.high;
     }
     return total;
 }

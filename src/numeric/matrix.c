@@ -123,7 +123,7 @@ void matrix_copy(const Matrix *out, const Matrix *matrix) {
     for (size_t i = 0; i < matrix->rows; i++) {
         memcpy(matrix_row(out, i).high, matrix_row(matrix, i).high,
                matrix->columns * sizeof(double));
-        if (out->low)
+        if (out->low && matrix->low)
             memcpy(matrix_row(out, i).low, matrix_row(matrix, i).low,
                    matrix->columns * sizeof(double));
     }

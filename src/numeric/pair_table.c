@@ -87,8 +87,8 @@ static void count_as_used(PairTable *table, size_t pairs) {
         table->used = size_min(table->used + pairs, table->rows * table->columns);
 }
 
-void pair_table_add(PairTable *shared, const PairTerms *added) {
-    PairTable table = *shared;
+void pair_table_add(PairTable *total, const PairTerms *added) {
+    PairTable table = *total; /* copies, which stores to the sums cannot change */
     const PairTerms pairs = *added;
     double *high = table.sums.high;
     double *low = table.sums.low;
@@ -108,7 +108,7 @@ void pair_table_add(PairTable *shared, const PairTerms *added) {
         low[at] = sum.low;
     }
     count_as_used(&table, pairs.count);
-    *shared = table;
+    *total = table;
 }
 
 static void merge_pair(void *total, size_t row, size_t column, Dd sum) {

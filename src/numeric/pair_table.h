@@ -31,7 +31,7 @@ typedef struct {
 } PairTerms;
 
 /* Both need room for what they add: `count` pairs, or the part's `used`. */
-void pair_table_add(PairTable *table, const PairTerms *added);
+void pair_table_add(PairTable *total, const PairTerms *added);
 void pair_table_merge(PairTable *total, const PairTable *part);
 
 Dd pair_table_get(const PairTable *table, size_t row, size_t column);

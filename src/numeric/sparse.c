@@ -106,7 +106,7 @@ static void add_panel(const void *context, size_t index, size_t worker) {
 }
 
 static taut_status make_room(Product *product, size_t workers, Arena *scratch, taut_error *error) {
-    enum { DENSE_ADVANTAGE = 3, USES_WORTH_A_COPY = 4 };
+    enum { DENSE_ADVANTAGE = 4, USES_WORTH_A_COPY = 4 };
     const Matrix *b = product->b;
     size_t entries = sparse_entry_count(product->a);
     if (b->columns <= 2 * (size_t)SPARSE_PANEL || entries <= USES_WORTH_A_COPY * b->rows)

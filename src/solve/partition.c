@@ -90,8 +90,8 @@ static taut_status mix_rows(const Partition *partition, CellSpan cell, bool tran
         }
     }
     for (size_t i = 0; i < cell.count; i++) {
-        memcpy(rows[i].values.high, matrix_row(&mixed, i).high, rows->count * sizeof(double));
-        memcpy(rows[i].values.low, matrix_row(&mixed, i).low, rows->count * sizeof(double));
+        Matrix from = matrix_part(&mixed, i, 0, 1, rows->count);
+        matrix_copy(&(Matrix){.high = rows[i].values.high, .low = rows[i].values.low}, &from);
     }
     return TAUT_OK;
 }

@@ -143,6 +143,7 @@ def repeated(table, times):
     "terms",
     [
         "x + shop",
+        "0 + shop",
         "0 + shop + x",
         "item + x + shop + day",
         "region + shop + x",
@@ -196,7 +197,7 @@ def test_threads_change_no_bit(taut, panel):
     assert taut.output(*fit, "--threads", 1) == taut.output(*fit, "--threads", 5)
 
 
-@pytest.mark.parametrize("offset", [300, 10**6, 10**11])
+@pytest.mark.parametrize("offset", [300, 10**8, 10**9, 10**11])
 def test_moving_a_column_far_from_0_changes_no_robust_error_of_a_level(taut, panel, offset):
     def errors(shift):
         table = taut.table("d.csv", panel | {"year": panel["year"] - 2010 + shift})
@@ -205,3 +206,14 @@ def test_moving_a_column_far_from_0_changes_no_robust_error_of_a_level(taut, pan
         return [error for name, error in found.items() if "item" in name]
 
     np.testing.assert_allclose(errors(offset), errors(0), rtol=1e-10)
+
+
+@pytest.mark.parametrize("terms", ["0 + item", "x * item + day", "region + shop + item"])
+def test_leaving_each_row_out_uses_the_whole_matrix_s_leverages(taut, panel, terms):
+    table = {name: cells[panel["shop"] < 160] for name, cells in panel.items()}
+    path = taut.table("d.csv", table)
+    result = taut.json("evaluate", path, with_factors(terms), "--random", "--folds", "loo")
+    names = [row["name"] for row in result["coefficients"]]
+    dense = Dense(names, table, np.ones(len(table["y"])))
+    left_out = dense.residuals / (1 - np.sum(dense.basis**2, axis=0))
+    assert result["test"]["mse"] == pytest.approx(np.mean(left_out**2), rel=1e-10)
