@@ -158,6 +158,8 @@ static taut_status descend(Descent *descent, taut_error *error) {
     double fewest = 3 * (double)descent->dimension + 12;
     double most = fmax(fewest, fmin(12 * (double)descent->dimension + 0.01 * (double)count + 50,
                                     (double)count / 3));
+    /* The simplex method passes a few dozen points in less time than one more step would take. */
+    double near = fewest + 110;
     double inside = most;
     while (descent->steps < MOST_STEPS) {
         descent->steps++;
@@ -182,7 +184,7 @@ static taut_status descend(Descent *descent, taut_error *error) {
         descent->damping *= 0.5;
         /* The plane is now about as far from the optimum as this step meant to move it, or less. */
         moved /= faltered ? step : 1;
-        if (inside * moved < 0.4 * fewest && inside <= 2 * fewest)
+        if (inside * moved < 0.4 * near && inside <= 2 * near)
             break;
         inside = fmin(fmax(inside * fmin(fmax(moved, 0.2), 1.25), fewest), most);
     }
