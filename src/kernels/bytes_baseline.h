@@ -59,16 +59,16 @@ KERNEL_INLINE Words words_spread(Words words) {
     return (Words)__builtin_shufflevector(b, b, 0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8);
 }
 
-typedef uint32_t Halves __attribute__((vector_size(sizeof(Words))));
+typedef uint32_t HalfWords __attribute__((vector_size(sizeof(Words))));
 
 /* These two multiply halves, because NEON cannot multiply whole words. */
 KERNEL_INLINE Words words_sum_bytes(Words words) {
-    return (Words)((Halves)(words + (words << 32)) * 0x01010101) >> 56;
+    return (Words)((HalfWords)(words + (words << 32)) * 0x01010101) >> 56;
 }
 
 KERNEL_INLINE Words words_decimal(Words words) {
-    Halves fours = (Halves)words_pair_digits(words) * (100 << 16 | 1) >> 16;
-    return (Words)(fours * (Halves){10000, 0, 10000, 0}) + ((Words)fours >> 32);
+    HalfWords fours = (HalfWords)words_pair_digits(words) * (100 << 16 | 1) >> 16;
+    return (Words)(fours * (HalfWords){10000, 0, 10000, 0}) + ((Words)fours >> 32);
 }
 
 /* Each byte keeps a different bit. Three rounds of adding neighbours then pack eight into one. */
