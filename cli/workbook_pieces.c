@@ -1,4 +1,4 @@
-/* Parsing XML is nearly all the time that a workbook takes, so threads share it.
+/* Parsing XML is most of the time that a workbook takes, so threads share it.
  *
  * The sheet is cut after the end tags of rows, and each piece is given the tags that make it a
  * document. A cut in the wrong place, as within a comment, leaves a piece ill-formed. That and

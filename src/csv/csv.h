@@ -3,7 +3,7 @@
  *   unpack.c   decompresses and recodes the bytes
  *   head.c     finds the delimiter, the header and the first row
  *   tail.c     finds the last row
- *   survey.c   decides each column's type and notation
+ *   survey.c   decides each column's type and notation, from what sample.c finds
  *   totals.c   checks whether the last rows sum the others
  *
  * A pass then reads blocks of rows (rows.c) and converts the columns that it wants (convert.c). If
