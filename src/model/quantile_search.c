@@ -135,6 +135,7 @@ static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn 
     size_t taken = 0;
     size_t assigned = 0;
     scan->pass_count = scan->state_bytes = 0;
+    scan->short_tasks = false;
     for (Search *search = searches; search < searches + count; search++) {
         if (search->state != SEARCH_RUNNING)
             continue;
@@ -144,6 +145,7 @@ static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn 
         if (assigned == MOST_TURNS || (assigned > 0 && taken > room))
             break;
         scan->state_bytes += bytes * (size / USUAL_TASKS + BATCH_ROWS);
+        scan->short_tasks |= search->request.sampling.everything;
         Pass *passes = scan->passes + scan->pass_count;
         turns[assigned].search = search;
         turns[assigned++].passes = passes;
