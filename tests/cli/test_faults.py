@@ -155,10 +155,11 @@ def test_a_signal_costs_no_file(taut, number):
 
 @pytest.mark.resources
 def test_a_lack_of_memory_is_an_error(taut):
-    taut.table("data.csv", {"y": range(7000), "x": range(7000)})
+    rows = range(8000)
+    taut.table("data.csv", {"y": rows, "a": [i // 2 for i in rows], "b": [i % 3999 for i in rows]})
     before = contents(taut)
     cap = ["prlimit", f"--as={100 << 20}"]
-    message = taut.error("fit", "data.csv", "y ~ factor(x)", *EVERY_OUTPUT, under=cap)
+    message = taut.error("fit", "data.csv", "y ~ factor(a) + factor(b)", *EVERY_OUTPUT, under=cap)
     assert "out of memory" in message
     assert contents(taut) == before
 
