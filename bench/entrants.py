@@ -48,14 +48,21 @@ def held_out_rmse(result: Any) -> list[float]:
     return [result["test"]["rmse"]]
 
 
+def standard_deviations(result: Any) -> list[float]:
+    return [column["sd"] for column in result["columns"]]
+
+
 def command(job: str, answer: Callable[[Any], Any], *options: str) -> Callable[[Path], Call]:
     return lambda path: Process([TAUT, job, str(path), *options, "--json"], answer)
 
 
-def predict(path: Path) -> Call:
-    model = str(path.with_name("model.json"))
-    Process([TAUT, "fit", str(path), "y ~ .", "--save", model])()
-    return Process([TAUT, "predict", model, str(path), "-o", str(predictions_path(path))])
+def predict(*options: str) -> Callable[[Path], Call]:
+    def prepare(path: Path) -> Call:
+        model, output = str(path.with_name("model.json")), str(predictions_path(path))
+        Process([TAUT, "fit", str(path), "y ~ .", "--save", model])()
+        return Process([TAUT, "predict", model, str(path), "-o", output, *options])
+
+    return prepare
 
 
 def cat(path: Path) -> Call:

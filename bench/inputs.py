@@ -1,5 +1,6 @@
 """The benchmarks' inputs. All are generated from fixed seeds; files are kept for the next run."""
 
+import gzip
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -97,14 +98,23 @@ class File:
     rows: int
     make: Callable[[int], pl.DataFrame]
     style: dict[str, Any] = field(default_factory=lambda: {"float_precision": 4})
+    suffix: str = ".csv"
+
+    def write(self, frame: pl.DataFrame, path: Path) -> None:
+        if self.suffix == ".xlsx":
+            frame.write_excel(path, **self.style)
+        elif self.suffix == ".csv.gz":
+            path.write_bytes(gzip.compress(frame.write_csv(**self.style).encode(), 6))
+        else:
+            frame.write_csv(path, **self.style)
 
     def load(self, folder: Path, scale: float) -> Path:
         """The file, which is generated if it is not there yet."""
         rows = scaled(self.rows, scale)
-        path = folder / f"{self.name}-{rows}.csv"
+        path = folder / f"{self.name}-{rows}{self.suffix}"
         if not path.exists():
             partial = path.with_suffix(".partial")
-            self.make(rows).write_csv(partial, **self.style)
+            self.write(self.make(rows), partial)
             partial.rename(path)
         return path
 
@@ -151,4 +161,13 @@ QUOTED = File(
     shop_sales,
     {"float_precision": 3, "quote_style": "non_numeric", "line_terminator": "\r\n"},
 )
+EXPONENTS = File(
+    "exponents", 2_000_000, decimals(10), {"float_precision": 6, "float_scientific": True}
+)
+GZIP = File("short", 1_000_000, decimals(10), suffix=".csv.gz")
+WORKBOOK = File(
+    "short", 100_000, lambda rows: decimals(10)(rows).select(pl.all().round(4)), suffix=".xlsx"
+)
+MANY_SHOPS = File("many-shops", 1_000_000, lambda rows: shop_sales(rows, (4000, 88, 12)))
+MANY_OF_TWO = File("many-of-two", 1_000_000, lambda rows: shop_sales(rows, (4000, 2000, 12)))
 SMALL = File("small", 300, decimals(5))

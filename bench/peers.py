@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from inputs import Floats, Problem
+from inputs import SEMICOLON, Floats, Problem
 
 Call = Callable[[], Any]
 
@@ -41,11 +41,12 @@ def rmse(errors: Floats) -> list[float]:
 
 
 def dialect(path: Path) -> tuple[str, str]:
-    with path.open(encoding="utf-8") as file:
-        return (";", ",") if ";" in file.readline() else (",", ".")
+    return (";", ",") if path.name.startswith(SEMICOLON.name) else (",", ".")
 
 
 def read_numbers(path: Path) -> pl.DataFrame:
+    if path.suffix == ".xlsx":
+        return pl.read_excel(path)
     separator, decimal = dialect(path)
     return pl.read_csv(path, separator=separator, decimal_comma=decimal == ",")
 
@@ -63,7 +64,12 @@ def pandas_sklearn(path: Path) -> Call:
 
     def fit() -> list[float]:
         separator, decimal = dialect(path)
-        frame = pd.read_csv(path, sep=separator, decimal=decimal)
+        is_workbook = path.suffix == ".xlsx"
+        frame = (
+            pd.read_excel(path)
+            if is_workbook
+            else pd.read_csv(path, sep=separator, decimal=decimal)
+        )
         model = LinearRegression().fit(frame.drop(columns="y"), frame["y"])
         return [model.intercept_, *model.coef_]
 
@@ -109,6 +115,15 @@ def polars_fereg(path: Path) -> Call:
     import fereg
 
     return lambda: fereg.feols(FIXED_EFFECTS, data=read_shops(path), vcov="iid", lean=True).coef()
+
+
+def polars_fereg_clustered(path: Path) -> Call:
+    import fereg
+
+    clusters = {"CRV1": "shop"}
+    return lambda: fereg.feols(
+        FIXED_EFFECTS, data=read_shops(path), vcov=clusters, lean=True
+    ).coef()
 
 
 def latest_fifth(dates: Any) -> Any:
@@ -189,7 +204,17 @@ def statsmodels_formula(frame: pl.DataFrame) -> Call:
     return lambda: ols(SHOPS_FORMULA, table).fit().params[NUMBERS]
 
 
-# ---- Cross-validation: the answer is the pooled RMSE
+# ---- Held-out error: the answer is the RMSE
+
+
+def polars_numpy_random(path: Path) -> Call:
+    def evaluate() -> list[float]:
+        frame = read_numbers(path)
+        held_out = pl.Series(np.random.default_rng(0).random(len(frame)) < 0.2)
+        fitted = solve_table(frame.filter(~held_out).to_numpy())
+        return rmse(residuals(frame.filter(held_out).to_numpy(), fitted))
+
+    return evaluate
 
 
 def polars_numpy_folds(path: Path) -> Call:
@@ -216,6 +241,22 @@ def pandas_sklearn_folds(path: Path) -> Call:
     return evaluate
 
 
+# ---- Describing a file: the answer is the columns' standard deviations
+
+
+def polars_describe(path: Path) -> Call:
+    def describe() -> Any:
+        frame = read_numbers(path)
+        measures = ("std", "mean", "min", "max", "null_count")
+        summary = frame.select(
+            *(getattr(pl.all(), name)().name.suffix(name) for name in measures),
+            *(pl.corr(name, "y") for name in frame.columns[:-1]),
+        )
+        return summary.row(0)[: frame.width]
+
+    return describe
+
+
 # ---- Prediction: the answer is in a file
 
 
@@ -223,10 +264,19 @@ def predictions_path(path: Path) -> Path:
     return path.with_name("predictions.csv")
 
 
-def polars_predict(path: Path) -> Call:
+def polars_line(path: Path) -> pl.Expr:
     intercept, *slopes = polars_numpy(path)()
     terms = (pl.col(f"x{i}") * slope for i, slope in enumerate(slopes, 1))
-    plan = pl.scan_csv(path).select(prediction=intercept + pl.sum_horizontal(terms))
+    return (pl.sum_horizontal(terms) + float(intercept)).alias("prediction")
+
+
+def polars_predict(path: Path) -> Call:
+    plan = pl.scan_csv(path).select(polars_line(path))
+    return lambda: plan.sink_csv(predictions_path(path))
+
+
+def polars_predict_beside(path: Path) -> Call:
+    plan = pl.scan_csv(path).with_columns(polars_line(path))
     return lambda: plan.sink_csv(predictions_path(path))
 
 
