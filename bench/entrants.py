@@ -48,6 +48,10 @@ def held_out_rmse(result: Any) -> list[float]:
     return [result["test"]["rmse"]]
 
 
+def objective(result: Any) -> list[float]:
+    return [result["certificate"]["objective"]]
+
+
 def standard_deviations(result: Any) -> list[float]:
     return [column["sd"] for column in result["columns"]]
 
@@ -86,6 +90,12 @@ def arrays_with_errors(problem: Problem) -> Call:
         return [*model.coef, *model.std_error]
 
     return fit
+
+
+def median_errors(problem: Problem) -> Call:
+    import taut
+
+    return lambda: taut.fit_arrays(*problem, loss="absolute").std_error
 
 
 def data_frame(frame: pl.DataFrame) -> Call:

@@ -170,4 +170,5 @@ WORKBOOK = File(
 )
 MANY_SHOPS = File("many-shops", 1_000_000, lambda rows: shop_sales(rows, (4000, 88, 12)))
 MANY_OF_TWO = File("many-of-two", 1_000_000, lambda rows: shop_sales(rows, (4000, 2000, 12)))
+SMALL_SHOPS = File("small-shops", 100_000, lambda rows: shop_sales(rows, (3000, 1, 1)))
 SMALL = File("small", 300, decimals(5))

@@ -99,6 +99,8 @@ def median(name: str, title: str, data: Arrays, methods: str) -> Job:
     )
 
 
+BARE_LAD = ("--loss", "absolute", "--se", "none")
+
 JOBS = [
     numbers("short", "short decimals, 5M × 10", inputs.SHORT),
     numbers("mixed", "integers and mixed places, 4M × 14", inputs.MIXED),
@@ -181,10 +183,18 @@ JOBS = [
         "lad-file",
         "`fit --loss absolute --se none`, 5M × 10",
         inputs.SHORT,
-        command("fit", estimates, "y ~ .", "--loss", "absolute", "--se", "none"),
+        command("fit", estimates, "y ~ .", *BARE_LAD),
         {"data.table + quantreg `pfn`": "fread_pfn"},
         {},  # statsmodels takes over a minute
         mean_absolute_error,
+    ),
+    Job(
+        "lad-levels",
+        "`fit --loss absolute --se none`, 3,000 levels, 100k rows",
+        inputs.SMALL_SHOPS,
+        command("fit", entrants.objective, "y ~ x1 + x2 + x3 + x4 + x5 + shop", *BARE_LAD),
+        {"data.table + quantreg `sfn`": "fread_sfn"},
+        {},
     ),
     Job(
         "small",
@@ -218,6 +228,15 @@ JOBS = [
     median("lad-small", "1,000 × 5", Arrays(1000, 5, heavy_tailed), "br fn pfn pfnb"),
     median("lad-line", "1M × 1", Arrays(1_000_000, 1, heavy_tailed), "pfn pfnb"),
     median("lad-tall", "1M × 10", Arrays(1_000_000, 10, heavy_tailed), "pfn pfnb"),
+    Job(
+        "lad-errors",
+        "LAD on arrays, with standard errors, 1M × 10",
+        Arrays(1_000_000, 10, heavy_tailed),
+        entrants.median_errors,
+        {"pinball-qr `pfn` + NumPy": peers.pinball_errors},
+        {"quantreg `summary`": "pfn_nid"},
+        tolerance=1e-4,  # the peer's three fits are near a vertex, not on it
+    ),
     median("lad-skewed", "skewed, 1M × 10", Arrays(1_000_000, 10, inputs.skewed), "pfn pfnb"),
     median("lad-medium", "100k × 50", Arrays(100_000, 50, heavy_tailed), "pfn pfnb"),
     median("lad-wide", "20k × 200", Arrays(20_000, 200, heavy_tailed), "fn pfnb"),

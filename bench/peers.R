@@ -26,12 +26,25 @@ median_fit <- function(problem, method) {
   rq.fit(problem$x, problem$y, tau = 0.5, method = method)$coefficients
 }
 
+# The answer is the sum of absolute residuals.
+sparse_median_fit <- function(table) {
+  design <- Matrix::sparse.model.matrix(~ x1 + x2 + x3 + x4 + x5 + shop, table)
+  rows <- as(design, "RsparseMatrix")
+  x <- new("matrix.csr", ra = rows@x, ja = rows@j + 1L, ia = rows@p + 1L, dimension = dim(rows))
+  room <- list(tmpmax = 50 * ncol(rows) + 4e5, nnzlmax = 2e6, nsubmax = 2e6)
+  sum(abs(table$y - design %*% rq.fit.sfn(x, table$y, control = room)$coefficients))
+}
+
 call <- switch(peer,
   fixest = function() {
     coef(feols(y ~ x1 + x2 + x3 + x4 + x5 | shop + product + region,
                fread(path, drop = "date"), vcov = "iid", lean = TRUE))
   },
   fread_pfn = function() median_fit(split_table(as.matrix(fread(path))), "pfn"),
+  fread_sfn = function() sparse_median_fit(fread(path)),
+  pfn_nid = function() {
+    summary(rq(y ~ x - 1, data = arrays, method = "pfn"), se = "nid")$coefficients[, 2]
+  },
   function() median_fit(arrays, peer)
 )
 

@@ -5,6 +5,7 @@ Libraries are imported inside the peer that uses them, since some are optional.
 
 from collections.abc import Callable
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -337,3 +338,23 @@ def pinball(method: str) -> Callable[[Problem], Call]:
         return lambda: get_solver(method).solve(design, problem[1], 0.5).coefficients
 
     return prepare
+
+
+def pinball_errors(problem: Problem) -> Call:
+    """Hendricks and Koenker's sandwich, with Hall and Sheather's bandwidth at the median."""
+    from pinball import get_solver
+
+    design = np.asfortranarray(with_ones(problem[0]))
+    normal = NormalDist()
+    width = (1.5 * (normal.inv_cdf(0.975) * normal.pdf(0)) ** 2 / len(design)) ** (1 / 3)
+
+    def fit() -> Any:
+        low, _, high = (
+            get_solver("pfn").solve(design, problem[1], 0.5 + step).coefficients
+            for step in (-width, 0, width)
+        )
+        density = np.maximum(0, 2 * width / (design @ (high - low)))
+        bread = np.linalg.inv((design.T * density) @ design)
+        return np.sqrt(np.diag(bread @ (design.T @ design) @ bread) / 4)
+
+    return fit
