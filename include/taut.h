@@ -67,7 +67,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define TAUT_VERSION "0.1.0"
+#define TAUT_VERSION "0.2.0"
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
