@@ -60,6 +60,7 @@ static void transfer_spec(Wire *wire, DesignSpec *spec) {
     WIRE(wire, spec->key.seed);
     WIRE(wire, spec->predicting);
     WIRE(wire, spec->refuse_missing);
+    WIRE(wire, spec->formulas_in_utc);
 }
 
 taut_status design_transfer(Wire *wire, Design **design, taut_error *error) {

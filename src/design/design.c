@@ -159,6 +159,7 @@ static taut_status bind_key_stage(Binder *binder, const Formula *formula, const 
     if (design->spec.where)
         TRY(bind_where(binder));
     program->use = USE_SPLIT;
+    program->in_utc = design->spec.formulas_in_utc;
     *target = (Value){.label = expression_label(binder->arena, formula->target), .scale = 1};
     const Expression absent = {.operation = OP_NUMBER};
     TRY(program_compile(program, design->spec.predicting ? &absent : formula->target, &target->slot,

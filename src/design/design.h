@@ -43,8 +43,9 @@ typedef struct {
     const char *cluster; /* a column to give as Rows.clusters */
     const char *by;      /* a column to give as Rows.categories */
     KeySpec key;
-    bool predicting;     /* there is no target, and a row that cannot be computed is no error */
-    bool refuse_missing; /* a missing cell is an error, not a dropped row */
+    bool predicting;      /* there is no target, and a row that cannot be computed is no error */
+    bool refuse_missing;  /* a missing cell is an error, not a dropped row */
+    bool formulas_in_utc; /* their dates' own clocks are ignored, as in a model of format 1 */
 } DesignSpec;
 
 enum { NO_INDEX = -1 };

@@ -72,6 +72,6 @@ taut_status program_load(Program *program, size_t column, Slot *slot, taut_error
 }
 
 taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error) {
-    Step step = {.operation = OP_COLUMN, .left = find_want(program, column, FORM_NUMBERS, true)};
-    return program_add(program, step, slot, error);
+    size_t want = find_want(program, column, FORM_NUMBERS, !program->in_utc);
+    return program_add(program, (Step){.operation = OP_COLUMN, .left = want}, slot, error);
 }

@@ -27,7 +27,8 @@ typedef enum {
 typedef struct {
     Arena *arena;
     const Schema *schema;
-    Use use; /* of what is being compiled */
+    Use use;     /* of what is being compiled */
+    bool in_utc; /* likewise: every date's own clock is taken to be UTC */
 
     Want *wants;
     unsigned *uses; /* for each want */

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-/* Format 2 differs from 1 only in having cells in its intervals, and is used only for those. */
+/* In format 1 the intervals have no cells, and the formula reads all dates in UTC. */
 enum { NEWEST_MODEL_FORMAT = 2, LARGEST_MODEL_BYTES = 256 << 20 };
 
 /* A number in a struct, under its name in the file. NaN is saved as null. */

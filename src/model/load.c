@@ -88,6 +88,7 @@ static taut_status read_design(Loader *loader) {
         .formulas = {&formula, 1},
         .dot = {NEW(loader->arena, const char *, json_array_size(dot)), json_array_size(dot)},
         .weights = json_string_value(weights),
+        .formulas_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1,
     };
     TRY(read_schema(loader, &spec.schema));
     if (weights && !spec.weights)

@@ -133,6 +133,7 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
 taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec) {
     spec.formulas = model->design->spec.formulas;
     spec.dot = model->design->spec.dot;
+    spec.formulas_in_utc = model->design->spec.formulas_in_utc;
     spec.where = job->options.where;
     TRY(joint_schema(job, model, &spec));
     TRY(design_build(job->arena, &spec, NULL, &job->design, job->error));

@@ -126,14 +126,13 @@ static void write_plane(JsonWriter *json, const taut_model *model) {
 }
 
 static taut_status write_model(JsonWriter *json, const taut_model *model) {
-    bool intervals = intervals_can_be_saved(&model->fit);
     write_open(json, NULL, '{', LINE_BY_LINE);
-    write_count(json, "format", intervals && model->fit.squares.inverse.places ? 2 : 1);
+    write_count(json, "format", model->design->spec.formulas_in_utc ? 1 : NEWEST_MODEL_FORMAT);
     write_summary(json, model);
     write_columns(json, model);
     write_levels(json, model);
     write_plane(json, model);
-    if (intervals)
+    if (intervals_can_be_saved(&model->fit))
         TRY(intervals_write(json, &model->fit));
     write_close(json, '}');
     return write_finish(json);

@@ -121,6 +121,17 @@ def test_a_model_of_format_1_still_opens(taut):
     assert got[1, 2] - got[1, 0] == pytest.approx(half, rel=1e-13)
 
 
+def test_a_model_of_format_1_keeps_the_clock_that_it_was_fitted_on(taut):
+    """Version 0.1.0 saved it from y = the hour in UTC, of times that were written in +02:00."""
+    taut.write("new.csv", "t,y\n2025-03-01T02:30+02:00,2\n2025-03-01T03:30+02:00,3\n")
+    old = RELEASED / "format-1-hours.json"
+    assert taut.output("predict", old, "new.csv").split() == ["prediction", "0", "1"]
+    kept = taut.output("predict", old, "new.csv", "--where", "hour(t) == 3")
+    assert kept.split() == ["prediction", "NA", "1"]
+    taut.output("fit", "new.csv", "y ~ hour(t)", "--save", "m.json")
+    assert taut.output("predict", "m.json", "new.csv").split() == ["prediction", "2", "3"]
+
+
 def test_a_model_of_format_2_still_opens(taut):
     """It was saved from four rows for each k below 25: y = k + 2 x ± 1, at x = 0 and 1."""
     taut.write("new.csv", "g,x\ng00,1\ng17,3\n")
