@@ -1,5 +1,6 @@
 #include "cluster/survey.h"
 
+#include "evaluate/text_dates.h"
 #include "pass/executor.h"
 
 static void sample_add(ColumnSurvey *column, LevelKey key) {
@@ -47,11 +48,13 @@ taut_status survey_partition(taut_source *partition, const taut_options *options
     };
     TRY(arena_check(arena, error));
     for (size_t c = 0; c < survey->schema.count; c++) {
-        ColumnType type = survey->schema.columns[c].type;
-        if (type != COLUMN_EMPTY)
+        ColumnInfo *info = &survey->schema.columns[c];
+        if (info->type != COLUMN_EMPTY)
             survey->columns[c].evidence = rows < SAMPLE_VALUES ? rows : SAMPLE_VALUES;
-        if (type == COLUMN_TEXT)
-            TRY(sample_text(partition, c, arena, &survey->columns[c], error));
+        if (info->type != COLUMN_TEXT)
+            continue;
+        TRY(sample_text(partition, c, arena, &survey->columns[c], error));
+        TRY(holds_text_dates(partition, c, arena, &info->dates_as_text, error));
     }
     return TAUT_OK;
 }

@@ -2,9 +2,8 @@
 
 #include "csv/dates.h"
 
-/* Judges by its first values. */
-static taut_status check_column(const taut_source *source, size_t column, Arena *scratch,
-                                taut_error *error) {
+taut_status holds_text_dates(const taut_source *source, size_t column, Arena *scratch, bool *holds,
+                             taut_error *error) {
     const char *name = source->schema.columns[column].name;
     Want want = {.name = name, .column = column, .type = COLUMN_TEXT, .form = FORM_CELLS};
     Wants wants = {.items = &want, .count = 1};
@@ -26,16 +25,26 @@ static taut_status check_column(const taut_source *source, size_t column, Arena 
             dates += date.style != NOT_A_DATE && !date.season;
         }
     } while (batch.rows > 0 && values < ENOUGH_VALUES);
-    if (2 * dates <= values)
+    *holds = 2 * dates > values;
+    return TAUT_OK;
+}
+
+static taut_status check_column(const taut_source *source, size_t column, Arena *scratch,
+                                taut_error *error) {
+    const ColumnInfo *info = &source->schema.columns[column];
+    bool holds = info->dates_as_text;
+    if (source->kind->open_cursor)
+        TRY(holds_text_dates(source, column, scratch, &holds, error));
+    if (!holds)
         return TAUT_OK;
     return FAIL(error, TAUT_BAD_DATA,
                 "column \"%s\" holds dates as text, so it cannot put the rows in order of time\n"
                 "convert it to dates, as pandas.to_datetime does, or ask for a random split",
-                name);
+                info->name);
 }
 
 taut_status refuse_text_dates(const taut_source *source, const char *name, taut_error *error) {
-    if (source->name || !source->kind->open_cursor)
+    if (source->name)
         return TAUT_OK;
     Arena scratch = {0};
     taut_status status = TAUT_OK;

@@ -4,5 +4,10 @@
 
 #include "table/source.h"
 
-/* Fails if a table in memory has such a column. With a `name`, it looks at that column alone. */
+/* Whether most of a text column's first values are dates. */
+taut_status holds_text_dates(const taut_source *source, size_t column, Arena *scratch, bool *holds,
+                             taut_error *error);
+
+/* Fails if a table other than a file has such a column. With a `name`, it looks at that column
+ * alone. */
 taut_status refuse_text_dates(const taut_source *source, const char *name, taut_error *error);

@@ -195,6 +195,7 @@ void schema_transfer(Wire *wire, Schema *schema) {
         wire_string(wire, &column->name);
         WIRE(wire, column->type);
         WIRE(wire, column->identifies_rows);
+        WIRE(wire, column->dates_as_text);
         wire_string(wire, &column->notation);
     }
 }

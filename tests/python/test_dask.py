@@ -164,3 +164,10 @@ def test_faults_name_their_row_or_cause(whole):
     whole.loc[[1700, 2500], "heat"] = np.inf
     with pytest.raises(taut.Error, match="row 1701: "):
         taut.fit(in_parts(whole), FORMULA)
+
+
+def test_dates_left_as_text_are_not_shuffled_unasked(sales):
+    sales["date"] = sales.date.dt.strftime("%m/%d/%Y")
+    with pytest.raises(taut.Error, match='"date" holds dates as text'):
+        taut.evaluate(in_parts(sales), FORMULA)
+    assert taut.evaluate(in_parts(sales), FORMULA, random=True).test.rows == 600
