@@ -35,6 +35,13 @@ static bool same_place(const Place *a, const Place *b) {
            strcmp(a->free_name, b->free_name) == 0;
 }
 
+bool inputs_are_same(const char *a, const char *b) {
+    Place first;
+    Place second;
+    return find_place(a, STDIN_FILENO, &first) && find_place(b, STDIN_FILENO, &second) &&
+           same_place(&first, &second);
+}
+
 void outputs_protect(Outputs *outputs, const char *input) {
     Place *place = &outputs->places[outputs->place_count];
     if (input && find_place(input, STDIN_FILENO, place)) {

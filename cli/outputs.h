@@ -25,6 +25,9 @@ typedef struct {
     const char *new_folder; /* to remove if nothing comes to be in it */
 } Outputs;
 
+/* Whether two inputs are one file, under any names. */
+bool inputs_are_same(const char *a, const char *b);
+
 /* In both, "-" is the standard stream. Name the inputs first. */
 void outputs_protect(Outputs *outputs, const char *input);
 taut_status outputs_add(Outputs *outputs, const char *path, taut_writer *writer, taut_error *error);

@@ -39,6 +39,10 @@ static taut_status open_inputs(Run *run) {
     if (request->model)
         CHECK(taut_model_load(request->model, &run->model, run->error));
     CHECK(open_data(run, request->data, &run->data));
+    if (test_file && inputs_are_same(request->data, test_file))
+        return REFUSE(run->error, TAUT_BAD_USAGE,
+                      "leave --test-file out to hold some rows back; fit gives the training error",
+                      "--test-file is DATA itself, so every test row would have been fitted");
     if (test_file)
         CHECK(open_data(run, test_file, &run->options.test_source));
     if (request->own[OWN_SHEET] && !workbook_is(request->data) &&

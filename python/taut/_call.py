@@ -1,6 +1,5 @@
 """What the jobs share: opening their tables, and the keywords that name other tables and files."""
 
-import contextlib
 import os
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -12,6 +11,17 @@ from ._tables import is_dask, is_path, open_table
 
 _OUTPUTS = ("save", "report", "plots", "output")
 _OWN_KEYWORDS = (*_OUTPUTS, "test_file")
+
+
+def _is_same_file(first: Any, second: Any) -> bool:
+    try:
+        return os.path.samefile(encode_path(first), encode_path(second))  # noqa: PTH121
+    except OSError:
+        return False
+
+
+def _is_same_table(first: Any, second: Any) -> bool:
+    return _is_same_file(first, second) if is_path(first) and is_path(second) else first is second
 
 
 class Call:
@@ -36,7 +46,15 @@ class Call:
         self._reads_a_file = is_path(self.given.get("test_file"))
 
     def open(self, data: Any) -> "_core.SourceHandle":
-        """Opens one of the job's tables."""
+        """Opens the job's table."""
+        if "test_file" in self.given and _is_same_table(data, self.given["test_file"]):
+            raise Error(
+                "test_file is the data itself, so every test row would have been fitted",
+                "leave test_file out to hold some rows back; fit gives the training error",
+            )
+        return self._open(data)
+
+    def _open(self, data: Any) -> "_core.SourceHandle":
         if is_path(data):
             self._keep_from_overwriting(data)
             self._reads_a_file = True
@@ -50,7 +68,7 @@ class Call:
         """The settings for the job itself."""
         settings = self.plain
         if "test_file" in self.given:
-            settings += (("test_source", self.open(self.given["test_file"])),)
+            settings += (("test_source", self._open(self.given["test_file"])),)
         if "output" in self.given:
             settings += (("output", encode_path(self.given["output"])),)
         return settings
@@ -66,9 +84,8 @@ class Call:
 
     def _keep_from_overwriting(self, path: Any) -> None:
         for name in self.given.keys() & _OUTPUTS:
-            with contextlib.suppress(OSError):
-                if os.path.samefile(encode_path(path), encode_path(self.given[name])):  # noqa: PTH121
-                    raise Error(f"{name} would overwrite the input {path}", "choose another path")
+            if _is_same_file(path, self.given[name]):
+                raise Error(f"{name} would overwrite the input {path}", "choose another path")
 
     def _refuse_reading_options(self) -> None:
         for name in self.given.keys() & READING_OPTIONS:

@@ -172,6 +172,14 @@ def test_a_test_file_may_order_its_columns_otherwise(taut):
     assert result["test"]["mse"] == pytest.approx((1 + 9) / 2)
 
 
+@pytest.mark.parametrize("job", ["evaluate", "compare"])
+@pytest.mark.parametrize("name", ["d.csv", "./d.csv", "link.csv"])
+def test_the_training_file_is_no_test_file(taut, job, name):
+    taut.write("d.csv", "x,y\n1,3\n2,5\n3,8\n")
+    (taut.folder / "link.csv").symlink_to("d.csv")
+    assert "DATA itself" in taut.error(job, "d.csv", "y ~ x", "--test-file", name, status=2)
+
+
 def test_a_long_table_is_cut_exactly(taut):
     rows = 600_001
     name = taut.write("d.csv", "y\n" + "1\n" * rows)

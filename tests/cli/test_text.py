@@ -107,10 +107,9 @@ def test_users_text_cannot_command_the_terminal(taut):
 
 def test_a_file_name_that_is_not_utf8_still_gives_json(taut):
     name = taut.write(os.fsdecode(b"caf\xe9.csv"), "x,y\n1,2\n2,4\n3,7\n")
-    assert (
-        taut.json("evaluate", name, "y ~ x", "--test-file", name)["split"]["file"]
-        == "caf\ufffd.csv"
-    )
+    train = taut.write("train.csv", "x,y\n1,3\n2,4\n3,6\n")
+    result = taut.json("evaluate", train, "y ~ x", "--test-file", name)
+    assert result["split"]["file"] == "caf\ufffd.csv"
 
 
 def test_colour_is_for_terminals_that_want_it(taut):

@@ -59,6 +59,14 @@ def test_a_notebook_gets_tables_in_which_text_stays_text():
     assert "g[&lt;i&gt;]" in shown
 
 
+def test_the_training_table_is_no_test_file(sales, tmp_path):
+    path = tmp_path / "sales.csv"
+    sales.to_csv(path, index=False)
+    for data, test in [(sales, sales), (path, str(path))]:
+        with pytest.raises(taut.Error, match="test_file is the data itself"):
+            taut.evaluate(data, FORMULA, test_file=test)
+
+
 def test_metrics_are_those_of_the_predictions(sales):
     train, test = sales[:2000], sales[2000:]
     result = taut.evaluate(train, FORMULA, test_file=test)
