@@ -15,18 +15,20 @@ typedef struct {
 /* What its first byte adds to a field's length to make its outline. */
 static const uint64_t outline_changes[256] = {['-'] = HAD_MINUS - 1};
 
+KERNEL_INLINE void gather_field(Fields fields, size_t i, size_t words, NumberTile *tile) {
+    uint64_t both = word_at(fields.bounds + i * fields.stride); /* loads are what this waits for */
+    size_t start = (size_t)(uint32_t)both + 1;
+    size_t end = (size_t)(both >> 32);
+    tile->outlines[i] = end - start + outline_changes[(uint8_t)fields.bytes[start]];
+    UNROLLED
+    for (size_t w = 0; w < words; w++)
+        tile->words[w][i] = word_at(fields.bytes + end - 8 * (w + 1));
+}
+
+/* With blanks to fill the last vector. */
 KERNEL_INLINE void gather_fields(Fields fields, size_t words, NumberTile *tile) {
-    const uint32_t *bounds = fields.bounds;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < fields.count; i++, bounds += fields.stride) {
-        uint64_t both = word_at(bounds); /* loads are what this loop waits for */
-        size_t start = (size_t)(uint32_t)both + 1;
-        size_t end = (size_t)(both >> 32);
-        tile->outlines[i] = end - start + outline_changes[(uint8_t)fields.bytes[start]];
-        UNROLLED
-        for (size_t w = 0; w < words; w++)
-            tile->words[w][i] = word_at(fields.bytes + end - 8 * (w + 1));
-    }
+    for (size_t i = 0; i < fields.count; i++)
+        gather_field(fields, i, words, tile);
     for (size_t i = fields.count; i % LANES; i++) {
         tile->outlines[i] = 0;
         for (size_t w = 0; w < words; w++)
@@ -126,14 +128,34 @@ KERNEL_INLINE unsigned parse_lanes(NumberTile *tile, size_t i, const NumberShape
     return lanes_bits((LaneMask)words_equal(faults & EVERY_BYTE(0x80), (Words){0}));
 }
 
-/* Returns a bit for each field that is a number. Bare ones get a loop of their own. */
+/* Gathering keeps the CPU's integer units busy and parsing its vector units, so they share a loop.
+ * One runs far enough ahead that its stores are complete when the other loads them. */
+KERNEL_INLINE uint64_t parse_bare_tile(Fields fields, const NumberShape *shape, size_t words,
+                                       NumberTile *tile) {
+    enum { LEAD = 16 };
+    uint64_t parsed = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LEAD; i++)
+        gather_field(fields, i, words, tile);
+    for (size_t i = 0; i < TILE_FIELDS; i += LANES) {
+        if (i + LEAD < TILE_FIELDS) {
+            UNROLLED
+            for (size_t lane = 0; lane < LANES; lane++)
+                gather_field(fields, i + LEAD + lane, words, tile);
+        }
+        parsed |= (uint64_t)parse_lanes(tile, i, shape, words, false) << i;
+    }
+    return parsed;
+}
+
+/* Returns a bit for each field that is a number. */
 KERNEL_INLINE uint64_t parse_fields(Fields fields, const NumberShape *shape, size_t words,
                                     NumberTile *tile) {
+    if (fields.count == TILE_FIELDS && !shape->adorned)
+        return parse_bare_tile(fields, shape, words, tile);
     gather_fields(fields, words, tile);
     uint64_t parsed = 0;
-    for (size_t i = 0; i < fields.count && shape->adorned; i += LANES)
-        parsed |= (uint64_t)parse_lanes(tile, i, shape, words, true) << i;
-    for (size_t i = 0; i < fields.count && !shape->adorned; i += LANES)
-        parsed |= (uint64_t)parse_lanes(tile, i, shape, words, false) << i;
+    for (size_t i = 0; i < fields.count; i += LANES)
+        parsed |= (uint64_t)parse_lanes(tile, i, shape, words, shape->adorned) << i;
     return parsed;
 }
