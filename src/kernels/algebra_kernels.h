@@ -87,18 +87,18 @@ static void combine_precisely(const Summand *summands, size_t summand_count, siz
 KERNEL_INLINE void combine_run(const Summand *summands, size_t summand_count, size_t at,
                                size_t vectors, size_t count, double *out) {
     Lanes sums[8];
-#pragma GCC unroll 8
+    UNROLLED
     for (size_t v = 0; v < vectors; v++)
         sums[v] = lanes_load_some(out + at + v * LANES, count);
     for (size_t j = 0; j < summand_count; j++) {
         Lanes factor = lanes_all(summands[j].factor.high);
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             Lanes value = lanes_load_some(summands[j].column.high + at + v * LANES, count);
             sums[v] = lanes_multiply_add(value - summands[j].centre, factor, sums[v]);
         }
     }
-#pragma GCC unroll 8
+    UNROLLED
     for (size_t v = 0; v < vectors; v++)
         lanes_store_some(out + at + v * LANES, sums[v], count);
 }

@@ -19,14 +19,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are read in lit
 typedef uint8_t Bytes __attribute__((vector_size(sizeof(Lanes))));
 typedef uint64_t Words __attribute__((vector_size(sizeof(Lanes))));
 
-/* For a loop whose count is a constant only once it is inlined. Given a number, clang would unroll
- * it too soon, and leave a loop for the remainder. */
-#ifdef __clang__
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
 KERNEL_INLINE Words words_load(const void *from) {

@@ -20,6 +20,14 @@
 
 #define KERNEL_INLINE static inline __attribute__((always_inline))
 
+/* For a loop whose count is a constant only once it is inlined. Given a number, clang would unroll
+ * it too soon, and leave a loop for the remainder. */
+#ifdef __clang__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 #if defined(KERNEL_SET_AVX512)
 enum { LANES = 8 };
 #elif defined(KERNEL_SET_AVX2)

@@ -18,7 +18,7 @@ KERNEL_INLINE void measure_tile(Panel panel, const Measuring *m, Outputs outputs
     Lanes sums[TILE_VECTORS] = {0};
     Lanes sizes[TILE_VECTORS] = {0};
     Lanes squares[TILE_VECTORS] = {0};
-#pragma GCC unroll 4
+    UNROLLED
     for (size_t v = 0; v < vectors; v++) {
         size_t row = at + v * LANES;
         if (first)
@@ -30,7 +30,7 @@ KERNEL_INLINE void measure_tile(Panel panel, const Measuring *m, Outputs outputs
     }
     for (size_t j = first; j < end; j++) {
         Lanes factor = lanes_all(m->factors[j]);
-#pragma GCC unroll 4
+        UNROLLED
         for (size_t v = 0; v < vectors; v++) {
             Lanes value = lanes_load_some(panel.columns[j] + at + v * LANES, count);
             sums[v] = lanes_multiply_add(value, factor, sums[v]);
@@ -41,7 +41,7 @@ KERNEL_INLINE void measure_tile(Panel panel, const Measuring *m, Outputs outputs
             }
         }
     }
-#pragma GCC unroll 4
+    UNROLLED
     for (size_t v = 0; v < vectors; v++) {
         lanes_store_some(m->sums + at + v * LANES, sums[v], count);
         if (outputs >= WITH_SIZES)

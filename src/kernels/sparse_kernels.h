@@ -32,7 +32,7 @@ KERNEL_INLINE void sparse_tile(const SparseProduct *product, SparseTile tile, bo
         for (; e < end && sparse_has_entry(product, &row, e); e++) {
             size_t at = (size_t)row.columns[e] * product->b_stride + tile.column;
             DdLanes factor = dd_lanes_all((Dd){row.values.high[e], row.values.low[e]});
-#pragma GCC unroll 8
+            UNROLLED
             for (size_t v = 0; v < tile.vectors; v++) {
                 DdLanes entries = load_numbers(b, at + v * LANES, tile.count);
                 if (precise)
@@ -41,7 +41,7 @@ KERNEL_INLINE void sparse_tile(const SparseProduct *product, SparseTile tile, bo
                     sums[v].high = lanes_multiply_add(entries.high, factor.high, sums[v].high);
             }
         }
-#pragma GCC unroll 8
+        UNROLLED
         for (size_t v = 0; v < tile.vectors; v++)
             add_to_numbers(out, tile.row * product->out_stride + tile.column + v * LANES,
                            (DdLanes){sums[v].high * product->sign, sums[v].low * product->sign},
