@@ -70,7 +70,6 @@ static taut_status cut_document(Cutter *cutter) {
         CHECK(heap_reserve(archive, document, PART_CHUNK_BYTES));
         CHECK(part_read(cutter->part, document->bytes + document->length, &count));
         document->length += count;
-        document->bytes[document->length] = '\0';
         cutter->finished = count == 0;
         if (cutter->finished)
             return TAUT_OK;

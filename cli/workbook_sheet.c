@@ -168,7 +168,7 @@ static taut_status end_in_sheet(void *context, const char *name) {
 }
 
 /* Reads the document if there is one, and otherwise the part. */
-static taut_status draft_rows(const Workbook *workbook, const char *part, Heap *document,
+static taut_status draft_rows(const Workbook *workbook, const char *part, const Heap *document,
                               Draft *draft) {
     SheetWriter writer = {
         .workbook = workbook,
@@ -179,9 +179,7 @@ static taut_status draft_rows(const Workbook *workbook, const char *part, Heap *
         .row = document ? LONG_MIN : 0,
     };
     taut_status status = !document ? archive_read(writer.archive, part, &writer.reader)
-                         : xml_is_plain(document)
-                             ? xml_read_plain(writer.archive, document, &writer.reader)
-                             : xml_read(writer.archive, document, &writer.reader);
+                                   : xml_read(writer.archive, document, &writer.reader);
     free(writer.line.bytes);
     free(writer.value.bytes);
     return status;
@@ -191,7 +189,7 @@ taut_status sheet_draft(const Workbook *workbook, const Sheet *sheet, Draft *dra
     return draft_rows(workbook, sheet->part, NULL, draft);
 }
 
-taut_status sheet_draft_piece(const Workbook *workbook, Heap *document, Draft *draft) {
+taut_status sheet_draft_piece(const Workbook *workbook, const Heap *document, Draft *draft) {
     return draft_rows(workbook, NULL, document, draft);
 }
 

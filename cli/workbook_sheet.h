@@ -30,7 +30,7 @@ void draft_include(Draft *draft, long row, long column);
 taut_status sheet_draft(const Workbook *workbook, const Sheet *sheet, Draft *draft);
 
 /* The same for a document that holds some of a sheet's rows. They must state their numbers. */
-taut_status sheet_draft_piece(const Workbook *workbook, Heap *document, Draft *draft);
+taut_status sheet_draft_piece(const Workbook *workbook, const Heap *document, Draft *draft);
 
 /* Does the work of sheet_draft on several threads, or gives up and leaves the draft spoilt. */
 bool sheet_draft_in_pieces(const Workbook *workbook, const Sheet *sheet, int threads, Draft *draft);

@@ -2,6 +2,7 @@
 
 #include <expat.h>
 
+enum { MOST_XML_DEPTH = 64 };
 enum { MOST_MARKUP_BYTES = 4 << 20 }; /* in one tag or comment, all of which expat must hold */
 
 typedef struct {

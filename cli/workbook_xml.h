@@ -3,8 +3,6 @@
 
 #include "workbook_archive.h"
 
-enum { MOST_XML_DEPTH = 64 };
-
 /* Elements and attributes go by their local names, whatever their namespaces. */
 typedef struct {
     void *context;
@@ -18,12 +16,6 @@ taut_status archive_read(const Archive *archive, const char *name, XmlReader *re
 
 /* The same for a document in memory. */
 taut_status xml_read(const Archive *archive, const Heap *document, XmlReader *reader);
-
-/* Whether a document is only elements and text, with no comment, instruction, CDATA, carriage
- * return or numbered character. Such a one can be read several times faster, which overwrites it.
- */
-bool xml_is_plain(const Heap *document);
-taut_status xml_read_plain(const Archive *archive, Heap *document, XmlReader *reader);
 
 /* Names are a few bytes long, and there are millions: a call to strcmp would cost more. */
 static inline bool xml_is(const char *name, const char *expected) {
