@@ -37,10 +37,10 @@ static void join_kernel(const double *a, const double *b, bool decisive, size_t 
 /* x = mantissa * 2^exponent, with the mantissa between the square roots of 1/2 and of 2. */
 typedef struct {
     Lanes mantissa, exponent;
-} Factored;
+} BinaryParts;
 
 /* For a positive, normal x. */
-KERNEL_INLINE Factored factor_out_twos(Lanes x) {
+KERNEL_INLINE BinaryParts binary_parts(Lanes x) {
     typedef uint64_t Bits __attribute__((vector_size(sizeof(Lanes))));
     enum { FRACTION_BITS = 52, BIAS = 1023 };
     Bits lowest = (Bits)lanes_all(M_SQRT1_2);
@@ -48,7 +48,7 @@ KERNEL_INLINE Factored factor_out_twos(Lanes x) {
     Bits fraction = moved & ((UINT64_C(1) << FRACTION_BITS) - 1);
     /* Written into the fraction of 2^52, a small integer becomes a double. */
     Lanes biased = (Lanes)(moved >> FRACTION_BITS | (Bits)lanes_all(0x1p52));
-    return (Factored){(Lanes)(fraction + lowest), biased - (0x1p52 + BIAS)};
+    return (BinaryParts){(Lanes)(fraction + lowest), biased - (0x1p52 + BIAS)};
 }
 
 /* With s = f / (2 + f), log(1 + f) = 2 atanh(s) = 2s + s R, where R = 2s^2/3 + 2s^4/5 + ...
@@ -59,7 +59,7 @@ KERNEL_INLINE Lanes lanes_log(DdLanes x) {
     const double log2_head = 0x1.62e42fefp-1;
     const double log2_tail = 0x1.473de6af278edp-34;
     enum { TERMS = 10 };
-    Factored parts = factor_out_twos(x.high);
+    BinaryParts parts = binary_parts(x.high);
     Lanes f = parts.mantissa - 1;
     Lanes s = f / (2 + f);
     Lanes series = {0};
