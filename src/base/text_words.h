@@ -6,8 +6,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte is a word's lowest");
 
-/* The four bytes from `at` or, where those would run past the end, the last four. There are four.
- */
+/* Of a text of at least four bytes: those from `at` or, if they would overrun, the last four. */
 static inline uint32_t text_four_bytes(Text text, size_t at) {
     uint32_t bytes = 0;
     memcpy(&bytes, text.bytes + size_min(at, text.length - sizeof bytes), sizeof bytes);

@@ -23,27 +23,6 @@ static taut_status times_origin(const Job *job, SparseRow *origin, const Matrix 
     return TAUT_OK;
 }
 
-static taut_status take_diagonal(const Job *job, const Inverse *covariance, double **variances) {
-    *variances = NEW(job->arena, double, covariance->count);
-    TRY(arena_check(job->arena, job->error));
-    for (size_t j = 0; j < covariance->count; j++)
-        (*variances)[j] = inverse_entry(covariance, j, j).high;
-    return TAUT_OK;
-}
-
-taut_status variances_from(const Job *job, const Layout *layout, const Inverse *covariance,
-                           double **variances) {
-    TRY(take_diagonal(job, covariance, variances));
-    if (!layout->intercept)
-        return TAUT_OK;
-    SparseRow origin;
-    Numbers line;
-    TRY(find_origin(job, layout, covariance, &origin));
-    TRY(times_origin(job, &origin, &covariance->kept, &line));
-    **variances = sparse_row_dot(&origin, line).high;
-    return TAUT_OK;
-}
-
 taut_status variance_of_intercept(const Job *job, const Layout *layout, const Inverse *inverse,
                                   const Matrix factors[2], double *variance) {
     SparseRow origin;
@@ -57,10 +36,22 @@ taut_status variance_of_intercept(const Job *job, const Layout *layout, const In
 
 /* With a whitener the intercept's is a sum of squares, in which nothing cancels. */
 taut_status variances_classical(const Job *job, const Fit *fit, double **variances) {
-    const LeastSquares *squares = &fit->squares;
-    if (!fit->plane.layout.intercept || !squares->whitener.high)
-        return variances_from(job, &fit->plane.layout, &squares->inverse, variances);
-    TRY(take_diagonal(job, &squares->inverse, variances));
-    return variance_of_intercept(job, &fit->plane.layout, &squares->inverse,
-                                 (Matrix[]){squares->whitener, squares->whitener}, *variances);
+    const Layout *layout = &fit->plane.layout;
+    const Inverse *inverse = &fit->squares.inverse;
+    const Matrix whitener = fit->squares.whitener;
+    *variances = NEW(job->arena, double, inverse->count);
+    TRY(arena_check(job->arena, job->error));
+    for (size_t j = 0; j < inverse->count; j++)
+        (*variances)[j] = inverse_entry(inverse, j, j).high;
+    if (!layout->intercept)
+        return TAUT_OK;
+    if (whitener.high)
+        return variance_of_intercept(job, layout, inverse, (Matrix[]){whitener, whitener},
+                                     *variances);
+    SparseRow origin;
+    Numbers line;
+    TRY(find_origin(job, layout, inverse, &origin));
+    TRY(times_origin(job, &origin, &inverse->kept, &line));
+    **variances = sparse_row_dot(&origin, line).high;
+    return TAUT_OK;
 }

@@ -4,11 +4,7 @@
 
 #include "model/fit.h"
 
-/* One for each column, from a covariance of the working coefficients. */
-taut_status variances_from(const Job *job, const Layout *layout, const Inverse *covariance,
-                           double **variances);
-
-/* The same from least squares' inverse, as precisely as it can be had. */
+/* One for each column, from least squares' inverse, as precisely as it can be had. */
 taut_status variances_classical(const Job *job, const Fit *fit, double **variances);
 
 /* The intercept's, where the kept columns' covariance is factors[0] * transpose(factors[1]). */

@@ -46,9 +46,9 @@ static void add_panel(const void *context, size_t index, size_t worker) {
     size_t row =
         (product->plan.crew ? product->panel_count - 1 - index : index) * product->panel_rows;
     size_t rows = size_min(product->panel_rows, a->rows - row);
-    size_t square =
-        a->rows - size_min(a->rows, a->columns); /* the row at which the diagonal starts */
-    size_t zeros = product->plan.flags & CROSS_UPPER && row > square ? row - square : 0;
+    size_t diagonal_start = a->rows - size_min(a->rows, a->columns);
+    bool upper = product->plan.flags & CROSS_UPPER;
+    size_t zeros = upper && row > diagonal_start ? row - diagonal_start : 0;
     for (size_t first = zeros; first < a->columns; first += LONGEST_RUN) {
         Matrix left = matrix_part(a, row, first, rows, size_min(LONGEST_RUN, a->columns - first));
         Matrix right = matrix_part(b, 0, first, b->rows, left.columns);

@@ -22,13 +22,6 @@ void sparse_row_add_to(NumbersOut vector, Dd factor, const SparseRow *row) {
     kernels()->sparse->add_to(vector, factor, row);
 }
 
-size_t sparse_entry_count(Sparse matrix) {
-    size_t count = 0;
-    for (size_t i = 0; i < matrix.count; i++)
-        count += matrix.rows[i].count;
-    return count;
-}
-
 taut_status sparse_transpose(Arena *arena, Sparse matrix, size_t columns, Sparse *transposed,
                              taut_error *error) {
     SparseRow *rows = NEW(arena, SparseRow, columns);
@@ -55,6 +48,13 @@ void sparse_spread(Sparse matrix, const Matrix *dense) {
         for (size_t e = 0; e < row->count; e++)
             matrix_set(dense, i, (size_t)row->columns[e], sparse_value(row, e));
     }
+}
+
+static size_t count_entries(Sparse matrix) {
+    size_t count = 0;
+    for (size_t i = 0; i < matrix.count; i++)
+        count += matrix.rows[i].count;
+    return count;
 }
 
 /* Threads take the columns of `b` a panel at a time. */
@@ -108,7 +108,7 @@ static void add_panel(const void *context, size_t index, size_t worker) {
 static taut_status make_room(Product *product, size_t workers, Arena *scratch, taut_error *error) {
     enum { DENSE_ADVANTAGE = 4, USES_WORTH_A_COPY = 4 };
     const Matrix *b = product->b;
-    size_t entries = sparse_entry_count(product->a);
+    size_t entries = count_entries(product->a);
     if (b->columns <= 2 * (size_t)SPARSE_PANEL || entries <= USES_WORTH_A_COPY * b->rows)
         return TAUT_OK;
     /* In a wide matrix each row of a panel is on a page of its own, hence the copy. */
@@ -123,7 +123,7 @@ static taut_status make_room(Product *product, size_t workers, Arena *scratch, t
 taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan,
                                taut_error *error) {
     const double slowness = out->low ? 16 : 2; /* beside a dense product in doubles */
-    double products = (double)sparse_entry_count(a) * (double)b->columns * slowness;
+    double products = (double)count_entries(a) * (double)b->columns * slowness;
     size_t panels = (b->columns + SPARSE_PANEL - 1) / SPARSE_PANEL;
     if (a.count == 0)
         return TAUT_OK;

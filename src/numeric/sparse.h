@@ -33,8 +33,6 @@ static inline void sparse_row_append(SparseRow *row, size_t column, Dd value) {
 Dd sparse_row_dot(const SparseRow *row, Numbers vector);
 void sparse_row_add_to(NumbersOut vector, Dd factor, const SparseRow *row);
 
-size_t sparse_entry_count(Sparse matrix);
-
 /* The transpose of a matrix with so many columns. The columns of its rows come out ascending. */
 taut_status sparse_transpose(Arena *arena, Sparse matrix, size_t columns, Sparse *transposed,
                              taut_error *error);

@@ -161,8 +161,8 @@ static taut_status invert_within_cells(const Absorption *work, const Partition *
     return TAUT_OK;
 }
 
-static taut_status run(const Absorption *work) {
-    enum { MOST_ENTRIES_EXPANDED = 1 << 18 };
+static taut_status solve_in_two_parts(const Absorption *work) {
+    enum { MOST_ENTRIES_EXPANDED = 1 << 18 }; /* beyond it, only those who need them pay */
     Inverse *inverse = &work->solution->inverse;
     Partition partition;
     LeastSquares reduced;
@@ -194,7 +194,8 @@ taut_status absorb_solve(Arena *arena, const Problem *problem, LeastSquares *sol
     };
     TRY(arena_check(arena, error));
     Arena scratch = {0};
-    taut_status status = run(&(Absorption){arena, &scratch, problem, solution, error});
+    taut_status status =
+        solve_in_two_parts(&(Absorption){arena, &scratch, problem, solution, error});
     arena_free(&scratch);
     return status;
 }

@@ -44,8 +44,7 @@ typedef struct {
     } * about;
 } NullSpace;
 
-/* The unused vector in which a column counts for most, or the number of vectors if there is none.
- */
+/* The unused vector in which a column counts for most or, if there is none, their number. */
 static size_t choose_pivot(const NullSpace *space, size_t column) {
     size_t best = space->vectors.rows;
     double greatest = 1;

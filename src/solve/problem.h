@@ -24,6 +24,5 @@ typedef struct {
 taut_status problem_solve(Arena *arena, const Problem *problem, LeastSquares *solution,
                           taut_error *error);
 
-/* Whether an aliased column was judged by precise sums, or by others as good: those of indicators.
- */
+/* Whether an aliased column was judged by precise sums, or by indicators', which are as good. */
 bool problem_is_sure_of(const Problem *problem, const LeastSquares *solution, size_t aliased);

@@ -219,8 +219,7 @@ static taut_status find_variances(const Sandwich *sandwich) {
     return TAUT_OK;
 }
 
-/* The sum over k of C[j][k]² M[k][k], leaving out pairs of absorbed columns but for the diagonal.
- */
+/* The sum over k of C[j][k]² M[k][k], without the terms between two absorbed columns. */
 static void measure_terms(const Sandwich *sandwich) {
     const Inverse *bread = &sandwich->bread;
     const double *meat = sandwich->diagonal;
