@@ -116,10 +116,10 @@ def test_a_late_bad_row_sends_no_predictions_down_a_pipe(taut):
 
 
 def wait_until_the_job_runs(process):
-    """The command catches SIGINT only while a job runs."""
+    """The command catches SIGTERM only while a job runs."""
     while process.poll() is None:
         status = Path(f"/proc/{process.pid}/status").read_text()
-        if int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) & 1 << (signal.SIGINT - 1):
+        if int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) & 1 << (signal.SIGTERM - 1):
             return
         time.sleep(0.001)
     pytest.fail("the job ended before it could be interrupted")
