@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "kernels/bytes.h"
 #include "kernels/dd_lanes.h"
 #include "kernels/formula.h"
 
@@ -41,14 +42,11 @@ typedef struct {
 
 /* For a positive, normal x. */
 KERNEL_INLINE BinaryParts binary_parts(Lanes x) {
-    typedef uint64_t Bits __attribute__((vector_size(sizeof(Lanes))));
     enum { FRACTION_BITS = 52, BIAS = 1023 };
-    Bits lowest = (Bits)lanes_all(M_SQRT1_2);
-    Bits moved = (Bits)x + ((Bits)lanes_all(1) - lowest);
-    Bits fraction = moved & ((UINT64_C(1) << FRACTION_BITS) - 1);
-    /* Written into the fraction of 2^52, a small integer becomes a double. */
-    Lanes biased = (Lanes)(moved >> FRACTION_BITS | (Bits)lanes_all(0x1p52));
-    return (BinaryParts){(Lanes)(fraction + lowest), biased - (0x1p52 + BIAS)};
+    Words lowest = (Words)lanes_all(M_SQRT1_2);
+    Words moved = (Words)x + ((Words)lanes_all(1) - lowest);
+    Words fraction = moved & ((UINT64_C(1) << FRACTION_BITS) - 1);
+    return (BinaryParts){(Lanes)(fraction + lowest), words_to_lanes(moved >> FRACTION_BITS) - BIAS};
 }
 
 /* With s = f / (2 + f), log(1 + f) = 2 atanh(s) = 2s + s R, where R = 2s^2/3 + 2s^4/5 + ...

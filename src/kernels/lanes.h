@@ -98,6 +98,11 @@ KERNEL_INLINE Lanes lanes_abs(Lanes lanes) {
     return (Lanes)((LaneMask)lanes & INT64_MAX);
 }
 
+/* To the nearest integer, and to even on a tie, for magnitudes below 2^51. */
+KERNEL_INLINE Lanes lanes_round(Lanes lanes) {
+    return (lanes + 0x1.8p52) - 0x1.8p52;
+}
+
 KERNEL_INLINE double lanes_sum(Lanes lanes) {
     double sum = lanes[0];
 #pragma GCC unroll 16

@@ -9,11 +9,6 @@
 #include "kernels/bytes.h"
 #include "kernels/printing.h"
 
-/* To the nearest integer, and to even on a tie, for magnitudes below 2^51. */
-KERNEL_INLINE Lanes lanes_round(Lanes lanes) {
-    return (lanes + 0x1.8p52) - 0x1.8p52;
-}
-
 /* The inverse of words_to_lanes. */
 KERNEL_INLINE Words lanes_to_words(Lanes whole) {
     return (Words)(whole + 0x1p52) ^ (Words)lanes_all(0x1p52);

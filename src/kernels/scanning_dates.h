@@ -43,7 +43,7 @@ KERNEL_INLINE Lanes pair_at(Words digits, int at) {
 
 /* For multiples of 1/400, give or take rounding. */
 KERNEL_INLINE Lanes whole_part(Lanes lanes) {
-    return lanes - 0.499 + 0x1.8p52 - 0x1.8p52;
+    return lanes_round(lanes - 0.499);
 }
 
 /* Returns a bit for each lane that it converted. The 29th of February is left to the caller. */
