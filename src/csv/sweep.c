@@ -52,7 +52,7 @@ static taut_status confirm_share(const Sweep *sweep, Share *share, Position *nex
                                  taut_error *error) {
     Position *end = &share->reader.next;
     if (share->status == TAUT_OK && share->first_row == next->offset) {
-        *end = (Position){end->offset, next->row + end->row, next->line + end->line};
+        *end = position_advanced(*end, *next);
     } else {
         *end = *next;
         TRY(sift_share(sweep, share, error));

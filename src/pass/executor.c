@@ -97,10 +97,6 @@ static taut_status fill_task(Thread *thread, Task *task, const Position *start) 
     return states_finish(run->bound.scan, &task->states, &task->error);
 }
 
-static Position advanced(Position position, Position by) {
-    return (Position){position.offset, position.row + by.row, position.line + by.line};
-}
-
 static taut_status merge_task(Thread *thread, Task *task) {
     Run *run = thread->run;
     /* An error after a guess may be the guess's fault, and at best has the wrong line. */
@@ -110,8 +106,8 @@ static taut_status merge_task(Thread *thread, Task *task) {
     TRY(task->status);
     if (task->start_guessed) {
         for (size_t unit = task->first_unit; unit < task->end_unit; unit++)
-            run->found[unit] = advanced(run->found[unit], run->next);
-        task->end = advanced(task->end, run->next);
+            run->found[unit] = position_advanced(run->found[unit], run->next);
+        task->end = position_advanced(task->end, run->next);
     }
     run->next = task->end;
     return states_merge(run->bound.scan, &run->total, &task->states, &task->error);
@@ -174,14 +170,15 @@ static taut_status find_first_row(Thread *thread) {
     Executor *executor = run->executor;
     const taut_source *source = executor->source;
     TRY(worker_seek(&thread->worker, &run->bound, 0, NULL, executor->error));
-    run->next = advanced(thread->worker.cursor->position, executor->origin);
+    run->next = position_advanced(thread->worker.cursor->position, executor->origin);
     if (executor->starts || !source->unit_rows)
         return TAUT_OK;
     executor->starts = NEW_RAW(executor->arena, Position, source->unit_count);
     TRY(arena_check(executor->arena, executor->error));
     for (size_t unit = 0; unit < source->unit_count; unit++) {
         int64_t rows = (int64_t)(unit * source->unit_rows);
-        executor->starts[unit] = advanced((Position){(uint64_t)rows, rows, rows}, run->next);
+        executor->starts[unit] =
+            position_advanced((Position){(uint64_t)rows, rows, rows}, run->next);
     }
     return TAUT_OK;
 }

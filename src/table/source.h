@@ -51,6 +51,11 @@ typedef struct {
     int64_t line;    /* of the next row, as messages give it */
 } Position;
 
+/* For a position whose rows and lines were counted from `by`. Its offset is absolute already. */
+static inline Position position_advanced(Position position, Position by) {
+    return (Position){position.offset, position.row + by.row, position.line + by.line};
+}
+
 /* Valid until the cursor's next call. */
 typedef struct {
     size_t rows;           /* at most BATCH_ROWS; 0 at the end of the unit */
