@@ -81,13 +81,9 @@ static void add_blocks(const Gram *gram) {
     const GramShape *shape = gram->shape;
     const GramStage *stage = gram->stage;
     const AlgebraKernels *algebra = kernels()->algebra;
-    const Matrix *from = &stage->weighted;
     const Matrix *by_rows = &stage->by_rows;
-    algebra->transpose(from->high, from->stride, by_rows->columns, stage->rows, by_rows->high,
-                       by_rows->stride);
-    if (shape->precise)
-        algebra->transpose(from->low, from->stride, by_rows->columns, stage->rows, by_rows->low,
-                           by_rows->stride);
+    Matrix dense = matrix_part(&stage->weighted, 0, 0, by_rows->columns, stage->rows);
+    matrix_transpose_into(by_rows, &dense);
 
     for (size_t g = 0; g < shape->grouping_count; g++) {
         int64_t *counts = gram->counts[g];
