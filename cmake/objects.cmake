@@ -7,7 +7,7 @@ taut_dependency(libisal libisal-dev)
 set(library_dependencies
     PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::libisal Threads::Threads m)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt)
 set(avx512_flags ${avx2_flags})
 if(NOT TAUT_EMULATE_AVX512)

@@ -12,14 +12,17 @@ LAYERS = (
     "numeric",
     "table",
     "csv",
+    "xlsx",
     "formula",
     "design",
-    "solve",
-    "pass",
+    "scan",
     "model",
+    "estimators",
     "evaluate",
+    "checks",
+    "jobs",
     "report",
-    "cluster",
+    "remote",
 )
 # These see the library through include/ only.
 FRONT_ENDS = ("cli", "python", "web", "examples")

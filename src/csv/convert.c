@@ -8,17 +8,17 @@ enum { MOST_CACHED = 1 << 18, MOST_CACHED_LABELS = 1 << 13, LONGEST_CACHED_LABEL
 
 Column converter_start(Converter *converter, size_t rows, bool precise, Arena *arena) {
     ValueReader *reader = &converter->reader;
-    reader->notation = reader->csv->notations[reader->want->column];
+    reader->notation = reader->csv->notations[reader->request->column];
     converter->shape = BARE_NUMBERS;
     expect_notation(&converter->shape, &reader->notation);
     converter->cache = (LevelCache){.arena = arena};
 
     /* The kernel's overrun also keeps columns from all falling in the same sets of the cache. */
     size_t room = rows + 8;
-    if (reader->want->form == FORM_NUMBERS) {
+    if (reader->request->form == FORM_NUMBERS) {
         converter->high = NEW_RAW(arena, double, room);
         converter->low = precise ? NEW_RAW(arena, double, room) : NULL;
-    } else if (reader->want->form == FORM_CODES) {
+    } else if (reader->request->form == FORM_CODES) {
         converter->codes = NEW_RAW(arena, int32_t, rows);
     } else {
         converter->texts = NEW_RAW(arena, Text, rows);
@@ -69,7 +69,7 @@ static taut_status learn_code(Converter *converter, Text field, int32_t *code) {
     TRY(value_read_label(reader, field, &label));
     *code = LEVEL_MISSING;
     if (label.length > 0)
-        TRY(levels_intern(reader->want->levels, label, code, reader->error));
+        TRY(levels_intern(reader->request->levels, label, code, reader->error));
     return converter_remember(converter, field, *code);
 }
 
@@ -111,9 +111,9 @@ static taut_status convert_texts(Converter *converter, const Fields *fields, siz
         Text *text = &converter->texts[row + i];
         int32_t index = 0;
         *failed = i;
-        if (reader->want->form == FORM_CELLS && *field.bytes != '"' && *field.bytes != ' ')
+        if (reader->request->form == FORM_CELLS && *field.bytes != '"' && *field.bytes != ' ')
             *text = field;
-        else if (reader->want->form == FORM_CELLS)
+        else if (reader->request->form == FORM_CELLS)
             TRY(cell_text(cell_of(field), reader->scratch, text, reader->error));
         else if (level_cache_find(&converter->cache, field_key(field), &index))
             *text = converter->labels[index];
@@ -124,11 +124,11 @@ static taut_status convert_texts(Converter *converter, const Fields *fields, siz
 }
 
 taut_status converter_run(Converter *converter, const Fields *fields, size_t row, size_t *failed) {
-    const Want *want = converter->reader.want;
-    if (want->form == FORM_CODES)
+    const ColumnRequest *request = converter->reader.request;
+    if (request->form == FORM_CODES)
         return convert_codes(converter, fields, row, failed);
-    if (want->form != FORM_NUMBERS)
+    if (request->form != FORM_NUMBERS)
         return convert_texts(converter, fields, row, failed);
-    return want->type == COLUMN_DATE ? converter_run_dates(converter, fields, row, failed)
-                                     : convert_numbers(converter, fields, row, failed);
+    return request->type == COLUMN_DATE ? converter_run_dates(converter, fields, row, failed)
+                                        : convert_numbers(converter, fields, row, failed);
 }

@@ -70,7 +70,7 @@ taut_status converter_run_dates(Converter *converter, const Fields *fields, size
         }
         converter->iso_dates |=
             text.length <= strlen("2025-01-31T14:30:05Z") && text.bytes[4] == '-';
-        Dd time = divisible ? take_time(&text, converter->reader.want->local) : dd(0);
+        Dd time = divisible ? take_time(&text, converter->reader.request->local) : dd(0);
         Dd seconds;
         TRY(read_by_day(converter, field, text, time, &seconds));
         converter_store(converter, row + *failed, seconds);

@@ -12,16 +12,18 @@ enum {
     LARGEST_PIECE = 2 << 20,
 };
 
-static taut_status check_unchanged(taut_source *source, const Wants *wants, taut_error *error) {
-    (void)wants;
+static taut_status check_unchanged(taut_source *source, const ColumnRequests *requests,
+                                   taut_error *error) {
+    (void)requests;
     if (input_check_unchanged(&((CsvSource *)source)->grid.input, error) != TAUT_OK)
         return source_locate(source, 0, 0, error);
     return TAUT_OK;
 }
 
-static taut_status conclude(taut_source *source, const Wants *wants, taut_error *error) {
+static taut_status conclude(taut_source *source, const ColumnRequests *requests,
+                            taut_error *error) {
     CsvSource *csv = (CsvSource *)source;
-    TRY(check_unchanged(source, wants, error));
+    TRY(check_unchanged(source, requests, error));
     if (!csv->findings->fresh)
         return TAUT_OK;
     csv->findings->fresh = false;
@@ -102,7 +104,7 @@ static taut_status find_table(CsvSource *csv, const taut_options *options, Arena
     arena_reset(scratch);
     TRY(csv_read_tail(csv, &summaries, scratch, error));
     divide_by_default(csv);
-    TRY(csv_survey(csv, scratch, error));
+    TRY(csv_find_types(csv, scratch, error));
     TRY(csv_judge_summaries(csv, &summaries, options->where, scratch, error));
     divide_by_default(csv);
     TRY(start_findings(csv, error));

@@ -86,7 +86,7 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
 /* Ends the grid before blank rows, a footer and possible summaries. */
 taut_status csv_read_tail(CsvSource *csv, Summaries *summaries, Arena *scratch, taut_error *error);
 
-taut_status csv_survey(CsvSource *csv, Arena *scratch, taut_error *error);
+taut_status csv_find_types(CsvSource *csv, Arena *scratch, taut_error *error);
 
 /* Leaves a summary out if it adds up, and otherwise makes it a row again or asks. */
 taut_status csv_judge_summaries(CsvSource *csv, const Summaries *summaries, const char *where,
@@ -105,7 +105,7 @@ void csv_divide(CsvSource *csv, size_t unit_bytes, size_t piece_bytes);
 taut_status csv_describe(CsvSource *csv, taut_error *error);
 void csv_add_notes(const taut_source *source, Notes *notes);
 
-taut_status csv_open_cursor(const taut_source *source, const Wants *wants, Arena *arena,
+taut_status csv_open_cursor(const taut_source *source, const ColumnRequests *requests, Arena *arena,
                             Cursor **cursor, taut_error *error);
 taut_status csv_seek(Cursor *cursor, size_t unit, const Position *start, taut_error *error);
 taut_status csv_next(Cursor *cursor, Batch *batch, taut_error *error);

@@ -6,7 +6,7 @@ typedef struct {
     Cursor head;
     const CsvSource *csv;
     RowReader reader;
-    Block block;
+    RowBlock block;
     size_t taken; /* of the block's rows */
 
     Converter *converters;
@@ -20,15 +20,15 @@ typedef struct {
 } CsvCursor;
 
 /* So that a wide batch is still in the cache when it is used. */
-static size_t rows_for_batch(const Wants *wants) {
+static size_t rows_for_batch(const ColumnRequests *requests) {
     enum { BATCH_BYTES = 512 << 10 };
     size_t rows = BATCH_ROWS;
-    while (rows > TILE_FIELDS && rows * wants->count * sizeof(double) > BATCH_BYTES)
+    while (rows > TILE_FIELDS && rows * requests->count * sizeof(double) > BATCH_BYTES)
         rows /= 2;
     return rows;
 }
 
-taut_status csv_open_cursor(const taut_source *source, const Wants *wants, Arena *arena,
+taut_status csv_open_cursor(const taut_source *source, const ColumnRequests *requests, Arena *arena,
                             Cursor **cursor, taut_error *error) {
     const CsvSource *csv = (const CsvSource *)source;
     CsvCursor *self = NEW(arena, CsvCursor, 1);
@@ -36,20 +36,20 @@ taut_status csv_open_cursor(const taut_source *source, const Wants *wants, Arena
         return FAIL_MEMORY(error);
     self->csv = csv;
     self->reader = row_reader(source, &csv->grid, arena);
-    self->count = wants->count;
-    self->batch_rows = rows_for_batch(wants);
-    self->converters = NEW(arena, Converter, wants->count);
-    self->columns = NEW(arena, Column, wants->count);
+    self->count = requests->count;
+    self->batch_rows = rows_for_batch(requests);
+    self->converters = NEW(arena, Converter, requests->count);
+    self->columns = NEW(arena, Column, requests->count);
     self->lines = NEW_RAW(arena, int64_t, self->batch_rows);
     TRY(arena_check(arena, error));
 
-    for (size_t i = 0; i < wants->count; i++) {
-        const Want *want = &wants->items[i];
+    for (size_t i = 0; i < requests->count; i++) {
+        const ColumnRequest *request = &requests->items[i];
         self->converters[i].reader = (ValueReader){
-            .csv = csv, .want = want, .scratch = &self->scratch, .error = &self->error};
+            .csv = csv, .request = request, .scratch = &self->scratch, .error = &self->error};
         self->columns[i] =
-            converter_start(&self->converters[i], self->batch_rows, wants->precise, arena);
-        self->has_text |= want->form == FORM_LABELS || want->form == FORM_CELLS;
+            converter_start(&self->converters[i], self->batch_rows, requests->precise, arena);
+        self->has_text |= request->form == FORM_LABELS || request->form == FORM_CELLS;
     }
     *cursor = &self->head;
     return arena_check(arena, error);
@@ -74,7 +74,7 @@ taut_status csv_seek(Cursor *cursor, size_t unit, const Position *start, taut_er
 static taut_status convert_tile(CsvCursor *self, size_t rows, size_t batch_row, taut_error *error) {
     taut_status status = TAUT_OK;
     for (size_t i = 0; i < self->count && rows > 0; i++) {
-        size_t column = self->converters[i].reader.want->column;
+        size_t column = self->converters[i].reader.request->column;
         Fields fields = block_column(&self->block, column, self->taken, rows);
         size_t failed = 0;
         if (converter_run(&self->converters[i], &fields, batch_row, &failed) == TAUT_OK)
@@ -91,7 +91,7 @@ static taut_status convert_tile(CsvCursor *self, size_t rows, size_t batch_row, 
 
 /* Lists lines only from the moment that they stop following on. */
 static void add_lines(CsvCursor *self, Batch *batch, size_t rows) {
-    const Block *block = &self->block;
+    const RowBlock *block = &self->block;
     if (batch->rows == 0)
         batch->first_line = block_line(block, self->taken);
     if (!batch->lines) {

@@ -44,12 +44,12 @@ static size_t regular_stride(const Piece *piece, size_t fields) {
     return (differing & (crlf ? UINT16_MAX : UINT8_MAX)) ? 0 : stride;
 }
 
-static void take_regular_rows(RowReader *reader, size_t stride, Block *block) {
+static void take_regular_rows(RowReader *reader, size_t stride, RowBlock *block) {
     const Piece *piece = &reader->piece;
     size_t rows = piece->found.count / stride;
     while (piece_offset(piece, (rows - 1) * stride) >= reader->stop)
         rows--;
-    *block = (Block){piece->bytes, piece->bounds, stride, rows, reader->next.line, NULL};
+    *block = (RowBlock){piece->bytes, piece->bounds, stride, rows, reader->next.line, NULL};
     reader->next.offset = piece_offset(piece, rows * stride);
     reader->next.line += (int64_t)rows;
 }
@@ -101,7 +101,7 @@ static taut_status align_record(RowReader *reader, const Record *record, size_t 
     return TAUT_OK;
 }
 
-static taut_status take_irregular_rows(RowReader *reader, Block *block, taut_error *error) {
+static taut_status take_irregular_rows(RowReader *reader, RowBlock *block, taut_error *error) {
     const Grid *grid = reader->grid;
     size_t rows = 0;
     Record record;
@@ -121,11 +121,11 @@ static taut_status take_irregular_rows(RowReader *reader, Block *block, taut_err
         reader->next.line += record.lines;
     }
     *block =
-        (Block){reader->piece.bytes, reader->aligned, grid->columns + 1, rows, 0, reader->lines};
+        (RowBlock){reader->piece.bytes, reader->aligned, grid->columns + 1, rows, 0, reader->lines};
     return TAUT_OK;
 }
 
-static taut_status read_block(RowReader *reader, Block *block, taut_error *error) {
+static taut_status read_block(RowReader *reader, RowBlock *block, taut_error *error) {
     const Grid *grid = reader->grid;
     /* The last row before the stop runs on past it. */
     uint64_t left = reader->stop - reader->next.offset + 2 * grid->row_bytes + SCAN_BLOCK;
@@ -139,8 +139,8 @@ static taut_status read_block(RowReader *reader, Block *block, taut_error *error
     return TAUT_OK;
 }
 
-taut_status row_reader_next(RowReader *reader, Block *block, taut_error *error) {
-    *block = (Block){0};
+taut_status row_reader_next(RowReader *reader, RowBlock *block, taut_error *error) {
+    *block = (RowBlock){0};
     while (block->rows == 0 && reader->next.offset < reader->stop) {
         taut_status status = read_block(reader, block, error);
         if (status == TAUT_NO_MEMORY)

@@ -29,7 +29,7 @@ typedef struct {
     size_t stride, rows;
     int64_t first_line;
     const int64_t *lines; /* of each row, or NULL if they follow on from first_line */
-} Block;
+} RowBlock;
 
 typedef struct {
     const taut_source *source; /* named in errors */
@@ -49,33 +49,34 @@ typedef struct {
 RowReader row_reader(const taut_source *source, const Grid *grid, Arena *arena);
 
 /* Gives no rows only at the stop. The block is valid until the next call. */
-taut_status row_reader_next(RowReader *reader, Block *block, taut_error *error);
+taut_status row_reader_next(RowReader *reader, RowBlock *block, taut_error *error);
 
 /* Moves to what is very likely the first row that starts at or after `offset`. Rows and lines are
  * counted from 0. */
 taut_status row_reader_guess(RowReader *reader, uint64_t offset, taut_error *error);
 
 /* One column of `count` rows from `first`. */
-static inline Fields block_column(const Block *block, size_t column, size_t first, size_t count) {
+static inline Fields block_column(const RowBlock *block, size_t column, size_t first,
+                                  size_t count) {
     return (Fields){block->bytes, block->bounds + first * block->stride + column, block->stride,
                     count};
 }
 
 /* The same, for as many rows as a kernel takes. */
-static inline Fields block_tile(const Block *block, size_t column, size_t first) {
+static inline Fields block_tile(const RowBlock *block, size_t column, size_t first) {
     return block_column(block, column, first, size_min(block->rows - first, TILE_FIELDS));
 }
 
-static inline Text block_field(const Block *block, size_t row, size_t column) {
+static inline Text block_field(const RowBlock *block, size_t row, size_t column) {
     return field_between(block->bytes, block->bounds + row * block->stride + column);
 }
 
 /* Where in the file a row of the reader's latest block starts. */
-static inline uint64_t row_offset(const RowReader *reader, const Block *block, size_t row) {
+static inline uint64_t row_offset(const RowReader *reader, const RowBlock *block, size_t row) {
     return reader->piece.offset + (block->bounds[row * block->stride] - reader->piece.bounds[0]);
 }
 
-static inline int64_t block_line(const Block *block, size_t row) {
+static inline int64_t block_line(const RowBlock *block, size_t row) {
     return block->lines ? block->lines[row] : block->first_line + (int64_t)row;
 }
 

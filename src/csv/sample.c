@@ -1,8 +1,8 @@
 #include "csv/sample.h"
 
 #include "base/hash.h"
+#include "csv/prescan.h"
 #include "csv/shape.h"
-#include "csv/sweep.h"
 #include "kernels/kernels.h"
 
 typedef struct {
@@ -123,7 +123,7 @@ static bool count_bare_numbers(const CsvSource *csv, Sample *sample, const Field
     return true;
 }
 
-static void count_block(const Sampler *sampler, const Block *block) {
+static void count_block(const Sampler *sampler, const RowBlock *block) {
     for (size_t row = 0; row < block->rows; row += TILE_FIELDS) {
         for (size_t column = 0; column < sampler->csv->grid.columns; column++) {
             Sample *sample = &sampler->samples[column];
@@ -155,7 +155,7 @@ typedef struct {
 } RowSpan;
 
 /* Keeps the span of the rows that may hold a value which is needed. */
-static void find_needed_rows(const void *context, const RowReader *reader, const Block *block,
+static void find_needed_rows(const void *context, const RowReader *reader, const RowBlock *block,
                              Buffer *kept) {
     const Sampler *sampler = context;
     size_t first = block->rows;
@@ -182,7 +182,7 @@ static taut_status count_needed_rows(void *context, const Buffer *kept, bool *en
     for (size_t i = 0; i < kept->length / sizeof *spans; i++) {
         sampler->reader.next.offset = spans[i].from;
         sampler->reader.stop = spans[i].stop;
-        for (Block block = {.rows = 1}; block.rows > 0; count_block(sampler, &block))
+        for (RowBlock block = {.rows = 1}; block.rows > 0; count_block(sampler, &block))
             TRY(row_reader_next(&sampler->reader, &block, error));
     }
     *enough = !any_needs_more(sampler);
@@ -195,7 +195,7 @@ static taut_status count_cells(Sampler *sampler, taut_error *error) {
     const CsvSource *csv = sampler->csv;
     RowReader *reader = &sampler->reader;
     for (bool more = true; more;) {
-        Block block;
+        RowBlock block;
         TRY(row_reader_next(reader, &block, error));
         count_block(sampler, &block);
         more = block.rows > 0 && reader->next.row < FIRST_ROWS && any_needs_more(sampler);
@@ -203,8 +203,8 @@ static taut_status count_cells(Sampler *sampler, taut_error *error) {
     RowReader rest = row_reader(&csv->source, &csv->grid, sampler->scratch);
     rest.next = reader->next;
     if (any_needs_more(sampler))
-        TRY(sweep_rows(&(Sweep){sampler, find_needed_rows, count_needed_rows, csv->threads}, &rest,
-                       error));
+        TRY(prescan_rows(&(Prescan){sampler, find_needed_rows, count_needed_rows, csv->threads},
+                         &rest, error));
     return arena_check(sampler->scratch, error);
 }
 

@@ -2,9 +2,9 @@
 #include "csv/csv.h"
 
 /* What a row shows about the matter at hand, or 0. */
-typedef int Witness(const CsvSource *csv, const Block *block, size_t row, size_t column);
+typedef int Witness(const CsvSource *csv, const RowBlock *block, size_t row, size_t column);
 
-static int witness_mark(const CsvSource *csv, const Block *block, size_t row, size_t column) {
+static int witness_mark(const CsvSource *csv, const RowBlock *block, size_t row, size_t column) {
     for (column = 0; column < csv->grid.columns; column++) {
         if (csv->source.schema.columns[column].type != COLUMN_NUMBER)
             continue;
@@ -16,7 +16,7 @@ static int witness_mark(const CsvSource *csv, const Block *block, size_t row, si
     return 0;
 }
 
-static int witness_order(const CsvSource *csv, const Block *block, size_t row, size_t column) {
+static int witness_order(const CsvSource *csv, const RowBlock *block, size_t row, size_t column) {
     DateStyle style =
         date_examine(field_content(block_field(block, row, column)), csv->date_format).style;
     return style == DAY_FIRST || style == MONTH_FIRST ? (int)style : 0;
@@ -27,7 +27,7 @@ static taut_status seek(const CsvSource *csv, Witness *witness, size_t column, i
     Arena arena = {0};
     RowReader reader = row_reader(&csv->source, &csv->grid, &arena);
     taut_status status = TAUT_OK;
-    for (Block block = {.rows = 1}; block.rows > 0 && !*shown;) {
+    for (RowBlock block = {.rows = 1}; block.rows > 0 && !*shown;) {
         status = row_reader_next(&reader, &block, error);
         for (size_t row = 0; row < block.rows && !*shown; row++)
             *shown = witness(csv, &block, row, column);

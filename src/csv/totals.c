@@ -1,6 +1,6 @@
 /* Checks rows that are labelled as totals against the rows above them. */
+#include "csv/prescan.h"
 #include "csv/shape.h"
-#include "csv/sweep.h"
 
 typedef struct {
     double sum, magnitude;
@@ -54,7 +54,7 @@ static void add_values(ColumnSum *sum, const double *values, size_t count) {
     }
 }
 
-static ColumnSum sum_column(const CsvSource *csv, const Block *block, size_t column) {
+static ColumnSum sum_column(const CsvSource *csv, const RowBlock *block, size_t column) {
     ColumnSum sum = {0};
     NumberShape shape = BARE_NUMBERS;
     expect_notation(&shape, &csv->notations[column]);
@@ -70,7 +70,7 @@ static ColumnSum sum_column(const CsvSource *csv, const Block *block, size_t col
     return sum;
 }
 
-static bool has_label(const Block *block, const Summary *summary) {
+static bool has_label(const RowBlock *block, const Summary *summary) {
     size_t column = summary->label_column;
     for (size_t row = 0; row < block->rows; row++)
         if (text_equal(field_content(block_field(block, row, column)), summary->cells[column]))
@@ -79,7 +79,7 @@ static bool has_label(const Block *block, const Summary *summary) {
 }
 
 /* Keeps a ColumnSum for each column. */
-static void sum_block(const void *context, const RowReader *reader, const Block *block,
+static void sum_block(const void *context, const RowReader *reader, const RowBlock *block,
                       Buffer *kept) {
     const Audit *audit = context;
     for (size_t column = 0; column < reader->grid->columns; column++) {
@@ -121,7 +121,7 @@ static taut_status judge_summary(CsvSource *csv, const Summary *summary, const c
 
     Audit audit = {csv, summary, totals, sums};
     RowReader reader = row_reader(&csv->source, &csv->grid, scratch);
-    TRY(sweep_rows(&(Sweep){&audit, sum_block, add_sums, csv->threads}, &reader, error));
+    TRY(prescan_rows(&(Prescan){&audit, sum_block, add_sums, csv->threads}, &reader, error));
     bool is_level = sums[summary->label_column].has_label;
     size_t wrong = 0;
     while (wrong < csv->grid.columns &&

@@ -23,7 +23,7 @@ static const char *quote_unless_plain(Text text, const char *quote) {
 }
 
 static taut_status refuse_second_header(const ValueReader *reader, Text text) {
-    const char *name = reader->csv->source.schema.columns[reader->want->column].name;
+    const char *name = reader->csv->source.schema.columns[reader->request->column].name;
     if (!text_equal(text, text_of(name)))
         return TAUT_OK;
     return FAIL(reader->error, TAUT_BAD_DATA,
@@ -33,7 +33,7 @@ static taut_status refuse_second_header(const ValueReader *reader, Text text) {
 }
 
 static taut_status fail_not_a_number(const ValueReader *reader, Text text) {
-    const char *name = reader->want->name;
+    const char *name = reader->request->name;
     char mark = reader->notation.mark;
     bool other_mark = number_examine(text, &(unsigned){0}) != NOT_A_NUMBER;
     TRY(refuse_second_header(reader, text));
@@ -73,7 +73,7 @@ static taut_status choose_mark(ValueReader *reader, Text text, char *mark) {
                     "in column \"%s\", the %s in \"%.*s\" may be a decimal mark or separate "
                     "thousands, and the file does not show which\n"
                     "name the decimal mark: --decimal . or --decimal ,",
-                    reader->want->name, evidence == UNCLEAR_POINT ? "point" : "comma",
+                    reader->request->name, evidence == UNCLEAR_POINT ? "point" : "comma",
                     TEXT_ARGS(text_clip(text, QUOTED_BYTES)));
     if (!*mark)
         *mark = evidence == NEEDS_COMMA ? ',' : '.';
@@ -86,7 +86,7 @@ static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *i
     *is_number = true;
     if (is_missing(&reader->csv->missing, text))
         return TAUT_OK;
-    ColumnType own_type = reader->csv->source.schema.columns[reader->want->column].type;
+    ColumnType own_type = reader->csv->source.schema.columns[reader->request->column].type;
     if (own_type == COLUMN_TEXT && truth_of_word(text) != NO_TRUTH) {
         *value = dd(truth_of_word(text));
         return TAUT_OK;
@@ -102,7 +102,7 @@ static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *i
 /* If the first rows showed no currency, a column's is the first that any cursor meets. */
 static void adopt_currency(ValueReader *reader, NumberSymbol currency) {
     Findings *findings = reader->csv->findings;
-    NumberSymbol *known = &findings->columns[reader->want->column].currency;
+    NumberSymbol *known = &findings->columns[reader->request->column].currency;
     monitor_enter(&findings->monitor);
     if (!*known->text)
         *known = currency;
@@ -127,12 +127,12 @@ static taut_status check_symbol(ValueReader *reader, Text text) {
         return FAIL(reader->error, TAUT_BAD_DATA,
                     "column \"%s\" holds %s, but this cell is \"%.*s\"\n"
                     "write all of its cells with a percent sign, or none: 5%% is read as 5",
-                    reader->want->name, percent ? "numbers without a percent sign" : "percentages",
-                    TEXT_ARGS(text));
+                    reader->request->name,
+                    percent ? "numbers without a percent sign" : "percentages", TEXT_ARGS(text));
     return FAIL(reader->error, TAUT_BAD_DATA,
                 "column \"%s\" holds amounts in %s, but this cell is \"%.*s\"\n"
                 "convert its cells to one currency, written one way",
-                reader->want->name, own->text, TEXT_ARGS(text));
+                reader->request->name, own->text, TEXT_ARGS(text));
 }
 
 taut_status value_read_number(ValueReader *reader, Text field, Dd *value) {
@@ -153,7 +153,7 @@ static taut_status fail_not_a_date(const ValueReader *reader, Text text) {
     return FAIL(reader->error, TAUT_BAD_DATA,
                 "column \"%s\" holds dates, but this cell is \"%.*s\"\n"
                 "--na %s%.*s%s treats it as missing; --date-format says how dates are written",
-                reader->want->name, TEXT_ARGS(text), quote, TEXT_ARGS(text), quote);
+                reader->request->name, TEXT_ARGS(text), quote, TEXT_ARGS(text), quote);
 }
 
 /* Suggests the two formats that `text` may be in. */
@@ -175,9 +175,9 @@ static taut_status fail_unclear_order(const ValueReader *reader, Text text) {
         reader->error, TAUT_BAD_DATA,
         "in column \"%s\", \"%.*s\" may start with the day or the %s, and no cell shows which\n"
         "say which: --date-format '%%d%c%%m%c%%%c%s' or --date-format '%%%c%c%%%c%c%%%c%s'",
-        reader->want->name, TEXT_ARGS(text), year_unclear ? "year" : "month", gap, gap, year, clock,
-        year_unclear ? year : 'm', gap, year_unclear ? 'm' : 'd', gap, year_unclear ? 'd' : year,
-        clock);
+        reader->request->name, TEXT_ARGS(text), year_unclear ? "year" : "month", gap, gap, year,
+        clock, year_unclear ? year : 'm', gap, year_unclear ? 'm' : 'd', gap,
+        year_unclear ? 'd' : year, clock);
 }
 
 static taut_status put_in_order(ValueReader *reader, Text text, const WrittenDate *date,
@@ -188,14 +188,14 @@ static taut_status put_in_order(ValueReader *reader, Text text, const WrittenDat
     if (date->style == EITHER_FIRST && date->seconds.high == date->month_first_seconds.high)
         return TAUT_OK;
     if (*order == EITHER_FIRST)
-        TRY(csv_seek_order(reader->csv, reader->want->column, order, reader->error));
+        TRY(csv_seek_order(reader->csv, reader->request->column, order, reader->error));
     if (*order == EITHER_FIRST)
         return fail_unclear_order(reader, text);
     if (date->style != EITHER_FIRST && date->style != *order)
         return FAIL(reader->error, TAUT_BAD_DATA,
                     "column \"%s\" has its dates %s, but this cell is \"%.*s\"\n"
                     "write all of its dates one way, best as 2025-01-31",
-                    reader->want->name, date_style_name(*order), TEXT_ARGS(text));
+                    reader->request->name, date_style_name(*order), TEXT_ARGS(text));
     if (*order == MONTH_FIRST)
         *seconds = date->month_first_seconds;
     return TAUT_OK;
@@ -213,11 +213,11 @@ taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
         return FAIL(reader->error, TAUT_BAD_DATA,
                     "in column \"%s\", \"%.*s\" may end in a year or a day\n"
                     "say which: --date-format '%%b-%%y' or --date-format '%%b-%%d'",
-                    reader->want->name, TEXT_ARGS(text));
+                    reader->request->name, TEXT_ARGS(text));
     *seconds = date.seconds;
     if (date_needs_order(date.style))
         TRY(put_in_order(reader, text, &date, seconds));
-    if (reader->want->local)
+    if (reader->request->local)
         *seconds = date_to_local(*seconds, date.offset);
     return TAUT_OK;
 }
@@ -226,7 +226,7 @@ taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
 
 static void remember_na_level(const ValueReader *reader, Text label) {
     Findings *findings = reader->csv->findings;
-    char *known = findings->columns[reader->want->column].na_level;
+    char *known = findings->columns[reader->request->column].na_level;
     char word[sizeof findings->columns->na_level] = {0};
     memcpy(word, label.bytes, label.length < sizeof word ? label.length : sizeof word - 1);
     monitor_enter(&findings->monitor);
@@ -250,7 +250,7 @@ static taut_status read_word(const ValueReader *reader, Text field, Text *label)
 }
 
 taut_status value_read_label(ValueReader *reader, Text field, Text *label) {
-    ColumnType type = reader->want->type;
+    ColumnType type = reader->request->type;
     Dd value;
     bool has_value = type == COLUMN_DATE;
     if (type == COLUMN_DATE)

@@ -7,7 +7,7 @@
 /* One thread's reader of one wanted column. Its errors are for the caller to locate. */
 typedef struct {
     const CsvSource *csv;
-    const Want *want;
+    const ColumnRequest *request;
     Notation notation; /* the column's, and what has since been found out */
     Arena *scratch;    /* for text that differs from the file's */
     taut_error *error;

@@ -10,10 +10,10 @@ typedef struct Part {
     size_t formula; /* the latest to use it */
 } Part;
 
-taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *want) {
+taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *request) {
     Program *program = &binder->design->program;
-    *want = program_want(program, column, FORM_CODES);
-    Want *wanted = &program->wants[*want];
+    *request = program_request(program, column, FORM_CODES);
+    ColumnRequest *wanted = &program->requests[*request];
     if (!wanted->levels)
         wanted->levels = levels_new(binder->arena, wanted->name, most_levels);
     return wanted->levels ? TAUT_OK : FAIL_MEMORY(binder->error);
@@ -31,12 +31,12 @@ static taut_status bind_column_factor(Binder *binder, const char *name, Factor *
     factor->by_value = type != COLUMN_TEXT;
     if (binder->design->spec.where) {
         factor->kind = FACTOR_LABELS;
-        factor->input = program_want(program, column, FORM_LABELS);
+        factor->input = program_request(program, column, FORM_LABELS);
         return TAUT_OK;
     }
     factor->kind = FACTOR_COLUMN;
     TRY(bind_codes(binder, column, MOST_LEVELS, &factor->input));
-    factor->levels = program->wants[factor->input].levels;
+    factor->levels = program->requests[factor->input].levels;
     return TAUT_OK;
 }
 

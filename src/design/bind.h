@@ -22,4 +22,4 @@ taut_status bind_formula(Binder *binder, size_t index);
 taut_status bind_finish(Binder *binder, Value target);
 
 /* A want for a column's levels, with a dictionary. */
-taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *want);
+taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *request);

@@ -95,7 +95,7 @@ static taut_status compare_with_text(Program *program, const Expression *subject
     if (is_column(program, subject, COLUMN_TEXT, &column)) {
         Text label;
         TRY(label_normalise(program->arena, text_of(text), &label, error));
-        step->left = program_want(program, column, FORM_LABELS);
+        step->left = program_request(program, column, FORM_LABELS);
         step->on_labels = true;
         step->text = arena_text(program->arena, label);
         return arena_check(program->arena, error);
@@ -139,8 +139,8 @@ static taut_status compile_comparison(Program *program, const Expression *compar
         TRY(compare_with_text(program, left, right->text, &step, error));
     } else if (is_column(program, left, COLUMN_TEXT, &first) &&
                is_column(program, right, COLUMN_TEXT, &second)) {
-        step.left = program_want(program, first, FORM_LABELS);
-        step.right = program_want(program, second, FORM_LABELS);
+        step.left = program_request(program, first, FORM_LABELS);
+        step.right = program_request(program, second, FORM_LABELS);
         step.on_labels = true;
     } else if (is_column(program, left, COLUMN_DATE, &first) && !expression_uses_a_column(right)) {
         /* Taken as arithmetic, 2025-06-30 would be a day in 1975. */

@@ -8,7 +8,7 @@ Levels *design_dictionary(const Design *design, size_t index) {
     for (size_t g = 0; g < design->grouping_count; g++)
         if (design->groupings[g].factor_count > 1 && next++ == index)
             return design->groupings[g].cells;
-    return design->by != NO_INDEX && next == index ? design->program.wants[design->by].levels
+    return design->by != NO_INDEX && next == index ? design->program.requests[design->by].levels
                                                    : NULL;
 }
 

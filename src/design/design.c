@@ -147,7 +147,7 @@ static taut_status bind_key(Binder *binder, const Resolver *reserved) {
     if (key->kind == KEY_TIME || design->key_is_date)
         TRY(program_load(&design->program, column, &input, binder->error));
     else
-        input = program_want(&design->program, column, FORM_LABELS);
+        input = program_request(&design->program, column, FORM_LABELS);
     design->key_input = (int)input;
     return TAUT_OK;
 }
@@ -166,7 +166,7 @@ static taut_status bind_key_stage(Binder *binder, const Formula *formula, const 
                         binder->error));
     if (design->spec.key.column)
         TRY(bind_key(binder, reserved));
-    design->key_want_count = program->want_count;
+    design->key_request_count = program->request_count;
     design->key_step_count = program->step_count;
     program->use = USE_FIT;
     return arena_check(binder->arena, binder->error);
@@ -189,7 +189,7 @@ static taut_status bind_terms(Binder *binder, const Formula *formulas, const boo
 
 /* Dates are told apart by their text here, as any other column's cells are by their labels.
  * Clusters may be millions, too many for a dictionary, so they come as labels. */
-static taut_status bind_groups(Binder *binder, const char **name, ColumnForm form, int *want) {
+static taut_status bind_groups(Binder *binder, const char **name, ColumnForm form, int *request) {
     Design *design = binder->design;
     size_t column = 0;
     size_t index = 0;
@@ -197,11 +197,11 @@ static taut_status bind_groups(Binder *binder, const char **name, ColumnForm for
     if (form == FORM_CODES)
         TRY(bind_codes(binder, column, MOST_CATEGORIES, &index));
     else
-        index = program_want(&design->program, column, form);
+        index = program_request(&design->program, column, form);
     TRY(arena_check(binder->arena, binder->error));
-    if (design->program.wants[index].type == COLUMN_DATE)
-        design->program.wants[index].type = COLUMN_TEXT;
-    *want = (int)index;
+    if (design->program.requests[index].type == COLUMN_DATE)
+        design->program.requests[index].type = COLUMN_TEXT;
+    *request = (int)index;
     return TAUT_OK;
 }
 

@@ -143,12 +143,12 @@ typedef struct {
     bool key_is_date;
     bool learnt; /* see design_stop_learning */
 
-    /* Wants, or NO_INDEX. */
+    /* ColumnRequests, or NO_INDEX. */
     int cluster, by;
 
     /* The wants and steps that decide whether a row counts in a split (`where`, the target and the
      * key) come first, so that passes which look for cuts can stop there. */
-    size_t key_want_count, key_step_count;
+    size_t key_request_count, key_step_count;
 
     /* Passes need not check that number cells are finite: an earlier one has, or this one's sums
      * will tell. */

@@ -14,7 +14,7 @@ typedef struct {
 } Strip;
 
 typedef struct {
-    const Plane *plane;
+    const LinearPredictor *linear;
     const Inverse *inverse;
     const Design *design;
     const Rows *rows;
@@ -29,7 +29,7 @@ typedef struct {
 } BlockEntries;
 
 static NumbersOut room_in(const Form *form, Strip *strip) {
-    return (NumbersOut){strip->high, form->plane->precise ? strip->low : NULL};
+    return (NumbersOut){strip->high, form->linear->precise ? strip->low : NULL};
 }
 
 static NumbersOut filled(const Form *form, Strip *strip, Dd value) {
@@ -43,7 +43,7 @@ static NumbersOut filled(const Form *form, Strip *strip, Dd value) {
 
 static Numbers centred(const Form *form, size_t value, Strip *strip) {
     NumbersOut out = room_in(form, strip);
-    kernels()->algebra->shift(form->rows->values[value], form->plane->layout.centres[value],
+    kernels()->algebra->shift(form->rows->values[value], form->linear->layout.centres[value],
                               form->count, out);
     return numbers_of(out);
 }
@@ -61,7 +61,7 @@ static Dd halved(Dd value) {
 }
 
 static void add_dense_terms(const Form *form, size_t value) {
-    const Layout *layout = &form->plane->layout;
+    const Layout *layout = &form->linear->layout;
     size_t column = (size_t)layout->dense_columns[value];
     Strip strips[2];
     NumbersOut line = filled(form, &strips[0],
@@ -85,7 +85,7 @@ static void add_dense_terms(const Form *form, size_t value) {
 static Numbers find_entries(const Form *form, size_t index, BlockEntries *entries) {
     static const double presence[] = {1, [-CELL_IS_REFERENCE] = 0, [-CELL_UNSEEN] = NAN};
     const Block *block = &form->design->blocks[index];
-    const BlockColumns columns = form->plane->layout.blocks[index];
+    const BlockColumns columns = form->linear->layout.blocks[index];
     const int32_t *cells = form->rows->cells[block->grouping];
     size_t count = form->count;
     for (size_t row = 0; row < count; row++) {
@@ -116,7 +116,7 @@ static NumbersOut look_up(const Form *form, const size_t *columns, const size_t 
 }
 
 static void add_block_terms(const Form *form, size_t index) {
-    const Layout *layout = &form->plane->layout;
+    const Layout *layout = &form->linear->layout;
     BlockEntries own;
     BlockEntries other;
     Strip strips[2];
@@ -140,10 +140,10 @@ static void add_block_terms(const Form *form, size_t index) {
     add_products(form, form->half, 1, line, values);
 }
 
-void leverage_of_rows(const Plane *plane, const Inverse *inverse, const Design *design,
+void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, const Design *design,
                       const Rows *rows, double *out) {
-    const Layout *layout = &plane->layout;
-    Form form = {plane, inverse, design, rows, rows->count, {0}};
+    const Layout *layout = &linear->layout;
+    Form form = {linear, inverse, design, rows, rows->count, {0}};
     Strip half;
     form.half =
         filled(&form, &half, layout->intercept ? halved(inverse_entry(inverse, 0, 0)) : dd(0));

@@ -2,12 +2,12 @@
  * weight, it is that row's entry on the hat matrix's diagonal. */
 #pragma once
 
-#include "design/plane.h"
+#include "design/linear.h"
 #include "numeric/inverse.h"
 
 /* Fills `out` for every row of the batch, with NaN where a level is unseen, and with anything for
  * an unusable row. */
-void leverage_of_rows(const Plane *plane, const Inverse *inverse, const Design *design,
+void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, const Design *design,
                       const Rows *rows, double *out);
 
 /* The same for one row, as layout_row gives it, in doubles. */

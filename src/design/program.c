@@ -1,42 +1,42 @@
 #include "design/program.h"
 
 /* A column can be wanted in each form, and as local dates. */
-enum { LOCAL_DATES = FORM_CELLS + 1, WANTS_PER_COLUMN, MOST_STEPS = 40000 };
+enum { LOCAL_DATES = FORM_CELLS + 1, REQUESTS_PER_COLUMN, MOST_STEPS = 40000 };
 
 taut_status program_init(Program *program, Arena *arena, const Schema *schema, taut_error *error) {
-    size_t most_wants = schema->count * WANTS_PER_COLUMN;
+    size_t most_requests = schema->count * REQUESTS_PER_COLUMN;
     *program = (Program){
         .arena = arena,
         .schema = schema,
-        .wants = NEW_RAW(arena, Want, most_wants),
-        .uses = NEW(arena, unsigned, most_wants),
-        .wants_by_column = NEW(arena, uint32_t, most_wants),
+        .requests = NEW_RAW(arena, ColumnRequest, most_requests),
+        .uses = NEW(arena, unsigned, most_requests),
+        .requests_by_column = NEW(arena, uint32_t, most_requests),
         .steps = NEW_RAW(arena, Step, schema->count),
         .step_capacity = schema->count,
     };
     return arena_check(arena, error);
 }
 
-static size_t find_want(Program *program, size_t column, ColumnForm form, bool local) {
+static size_t find_request(Program *program, size_t column, ColumnForm form, bool local) {
     size_t kind = local ? LOCAL_DATES : (size_t)form;
-    uint32_t *known = &program->wants_by_column[column * WANTS_PER_COLUMN + kind];
+    uint32_t *known = &program->requests_by_column[column * REQUESTS_PER_COLUMN + kind];
     if (!*known) {
         const ColumnInfo *info = &program->schema->columns[column];
-        program->wants[program->want_count++] = (Want){
+        program->requests[program->request_count++] = (ColumnRequest){
             .name = info->name,
             .column = column,
             .type = info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
             .form = form,
             .local = local,
         };
-        *known = (uint32_t)program->want_count;
+        *known = (uint32_t)program->request_count;
     }
     program->uses[*known - 1] |= program->use;
     return *known - 1;
 }
 
-size_t program_want(Program *program, size_t column, ColumnForm form) {
-    return find_want(program, column, form, false);
+size_t program_request(Program *program, size_t column, ColumnForm form) {
+    return find_request(program, column, form, false);
 }
 
 static bool same_step(const Step *a, const Step *b) {
@@ -67,11 +67,11 @@ taut_status program_load(Program *program, size_t column, Slot *slot, taut_error
                     "column \"%s\" holds text, but numbers are needed here\n"
                     "inspect shows how it reads; a comparison such as I(`%s` == \"yes\") is 0 or 1",
                     info->name, info->name);
-    Step step = {.operation = OP_COLUMN, .left = program_want(program, column, FORM_NUMBERS)};
+    Step step = {.operation = OP_COLUMN, .left = program_request(program, column, FORM_NUMBERS)};
     return program_add(program, step, slot, error);
 }
 
 taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error) {
-    size_t want = find_want(program, column, FORM_NUMBERS, !program->in_utc);
-    return program_add(program, (Step){.operation = OP_COLUMN, .left = want}, slot, error);
+    size_t request = find_request(program, column, FORM_NUMBERS, !program->in_utc);
+    return program_add(program, (Step){.operation = OP_COLUMN, .left = request}, slot, error);
 }

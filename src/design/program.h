@@ -30,10 +30,10 @@ typedef struct {
     Use use;     /* of what is being compiled */
     bool in_utc; /* likewise: every date's own clock is taken to be UTC */
 
-    Want *wants;
+    ColumnRequest *requests;
     unsigned *uses; /* for each want */
-    size_t want_count;
-    uint32_t *wants_by_column; /* for each column and way to read it, the want plus 1 */
+    size_t request_count;
+    uint32_t *requests_by_column; /* for each column and way to read it, the want plus 1 */
 
     Step *steps;
     size_t step_count, step_capacity;
@@ -45,7 +45,7 @@ typedef struct {
 
 taut_status program_init(Program *program, Arena *arena, const Schema *schema, taut_error *error);
 
-size_t program_want(Program *program, size_t column, ColumnForm form);
+size_t program_request(Program *program, size_t column, ColumnForm form);
 taut_status program_add(Program *program, Step step, Slot *slot, taut_error *error);
 
 /* A number column's values, or a date column's seconds. */

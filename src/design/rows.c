@@ -32,7 +32,7 @@ taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **make
         .values = NEW(arena, Numbers, design->value_count),
         .scaled = NEW(arena, NumbersOut, design->value_count),
         .keys = NEW_RAW(arena, double, BATCH_ROWS),
-        .suspect = NEW(arena, bool, design->program.want_count),
+        .suspect = NEW(arena, bool, design->program.request_count),
     };
     TRY(arena_check(arena, error));
     for (size_t v = 0; v < design->value_count; v++)
@@ -59,9 +59,9 @@ static inline void set_fate(RowMaker *maker, size_t row, Fate fate) {
     maker->tally->zero_weight += first & (fate == WEIGHTLESS);
 }
 
-static taut_status locate(const RowMaker *maker, size_t row, const Want *want) {
+static taut_status locate(const RowMaker *maker, size_t row, const ColumnRequest *request) {
     return source_locate(maker->recipe.source, batch_line(maker->batch, row),
-                         want ? want->column + 1 : 0, maker->error);
+                         request ? request->column + 1 : 0, maker->error);
 }
 
 static size_t list_not_finite(const double *numbers, size_t rows, RowIndex listed[BATCH_ROWS]) {
@@ -110,23 +110,23 @@ static void apply_condition(RowMaker *maker) {
 }
 
 static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
-    const Want *want = &maker->recipe.wants[index];
+    const ColumnRequest *request = &maker->recipe.requests[index];
     const Column *column = &maker->batch->columns[index];
-    if (want->form == FORM_NUMBERS && maker->recipe.design->numbers_trusted)
+    if (request->form == FORM_NUMBERS && maker->recipe.design->numbers_trusted)
         return TAUT_OK;
     RowIndex odd[BATCH_ROWS];
-    size_t count = list_odd(column, want->form, maker->batch->rows, odd);
+    size_t count = list_odd(column, request->form, maker->batch->rows, odd);
     for (size_t i = 0; i < count; i++) {
         size_t row = odd[i];
-        bool infinite = want->form == FORM_NUMBERS && isinf(column->numbers.high[row]);
+        bool infinite = request->form == FORM_NUMBERS && isinf(column->numbers.high[row]);
         maker->suspect[index] |= infinite;
         if (infinite || maker->fates[row] == EXCLUDED)
             continue;
         if (required && maker->recipe.design->spec.refuse_missing) {
             error_set(maker->error, TAUT_BAD_DATA,
                       "%s is missing (NaN)\nremove or fill such rows; a formula fit drops them",
-                      want->name);
-            return locate(maker, row, want);
+                      request->name);
+            return locate(maker, row, request);
         }
         if (required)
             set_fate(maker, row, DROPPED);
@@ -147,7 +147,7 @@ static bool takes_log_of_zero(const RowMaker *maker, size_t row) {
 
 /* Such rows are not dropped: leaving out the days with no sales would flatter the score. */
 static taut_status require_finite(RowMaker *maker, const double *numbers, const char *label,
-                                  const Want *want) {
+                                  const ColumnRequest *request) {
     RowIndex odd[BATCH_ROWS];
     size_t count = list_not_finite(numbers, maker->batch->rows, odd);
     for (size_t i = 0; i < count; i++) {
@@ -158,7 +158,7 @@ static taut_status require_finite(RowMaker *maker, const double *numbers, const 
             set_fate(maker, row, DROPPED);
             continue;
         }
-        if (want)
+        if (request)
             error_set(maker->error, TAUT_BAD_DATA,
                       "column \"%s\" is infinite here\n"
                       "--na inf treats such cells as missing; --where leaves rows out",
@@ -168,7 +168,7 @@ static taut_status require_finite(RowMaker *maker, const double *numbers, const 
                       label, isnan(numbers[row]) ? "undefined" : "infinite",
                       takes_log_of_zero(maker, row) ? "log1p(x) is log(1 + x), which allows zeros; "
                                                     : "");
-        return locate(maker, row, want);
+        return locate(maker, row, request);
     }
     return TAUT_OK;
 }
@@ -185,7 +185,7 @@ static taut_status check_weights(RowMaker *maker) {
                       "weights must be 0 or more; --where leaves rows out",
                       design->spec.weights, weights[row]);
             return locate(maker, row,
-                          &maker->recipe.wants[design->program.steps[design->weights].left]);
+                          &maker->recipe.requests[design->program.steps[design->weights].left]);
         }
         set_fate(maker, row, WEIGHTLESS);
     }
@@ -195,7 +195,7 @@ static taut_status check_weights(RowMaker *maker) {
 static taut_status check_cells(RowMaker *maker) {
     const Design *design = maker->recipe.design;
     bool keys_only = maker->recipe.stage == STAGE_KEYS;
-    size_t count = keys_only ? design->key_want_count : design->program.want_count;
+    size_t count = keys_only ? design->key_request_count : design->program.request_count;
     unsigned required = keys_only ? USE_SPLIT : USE_SPLIT | USE_FIT;
     for (size_t w = 0; w < count; w++) {
         maker->suspect[w] = false;
@@ -205,9 +205,11 @@ static taut_status check_cells(RowMaker *maker) {
     if (!keys_only && design->weights != NO_INDEX)
         TRY(check_weights(maker));
     for (size_t w = 0; w < count; w++) {
-        const Want *want = &maker->recipe.wants[w];
-        if (maker->suspect[w] && want->form == FORM_NUMBERS && design->program.uses[w] & required)
-            TRY(require_finite(maker, maker->batch->columns[w].numbers.high, want->name, want));
+        const ColumnRequest *request = &maker->recipe.requests[w];
+        if (maker->suspect[w] && request->form == FORM_NUMBERS &&
+            design->program.uses[w] & required)
+            TRY(require_finite(maker, maker->batch->columns[w].numbers.high, request->name,
+                               request));
     }
     return TAUT_OK;
 }
@@ -328,11 +330,11 @@ void rows_weigh(const Rows *rows, Subset subset, double weights[BATCH_ROWS]) {
     kernels()->algebra->weigh(rows->keys, subset, rows->weights.high, rows->count, weights);
 }
 
-void tally_merge(Tally *total, const Tally *part, size_t want_count) {
+void tally_merge(Tally *total, const Tally *part, size_t request_count) {
     total->read += part->read;
     total->excluded += part->excluded;
     total->dropped += part->dropped;
     total->zero_weight += part->zero_weight;
-    for (size_t w = 0; w < want_count; w++)
+    for (size_t w = 0; w < request_count; w++)
         total->missing[w] += part->missing[w];
 }

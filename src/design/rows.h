@@ -52,7 +52,7 @@ typedef struct {
     int64_t *missing;    /* for each want, the dropped rows that lacked it */
 } Tally;
 
-void tally_merge(Tally *total, const Tally *part, size_t want_count);
+void tally_merge(Tally *total, const Tally *part, size_t request_count);
 
 /* How much of a row to compute. With STAGE_KEYS, only the keys and the target are there, and a row
  * is usable if it passes `where` and has both. */
@@ -63,8 +63,8 @@ typedef struct RowMaker RowMaker;
 
 typedef struct {
     const Design *design;
-    const taut_source *source; /* for placing errors */
-    const Want *wants;         /* the design's, bound to that source */
+    const taut_source *source;     /* for placing errors */
+    const ColumnRequest *requests; /* the design's, bound to that source */
     Stage stage;
     bool precise;
 } RowRecipe;

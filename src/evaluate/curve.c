@@ -8,7 +8,7 @@ static const double SHARES[MOST_POINTS] = {0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8}
 static taut_status choose_rows(const Study *study, Curve *curve) {
     const Selection *keys = &study->split.keys;
     const Fit *whole = study->fits;
-    double available = histogram_divide(keys->survey, whole->rows.to).below.weight;
+    double available = histogram_divide(keys->overview, whole->rows.to).below.weight;
     double ranks[MOST_POINTS];
     double starts[MOST_POINTS];
     size_t count = 0;
@@ -46,7 +46,7 @@ static void ride_scan_of(Role role, Curve *curve, Study *study) {
     request->trials = curve->trials[role];
     for (const Fit *fit = curve->fits + curve->first; fit < curve->fits + curve->end; fit++)
         request->trials[request->count++] =
-            (Trial){fit->plane,
+            (Trial){fit->linear,
                     fit->baseline,
                     {subset_is_empty(rows.train) ? NO_ROWS : fit->rows, rows.test}};
     curve->passes[role] = study_ride(study, which, (Pass){&errors_pass, request, NULL});

@@ -170,13 +170,13 @@ static Fold fold_of(const Cuts *cuts, size_t fold) {
     return (Fold){{-INFINITY, test.from - gap, false}, test};
 }
 
-static taut_status survey_keys(Job *job, Selection *keys) {
+static taut_status begin_selection(Job *job, Selection *keys) {
     *keys = (Selection){.executor = &job->executor,
                         .design = job->design,
                         .arena = job->arena,
                         .selected = SELECT_KEYS,
                         .rows = EVERY_ROW};
-    TRY(selection_survey(keys));
+    TRY(selection_begin(keys));
     return keys->total > 0 ? TAUT_OK : explain_no_rows(job, &keys->tally);
 }
 
@@ -189,7 +189,7 @@ taut_status split_cut(Job *job, Split *split) {
         summary->test_file = arena_string(job->arena, job->options.test_source->name);
     TRY(arena_check(job->arena, job->error));
     if (split->key.kind != KEY_NONE)
-        TRY(survey_keys(job, &split->keys));
+        TRY(begin_selection(job, &split->keys));
     if (summary->kind == SPLIT_FILE || summary->leave_one_out) {
         split->folds[0] = (Fold){EVERY_ROW, EVERY_ROW};
         return TAUT_OK;

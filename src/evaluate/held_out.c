@@ -34,10 +34,10 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
     double predictions[BATCH_ROWS];
     double residuals[BATCH_ROWS];
     double leverages[BATCH_ROWS];
-    plane_predictions(&predictor->plane, context->design, rows, predictions);
-    plane_residuals(&predictor->plane, context->design, rows, residuals);
+    linear_predictions(&predictor->linear, context->design, rows, predictions);
+    linear_residuals(&predictor->linear, context->design, rows, residuals);
     if (scoring->leave_one_out)
-        leverage_of_rows(&predictor->plane, &predictor->inverse, context->design, rows, leverages);
+        leverage_of_rows(&predictor->linear, &predictor->inverse, context->design, rows, leverages);
     double scale = design_target(context->design)->scale;
     for (size_t i = 0; i < count; i++) {
         size_t row = selected[i];
@@ -60,7 +60,7 @@ static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *o
         size_t row = held[i];
         outcomes->lines[i] = (double)batch_line(rows->batch, row);
         if (has_key)
-            outcomes->keys[i] = rows->batch->columns[design->program.want_count].texts[row];
+            outcomes->keys[i] = rows->batch->columns[design->program.request_count].texts[row];
         outcomes->folds[i] = outcomes->folds[row];
         outcomes->actuals[i] =
             rows->values[design->dense_count].high[row] / design_target(design)->scale;
@@ -147,9 +147,9 @@ taut_status held_out_plan(Study *study) {
     const Job *job = study->tester;
     const Schema *schema = &job->executor.source->schema;
     Request *request = NEW(job->arena, Request, 1);
-    Want *key = NEW(job->arena, Want, 1);
+    ColumnRequest *key = NEW(job->arena, ColumnRequest, 1);
     TRY(arena_check(job->arena, job->error));
-    *key = (Want){.name = study->split.summary.column, .form = FORM_CELLS};
+    *key = (ColumnRequest){.name = study->split.summary.column, .form = FORM_CELLS};
     if (key->name) {
         TRY(schema_find(schema, key->name, &key->column, job->error));
         key->type = schema->columns[key->column].type;
@@ -158,7 +158,7 @@ taut_status held_out_plan(Study *study) {
                          key->name != NULL};
     study_ride(study, SCAN_TESTING, (Pass){&held_out_pass, request, NULL});
     Scan *scan = &study->scans[SCAN_TESTING];
-    scan->wants = (Wants){key, request->has_key, false};
+    scan->requests = (ColumnRequests){key, request->has_key, false};
     scan->numbered = scan->short_tasks = true;
     return write_header(study, key->name);
 }

@@ -1,6 +1,6 @@
 #include "evaluate/metrics.h"
 
-#include "model/normal.h"
+#include "estimators/squares/normal.h"
 
 static const taut_metrics UNDEFINED = {.mse = NAN,
                                        .rmse = NAN,
@@ -68,14 +68,14 @@ Scores scores_of(const Design *design, const Fit *fit, const Errors *errors) {
 taut_metrics metrics_of_squares(const Design *design, const Fit *fit) {
     taut_metrics metrics = UNDEFINED;
     Dd residual = fit->squares.residual_sum;
-    Dd spread = normal_spread(fit, fit->plane.layout.count);
+    Dd spread = normal_spread(fit, fit->linear.layout.count);
     double weight = gram_weight(fit->gram).high;
     metrics.rows = fit->row_count;
     set_squared_error(&metrics, residual.high / weight, design_target(design)->scale);
     if (spread.high > 0)
         metrics.r2 = dd_subtract(spread, residual).high / spread.high;
     /* With an intercept the fit is never worse than the mean, whatever the rounding. */
-    if (fit->plane.layout.intercept &&
+    if (fit->linear.layout.intercept &&
         (metrics.r2 < 0 || (fit->squares.rank == 1 && metrics.r2 > 0)))
         metrics.r2 = 0;
     return metrics;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "evaluate/result.h"
-#include "pass/errors.h"
+#include "scan/errors.h"
 
 Scores scores_undefined(void);
 

@@ -40,7 +40,7 @@ void result_describe(taut_result *result, const Job *job, const Fit *fit) {
 /* A row may lack several cells, so this can be too many. */
 static int64_t count_missing_cells(const Job *job, const Tally *tally) {
     int64_t count = 0;
-    for (size_t w = 0; w < job->design->program.want_count; w++)
+    for (size_t w = 0; w < job->design->program.request_count; w++)
         count += tally->missing[w];
     return count;
 }

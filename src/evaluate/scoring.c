@@ -47,7 +47,7 @@ size_t scoring_state_bytes(const ScoringRequest *request) {
 bool scoring_needs_precision(const ScoringRequest *request) {
     bool precise = false;
     for (size_t at = 0; at < predictor_count(request); at++)
-        precise |= request->predictors[at].plane.precise;
+        precise |= request->predictors[at].linear.precise;
     return precise;
 }
 
@@ -72,7 +72,7 @@ static taut_status make_scratch(const PassContext *context, ScoringState *state)
     HeldOut *held = state->held_out = NEW(arena, HeldOut, 1);
     if (!held)
         return FAIL_MEMORY(context->error);
-    held->entries = NEW(arena, Entry, layout_most_entries(&request->predictors->plane.layout));
+    held->entries = NEW(arena, Entry, layout_most_entries(&request->predictors->linear.layout));
     size_t models = request->model_count;
     TRY(matrix_new_raw(arena, models, BATCH_ROWS, false, &held->residuals, context->error));
     held->outside = arena_raw(arena, models, sizeof *held->outside);
@@ -120,15 +120,15 @@ static double most_leverage(const Inverse *inverse, const Entry *entries, size_t
 static bool leverage_is_below(const Scorer *scorer, const Predictor *predictor, size_t row,
                               double limit) {
     HeldOut *held = scorer->held;
-    if (!predictor->plane.precise) {
+    if (!predictor->linear.precise) {
         size_t count = 0;
-        layout_row(&predictor->plane.layout, scorer->design, scorer->rows, row, held->entries,
+        layout_row(&predictor->linear.layout, scorer->design, scorer->rows, row, held->entries,
                    &count);
         return most_leverage(&predictor->inverse, held->entries, count) < limit ||
                leverage_of_entries(&predictor->inverse, held->entries, count) < limit;
     }
     if (held->leveraged != predictor)
-        leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
+        leverage_of_rows(&predictor->linear, &predictor->inverse, scorer->design, scorer->rows,
                          held->leverages);
     held->leveraged = predictor;
     return held->leverages[row] < limit;
@@ -161,7 +161,7 @@ static void leave_each_out(const Scorer *scorer, size_t model) {
     HeldOut *held = scorer->held;
     const Predictor *predictor = &scorer->request->predictors[model];
     double *residuals = matrix_row(&held->residuals, model).high;
-    leverage_of_rows(&predictor->plane, &predictor->inverse, scorer->design, scorer->rows,
+    leverage_of_rows(&predictor->linear, &predictor->inverse, scorer->design, scorer->rows,
                      held->leverages);
     for (size_t i = 0; i < held->count; i++) {
         double weight = held->weights[i];
@@ -187,7 +187,7 @@ static void apply_fold(const Scorer *scorer, size_t fold) {
         rows_weigh(rows, request->folds[fold].train, weights);
     for (size_t model = 0; model < request->model_count; model++) {
         size_t at = model * request->fold_count + fold;
-        plane_residuals(&request->predictors[at].plane, scorer->design, rows, residuals);
+        linear_residuals(&request->predictors[at].linear, scorer->design, rows, residuals);
         Errors errors = trains ? errors_of(&train) : (Errors){0};
         errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &errors);
         pick(held, held->starts[fold], held->starts[fold + 1], residuals,
@@ -202,8 +202,9 @@ static void apply_fold(const Scorer *scorer, size_t fold) {
 static void give_up_row(const Scorer *scorer, size_t culprit, size_t fold, size_t i) {
     const ScoringRequest *request = scorer->request;
     HeldOut *held = scorer->held;
-    const Plane *plane = &request->predictors[culprit * request->fold_count + fold].plane;
-    UnseenCell reason = plane_unseen(plane, scorer->design, scorer->rows, held->rows[i]);
+    const LinearPredictor *linear =
+        &request->predictors[culprit * request->fold_count + fold].linear;
+    UnseenCell reason = linear_unseen(linear, scorer->design, scorer->rows, held->rows[i]);
     for (size_t model = 0; model < request->model_count; model++) {
         Errors *errors = &scorer->state->errors[model * request->fold_count + fold][ROLE_TEST];
         errors_add_unscored(errors, reason, held->keys[i]);
@@ -365,7 +366,7 @@ static void transfer_request(Wire *wire, void *opaque) {
         return;
     for (size_t at = 0; at < predictor_count(request); at++) {
         Predictor *predictor = &request->predictors[at];
-        plane_transfer(wire, &predictor->plane);
+        linear_transfer(wire, &predictor->linear);
         WIRE(wire, predictor->baseline);
         WIRE(wire, predictor->squared_reach);
         inverse_transfer(wire, &predictor->inverse);

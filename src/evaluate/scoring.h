@@ -5,11 +5,11 @@
 #include "evaluate/split.h"
 #include "evaluate/uncertainty.h"
 #include "numeric/inverse.h"
-#include "pass/errors.h"
+#include "scan/errors.h"
 
 /* What the pass needs of a fit. */
 typedef struct {
-    Plane plane;
+    LinearPredictor linear;
     Dd baseline;
     /* A row is inside its prediction interval if weight * residual² is at most this times
      * 1 + weight * leverage. NaN if the fit has no intervals. */

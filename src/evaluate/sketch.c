@@ -32,7 +32,8 @@ static bool is_date_column(const Design *design, const char *label) {
     return false;
 }
 
-taut_status sketch_plan(Job *job, const taut_source *source, const Plane *pilot, Pass *pass) {
+taut_status sketch_plan(Job *job, const taut_source *source, const LinearPredictor *pilot,
+                        Pass *pass) {
     SketchRequest *request = NEW(job->arena, SketchRequest, 1);
     TRY(arena_check(job->arena, job->error));
     double rows = fmax(1, (double)source->row_estimate);
@@ -99,7 +100,7 @@ static double user_value(const Sketcher *sketcher, size_t value, size_t row) {
 
 static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots) {
     double predictions[BATCH_ROWS];
-    plane_predictions(&trial->plane, sketcher->design, &sketcher->rows, predictions);
+    linear_predictions(&trial->linear, sketcher->design, &sketcher->rows, predictions);
     for (size_t row = 0; row < sketcher->rows.count; row++) {
         Dot *dot = &dots[row];
         if (subset_contains(trial->rows[ROLE_TEST], dot->key))
@@ -172,7 +173,7 @@ taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial 
 
 /* Column j of the row, in the working basis. After any intercept come the feature's powers. */
 static Dd line_entry(const taut_model *model, double feature, size_t column) {
-    const Layout *layout = &model->fit.plane.layout;
+    const Layout *layout = &model->fit.linear.layout;
     if (layout->intercept && column == 0)
         return dd(1);
     int32_t value = layout->origins[column].index;
@@ -184,12 +185,12 @@ static Dd line_entry(const taut_model *model, double feature, size_t column) {
 
 LinePoint sketch_line_at(const taut_model *model, double feature) {
     const Fit *fit = &model->fit;
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     Dd height = dd(layout->centres[layout->dense_count]);
     Dd spread = dd(fit->covariance.high ? 0 : NAN);
     for (size_t i = 0; i < layout->count; i++) {
         Dd entry = line_entry(model, feature, i);
-        height = dd_add_product(height, entry, fit->plane.coefficients[i]);
+        height = dd_add_product(height, entry, fit->linear.coefficients[i]);
         for (size_t j = 0; fit->covariance.high && j < layout->count; j++)
             spread = dd_add_product(spread, dd_multiply(entry, line_entry(model, feature, j)),
                                     matrix_get(&fit->covariance, i, j));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "evaluate/result.h"
-#include "pass/errors.h"
+#include "scan/errors.h"
 
 typedef struct {
     double feature; /* of a model that has just one */
@@ -24,7 +24,8 @@ typedef struct Sketch {
 
 /* A pass to ride a scan of `source`, at STAGE_ALL. `pilot`, which may be NULL, is any fit of the
  * design: the rows farthest from it are among the extremes. */
-taut_status sketch_plan(Job *job, const taut_source *source, const Plane *pilot, Pass *pass);
+taut_status sketch_plan(Job *job, const taut_source *source, const LinearPredictor *pilot,
+                        Pass *pass);
 
 /* Adds the finished pass's rows to the result's sketch. A row is predicted by the trial that holds
  * it out or, failing that, by the first that trains on it. The trials are fits of `formula`. */

@@ -117,7 +117,7 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
                        &state->extremes[FEATURE_ENDS]);
     if (request->has_pilot) {
         double residuals[BATCH_ROWS];
-        plane_residuals(&request->pilot, context->design, rows, residuals);
+        linear_residuals(&request->pilot, context->design, rows, residuals);
         offer_extremes(context, rows, residuals, &state->extremes[RESIDUAL_ENDS]);
     }
     return arena_check(context->arena, context->error);
@@ -162,7 +162,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     WIRE(wire, request->feature);
     WIRE(wire, request->has_pilot);
     if (request->has_pilot)
-        plane_transfer(wire, &request->pilot);
+        linear_transfer(wire, &request->pilot);
 }
 
 static void transfer_rows(Wire *wire, const Design *design, KeptRows *kept) {

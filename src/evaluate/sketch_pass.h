@@ -2,15 +2,15 @@
  * one, and the rows are predicted afterwards. */
 #pragma once
 
-#include "design/plane.h"
-#include "pass/pass.h"
+#include "design/linear.h"
+#include "scan/pass.h"
 
 typedef struct {
     double rate;      /* the chance that a row is sampled */
     size_t most_rows; /* past this the sample is thinned: the rate came from an estimate */
     int feature;      /* a value whose extremes to keep beside the target's, or NO_INDEX */
     bool has_pilot;
-    Plane pilot; /* if there is one, the rows farthest from it are kept too */
+    LinearPredictor pilot; /* if there is one, the rows farthest from it are kept too */
 } SketchRequest;
 
 /* A kept row is a run of doubles: these, then the design's values, then its cells. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "evaluate/result.h"
-#include "pass/select.h"
+#include "scan/select.h"
 
 /* Memory grows with the folds: each has sums and a fit of its own. */
 enum { MOST_FOLDS = 100 };

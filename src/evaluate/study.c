@@ -96,7 +96,7 @@ static double greatest_fall(const Fit *fit, double level) {
 
 static Predictor predictor_of(const Study *study, const Fit *fit) {
     double level = study->job->settings.level;
-    Predictor predictor = {fit->plane, fit->baseline, NAN, {0}};
+    Predictor predictor = {fit->linear, fit->baseline, NAN, {0}};
     bool leave_one_out = study->split.summary.leave_one_out;
     /* A very wide model is saved without its inverse. */
     if (!leave_one_out && !(fit_has_intervals(fit) && fit->squares.inverse.count))
@@ -114,10 +114,10 @@ static bool rows_are_dependent(const Split *split) {
 /* Every row's leverage is needed, so the inverses are made quick to read. */
 static taut_status plan_leaving_out(const Study *study, ScoringRequest *request) {
     const Job *job = study->job;
-    Crew crew = job_crew(job);
+    Team team = job_team(job);
     request->total_weight = gram_weight(study->fits->gram).high;
     for (size_t model = 0; model < study->model_count; model++)
-        TRY(inverse_expand(job->arena, &request->predictors[model].inverse, &crew, job->error));
+        TRY(inverse_expand(job->arena, &request->predictors[model].inverse, &team, job->error));
     return TAUT_OK;
 }
 

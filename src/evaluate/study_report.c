@@ -1,8 +1,8 @@
 /* A study's findings, as the figures of a result. */
 #include "evaluate/study.h"
 
+#include "estimators/squares/normal.h"
 #include "evaluate/metrics.h"
-#include "model/normal.h"
 
 #include <stdlib.h>
 
@@ -22,7 +22,7 @@ static Pool pool_folds(const Study *study, size_t model, size_t first, size_t en
             errors_merge(&pool.errors[role], &study->scored.errors[at][role]);
         pool.has_intervals &= !isnan(study->requests[ROLE_TEST].predictors[at].squared_reach);
         if (pool.errors[ROLE_TRAIN].rows > 0)
-            spread += normal_spread(fit, fit->plane.layout.count).high;
+            spread += normal_spread(fit, fit->linear.layout.count).high;
     }
     /* Training sets overlap, so the pool stands for a typical one. */
     pool.errors[ROLE_TRAIN].rows =
@@ -86,7 +86,7 @@ static int compare_levels(const void *first, const void *second) {
 
 static taut_status report_levels(const Study *study, taut_result *result) {
     const Design *design = study->job->design;
-    Levels *labels = design->program.wants[design->by].levels;
+    Levels *labels = design->program.requests[design->by].levels;
     result->by = design->spec.by;
     result->by_levels = NEW(study->job->arena, LevelScore, study->scored.level_count);
     TRY(arena_check(study->job->arena, study->job->error));

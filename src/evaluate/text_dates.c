@@ -5,10 +5,11 @@
 taut_status holds_text_dates(const taut_source *source, size_t column, Arena *scratch, bool *holds,
                              taut_error *error) {
     const char *name = source->schema.columns[column].name;
-    Want want = {.name = name, .column = column, .type = COLUMN_TEXT, .form = FORM_CELLS};
-    Wants wants = {.items = &want, .count = 1};
+    ColumnRequest request = {
+        .name = name, .column = column, .type = COLUMN_TEXT, .form = FORM_CELLS};
+    ColumnRequests requests = {.items = &request, .count = 1};
     Cursor *cursor = NULL;
-    TRY(source->kind->open_cursor(source, &wants, scratch, &cursor, error));
+    TRY(source->kind->open_cursor(source, &requests, scratch, &cursor, error));
     TRY(source->kind->seek(cursor, 0, NULL, error));
     enum { ENOUGH_VALUES = 20 };
     size_t values = 0;

@@ -10,14 +10,14 @@ typedef uint32_t TileBounds[2 * TILE_FIELDS];
 
 typedef struct {
     const char *start, *end;
-} Span;
+} ByteRange;
 
-KERNEL_INLINE Span field_span(const Fields *fields, size_t i) {
+KERNEL_INLINE ByteRange field_span(const Fields *fields, size_t i) {
     const uint32_t *bounds = fields->bounds + i * fields->stride;
-    return (Span){fields->bytes + bounds[0] + 1, fields->bytes + bounds[1]};
+    return (ByteRange){fields->bytes + bounds[0] + 1, fields->bytes + bounds[1]};
 }
 
-KERNEL_INLINE void narrow_field(const Fields *fields, size_t i, Span span, TileBounds bounds) {
+KERNEL_INLINE void narrow_field(const Fields *fields, size_t i, ByteRange span, TileBounds bounds) {
     bounds[2 * i] = (uint32_t)(span.start - 1 - fields->bytes);
     bounds[2 * i + 1] = (uint32_t)(span.end - fields->bytes);
 }
@@ -30,7 +30,7 @@ KERNEL_INLINE Fields narrowed(Fields fields, const TileBounds bounds) {
 KERNEL_INLINE Fields take_spaces(Fields fields, TileBounds bounds) {
     const uint64_t spaces = EVERY_BYTE(' ');
     for (size_t i = 0; i < fields.count; i++) {
-        Span span = field_span(&fields, i);
+        ByteRange span = field_span(&fields, i);
         while (word_at(span.end - 8) == spaces && span.start < span.end)
             span.end -= 8;
         span.end -= __builtin_clzll((word_at(span.end - 8) ^ spaces) | 1) / 8;
@@ -46,9 +46,9 @@ KERNEL_INLINE Fields take_spaces(Fields fields, TileBounds bounds) {
 
 KERNEL_INLINE Fields take_quotes(Fields fields, TileBounds bounds) {
     for (size_t i = 0; i < fields.count; i++) {
-        Span span = field_span(&fields, i);
+        ByteRange span = field_span(&fields, i);
         if (*span.start == '"' && span.end[-1] == '"' && span.end - span.start > 1)
-            span = (Span){span.start + 1, span.end - 1};
+            span = (ByteRange){span.start + 1, span.end - 1};
         narrow_field(&fields, i, span, bounds);
     }
     return narrowed(fields, bounds);
@@ -62,7 +62,7 @@ typedef struct {
 
 KERNEL_INLINE void gather_ends(Fields fields, bool heads, EndsTile *ends) {
     for (size_t i = 0; i < fields.count; i++) {
-        Span span = field_span(&fields, i);
+        ByteRange span = field_span(&fields, i);
         if (heads)
             ends->heads[i] = word_at(span.start);
         ends->tails[i] = word_at(span.end - 8);
@@ -73,8 +73,9 @@ KERNEL_INLINE void gather_ends(Fields fields, bool heads, EndsTile *ends) {
 
 KERNEL_INLINE Fields cut_ends(Fields fields, bool heads, const EndsTile *ends, TileBounds bounds) {
     for (size_t i = 0; i < fields.count; i++) {
-        Span span = field_span(&fields, i);
-        span = (Span){span.start + (heads ? ends->prefixes[i] : 0), span.end - ends->suffixes[i]};
+        ByteRange span = field_span(&fields, i);
+        span =
+            (ByteRange){span.start + (heads ? ends->prefixes[i] : 0), span.end - ends->suffixes[i]};
         narrow_field(&fields, i, span, bounds);
     }
     return narrowed(fields, bounds);

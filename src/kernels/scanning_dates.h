@@ -14,7 +14,7 @@ typedef struct {
 KERNEL_INLINE void gather_dates(Fields fields, DateTile *tile) {
     enum { DAY_BYTES = 10, CLOCK_BYTES = 19 };
     for (size_t i = 0; i < fields.count; i++) {
-        Span span = field_span(&fields, i);
+        ByteRange span = field_span(&fields, i);
         ptrdiff_t length = span.end - span.start;
         bool timed =
             (length == CLOCK_BYTES || (length == CLOCK_BYTES + 1 && span.end[-1] == 'Z')) &&

@@ -183,7 +183,7 @@ KERNEL_INLINE uint64_t fill_missing(Fields fields, ShortText word, uint64_t left
                                     double *low) {
     for (uint64_t bits = left; bits; bits &= bits - 1) {
         size_t i = (size_t)__builtin_ctzll(bits);
-        Span span = field_span(&fields, i);
+        ByteRange span = field_span(&fields, i);
         size_t length = (size_t)(span.end - span.start);
         if (length > 0 && (length != word.length || (word_at(span.start) ^ word_at(word.bytes))
                                                         << (64 - 8 * length)))

@@ -1,6 +1,6 @@
 #include "model/explain.h"
 
-#include "model/normal.h"
+#include "estimators/squares/normal.h"
 
 enum { MOST_LISTED = 8 };
 
@@ -26,13 +26,13 @@ static void add_term(Buffer *sum, double factor, const char *name) {
 static bool term_matters(const Fit *fit, const SparseRow *dependency, size_t term, double size) {
     const double negligible = 1e-9;
     size_t column = (size_t)dependency->columns[term];
-    return column >= fit->plane.layout.intercept &&
+    return column >= fit->linear.layout.intercept &&
            fabs(dependency->values.high[term]) * norm_of(fit, column) > negligible * size;
 }
 
 /* The combination of earlier columns that an aliased one equals, in the user's units. */
 static const char *dependency_of(const Job *job, const Fit *fit, size_t aliased) {
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     const SparseRow *dependency = &fit->squares.dependencies[aliased];
     double scale = layout_scale(layout, job->design, aliased);
     double centre = layout_centre(layout, aliased);
@@ -65,7 +65,7 @@ static const char *dependency_of(const Job *job, const Fit *fit, size_t aliased)
 }
 
 static void explain_aliased(const Job *job, const Fit *fit) {
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     size_t count = 0;
     for (size_t j = 0; j < layout->count; j++) {
         if (!fit->squares.aliased[j] || ++count > MOST_LISTED)
@@ -85,7 +85,7 @@ static void explain_aliased(const Job *job, const Fit *fit) {
 }
 
 void explain_dependence(const Job *job, const Fit *fit) {
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     explain_aliased(job, fit);
     /* Indicators alone are inflated by a rare reference level, which is no fault in the model. */
     bool collinear = false;
@@ -103,12 +103,12 @@ const char *explain_missing(const Job *job, const Tally *tally) {
     const Program *program = &job->design->program;
     Listing list = {.text.arena = job->arena, .separator = ", ", .most = MOST_LISTED};
     bool *seen = NEW(job->arena, bool, program->schema->count); /* a column may have two wants */
-    for (size_t w = 0; seen && w < program->want_count; w++) {
-        const Want *want = &program->wants[w];
-        if (tally->missing[w] == 0 || seen[want->column])
+    for (size_t w = 0; seen && w < program->request_count; w++) {
+        const ColumnRequest *request = &program->requests[w];
+        if (tally->missing[w] == 0 || seen[request->column])
             continue;
-        seen[want->column] = true;
-        listing_add(&list, "%s (%s)", want->name, grouped(tally->missing[w]).text);
+        seen[request->column] = true;
+        listing_add(&list, "%s (%s)", request->name, grouped(tally->missing[w]).text);
     }
     return listing_end(&list, "more columns");
 }

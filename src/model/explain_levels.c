@@ -71,6 +71,6 @@ void explain_levels(const Job *job, const Fit *fit) {
     for (size_t v = 0; v < formula->terms.variable_count; v++) {
         int factor = formula->variables[v].factor;
         if (factor != NO_INDEX)
-            explain_factor(job, &job->design->factors[factor], &fit->plane.layout.orders[v]);
+            explain_factor(job, &job->design->factors[factor], &fit->linear.layout.orders[v]);
     }
 }

@@ -2,16 +2,16 @@
  * error estimate asks for it, and once more if values turn out to need scaling. */
 #include "model/fit.h"
 
-#include "model/descent.h"
+#include "estimators/quantile/pilot.h"
+#include "estimators/quantile/quantile.h"
+#include "estimators/squares/descent.h"
+#include "estimators/squares/normal.h"
+#include "estimators/squares/refine.h"
+#include "estimators/squares/robust.h"
+#include "estimators/squares/variances.h"
 #include "model/explain.h"
-#include "model/normal.h"
-#include "model/quantile.h"
-#include "model/refine.h"
-#include "model/robust.h"
-#include "model/variances.h"
 #include "numeric/distributions.h"
-#include "pass/quantile_pilot.h"
-#include "pass/sums.h"
+#include "scan/sums.h"
 
 #include <stdlib.h>
 
@@ -106,7 +106,7 @@ static bool rescale_values(const Attempt *attempt) {
 
 /* An ordinary pass does not look at magnitudes, but its sums of squares tell. */
 static bool is_in_range(const Fit *fit) {
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     for (size_t j = 0; j <= layout->count; j++) {
         double squares = normal_product(fit, j, j).high;
         bool vanished = squares == 0 && (j < layout->count || fit->gram->shape->precise);
@@ -118,13 +118,13 @@ static bool is_in_range(const Fit *fit) {
 
 static taut_status take_given(const Job *job, Arena *arena, Fit *fit) {
     const Settings *settings = &job->settings;
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     if (settings->given_count != layout->count)
         return explain_wrong_count(job, layout);
-    fit->plane.coefficients = NEW(arena, Dd, layout->count);
+    fit->linear.coefficients = NEW(arena, Dd, layout->count);
     TRY(arena_check(arena, job->error));
-    plane_from_user(&fit->plane, job->design, settings->given);
-    fit->plane.precise = true;
+    linear_from_user(&fit->linear, job->design, settings->given);
+    fit->linear.precise = true;
     fit->given = true;
     return TAUT_OK;
 }

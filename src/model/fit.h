@@ -4,10 +4,10 @@
  * which the problem is well scaled. Other losses, solvers and standard errors build on that. */
 #pragma once
 
-#include "design/plane.h"
+#include "design/linear.h"
+#include "estimators/squares/least_squares.h"
 #include "model/job.h"
-#include "solve/gram.h"
-#include "solve/least_squares.h"
+#include "numeric/gram.h"
 
 typedef struct {
     /* What to fit */
@@ -24,7 +24,7 @@ typedef struct {
     LeastSquares squares;
 
     /* The answer */
-    Plane plane;
+    LinearPredictor linear;
     Dd baseline; /* the target's mean or quantile, scaled but not centred */
     bool given;  /* the coefficients are the user's own */
     taut_certificate certificate;

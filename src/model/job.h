@@ -1,8 +1,8 @@
 /* What the steps of one call to the library share. */
 #pragma once
 
-#include "base/crew.h"
-#include "pass/executor.h"
+#include "base/team.h"
+#include "scan/executor.h"
 
 typedef enum { LOSS_SQUARED, LOSS_ABSOLUTE, LOSS_QUANTILE } LossKind;
 
@@ -59,8 +59,8 @@ taut_status job_init(Job *job, taut_source *source, const taut_options *options,
                      taut_error *error);
 
 /* For long arithmetic between the job's scans. */
-static inline Crew job_crew(const Job *job) {
-    return (Crew){.options = &job->options, .pass = job->executor.scans_run};
+static inline Team job_team(const Job *job) {
+    return (Team){.options = &job->options, .pass = job->executor.scans_run};
 }
 
 /* The job's loss. Only a comparison may have two. */

@@ -159,20 +159,20 @@ static taut_status read_layout(const Loader *loader) {
         }
         seen[g] = (CellsSeen){marks, levels_count(grouping->cells)};
     }
-    return layout_build(loader->arena, design, 0, seen, &loader->model->fit.plane.layout,
+    return layout_build(loader->arena, design, 0, seen, &loader->model->fit.linear.layout,
                         loader->error);
 }
 
 static taut_status read_coefficient(const Loader *loader, const json_t *item, size_t column) {
-    Plane *plane = &loader->model->fit.plane;
-    Layout *layout = &plane->layout;
+    LinearPredictor *linear = &loader->model->fit.linear;
+    Layout *layout = &linear->layout;
     taut_coefficient *coefficient = &loader->model->coefficients[column];
     const json_t *name = json_object_get(item, "name");
     double scale = 1;
     double centre = 0;
     if (!json_is_string(name) || strcmp(json_string_value(name), layout->names[column]) != 0 ||
         !read_scale(item, &scale) || !read_number(json_object_get(item, "centre"), &centre) ||
-        !read_two_words(json_object_get(item, "working"), &plane->coefficients[column]))
+        !read_two_words(json_object_get(item, "working"), &linear->coefficients[column]))
         return DAMAGED(loader, "coefficients");
     int value = layout_value(layout, loader->design, column);
     if (value >= 0)
@@ -186,10 +186,10 @@ static taut_status read_coefficient(const Loader *loader, const json_t *item, si
 /* Predictions come from the working coefficients, so an edited estimate must not pass unnoticed. */
 static taut_status check_estimates(const Loader *loader) {
     const taut_model *model = loader->model;
-    size_t count = model->fit.plane.layout.count;
+    size_t count = model->fit.linear.layout.count;
     Dd *estimates = NEW(loader->arena, Dd, count);
     TRY(arena_check(loader->arena, loader->error));
-    plane_to_user(&model->fit.plane, model->design, estimates);
+    linear_to_user(&model->fit.linear, model->design, estimates);
     for (size_t j = 0; j < count; j++) {
         double saved = isnan(model->coefficients[j].estimate) ? 0 : model->coefficients[j].estimate;
         if (!(fabs(estimates[j].high - saved) <= 1e-12 * fabs(saved)))
@@ -201,10 +201,10 @@ static taut_status check_estimates(const Loader *loader) {
     return TAUT_OK;
 }
 
-static taut_status read_plane(const Loader *loader) {
+static taut_status read_linear(const Loader *loader) {
     taut_model *model = loader->model;
-    Plane *plane = &model->fit.plane;
-    const Layout *layout = &plane->layout;
+    LinearPredictor *linear = &model->fit.linear;
+    const Layout *layout = &linear->layout;
     const json_t *target = json_object_get(loader->document, "target");
     const json_t *items = json_object_get(loader->document, "coefficients");
     if (!read_scale(target, &loader->design->values[layout->dense_count].scale) ||
@@ -213,7 +213,7 @@ static taut_status read_plane(const Loader *loader) {
         return DAMAGED(loader, "target");
     if (json_array_size(items) != layout->count)
         return DAMAGED(loader, "coefficients");
-    plane->coefficients = NEW(loader->arena, Dd, layout->count);
+    linear->coefficients = NEW(loader->arena, Dd, layout->count);
     model->coefficients = NEW(loader->arena, taut_coefficient, layout->count);
     TRY(arena_check(loader->arena, loader->error));
     for (size_t j = 0; j < layout->count; j++)
@@ -224,7 +224,8 @@ static taut_status read_plane(const Loader *loader) {
 static taut_status read_intervals(const Loader *loader) {
     Fit *fit = &loader->model->fit;
     const json_t *intervals = json_object_get(loader->document, "intervals");
-    if (!fit_has_intervals(fit) || (!intervals && fit->plane.layout.count > WIDEST_SAVED_INTERVALS))
+    if (!fit_has_intervals(fit) ||
+        (!intervals && fit->linear.layout.count > WIDEST_SAVED_INTERVALS))
         return TAUT_OK;
     taut_status status = intervals_read(loader->arena, intervals, fit, loader->error);
     return status == TAUT_BAD_MODEL ? DAMAGED(loader, "intervals") : status;
@@ -254,7 +255,7 @@ static taut_status read_summary(const Loader *loader) {
     TRY(read_count(loader, "df_residual", &fit->df_residual));
     TRY(read_count(loader, "f_degrees", &model->f_degrees));
     TRY(read_flag(loader, "given", &fit->given));
-    TRY(read_flag(loader, "precise", &fit->plane.precise));
+    TRY(read_flag(loader, "precise", &fit->linear.precise));
     TRY(read_fields(loader, loader->document, model, MODEL_FIELDS, COUNT_OF(MODEL_FIELDS)));
     if (!loss_from_name(read_text(loader, "loss"), &fit->loss.kind) ||
         !(fit->loss.quantile > 0 && fit->loss.quantile < 1))
@@ -274,7 +275,7 @@ static taut_status read_document(Loader *loader) {
     taut_status status = read_layout(loader);
     if (status)
         return status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
-    TRY(read_plane(loader));
+    TRY(read_linear(loader));
     return read_intervals(loader);
 }
 

@@ -1,13 +1,13 @@
 #include "model/model.h"
 
-#include "model/normal.h"
+#include "estimators/squares/normal.h"
 #include "numeric/distributions.h"
 
 static double std_error_of(const taut_model *model, size_t column) {
     const Fit *fit = &model->fit;
     double variance = fit->variances[column];
     double working = sqrt(variance < 0 ? 0 : variance) * sqrt(fit->variance);
-    return plane_in_user_units(&fit->plane, model->design, column, dd(working)).high;
+    return linear_in_user_units(&fit->linear, model->design, column, dd(working)).high;
 }
 
 static void add_inference(const taut_model *model, size_t column, double reach,
@@ -23,8 +23,8 @@ static void add_inference(const taut_model *model, size_t column, double reach,
 
 static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *error) {
     const Fit *fit = &model->fit;
-    const Layout *layout = &fit->plane.layout;
-    plane_to_user(&fit->plane, model->design, estimates);
+    const Layout *layout = &fit->linear.layout;
+    linear_to_user(&fit->linear, model->design, estimates);
     double reach = fit->variances ? t_quantile((1 + model->level) / 2, fit->test_degrees) : NAN;
     double target_size = sqrt(normal_spread(fit, layout->count).high);
     for (size_t j = 0; j < layout->count; j++) {
@@ -34,7 +34,7 @@ static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *
             continue;
         out->estimate = estimates[j].high + 0.0; /* never -0 */
         if (!isfinite(out->estimate) ||
-            (out->estimate == 0 && j >= layout->intercept && fit->plane.coefficients[j].high != 0))
+            (out->estimate == 0 && j >= layout->intercept && fit->linear.coefficients[j].high != 0))
             return FAIL(error, TAUT_BAD_DATA,
                         "the coefficient of %s is beyond the range of a double\n"
                         "change the units of that column or of the target",
@@ -43,7 +43,7 @@ static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *
             add_inference(model, j, reach, out);
         if (j >= layout->intercept && target_size > 0)
             out->standardized =
-                fit->plane.coefficients[j].high * sqrt(normal_spread(fit, j).high) / target_size;
+                fit->linear.coefficients[j].high * sqrt(normal_spread(fit, j).high) / target_size;
     }
     return TAUT_OK;
 }
@@ -51,7 +51,7 @@ static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *
 /* The F test compares the fit with the mean or, without an intercept, with 0. */
 static void summarise_squares(taut_model *model) {
     const Fit *fit = &model->fit;
-    const Layout *layout = &fit->plane.layout;
+    const Layout *layout = &fit->linear.layout;
     double degrees = (double)fit->df_residual;
     Dd residual = fit->squares.residual_sum;
     Dd spread = normal_spread(fit, layout->count);
@@ -70,7 +70,7 @@ static void summarise_squares(taut_model *model) {
 }
 
 taut_status model_new(Job *job, const Fit *fit, taut_model **model) {
-    size_t count = fit->plane.layout.count;
+    size_t count = fit->linear.layout.count;
     Dd *estimates = NEW(job->arena, Dd, count);
     taut_model made = {
         .arena = job->arena,
@@ -141,7 +141,7 @@ taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec) {
 }
 
 const taut_coefficient *taut_model_coefficients(const taut_model *model, size_t *count) {
-    *count = model->fit.plane.layout.count;
+    *count = model->fit.linear.layout.count;
     return model->coefficients;
 }
 

@@ -9,7 +9,7 @@
 #include "model/saved_intervals.h"
 
 typedef struct {
-    const Plane *plane;
+    const LinearPredictor *linear;
     Destination destination;
     bool interval;
     Inverse inverse;
@@ -34,7 +34,7 @@ static taut_status start(const PassContext *context, void *opaque) {
     const Request *request = context->request;
     State *state = opaque;
     state->output.arena = context->arena;
-    state->unchecked.missing = NEW(context->arena, int64_t, context->design->program.want_count);
+    state->unchecked.missing = NEW(context->arena, int64_t, context->design->program.request_count);
     state->columns = NEW(context->arena, CsvColumn, request->kept + MOST_OUTPUTS);
     return arena_check(context->arena, context->error);
 }
@@ -55,8 +55,8 @@ static bool predictions_vouch_for_cells(const Design *design) {
 /* Whether a row's numbers are all finite. It tallies those that are missing. */
 static bool check_numbers(const Design *design, const Batch *batch, size_t row, Tally *tally) {
     bool finite = true;
-    for (size_t w = 0; w < design->program.want_count; w++) {
-        if (design->program.wants[w].form != FORM_NUMBERS)
+    for (size_t w = 0; w < design->program.request_count; w++) {
+        if (design->program.requests[w].form != FORM_NUMBERS)
             continue;
         double cell = batch->columns[w].numbers.high[row];
         tally->missing[w] += isnan(cell) != 0;
@@ -66,8 +66,8 @@ static bool check_numbers(const Design *design, const Batch *batch, size_t row, 
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
-    const Plane *plane = ((const Request *)context->request)->plane;
-    plane_predictions(plane, context->design, rows, out);
+    const LinearPredictor *linear = ((const Request *)context->request)->linear;
+    linear_predictions(linear, context->design, rows, out);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;
     for (size_t row = 0; row < rows->count; row++) {
@@ -78,7 +78,7 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
             !check_numbers(context->design, rows->batch, row, &state->unchecked))
             state->unchecked.dropped += usable;
         else if (usable && state->unscored++ == 0)
-            state->unseen = plane_unseen(plane, context->design, rows, row);
+            state->unseen = linear_unseen(linear, context->design, rows, row);
         out[row] = NAN;
     }
 }
@@ -87,7 +87,7 @@ static void find_intervals(const PassContext *context, const Rows *rows,
                            double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
     double leverages[BATCH_ROWS];
-    leverage_of_rows(request->plane, &request->inverse, context->design, rows, leverages);
+    leverage_of_rows(request->linear, &request->inverse, context->design, rows, leverages);
     for (size_t row = 0; row < rows->count; row++) {
         double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
         double half_width = request->reach * sqrt(noise + leverages[row]);
@@ -99,7 +99,7 @@ static void find_intervals(const PassContext *context, const Rows *rows,
 static void add_lines(const PassContext *context, State *state, const Rows *rows,
                       double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
-    const Column *kept = rows->batch->columns + context->design->program.want_count;
+    const Column *kept = rows->batch->columns + context->design->program.request_count;
     CsvLines lines = {state->columns, 0, rows->count, request->verbatim};
     for (size_t k = 0; k < request->kept; k++)
         state->columns[lines.column_count++].texts = kept[k].texts;
@@ -148,7 +148,7 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
-    tally_merge(&total->unchecked, &part->unchecked, context->design->program.want_count);
+    tally_merge(&total->unchecked, &part->unchecked, context->design->program.request_count);
     if (request->destination.array)
         return TAUT_OK;
     return writer_write(request->destination.stream.writer, part->output.bytes, part->output.length,
@@ -196,14 +196,15 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
     double level = job->options.level > 0 ? job->options.level : model->level;
     request->reach = fit_interval_reach(fit, level) / design_target(model->design)->scale;
     request->inverse = fit->squares.inverse;
-    Crew crew = job_crew(job);
-    return inverse_expand(job->arena, &request->inverse, &crew, job->error);
+    Team team = job_team(job);
+    return inverse_expand(job->arena, &request->inverse, &team, job->error);
 }
 
-static taut_status find_kept(const Job *job, Wants *kept) {
+static taut_status find_kept(const Job *job, ColumnRequests *kept) {
     const taut_source *source = job->executor.source;
     Text rest = text_of(job->options.keep);
-    Want *wants = NEW(job->arena, Want, source->schema.count + rest.length + 1);
+    ColumnRequest *requests =
+        NEW(job->arena, ColumnRequest, source->schema.count + rest.length + 1);
     TRY(arena_check(job->arena, job->error));
     bool all = strcmp(job->options.keep, "all") == 0;
     size_t count = 0;
@@ -214,14 +215,15 @@ static taut_status find_kept(const Job *job, Wants *kept) {
         if (!all && schema_find(&source->schema, terminated, &column, job->error))
             return source_locate(source, 0, 0, job->error);
         const ColumnInfo *info = &source->schema.columns[column];
-        wants[count] =
-            (Want){.name = info->name, .column = column, .type = info->type, .form = FORM_CELLS};
+        requests[count] = (ColumnRequest){
+            .name = info->name, .column = column, .type = info->type, .form = FORM_CELLS};
     }
-    *kept = (Wants){wants, count, false};
+    *kept = (ColumnRequests){requests, count, false};
     return TAUT_OK;
 }
 
-static taut_status write_header(const Job *job, const Request *request, const Wants *kept) {
+static taut_status write_header(const Job *job, const Request *request,
+                                const ColumnRequests *kept) {
     Buffer header = {.arena = job->arena};
     for (size_t k = 0; k < kept->count; k++) {
         const char *name = kept->items[k].name;
@@ -241,7 +243,7 @@ static taut_status write_header(const Job *job, const Request *request, const Wa
 taut_status predict_rows(Job *job, const taut_model *model, Destination destination,
                          Predicted *predicted) {
     const taut_options *options = &job->options;
-    Request request = {.plane = &model->fit.plane,
+    Request request = {.linear = &model->fit.linear,
                        .destination = destination,
                        .interval = options->interval,
                        .verbatim = options->verbatim};
@@ -254,7 +256,7 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     Pass pass = {&predicting_pass, &request, NULL};
     Scan scan = {
         .design = job->design,
-        .precise = model->fit.plane.precise,
+        .precise = model->fit.linear.precise,
         .numbered = destination.array != NULL,
         .short_tasks = true,
         .passes = &pass,
@@ -264,13 +266,13 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
     if (options->keep)
-        TRY(find_kept(job, &scan.wants));
-    request.kept = scan.wants.count;
+        TRY(find_kept(job, &scan.requests));
+    request.kept = scan.requests.count;
     if (destination.stream.encoding == TAUT_AS_CSV)
-        TRY(write_header(job, &request, &scan.wants));
+        TRY(write_header(job, &request, &scan.requests));
     TRY(executor_run(&job->executor, &scan, job->arena));
     const State *state = pass.state;
-    tally_merge(&scan.tally, &state->unchecked, job->design->program.want_count);
+    tally_merge(&scan.tally, &state->unchecked, job->design->program.request_count);
     *predicted = (Predicted){scan.tally, state->unscored, state->unseen};
     return TAUT_OK;
 }

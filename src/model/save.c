@@ -32,7 +32,7 @@ static void write_summary(JsonWriter *json, const taut_model *model) {
     write_count(json, "df_residual", fit->df_residual);
     write_count(json, "f_degrees", model->f_degrees);
     write_flag(json, "given", fit->given);
-    write_flag(json, "precise", fit->plane.precise);
+    write_flag(json, "precise", fit->linear.precise);
     write_fields(json, model, MODEL_FIELDS, COUNT_OF(MODEL_FIELDS));
 }
 
@@ -81,7 +81,7 @@ static void write_cells(JsonWriter *json, const Grouping *grouping, const BlockC
 
 static void write_levels(JsonWriter *json, const taut_model *model) {
     const Design *design = model->design;
-    const BlockColumns *blocks = model->fit.plane.layout.blocks;
+    const BlockColumns *blocks = model->fit.linear.layout.blocks;
     write_open(json, "levels", '[', LINE_BY_LINE);
     for (size_t g = 0; g < design->grouping_count; g++) {
         const Grouping *grouping = &design->groupings[g];
@@ -101,9 +101,9 @@ static void write_levels(JsonWriter *json, const taut_model *model) {
     write_close(json, ']');
 }
 
-static void write_plane(JsonWriter *json, const taut_model *model) {
-    const Plane *plane = &model->fit.plane;
-    const Layout *layout = &plane->layout;
+static void write_linear(JsonWriter *json, const taut_model *model) {
+    const LinearPredictor *linear = &model->fit.linear;
+    const Layout *layout = &linear->layout;
     const Value *target = design_target(model->design);
     write_open(json, "target", '{', ON_ONE_LINE);
     write_text(json, "name", text_of(target->label));
@@ -119,7 +119,7 @@ static void write_plane(JsonWriter *json, const taut_model *model) {
                      COUNT_OF(COEFFICIENT_FIELDS));
         write_number(json, "scale", layout_scale(layout, model->design, j));
         write_number(json, "centre", layout_centre(layout, j));
-        write_two_words(json, "working", plane->coefficients[j]);
+        write_two_words(json, "working", linear->coefficients[j]);
         write_close(json, '}');
     }
     write_close(json, ']');
@@ -131,7 +131,7 @@ static taut_status write_model(JsonWriter *json, const taut_model *model) {
     write_summary(json, model);
     write_columns(json, model);
     write_levels(json, model);
-    write_plane(json, model);
+    write_linear(json, model);
     if (intervals_can_be_saved(&model->fit))
         TRY(intervals_write(json, &model->fit));
     write_close(json, '}');

@@ -21,7 +21,7 @@ static bool is_small_enough(const Inverse *inverse) {
 
 bool intervals_can_be_saved(const Fit *fit) {
     const Inverse *inverse = &fit->squares.inverse;
-    return fit_has_intervals(fit) && inverse->count == fit->plane.layout.count &&
+    return fit_has_intervals(fit) && inverse->count == fit->linear.layout.count &&
            is_small_enough(inverse);
 }
 
@@ -63,7 +63,7 @@ taut_status intervals_write(JsonWriter *json, const Fit *fit) {
     if (inverse.places)
         write_cells(json, &inverse);
     write_triangle(json, &inverse, false);
-    if (fit->plane.precise && inverse.kept.low)
+    if (fit->linear.precise && inverse.kept.low)
         write_triangle(json, &inverse, true);
     write_close(json, '}');
     return TAUT_OK;
@@ -135,7 +135,7 @@ taut_status intervals_read(Arena *arena, const json_t *intervals, Fit *fit, taut
     const json_t *high = json_object_get(intervals, "inverse");
     const json_t *low = json_object_get(intervals, "inverse_low");
     Inverse *inverse = &fit->squares.inverse;
-    inverse->count = fit->plane.layout.count;
+    inverse->count = fit->linear.layout.count;
     fit->squares.residual_sum = dd(json_number_value(sum));
     TRY(read_cells(arena, json_object_get(intervals, "cells"), inverse, error));
     if (!json_is_number(sum) || json_array_size(high) != inverse->count ||

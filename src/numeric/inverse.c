@@ -23,7 +23,7 @@ Dd inverse_absorbed_entry(const Inverse *inverse, size_t later, size_t earlier) 
                : matrix_get(&inverse->within, absorbed, earlier - first_of_cell);
 }
 
-taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_error *error) {
+taut_status inverse_expand(Arena *arena, Inverse *inverse, Team *team, taut_error *error) {
     const Matrix among_kept = inverse->kept;
     if (among_kept.rows == inverse->count)
         return TAUT_OK;
@@ -32,7 +32,7 @@ taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_erro
     matrix_copy(&inverse->kept, &among_kept);
     Matrix below = matrix_part(&inverse->kept, kept, 0, inverse->slopes.count, kept);
     return sparse_add_product(&below, inverse->slopes, &among_kept,
-                              (CrossPlan){.flags = CROSS_SUBTRACT, .crew = crew}, error);
+                              (CrossPlan){.flags = CROSS_SUBTRACT, .team = team}, error);
 }
 
 /* Writes a row by place, and takes from its kept part what its absorbed part accounts for. */

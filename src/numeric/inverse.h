@@ -57,7 +57,7 @@ static inline Dd inverse_entry(const Inverse *inverse, size_t i, size_t j) {
 }
 
 /* Stores -G V, whose entries otherwise cost a row of G each. */
-taut_status inverse_expand(Arena *arena, Inverse *inverse, Crew *crew, taut_error *error);
+taut_status inverse_expand(Arena *arena, Inverse *inverse, Team *team, taut_error *error);
 
 /* a' C b for each a and b of a pair, which are rows of X or sums of them. */
 taut_status inverse_products(Arena *arena, const Inverse *inverse, const SparseRow pair[2],

@@ -44,7 +44,7 @@ static void add_panel(const void *context, size_t index, size_t worker) {
     bool lower = product->plan.flags & CROSS_LOWER;
     /* The last panel of a triangle is the longest, so threads take it first. */
     size_t row =
-        (product->plan.crew ? product->panel_count - 1 - index : index) * product->panel_rows;
+        (product->plan.team ? product->panel_count - 1 - index : index) * product->panel_rows;
     size_t rows = size_min(product->panel_rows, a->rows - row);
     size_t diagonal_start = a->rows - size_min(a->rows, a->columns);
     bool upper = product->plan.flags & CROSS_UPPER;
@@ -75,12 +75,12 @@ void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, Cr
         return;
     Product product = {.out = out, .a = a, .b = b, .plan = plan};
     size_t fitting = PANEL_NUMBERS / size_min(LONGEST_RUN, a->columns);
-    product.panel_rows = (plan.crew ? size_min(fitting, MOST_SHARED_ROWS) : fitting) /
+    product.panel_rows = (plan.team ? size_min(fitting, MOST_SHARED_ROWS) : fitting) /
                          PANEL_MULTIPLE * PANEL_MULTIPLE;
     product.panel_count = (a->rows + product.panel_rows - 1) / product.panel_rows;
     double products = (double)a->rows * (double)b->rows * (double)a->columns * (a->low ? 8 : 1);
-    crew_run(plan.crew, (CrewTasks){add_panel, &product, product.panel_count,
-                                    crew_workers(plan.crew, products)});
+    team_run(plan.team,
+             (Tasks){add_panel, &product, product.panel_count, team_workers(plan.team, products)});
 }
 
 void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags) {

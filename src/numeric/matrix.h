@@ -1,9 +1,9 @@
 /* Dense matrices in double or double-double, stored by rows. */
 #pragma once
 
-#include "base/crew.h"
 #include "base/dd.h"
 #include "base/sizes.h"
+#include "base/team.h"
 #include "base/wire.h"
 #include "kernels/algebra.h"
 
@@ -72,8 +72,8 @@ void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, Cross
 /* How to go about it. The number of threads changes no bit of the answer. */
 typedef struct {
     CrossFlags flags;
-    Upcoming *upcoming; /* to fetch meanwhile, if there is no crew; optional */
-    Crew *crew;         /* optional */
+    Upcoming *upcoming; /* to fetch meanwhile, if there is no team; optional */
+    Team *team;         /* optional */
 } CrossPlan;
 
 void matrix_add_cross_as(const Matrix *out, const Matrix *a, const Matrix *b, CrossPlan plan);

@@ -127,16 +127,16 @@ taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, Cro
     size_t panels = (b->columns + SPARSE_PANEL - 1) / SPARSE_PANEL;
     if (a.count == 0)
         return TAUT_OK;
-    size_t workers = size_min(panels, crew_workers(plan.crew, products));
+    size_t workers = size_min(panels, team_workers(plan.team, products));
     Matrix right = *b;
     right.low = out->low ? b->low : NULL;
     Product product = {.out = out, .b = &right, .a = a, .flags = plan.flags};
     Arena scratch = {0};
     taut_status status = make_room(&product, size_max(workers, 1), &scratch, error);
     if (status == TAUT_OK)
-        crew_run(plan.crew, (CrewTasks){add_panel, &product, panels, workers});
+        team_run(plan.team, (Tasks){add_panel, &product, panels, workers});
     arena_free(&scratch);
-    return status ? status : crew_check(plan.crew, error);
+    return status ? status : team_check(plan.team, error);
 }
 
 void sparse_transfer(Wire *wire, Sparse *matrix) {

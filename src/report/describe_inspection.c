@@ -1,7 +1,7 @@
 /* What `inspect` found. */
 #include "report/describe.h"
 
-#include "evaluate/inspect.h"
+#include "jobs/inspect.h"
 #include "report/escape.h"
 
 enum { RANGE_DIGITS = 7, MEAN_DIGITS = 4, WIDEST_LEVEL = 24, WIDEST_LIST = 48 };

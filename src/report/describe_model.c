@@ -52,7 +52,7 @@ void describe_coefficients(const taut_result *result, Document *document) {
     add_column(table, "p", ALIGN_RIGHT);
     add_column(table, "VIF", ALIGN_POINT);
     const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
-    for (size_t i = 0; i < model->fit.plane.layout.count; i++) {
+    for (size_t i = 0; i < model->fit.linear.layout.count; i++) {
         add_coefficient(table, &model->coefficients[i]);
         add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
     }

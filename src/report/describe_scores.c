@@ -89,7 +89,7 @@ void describe_split(const taut_result *result, Document *document) {
 
 /* How a table's errors are rounded: one place for those that are squared, one for the others. */
 typedef struct {
-    Spread squared, plain;
+    FigureRange squared, plain;
 } Rounding;
 
 static void rounding_include(Rounding *rounding, const taut_metrics *metrics) {
@@ -98,7 +98,7 @@ static void rounding_include(Rounding *rounding, const taut_metrics *metrics) {
     spread_include(&rounding->plain, metrics->mae);
 }
 
-static void add_error(Section *table, double error, Spread spread) {
+static void add_error(Section *table, double error, FigureRange spread) {
     add_figure(table, figure_at(error, spread_place(spread)));
 }
 
@@ -110,7 +110,7 @@ void describe_errors(const taut_result *result, Document *document) {
     size_t first = result->kind == RESULT_SCORE ? TAUT_TEST : TAUT_TRAIN;
     size_t last = result->kind == RESULT_FIT ? TAUT_TRAIN : TAUT_BASELINE;
     Rounding rounding = {0};
-    Spread checks = {0};
+    FigureRange checks = {0};
     for (size_t i = first; i <= last; i++) {
         rounding_include(&rounding, parts[i]);
         spread_include(&checks, parts[i]->check);
@@ -138,7 +138,7 @@ void describe_folds(const taut_result *result, Document *document) {
     if (result->fold_count == 0)
         return;
     const Measure *measure = measure_of_loss(result->loss);
-    Spread spread = {0};
+    FigureRange spread = {0};
     for (size_t i = 0; i < result->fold_count; i++)
         spread_include(&spread, measure_in(measure, &result->folds[i].test));
 
@@ -193,7 +193,7 @@ void describe_curve(const taut_result *result, Document *document) {
     if (result->curve_count == 0)
         return;
     const Measure *measure = measure_of_loss(result->loss);
-    Spread spread = {0};
+    FigureRange spread = {0};
     for (size_t i = 0; i < result->curve_count; i++)
         spread_include(&spread, measure_in(measure, &result->curve[i].test));
 
@@ -222,7 +222,7 @@ static int difference_place(const Standing *standing, int error_place) {
 void describe_ranking(const taut_result *result, Document *document) {
     const Measure *measure = result->ranked[0].standing.measure;
     const taut_result *best = &result->ranked[0];
-    Spread spread = {0};
+    FigureRange spread = {0};
     for (size_t i = 0; i < result->ranked_count; i++)
         spread_include(&spread, result->ranked[i].standing.value);
     int place = spread_place(spread);

@@ -72,7 +72,7 @@ Figure figure_trimmed(double value, int digits) {
     return out;
 }
 
-void spread_include(Spread *spread, double value) {
+void spread_include(FigureRange *spread, double value) {
     double size = fabs(value);
     if (!isfinite(size) || size == 0)
         return;
@@ -84,7 +84,7 @@ void spread_include(Spread *spread, double value) {
         spread->least = fmin(spread->least, size);
 }
 
-int spread_place(Spread spread) {
+int spread_place(FigureRange spread) {
     return spread.least > 0 ? place_of(spread.least, 3) : 0;
 }
 

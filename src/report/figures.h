@@ -22,10 +22,10 @@ Figure figure_trimmed(double value, int digits);
 /* One place for a column of errors, which gives three digits to all but the negligible. */
 typedef struct {
     double least, greatest;
-} Spread;
+} FigureRange;
 
-void spread_include(Spread *spread, double value);
-int spread_place(Spread spread);
+void spread_include(FigureRange *spread, double value);
+int spread_place(FigureRange spread);
 
 /* These three add digits rather than round to a perfect 100%, 1.00 or 0. */
 Figure figure_percent(double share);

@@ -40,13 +40,13 @@ static void draw_estimates(Chart *chart, const Estimate *estimates, size_t count
 }
 
 static bool is_standardized(const taut_model *model, size_t column) {
-    bool intercept = column == 0 && model->fit.plane.layout.intercept;
+    bool intercept = column == 0 && model->fit.linear.layout.intercept;
     return !intercept && isfinite(model->coefficients[column].standardized);
 }
 
 static size_t count_standardized(const taut_model *model) {
     size_t count = 0;
-    for (size_t i = 0; model && i < model->fit.plane.layout.count; i++)
+    for (size_t i = 0; model && i < model->fit.linear.layout.count; i++)
         count += is_standardized(model, i);
     return count;
 }
@@ -70,9 +70,9 @@ static int largest_first(const void *left, const void *right) {
 static void draw_coefficients(const taut_result *result, Chart *chart) {
     Arena *arena = chart->out->arena;
     const taut_model *model = result->model;
-    Estimate *estimates = NEW(arena, Estimate, model->fit.plane.layout.count);
+    Estimate *estimates = NEW(arena, Estimate, model->fit.linear.layout.count);
     size_t count = 0;
-    for (size_t i = 0; estimates && i < model->fit.plane.layout.count; i++) {
+    for (size_t i = 0; estimates && i < model->fit.linear.layout.count; i++) {
         const taut_coefficient *c = &model->coefficients[i];
         if (is_standardized(model, i))
             estimates[count++] =

@@ -1,5 +1,5 @@
 /* A result as JSON. What is undefined is null, and what does not apply is absent. */
-#include "evaluate/inspect.h"
+#include "jobs/inspect.h"
 #include "model/format.h"
 #include "report/json_tree.h"
 #include "report/render.h"
@@ -14,7 +14,7 @@ static void put_key(Node parent, const char *key, double value, bool dated) {
 /* ---- The model ------------------------------------------------------------------------------ */
 
 static void put_coefficients(Node list, const taut_model *model) {
-    for (size_t i = 0; i < model->fit.plane.layout.count; i++) {
+    for (size_t i = 0; i < model->fit.linear.layout.count; i++) {
         const taut_coefficient *coefficient = &model->coefficients[i];
         Node node = put_object(list, NULL);
         put_text(node, "name", coefficient->name);
@@ -59,7 +59,7 @@ static void put_model(Node node, const taut_model *model) {
 
 static void put_diagnostics(Node node, const Diagnostics *checks, const taut_model *model) {
     Node inflation = put_array(node, "vif");
-    for (size_t i = 0; checks->inflation && i < model->fit.plane.layout.count; i++)
+    for (size_t i = 0; checks->inflation && i < model->fit.linear.layout.count; i++)
         put_number(inflation, NULL, checks->inflation[i]);
     put_number(node, "breusch_pagan", checks->breusch_pagan);
     put_number(node, "breusch_pagan_p_value", checks->breusch_pagan_p_value);

@@ -3,8 +3,8 @@
 #include "kernels/kernels.h"
 #include "table/vector_reader.h"
 
-/* Wants that are neighbouring columns of one row-major matrix. Transposing them together reads
- * each cache line once. */
+/* ColumnRequests that are neighbouring columns of one row-major matrix. Transposing them together
+ * reads each cache line once. */
 typedef struct {
     size_t width; /* 0 if the want does not start such a run */
     double *columns;
@@ -16,7 +16,7 @@ enum { WIDENED_ROWS = 64 };
 typedef struct {
     Cursor head;
     const MemorySource *source;
-    const Wants *wants;
+    const ColumnRequests *requests;
     const Vector **vectors; /* for each want, the one that holds the next row */
     VectorReader *readers;
     Run *runs;
@@ -30,41 +30,42 @@ typedef struct {
 
 /* ---- Opening a cursor ----------------------------------------------------------------------- */
 
-static taut_status prepare(taut_source *head, const Wants *wants, taut_error *error) {
+static taut_status prepare(taut_source *head, const ColumnRequests *requests, taut_error *error) {
     MemorySource *source = (MemorySource *)head;
-    for (size_t i = 0; i < wants->count; i++) {
-        const Want *want = &wants->items[i];
-        const StoredColumn *column = &source->columns[want->column];
-        if (want->local && column->clock.describe && !column->local)
-            TRY(arrays_fetch_local(source, want->column, error));
+    for (size_t i = 0; i < requests->count; i++) {
+        const ColumnRequest *request = &requests->items[i];
+        const StoredColumn *column = &source->columns[request->column];
+        if (request->local && column->clock.describe && !column->local)
+            TRY(arrays_fetch_local(source, request->column, error));
     }
     return TAUT_OK;
 }
 
-static const StoredColumn *stored_column(const MemorySource *source, const Want *want) {
-    const StoredColumn *column = &source->columns[want->column];
-    return want->local && column->local ? column->local : column;
+static const StoredColumn *stored_column(const MemorySource *source, const ColumnRequest *request) {
+    const StoredColumn *column = &source->columns[request->column];
+    return request->local && column->local ? column->local : column;
 }
 
-static taut_status check_want(const MemorySource *source, const Want *want, taut_error *error) {
-    const Vector *vector = stored_column(source, want)->vectors;
-    const ColumnInfo *column = &source->head.schema.columns[want->column];
+static taut_status check_request(const MemorySource *source, const ColumnRequest *request,
+                                 taut_error *error) {
+    const Vector *vector = stored_column(source, request)->vectors;
+    const ColumnInfo *column = &source->head.schema.columns[request->column];
     if (vector->storage == STORED_UNKNOWN)
         return FAIL(error, TAUT_BAD_DATA,
                     "column \"%s\" is %s, which cannot be read\n"
                     "convert it to numbers, dates or text, or leave it out of the formula",
-                    want->name, column->notation);
-    if (want->form == FORM_NUMBERS && !vector_holds_text(vector) && source->rows > 0 &&
-        column->type != COLUMN_EMPTY && want->type != COLUMN_EMPTY &&
-        vector->dates != (want->type == COLUMN_DATE))
+                    request->name, column->notation);
+    if (request->form == FORM_NUMBERS && !vector_holds_text(vector) && source->rows > 0 &&
+        column->type != COLUMN_EMPTY && request->type != COLUMN_EMPTY &&
+        vector->dates != (request->type == COLUMN_DATE))
         return FAIL(error, TAUT_BAD_DATA, "column \"%s\" should hold %ss, but it holds %ss",
-                    want->name, column_type_name(want->type), column_type_name(column->type));
-    if (want->local && isnan(vector->utc_offset))
+                    request->name, column_type_name(request->type), column_type_name(column->type));
+    if (request->local && isnan(vector->utc_offset))
         return FAIL(
             error, TAUT_BAD_DATA,
             "column \"%s\" is in a named time zone, so its local days and hours are not known\n"
             "convert it to local times with no zone, or pass a pandas, polars or pyarrow table",
-            want->name);
+            request->name);
     return TAUT_OK;
 }
 
@@ -77,14 +78,14 @@ static bool is_bare(const Vector *vector, bool precise) {
            !(precise && vector_needs_low_words(vector));
 }
 
-static size_t run_width(const StoredColumn *columns, const Wants *wants, size_t start) {
-    const Vector *first = columns[wants->items[start].column].vectors;
+static size_t run_width(const StoredColumn *columns, const ColumnRequests *requests, size_t start) {
+    const Vector *first = columns[requests->items[start].column].vectors;
     size_t size = storage_size(first->storage);
     size_t width = 0;
-    for (; start + width < wants->count && first->stride > (ptrdiff_t)(width * size); width++) {
-        const Want *want = &wants->items[start + width];
-        const Vector *next = columns[want->column].vectors;
-        if (want->form != FORM_NUMBERS || !is_bare(next, wants->precise) ||
+    for (; start + width < requests->count && first->stride > (ptrdiff_t)(width * size); width++) {
+        const ColumnRequest *request = &requests->items[start + width];
+        const Vector *next = columns[request->column].vectors;
+        if (request->form != FORM_NUMBERS || !is_bare(next, requests->precise) ||
             next->storage != first->storage || next->stride != first->stride ||
             (uintptr_t)next->data != (uintptr_t)first->data + width * size)
             break;
@@ -98,14 +99,14 @@ static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
     /* An odd number of cache lines, so that the columns do not compete for the same cache sets. */
     enum { LINE = 64 / sizeof(double) };
     cursor->run_stride = ((capacity + LINE - 1) / LINE | 1) * LINE;
-    const Wants *wants = cursor->wants;
-    for (size_t i = 0; i < wants->count;) {
+    const ColumnRequests *requests = cursor->requests;
+    for (size_t i = 0; i < requests->count;) {
         Run *run = &cursor->runs[i];
-        run->width = run_width(cursor->source->columns, wants, i);
+        run->width = run_width(cursor->source->columns, requests, i);
         if (run->width)
             run->columns = NEW_RAW(arena, double, run->width * cursor->run_stride);
         if (run->width &&
-            cursor->source->columns[wants->items[i].column].vectors->storage != TAUT_FLOAT64)
+            cursor->source->columns[requests->items[i].column].vectors->storage != TAUT_FLOAT64)
             run->widened = NEW_RAW(arena, double, run->width *WIDENED_ROWS);
         for (size_t j = 0; run->columns && j < run->width; j++)
             cursor->columns[i + j].numbers.high = run->columns + j * cursor->run_stride;
@@ -113,26 +114,26 @@ static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
     }
 }
 
-static taut_status open_cursor(const taut_source *head, const Wants *wants, Arena *arena,
-                               Cursor **opened, taut_error *error) {
+static taut_status open_cursor(const taut_source *head, const ColumnRequests *requests,
+                               Arena *arena, Cursor **opened, taut_error *error) {
     const MemorySource *source = (const MemorySource *)head;
     MemoryCursor *cursor = NEW(arena, MemoryCursor, 1);
     if (!cursor || !arena_adopt(arena, &cursor->scratch))
         return FAIL_MEMORY(error);
     cursor->source = source;
-    cursor->wants = wants;
-    cursor->vectors = NEW_RAW(arena, const Vector *, wants->count);
-    cursor->readers = NEW_RAW(arena, VectorReader, wants->count);
-    cursor->stretches = NEW_RAW(arena, Stretch, wants->count);
-    cursor->runs = NEW(arena, Run, wants->count);
-    cursor->columns = NEW(arena, Column, wants->count);
+    cursor->requests = requests;
+    cursor->vectors = NEW_RAW(arena, const Vector *, requests->count);
+    cursor->readers = NEW_RAW(arena, VectorReader, requests->count);
+    cursor->stretches = NEW_RAW(arena, Stretch, requests->count);
+    cursor->runs = NEW(arena, Run, requests->count);
+    cursor->columns = NEW(arena, Column, requests->count);
     TRY(arena_check(arena, error));
 
     size_t capacity = size_min(source->rows, BATCH_ROWS);
-    for (size_t i = 0; i < wants->count; i++) {
-        TRY(check_want(source, &wants->items[i], error));
-        cursor->readers[i] = (VectorReader){.want = &wants->items[i],
-                                            .precise = wants->precise,
+    for (size_t i = 0; i < requests->count; i++) {
+        TRY(check_request(source, &requests->items[i], error));
+        cursor->readers[i] = (VectorReader){.request = &requests->items[i],
+                                            .precise = requests->precise,
                                             .capacity = capacity,
                                             .arena = arena,
                                             .scratch = &cursor->scratch,
@@ -165,15 +166,16 @@ static taut_status seek(Cursor *head, size_t unit, const Position *start, taut_e
     head->position = start ? *start : (Position){.line = unit == 0};
     head->position.offset = first;
     cursor->end = size_min(first + source->head.unit_rows, source->rows);
-    for (size_t i = 0; i < cursor->wants->count; i++)
-        cursor->vectors[i] = vector_holding(stored_column(source, &cursor->wants->items[i]), first);
+    for (size_t i = 0; i < cursor->requests->count; i++)
+        cursor->vectors[i] =
+            vector_holding(stored_column(source, &cursor->requests->items[i]), first);
     return TAUT_OK;
 }
 
 /* Steps past the vectors that have ended, and returns how many rows they all have from `row` on. */
 static size_t rows_at_hand(MemoryCursor *cursor, size_t row) {
     size_t end = size_min(cursor->end, row + BATCH_ROWS);
-    for (size_t i = 0; i < cursor->wants->count; i++) {
+    for (size_t i = 0; i < cursor->requests->count; i++) {
         const Vector **vector = &cursor->vectors[i];
         if (row == (*vector)->first_row + (*vector)->length)
             ++*vector;
@@ -202,8 +204,8 @@ static void read_run(const Run *run, const Vector *first, Span cells, size_t run
 }
 
 static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *error) {
-    for (size_t i = 0; i < cursor->wants->count;) {
-        size_t column = cursor->wants->items[i].column;
+    for (size_t i = 0; i < cursor->requests->count;) {
+        size_t column = cursor->requests->items[i].column;
         const Vector *vector = cursor->vectors[i];
         Span cells = {rows.first - vector->first_row, rows.count};
         const Run *run = &cursor->runs[i];
@@ -223,7 +225,7 @@ static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *err
 static Upcoming memory_from(const MemoryCursor *cursor, size_t row) {
     Upcoming upcoming = {.next = cursor->stretches, .end = cursor->stretches};
     Stretch last = {0};
-    for (size_t i = 0; i < cursor->wants->count; i++) {
+    for (size_t i = 0; i < cursor->requests->count; i++) {
         const Vector *vector = cursor->vectors[i];
         size_t first = row - vector->first_row;
         if (vector->stride <= 0 || first == vector->length)
@@ -291,7 +293,7 @@ taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_e
     if (status == TAUT_OK)
         status = schema_index(&table->head.arena, &table->head.schema, error);
     if (status == TAUT_OK)
-        status = memory_source_survey(table, error);
+        status = memory_source_find_types(table, error);
     if (status != TAUT_OK) {
         taut_source_free(&table->head);
         return status;

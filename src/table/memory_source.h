@@ -26,7 +26,7 @@ taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_e
 taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *error);
 
 /* Decides each column's type from its storage and its first values. */
-taut_status memory_source_survey(MemorySource *source, taut_error *error);
+taut_status memory_source_find_types(MemorySource *source, taut_error *error);
 
 /* Asks a column's clock for its local dates. */
 taut_status arrays_fetch_local(MemorySource *source, size_t index, taut_error *error);

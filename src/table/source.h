@@ -27,13 +27,13 @@ typedef struct {
     ColumnForm form;
     Levels *levels; /* for FORM_CODES */
     bool local;     /* a date's seconds are those of its own clock, not of UTC */
-} Want;
+} ColumnRequest;
 
 typedef struct {
-    const Want *items;
+    const ColumnRequest *items;
     size_t count;
     bool precise; /* give numbers their low words too */
-} Wants;
+} ColumnRequests;
 
 /* One wanted column of a batch, in the field that its form names. Infinite cells are passed on. */
 typedef struct {
@@ -81,11 +81,11 @@ struct Scan;
 typedef struct {
     /* Optional. Called on one thread before each pass: settles how the wanted columns read, and
      * notices a table that has changed. */
-    taut_status (*prepare)(taut_source *source, const Wants *wants, taut_error *error);
+    taut_status (*prepare)(taut_source *source, const ColumnRequests *requests, taut_error *error);
 
     /* The cursor lives in `arena`. `wants` outlives it. */
-    taut_status (*open_cursor)(const taut_source *source, const Wants *wants, Arena *arena,
-                               Cursor **cursor, taut_error *error);
+    taut_status (*open_cursor)(const taut_source *source, const ColumnRequests *requests,
+                               Arena *arena, Cursor **cursor, taut_error *error);
 
     /* Moves to `start`, the first row of `unit`. With no `start` it finds or guesses that place,
      * and counts rows and lines from 0; in unit 0 the place and the line are always the true ones.
@@ -95,7 +95,7 @@ typedef struct {
     taut_status (*next)(Cursor *cursor, Batch *batch, taut_error *error);
 
     /* Optional. Called on one thread after each pass that read every row without an error. */
-    taut_status (*conclude)(taut_source *source, const Wants *wants, taut_error *error);
+    taut_status (*conclude)(taut_source *source, const ColumnRequests *requests, taut_error *error);
 
     /* Optional. Adds notes on how the table was read. */
     void (*add_notes)(const taut_source *source, Notes *notes);

@@ -54,7 +54,7 @@ static taut_status label_of_value(VectorReader *reader, Dd value, bool date, Tex
 static taut_status code_of_label(VectorReader *reader, Text label, int32_t *code,
                                  taut_error *error) {
     *code = LEVEL_MISSING;
-    return label.length ? levels_intern(reader->want->levels, label, code, error) : TAUT_OK;
+    return label.length ? levels_intern(reader->request->levels, label, code, error) : TAUT_OK;
 }
 
 static taut_status code_of_value(VectorReader *reader, Dd value, bool date, int32_t *code,
@@ -71,8 +71,8 @@ static taut_status code_of_value(VectorReader *reader, Dd value, bool date, int3
 
 static taut_status read_stored_numbers(VectorReader *reader, const Vector *vector, Span cells,
                                        Column *column, taut_error *error) {
-    ColumnForm form = reader->want->form;
-    if (reader->want->local && vector->utc_offset != 0)
+    ColumnForm form = reader->request->form;
+    if (reader->request->local && vector->utc_offset != 0)
         return load_local_dates(reader, vector, cells, &column->numbers, error);
     if (form == FORM_NUMBERS)
         return load_numbers(reader, vector, cells, reader->precise, &column->numbers, error);
@@ -90,21 +90,21 @@ static taut_status read_stored_numbers(VectorReader *reader, const Vector *vecto
 
 /* ---- Stored text ---------------------------------------------------------------------------- */
 
-static bool parse(Text text, const Want *want, Dd *value) {
-    if (want->type != COLUMN_DATE)
+static bool parse(Text text, const ColumnRequest *request, Dd *value) {
+    if (request->type != COLUMN_DATE)
         return decimal_read(text, value);
     int offset = 0;
     if (!date_read_iso_with_offset(text, value, &offset))
         return false;
-    *value = date_to_local(*value, want->local ? offset : 0);
+    *value = date_to_local(*value, request->local ? offset : 0);
     return true;
 }
 
 static taut_status label_of_text(VectorReader *reader, Text text, Text *label, taut_error *error) {
     TRY(label_normalise(reader->scratch, text, label, error));
-    ColumnType type = reader->want->type;
+    ColumnType type = reader->request->type;
     Dd value;
-    if (type != COLUMN_TEXT && parse(*label, reader->want, &value))
+    if (type != COLUMN_TEXT && parse(*label, reader->request, &value))
         return label_of_value(reader, value, type == COLUMN_DATE, label, error);
     return TAUT_OK;
 }
@@ -131,24 +131,24 @@ static taut_status code_texts(VectorReader *reader, size_t count, taut_error *er
 }
 
 static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, taut_error *error) {
-    const Want *want = reader->want;
-    if (parse(text, want, value))
+    const ColumnRequest *request = reader->request;
+    if (parse(text, request, value))
         return TAUT_OK;
     TRY(label_normalise(reader->scratch, text, &text, error));
     *value = dd(NAN);
-    if (text.length == 0 || parse(text, want, value))
+    if (text.length == 0 || parse(text, request, value))
         return TAUT_OK;
-    const char *type = column_type_name(want->type);
+    const char *type = column_type_name(request->type);
     return FAIL(error, TAUT_BAD_DATA,
                 "column \"%s\" holds %ss, but this cell is \"%.*s\"\n"
                 "convert the column to %ss, or to categories if that is what it holds",
-                want->name, type, TEXT_ARGS(text_clip(text, MOST_QUOTED_BYTES)), type);
+                request->name, type, TEXT_ARGS(text_clip(text, MOST_QUOTED_BYTES)), type);
 }
 
 /* Converts the reader's texts to the wanted form. */
 static taut_status convert_texts(VectorReader *reader, size_t count, Column *column,
                                  taut_error *error) {
-    ColumnForm form = reader->want->form;
+    ColumnForm form = reader->request->form;
     if (form == FORM_CODES)
         return code_texts(reader, count, error);
     if (form == FORM_NUMBERS && (!HAVE_ROOM(reader, high) || !HAVE_ROOM(reader, low)))
@@ -198,7 +198,7 @@ static taut_status translate_entry(VectorReader *reader, double index, Translati
     Text text;
     TRY(look_up(reader->dictionary, index, &text, error));
     TRY(label_of_text(reader, text, &translation->label, error));
-    bool coding = reader->want->form == FORM_CODES;
+    bool coding = reader->request->form == FORM_CODES;
     if (coding)
         TRY(code_of_label(reader, translation->label, &translation->code, error));
     translation->known = index >= 0 && (coding || translation->label.bytes == text.bytes);
@@ -230,7 +230,7 @@ static taut_status read_through_dictionary(VectorReader *reader, const Vector *v
                                            Column *column, taut_error *error) {
     Numbers indices;
     TRY(load_numbers(reader, vector, cells, false, &indices, error));
-    if (reader->want->form == FORM_CODES || reader->want->form == FORM_LABELS) {
+    if (reader->request->form == FORM_CODES || reader->request->form == FORM_LABELS) {
         TRY(use_dictionary(reader, vector->dictionary, error));
         return translate(reader, indices.high, cells.count, error);
     }
@@ -243,7 +243,7 @@ static taut_status read_through_dictionary(VectorReader *reader, const Vector *v
 
 taut_status vector_read(VectorReader *reader, const Vector *vector, Span cells, Column *column,
                         taut_error *error) {
-    ColumnForm form = reader->want->form;
+    ColumnForm form = reader->request->form;
     bool from_text = vector_holds_text(vector);
     bool to_text = form == FORM_LABELS || form == FORM_CELLS;
     if (((from_text || to_text) && !HAVE_ROOM(reader, texts)) ||

@@ -12,7 +12,7 @@ typedef struct {
 
 /* One thread's room for reading one wanted column. Set the first five fields. */
 typedef struct {
-    const Want *want;
+    const ColumnRequest *request;
     bool precise;
     size_t capacity; /* the most cells in one read */
     Arena *arena;

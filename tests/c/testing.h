@@ -11,15 +11,16 @@
 #include <cmocka.h>
 
 /* Within a relative `tolerance`. NaN is close to nothing. */
-#define assert_close(got, want, tolerance) close_or_fail(got, want, tolerance, __FILE__, __LINE__)
+#define assert_close(got, request, tolerance)                                                      \
+    close_or_fail(got, request, tolerance, __FILE__, __LINE__)
 
 #define assert_contains(text, part) contains_or_fail(text, part, __FILE__, __LINE__)
 
-static inline void close_or_fail(double got, double want, double tolerance, const char *file,
+static inline void close_or_fail(double got, double request, double tolerance, const char *file,
                                  int line) {
-    if (got == want || (isfinite(want) && fabs(got - want) <= tolerance * fabs(want)))
+    if (got == request || (isfinite(request) && fabs(got - request) <= tolerance * fabs(request)))
         return;
-    print_error("%.17g is not within %g of %.17g\n", got, tolerance, want);
+    print_error("%.17g is not within %g of %.17g\n", got, tolerance, request);
     _fail(file, line);
 }
 

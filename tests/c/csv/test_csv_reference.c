@@ -133,7 +133,7 @@ static const char *read_plainly(const Writer *writer, Arena *arena) {
 
 typedef struct {
     taut_source *source;
-    Wants wants;
+    ColumnRequests requests;
     atomic_size_t next_unit;
     struct {
         uint64_t start, end;
@@ -145,7 +145,7 @@ typedef struct {
 static void transcribe_batch(const Job *job, const Batch *batch, Buffer *out) {
     for (size_t row = 0; row < batch->rows; row++) {
         buffer_print(out, "\n%d:", (int)batch_line(batch, row));
-        for (size_t column = 0; column < job->wants.count; column++) {
+        for (size_t column = 0; column < job->requests.count; column++) {
             if (column % 2)
                 buffer_print(out, " [%.*s]", TEXT_ARGS(batch->columns[column].texts[row]));
             else
@@ -161,7 +161,8 @@ static void read_from_guesses(void *context, size_t worker) {
     Arena arena = {0};
     Cursor *cursor = NULL;
     taut_error error;
-    bool opened = kind->open_cursor(job->source, &job->wants, &arena, &cursor, &error) == TAUT_OK;
+    bool opened =
+        kind->open_cursor(job->source, &job->requests, &arena, &cursor, &error) == TAUT_OK;
     for (size_t unit = 0; opened && (unit = job->next_unit++) < job->source->unit_count;) {
         bool failed = kind->seek(cursor, unit, NULL, &error);
         job->guessed[unit].start = cursor->position.offset;
@@ -181,7 +182,7 @@ static const char *read_in_order(const Job *job, Arena *arena, size_t *wrong_gue
     Buffer out = {.arena = arena};
     Cursor *cursor = NULL;
     taut_error error;
-    assert_ok(kind->open_cursor(job->source, &job->wants, arena, &cursor, &error), error);
+    assert_ok(kind->open_cursor(job->source, &job->requests, arena, &cursor, &error), error);
     Position start = {0};
     for (size_t unit = 0; unit < job->source->unit_count; unit++) {
         assert_ok(kind->seek(cursor, unit, unit ? &start : NULL, &error), error);
@@ -215,10 +216,11 @@ static void check_random_table(uint64_t round) {
     writer.oddness = DRAW_FROM(&writer.seed, oddnesses);
     Text text = write_table(&writer);
 
-    Want wants[MOST_FIELDS];
+    ColumnRequest requests[MOST_FIELDS];
     for (size_t i = 0; i < writer.columns; i++)
-        wants[i] = (Want){.name = "c", .column = i, .form = i % 2 ? FORM_CELLS : FORM_NUMBERS};
-    Job job = {.wants = {wants, writer.columns, draw(&writer.seed, 2)}};
+        requests[i] =
+            (ColumnRequest){.name = "c", .column = i, .form = i % 2 ? FORM_CELLS : FORM_NUMBERS};
+    Job job = {.requests = {requests, writer.columns, draw(&writer.seed, 2)}};
     taut_error error;
     assert_ok(open_text(text, NULL, &job.source, &error), error);
     size_t unit_bytes = DRAW_FROM(&writer.seed, sizes) + text.length / 300;

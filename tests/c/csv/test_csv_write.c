@@ -10,14 +10,14 @@ enum { COUNT = 203 }; /* several tiles, and a last vector that is not full */
 static void check_against_decimal_write(const double *values) {
     Arena arena = {0};
     Buffer got = {.arena = &arena};
-    Buffer want = {.arena = &arena};
+    Buffer request = {.arena = &arena};
     csv_add_lines(&got, &(CsvLines){&(CsvColumn){.numbers = values}, 1, COUNT, false});
     for (size_t i = 0; i < COUNT; i++) {
         char text[DECIMAL_CAPACITY];
-        buffer_append(&want, text, decimal_write(values[i], text));
-        buffer_add(&want, "\n");
+        buffer_append(&request, text, decimal_write(values[i], text));
+        buffer_add(&request, "\n");
     }
-    assert_string_equal(buffer_string(&got), buffer_string(&want));
+    assert_string_equal(buffer_string(&got), buffer_string(&request));
     arena_free(&arena);
 }
 

@@ -20,21 +20,21 @@ static void a_spread_is_of_the_numbers_that_have_weight(void **state) {
         double values[LONGEST];
         double weights[LONGEST];
         fill(trial, values);
-        Spread want = {.least = INFINITY, .greatest = -INFINITY};
+        Spread request = {.least = INFINITY, .greatest = -INFINITY};
         for (size_t i = 0; i < length; i++) {
             weights[i] = (double)((i + trial) % 3);
             if (isnan(values[i]) || (trial % 2 && weights[i] == 0))
                 continue;
-            want = (Spread){want.count + 1, want.sum + values[i] - 7,
-                            want.squares + (values[i] - 7) * (values[i] - 7),
-                            fmin(want.least, values[i]), fmax(want.greatest, values[i])};
+            request = (Spread){request.count + 1, request.sum + values[i] - 7,
+                               request.squares + (values[i] - 7) * (values[i] - 7),
+                               fmin(request.least, values[i]), fmax(request.greatest, values[i])};
         }
         Spread got = kernels()->summary->spread(values, 7, trial % 2 ? weights : NULL, length);
-        assert_close(got.count, want.count, 0);
-        assert_close(got.sum, want.sum, 0);
-        assert_close(got.squares, want.squares, 0);
-        assert_close(got.least, want.least, 0);
-        assert_close(got.greatest, want.greatest, 0);
+        assert_close(got.count, request.count, 0);
+        assert_close(got.sum, request.sum, 0);
+        assert_close(got.squares, request.squares, 0);
+        assert_close(got.least, request.least, 0);
+        assert_close(got.greatest, request.greatest, 0);
     }
 }
 
@@ -45,21 +45,22 @@ static void pair_sums_are_of_the_rows_that_have_both(void **state) {
         double y[LONGEST];
         fill(length, x);
         fill(length + LONGEST, y);
-        PairSums want = {0};
+        PairSums request = {0};
         for (size_t i = 0; i < length; i++) {
             double dx = x[i] - 3;
             double dy = y[i] + 2;
             if (!isunordered(dx, dy))
-                want = (PairSums){want.count + 1,    want.x + dx,       want.y + dy,
-                                  want.xx + dx * dx, want.xy + dx * dy, want.yy + dy * dy};
+                request =
+                    (PairSums){request.count + 1,    request.x + dx,       request.y + dy,
+                               request.xx + dx * dx, request.xy + dx * dy, request.yy + dy * dy};
         }
         PairSums got = kernels()->summary->pair_sums(x, 3, y, -2, length);
-        assert_close(got.count, want.count, 0);
-        assert_close(got.x, want.x, 0);
-        assert_close(got.y, want.y, 0);
-        assert_close(got.xx, want.xx, 0);
-        assert_close(got.xy, want.xy, 0);
-        assert_close(got.yy, want.yy, 0);
+        assert_close(got.count, request.count, 0);
+        assert_close(got.x, request.x, 0);
+        assert_close(got.y, request.y, 0);
+        assert_close(got.xx, request.xx, 0);
+        assert_close(got.xy, request.xy, 0);
+        assert_close(got.yy, request.yy, 0);
     }
 }
 

@@ -38,8 +38,8 @@ static void check_product(size_t size, size_t one_in, CrossFlags flags, bool pre
     for (size_t i = 0; i < size; i++)
         for (size_t j = flags & CROSS_UPPER ? i : 0; j < size; j++)
             matrix_set(&b, i, j, dd((double)draw(&seed, 9)));
-    Crew crew = {.options = &(taut_options){.threads = 3}};
-    CrossPlan plan = {.flags = flags, .crew = &crew};
+    Team team = {.options = &(taut_options){.threads = 3}};
+    CrossPlan plan = {.flags = flags, .team = &team};
     assert_int_equal(sparse_add_product(&out, a, &b, plan, &error), TAUT_OK);
     for (size_t i = 0; i < a.count; i++) {
         for (size_t j = 0; j < (flags & CROSS_LOWER ? size_min(i + 1, size) : size); j++) {
@@ -77,10 +77,10 @@ static void a_long_product_can_be_cancelled(void **state) {
     int calls = 0;
     Matrix b = zeros(&arena, 300, 300, false);
     Matrix out = zeros(&arena, 300, 300, false);
-    Crew crew = {.options =
+    Team team = {.options =
                      &(taut_options){.threads = 1, .progress = refuse, .progress_context = &calls}};
     Sparse a = random_sparse(&arena, 300, 300, 4);
-    assert_int_equal(sparse_add_product(&out, a, &b, (CrossPlan){.crew = &crew}, &error),
+    assert_int_equal(sparse_add_product(&out, a, &b, (CrossPlan){.team = &team}, &error),
                      TAUT_CANCELLED);
     assert_int_equal(calls, 1);
     arena_free(&arena);

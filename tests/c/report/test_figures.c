@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define assert_figure(figure, want) assert_string_equal((figure).text, want)
+#define assert_figure(figure, request) assert_string_equal((figure).text, request)
 
 static double read_figure(Figure figure) {
     char plain[sizeof figure.text] = {0};

@@ -4,9 +4,9 @@
 
 #include "testing.h"
 
-static void assert_text(Text got, const char *want) {
-    assert_int_equal(got.length, strlen(want));
-    assert_memory_equal(got.bytes, want, got.length);
+static void assert_text(Text got, const char *request) {
+    assert_int_equal(got.length, strlen(request));
+    assert_memory_equal(got.bytes, request, got.length);
 }
 
 enum { LABELS = 3000, THREADS = 4 };

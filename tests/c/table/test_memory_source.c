@@ -9,8 +9,8 @@
 
 typedef struct {
     taut_source *source;
-    Want items[8];
-    Wants wants;
+    ColumnRequest items[8];
+    ColumnRequests requests;
     Cursor *cursor;
     taut_error error;
 } Reading;
@@ -20,11 +20,11 @@ static void start_reading(Reading *reading, ColumnForm form) {
     taut_source *source = reading->source;
     for (size_t c = 0; c < source->schema.count; c++) {
         const ColumnInfo *info = &source->schema.columns[c];
-        reading->items[c] = (Want){
+        reading->items[c] = (ColumnRequest){
             info->name, c, info->type, form, levels_new(&source->arena, info->name, 10), false};
     }
-    reading->wants = (Wants){reading->items, source->schema.count, true};
-    assert_int_equal(source->kind->open_cursor(source, &reading->wants, &source->arena,
+    reading->requests = (ColumnRequests){reading->items, source->schema.count, true};
+    assert_int_equal(source->kind->open_cursor(source, &reading->requests, &source->arena,
                                                &reading->cursor, &reading->error),
                      TAUT_OK);
     assert_int_equal(source->kind->seek(reading->cursor, 0, NULL, &reading->error), TAUT_OK);

@@ -1,0 +1,136 @@
+/* A weighted fit is judged as the unweighted one that it is equivalent to: each row, with its
+ * residual, is multiplied by the root of its weight. */
+#include "checks/diagnostics.h"
+
+#include "checks/diagnostics_pass.h"
+#include "estimators/squares/normal.h"
+#include "numeric/distributions.h"
+
+static bool is_least_squares(const Fit *fit) {
+    return fit->loss.kind == LOSS_SQUARED && !fit->given;
+}
+
+static double *list_inflation(Arena *arena, const Fit *fit) {
+    const Layout *layout = &fit->linear.layout;
+    double *factors = NEW(arena, double, layout->count);
+    for (size_t j = 0; factors && j < layout->count; j++)
+        factors[j] =
+            j < layout->intercept || fit->squares.aliased[j] ? NAN : normal_inflation(fit, j);
+    return factors;
+}
+
+static void describe_shape(const ResidualSummary *summary, Diagnostics *out) {
+    Moments moments = summary->moments;
+    double variance = moments.squares / moments.count;
+    /* Less than this is only the rounding of coefficients that fit the data exactly. */
+    if (!(variance > 0x1p-112))
+        return;
+    out->durbin_watson =
+        summary->steps / (moments.squares + moments.count * moments.mean * moments.mean);
+    out->skew = moments.cubes / moments.squares / sqrt(variance);
+    out->excess_kurtosis = moments.fourths / moments.squares / variance - 3;
+}
+
+static void list_influential(const Job *job, const Fit *fit, const ResidualSummary *summary,
+                             Diagnostics *out) {
+    double factor = (double)fit->df_residual / (double)fit->row_count / (double)fit->squares.rank;
+    double scale = design_target(job->design)->scale;
+    out->influential = NEW(job->arena, InfluentialRow, summary->influential_count);
+    for (size_t i = 0; out->influential && i < summary->influential_count; i++) {
+        Influence row = summary->influential[i];
+        out->influential[out->influential_count++] =
+            (InfluentialRow){row.line, row.distance * factor, row.hat, row.residual / scale};
+    }
+}
+
+static taut_status read_totals(ClusterSums *sums, const Fit *fit, Arena *arena, SparseRow *totals,
+                               taut_error *error) {
+    ClusterReader reader;
+    TRY(cluster_reader_init(&reader, sums, &fit->linear.layout, arena, error));
+    *totals = reader.count ? *cluster_read(&reader) : (SparseRow){0};
+    return TAUT_OK;
+}
+
+/* Koenker's form of Breusch and Pagan's test: the count of rows times the R² of the squared
+ * residuals on the columns and a constant. A constant that the columns lack explains what its part
+ * outside them does. */
+static taut_status test_spread(const Fit *fit, DiagnosticsState *state, Arena *arena,
+                               Diagnostics *out, taut_error *error) {
+    const double negligible = 1e-9;
+    enum { EXCESS, ONES };
+    SparseRow totals[2];
+    TRY(read_totals(&state->excess, fit, arena, &totals[EXCESS], error));
+    TRY(read_totals(&state->ones, fit, arena, &totals[ONES], error));
+    /* The products of the two series' projections on the columns */
+    double projected[2][2];
+    TRY(inverse_products(arena, &fit->squares.inverse, totals, projected, error));
+    double rows = (double)fit->row_count;
+    double degrees = (double)fit->squares.rank - 1;
+    double explained = projected[EXCESS][EXCESS];
+    double outside = totals[ONES].count ? rows - projected[ONES][ONES] : 0;
+    if (outside > negligible * rows) {
+        double overlap = projected[ONES][EXCESS];
+        explained += overlap * overlap / outside;
+        degrees++;
+    }
+    if (degrees > 0 && state->excess_squares > negligible * negligible * rows) {
+        out->breusch_pagan = rows * fmax(explained, 0) / state->excess_squares;
+        out->breusch_pagan_p_value = chi_squared_upper_tail(out->breusch_pagan, degrees);
+    }
+    return TAUT_OK;
+}
+
+/* Residuals of any loss are about as large as those of least squares. Given coefficients have no
+ * such fit, and the target's own size stands in. */
+static double residual_scale(const Fit *fit) {
+    size_t target = fit->linear.layout.count;
+    double squares =
+        fit->given ? normal_product(fit, target, target).high : fit->squares.residual_sum.high;
+    return squares > 0 ? sqrt((double)fit->row_count / squares) : 1;
+}
+
+static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, Diagnostics *out) {
+    DiagnosticsRequest request = {.linear = fit->linear, .scale = residual_scale(fit)};
+    if (is_least_squares(fit)) {
+        Team team = job_team(job);
+        request.inverse = fit->squares.inverse;
+        TRY(inverse_expand(scratch, &request.inverse, &team, job->error));
+    }
+    request.linear.precise |= fit->gram->shape->precise;
+    Pass pass = {&diagnostics_pass, &request, NULL};
+    Scan scan = {
+        .design = job->design,
+        .precise = request.linear.precise,
+        .numbered = true,
+        .passes = &pass,
+        .pass_count = 1,
+    };
+    TRY(executor_run(&job->executor, &scan, scratch));
+    DiagnosticsState *state = pass.state;
+    describe_shape(&state->summary, out);
+    if (!is_least_squares(fit))
+        return TAUT_OK;
+    list_influential(job, fit, &state->summary, out);
+    return test_spread(fit, state, scratch, out, job->error);
+}
+
+taut_status diagnose(Job *job, const Fit *fit, Diagnostics **diagnostics) {
+    Diagnostics found = {
+        .inflation = fit->given ? NULL : list_inflation(job->arena, fit),
+        .in_file = job->executor.source->name != NULL,
+        .breusch_pagan = NAN,
+        .breusch_pagan_p_value = NAN,
+        .durbin_watson = NAN,
+        .skew = NAN,
+        .excess_kurtosis = NAN,
+    };
+    /* What a perfect fit leaves over is rounding, which has no shape worth reporting. */
+    if (fit->given || fit->squares.residual_sum.high > 0) {
+        Arena scratch = {0};
+        taut_status status = examine_residuals(job, fit, &scratch, &found);
+        arena_free(&scratch);
+        TRY(status);
+    }
+    *diagnostics = NEW_COPY(job->arena, Diagnostics, &found, 1);
+    return arena_check(job->arena, job->error);
+}

@@ -1,0 +1,184 @@
+#include "checks/diagnostics_pass.h"
+
+#include "design/leverage.h"
+
+/* Pébay's (2008) update for the central moments of two sets of numbers. */
+static void merge_moments(Moments *total, Moments b) {
+    Moments a = *total;
+    double count = a.count + b.count;
+    double p = a.count / count;
+    double q = b.count / count;
+    double step = b.mean - a.mean;
+    double between = step * step * a.count * q;
+    *total = (Moments){
+        .count = count,
+        .mean = a.mean + step * q,
+        .squares = a.squares + b.squares + between,
+        .cubes = a.cubes + b.cubes + between * step * (p - q) +
+                 3 * step * (p * b.squares - q * a.squares),
+        .fourths = a.fourths + b.fourths + between * step * step * (p * p - p * q + q * q) +
+                   6 * step * step * (p * p * b.squares + q * q * a.squares) +
+                   4 * step * (p * b.cubes - q * a.cubes),
+    };
+}
+
+static double distance_to_beat(const ResidualSummary *summary) {
+    return summary->influential_count < MOST_INFLUENTIAL
+               ? 0
+               : summary->influential[MOST_INFLUENTIAL - 1].distance;
+}
+
+/* Of rows that tie, the earlier one stays ahead. */
+static void offer_row(ResidualSummary *summary, Influence row) {
+    if (!(row.distance > distance_to_beat(summary)))
+        return;
+    summary->influential_count += summary->influential_count < MOST_INFLUENTIAL;
+    size_t place = summary->influential_count - 1;
+    for (; place > 0 && summary->influential[place - 1].distance < row.distance; place--)
+        summary->influential[place] = summary->influential[place - 1];
+    summary->influential[place] = row;
+}
+
+static void merge_summaries(ResidualSummary *total, const ResidualSummary *part) {
+    if (part->moments.count == 0)
+        return;
+    if (total->moments.count == 0)
+        total->first = total->last = part->first;
+    total->steps += part->steps + (part->first - total->last) * (part->first - total->last);
+    total->last = part->last;
+    merge_moments(&total->moments, part->moments);
+    for (size_t i = 0; i < part->influential_count; i++)
+        offer_row(total, part->influential[i]);
+}
+
+static ResidualSummary summarise(const double *residuals, size_t count) {
+    /* About one of their own values, equal residuals have a spread of exactly 0. */
+    double sum = 0;
+    double steps = 0;
+    for (size_t i = 1; i < count; i++) {
+        sum += residuals[i] - residuals[0];
+        steps += (residuals[i] - residuals[i - 1]) * (residuals[i] - residuals[i - 1]);
+    }
+    Moments moments = {.count = (double)count, .mean = residuals[0] + sum / (double)count};
+    for (size_t i = 0; i < count; i++) {
+        double deviation = residuals[i] - moments.mean;
+        double square = deviation * deviation;
+        moments.squares += square;
+        moments.cubes += square * deviation;
+        moments.fourths += square * square;
+    }
+    return (ResidualSummary){
+        .moments = moments, .first = residuals[0], .last = residuals[count - 1], .steps = steps};
+}
+
+/* The usable rows of a batch. */
+typedef struct {
+    const Rows *rows;
+    size_t count;
+    RowIndex selected[BATCH_ROWS];
+    double standardised[BATCH_ROWS]; /* for each of those selected */
+    double residuals[BATCH_ROWS];    /* for each row of the batch, like the next */
+    double roots[BATCH_ROWS];        /* of the weights */
+} Residuals;
+
+static void find_influential(const PassContext *context, const Residuals *batch,
+                             ResidualSummary *summary) {
+    const DiagnosticsRequest *request = context->request;
+    const Rows *rows = batch->rows;
+    double leverages[BATCH_ROWS];
+    leverage_of_rows(&request->linear, &request->inverse, context->design, rows, leverages);
+    for (size_t i = 0; i < batch->count; i++) {
+        size_t row = batch->selected[i];
+        double hat = leverages[row] * row_weight(rows, row);
+        double left_out = batch->standardised[i] / (1 - hat);
+        double distance = left_out * left_out * hat;
+        if (distance > distance_to_beat(summary) && !leverage_is_total(hat))
+            offer_row(summary, (Influence){batch_line(rows->batch, row), distance, hat,
+                                           batch->residuals[row]});
+    }
+}
+
+static taut_status add_excess(const PassContext *context, const Residuals *batch,
+                              DiagnosticsState *state) {
+    const Layout *layout = &((const DiagnosticsRequest *)context->request)->linear.layout;
+    double multipliers[BATCH_ROWS];
+    double squares = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        double excess = batch->standardised[i] * batch->standardised[i] - 1;
+        squares += excess * excess;
+        multipliers[batch->selected[i]] = excess * batch->roots[batch->selected[i]];
+    }
+    state->excess_squares += squares;
+    ClusterInput input = {batch->rows, batch->selected, batch->count, NULL, multipliers};
+    TRY(cluster_sums_add(&state->excess, layout, context->design, &input, context->error));
+    if (layout->intercept && !batch->rows->weights.high)
+        return TAUT_OK;
+    input.multipliers = batch->roots;
+    return cluster_sums_add(&state->ones, layout, context->design, &input, context->error);
+}
+
+static taut_status start(const PassContext *context, void *opaque) {
+    const Layout *layout = &((const DiagnosticsRequest *)context->request)->linear.layout;
+    DiagnosticsState *state = opaque;
+    state->excess = cluster_sums_new(context->arena, layout, context->precise);
+    state->ones = cluster_sums_new(context->arena, layout, context->precise);
+    return TAUT_OK;
+}
+
+static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
+    const DiagnosticsRequest *request = context->request;
+    DiagnosticsState *state = opaque;
+    Residuals batch;
+    batch.rows = rows;
+    batch.count = rows_select(rows, EVERY_ROW, batch.selected);
+    if (batch.count == 0)
+        return TAUT_OK;
+    linear_residuals(&request->linear, context->design, rows, batch.residuals);
+    for (size_t i = 0; i < batch.count; i++) {
+        size_t row = batch.selected[i];
+        batch.roots[row] = sqrt(row_weight(rows, row));
+        batch.standardised[i] = batch.residuals[row] * batch.roots[row] * request->scale;
+    }
+    ResidualSummary summary = summarise(batch.standardised, batch.count);
+    merge_summaries(&state->summary, &summary);
+    if (!request->inverse.count)
+        return TAUT_OK;
+    find_influential(context, &batch, &state->summary);
+    return add_excess(context, &batch, state);
+}
+
+static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
+    DiagnosticsState *total = opaque_total;
+    const DiagnosticsState *part = opaque_part;
+    merge_summaries(&total->summary, &part->summary);
+    total->excess_squares += part->excess_squares;
+    TRY(cluster_sums_merge(&total->excess, &part->excess, context->error));
+    return cluster_sums_merge(&total->ones, &part->ones, context->error);
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    DiagnosticsRequest *request = opaque;
+    linear_transfer(wire, &request->linear);
+    WIRE(wire, request->scale);
+    inverse_transfer(wire, &request->inverse);
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
+    (void)context;
+    DiagnosticsState *state = opaque;
+    WIRE(wire, state->summary);
+    WIRE(wire, state->excess_squares);
+    cluster_sums_transfer(wire, &state->excess);
+    cluster_sums_transfer(wire, &state->ones);
+}
+
+const PassKind diagnostics_pass = {
+    .name = "diagnostics",
+    .request_size = sizeof(DiagnosticsRequest),
+    .state_size = sizeof(DiagnosticsState),
+    .start = start,
+    .add = add,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};

@@ -1,0 +1,51 @@
+/* The pass behind `fit --diagnostics`. It works on standardised residuals: each is multiplied by
+ * the root of its weight, and by a scale that brings their mean square near 1. */
+#pragma once
+
+#include "design/cluster_sums.h"
+#include "design/linear.h"
+#include "numeric/inverse.h"
+#include "numeric/matrix.h"
+#include "scan/pass.h"
+
+typedef struct {
+    LinearPredictor linear;
+    double scale;
+    /* Of a least-squares fit, whose `scale` makes the mean square exactly 1. Without it, there are
+     * no influential rows and no sums for Breusch and Pagan's test. */
+    Inverse inverse;
+} DiagnosticsRequest;
+
+typedef struct {
+    double count, mean;
+    double squares, cubes, fourths; /* sums of powers about the mean */
+} Moments;
+
+typedef struct {
+    int64_t line;
+    double distance; /* Cook's, less its constant factor */
+    double hat;
+    double residual; /* in scaled units */
+} Influence;
+
+enum { MOST_INFLUENTIAL = 5 };
+
+typedef struct {
+    Moments moments;
+    double first, last; /* residuals, in row order */
+    double steps;       /* the sum of squared differences between neighbours */
+
+    Influence influential[MOST_INFLUENTIAL]; /* the most first */
+    size_t influential_count;
+} ResidualSummary;
+
+typedef struct {
+    ResidualSummary summary;
+
+    /* With Z the model matrix times the roots of the weights, and u the squared residuals less 1 */
+    double excess_squares; /* u'u */
+    ClusterSums excess;    /* Z'u */
+    ClusterSums ones;      /* Z'1, unless Z has a constant column */
+} DiagnosticsState;
+
+extern const PassKind diagnostics_pass;

@@ -1,0 +1,95 @@
+/* Dated rows that were not split by time are evaluated again, by time. That would double the job,
+ * so a long table is first tried on a thinned of it, which is usually enough to clear it. */
+#include "checks/checks.h"
+#include "table/thinned.h"
+
+/* Of the two errors, in the target's units. */
+static const double HIDDEN_TIME_RATIO = 1.1;
+
+enum { THINNING = 10, FEWEST_ROWS_TO_THIN = 200000, FEWEST_UNITS_TO_THIN = 16 };
+
+/* The same models on a split by time. It must not be moved. */
+typedef struct {
+    Job job;
+    Notes unwanted;
+    Study study;
+} Retrial;
+
+static taut_status retry_by_time(const Job *job, Executor executor, const char *dates,
+                                 Retrial *retrial) {
+    const DesignSpec *spec = &job->design->spec;
+    *retrial = (Retrial){.job = *job, .unwanted.arena = job->arena};
+    retrial->job.notes = &retrial->unwanted;
+    retrial->job.executor = executor;
+    retrial->job.options =
+        (taut_options){.time = dates, .where = job->options.where, .weights = job->options.weights};
+    TRY(study_plan(&retrial->study, &retrial->job,
+                   (DesignSpec){.formulas = spec->formulas, .dot = spec->dot}));
+    TRY(study_fit(&retrial->study));
+    return study_score(&retrial->study);
+}
+
+/* The logarithm of the error by time over the error of the split that was asked for. */
+static Estimate excess_of(const Study *asked, const Study *timed, size_t model) {
+    Estimate own = log_test_error(asked, model);
+    Estimate excess = log_test_error(timed, model);
+    excess.value -= own.value;
+    excess.std_error = hypot(excess.std_error, own.std_error);
+    return excess;
+}
+
+static taut_status try_thinned(const Study *study, const char *dates, bool *cleared) {
+    Executor executor = study->job->executor;
+    if (executor.source->row_estimate < FEWEST_ROWS_TO_THIN ||
+        executor.source->unit_count < FEWEST_UNITS_TO_THIN)
+        return TAUT_OK;
+    ThinnedSource thinned = source_thinned(executor.source, executor.starts, THINNING);
+    executor.source = &thinned.head;
+    executor.starts = NULL;
+    Retrial retrial;
+    taut_status status = retry_by_time(study->job, executor, dates, &retrial);
+    study->job->executor.scans_run = retrial.job.executor.scans_run;
+    *cleared = status == TAUT_OK;
+    for (size_t model = 0; *cleared && model < study->model_count; model++)
+        *cleared = estimate_ceiling(excess_of(study, &retrial.study, model), SURE_OF_HARM) <
+                   log(HIDDEN_TIME_RATIO);
+    return status == TAUT_BAD_DATA ? TAUT_OK : status;
+}
+
+static void compare_with_time(const Study *asked, const Study *timed, size_t model,
+                              taut_result *result) {
+    Scores later = study_scores(timed, model);
+    Estimate excess = excess_of(asked, timed, model);
+    if (is_only_rounding(result->loss, &later) ||
+        !(excess.value > log(HIDDEN_TIME_RATIO) && estimate_floor(excess, SURE_OF_HARM) > 0))
+        return;
+    const Measure *measure = measure_of_loss(result->loss);
+    const char *column = timed->split.summary.column;
+    notes_add(&result->notes, NOTE_HIDDEN_TIME,
+              "The %s flatters the model: its test %s is %s, but %s when the latest 20%% "
+              "of rows by %s are held out. To judge a forecast, use --time %s.",
+              asked->split.summary.kind == SPLIT_RANDOM ? "random split" : "split in file order",
+              measure->heading, three_digits(measure_in(measure, &result->scores.test)).text,
+              three_digits(measure_in(measure, &later.test)).text, column, column);
+}
+
+taut_status check_hidden_time(Study *study, taut_result *models) {
+    Job *job = study->job;
+    const SplitSummary *split = &study->split.summary;
+    const char *dates = first_date_column(&job->executor.source->schema);
+    bool blind = split->kind == SPLIT_RANDOM ||
+                 (split->kind == SPLIT_LAST && !job->options.folds && !job->options.test);
+    if (!blind || !dates || job->settings.given)
+        return TAUT_OK;
+    bool cleared = false;
+    TRY(try_thinned(study, dates, &cleared));
+    if (cleared)
+        return TAUT_OK;
+    Retrial retrial;
+    taut_status status = retry_by_time(job, job->executor, dates, &retrial);
+    job->executor = retrial.job.executor;
+    for (size_t model = 0; status == TAUT_OK && model < study->model_count; model++)
+        compare_with_time(study, &retrial.study, model, &models[model]);
+    /* Dates that allow no split by time are no fault in the split that was asked for. */
+    return status == TAUT_BAD_DATA ? TAUT_OK : status;
+}

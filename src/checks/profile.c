@@ -1,0 +1,146 @@
+#include "checks/profile.h"
+
+#include "kernels/kernels.h"
+
+static taut_status start(const PassContext *context, void *state) {
+    Profile *profile = state;
+    profile->values = NEW(context->arena, ValueProfile, context->design->value_count);
+    profile->groupings = NEW(context->arena, CellCounts, context->design->grouping_count);
+    TRY(arena_check(context->arena, context->error));
+    for (size_t v = 0; v < context->design->value_count; v++)
+        profile->values[v] = (ValueProfile){.least = INFINITY, .greatest = -INFINITY};
+    return TAUT_OK;
+}
+
+/* The spreads combine by the update of Chan, Golub and LeVeque. */
+static void merge_value(ValueProfile *total, int64_t total_rows, const ValueProfile *part,
+                        int64_t part_rows) {
+    double share = (double)part_rows / (double)(total_rows + part_rows);
+    double step = part->mean - total->mean;
+    total->spread += part->spread + step * step * (double)total_rows * share;
+    total->mean += step * share;
+    total->least = fmin(total->least, part->least);
+    total->greatest = fmax(total->greatest, part->greatest);
+    total->outside += part->outside;
+}
+
+typedef struct {
+    size_t count;
+    RowIndex rows[BATCH_ROWS];
+    double weights[BATCH_ROWS]; /* for each row of the batch: 1 if it is chosen */
+    bool outside[BATCH_ROWS];   /* for each chosen row */
+} Chosen;
+
+/* Picking a few rows out costs less than passing over the rest. */
+static ValueProfile profile_value(const double *column, size_t length, const Chosen *chosen) {
+    const SummaryKernels *summary = kernels()->summary;
+    double origin = column[chosen->rows[0]];
+    double picked[BATCH_ROWS];
+    bool few = 3 * chosen->count < length;
+    for (size_t i = 0; few && i < chosen->count; i++)
+        picked[i] = column[chosen->rows[i]];
+    Spread about = few ? summary->spread(picked, origin, NULL, chosen->count)
+                       : summary->spread(column, origin, chosen->weights, length);
+    return (ValueProfile){about.least, about.greatest, origin + about.sum / about.count,
+                          about.squares - about.sum * (about.sum / about.count), 0};
+}
+
+static int64_t mark_outside(const double *column, const ValueProfile *bounds, Chosen *chosen) {
+    int64_t count = 0;
+    for (size_t i = 0; i < chosen->count; i++) {
+        double value = column[chosen->rows[i]];
+        bool outside = (value < bounds->least) | (value > bounds->greatest);
+        chosen->outside[i] |= outside;
+        count += outside;
+    }
+    return count;
+}
+
+static taut_status count_cells(const PassContext *context, Profile *profile, const Rows *rows,
+                               const Chosen *chosen) {
+    for (size_t g = 0; g < context->design->grouping_count; g++) {
+        CellCounts *counts = &profile->groupings[g];
+        size_t known = levels_count(context->design->groupings[g].cells);
+        if (!RESERVE(context->arena, counts->rows, counts->count, known))
+            return FAIL_MEMORY(context->error);
+        for (size_t i = 0, count = chosen->count; i < count; i++)
+            counts->rows[rows->cells[g][chosen->rows[i]]]++;
+    }
+    return TAUT_OK;
+}
+
+static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    const ProfileRequest *request = context->request;
+    Profile *profile = state;
+    Chosen chosen;
+    chosen.count = rows_select(rows, request->rows, chosen.rows);
+    if (chosen.count == 0)
+        return TAUT_OK;
+    kernels()->algebra->weigh(rows->keys, request->rows, NULL, rows->count, chosen.weights);
+    memset(chosen.outside, 0, sizeof chosen.outside);
+    for (size_t v = 0; v < request->value_count; v++) {
+        if (!request->watched[v])
+            continue;
+        const double *column = rows->values[v].high;
+        ValueProfile part = profile_value(column, rows->count, &chosen);
+        const ValueProfile *bounds = request->bounds ? &request->bounds[v] : &part;
+        if (part.least < bounds->least || part.greatest > bounds->greatest)
+            part.outside = mark_outside(column, bounds, &chosen);
+        merge_value(&profile->values[v], profile->rows, &part, (int64_t)chosen.count);
+    }
+    for (size_t i = 0; request->bounds && i < chosen.count; i++)
+        profile->outside += chosen.outside[i];
+    profile->rows += (int64_t)chosen.count;
+    return count_cells(context, profile, rows, &chosen);
+}
+
+static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
+    Profile *total = opaque_total;
+    const Profile *part = opaque_part;
+    if (part->rows == 0)
+        return TAUT_OK;
+    for (size_t v = 0; v < context->design->value_count; v++)
+        merge_value(&total->values[v], total->rows, &part->values[v], part->rows);
+    for (size_t g = 0; g < context->design->grouping_count; g++) {
+        CellCounts *counts = &total->groupings[g];
+        if (!RESERVE(context->arena, counts->rows, counts->count, part->groupings[g].count))
+            return FAIL_MEMORY(context->error);
+        for (size_t cell = 0; cell < part->groupings[g].count; cell++)
+            counts->rows[cell] += part->groupings[g].rows[cell];
+    }
+    total->rows += part->rows;
+    total->outside += part->outside;
+    return TAUT_OK;
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    ProfileRequest *request = opaque;
+    WIRE(wire, request->rows);
+    WIRE(wire, request->value_count);
+    WIRE_ARRAY(wire, request->watched, request->value_count);
+    WIRE_ARRAY(wire, request->bounds, request->value_count);
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *state) {
+    Profile *profile = state;
+    WIRE(wire, profile->rows);
+    WIRE(wire, profile->outside);
+    WIRE_ARRAY(wire, profile->values, context->design->value_count);
+    if (!WIRE_NEW(wire, profile->groupings, context->design->grouping_count))
+        return;
+    for (size_t g = 0; g < context->design->grouping_count; g++) {
+        WIRE(wire, profile->groupings[g].count);
+        WIRE_ARRAY(wire, profile->groupings[g].rows, profile->groupings[g].count);
+    }
+}
+
+const PassKind profile_pass = {
+    .name = "profile",
+    .request_size = sizeof(ProfileRequest),
+    .state_size = sizeof(Profile),
+    .start = start,
+    .add = add,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};

@@ -1,0 +1,194 @@
+#include "design/linear.h"
+
+#include "kernels/kernels.h"
+
+/* A running total for each row of a batch. */
+typedef struct {
+    size_t rows;
+    NumbersOut out;
+    Summand pending[16];
+    size_t pending_count;
+} Sum;
+
+static void sum_start(Sum *sum, size_t rows, NumbersOut out, Dd start) {
+    sum->rows = rows;
+    sum->out = out;
+    sum->pending_count = 0;
+    for (size_t row = 0; row < rows; row++)
+        out.high[row] = start.high;
+    for (size_t row = 0; out.low && row < rows; row++)
+        out.low[row] = start.low;
+}
+
+static void sum_flush(Sum *sum) {
+    kernels()->algebra->combine(sum->pending, sum->pending_count, sum->rows, sum->out);
+    sum->pending_count = 0;
+}
+
+static void sum_add(Sum *sum, Numbers column, double centre, Dd factor) {
+    if (sum->pending_count == COUNT_OF(sum->pending))
+        sum_flush(sum);
+    sum->pending[sum->pending_count++] = (Summand){column, centre, factor};
+}
+
+/* No branch: in a factor of few levels, the reference is no rarity. */
+static inline const Dd *effect_of(const Dd *coefficients, const BlockColumns *columns,
+                                  int32_t cell) {
+    static const Dd without_column[] = {[-CELL_IS_REFERENCE] = {0, 0}, [-CELL_UNSEEN] = {NAN, 0}};
+    ptrdiff_t column = layout_column_of(columns, cell);
+    const Dd *tables[] = {coefficients, without_column};
+    return &tables[column < 0][column < 0 ? -column : column];
+}
+
+static void add_block(Sum *sum, const LinearPredictor *linear, const Block *block,
+                      const BlockColumns *columns, const Rows *rows, double sign) {
+    const int32_t *cells = rows->cells[block->grouping];
+    double high[BATCH_ROWS];
+    double low[BATCH_ROWS];
+    NumbersOut effects = {high, linear->precise ? low : NULL};
+    for (size_t row = 0; row < sum->rows; row++)
+        high[row] = effect_of(linear->coefficients, columns, cells[row])->high;
+    for (size_t row = 0; effects.low && row < sum->rows; row++)
+        low[row] = effect_of(linear->coefficients, columns, cells[row])->low;
+    if (block->value != NO_INDEX)
+        kernels()->algebra->arithmetic(MULTIPLY, numbers_of(effects), rows->values[block->value],
+                                       sum->rows, effects);
+    sum_add(sum, numbers_of(effects), 0, dd(sign));
+    sum_flush(sum);
+}
+
+/* Adds `sign` times the plane's height, without its intercept. */
+static void add_columns(Sum *sum, const LinearPredictor *linear, const Design *design,
+                        const Rows *rows, double sign) {
+    const Layout *layout = &linear->layout;
+    for (size_t v = 0; v < layout->dense_count; v++) {
+        if (layout->dense_columns[v] == NO_INDEX)
+            continue;
+        Dd slope = linear->coefficients[layout->dense_columns[v]];
+        sum_add(sum, rows->values[v], layout->centres[v],
+                (Dd){sign * slope.high, sign * slope.low});
+    }
+    sum_flush(sum);
+    for (size_t b = 0; b < layout->block_count; b++)
+        if (layout->blocks[b].columns)
+            add_block(sum, linear, &design->blocks[b], &layout->blocks[b], rows, sign);
+}
+
+static Dd working_intercept(const LinearPredictor *linear) {
+    return linear->layout.intercept ? linear->coefficients[0] : dd(0);
+}
+
+static double target_centre(const LinearPredictor *linear) {
+    return linear->layout.centres[linear->layout.dense_count];
+}
+
+void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                      double *out) {
+    double low[BATCH_ROWS];
+    Sum sum;
+    sum_start(&sum, rows->count, (NumbersOut){out, linear->precise ? low : NULL},
+              dd_negate(working_intercept(linear)));
+    sum_add(&sum, rows->values[design->dense_count], target_centre(linear), dd(1));
+    add_columns(&sum, linear, design, rows, -1);
+    /* What a perfect fit leaves is the rounding of the low words, and should be reported as 0. */
+    const double *target = rows->values[design->dense_count].high;
+    double centre = fabs(target_centre(linear));
+    for (size_t row = 0; linear->precise && row < rows->count; row++)
+        out[row] = fabs(out[row]) < 0x1p-86 * (fabs(target[row]) + centre) ? 0 : out[row];
+}
+
+static void heights_above(Dd base, const LinearPredictor *linear, const Design *design,
+                          const Rows *rows, double *out) {
+    double low[BATCH_ROWS];
+    Sum sum;
+    sum_start(&sum, rows->count, (NumbersOut){out, linear->precise ? low : NULL},
+              dd_add(working_intercept(linear), base));
+    add_columns(&sum, linear, design, rows, 1);
+}
+
+void linear_heights(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                    double *out) {
+    heights_above(dd(0), linear, design, rows, out);
+}
+
+void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                        double *out) {
+    heights_above(dd(target_centre(linear)), linear, design, rows, out);
+    double scale = design_target(design)->scale;
+    for (size_t row = 0; scale != 1 && row < rows->count; row++)
+        out[row] /= scale;
+}
+
+UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                         size_t row) {
+    for (size_t b = 0; b < linear->layout.block_count; b++) {
+        const BlockColumns *columns = &linear->layout.blocks[b];
+        size_t grouping = design->blocks[b].grouping;
+        int32_t cell = rows->cells[grouping][row];
+        if (columns->columns && layout_column_of(columns, cell) == CELL_UNSEEN)
+            return (UnseenCell){(int32_t)grouping, cell};
+    }
+    return (UnseenCell){NO_INDEX, NO_CELL};
+}
+
+void target_deviations(const Design *design, const Rows *rows, Dd level, double *out) {
+    Numbers target = rows->values[design->dense_count];
+    double low[BATCH_ROWS];
+    Sum sum;
+    sum_start(&sum, rows->count, (NumbersOut){out, target.low ? low : NULL}, dd(-level.low));
+    sum_add(&sum, target, level.high, dd(1));
+    sum_flush(&sum);
+}
+
+/* The user's intercept less the working one, when the slopes are in the working basis. */
+static Dd centring_offset(const LinearPredictor *linear) {
+    const Layout *layout = &linear->layout;
+    Dd offset = dd(target_centre(linear));
+    for (size_t v = 0; v < layout->dense_count; v++)
+        if (layout->dense_columns[v] != NO_INDEX)
+            offset = dd_add_product(offset, linear->coefficients[layout->dense_columns[v]],
+                                    dd(-layout->centres[v]));
+    return offset;
+}
+
+static Dd user_intercept(const LinearPredictor *linear) {
+    Dd intercept = dd_add(linear->coefficients[0], centring_offset(linear));
+    /* A line through the origin should say 0, not the rounding left from going back there. */
+    double parts = fabs(linear->coefficients[0].high) + fabs(target_centre(linear));
+    return fabs(intercept.high) < 0x1p-96 * parts ? dd(0) : intercept;
+}
+
+/* The two scales are applied as one exponent, since their ratio may be beyond a double. */
+static Dd rescale(const LinearPredictor *linear, const Design *design, size_t column, Dd value,
+                  int direction) {
+    double scale = layout_scale(&linear->layout, design, column);
+    int exponent = direction * (ilogb(scale) - ilogb(design_target(design)->scale));
+    return exponent ? (Dd){ldexp(value.high, exponent), ldexp(value.low, exponent)} : value;
+}
+
+Dd linear_in_user_units(const LinearPredictor *linear, const Design *design, size_t column,
+                        Dd value) {
+    return rescale(linear, design, column, value, 1);
+}
+
+void linear_to_user(const LinearPredictor *linear, const Design *design, Dd *coefficients) {
+    for (size_t j = 0; j < linear->layout.count; j++) {
+        Dd value = linear->coefficients[j];
+        if (j == 0 && linear->layout.intercept)
+            value = user_intercept(linear);
+        coefficients[j] = rescale(linear, design, j, value, 1);
+    }
+}
+
+void linear_from_user(LinearPredictor *linear, const Design *design, const Dd *coefficients) {
+    for (size_t j = 0; j < linear->layout.count; j++)
+        linear->coefficients[j] = rescale(linear, design, j, coefficients[j], -1);
+    if (linear->layout.intercept)
+        linear->coefficients[0] = dd_subtract(linear->coefficients[0], centring_offset(linear));
+}
+
+void linear_transfer(Wire *wire, LinearPredictor *linear) {
+    layout_transfer(wire, &linear->layout);
+    WIRE_ARRAY(wire, linear->coefficients, linear->layout.count);
+    WIRE(wire, linear->precise);
+}

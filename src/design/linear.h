@@ -1,0 +1,44 @@
+/* A linear function of rows: a fit's coefficients, ready to be applied to batches. */
+#pragma once
+
+#include "design/layout.h"
+
+typedef struct {
+    Layout layout;
+    Dd *coefficients; /* in the working basis; 0 for an aliased column */
+    /* Doubles would lose digits to cancellation: scan with low words, and sum in double-double. */
+    bool precise;
+} LinearPredictor;
+
+/* Each fills `out` for every row of the batch, with NaN where a level is unseen, and with anything
+ * for an unusable row. Residuals are in the target's scaled units, predictions in the user's. */
+void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                      double *out);
+void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                        double *out);
+
+/* The same for the plane's own height in the working basis. */
+void linear_heights(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                    double *out);
+
+/* A level that a fit never saw, as an example for a note. */
+typedef struct {
+    int32_t grouping, cell;
+} UnseenCell;
+
+/* Why a usable row has no prediction. */
+UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                         size_t row);
+
+/* The target less `level`, which is in its scaled units. */
+void target_deviations(const Design *design, const Rows *rows, Dd level, double *out);
+
+/* Between the working basis and the user's units. `coefficients` has one entry for each column. */
+void linear_to_user(const LinearPredictor *linear, const Design *design, Dd *coefficients);
+void linear_from_user(LinearPredictor *linear, const Design *design, const Dd *coefficients);
+
+/* The same change of units for anything measured like a coefficient, such as its standard error. */
+Dd linear_in_user_units(const LinearPredictor *linear, const Design *design, size_t column,
+                        Dd value);
+
+void linear_transfer(Wire *wire, LinearPredictor *linear);

@@ -1,0 +1,201 @@
+/* Each round surveys the rows from the current plane, and first tries to prove that plane optimal.
+ * Failing that, it moves to the optimum of the survey's model. If rounds go badly the sample grows,
+ * to every row if memory allows. */
+#include "estimators/quantile/search.h"
+
+#include "estimators/quantile/round.h"
+#include "estimators/quantile/sampling.h"
+
+enum { PATIENT_ROUNDS = 6 };
+
+void search_begin(Search *search, const Preview *preview, double variance) {
+    search->least_loss = INFINITY;
+    search->budget = sampling_usual_size(search->request.frame.shape, search->rows);
+    sampling_plan(&search->request, (SamplingAim){search->rows, search->budget, variance},
+                  (Witnesses){&preview->points, preview->residuals, NULL});
+}
+
+static void certify(Search *search, Placing placing, bool unique) {
+    search->state = SEARCH_PROVED;
+    search->certificate = (taut_certificate){
+        .optimal = true,
+        .unique = unique,
+        .objective = 2 * placing.loss,
+        .above = placing.above,
+        .on = placing.on,
+        .below = search->rows - placing.above - placing.on,
+    };
+}
+
+static taut_status try_to_prove(Search *search, Round *round) {
+    const Survey *survey = round->survey;
+    Proof proof;
+    TRY(round_prove(round, &search->request.plane, &proof));
+    if (!proof.optimal)
+        return TAUT_OK;
+    /* The drawn rows may have been at their bounds by bad luck, so others get a turn. */
+    bool partial = round->placing.on < survey->on;
+    if (search->asks_uniqueness && !proof.unique && partial && !search->doubted) {
+        search->doubted = true;
+        return TAUT_OK;
+    }
+    certify(search, (Placing){survey->loss.high, survey->above, survey->on}, proof.unique);
+    return TAUT_OK;
+}
+
+/* Doubles the sample while it can. After that each new sample is another chance, though a slim one
+ * if it holds the same rows, or if the last gave no step at all. */
+static void try_harder(Search *search, bool found) {
+    bool complete = search->request.sampling.everything;
+    double utmost = sampling_utmost_size(search->request.frame.shape);
+    size_t tries = complete ? (found ? 4 : 1) : (found ? 32 : 4);
+    search->struggling = true;
+    if (!complete && search->budget < utmost)
+        search->budget = fmin(2 * search->budget, utmost);
+    else if (++search->last_resorts >= tries)
+        search->state = SEARCH_FAILED;
+}
+
+/* Moves the plane to the model's optimum, and proves it if that needs no other scan. */
+static taut_status step(Search *search, Round *round, bool *found) {
+    SurveyRequest *request = &search->request;
+    TiltedPlane next;
+    QuantileSolution solution;
+    TRY(round_solve(round, &next, &solution));
+    *found = solution.outcome == QUANTILE_OPTIMAL;
+    if (!*found)
+        return TAUT_OK;
+    /* A model of all the rows is the loss itself, and the solver's own test is the proof. */
+    bool settled = round_is_complete(round) && (solution.strict || !search->asks_uniqueness);
+    bool moved = false;
+    if (settled)
+        certify(search, solution.placing, solution.strict);
+    else
+        TRY(round_move(round, &next, &moved));
+    tilted_plane_copy(&request->plane, &next, request->frame.shape.dimension);
+    return moved ? try_to_prove(search, round) : TAUT_OK;
+}
+
+static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_error *error) {
+    SurveyRequest *request = &search->request;
+    Round round;
+    TRY(round_begin(&round, request, survey, arena, error));
+    search->rounds++;
+    bool uphill = survey->loss.high > (1 + 0x1p-30) * search->least_loss;
+    search->least_loss = fmin(search->least_loss, survey->loss.high);
+    if (request->plane.is_vertex || request->frame.shape.dimension == 0)
+        TRY(try_to_prove(search, &round));
+    bool found = false;
+    if (search->state != SEARCH_PROVED)
+        TRY(step(search, &round, &found));
+    if (search->state == SEARCH_PROVED)
+        return TAUT_OK;
+
+    if (!found || uphill || round.damped || request->sampling.everything ||
+        search->rounds >= PATIENT_ROUNDS)
+        try_harder(search, found);
+    SamplingAim aim = {search->rows, search->budget,
+                       search->struggling ? INFINITY : round_variance(&round)};
+    sampling_plan(request, aim, (Witnesses){round.sample, round.residuals, round.multiples});
+    return TAUT_OK;
+}
+
+/* Sharing a scan among more searches saves little, and crowds them out of the cache. */
+enum { MOST_TURNS = 16 };
+
+/* A search that is in the present scan. */
+typedef struct {
+    Search *search;
+    const Pass *passes; /* its survey, and any baseline */
+    taut_status status;
+    taut_error error;
+} Turn;
+
+static bool needs_baseline(const Search *search) {
+    return search->baseline && search->rounds == 0;
+}
+
+static void take_turn(const void *turns, size_t index, size_t worker) {
+    (void)worker;
+    Turn *turn = &((Turn *)turns)[index];
+    if (needs_baseline(turn->search))
+        bracket_conclude(turn->search->baseline, turn->passes[1].state);
+    Arena scratch = {0};
+    turn->status = advance(turn->search, turn->passes[0].state, &scratch, &turn->error);
+    arena_free(&scratch);
+}
+
+/* Gives a turn to as many running searches as memory allows, and returns how many that is. A small
+ * table is quicker to read again than fresh memory is to get. */
+static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn *turns,
+                           Scan *scan) {
+    enum { ROOM = 48 << 20, ROOM_FOR_EACH_UNIT = 3 << 20, USUAL_TASKS = 64 };
+    size_t units = job->executor.source->unit_count;
+    size_t room = size_min(units, ROOM / ROOM_FOR_EACH_UNIT) * ROOM_FOR_EACH_UNIT;
+    size_t taken = 0;
+    size_t assigned = 0;
+    scan->pass_count = scan->state_bytes = 0;
+    scan->short_tasks = false;
+    for (Search *search = searches; search < searches + count; search++) {
+        if (search->state != SEARCH_RUNNING)
+            continue;
+        size_t bytes = point_bytes(search->request.frame.shape);
+        size_t size = search->request.sampling.size;
+        taken += bytes * (size + BATCH_ROWS);
+        if (assigned == MOST_TURNS || (assigned > 0 && taken > room))
+            break;
+        scan->state_bytes += bytes * (size / USUAL_TASKS + BATCH_ROWS);
+        scan->short_tasks |= search->request.sampling.everything;
+        Pass *passes = scan->passes + scan->pass_count;
+        turns[assigned].search = search;
+        turns[assigned++].passes = passes;
+        passes[0] = (Pass){&quantile_survey_pass, &search->request, NULL};
+        if (needs_baseline(search))
+            passes[1] = (Pass){&quantile_bracket_pass, &search->baseline->request, NULL};
+        scan->pass_count += needs_baseline(search) ? 2 : 1;
+    }
+    return assigned;
+}
+
+static taut_status take_turns(Job *job, Turn *turns, size_t count) {
+    /* Solving a sample takes about as long as this many products for each number in it. */
+    const double effort = 100;
+    double products = 0;
+    for (size_t t = 0; t < count; t++) {
+        const Survey *survey = turns[t].passes->state;
+        products += effort * (double)(survey->sample.count * points_width(survey->sample.shape));
+    }
+    Team team = job_team(job);
+    team_run(&team, (Tasks){take_turn, turns, count, team_workers(&team, products)});
+    TRY(team_check(&team, job->error));
+    for (size_t t = 0; t < count; t++) {
+        if (turns[t].status != TAUT_OK) {
+            *job->error = turns[t].error;
+            return turns[t].status;
+        }
+    }
+    return TAUT_OK;
+}
+
+static taut_status run_rounds(Job *job, Search *searches, size_t count, Arena *surveys) {
+    Turn turns[MOST_TURNS];
+    Pass passes[2 * MOST_TURNS];
+    Scan scan = {.design = job->design, .numbered = true, .passes = passes};
+    for (size_t s = 0; s < count; s++)
+        scan.precise |= searches[s].request.frame.precise;
+    for (;;) {
+        size_t assigned = assign_turns(job, searches, count, turns, &scan);
+        if (assigned == 0)
+            return TAUT_OK;
+        arena_reset(surveys);
+        TRY(executor_run(&job->executor, &scan, surveys));
+        TRY(take_turns(job, turns, assigned));
+    }
+}
+
+taut_status searches_run(Job *job, Search *searches, size_t count) {
+    Arena surveys = {0};
+    taut_status status = run_rounds(job, searches, count, &surveys);
+    arena_free(&surveys);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* The search for a certified quantile plane, in passes over rows that need not fit in memory. */
+#pragma once
+
+#include "estimators/quantile/bracket.h"
+#include "estimators/quantile/pilot.h"
+#include "estimators/quantile/survey.h"
+#include "model/job.h"
+
+typedef enum {
+    SEARCH_RUNNING,
+    SEARCH_PROVED,
+    SEARCH_FAILED, /* even with the largest sample that it may take */
+} SearchState;
+
+typedef struct {
+    /* Set these, leave the rest zeroed, and call search_begin. */
+    SurveyRequest request; /* all but `sampling`; its plane is the start, and moves to the answer */
+    int64_t rows;
+    bool asks_uniqueness; /* if not, the certificate may understate it */
+    Bracket *baseline;    /* to ride its first scan; may be NULL */
+
+    SearchState state;
+    taut_certificate certificate; /* in the frame's units */
+    size_t rounds;
+    double least_loss; /* of the planes surveyed */
+    bool struggling;
+    size_t last_resorts; /* rounds whose sample could grow no more */
+    double budget;       /* of points in a sample */
+    bool doubted;        /* its uniqueness, once already */
+} Search;
+
+/* Plans the first survey, from a preview of the starting plane. For `variance`, see SamplingAim. */
+void search_begin(Search *search, const Preview *preview, double variance);
+
+/* Runs searches until none is running. They share their scans, and are solved side by side. */
+taut_status searches_run(Job *job, Search *searches, size_t count);
+
+/* Where a fit's search ended. */
+typedef struct QuantileOptimum {
+    Frame frame;
+    TiltedPlane plane;
+    Pilot *pilot;
+} QuantileOptimum;

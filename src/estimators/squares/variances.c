@@ -1,0 +1,57 @@
+#include "estimators/squares/variances.h"
+
+/* The row of X whose values are all 0, by place. It has no entry in an absorbed column. */
+static taut_status find_origin(const Job *job, const Layout *layout, const Inverse *inverse,
+                               SparseRow *origin) {
+    *origin = sparse_row_new(job->arena, inverse->kept.columns);
+    TRY(arena_check(job->arena, job->error));
+    sparse_row_append(origin, 0, dd(1));
+    for (size_t place = 1; place < inverse->kept.columns; place++) {
+        double centre = layout_centre(layout, inverse_column(inverse, place));
+        if (centre != 0)
+            sparse_row_append(origin, place, dd(-centre));
+    }
+    return TAUT_OK;
+}
+
+static taut_status times_origin(const Job *job, SparseRow *origin, const Matrix *matrix,
+                                Numbers *product) {
+    Matrix row;
+    TRY(matrix_new(job->arena, 1, matrix->columns, true, &row, job->error));
+    TRY(sparse_add_product(&row, (Sparse){origin, 1}, matrix, (CrossPlan){0}, job->error));
+    *product = numbers_of(matrix_row(&row, 0));
+    return TAUT_OK;
+}
+
+taut_status variance_of_intercept(const Job *job, const Layout *layout, const Inverse *inverse,
+                                  const Matrix factors[2], double *variance) {
+    SparseRow origin;
+    Numbers lines[2];
+    TRY(find_origin(job, layout, inverse, &origin));
+    for (size_t i = 0; i < 2; i++)
+        TRY(times_origin(job, &origin, &factors[i], &lines[i]));
+    *variance = numbers_dot(lines[0], lines[1], factors->columns).high;
+    return TAUT_OK;
+}
+
+/* With a whitener the intercept's is a sum of squares, in which nothing cancels. */
+taut_status variances_classical(const Job *job, const Fit *fit, double **variances) {
+    const Layout *layout = &fit->linear.layout;
+    const Inverse *inverse = &fit->squares.inverse;
+    const Matrix whitener = fit->squares.whitener;
+    *variances = NEW(job->arena, double, inverse->count);
+    TRY(arena_check(job->arena, job->error));
+    for (size_t j = 0; j < inverse->count; j++)
+        (*variances)[j] = inverse_entry(inverse, j, j).high;
+    if (!layout->intercept)
+        return TAUT_OK;
+    if (whitener.high)
+        return variance_of_intercept(job, layout, inverse, (Matrix[]){whitener, whitener},
+                                     *variances);
+    SparseRow origin;
+    Numbers line;
+    TRY(find_origin(job, layout, inverse, &origin));
+    TRY(times_origin(job, &origin, &inverse->kept, &line));
+    **variances = sparse_row_dot(&origin, line).high;
+    return TAUT_OK;
+}

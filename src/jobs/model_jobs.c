@@ -1,0 +1,109 @@
+/* taut_score and taut_predict: the jobs of a model that is already fitted. */
+#include "jobs/assess.h"
+#include "model/explain.h"
+#include "model/predict.h"
+
+/* A weighted model is scored as it was fitted, if the rows have its weights. */
+static const char *weights_for_scoring(const Job *job, const taut_model *model) {
+    const char *fitted = model->design->spec.weights;
+    size_t column = 0;
+    taut_error absent;
+    if (job->options.weights || !fitted)
+        return job->options.weights;
+    return schema_find(&job->executor.source->schema, fitted, &column, &absent) ? NULL : fitted;
+}
+
+/* The rows in hand need not obey the dependency that the fitted rows had. */
+static void note_aliased(const Job *job, const taut_model *model) {
+    const char *example = NULL;
+    size_t count = 0;
+    for (size_t j = 0; j < model->fit.linear.layout.count; j++)
+        if (isnan(model->coefficients[j].estimate) && count++ == 0)
+            example = model->coefficients[j].name;
+    if (count == 1)
+        notes_add(job->notes, NOTE_ALIASED, "%s had no estimate, so predictions ignore it.",
+                  example);
+    else if (count > 1)
+        notes_add(job->notes, NOTE_ALIASED,
+                  "%s and %zu more had no estimate, so predictions ignore them.", example,
+                  count - 1);
+}
+
+static taut_status run_score(Job *job, const taut_model *model, taut_result *result) {
+    const char *weights = weights_for_scoring(job, model);
+    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .by = job->options.by}));
+    if (job->options.level == 0)
+        job->settings.level = model->level;
+    /* An interval's width depends on a weight of the kind that the fit had. Without
+     * that, the model is scored as one with no spare rows, which has no intervals. */
+    Fit fit = model->fit;
+    const char *fitted_weights = model->design->spec.weights;
+    if (strcmp(weights ? weights : "", fitted_weights ? fitted_weights : "") != 0)
+        fit.df_residual = 0;
+
+    Assessment assessment = {0};
+    Study *study = &assessment.study;
+    TRY(study_adopt(study, job, &fit));
+    TRY(assess_plan_charts(&assessment));
+    TRY(study_score(study));
+    result_describe(result, job, &fit);
+    result_count_rows(result, job, &study->tallies[ROLE_TEST]);
+    note_aliased(job, model);
+    TRY(study_report(study, 0, result));
+    return assess_draw(&assessment, 0, result);
+}
+
+taut_status taut_score(const taut_model *model, taut_source *source, const taut_options *options,
+                       taut_result **result, taut_error *error) {
+    TRY(result_new(RESULT_SCORE, result, error));
+    Job job;
+    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
+    if (status == TAUT_OK)
+        status = run_score(&job, model, *result);
+    return result_deliver(status, result, error);
+}
+
+static taut_status run_predict(Job *job, const taut_model *model, Destination destination,
+                               taut_result *result) {
+    Predicted predicted;
+    TRY(predict_rows(job, model, destination, &predicted));
+    result_describe(result, job, &model->fit);
+    result_count_rows(result, job, &predicted.tally);
+    note_aliased(job, model);
+    result->rows.used -= predicted.unscored;
+    if (predicted.unscored)
+        notes_add(
+            job->notes, NOTE_UNSEEN_LEVEL,
+            "%s of %s rows got no prediction, for a level that the fit never saw, such as %s.",
+            grouped(predicted.unscored).text, grouped(predicted.tally.read).text,
+            explain_unseen(job, predicted.unseen));
+    return TAUT_OK;
+}
+
+static taut_status predict(const taut_model *model, taut_source *source,
+                           const taut_options *options, Destination destination,
+                           taut_result **result, taut_error *error) {
+    TRY(result_new(RESULT_PREDICTION, result, error));
+    Job job;
+    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
+    if (status == TAUT_OK)
+        status = run_predict(&job, model, destination, *result);
+    return result_deliver(status, result, error);
+}
+
+taut_status taut_predict(const taut_model *model, taut_source *source, const taut_options *options,
+                         taut_destination destination, taut_result **result, taut_error *error) {
+    return predict(model, source, options, (Destination){.stream = destination}, result, error);
+}
+
+taut_status taut_predict_into(const taut_model *model, taut_source *source,
+                              const taut_options *options, double *out, taut_result **result,
+                              taut_error *error) {
+    *result = NULL;
+    if (!out || taut_source_rows(source) < 0)
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "taut_predict_into needs an array, and a table in memory\n"
+                    "taut_predict writes any number of rows");
+    return predict(model, source, options, (Destination){{.encoding = TAUT_AS_DOUBLES}, out},
+                   result, error);
+}

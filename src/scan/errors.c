@@ -1,0 +1,186 @@
+#include "scan/errors.h"
+
+#include "kernels/kernels.h"
+
+static void add_sums(ErrorSums *total, ErrorSums part) {
+    total->weight += part.weight;
+    total->sum += part.sum;
+    total->squares += part.squares;
+    total->absolute += part.absolute;
+}
+
+/* The spreads combine by the update of Chan, Golub and LeVeque. */
+void errors_merge(Errors *total, const Errors *part) {
+    if (errors_are_empty(part))
+        return;
+    bool first = errors_are_empty(total);
+    if (first || part->first_key < total->first_key)
+        total->first_key = part->first_key;
+    if (first || part->last_key > total->last_key)
+        total->last_key = part->last_key;
+    if (total->unscored == 0)
+        total->unseen = part->unseen;
+    total->unscored += part->unscored;
+    if (part->rows == 0)
+        return;
+    double share = part->model.weight / (total->model.weight + part->model.weight);
+    double step = part->mean - total->mean;
+    total->spread += part->spread + step * step * total->model.weight * share;
+    total->mean += step * share;
+    total->rows += part->rows;
+    total->covered += part->covered;
+    add_sums(&total->model, part->model);
+    add_sums(&total->baseline, part->baseline);
+}
+
+void errors_add_unscored(Errors *total, UnseenCell reason, double key) {
+    errors_merge(total,
+                 &(Errors){.unscored = 1, .unseen = reason, .first_key = key, .last_key = key});
+}
+
+bool errors_need_precision(const ErrorsRequest *request) {
+    bool precise = false;
+    for (size_t t = 0; t < request->count; t++)
+        precise |= request->trials[t].linear.precise;
+    return precise;
+}
+
+static taut_status start(const PassContext *context, void *opaque) {
+    ErrorsState *state = opaque;
+    size_t count = ((const ErrorsRequest *)context->request)->count;
+    state->trials = arena_zeroed(context->arena, count, sizeof *state->trials);
+    return arena_check(context->arena, context->error);
+}
+
+/* About one of its own values, a constant target has a spread of exactly 0. */
+static void find_spread(const Misses *misses, Errors *errors) {
+    size_t first = 0;
+    while (misses->weights[first] == 0)
+        first++;
+    double origin = misses->targets[first];
+    ErrorSums about =
+        kernels()->algebra->error_sums(misses->targets, origin, misses->weights, misses->count);
+    errors->mean = origin + about.sum / about.weight;
+    errors->spread = about.squares - about.sum * (about.sum / about.weight);
+}
+
+Errors errors_of(const Misses *misses) {
+    const AlgebraKernels *algebra = kernels()->algebra;
+    Errors errors = {.model =
+                         algebra->error_sums(misses->model, 0, misses->weights, misses->count)};
+    if (errors.model.weight == 0)
+        return errors;
+    errors.rows = misses->weighted ? 0 : (int64_t)errors.model.weight;
+    for (size_t row = 0; misses->weighted && row < misses->count; row++)
+        errors.rows += misses->weights[row] != 0;
+    if (misses->baseline) {
+        errors.baseline = algebra->error_sums(misses->baseline, 0, misses->weights, misses->count);
+        find_spread(misses, &errors);
+    }
+    if (misses->keys) {
+        Spread keys = kernels()->summary->spread(misses->keys, 0, misses->weights, misses->count);
+        errors.first_key = keys.least;
+        errors.last_key = keys.greatest;
+    }
+    return errors;
+}
+
+static ErrorSums sums_of_one(double weight, double error) {
+    return (ErrorSums){weight, weight * error, weight * error * error, weight * fabs(error)};
+}
+
+Errors errors_of_row(const Misses *misses, size_t row) {
+    double weight = misses->weights[row];
+    if (weight == 0)
+        return (Errors){.unscored = 1};
+    return (Errors){.rows = 1,
+                    .model = sums_of_one(weight, misses->model[row]),
+                    .baseline = sums_of_one(weight, misses->baseline[row]),
+                    .mean = misses->targets[row]};
+}
+
+static void add_trial(const Design *design, const Trial *trial, const Rows *rows,
+                      Errors totals[ROLE_COUNT]) {
+    double residuals[BATCH_ROWS];
+    double deviations[BATCH_ROWS];
+    double weights[BATCH_ROWS];
+    linear_residuals(&trial->linear, design, rows, residuals);
+    target_deviations(design, rows, trial->baseline, deviations);
+    bool all_scored = kernels()->algebra->all_finite(residuals, rows->count);
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        if (subset_is_empty(trial->rows[role]))
+            continue;
+        rows_weigh(rows, trial->rows[role], weights);
+        for (size_t row = 0; !all_scored && row < rows->count; row++) {
+            if (!isnan(residuals[row]) || weights[row] == 0)
+                continue;
+            errors_add_unscored(&totals[role], linear_unseen(&trial->linear, design, rows, row),
+                                rows->keys[row]);
+            weights[row] = 0;
+        }
+        Errors errors = errors_of(&(Misses){.count = rows->count,
+                                            .weights = weights,
+                                            .weighted = rows->weights.high != NULL,
+                                            .model = residuals,
+                                            .baseline = deviations,
+                                            .targets = deviations,
+                                            .keys = ordered_keys(design, rows->keys)});
+        errors_merge(&totals[role], &errors);
+    }
+}
+
+static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    const ErrorsRequest *request = context->request;
+    for (size_t t = 0; t < request->count; t++)
+        add_trial(context->design, &request->trials[t], rows, ((ErrorsState *)state)->trials[t]);
+    return TAUT_OK;
+}
+
+static taut_status merge(const PassContext *context, void *total, const void *part) {
+    const ErrorsRequest *request = context->request;
+    for (size_t t = 0; t < request->count; t++)
+        for (Role role = 0; role < ROLE_COUNT; role++)
+            errors_merge(&((ErrorsState *)total)->trials[t][role],
+                         &((const ErrorsState *)part)->trials[t][role]);
+    return TAUT_OK;
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    ErrorsRequest *request = opaque;
+    WIRE(wire, request->count);
+    if (!WIRE_NEW(wire, request->trials, request->count))
+        return;
+    for (size_t t = 0; t < request->count; t++) {
+        linear_transfer(wire, &request->trials[t].linear);
+        WIRE(wire, request->trials[t].baseline);
+        WIRE(wire, request->trials[t].rows);
+    }
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *state) {
+    WIRE_ARRAY(wire, ((ErrorsState *)state)->trials,
+               ((const ErrorsRequest *)context->request)->count);
+}
+
+const PassKind errors_pass = {
+    .name = "errors",
+    .request_size = sizeof(ErrorsRequest),
+    .state_size = sizeof(ErrorsState),
+    .start = start,
+    .add = add,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};
+
+taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
+                        ErrorsState *state) {
+    Pass pass = {&errors_pass, request, NULL};
+    Scan scan = {.design = design,
+                 .precise = errors_need_precision(request),
+                 .passes = &pass,
+                 .pass_count = 1};
+    TRY(executor_run(executor, &scan, executor->arena));
+    *state = *(ErrorsState *)pass.state;
+    return TAUT_OK;
+}

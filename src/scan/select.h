@@ -1,0 +1,46 @@
+/* Exact order statistics in bounded memory: the cuts of a split, and a target's quantile. Each pass
+ * narrows the range that holds a wanted rank, until its keys are few enough to keep. */
+#pragma once
+
+#include "numeric/histogram.h"
+#include "scan/executor.h"
+
+typedef enum {
+    SELECT_KEYS,   /* of the rows that count in a split: see STAGE_KEYS */
+    SELECT_TARGET, /* of the usable rows, scaled, with their weights */
+} Selected;
+
+/* Set the first five fields, then call selection_begin. */
+typedef struct {
+    Executor *executor;
+    const Design *design;
+    Arena *arena;
+    Selected selected;
+    Subset rows; /* EVERY_ROW if the keys come from row numbers */
+
+    double total; /* the count of rows, or their weight */
+    double least, greatest;
+    Tally tally;
+    Histogram *overview;
+} Selection;
+
+taut_status selection_begin(Selection *selection);
+
+/* For each of `ranks`, which count from 1, the least value that at least that many rows (or that
+ * much weight) do not exceed. */
+taut_status selection_find(const Selection *selection, const double *ranks, size_t count,
+                           double *values);
+
+/* The same, with the number of rows whose values are less than each. */
+taut_status selection_find_counted(const Selection *selection, const double *ranks, size_t count,
+                                   double *values, double *rows_below);
+
+/* The nearest values on each side: the greatest that is less than `value` (or -INFINITY), and the
+ * least that is not (or INFINITY). It costs a scan only if the overview cannot tell. */
+typedef struct {
+    double below, from;
+} Neighbours;
+
+taut_status selection_neighbours(const Selection *selection, double value, Neighbours *neighbours);
+
+extern const PassKind select_pass;

@@ -1,0 +1,185 @@
+#include "scan/sums.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool part_is_in(const SumsRequest *request, size_t part, Subset subset) {
+    return subset_contains(subset, part ? request->cuts[part - 1] : -DBL_MAX);
+}
+
+taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, SumsRequest *request,
+                         taut_error *error) {
+    double *cuts = NEW(arena, double, 2 * count);
+    *request = (SumsRequest){.cuts = cuts, .readers = NEW(arena, size_t, 2 * count + 1)};
+    TRY(arena_check(arena, error));
+    for (size_t s = 0; s < count; s++) {
+        cuts[2 * s] = subsets[s].from;
+        cuts[2 * s + 1] = subsets[s].to;
+    }
+    qsort(cuts, 2 * count, sizeof *cuts, compare_doubles);
+    size_t distinct = 0;
+    for (size_t i = 0; i < 2 * count; i++)
+        if (isfinite(cuts[i]) && (distinct == 0 || cuts[i] > cuts[distinct - 1]))
+            cuts[distinct++] = cuts[i];
+    request->part_count = distinct + 1;
+    for (size_t part = 0; part < request->part_count; part++)
+        for (size_t s = 0; s < count; s++)
+            request->readers[part] += part_is_in(request, part, subsets[s]);
+    return TAUT_OK;
+}
+
+size_t sums_state_bytes(const SumsRequest *request, const Design *design) {
+    enum { STAGED_ROWS = 256, GUESSED_CELLS = 64 };
+    size_t width = design->value_count + 1 + GUESSED_CELLS * design->block_count;
+    return request->part_count * width * (2 * width + STAGED_ROWS) * sizeof(double);
+}
+
+taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *gram,
+                           taut_error *error) {
+    const SumsRequest *request = pass->request;
+    const SumsState *state = pass->state;
+    *gram = (Gram){0};
+    for (size_t part = 0; part < request->part_count; part++) {
+        if (!part_is_in(request, part, subset))
+            continue;
+        /* A part that no other subset reads need not be copied. */
+        if (!gram->shape && request->readers[part] == 1) {
+            *gram = state->parts[part];
+            continue;
+        }
+        if (!gram->shape)
+            TRY(gram_init(gram, state->shape, arena, error));
+        TRY(gram_merge(gram, &state->parts[part], error));
+    }
+    return TAUT_OK;
+}
+
+GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, Arena *arena) {
+    GramBlock *blocks = NEW(arena, GramBlock, design->block_count);
+    for (size_t b = 0; blocks && b < design->block_count; b++) {
+        const Block *block = &design->blocks[b];
+        blocks[b] =
+            (GramBlock){block->grouping, block->value == NO_INDEX ? UNIT_ENTRY : block->value};
+    }
+    GramShape shape = {
+        .dense_count = design->dense_count + 1,
+        .value_count = design->value_count,
+        .grouping_count = design->grouping_count,
+        .blocks = blocks,
+        .block_count = design->block_count,
+        .expected_rows = expected_rows,
+        .weighted = design->weights != NO_INDEX,
+        .precise = precise,
+    };
+    return blocks ? NEW_COPY(arena, GramShape, &shape, 1) : NULL;
+}
+
+static taut_status start(const PassContext *context, void *opaque) {
+    const SumsRequest *request = context->request;
+    SumsState *state = opaque;
+    state->shape =
+        sums_shape(context->design, context->precise, request->expected_rows, context->arena);
+    state->parts = NEW(context->arena, Gram, request->part_count);
+    state->cell_counts = NEW(context->arena, size_t, context->design->grouping_count);
+    TRY(arena_check(context->arena, context->error));
+    for (size_t part = 0; part < request->part_count; part++)
+        if (request->readers[part])
+            TRY(gram_init(&state->parts[part], state->shape, context->arena, context->error));
+    return TAUT_OK;
+}
+
+/* Refuses a model that has grown too wide before its tables, which grow as the square, are made. */
+static taut_status count_cells_within_limit(const PassContext *context, size_t *counts) {
+    const Design *design = context->design;
+    size_t largest = 0;
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        counts[g] = levels_count(design->groupings[g].cells);
+        largest = counts[g] > counts[largest] ? g : largest;
+    }
+    size_t columns = design->dense_count;
+    for (size_t b = 0; b < design->block_count; b++)
+        columns += counts[design->blocks[b].grouping];
+    if (columns > MOST_DESIGN_COLUMNS + design->block_count)
+        return FAIL(context->error, TAUT_BAD_DATA,
+                    "%s has so many levels that the model has more than %s columns, the limit\n"
+                    "leave it out, or merge its levels into fewer",
+                    design->groupings[largest].label, grouped(MOST_DESIGN_COLUMNS).text);
+    return TAUT_OK;
+}
+
+static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
+    const SumsRequest *request = context->request;
+    SumsState *state = opaque;
+    GramInput input = {rows->values, rows->cells, rows->weights, rows->batch->upcoming};
+    TRY(count_cells_within_limit(context, state->cell_counts));
+    for (size_t part = 0; part < request->part_count; part++) {
+        if (!request->readers[part])
+            continue;
+        Subset keys = {part ? request->cuts[part - 1] : -INFINITY,
+                       part + 1 < request->part_count ? request->cuts[part] : INFINITY, false};
+        RowIndex selected[BATCH_ROWS];
+        bool all = rows->all_usable && request->part_count == 1;
+        size_t count = all ? rows->count : rows_select(rows, keys, selected);
+        if (count == 0)
+            continue;
+        Gram *gram = &state->parts[part];
+        TRY(gram_reserve(gram, state->cell_counts, context->error));
+        TRY(gram_add(gram, &input, count == rows->count ? NULL : selected, count, context->error));
+    }
+    return TAUT_OK;
+}
+
+static taut_status finish(const PassContext *context, void *state) {
+    const SumsRequest *request = context->request;
+    for (size_t part = 0; part < request->part_count; part++)
+        if (request->readers[part])
+            gram_finish(&((SumsState *)state)->parts[part]);
+    return TAUT_OK;
+}
+
+static taut_status merge(const PassContext *context, void *total, const void *other) {
+    const SumsRequest *request = context->request;
+    for (size_t part = 0; part < request->part_count; part++)
+        if (request->readers[part])
+            TRY(gram_merge(&((SumsState *)total)->parts[part],
+                           &((const SumsState *)other)->parts[part], context->error));
+    return TAUT_OK;
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    SumsRequest *request = opaque;
+    WIRE(wire, request->part_count);
+    WIRE(wire, request->expected_rows);
+    WIRE_ARRAY(wire, request->cuts, request->part_count - 1);
+    WIRE_ARRAY(wire, request->readers, request->part_count);
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
+    const SumsRequest *request = context->request;
+    SumsState *state = opaque;
+    if (wire->reading)
+        state->shape =
+            sums_shape(context->design, context->precise, request->expected_rows, wire->arena);
+    wire->failed |= !state->shape;
+    if (!WIRE_NEW(wire, state->parts, request->part_count))
+        return;
+    for (size_t part = 0; part < request->part_count; part++)
+        if (request->readers[part])
+            gram_transfer(wire, state->shape, &state->parts[part]);
+}
+
+const PassKind sums_pass = {
+    .name = "sums",
+    .request_size = sizeof(SumsRequest),
+    .state_size = sizeof(SumsState),
+    .start = start,
+    .add = add,
+    .finish = finish,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};
