@@ -17,6 +17,17 @@ static const char *const code_names[] = {
     [NOTE_HIDDEN_TIME] = "hidden_time",
     [NOTE_LEAK] = "leak",
     [NOTE_NO_SKILL] = "no_skill",
+    [NOTE_POOR_COVERAGE] = "poor_coverage",
+    [NOTE_FEW_ROWS] = "few_rows",
+    [NOTE_BIASED] = "biased",
+    [NOTE_EXTRAPOLATION] = "extrapolation",
+    [NOTE_SENTINEL] = "sentinel",
+    [NOTE_FEW_CLUSTERS] = "few_clusters",
+    [NOTE_NAIVE_WINS] = "naive_wins",
+    [NOTE_HIDDEN_ROWS] = "hidden_rows",
+    [NOTE_CODE_AS_NUMBER] = "code_as_number",
+    [NOTE_MISSING_SEASONS] = "missing_seasons",
+    [NOTE_STALE_MODEL] = "stale_model",
 };
 
 void notes_add(Notes *notes, NoteCode code, const char *format, ...) {

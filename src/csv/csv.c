@@ -1,9 +1,5 @@
 #include "csv/csv.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 enum {
     UNIT_BYTES = 1 << 20,
     PIECE_BYTES = 128 << 10,
@@ -111,8 +107,8 @@ static taut_status find_table(CsvSource *csv, const taut_options *options, Arena
     return csv_describe(csv, error);
 }
 
-taut_status taut_source_open_fd(int fd, const char *name, const taut_options *options,
-                                taut_source **source, taut_error *error) {
+taut_status csv_open(int fd, const char *name, const taut_options *options, taut_source **source,
+                     taut_error *error) {
     static const taut_options defaults = {0};
     options = options ? options : &defaults;
     *source = NULL;
@@ -132,16 +128,5 @@ taut_status taut_source_open_fd(int fd, const char *name, const taut_options *op
         *source = &csv->source;
     else
         taut_source_free(&csv->source);
-    return status;
-}
-
-taut_status taut_source_open(const char *path, const taut_options *options, taut_source **source,
-                             taut_error *error) {
-    *source = NULL;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return FAIL_SYSTEM(error, path, errno);
-    taut_status status = taut_source_open_fd(fd, path, options, source, error);
-    close(fd);
     return status;
 }

@@ -79,6 +79,10 @@ typedef struct {
     size_t count;
 } Summaries;
 
+/* Opens what is left of `fd`, which stays the caller's. `name` and `options` may be NULL. */
+taut_status csv_open(int fd, const char *name, const taut_options *options, taut_source **source,
+                     taut_error *error);
+
 /* Each of these may use `scratch` for what the source does not keep, and locates its own errors. */
 taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *scratch,
                           taut_error *error);
