@@ -8,8 +8,12 @@ void monitor_init(Monitor *monitor) {}
 void monitor_destroy(Monitor *monitor) {}
 void monitor_enter(Monitor *monitor) {}
 void monitor_leave(Monitor *monitor) {}
-void monitor_wait(Monitor *monitor) {}
+void monitor_wait_briefly(Monitor *monitor) {}
 void monitor_notify(Monitor *monitor) {}
+
+size_t cpus_available(void) {
+    return 1;
+}
 
 size_t threads_to_use(int requested) {
     return 1;
@@ -21,7 +25,11 @@ void run_workers(size_t count, void (*work)(void *context, size_t worker), void 
 
 #else
 
+#include "base/cpu_quota.h"
+#include "base/sizes.h"
+
 #include <sched.h>
+#include <time.h>
 
 void monitor_init(Monitor *monitor) {
     *monitor = (Monitor){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
@@ -40,19 +48,37 @@ void monitor_leave(Monitor *monitor) {
     pthread_mutex_unlock(&monitor->mutex);
 }
 
-void monitor_wait(Monitor *monitor) {
-    pthread_cond_wait(&monitor->changed, &monitor->mutex);
+void monitor_wait_briefly(Monitor *monitor) {
+    enum { WAIT = 50000000, SECOND = 1000000000 };
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + WAIT) / SECOND;
+    until.tv_nsec = (until.tv_nsec + WAIT) % SECOND;
+    (void)pthread_cond_timedwait(&monitor->changed, &monitor->mutex, &until);
 }
 
 void monitor_notify(Monitor *monitor) {
     pthread_cond_broadcast(&monitor->changed);
 }
 
-size_t threads_to_use(int requested) {
+static size_t quota;
+
+static void read_quota(void) {
+    quota = cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+}
+
+/* The quota takes several files to read, and does not change as the affinity may. */
+size_t cpus_available(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     cpu_set_t allowed;
-    if (requested <= 0)
-        requested = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    return requested < MOST_THREADS ? (size_t)requested : MOST_THREADS;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    pthread_once(&once, read_quota);
+    return size_min((size_t)CPU_COUNT(&allowed), quota);
+}
+
+size_t threads_to_use(int requested) {
+    return size_min(requested > 0 ? (size_t)requested : cpus_available(), MOST_THREADS);
 }
 
 typedef struct {

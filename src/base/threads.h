@@ -1,4 +1,4 @@
-/* The little that Taut needs from threads. WebAssembly has none: there, one worker does it all. */
+/* What team.h needs from the system. WebAssembly has no threads: there, one worker does it all. */
 #pragma once
 
 #include <stddef.h>
@@ -21,12 +21,15 @@ void monitor_init(Monitor *monitor);
 void monitor_destroy(Monitor *monitor);
 void monitor_enter(Monitor *monitor);
 void monitor_leave(Monitor *monitor);
-void monitor_wait(Monitor *monitor);
+void monitor_wait_briefly(Monitor *monitor); /* until notified, or for 50 ms */
 void monitor_notify(Monitor *monitor);
 
 enum { MOST_THREADS = 256 };
 
-/* `requested`, or if that is 0 the number of CPUs that this process may use. */
+/* How many this process may use, by its affinity and by its container's quota. */
+size_t cpus_available(void);
+
+/* `requested`, or if that is 0 those. */
 size_t threads_to_use(int requested);
 
 /* Runs `work` on up to `count` threads and waits for them. Worker 0 is the calling thread. Threads

@@ -20,7 +20,7 @@ static double *list_inflation(Arena *arena, const Fit *fit) {
 }
 
 static void describe_shape(const ResidualSummary *summary, Diagnostics *out) {
-    Moments moments = summary->moments;
+    ShapeMoments moments = summary->moments;
     double variance = moments.squares / moments.count;
     /* Less than this is only the rounding of coefficients that fit the data exactly. */
     if (!(variance > 0x1p-112))

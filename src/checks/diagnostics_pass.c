@@ -3,14 +3,14 @@
 #include "design/leverage.h"
 
 /* Pébay's (2008) update for the central moments of two sets of numbers. */
-static void merge_moments(Moments *total, Moments b) {
-    Moments a = *total;
+static void merge_moments(ShapeMoments *total, ShapeMoments b) {
+    ShapeMoments a = *total;
     double count = a.count + b.count;
     double p = a.count / count;
     double q = b.count / count;
     double step = b.mean - a.mean;
     double between = step * step * a.count * q;
-    *total = (Moments){
+    *total = (ShapeMoments){
         .count = count,
         .mean = a.mean + step * q,
         .squares = a.squares + b.squares + between,
@@ -59,7 +59,7 @@ static ResidualSummary summarise(const double *residuals, size_t count) {
         sum += residuals[i] - residuals[0];
         steps += (residuals[i] - residuals[i - 1]) * (residuals[i] - residuals[i - 1]);
     }
-    Moments moments = {.count = (double)count, .mean = residuals[0] + sum / (double)count};
+    ShapeMoments moments = {.count = (double)count, .mean = residuals[0] + sum / (double)count};
     for (size_t i = 0; i < count; i++) {
         double deviation = residuals[i] - moments.mean;
         double square = deviation * deviation;

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     double count, mean;
     double squares, cubes, fourths; /* sums of powers about the mean */
-} Moments;
+} ShapeMoments;
 
 typedef struct {
     int64_t line;
@@ -31,7 +31,7 @@ typedef struct {
 enum { MOST_INFLUENTIAL = 5 };
 
 typedef struct {
-    Moments moments;
+    ShapeMoments moments;
     double first, last; /* residuals, in row order */
     double steps;       /* the sum of squared differences between neighbours */
 

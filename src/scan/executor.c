@@ -186,7 +186,7 @@ static taut_status find_first_row(Thread *thread) {
 /* Called inside the monitor. The caller can cancel even while its own thread has nothing to do. */
 static void wait_for_others(Thread *thread) {
     Run *run = thread->run;
-    monitor_wait(&run->monitor);
+    monitor_wait_briefly(&run->monitor);
     if (!thread->reports_progress || run->status)
         return;
     taut_error error;
