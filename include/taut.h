@@ -67,7 +67,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define TAUT_VERSION "0.2.0"
+#define TAUT_VERSION "0.3.0"
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
@@ -240,6 +240,7 @@ struct taut_options {
     const char *na[TAUT_MOST_NA_TOKENS]; /* more words for a missing cell, up to the first NULL */
     const char *date_format;             /* as for strptime */
     const char *encoding;                /* as for iconv */
+    const char *sheet;                   /* of a workbook: a name, or a number from 1 */
     const char *skip;                    /* a count of lines; by default the header is looked for */
     bool no_header;
 
@@ -339,6 +340,10 @@ typedef struct {
     double skill;               /* 1 - loss / the baseline's loss, on held-out rows */
     double rmse_low, rmse_high; /* an interval for the held-out RMSE */
     double coverage;            /* the share of held-out rows inside their prediction intervals */
+    double below;               /* of a quantile fit: the share at or below their prediction */
+    double bias;                /* the mean of actual less predicted */
+    double wape;                /* the sum of absolute errors over the sum of absolute targets */
+    double rmse_with_unscored;  /* if some are unscored: with the baseline's prediction for those */
 } taut_metrics;
 
 /* The proof that a quantile fit is exact, checked on every row. */

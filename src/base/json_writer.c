@@ -16,7 +16,7 @@ static void flush(JsonWriter *json) {
 static void start_line(JsonWriter *json) {
     buffer_add(&json->pending, "\n");
     for (int i = 0; i < json->depth; i++)
-        buffer_add(&json->pending, " ");
+        buffer_add(&json->pending, "  ");
 }
 
 static void start_item(JsonWriter *json, const char *key) {
@@ -55,13 +55,18 @@ void write_close(JsonWriter *json, char bracket) {
     json->after_item = true;
 }
 
-void write_number(JsonWriter *json, const char *key, double value) {
-    char digits[DECIMAL_CAPACITY];
+void write_null(JsonWriter *json, const char *key) {
     start_item(json, key);
+    buffer_add(&json->pending, "null");
+}
+
+void write_number(JsonWriter *json, const char *key, double value) {
     if (!isfinite(value)) {
-        buffer_add(&json->pending, "null");
+        write_null(json, key);
         return;
     }
+    char digits[DECIMAL_CAPACITY];
+    start_item(json, key);
     buffer_append(&json->pending, digits, decimal_write(value, digits));
     /* Readers would take it for an integer, which has no -0 and may overflow. */
     if (!strpbrk(digits, ".e"))

@@ -22,6 +22,21 @@ typedef enum { ON_ONE_LINE, LINE_BY_LINE } JsonLayout;
 void write_open(JsonWriter *json, const char *key, char bracket, JsonLayout layout);
 void write_close(JsonWriter *json, char bracket);
 
+/* The statement that follows writes the members of an object, or of each of `count` objects in an
+ * array. It must not return or break out. */
+#define JSON_OBJECT(json, key) JSON_WITHIN(json, key, '{', '}', JSON_FLAG(object, __LINE__))
+#define JSON_OBJECTS(json, key, i, count)                                                          \
+    JSON_WITHIN(json, key, '[', ']', JSON_FLAG(array, __LINE__))                                   \
+    for (size_t i = 0; (i) < (count); (i)++)                                                       \
+        JSON_OBJECT (json, NULL)
+
+#define JSON_WITHIN(json, key, opening, closing, open)                                             \
+    for (bool open = (write_open(json, key, opening, LINE_BY_LINE), true); open;                   \
+         write_close(json, closing), (open) = false)
+#define JSON_FLAG(kind, line) JSON_JOINED(kind, line)
+#define JSON_JOINED(kind, line) in_##kind##_##line
+
+void write_null(JsonWriter *json, const char *key);
 void write_number(JsonWriter *json, const char *key, double value); /* null unless it is finite */
 void write_count(JsonWriter *json, const char *key, int64_t count);
 void write_flag(JsonWriter *json, const char *key, bool flag);

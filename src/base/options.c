@@ -24,18 +24,18 @@ typedef struct {
     { #name, offsetof(taut_options, name), OPTION_##type }
 
 static const OptionField fields[] = {
-    FIELD(loss, TEXT),       FIELD(quantile, SHARE),   FIELD(weights, TEXT),
-    FIELD(solver, TEXT),     FIELD(coef, TEXT),        FIELD(se, TEXT),
-    FIELD(level, SHARE),     FIELD(diagnostics, FLAG), FIELD(time, TEXT),
-    FIELD(group, TEXT),      FIELD(random, FLAG),      FIELD(last, FLAG),
-    FIELD(test, TEXT),       FIELD(test_from, TEXT),   FIELD(gap, AMOUNT),
-    FIELD(folds, TEXT),      FIELD(seed, SEED),        FIELD(curve, FLAG),
-    FIELD(by, TEXT),         FIELD(metric, TEXT),      FIELD(refit, FLAG),
-    FIELD(charts, FLAG),     FIELD(interval, FLAG),    FIELD(keep, TEXT),
-    FIELD(verbatim, FLAG),   FIELD(where, TEXT),       FIELD(delimiter, TEXT),
-    FIELD(decimal, TEXT),    FIELD(na, TOKENS),        FIELD(date_format, TEXT),
-    FIELD(encoding, TEXT),   FIELD(skip, TEXT),        FIELD(no_header, FLAG),
-    FIELD(threads, THREADS),
+    FIELD(loss, TEXT),     FIELD(quantile, SHARE),   FIELD(weights, TEXT),
+    FIELD(solver, TEXT),   FIELD(coef, TEXT),        FIELD(se, TEXT),
+    FIELD(level, SHARE),   FIELD(diagnostics, FLAG), FIELD(time, TEXT),
+    FIELD(group, TEXT),    FIELD(random, FLAG),      FIELD(last, FLAG),
+    FIELD(test, TEXT),     FIELD(test_from, TEXT),   FIELD(gap, AMOUNT),
+    FIELD(folds, TEXT),    FIELD(seed, SEED),        FIELD(curve, FLAG),
+    FIELD(by, TEXT),       FIELD(metric, TEXT),      FIELD(refit, FLAG),
+    FIELD(charts, FLAG),   FIELD(interval, FLAG),    FIELD(keep, TEXT),
+    FIELD(verbatim, FLAG), FIELD(where, TEXT),       FIELD(delimiter, TEXT),
+    FIELD(decimal, TEXT),  FIELD(na, TOKENS),        FIELD(date_format, TEXT),
+    FIELD(encoding, TEXT), FIELD(skip, TEXT),        FIELD(no_header, FLAG),
+    FIELD(sheet, TEXT),    FIELD(threads, THREADS),
 };
 
 static const OptionField *find_field(const char *name) {

@@ -1,295 +1,307 @@
 /* A result as JSON. What is undefined is null, and what does not apply is absent. */
+#include "base/json_writer.h"
 #include "jobs/inspect.h"
 #include "model/format.h"
-#include "report/json_tree.h"
+#include "report/escape.h"
 #include "report/render.h"
 
-static void put_key(Node parent, const char *key, double value, bool dated) {
+/* Nothing if `text` is NULL. */
+static void put_text(JsonWriter *json, const char *key, const char *text) {
+    if (!text)
+        return;
+    Buffer valid = {.arena = json->pending.arena};
+    add_escaped(&valid, text, FOR_JSON);
+    write_text(json, key, text_of(buffer_string(&valid)));
+}
+
+static void put_numbers(JsonWriter *json, const char *key, const double *values, size_t count) {
+    write_open(json, key, '[', LINE_BY_LINE);
+    for (size_t i = 0; i < count; i++)
+        write_number(json, NULL, values[i]);
+    write_close(json, ']');
+}
+
+static void put_key(JsonWriter *json, const char *key, double value, bool dated) {
     if (dated && isfinite(value))
-        put_text(parent, key, figure_key(value, true).text);
+        put_text(json, key, figure_key(value, true).text);
     else
-        put_number(parent, key, value);
+        write_number(json, key, value);
 }
 
 /* ---- The model ------------------------------------------------------------------------------ */
 
-static void put_coefficients(Node list, const taut_model *model) {
-    for (size_t i = 0; i < model->fit.linear.layout.count; i++) {
-        const taut_coefficient *coefficient = &model->coefficients[i];
-        Node node = put_object(list, NULL);
-        put_text(node, "name", coefficient->name);
-        for (size_t f = 0; f < COUNT_OF(COEFFICIENT_FIELDS); f++) {
-            NumberField field = COEFFICIENT_FIELDS[f];
-            put_number(node, field.name,
-                       *(const double *)((const char *)coefficient + field.offset));
-        }
+static void put_coefficient(JsonWriter *json, const taut_coefficient *coefficient) {
+    put_text(json, "name", coefficient->name);
+    for (size_t f = 0; f < COUNT_OF(COEFFICIENT_FIELDS); f++) {
+        NumberField field = COEFFICIENT_FIELDS[f];
+        write_number(json, field.name, *(const double *)((const char *)coefficient + field.offset));
     }
 }
 
-static void put_certificate(Node node, const taut_certificate *certificate) {
-    put_flag(node, "optimal", certificate->optimal);
-    put_flag(node, "unique", certificate->unique);
-    put_number(node, "objective", certificate->objective);
-    put_count(node, "above", certificate->above);
-    put_count(node, "on", certificate->on);
-    put_count(node, "below", certificate->below);
+static void put_certificate(JsonWriter *json, const taut_certificate *certificate) {
+    write_flag(json, "optimal", certificate->optimal);
+    write_flag(json, "unique", certificate->unique);
+    write_number(json, "objective", certificate->objective);
+    write_count(json, "above", certificate->above);
+    write_count(json, "on", certificate->on);
+    write_count(json, "below", certificate->below);
 }
 
-static void put_model(Node node, const taut_model *model) {
+static void put_model(JsonWriter *json, const taut_model *model) {
     const Fit *fit = &model->fit;
-    put_text(node, "se", std_error_name(fit->std_errors));
+    put_text(json, "se", std_error_name(fit->std_errors));
     if (fit->std_errors == SE_CLUSTER)
-        put_text(node, "cluster", model->design->spec.cluster);
-    put_coefficients(put_array(node, "coefficients"), model);
-    put_count(node, "df_residual", fit->df_residual);
+        put_text(json, "cluster", model->design->spec.cluster);
+    JSON_OBJECTS (json, "coefficients", i, fit->linear.layout.count)
+        put_coefficient(json, &model->coefficients[i]);
+    write_count(json, "df_residual", fit->df_residual);
     if (fit->loss.kind == LOSS_SQUARED) {
-        put_number(node, "residual_sd", model->residual_sd);
-        put_number(node, "adjusted_r2", model->adjusted_r2);
-        put_number(node, "f_statistic", model->f_statistic);
-        put_number(node, "f_p_value", model->f_p_value);
+        write_number(json, "residual_sd", model->residual_sd);
+        write_number(json, "adjusted_r2", model->adjusted_r2);
+        write_number(json, "f_statistic", model->f_statistic);
+        write_number(json, "f_p_value", model->f_p_value);
     } else if (!fit->given) {
-        put_certificate(put_object(node, "certificate"), &fit->certificate);
+        JSON_OBJECT (json, "certificate")
+            put_certificate(json, &fit->certificate);
     }
-    if (fit->descent_steps > 0) {
-        Node losses = put_array(node, "loss_history");
-        for (size_t i = 0; i < fit->descent_steps; i++)
-            put_number(losses, NULL, fit->descent_losses[i]);
-    }
+    if (fit->descent_steps > 0)
+        put_numbers(json, "loss_history", fit->descent_losses, fit->descent_steps);
 }
 
-static void put_diagnostics(Node node, const Diagnostics *checks, const taut_model *model) {
-    Node inflation = put_array(node, "vif");
-    for (size_t i = 0; checks->inflation && i < model->fit.linear.layout.count; i++)
-        put_number(inflation, NULL, checks->inflation[i]);
-    put_number(node, "breusch_pagan", checks->breusch_pagan);
-    put_number(node, "breusch_pagan_p_value", checks->breusch_pagan_p_value);
-    put_number(node, "durbin_watson", checks->durbin_watson);
-    put_number(node, "skew", checks->skew);
-    put_number(node, "excess_kurtosis", checks->excess_kurtosis);
-    Node list = put_array(node, "influential");
-    for (size_t i = 0; i < checks->influential_count; i++) {
-        Node row = put_object(list, NULL);
-        put_count(row, "line", checks->influential[i].line);
-        put_number(row, "cooks_distance", checks->influential[i].cooks_distance);
-        put_number(row, "leverage", checks->influential[i].leverage);
-        put_number(row, "residual", checks->influential[i].residual);
+static void put_diagnostics(JsonWriter *json, const Diagnostics *checks, const taut_model *model) {
+    put_numbers(json, "vif", checks->inflation,
+                checks->inflation ? model->fit.linear.layout.count : 0);
+    write_number(json, "breusch_pagan", checks->breusch_pagan);
+    write_number(json, "breusch_pagan_p_value", checks->breusch_pagan_p_value);
+    write_number(json, "durbin_watson", checks->durbin_watson);
+    write_number(json, "skew", checks->skew);
+    write_number(json, "excess_kurtosis", checks->excess_kurtosis);
+    JSON_OBJECTS (json, "influential", i, checks->influential_count) {
+        write_count(json, "line", checks->influential[i].line);
+        write_number(json, "cooks_distance", checks->influential[i].cooks_distance);
+        write_number(json, "leverage", checks->influential[i].leverage);
+        write_number(json, "residual", checks->influential[i].residual);
     }
 }
 
 /* ---- Errors --------------------------------------------------------------------------------- */
 
-static void put_errors(Node node, const taut_result *result, const taut_metrics *metrics) {
-    put_number(node, "mse", metrics->mse);
-    put_number(node, "rmse", metrics->rmse);
+static void put_errors(JsonWriter *json, const taut_result *result, const taut_metrics *metrics) {
+    write_number(json, "mse", metrics->mse);
+    write_number(json, "rmse", metrics->rmse);
     if (result->kind != RESULT_FIT || !isnan(metrics->mae))
-        put_number(node, "mae", metrics->mae);
+        write_number(json, "mae", metrics->mae);
     if (result->loss.kind != LOSS_SQUARED)
-        put_number(node, "check", metrics->check);
-    put_number(node, "r2", metrics->r2);
+        write_number(json, "check", metrics->check);
+    write_number(json, "r2", metrics->r2);
 }
 
-static Node put_train(Node parent, const taut_result *result, const taut_metrics *train) {
-    Node node = put_object(parent, "train");
-    put_count(node, "rows", train->rows);
-    put_errors(node, result, train);
-    return node;
+static void put_train(JsonWriter *json, const taut_result *result, const taut_metrics *train) {
+    write_count(json, "rows", train->rows);
+    put_errors(json, result, train);
 }
 
-static Node put_test(Node parent, const taut_result *result, const taut_metrics *test) {
-    Node node = put_object(parent, "test");
-    put_count(node, "rows", test->rows);
-    put_count(node, "unscored", test->unscored);
-    put_errors(node, result, test);
-    return node;
+static void put_test(JsonWriter *json, const taut_result *result, const taut_metrics *test) {
+    write_count(json, "rows", test->rows);
+    write_count(json, "unscored", test->unscored);
+    put_errors(json, result, test);
 }
 
-static void put_key_range(Node node, const taut_result *result, KeyRange keys) {
+static void put_key_range(JsonWriter *json, const taut_result *result, KeyRange keys) {
     if (result->kind != RESULT_EVALUATION || result->split.kind != SPLIT_TIME)
         return;
-    put_key(node, "first", keys.first, result->split.dated);
-    put_key(node, "last", keys.last, result->split.dated);
+    put_key(json, "first", keys.first, result->split.dated);
+    put_key(json, "last", keys.last, result->split.dated);
 }
 
-static void put_scores(Node node, const taut_result *result, const Scores *scores) {
+static void put_scores(JsonWriter *json, const taut_result *result, const Scores *scores) {
     if (result->kind != RESULT_SCORE)
-        put_key_range(put_train(node, result, &scores->train), result, scores->train_keys);
+        JSON_OBJECT (json, "train") {
+            put_train(json, result, &scores->train);
+            put_key_range(json, result, scores->train_keys);
+        }
     if (result->kind == RESULT_FIT)
         return;
-    Node test = put_test(node, result, &scores->test);
-    put_number(test, "skill", scores->test.skill);
-    put_number(test, "rmse_low", scores->test.rmse_low);
-    put_number(test, "rmse_high", scores->test.rmse_high);
-    if (result->loss.kind == LOSS_SQUARED)
-        put_number(test, "coverage", scores->test.coverage);
-    put_key_range(test, result, scores->test_keys);
-    Node baseline = put_object(node, "baseline");
-    put_number(baseline, "prediction", scores->baseline_prediction);
-    put_errors(baseline, result, &scores->baseline);
+    JSON_OBJECT (json, "test") {
+        put_test(json, result, &scores->test);
+        write_number(json, "skill", scores->test.skill);
+        write_number(json, "rmse_low", scores->test.rmse_low);
+        write_number(json, "rmse_high", scores->test.rmse_high);
+        if (result->loss.kind == LOSS_SQUARED)
+            write_number(json, "coverage", scores->test.coverage);
+        put_key_range(json, result, scores->test_keys);
+    }
+    JSON_OBJECT (json, "baseline") {
+        write_number(json, "prediction", scores->baseline_prediction);
+        put_errors(json, result, &scores->baseline);
+    }
 }
 
-static void put_split(Node node, const SplitSummary *split) {
+static void put_split(JsonWriter *json, const SplitSummary *split) {
     static const char *const kinds[] = {[SPLIT_TIME] = "time",
                                         [SPLIT_RANDOM] = "random",
                                         [SPLIT_GROUP] = "group",
                                         [SPLIT_LAST] = "last",
                                         [SPLIT_FILE] = "file"};
-    put_text(node, "kind", kinds[split->kind]);
-    put_text(node, "column", split->column);
-    put_text(node, "file", split->test_file);
-    put_flag(node, "by_default", split->by_default);
+    put_text(json, "kind", kinds[split->kind]);
+    put_text(json, "column", split->column);
+    put_text(json, "file", split->test_file);
+    write_flag(json, "by_default", split->by_default);
     if (split->kind == SPLIT_TIME)
-        put_key(node, "test_from", split->test_from, split->dated);
+        put_key(json, "test_from", split->test_from, split->dated);
     if (split->gap > 0) {
-        put_number(node, "gap", split->gap);
-        put_count(node, "gap_rows", split->gap_rows);
+        write_number(json, "gap", split->gap);
+        write_count(json, "gap_rows", split->gap_rows);
     }
     if (split->leave_one_out)
-        put_flag(node, "leave_one_out", true);
+        write_flag(json, "leave_one_out", true);
 }
 
-static void put_breakdowns(Node node, const taut_result *result) {
-    Node folds = result->fold_count ? put_array(node, "folds") : node;
-    for (size_t i = 0; i < result->fold_count; i++)
-        put_scores(put_object(folds, NULL), result, &result->folds[i]);
-
-    Node curve = result->curve_count ? put_array(node, "curve") : node;
-    for (size_t i = 0; i < result->curve_count; i++) {
-        Node point = put_object(curve, NULL);
-        put_train(point, result, &result->curve[i].train);
-        put_test(point, result, &result->curve[i].test);
-    }
+static void put_breakdowns(JsonWriter *json, const taut_result *result) {
+    if (result->fold_count)
+        JSON_OBJECTS (json, "folds", i, result->fold_count)
+            put_scores(json, result, &result->folds[i]);
+    if (result->curve_count)
+        JSON_OBJECTS (json, "curve", i, result->curve_count) {
+            JSON_OBJECT (json, "train")
+                put_train(json, result, &result->curve[i].train);
+            JSON_OBJECT (json, "test")
+                put_test(json, result, &result->curve[i].test);
+        }
     if (!result->by)
         return;
-    Node by = put_object(node, "by");
-    put_text(by, "column", result->by);
-    Node levels = put_array(by, "levels");
-    for (size_t i = 0; i < result->by_level_count; i++) {
-        Node level = put_object(levels, NULL);
-        put_text(level, "level", result->by_levels[i].level);
-        put_test(level, result, &result->by_levels[i].test);
-        put_number(level, "bias", result->by_levels[i].bias);
+    JSON_OBJECT (json, "by") {
+        put_text(json, "column", result->by);
+        JSON_OBJECTS (json, "levels", i, result->by_level_count) {
+            put_text(json, "level", result->by_levels[i].level);
+            JSON_OBJECT (json, "test")
+                put_test(json, result, &result->by_levels[i].test);
+            write_number(json, "bias", result->by_levels[i].bias);
+        }
     }
 }
 
 /* ---- Inspection ----------------------------------------------------------------------------- */
 
-static void put_levels(Node node, const ColumnSummary *column) {
-    put_flag(node, "identifies_rows", column->info.identifies_rows);
+static void put_levels(JsonWriter *json, const ColumnSummary *column) {
+    write_flag(json, "identifies_rows", column->info.identifies_rows);
     if (column->too_many_levels)
-        put_null(node, "level_count");
+        write_null(json, "level_count");
     else
-        put_count(node, "level_count", (int64_t)column->level_count);
-    Node levels = put_array(node, "levels");
-    for (size_t i = 0; i < column->commonest_count; i++) {
-        Node level = put_object(levels, NULL);
-        put_text(level, "level", column->commonest[i].label);
-        put_count(level, "rows", column->commonest[i].rows);
+        write_count(json, "level_count", (int64_t)column->level_count);
+    JSON_OBJECTS (json, "levels", i, column->commonest_count) {
+        put_text(json, "level", column->commonest[i].label);
+        write_count(json, "rows", column->commonest[i].rows);
     }
 }
 
-static void put_column(Node node, const ColumnSummary *column, bool has_target) {
+static void put_column(JsonWriter *json, const ColumnSummary *column, bool has_target) {
     ColumnType type = column->info.type;
-    put_text(node, "name", column->info.name);
-    put_text(node, "type", column_type_name(type));
-    put_text(node, "notation", column->info.notation);
-    put_count(node, "missing", column->missing);
-    put_text(node, "problem", column->problem);
-    put_text(node, "hint", column->remedy);
+    put_text(json, "name", column->info.name);
+    put_text(json, "type", column_type_name(type));
+    put_text(json, "notation", column->info.notation);
+    write_count(json, "missing", column->missing);
+    put_text(json, "problem", column->problem);
+    put_text(json, "hint", column->remedy);
     if (type == COLUMN_TEXT)
-        put_levels(node, column);
+        put_levels(json, column);
     if (type != COLUMN_NUMBER && type != COLUMN_DATE)
         return;
-    put_key(node, "min", column->least, type == COLUMN_DATE);
-    put_key(node, "max", column->greatest, type == COLUMN_DATE);
+    put_key(json, "min", column->least, type == COLUMN_DATE);
+    put_key(json, "max", column->greatest, type == COLUMN_DATE);
     if (type == COLUMN_NUMBER) {
-        put_number(node, "mean", column->mean);
-        put_number(node, "sd", column->sd);
+        write_number(json, "mean", column->mean);
+        write_number(json, "sd", column->sd);
     }
     if (has_target)
-        put_number(node, "correlation", column->correlation);
+        write_number(json, "correlation", column->correlation);
 }
 
-static void put_inspection(Node node, const taut_result *result) {
+static void put_inspection(JsonWriter *json, const taut_result *result) {
     const Inspection *inspection = result->inspection;
-    Node dialect = put_object(node, "dialect");
-    for (size_t i = 0; i < inspection->fact_count; i++)
-        put_text(dialect, inspection->facts[i].name, inspection->facts[i].value);
-    put_text(node, "target", result->target);
-    Node columns = put_array(node, "columns");
-    for (size_t i = 0; i < inspection->column_count; i++)
-        put_column(put_object(columns, NULL), &inspection->columns[i], result->target != NULL);
+    JSON_OBJECT (json, "dialect")
+        for (size_t i = 0; i < inspection->fact_count; i++)
+            put_text(json, inspection->facts[i].name, inspection->facts[i].value);
+    put_text(json, "target", result->target);
+    JSON_OBJECTS (json, "columns", i, inspection->column_count)
+        put_column(json, &inspection->columns[i], result->target != NULL);
 }
 
 /* ---- Whole results -------------------------------------------------------------------------- */
 
-static void put_rows(Node parent, RowCounts rows) {
-    Node node = put_object(parent, "rows");
-    put_count(node, "read", rows.read);
-    put_count(node, "used", rows.used);
-    put_count(node, "dropped", rows.dropped);
-    if (rows.excluded > 0)
-        put_count(node, "excluded", rows.excluded);
+static void put_rows(JsonWriter *json, RowCounts rows) {
+    JSON_OBJECT (json, "rows") {
+        write_count(json, "read", rows.read);
+        write_count(json, "used", rows.used);
+        write_count(json, "dropped", rows.dropped);
+        if (rows.excluded > 0)
+            write_count(json, "excluded", rows.excluded);
+    }
 }
 
-static void put_notes(Node parent, const Notes *notes) {
-    Node list = put_array(parent, "notes");
-    for (size_t i = 0; i < notes->count; i++) {
-        Node note = put_object(list, NULL);
-        put_text(note, "code", notes->items[i].code);
-        put_text(note, "message", notes->items[i].message);
+static void put_notes(JsonWriter *json, const Notes *notes) {
+    JSON_OBJECTS (json, "notes", i, notes->count) {
+        put_text(json, "code", notes->items[i].code);
+        put_text(json, "message", notes->items[i].message);
     }
 }
 
 /* A fit, an evaluation or a score. */
-static void put_assessment(Node node, const taut_result *result) {
-    put_text(node, "formula", result->formula);
-    put_text(node, "loss", loss_name(result->loss));
+static void put_assessment(JsonWriter *json, const taut_result *result) {
+    put_text(json, "formula", result->formula);
+    put_text(json, "loss", loss_name(result->loss));
     if (result->loss.kind == LOSS_QUANTILE)
-        put_number(node, "quantile", result->loss.quantile);
-    put_text(node, "weights", result->weights);
-    put_number(node, "level", result->level);
-    put_rows(node, result->rows);
+        write_number(json, "quantile", result->loss.quantile);
+    put_text(json, "weights", result->weights);
+    write_number(json, "level", result->level);
+    put_rows(json, result->rows);
     if (result->model)
-        put_model(node, result->model);
+        put_model(json, result->model);
     if (result->kind == RESULT_EVALUATION) {
-        put_flag(node, "refitted", result->refitted);
-        put_split(put_object(node, "split"), &result->split);
+        write_flag(json, "refitted", result->refitted);
+        JSON_OBJECT (json, "split")
+            put_split(json, &result->split);
     }
-    put_scores(node, result, &result->scores);
-    put_breakdowns(node, result);
+    put_scores(json, result, &result->scores);
+    put_breakdowns(json, result);
     if (result->diagnostics && result->model)
-        put_diagnostics(put_object(node, "diagnostics"), result->diagnostics, result->model);
+        JSON_OBJECT (json, "diagnostics")
+            put_diagnostics(json, result->diagnostics, result->model);
 }
 
-static void put_ranked(Node node, const taut_result *result) {
-    Node standing = put_object(node, "standing");
-    put_text(standing, "metric", result->standing.measure->option);
-    put_number(standing, "value", result->standing.value);
-    put_number(standing, "difference", result->standing.difference);
-    put_number(standing, "low", result->standing.low);
-    put_number(standing, "high", result->standing.high);
-    put_assessment(node, result);
-    put_notes(node, &result->notes);
-}
-
-static void put_result(Node node, const taut_result *result) {
-    if (result->kind == RESULT_COMPARISON) {
-        Node models = put_array(node, "models");
-        for (size_t i = 0; i < result->ranked_count; i++)
-            put_ranked(put_object(models, NULL), &result->ranked[i]);
-    } else if (result->kind == RESULT_INSPECTION) {
-        put_rows(node, result->rows);
-        put_inspection(node, result);
-    } else if (result->kind == RESULT_PREDICTION) {
-        put_rows(node, result->rows);
-    } else {
-        put_assessment(node, result);
+static void put_ranked(JsonWriter *json, const taut_result *result) {
+    JSON_OBJECT (json, "standing") {
+        put_text(json, "metric", result->standing.measure->option);
+        write_number(json, "value", result->standing.value);
+        write_number(json, "difference", result->standing.difference);
+        write_number(json, "low", result->standing.low);
+        write_number(json, "high", result->standing.high);
     }
-    put_notes(node, &result->notes);
+    put_assessment(json, result);
+    put_notes(json, &result->notes);
 }
 
-void render_json(const taut_result *result, Buffer *out) {
-    Node root = tree_new(out->arena);
-    put_result(root, result);
-    tree_finish(root, out);
+static void put_result(JsonWriter *json, const taut_result *result) {
+    if (result->kind == RESULT_COMPARISON) {
+        JSON_OBJECTS (json, "models", i, result->ranked_count)
+            put_ranked(json, &result->ranked[i]);
+    } else if (result->kind == RESULT_INSPECTION) {
+        put_rows(json, result->rows);
+        put_inspection(json, result);
+    } else if (result->kind == RESULT_PREDICTION) {
+        put_rows(json, result->rows);
+    } else {
+        put_assessment(json, result);
+    }
+    put_notes(json, &result->notes);
+}
+
+taut_status render_json(const taut_result *result, taut_writer writer, taut_error *error) {
+    Arena arena = {0};
+    JsonWriter json = {.pending.arena = &arena, .writer = writer, .error = error};
+    JSON_OBJECT (&json, NULL)
+        put_result(&json, result);
+    taut_status status = write_finish(&json);
+    arena_free(&arena);
+    return status;
 }

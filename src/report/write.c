@@ -1,4 +1,4 @@
-/* The public calls that write a result. Each builds all of its output before it writes any. */
+/* The public calls that write a result. */
 #include "report/describe.h"
 #include "report/gallery.h"
 #include "report/render.h"
@@ -12,10 +12,6 @@ static taut_status deliver(Buffer *out, taut_writer writer, taut_error *error) {
 }
 
 static void render(const taut_result *result, taut_format format, Buffer *out) {
-    if (format == TAUT_JSON) {
-        render_json(result, out);
-        return;
-    }
     Document document = {.arena = out->arena};
     describe_result(result, &document);
     if (out->arena->failed)
@@ -30,6 +26,8 @@ static void render(const taut_result *result, taut_format format, Buffer *out) {
 
 taut_status taut_result_write(const taut_result *result, taut_format format, taut_writer writer,
                               taut_error *error) {
+    if (format == TAUT_JSON)
+        return render_json(result, writer, error);
     Arena arena = {0};
     Buffer out = {.arena = &arena};
     render(result, format, &out);
