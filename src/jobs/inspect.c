@@ -161,11 +161,13 @@ static void summarise_numbers(const ColumnTally *tally, ColumnSummary *column) {
 
 static const char *describe_strays(const Executor *executor, const char *name,
                                    const Strays *strays) {
-    return arena_print(executor->arena, "column \"%s\" holds numbers, but %s %s \"%s\" %s %lld",
+    Place place = source_place(executor->source, strays->line);
+    bool one_of_many = place.name != executor->source->name;
+    return arena_print(executor->arena, "column \"%s\" holds numbers, but %s %s \"%s\" %s %lld%s%s",
                        name, grouped(strays->count).text,
                        plural(strays->count, "cell does not:", "cells do not, starting with"),
-                       strays->first, executor->source->name ? "on line" : "in row",
-                       (long long)strays->line);
+                       strays->first, place.name ? "on line" : "in row", (long long)place.line,
+                       one_of_many ? " of " : "", one_of_many ? place.name : "");
 }
 
 static void summarise_column(Inspector *inspector, const ColumnTally *tally, size_t index) {

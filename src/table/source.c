@@ -10,15 +10,20 @@ taut_source *source_new(const SourceKind *kind, size_t size) {
     return source;
 }
 
+Place source_place(const taut_source *source, int64_t line) {
+    return source->kind->place ? source->kind->place(source, line) : (Place){source->name, line};
+}
+
 taut_status source_locate(const taut_source *source, int64_t line, size_t column,
                           taut_error *error) {
-    if (source->name && line)
-        error_prefix(error, "%s:%" PRId64 ": ", source->name, line);
-    else if (source->name)
-        error_prefix(error, "%s: ", source->name);
-    else if (line)
-        error_prefix(error, "row %" PRId64 ": ", line);
-    error->line = line;
+    Place place = source_place(source, line);
+    if (place.name && place.line)
+        error_prefix(error, "%s:%" PRId64 ": ", place.name, place.line);
+    else if (place.name)
+        error_prefix(error, "%s: ", place.name);
+    else if (place.line)
+        error_prefix(error, "row %" PRId64 ": ", place.line);
+    error->line = place.line;
     error->column = (int64_t)column;
     return error->status;
 }

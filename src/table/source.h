@@ -1,6 +1,6 @@
-/* A source is a table that hands out batches of the columns that a pass wants.
+/* A source is a table that hands out batches of the columns that a scan requests.
  *
- * It is divided into units of about a megabyte, which depend on the data alone. Threads read
+ * It is divided into units, usually of a megabyte, which depend on the data alone. Threads read
  * different units at once, each through a cursor of its own. A source that cannot know where a
  * unit's first row starts guesses; the executor keeps that unit's work only if it began where the
  * one before it ended, and otherwise has it read again from the right place. */
@@ -18,7 +18,7 @@ typedef enum {
     FORM_CELLS,   /* any column's text as it stands in the table, less CSV quoting */
 } ColumnForm;
 
-/* A column that a pass wants. Text levels are trimmed and NFC-normalised. In a number column, a
+/* A column that a scan reads. Text levels are trimmed and NFC-normalised. In a number column, a
  * level is level_label_of_number of the cell or, if the cell is a word, that word. */
 typedef struct {
     const char *name;
@@ -35,7 +35,8 @@ typedef struct {
     bool precise; /* give numbers their low words too */
 } ColumnRequests;
 
-/* One wanted column of a batch, in the field that its form names. Infinite cells are passed on. */
+/* One requested column of a batch, in the field that its form names. Infinite cells are passed on.
+ */
 typedef struct {
     Numbers numbers;
     const int32_t *codes;
@@ -56,10 +57,11 @@ static inline Position position_advanced(Position position, Position by) {
     return (Position){position.offset, position.row + by.row, position.line + by.line};
 }
 
-/* Valid until the cursor's next call. */
+/* Valid until the cursor's next call. Where a batch ends may depend on whether cells are requested,
+ * but not on the other requests: the column store gives the same batches to every scan. */
 typedef struct {
     size_t rows;           /* at most BATCH_ROWS; 0 at the end of the unit */
-    const Column *columns; /* one for each want */
+    const Column *columns; /* one for each request */
     int64_t first_row;
     int64_t first_line;
     const int64_t *lines; /* of each row, or NULL if they follow on from first_line */
@@ -75,15 +77,21 @@ typedef struct {
     Position position; /* of the next row; exact after `seek` and at the end of a unit */
 } Cursor;
 
+/* A row's place, as messages give it. */
+typedef struct {
+    const char *name; /* of its file; NULL for a table in memory */
+    int64_t line;
+} Place;
+
 struct Executor;
 struct Scan;
 
 typedef struct {
-    /* Optional. Called on one thread before each pass: settles how the wanted columns read, and
-     * notices a table that has changed. */
+    /* Optional. Called on one thread before each pass: settles how the requested columns read,
+     * and notices a table that has changed. */
     taut_status (*prepare)(taut_source *source, const ColumnRequests *requests, taut_error *error);
 
-    /* The cursor lives in `arena`. `wants` outlives it. */
+    /* The cursor lives in `arena`. `requests` outlives it. */
     taut_status (*open_cursor)(const taut_source *source, const ColumnRequests *requests,
                                Arena *arena, Cursor **cursor, taut_error *error);
 
@@ -99,6 +107,10 @@ typedef struct {
 
     /* Optional. Adds notes on how the table was read. */
     void (*add_notes)(const taut_source *source, Notes *notes);
+
+    /* Optional, for a source of several files, through which lines run on. The file that a line is
+     * in, and its own line there. `line` may be 0. Safe on any thread. */
+    Place (*place)(const taut_source *source, int64_t line);
 
     /* Set instead of all the above by a source whose rows are elsewhere: it runs whole scans. */
     taut_status (*run_scan)(struct Executor *executor, struct Scan *scan, Arena *arena);
@@ -121,10 +133,13 @@ struct taut_source {
     int64_t row_estimate; /* a rough figure, the same on every run */
     /* If not 0, every unit but the last has this many rows, and row_estimate is exact. */
     size_t unit_rows;
+    size_t cursor_column_bytes; /* what a cursor holds for each request, if that is much */
 };
 
 /* A zeroed source of `size` bytes that starts with the struct above, or NULL. */
 taut_source *source_new(const SourceKind *kind, size_t size);
+
+Place source_place(const taut_source *source, int64_t line);
 
 /* Puts "FILE:LINE: " or "row N: " before an error's message, records the place (`column` counts
  * from 1, and either may be 0), and returns the error's status. */
