@@ -4,6 +4,7 @@
 #include "kernels/algebra_kernels.h"
 #include "kernels/formula_kernels.h"
 #include "kernels/kernels.h"
+#include "kernels/packing_kernels.h"
 #include "kernels/printing_kernels.h"
 #include "kernels/quantile_kernels.h"
 #include "kernels/scanning_kernels.h"
@@ -14,5 +15,6 @@
     {                                                                                              \
         .name = (set_name), .algebra = &algebra_kernels, .formula = &formula_kernels,              \
         .scanning = &scanning_kernels, .quantile = &quantile_kernels,                              \
-        .printing = &printing_kernels, .summary = &summary_kernels, .sparse = &sparse_kernels      \
+        .printing = &printing_kernels, .summary = &summary_kernels, .sparse = &sparse_kernels,     \
+        .packing = &packing_kernels                                                                \
     }

@@ -4,6 +4,7 @@
 
 #include "kernels/algebra.h"
 #include "kernels/formula.h"
+#include "kernels/packing.h"
 #include "kernels/printing.h"
 #include "kernels/quantile.h"
 #include "kernels/scanning.h"
@@ -20,6 +21,7 @@ typedef struct {
     const SparseKernels *sparse;
     const PrintingKernels *printing;
     const SummaryKernels *summary;
+    const PackingKernels *packing;
 } Kernels;
 
 /* The set in use. */
