@@ -5,15 +5,17 @@
 #include "taut.h"
 
 typedef struct {
-    CommandId command;
+    taut_job command;
     const char *data;
     const char *model;
     const char *const *formulas; /* ends with NULL */
     taut_options options;
-    const char *own[OWN_COUNT]; /* NULL if not given; "" for a flag that was */
+
+    /* The options that the command acts on itself. A flag that was given is "". */
+    const char *test_file, *target, *json, *save, *report, *plots, *output, *help;
 } Request;
 
-taut_status find_command(const char *name, CommandId *command, taut_error *error);
+taut_status find_command(const char *name, taut_job *command, taut_error *error);
 
 /* `words` starts with the command's name. It is rearranged, and the request points into it. */
 taut_status parse_request(int count, char **words, Request *request, taut_error *error);

@@ -1,11 +1,8 @@
-/* The commands and their options, as tables. Parsing, --help, the manual pages and shell completion
- * all come from here. */
+/* The commands, as a table. Parsing, --help, the manual pages and shell completion all come from
+ * here and from the library's table of options. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
-typedef enum { FIT, EVALUATE, COMPARE, PREDICT, SCORE, INSPECT, COMMAND_COUNT } CommandId;
+#include "taut.h"
 
 typedef struct {
     const char *purpose;
@@ -15,50 +12,31 @@ typedef struct {
 enum { MOST_EXAMPLES = 4 };
 
 typedef struct {
-    const char *name;
     const char *operands;
     const char *summary;
     const char *description;
     Example examples[MOST_EXAMPLES + 1]; /* ends with an empty one */
 } Command;
 
-extern const Command commands[COMMAND_COUNT];
+extern const Command commands[TAUT_JOB_COUNT];
 
-/* The options that the command acts on itself. It hands the others to the library, by name. */
-typedef enum {
-    FOR_LIBRARY,
-    OWN_TEST_FILE,
-    OWN_TARGET,
-    OWN_JSON,
-    OWN_SAVE,
-    OWN_REPORT,
-    OWN_PLOTS,
-    OWN_OUTPUT,
-    OWN_SHEET,
-    OWN_HELP,
-    OWN_COUNT,
-} OwnOption;
+/* The command's options, in the order of help. The first comes after NULL, and NULL after the last.
+ */
+const taut_option *option_after(const taut_option *option);
 
-typedef struct {
-    const char *name;
-    const char *value; /* what help calls it; NULL for a flag */
-    unsigned commands; /* a bit for each CommandId that takes it */
-    const char *help;
-    const char *group;   /* set on the first option under each heading */
-    const char *choices; /* words to complete the value with */
-    OwnOption own;
-    char letter;
-    bool repeats;
-} Option;
+#define FOR_EACH_OPTION(option)                                                                    \
+    for (const taut_option *option = NULL; ((option) = option_after(option));)
 
-enum { MOST_OPTIONS = 64 };
-
-extern const Option all_options[];
-extern const size_t option_count;
-
-static inline bool option_applies(const Option *option, CommandId command) {
-    return option->commands >> command & 1;
+static inline size_t option_index(const taut_option *option) {
+    return (size_t)(option - taut_option_at(0));
 }
+
+static inline bool option_applies(const taut_option *option, taut_job command) {
+    return option->jobs >> command & 1;
+}
+
+/* Whether `option` stands under another heading than `*heading`, which becomes its own. */
+bool opens_group(const taut_option *option, const char **heading);
 
 /* What is true of every command. */
 typedef struct {
@@ -74,7 +52,7 @@ typedef struct {
     char text[80];
 } Label;
 
-Label option_label(const Option *option);
+Label option_label(const taut_option *option);
 
 /* "fit, evaluate, compare" */
-Label option_commands(const Option *option);
+Label option_commands(const taut_option *option);

@@ -40,36 +40,33 @@ static void print_example(const Example *example) {
 
 void print_overview(void) {
     printf("taut: %s\n\nUsage:\n", tagline);
-    for (CommandId id = 0; id < COMMAND_COUNT; id++)
-        printf("  taut %-8s %-15s  %s\n", commands[id].name, commands[id].operands,
+    for (taut_job id = 0; id < TAUT_JOB_COUNT; id++)
+        printf("  taut %-8s %-15s  %s\n", taut_job_name(id), commands[id].operands,
                commands[id].summary);
     printf("  taut %-24s  %s\n", "COMMAND --help", "show a command's options and examples");
     printf("  taut %-24s  %s\n", "--version", "show the version and the kernel set");
     printf("\nExamples:\n");
-    print_example(&commands[INSPECT].examples[0]);
-    print_example(&commands[EVALUATE].examples[0]);
+    print_example(&commands[TAUT_JOB_INSPECT].examples[0]);
+    print_example(&commands[TAUT_JOB_EVALUATE].examples[0]);
     for (const Topic *topic = topics; topic->heading; topic++) {
         printf("\n%s:\n  ", topic->heading);
         print_wrapped(topic->text, 2);
     }
 }
 
-void print_command_help(CommandId command) {
-    printf("Usage: taut %s %s [OPTION...]\n\n", commands[command].name, commands[command].operands);
+void print_command_help(taut_job command) {
+    printf("Usage: taut %s %s [OPTION...]\n\n", taut_job_name(command), commands[command].operands);
     print_wrapped(commands[command].description, 0);
     printf("\nExamples:\n");
     for (const Example *example = commands[command].examples; example->line; example++)
         print_example(example);
 
-    const char *heading = NULL;
-    for (const Option *option = all_options; option < all_options + option_count; option++) {
-        if (option->group)
-            heading = option->group;
+    const char *heading = "";
+    FOR_EACH_OPTION (option) {
         if (!option_applies(option, command))
             continue;
-        if (heading)
+        if (opens_group(option, &heading))
             printf("\n%s:\n", heading);
-        heading = NULL;
         printf("  %-*s", OPTION_HELP_COLUMN - 2, option_label(option).text);
         print_wrapped(option->help, OPTION_HELP_COLUMN);
     }

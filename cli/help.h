@@ -4,7 +4,7 @@
 #include "commands.h"
 
 void print_overview(void);
-void print_command_help(CommandId command);
+void print_command_help(taut_job command);
 
 /* Prints "man", "markdown" or "bash". Returns false if `kind` is none of them. */
 bool print_generated(const char *kind);

@@ -10,6 +10,7 @@
 
 typedef struct {
     const Request *request;
+    const SourceOpener *opener;
     taut_options options;
     taut_error *error;
 
@@ -26,13 +27,15 @@ static taut_status open_data(const Run *run, const char *path, taut_source **sou
     if (strcmp(path, "-") == 0)
         return taut_source_open_fd(STDIN_FILENO, "stdin", &run->options, source, run->error);
     if (workbook_is(path))
-        return workbook_open(path, run->request->own[OWN_SHEET], &run->options, source, run->error);
+        return workbook_open(path, run->request->options.sheet, &run->options, source, run->error);
+    if (run->opener)
+        return run->opener->open(run->opener->context, path, &run->options, source, run->error);
     return taut_source_open(path, &run->options, source, run->error);
 }
 
 static taut_status open_inputs(Run *run) {
     const Request *request = run->request;
-    const char *test_file = request->own[OWN_TEST_FILE];
+    const char *test_file = request->test_file;
     if (test_file && strcmp(test_file, "-") == 0 && strcmp(request->data, "-") == 0)
         return REFUSE(run->error, TAUT_BAD_USAGE, "give one of them as a file",
                       "DATA and --test-file cannot both be standard input");
@@ -45,7 +48,7 @@ static taut_status open_inputs(Run *run) {
                       "--test-file is DATA itself, so every test row would have been fitted");
     if (test_file)
         CHECK(open_data(run, test_file, &run->options.test_source));
-    if (request->own[OWN_SHEET] && !workbook_is(request->data) &&
+    if (request->options.sheet && !workbook_is(request->data) &&
         !(test_file && workbook_is(test_file)))
         return REFUSE(run->error, TAUT_BAD_USAGE, "leave --sheet out",
                       "--sheet is for .xlsx workbooks, and %s is not one", request->data);
@@ -59,21 +62,20 @@ static taut_status open_output(Run *run, const char *path, taut_writer *writer) 
 /* Before the job, so that a mistyped path does not waste it. */
 static taut_status open_outputs(Run *run) {
     const Request *request = run->request;
-    const char *const *own = request->own;
     outputs_protect(&run->outputs, request->data);
     outputs_protect(&run->outputs, request->model);
-    outputs_protect(&run->outputs, own[OWN_TEST_FILE]);
-    if (request->command == PREDICT)
-        return open_output(run, own[OWN_OUTPUT] ? own[OWN_OUTPUT] : "-", &run->predictions);
+    outputs_protect(&run->outputs, request->test_file);
+    if (request->command == TAUT_JOB_PREDICT)
+        return open_output(run, request->output ? request->output : "-", &run->predictions);
 
-    if (own[OWN_PLOTS])
-        CHECK(outputs_add_folder(&run->outputs, own[OWN_PLOTS], run->error));
-    CHECK(open_output(run, own[OWN_OUTPUT], &run->options.held_out));
-    CHECK(open_output(run, own[OWN_SAVE], &run->saved_model));
-    CHECK(open_output(run, own[OWN_REPORT], &run->report));
-    run->options.charts = own[OWN_REPORT] || own[OWN_PLOTS];
+    if (request->plots)
+        CHECK(outputs_add_folder(&run->outputs, request->plots, run->error));
+    CHECK(open_output(run, request->output, &run->options.held_out));
+    CHECK(open_output(run, request->save, &run->saved_model));
+    CHECK(open_output(run, request->report, &run->report));
+    run->options.charts = request->report || request->plots;
     /* An output sent to standard output has it to itself, so that it can be piped on. */
-    if (run->outputs.standard_output && !own[OWN_JSON])
+    if (run->outputs.standard_output && !request->json)
         return TAUT_OK;
     return open_output(run, "-", &run->summary);
 }
@@ -82,20 +84,20 @@ static taut_status run_job(Run *run) {
     const Request *request = run->request;
     const taut_options *options = &run->options;
     switch (request->command) {
-    case FIT:
+    case TAUT_JOB_FIT:
         return taut_fit(run->data, request->formulas[0], options, &run->result, run->error);
-    case EVALUATE:
+    case TAUT_JOB_EVALUATE:
         return taut_evaluate(run->data, request->formulas[0], options, &run->result, run->error);
-    case COMPARE:
+    case TAUT_JOB_COMPARE:
         return taut_compare(run->data, request->formulas, options, &run->result, run->error);
-    case PREDICT:
+    case TAUT_JOB_PREDICT:
         return taut_predict(run->model, run->data, options,
                             (taut_destination){TAUT_AS_CSV, run->predictions}, &run->result,
                             run->error);
-    case SCORE:
+    case TAUT_JOB_SCORE:
         return taut_score(run->model, run->data, options, &run->result, run->error);
     default:
-        return taut_inspect(run->data, request->own[OWN_TARGET], options, &run->result, run->error);
+        return taut_inspect(run->data, request->target, options, &run->result, run->error);
     }
 }
 
@@ -112,17 +114,17 @@ static taut_status write_plots(Run *run, const char *folder) {
 }
 
 static taut_status write_results(Run *run) {
-    const char *const *own = run->request->own;
-    if (own[OWN_SAVE])
+    const Request *request = run->request;
+    if (request->save)
         CHECK(taut_model_write(taut_result_model(run->result), run->saved_model, run->error));
-    if (own[OWN_REPORT])
+    if (request->report)
         CHECK(taut_result_write(run->result, TAUT_HTML, run->report, run->error));
-    if (own[OWN_PLOTS])
-        CHECK(write_plots(run, own[OWN_PLOTS]));
+    if (request->plots)
+        CHECK(write_plots(run, request->plots));
     if (!run->summary.write)
         return TAUT_OK;
     taut_format text = wants_colour(STDOUT_FILENO) ? TAUT_COLOURED_TEXT : TAUT_TEXT;
-    return taut_result_write(run->result, own[OWN_JSON] ? TAUT_JSON : text, run->summary,
+    return taut_result_write(run->result, request->json ? TAUT_JSON : text, run->summary,
                              run->error);
 }
 
@@ -141,8 +143,8 @@ static taut_status run_steps(Run *run) {
     return TAUT_OK;
 }
 
-taut_status run_request(const Request *request, taut_error *error) {
-    Run run = {.request = request, .options = request->options, .error = error};
+taut_status run_request(const Request *request, const SourceOpener *opener, taut_error *error) {
+    Run run = {.request = request, .opener = opener, .options = request->options, .error = error};
     taut_status status = run_steps(&run);
     outputs_free(&run.outputs);
     taut_result_free(run.result);

@@ -2,5 +2,6 @@
 #pragma once
 
 #include "arguments.h"
+#include "command.h"
 
-taut_status run_request(const Request *request, taut_error *error);
+taut_status run_request(const Request *request, const SourceOpener *opener, taut_error *error);

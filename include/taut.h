@@ -193,7 +193,9 @@ enum { TAUT_MOST_NA_TOKENS = 32 };
 
 /* The command's options, under the same names and with the same spelling of values: `man taut`
  * describes each. Zero means the default. One struct can serve for opening a source and for the
- * jobs on it. taut_fit, taut_score and taut_predict make no split, and ignore its options. */
+ * jobs on it: a job ignores the options of other jobs, as taut_fit does those of the split. But
+ * taut_compare refuses coef, curve, by and held_out, taut_evaluate metric, and taut_inspect where.
+ */
 struct taut_options {
     /* The fit */
     const char *loss;    /* "squared" or "absolute"; taut_compare takes two: "squared,quantile" */
@@ -232,8 +234,7 @@ struct taut_options {
     const char *keep; /* columns to copy to CSV output: "COLUMN,..." or "all" */
     bool verbatim;    /* no apostrophe before copied text that a spreadsheet would run */
 
-    /* Reading. These apply when a file is opened. Give `where` to the job too; taut_inspect ignores
-     * it. */
+    /* Reading. These apply when a file is opened. Give `where` to the job too. */
     const char *where;                   /* keeps the rows for which this holds: "Sales > 0" */
     const char *delimiter;               /* a character, or "tab" */
     const char *decimal;                 /* "." or "," */
@@ -250,11 +251,64 @@ struct taut_options {
     void *progress_context;
 };
 
-/* Sets an option from text, for front ends. `name` is that of a flag, number or string above,
- * with - or _. A flag takes NULL, and `na` adds a token. `value` is borrowed for as long as
- * `options` is used. */
+/* ---- Options, for front ends ---------------------------------------------------------------- */
+
+/* Sets an option from text. `name` is that of a flag, number or string above, with - or _. A flag
+ * takes NULL, and `na` adds a token. `value` is borrowed for as long as `options` is used. */
 taut_status taut_options_set(taut_options *options, const char *name, const char *value,
                              taut_error *error);
+
+typedef enum {
+    TAUT_JOB_FIT,
+    TAUT_JOB_EVALUATE,
+    TAUT_JOB_COMPARE,
+    TAUT_JOB_PREDICT,
+    TAUT_JOB_SCORE,
+    TAUT_JOB_INSPECT,
+    TAUT_JOB_COUNT,
+} taut_job;
+
+const char *taut_job_name(taut_job job);
+
+typedef enum {
+    TAUT_OPTION_FLAG,
+    TAUT_OPTION_TEXT,
+    TAUT_OPTION_LIST,     /* text: items between commas */
+    TAUT_OPTION_COUNT,    /* text: a whole number, or a word */
+    TAUT_OPTION_TIME,     /* text: a number, a date or a span */
+    TAUT_OPTION_REPEATED, /* text, any number of times */
+    TAUT_OPTION_SHARE,    /* strictly between 0 and 1 */
+    TAUT_OPTION_AMOUNT,   /* 0 or more */
+    TAUT_OPTION_SEED,
+    TAUT_OPTION_THREADS,
+    TAUT_OPTION_INPUT,  /* a table, which the front end opens */
+    TAUT_OPTION_OUTPUT, /* a path, which the front end writes */
+} taut_option_type;
+
+/* A row of the table that the command's parser and manual, and Python's keywords, are made from. */
+typedef struct {
+    const char *name; /* "test-from" */
+    taut_option_type type;
+    const char *value;   /* what help calls it; NULL for a flag */
+    const char *help;    /* backticks mark what is typed */
+    const char *group;   /* its heading in help */
+    const char *choices; /* words to complete the value with, or NULL */
+    char letter;         /* of its short form, or 0 */
+    bool command_only, not_in_command;
+
+    /* A bit for each taut_job. Front ends refuse the option for any job that is not in `jobs`;
+     * the library does so for those in `refused_by`. */
+    unsigned jobs, refused_by;
+    size_t offset, size; /* of its field in taut_options; no size if it has none */
+} taut_option;
+
+enum { TAUT_MOST_OPTIONS = 96 };
+
+/* In the order of help; NULL past the last. */
+const taut_option *taut_option_at(size_t index);
+
+/* Fails, naming the jobs that do, unless `job` takes the option. */
+taut_status taut_option_check(const taut_option *option, taut_job job, taut_error *error);
 
 /* ---- Jobs ----------------------------------------------------------------------------------- */
 

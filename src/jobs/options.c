@@ -1,0 +1,280 @@
+/* Every option, and the jobs that take it. The jobs check what depends on the data or on other
+ * options. */
+#include "jobs/options.h"
+
+#include "base/ascii.h"
+#include "base/decimal.h"
+#include "base/threads.h"
+
+static const char *const JOB_NAMES[TAUT_JOB_COUNT] = {
+    [TAUT_JOB_FIT] = "fit",         [TAUT_JOB_EVALUATE] = "evaluate",
+    [TAUT_JOB_COMPARE] = "compare", [TAUT_JOB_PREDICT] = "predict",
+    [TAUT_JOB_SCORE] = "score",     [TAUT_JOB_INSPECT] = "inspect",
+};
+
+#define ON(job) (1U << TAUT_JOB_##job)
+
+enum {
+    SPLITTING = ON(EVALUATE) | ON(COMPARE),
+    ONE_MODEL = ON(FIT) | ON(EVALUATE),
+    FITTING = ON(FIT) | SPLITTING,
+    JUDGING = FITTING | ON(SCORE),
+    MODELLING = JUDGING | ON(PREDICT),
+    EVERYWHERE = MODELLING | ON(INSPECT),
+};
+
+#define FIELD(name)                                                                                \
+    .offset = offsetof(taut_options, name), .size = sizeof(((taut_options *)0)->name)
+#define NO_FIELD .size = 0
+#define OPTION(group_, name_, value_, type_, field, jobs_, ...)                                    \
+    {                                                                                              \
+        .group = (group_), .name = (name_), .value = (value_), .type = TAUT_OPTION_##type_, field, \
+        .jobs = (jobs_), .help = __VA_ARGS__                                                       \
+    }
+
+// NOLINTBEGIN(bugprone-sizeof-expression): the size of a field that is a pointer is meant
+static const taut_option OPTIONS[] = {
+    OPTION("Fitting", "loss", "LOSS", LIST, FIELD(loss), FITTING,
+           "`squared` (the default), or `absolute`, which resists outliers; `compare` also takes "
+           "`squared,absolute`, or `squared,quantile` with `--quantile`",
+           .choices = "squared absolute"),
+    OPTION("Fitting", "quantile", "Q", SHARE, FIELD(quantile), FITTING,
+           "fit this quantile of the target, such as `0.9`"),
+    OPTION("Fitting", "weights", "COLUMN", TEXT, FIELD(weights), JUDGING,
+           "weigh each row by this column"),
+    OPTION("Fitting", "solver", "SOLVER", TEXT, FIELD(solver), FITTING,
+           "`exact` (the default), or `gd` for gradient descent", .choices = "exact gd"),
+    OPTION("Fitting", "coef", "V,V,...", LIST, FIELD(coef), ONE_MODEL,
+           "judge these coefficients, intercept first, and fit nothing", .refused_by = ON(COMPARE)),
+
+    OPTION("Uncertainty", "se", "KIND", TEXT, FIELD(se), FITTING,
+           "standard errors: `classical` (the default), `hc1`, `hc3` or `cluster:COLUMN`; for "
+           "other losses `nid` (the default) or `bootstrap`; or `none`",
+           .choices = "classical hc1 hc3 cluster: nid bootstrap none"),
+    OPTION("Uncertainty", "level", "LEVEL", SHARE, FIELD(level), MODELLING,
+           "the confidence level of intervals (default `0.95`)"),
+    OPTION("Uncertainty", "diagnostics", NULL, FLAG, FIELD(diagnostics), ON(FIT),
+           "check the residuals, collinearity and the most influential rows"),
+    OPTION("Uncertainty", "seed", "N", SEED, FIELD(seed), FITTING,
+           "the seed of random splits and of the bootstrap (default `0`)"),
+
+    OPTION("Splitting", "time", "COLUMN", TEXT, FIELD(time), SPLITTING,
+           "hold out the latest values of this column"),
+    OPTION("Splitting", "random", NULL, FLAG, FIELD(random), SPLITTING, "hold out rows at random"),
+    OPTION("Splitting", "group", "COLUMN", TEXT, FIELD(group), SPLITTING,
+           "hold out whole groups, such as shops, at random"),
+    OPTION("Splitting", "last", NULL, FLAG, FIELD(last), SPLITTING,
+           "hold out the last rows of the file"),
+    OPTION("Splitting", "test", "SIZE", TIME, FIELD(test), SPLITTING,
+           "how much to hold out: `20%` (the default), `0.2`, a count of rows, or a span such as "
+           "`28d`"),
+    OPTION("Splitting", "test-from", "VALUE", TIME, FIELD(test_from), SPLITTING,
+           "hold out this time value and all later ones"),
+    OPTION("Splitting", "test-file", "FILE", INPUT, FIELD(test_source), SPLITTING,
+           "train on all of DATA and test on this file"),
+    OPTION("Splitting", "gap", "N", AMOUNT, FIELD(gap), SPLITTING,
+           "leave out the training rows in the N days before the test rows; without dates, N "
+           "counts the column's units, or rows"),
+    OPTION("Splitting", "folds", "K", COUNT, FIELD(folds), SPLITTING,
+           "cross-validate in K folds, or backtest K windows with `--time` or `--last`; `loo` "
+           "leaves out one row at a time",
+           .choices = "5 10 loo"),
+
+    OPTION("Judging", "curve", NULL, FLAG, FIELD(curve), ON(EVALUATE),
+           "show how the errors change as the training set grows", .refused_by = ON(COMPARE)),
+    OPTION("Judging", "by", "COLUMN", TEXT, FIELD(by), ON(EVALUATE) | ON(SCORE),
+           "show the test error for each level of this column", .refused_by = ON(COMPARE)),
+    OPTION("Judging", "metric", "METRIC", TEXT, FIELD(metric), ON(COMPARE),
+           "rank by `rmse`, `mae` or `check` (default: the first loss's own)",
+           .choices = "rmse mae check", .refused_by = ON(EVALUATE)),
+    OPTION("Judging", "target", "COLUMN", TEXT, NO_FIELD, ON(INSPECT),
+           "show each column's correlation with this one", .command_only = true),
+
+    OPTION("Output", "json", NULL, FLAG, NO_FIELD, EVERYWHERE & ~ON(PREDICT),
+           "print JSON, with numbers in full", .command_only = true),
+    OPTION("Output", "save", "MODEL", OUTPUT, NO_FIELD, ONE_MODEL,
+           "save the model, for `predict` and `score`"),
+    OPTION("Output", "refit", NULL, FLAG, FIELD(refit), SPLITTING,
+           "after scoring, fit again on all rows; `--folds` implies it"),
+    OPTION("Output", "charts", NULL, FLAG, FIELD(charts), JUDGING | ON(INSPECT),
+           "keep some rows, so that a report written later has its charts", .not_in_command = true),
+    OPTION("Output", "report", "FILE", OUTPUT, NO_FIELD, JUDGING | ON(INSPECT),
+           "write a self-contained HTML report with charts"),
+    OPTION("Output", "plots", "DIR", OUTPUT, NO_FIELD, JUDGING,
+           "write the report's charts into this folder as SVG files"),
+    OPTION("Output", "output", "FILE", OUTPUT, FIELD(held_out), ON(EVALUATE) | ON(PREDICT),
+           "write the predictions here; for `evaluate`, those of the held-out rows", .letter = 'o',
+           .refused_by = ON(COMPARE)),
+    OPTION("Output", "interval", NULL, FLAG, FIELD(interval), ON(PREDICT),
+           "add each prediction's interval, as `low` and `high`"),
+    OPTION("Output", "keep", "COLUMNS", LIST, FIELD(keep), ON(PREDICT),
+           "copy these columns, separated by commas, or `all`", .choices = "all"),
+    OPTION("Output", "verbatim", NULL, FLAG, FIELD(verbatim), ON(PREDICT),
+           "put no apostrophe before copied text that a spreadsheet would run as a formula"),
+
+    OPTION("Reading", "where", "EXPR", TEXT, FIELD(where), MODELLING,
+           "use only the rows for which this holds, such as `'Sales > 0 & Shop != \"North\"'`; "
+           "`predict` writes `NA` for the others",
+           .refused_by = ON(INSPECT)),
+    OPTION("Reading", "delimiter", "CHAR", TEXT, FIELD(delimiter), EVERYWHERE,
+           "the character between cells (default: detected)"),
+    OPTION("Reading", "decimal", "CHAR", TEXT, FIELD(decimal), EVERYWHERE,
+           "the decimal mark, a point or a comma (default: detected)", .choices = ". ,"),
+    OPTION("Reading", "na", "TOKEN", REPEATED, FIELD(na), EVERYWHERE,
+           "treat this cell as missing too; may be repeated"),
+    OPTION("Reading", "date-format", "FORMAT", TEXT, FIELD(date_format), EVERYWHERE,
+           "how dates are written, as for strptime: `%d/%m/%Y`"),
+    OPTION("Reading", "encoding", "NAME", TEXT, FIELD(encoding), EVERYWHERE,
+           "the file's encoding if it is not UTF-8, such as `windows-1252`",
+           .choices = "latin1 windows-1252 utf-16"),
+    OPTION("Reading", "skip", "N", COUNT, FIELD(skip), EVERYWHERE,
+           "skip N lines before the header (default: detected)"),
+    OPTION("Reading", "no-header", NULL, FLAG, FIELD(no_header), EVERYWHERE,
+           "the first row is data; call the columns `V1`, `V2`, ..."),
+    OPTION("Reading", "sheet", "NAME", COUNT, FIELD(sheet), EVERYWHERE,
+           "the sheet of an .xlsx workbook, by name or number"),
+
+    OPTION("Other", "threads", "N", THREADS, FIELD(threads), EVERYWHERE,
+           "how many threads to use (default: one for each CPU available)"),
+    OPTION("Other", "help", NULL, FLAG, NO_FIELD, EVERYWHERE,
+           "show the command's options and examples", .letter = 'h', .command_only = true),
+};
+// NOLINTEND(bugprone-sizeof-expression)
+
+_Static_assert(COUNT_OF(OPTIONS) <= TAUT_MOST_OPTIONS, "raise TAUT_MOST_OPTIONS");
+
+const char *taut_job_name(taut_job job) {
+    return JOB_NAMES[job];
+}
+
+const taut_option *taut_option_at(size_t index) {
+    return index < COUNT_OF(OPTIONS) ? &OPTIONS[index] : NULL;
+}
+
+/* ---- Refusing ------------------------------------------------------------------------------- */
+
+taut_status taut_option_check(const taut_option *option, taut_job job, taut_error *error) {
+    if (option->jobs >> job & 1)
+        return TAUT_OK;
+    char takers[sizeof error->hint] = "";
+    size_t length = 0;
+    for (taut_job other = 0; other < TAUT_JOB_COUNT; other++)
+        if (option->jobs >> other & 1)
+            length += (size_t)print_to(takers + length, sizeof takers - length, "%s%s",
+                                       length ? ", " : "", JOB_NAMES[other]);
+    return FAIL(error, TAUT_BAD_USAGE, "--%s does not apply to %s\nit is for: %s", option->name,
+                JOB_NAMES[job], takers);
+}
+
+static bool is_set(const taut_option *option, const taut_options *options) {
+    static const taut_options unset;
+    return memcmp((const char *)options + option->offset, &unset, option->size) != 0;
+}
+
+taut_status options_check(taut_job job, const taut_options *options, taut_error *error) {
+    for (size_t i = 0; options && i < COUNT_OF(OPTIONS); i++)
+        if (OPTIONS[i].refused_by >> job & 1 && is_set(&OPTIONS[i], options))
+            return taut_option_check(&OPTIONS[i], job, error);
+    return TAUT_OK;
+}
+
+/* ---- Setting from text ---------------------------------------------------------------------- */
+
+static bool is_called(const taut_option *option, const char *name) {
+    const char *known = option->name;
+    for (; *known && *known == (*name == '_' ? '-' : *name); known++)
+        name++;
+    return !*known && !*name;
+}
+
+static const taut_option *find_settable(const char *name) {
+    for (const taut_option *option = OPTIONS; option < OPTIONS + COUNT_OF(OPTIONS); option++)
+        if (is_called(option, name) && option->size > 0 && option->type < TAUT_OPTION_INPUT)
+            return option;
+    return NULL;
+}
+
+static bool read_whole_number(const char *text, uint64_t *number) {
+    *number = 0;
+    for (const char *digit = text; *digit; digit++)
+        if (!is_digit(*digit) || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, *digit - '0', number))
+            return false;
+    return *text != '\0';
+}
+
+/* NaN if it is none. */
+static double read_number(Text text) {
+    Dd number;
+    return decimal_read(text, &number) && isfinite(number.high) ? number.high : NAN;
+}
+
+static double read_share(Text text) {
+    if (text.length == 0 || text.bytes[text.length - 1] != '%')
+        return read_number(text);
+    return read_number((Text){text.bytes, text.length - 1}) / 100;
+}
+
+/* Stores `value`, or else says what was wanted. A zero that would mean the default is refused. */
+static const char *store_number(taut_option_type type, const char *value, void *place) {
+    if (type == TAUT_OPTION_SHARE || type == TAUT_OPTION_AMOUNT) {
+        double number = (type == TAUT_OPTION_SHARE ? read_share : read_number)(text_of(value));
+        if (type == TAUT_OPTION_SHARE && !(number > 0 && number < 1))
+            return "a number between 0 and 1, such as 0.9";
+        if (!(number >= 0))
+            return "a number that is 0 or more, such as 7";
+        *(double *)place = number;
+        return NULL;
+    }
+    uint64_t count = 0;
+    if (!read_whole_number(value, &count) || (type == TAUT_OPTION_THREADS && count == 0))
+        return type == TAUT_OPTION_SEED ? "a whole number from 0 up" : "a whole number from 1 up";
+    if (type == TAUT_OPTION_SEED)
+        *(uint64_t *)place = count;
+    else
+        *(int *)place = count < MOST_THREADS ? (int)count : MOST_THREADS;
+    return NULL;
+}
+
+static taut_status add_repeated(const taut_option *option, const char *value, const char **values,
+                                taut_error *error) {
+    size_t most = option->size / sizeof *values;
+    for (size_t i = 0; i < most; i++) {
+        if (!values[i]) {
+            values[i] = value;
+            return TAUT_OK;
+        }
+    }
+    return FAIL(error, TAUT_BAD_USAGE, "--%s can be given at most %zu times", option->name, most);
+}
+
+taut_status taut_options_set(taut_options *options, const char *name, const char *value,
+                             taut_error *error) {
+    const taut_option *option = find_settable(name);
+    if (!option)
+        return FAIL(error, TAUT_BAD_USAGE, "there is no option \"%s\"", name);
+    if (option->type == TAUT_OPTION_FLAG && value)
+        return FAIL(error, TAUT_BAD_USAGE, "--%s takes no value", option->name);
+    if (option->type != TAUT_OPTION_FLAG && !value)
+        return FAIL(error, TAUT_BAD_USAGE, "--%s needs a value", option->name);
+    void *place = (char *)options + option->offset;
+    const char *wanted = NULL;
+    switch (option->type) {
+    case TAUT_OPTION_FLAG:
+        *(bool *)place = true;
+        return TAUT_OK;
+    case TAUT_OPTION_REPEATED:
+        return add_repeated(option, value, (const char **)place, error);
+    case TAUT_OPTION_SHARE:
+    case TAUT_OPTION_AMOUNT:
+    case TAUT_OPTION_SEED:
+    case TAUT_OPTION_THREADS:
+        wanted = store_number(option->type, value, place);
+        return wanted ? FAIL(error, TAUT_BAD_USAGE, "--%s needs %s, not \"%s\"", option->name,
+                             wanted, value)
+                      : TAUT_OK;
+    default:
+        *(const char **)place = value;
+        return TAUT_OK;
+    }
+}
