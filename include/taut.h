@@ -115,15 +115,21 @@ void taut_file_free(taut_file *file);
 typedef struct taut_source taut_source;
 typedef struct taut_options taut_options;
 
-/* A CSV file, which may be compressed with gzip. Each job reads it afresh, and fails if it has
- * changed. Of `options`, those for reading apply. */
+/* A CSV file, which may be compressed with gzip, or an .xlsx workbook. If `path` is a folder, or is
+ * no file but a pattern such as sales/2025-??.csv, its files are one table, with columns matched by
+ * name. Each job reads CSV files afresh, and fails if one has changed. Of `options`, those for
+ * reading apply. */
 taut_status taut_source_open(const char *path, const taut_options *options, taut_source **source,
                              taut_error *error);
 
-/* The same from an open file, from its position on, or from a pipe, which is read to its end. You
+/* One such file that is open, from its position on, or from a pipe, which is read to its end. You
  * may close `fd` as soon as this returns. Messages call it `name`. */
 taut_status taut_source_open_fd(int fd, const char *name, const taut_options *options,
                                 taut_source **source, taut_error *error);
+
+/* Writes the paths of the files that taut_source_open reads for `path`, in order: one call of the
+ * writer for each, with its terminator. */
+taut_status taut_source_files(const char *path, taut_writer writer, taut_error *error);
 
 typedef enum {
     TAUT_FLOAT64, /* NaN is missing */
@@ -165,6 +171,8 @@ typedef struct taut_array {
      * stays the caller's to release. */
     struct ArrowArrayStream *stream;
     taut_local_clock local; /* optional, for dates in UTC */
+    bool ordered; /* the order of `labels` is that of the levels, so the first is the reference */
+    bool index;   /* the column labels the rows, so `.` in a formula leaves it out */
 } taut_array;
 
 /* Columns in memory. Their data is not copied, and must outlive the source unchanged. */
@@ -175,6 +183,35 @@ taut_status taut_source_from_arrays(const taut_array *columns, size_t column_cou
  * failure, and holds its batches without copying them. The library has no rules of named
  * time zones, so what needs the local clock of such a column fails: see taut_local_clock. */
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
+                                   taut_error *error);
+
+/* A stretch of a table's rows, such as a row group of a Parquet file. */
+typedef struct {
+    const char *file; /* for messages. The parts of one file are neighbours. */
+    int64_t rows;
+} taut_table_part;
+
+typedef struct {
+    size_t index; /* among the table's columns */
+    bool local;   /* give its dates as the local clock shows them: see taut_local_clock */
+} taut_part_column;
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *const *columns;
+    size_t column_count;
+    const taut_table_part *parts;
+    size_t part_count; /* at least 1 */
+    /* Starts a stream of one part's record batches, which hold `columns` in that order. Several of
+     * a job's threads call it at once, and each holds one batch at a time. It returns 0 or an errno
+     * value, as the stream does; ECANCELED from either cancels the job. */
+    int (*read)(void *context, size_t part, const taut_part_column *columns, size_t count,
+                struct ArrowArrayStream *batches);
+    void *context; /* must outlive the source */
+} taut_parts;
+
+/* A table that need not fit in memory, whose parts you supply whenever a job asks for them. */
+taut_status taut_source_from_parts(const taut_parts *table, taut_source **source,
                                    taut_error *error);
 
 /* The rows of a table in memory; -1 for a file, which has not been counted. */
