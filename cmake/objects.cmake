@@ -8,10 +8,10 @@ set(library_dependencies
     PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::libisal Threads::Threads m)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt)
+set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt -mpclmul)
 set(avx512_flags ${avx2_flags})
 if(NOT TAUT_EMULATE_AVX512)
-  list(APPEND avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  list(APPEND avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2_flags}")
