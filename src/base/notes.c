@@ -28,6 +28,9 @@ static const char *const code_names[] = {
     [NOTE_CODE_AS_NUMBER] = "code_as_number",
     [NOTE_MISSING_SEASONS] = "missing_seasons",
     [NOTE_STALE_MODEL] = "stale_model",
+    [NOTE_SHEET] = "sheet",
+    [NOTE_FILES] = "files",
+    [NOTE_SWAPPED_DATES] = "swapped_dates",
 };
 
 void notes_add(Notes *notes, NoteCode code, const char *format, ...) {

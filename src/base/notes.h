@@ -31,6 +31,9 @@ typedef enum {
     NOTE_CODE_AS_NUMBER,
     NOTE_MISSING_SEASONS,
     NOTE_STALE_MODEL,
+    NOTE_SHEET,
+    NOTE_FILES,
+    NOTE_SWAPPED_DATES,
 } NoteCode;
 
 typedef struct {

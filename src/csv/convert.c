@@ -93,8 +93,10 @@ static taut_status learn_label(Converter *converter, Text field, Text *label) {
     ValueReader *reader = &converter->reader;
     TRY(value_read_label(reader, field, label));
     size_t count = converter->cache.count;
-    if (count == MOST_CACHED_LABELS || label->length > LONGEST_CACHED_LABEL)
-        return TAUT_OK;
+    if (count == MOST_CACHED_LABELS || label->length > LONGEST_CACHED_LABEL) {
+        label->bytes = arena_text(reader->scratch, *label); /* a batch outlives its blocks */
+        return arena_check(reader->scratch, reader->error);
+    }
     Arena *arena = converter->cache.arena;
     Text kept = {arena_text(arena, *label), label->length};
     if (!kept.bytes || !RESERVE(arena, converter->labels, converter->label_capacity, count + 1))

@@ -26,7 +26,7 @@ static taut_status conclude(taut_source *source, const ColumnRequests *requests,
     return csv_describe(csv, error);
 }
 
-static const SourceKind csv_kind = {
+const SourceKind csv_kind = {
     .prepare = check_unchanged,
     .open_cursor = csv_open_cursor,
     .seek = csv_seek,
@@ -81,24 +81,21 @@ static taut_status take_options(CsvSource *csv, const taut_options *options, tau
     return missing_tokens_copy(options, &csv->source.arena, &csv->missing, error);
 }
 
-static taut_status open_input(CsvSource *csv, int fd, const char *encoding, taut_error *error) {
-    Arena *arena = &csv->source.arena;
-    Input *input = &csv->grid.input;
-    *input = EMPTY_INPUT;
-    encoding = arena_string(arena, encoding);
-    arena_defer(arena, close_input, input);
-    TRY(arena_check(arena, error));
-    if (input_open(input, fd, error) || unpack(input, encoding, csv->threads, &csv->packing, error))
+static taut_status unpack_input(CsvSource *csv, const char *encoding, taut_error *error) {
+    encoding = arena_string(&csv->source.arena, encoding);
+    TRY(arena_check(&csv->source.arena, error));
+    if (unpack(&csv->grid.input, encoding, csv->threads, &csv->packing, error))
         return source_locate(&csv->source, 0, 0, error);
     return TAUT_OK;
 }
 
 static taut_status find_table(CsvSource *csv, const taut_options *options, Arena *scratch,
                               taut_error *error) {
-    Summaries summaries;
+    Summaries summaries = {0};
     TRY(csv_read_head(csv, options, scratch, error));
     arena_reset(scratch);
-    TRY(csv_read_tail(csv, &summaries, scratch, error));
+    if (!csv->tidy)
+        TRY(csv_read_tail(csv, &summaries, scratch, error));
     divide_by_default(csv);
     TRY(csv_find_types(csv, scratch, error));
     TRY(csv_judge_summaries(csv, &summaries, options->where, scratch, error));
@@ -107,26 +104,17 @@ static taut_status find_table(CsvSource *csv, const taut_options *options, Arena
     return csv_describe(csv, error);
 }
 
-taut_status csv_open(int fd, const char *name, const taut_options *options, taut_source **source,
-                     taut_error *error) {
+taut_status csv_open(CsvSource *csv, Input input, const taut_options *options, taut_error *error) {
     static const taut_options defaults = {0};
     options = options ? options : &defaults;
-    *source = NULL;
-    CsvSource *csv = (CsvSource *)source_new(&csv_kind, sizeof *csv);
-    if (!csv)
+    csv->grid.input = input;
+    if (!arena_defer(&csv->source.arena, close_input, &csv->grid.input))
         return FAIL_MEMORY(error);
-    csv->source.name = arena_string(&csv->source.arena, name ? name : "input");
-
+    TRY(take_options(csv, options, error));
+    if (!csv->tidy)
+        TRY(unpack_input(csv, options->encoding, error));
     Arena scratch = {0};
-    taut_status status = take_options(csv, options, error);
-    if (status == TAUT_OK)
-        status = open_input(csv, fd, options->encoding, error);
-    if (status == TAUT_OK)
-        status = find_table(csv, options, &scratch, error);
+    taut_status status = find_table(csv, options, &scratch, error);
     arena_free(&scratch);
-    if (status == TAUT_OK)
-        *source = &csv->source;
-    else
-        taut_source_free(&csv->source);
     return status;
 }

@@ -46,6 +46,8 @@ typedef struct {
 
 typedef struct {
     taut_source source;
+    /* Set before csv_open if the text is UTF-8, with a header on line 1 and only rows below. */
+    bool tidy;
     Packing packing;
     Grid grid;
     size_t unit_bytes;
@@ -79,9 +81,11 @@ typedef struct {
     size_t count;
 } Summaries;
 
-/* Opens what is left of `fd`, which stays the caller's. `name` and `options` may be NULL. */
-taut_status csv_open(int fd, const char *name, const taut_options *options, taut_source **source,
-                     taut_error *error);
+extern const SourceKind csv_kind;
+
+/* Finds the table in `input`, which it takes over even on failure. `csv` is from source_new, and
+ * has its name. `options` may be NULL. */
+taut_status csv_open(CsvSource *csv, Input input, const taut_options *options, taut_error *error);
 
 /* Each of these may use `scratch` for what the source does not keep, and locates its own errors. */
 taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *scratch,

@@ -1,5 +1,5 @@
-/* Turns blocks of rows into batches. Numbers and codes outlive their block, so a batch may gather
- * several; text points into its block, so a batch with text ends where the block does. */
+/* Turns blocks of rows into batches. Numbers, codes and labels outlive their block, so a batch may
+ * gather several; cells point into their block, so a batch with cells ends where the block does. */
 #include "csv/convert.h"
 
 typedef struct {
@@ -13,17 +13,18 @@ typedef struct {
     Column *columns;
     size_t count;
     size_t batch_rows;
-    bool has_text;
+    bool has_cells;
     int64_t *lines;
     Arena scratch; /* for one batch */
     taut_error error;
 } CsvCursor;
 
-/* So that a wide batch is still in the cache when it is used. */
-static size_t rows_for_batch(const ColumnRequests *requests) {
+/* So that a wide batch is still in the cache when it is used. It does not depend on the
+ * requests, because a column store replays batches to other scans. */
+static size_t rows_for_batch(size_t columns) {
     enum { BATCH_BYTES = 512 << 10 };
     size_t rows = BATCH_ROWS;
-    while (rows > TILE_FIELDS && rows * requests->count * sizeof(double) > BATCH_BYTES)
+    while (rows > TILE_FIELDS && rows * columns * sizeof(double) > BATCH_BYTES)
         rows /= 2;
     return rows;
 }
@@ -37,7 +38,7 @@ taut_status csv_open_cursor(const taut_source *source, const ColumnRequests *req
     self->csv = csv;
     self->reader = row_reader(source, &csv->grid, arena);
     self->count = requests->count;
-    self->batch_rows = rows_for_batch(requests);
+    self->batch_rows = rows_for_batch(source->schema.count);
     self->converters = NEW(arena, Converter, requests->count);
     self->columns = NEW(arena, Column, requests->count);
     self->lines = NEW_RAW(arena, int64_t, self->batch_rows);
@@ -45,11 +46,15 @@ taut_status csv_open_cursor(const taut_source *source, const ColumnRequests *req
 
     for (size_t i = 0; i < requests->count; i++) {
         const ColumnRequest *request = &requests->items[i];
-        self->converters[i].reader = (ValueReader){
-            .csv = csv, .request = request, .scratch = &self->scratch, .error = &self->error};
+        self->converters[i].reader = (ValueReader){.csv = csv,
+                                                   .request = request,
+                                                   .notation = csv->notations[request->column],
+                                                   .missing = &csv->missing,
+                                                   .scratch = &self->scratch,
+                                                   .error = &self->error};
         self->columns[i] =
             converter_start(&self->converters[i], self->batch_rows, requests->precise, arena);
-        self->has_text |= request->form == FORM_LABELS || request->form == FORM_CELLS;
+        self->has_cells |= request->form == FORM_CELLS;
     }
     *cursor = &self->head;
     return arena_check(arena, error);
@@ -112,7 +117,7 @@ taut_status csv_next(Cursor *cursor, Batch *batch, taut_error *error) {
     arena_reset(&self->scratch);
     while (batch->rows < self->batch_rows) {
         if (self->taken == self->block.rows) {
-            if (self->has_text && batch->rows > 0)
+            if (self->has_cells && batch->rows > 0)
                 break;
             self->taken = 0;
             TRY(row_reader_next(&self->reader, &self->block, error));

@@ -269,9 +269,9 @@ static taut_status lay_out(const HeadSearch *search, const Head *head, bool head
         csv->title_lines = header->line - search->from.line;
 
     size_t first = index + 1;
-    if (head_has_units(head, first))
+    if (!csv->tidy && head_has_units(head, first))
         csv->units_line = head->records[first++].line;
-    size_t row_names = has_row_names(head, index, first);
+    size_t row_names = !csv->tidy && has_row_names(head, index, first);
     measure_grid(head, first, header->width + row_names, header->record.fields + row_names,
                  &csv->grid);
     return name_columns(search, header, row_names);
@@ -284,7 +284,7 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
     grid->end = grid->input.size;
     TRY(read_delimiter_option(options->delimiter, &grid->delimiter, error));
     TRY(take_sep_line(&search, &grid->delimiter));
-    if (options->skip)
+    if (options->skip && !csv->tidy)
         TRY(skip_lines(&search, options->skip));
 
     Head *head = NEW_RAW(scratch, Head, 1);
@@ -307,6 +307,6 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
         return locate(&search, 0);
     }
     grid->delimiter = head->piece.delimiter;
-    return options->no_header ? lay_out_without_header(&search, head)
-                              : lay_out(&search, head, options->skip);
+    return options->no_header && !csv->tidy ? lay_out_without_header(&search, head)
+                                            : lay_out(&search, head, options->skip || csv->tidy);
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -77,6 +78,8 @@ static taut_status spool(Input *input, int fd, taut_error *error) {
         count = read(fd, chunk, CHUNK_BYTES);
         if (count > 0)
             status = input_append(input, chunk, (size_t)count, error);
+        else if (count < 0 && errno == EAGAIN) /* whoever shares it has made it non-blocking */
+            poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
         else if (count < 0 && errno != EINTR)
             status = FAIL_SYSTEM(error, "cannot be read", errno);
     }
@@ -108,6 +111,8 @@ static taut_status fail_changed(taut_error *error) {
 
 taut_status input_read(const Input *input, uint64_t offset, void *bytes, size_t length,
                        taut_error *error) {
+    if (input->read)
+        return input->read(input->parts, offset, bytes, length, error);
     if (input->memory) {
         memcpy(bytes, input->memory + offset, length);
         return TAUT_OK;

@@ -17,6 +17,11 @@ typedef struct {
     int fd;        /* -1 if there is none */
     uint64_t base; /* where in the file they start */
 
+    /* Set instead for a text that is joined from parts. */
+    taut_status (*read)(const void *parts, uint64_t offset, void *bytes, size_t length,
+                        taut_error *error);
+    const void *parts;
+
     bool watched; /* the file is the user's, which was like this when it was opened: */
     struct stat identity;
 

@@ -158,7 +158,7 @@ static const struct {
     {LITERAL("\xD0\xCF\x11\xE0"), "an .xls workbook, or one with a password",
      "save it as CSV, or as .xlsx without a password"},
     {LITERAL("PK\3\4"), "a zip archive or a workbook",
-     "unzip it, or save the sheet as CSV; the taut command reads .xlsx when given the file's path"},
+     "extract the CSV file or the workbook from it"},
     {LITERAL("SQLite format 3\0"), "an SQLite database",
      "export a table: sqlite3 -header -csv FILE 'select * from TABLE'"},
     {LITERAL("\x28\xB5\x2F\xFD"), "compressed with zstd", "decompress it with zstd -d"},

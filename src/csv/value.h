@@ -9,7 +9,8 @@ typedef struct {
     const CsvSource *csv;
     const ColumnRequest *request;
     Notation notation; /* the column's, and what has since been found out */
-    Arena *scratch;    /* for text that differs from the file's */
+    const MissingTokens *missing;
+    Arena *scratch; /* for text that differs from the file's */
     taut_error *error;
 } ValueReader;
 

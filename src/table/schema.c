@@ -15,6 +15,32 @@ const char *column_type_name(ColumnType type) {
     return names[type];
 }
 
+static bool is_percentage(const Convention *convention) {
+    return strcmp(convention->unit, "%") == 0;
+}
+
+/* A unit may be left unsaid, but plain numbers that are all small may be fractions of 1. */
+taut_status column_check_scale(const ColumnInfo *column, const Convention *trained,
+                               taut_error *error) {
+    const Convention *own = &column->convention;
+    if (is_percentage(trained) && own->small)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "the model has column \"%s\" in %%, but here its cells may be fractions\n"
+                    "write them with a percent sign: 12%% for 0.12",
+                    column->name);
+    if (is_percentage(own) && trained->small)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "column \"%s\" is in %%, but the model has it as small numbers, which may be "
+                    "fractions\nwrite its cells as in the training data, without a percent sign: "
+                    "0.12 for 12%%, if those were fractions",
+                    column->name);
+    if (*own->unit && *trained->unit && !units_agree(text_of(own->unit), text_of(trained->unit)))
+        return FAIL(error, TAUT_BAD_DATA,
+                    "column \"%s\" is in %s, but the model has it in %s\nconvert its cells to %s",
+                    column->name, own->unit, trained->unit, trained->unit);
+    return TAUT_OK;
+}
+
 /* ---- Finding a column ----------------------------------------------------------------------- */
 
 /* `name` without letter case, in `arena`. A name that is not UTF-8 stays as it is. */
@@ -181,6 +207,11 @@ taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_e
     for (size_t i = 0; columns && i < schema->count; i++) {
         columns[i].name = arena_string(arena, columns[i].name);
         columns[i].notation = arena_string(arena, columns[i].notation);
+        columns[i].convention = convention_copy(arena, &columns[i].convention);
+        const char **categories = NEW(arena, const char *, columns[i].category_count);
+        for (size_t k = 0; categories && k < columns[i].category_count; k++)
+            categories[k] = arena_string(arena, columns[i].categories[k]);
+        columns[i].categories = categories;
     }
     *copy = (Schema){.columns = columns, .count = schema->count};
     return schema_index(arena, copy, error);
@@ -197,5 +228,15 @@ void schema_transfer(Wire *wire, Schema *schema) {
         WIRE(wire, column->identifies_rows);
         WIRE(wire, column->dates_as_text);
         wire_string(wire, &column->notation);
+        convention_transfer(wire, &column->convention);
+        WIRE(wire, column->mostly_empty);
+        WIRE(wire, column->counts_rows);
+        WIRE(wire, column->holds_codes);
+        WIRE(wire, column->holds_years);
+        WIRE(wire, column->is_index);
+        WIRE(wire, column->category_count);
+        if (WIRE_NEW(wire, column->categories, column->category_count))
+            for (size_t k = 0; k < column->category_count; k++)
+                wire_string(wire, &column->categories[k]);
     }
 }

@@ -1,7 +1,7 @@
 /* The names and types of a table's columns. */
 #pragma once
 
-#include "base/wire.h"
+#include "table/convention.h"
 
 typedef enum {
     COLUMN_NUMBER,
@@ -15,8 +15,20 @@ typedef struct {
     ColumnType type;
     /* Text of which over half of the first 1,000 values, and at least 20, are distinct. */
     bool identifies_rows;
-    bool dates_as_text;   /* set by a cluster's survey, whose driver cannot look at the cells */
-    const char *notation; /* how it is written, if not plainly, for `inspect`: "day first" */
+    bool dates_as_text;    /* set by a cluster's survey, whose driver cannot look at the cells */
+    const char *notation;  /* how it is written, if not plainly, for `inspect`: "day first" */
+    Convention convention; /* the same, for a model to save */
+
+    bool mostly_empty; /* over half of its cells are missing */
+    /* What a number column's name and first values show that it is, rather than a measure: */
+    bool counts_rows; /* Id, No or Unnamed: 0 */
+    bool holds_codes; /* a store's number, or a postcode */
+    bool holds_years; /* in which the rows were observed */
+
+    bool is_index; /* it labels the rows, as a level of a pandas index does */
+    /* The levels of an ordered categorical, normalised and in their order; else none. */
+    const char **categories;
+    size_t category_count;
 } ColumnInfo;
 
 typedef struct {
@@ -42,6 +54,11 @@ taut_status schema_index(Arena *arena, Schema *schema, taut_error *error);
 /* Finds a column by its exact name or, failing that, in another letter case. It is an error if
  * there are several or none; the error then suggests the nearest name. */
 taut_status schema_find(const Schema *schema, const char *name, size_t *index, taut_error *error);
+
+/* Fails if a column is on another scale than a model was trained on: fractions for percentages,
+ * yen for dollars, or km for miles. */
+taut_status column_check_scale(const ColumnInfo *column, const Convention *trained,
+                               taut_error *error);
 
 bool schema_has_same_names(const Schema *a, const Schema *b);
 
