@@ -30,11 +30,8 @@ include(cmake/libraries.cmake)
 
 if(TAUT_COMMAND)
   file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-  taut_dependency(minizip libminizip-dev)
-  taut_dependency(zlib zlib1g-dev) # for a header that minizip includes
-  taut_dependency(expat libexpat1-dev)
   add_executable(taut ${command_sources})
-  target_link_libraries(taut PRIVATE taut::static PkgConfig::minizip PkgConfig::libisal PkgConfig::expat)
+  target_link_libraries(taut PRIVATE taut::static)
 endif()
 
 include(cmake/install.cmake)

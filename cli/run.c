@@ -2,7 +2,6 @@
 
 #include "outputs.h"
 #include "terminal.h"
-#include "workbook.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -26,10 +25,6 @@ typedef struct {
 static taut_status open_data(const Run *run, const char *path, taut_source **source) {
     if (strcmp(path, "-") == 0)
         return taut_source_open_fd(STDIN_FILENO, "stdin", &run->options, source, run->error);
-    if (workbook_is(path))
-        return workbook_open(path, run->request->options.sheet, &run->options, source, run->error);
-    if (run->opener)
-        return run->opener->open(run->opener->context, path, &run->options, source, run->error);
     return taut_source_open(path, &run->options, source, run->error);
 }
 
@@ -48,10 +43,6 @@ static taut_status open_inputs(Run *run) {
                       "--test-file is DATA itself, so every test row would have been fitted");
     if (test_file)
         CHECK(open_data(run, test_file, &run->options.test_source));
-    if (request->options.sheet && !workbook_is(request->data) &&
-        !(test_file && workbook_is(test_file)))
-        return REFUSE(run->error, TAUT_BAD_USAGE, "leave --sheet out",
-                      "--sheet is for .xlsx workbooks, and %s is not one", request->data);
     return TAUT_OK;
 }
 

@@ -4,14 +4,18 @@ find_package(Threads REQUIRED)
 taut_dependency(jansson libjansson-dev)
 taut_dependency(libutf8proc libutf8proc-dev)
 taut_dependency(libisal libisal-dev)
-set(library_dependencies
-    PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::libisal Threads::Threads m)
+taut_dependency(minizip libminizip-dev)
+taut_dependency(zlib zlib1g-dev)
+taut_dependency(expat libexpat1-dev)
+set(library_dependencies PkgConfig::jansson PkgConfig::libutf8proc PkgConfig::libisal
+                         PkgConfig::minizip PkgConfig::zlib PkgConfig::expat Threads::Threads m)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mpopcnt -mpclmul)
 set(avx512_flags ${avx2_flags})
 if(NOT TAUT_EMULATE_AVX512)
-  list(APPEND avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2)
+  list(APPEND avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2
+       -mavx512bitalg)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2_flags}")

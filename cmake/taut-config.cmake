@@ -3,7 +3,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(PkgConfig)
-foreach(taut_module jansson libutf8proc libisal)
+foreach(taut_module jansson libutf8proc libisal minizip zlib expat)
   pkg_check_modules(${taut_module} REQUIRED QUIET IMPORTED_TARGET ${taut_module})
 endforeach()
 

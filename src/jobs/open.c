@@ -1,29 +1,50 @@
+/* Decides what kind of source a file is. */
 #include "csv/csv.h"
+#include "xlsx/xlsx.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+static const taut_options defaults = {0};
+
+/* It takes the input over. The caller frees the source even on failure. */
+static taut_status open_input(Input input, const char *name, const taut_options *options,
+                              taut_source **source, taut_error *error) {
+    if (xlsx_is(&input)) {
+        taut_status status = xlsx_open(&input, name, options, source, error);
+        input_close(&input);
+        return status;
+    }
+    *source = source_new(&csv_kind, sizeof(CsvSource));
+    if (!*source) {
+        input_close(&input);
+        return FAIL_MEMORY(error);
+    }
+    (*source)->name = arena_string(&(*source)->arena, name);
+    return csv_open((CsvSource *)*source, input, options, error);
+}
+
+static taut_status keep_if_open(taut_status status, taut_source **source) {
+    if (status != TAUT_OK) {
+        taut_source_free(*source);
+        *source = NULL;
+    }
+    return status;
+}
+
 taut_status taut_source_open_fd(int fd, const char *name, const taut_options *options,
                                 taut_source **source, taut_error *error) {
     *source = NULL;
-    CsvSource *csv = (CsvSource *)source_new(&csv_kind, sizeof *csv);
-    if (!csv)
-        return FAIL_MEMORY(error);
-    csv->source.name = arena_string(&csv->source.arena, name ? name : "input");
+    name = name ? name : "input";
     Input input;
-    taut_status status = input_open(&input, fd, error);
-    if (status == TAUT_OK) {
-        status = csv_open(csv, input, options, error);
-    } else {
+    if (input_open(&input, fd, error) != TAUT_OK) {
         input_close(&input);
-        source_locate(&csv->source, 0, 0, error);
+        error_prefix(error, "%s: ", name);
+        return error->status;
     }
-    if (status == TAUT_OK)
-        *source = &csv->source;
-    else
-        taut_source_free(&csv->source);
-    return status;
+    return keep_if_open(open_input(input, name, options ? options : &defaults, source, error),
+                        source);
 }
 
 taut_status taut_source_open(const char *path, const taut_options *options, taut_source **source,

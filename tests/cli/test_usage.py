@@ -41,7 +41,6 @@ def data(taut):
         ("fit d.csv y~x --level 95", "between 0 and 1"),
         ("fit d.csv y~x --threads 0", "from 1 up"),
         ("fit d.csv y~x --seed 18446744073709551616", "whole number"),
-        ("fit d.csv y~x --sheet 2", "d.csv is not one"),
         ("evaluate d.csv y~x --last --gap -1", "0 or more"),
         ("evaluate - y~x --test-file -", "both be standard input"),
         ("fit d.csv y~x" + " --na a" * 33, "at most 32"),

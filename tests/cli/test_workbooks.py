@@ -38,7 +38,9 @@ def grid(*rows):
     return "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
 
 
-def workbook(taut, sheets, strings="", properties="", method=zipfile.ZIP_DEFLATED):
+def workbook(
+    taut, sheets, strings="", properties="", method=zipfile.ZIP_DEFLATED, merges=(), calc=""
+):
     """`sheets` maps names to their rows' XML. A name that starts with _ is hidden."""
     listed = "".join(
         f'<sheet name="{name}" state="{"hidden" if name[0] == "_" else "visible"}" r:id="r{i}"/>'
@@ -50,13 +52,15 @@ def workbook(taut, sheets, strings="", properties="", method=zipfile.ZIP_DEFLATE
         "_rels/.rels": relations([("officeDocument", "xl/book.xml")]),
         "xl/_rels/book.xml.rels": relations(targets),
         "xl/book.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{RELATIONS}">'
-        f"<workbookPr {properties}/><sheets>{listed}</sheets></workbook>",
+        f"<workbookPr {properties}/><sheets>{listed}</sheets><calcPr {calc}/></workbook>",
         "xl/styles.xml": f'<styleSheet xmlns="{MAIN}">{STYLES}</styleSheet>',
         "xl/strings.xml": f'<sst xmlns="{MAIN}">{strings}</sst>',
     }
+    merged = "".join(f'<mergeCell ref="{cells}"/>' for cells in merges)
     for i, rows in enumerate(sheets.values()):
         parts[f"xl/sheets/{i}.xml"] = (
-            f'<worksheet xmlns="{MAIN}"><sheetData>{rows}</sheetData></worksheet>'
+            f'<worksheet xmlns="{MAIN}"><sheetData>{rows}</sheetData>'
+            f"<mergeCells>{merged}</mergeCells></worksheet>"
         )
     with zipfile.ZipFile(taut.folder / "b.xlsx", "w", method) as archive:
         for name, content in parts.items():
@@ -70,6 +74,15 @@ def line(slope):
 
 def slope(taut, book, *options):
     return round(taut.estimates("fit", book, "y ~ x", *options)["x"], 9)
+
+
+def note(taut, book, code, formula="y ~ x"):
+    notes = taut.json("fit", book, formula)["notes"]
+    return " ".join(note["message"] for note in notes if note["code"] == code)
+
+
+def formula(text, value=""):
+    return f"<c><f>{text}</f><v>{value}</v></c>"
 
 
 def shown(taut, cells, **parts):
@@ -104,7 +117,10 @@ def test_cells_read_as_the_sheet_shows_them(taut):
         ("7.0000000000000007E-2", PERCENT): "7%",
         (-12, PERCENT): "-1200%",
         (0, PERCENT): "0%",
-        (0.75, TIME): "18:00:00",
+        (0.75, TIME): "0.75",
+        (1.5, TIME): "1.5",
+        (45810.75, TIME): "2025-06-02 18:00:00",
+        (2958465, DATE): "9999-12-31",
     }
     assert shown(taut, cells, strings=strings) == list(cells.values())
 
@@ -144,21 +160,120 @@ def test_the_first_visible_table_is_read_unless_a_sheet_is_named(taut):
     sheets = {"Empty": "", "_old": line(9), "Cover": grid(["Sales"]), "A": line(2), "B": line(3)}
     book = workbook(taut, sheets)
     assert slope(taut, book) == 2
-    assert '"A"' in taut.run("fit", book, "y ~ x").stderr
+    assert '"A"' in note(taut, book, "sheet")
     assert [slope(taut, book, "--sheet", name) for name in ("b", "2", "_old")] == [3, 9, 9]
     assert '"Cover", "A", "B"' in taut.error("fit", book, "y ~ x", "--sheet", "C")
 
 
-def test_a_decimal_comma_applies_to_text_and_leaves_numbers_alone(taut):
-    book = workbook(taut, {"Data": grid(["x", "y"], ["1,5", 3], [2.125, 4.25], [4, 8])})
-    assert "--decimal" in taut.error("fit", book, "y ~ x")
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,5", 2.125, 4], [1.5, 2.125, 4]),
+        (["1,5", "2,125", "1.234,5", "n/a", "1.000"], [1.5, 2.125, 1234.5, None, 1000]),
+        (["1.5", "2,125", "1,234.5"], [1.5, 2125, 1234.5]),
+        (["1,5", "2.5", 7], [1.5, 2.5, 7]),
+        (["1.250", "2.125", 7], [1.25, 2.125, 7]),
+        (["12,5 €", "3 €", "-0,25 €"], [12.5, 3, -0.25]),
+    ],
+)
+def test_numbers_typed_as_text_may_have_either_decimal_mark(taut, cells, values):
+    rows = [[x, 2 * (value or 0)] for x, value in zip(cells, values, strict=True)]
+    assert slope(taut, workbook(taut, {"Data": grid(["x", "y"], *rows)})) == 2
+
+
+def test_an_unclear_mark_is_settled_by_other_columns_or_by_the_user(taut):
+    rows = [["x", "y"], ["1,250", 2.5], [2.125, 4.25], ["4,500", 9]]
+    book = workbook(taut, {"Data": grid(*rows)})
+    assert "b.xlsx:2:" in (message := taut.error("fit", book, "y ~ x")) and "--decimal" in message
     assert slope(taut, book, "--decimal", ",") == 2
+    rows[1][1] = "2,5"
+    assert slope(taut, workbook(taut, {"Data": grid(*rows)})) == 2
+
+
+def test_commas_in_a_column_of_words_stay(taut):
+    cells = ["1,5", "red", "green", "blue"]
+    assert shown(taut, cells) == cells
+
+
+@pytest.mark.parametrize(
+    ("saved", "calc"),
+    [
+        ("<c><f>A2</f><v>0</v></c>", 'fullCalcOnLoad="1"'),
+        ("<c><f>A2</f><v>0</v></c>", 'calcMode="manual" calcOnSave="0"'),
+        ('<c t="str"><f>A2</f><v></v></c>', 'fullCalcOnLoad="true"'),
+        ('<c t="str"><f>A2</f></c>', ""),
+        ("<c><f>A2</f></c>", ""),
+    ],
+)
+def test_a_formula_that_was_never_calculated_spoils_only_its_column(taut, saved, calc):
+    rows = grid(["x", "z", "y"], [1, 5, 2], [2, saved, 4], [4, saved, 8], [8, 1, 16])
+    book = workbook(taut, {"Data": rows}, calc=calc)
+    assert "B3 was never calculated" in taut.error("fit", book, "y ~ z")
+    assert slope(taut, book) == 2
+
+
+def test_a_calculated_formula_may_be_zero(taut):
+    rows = grid(["x", "y"], *([x, formula("A2*2", 2 * x)] for x in (0, 1, 5)))
+    assert slope(taut, workbook(taut, {"Data": rows}, calc='fullCalcOnLoad="1"')) == 2
+    rows = grid(["x", "y"], [0, formula("A2*2", 0)], [1, 2], [5, 10])
+    assert slope(taut, workbook(taut, {"Data": rows})) == 2
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        [formula("SUM(A2:A4)"), formula("SUM(B2:B4)")],
+        [formula("SUBTOTAL(9,$A$2:$A$4)", 3), formula("SUBTOTAL(9,B2:B4)", 99)],
+        ["Spread", formula("_xlfn.STDEV.S(B2:B4)", 3.03)],
+        ["All", formula("SUBTOTAL(109,Sales[y])", 99)],
+    ],
+)
+def test_formulas_that_sum_up_their_column_are_no_row(taut, summary):
+    book = workbook(taut, {"Data": line(2) + grid(summary, [9, 18])})
+    assert slope(taut, book) == 2
+    assert "Row 5 " in note(taut, book, "totals_row")
+
+
+def test_running_sums_are_data(taut):
+    rows = [
+        [formula(f"MAX(A$1:A{n - 1})+1", n), formula(f"SUM(A$2:A{n})", n * n)] for n in (2, 3, 4)
+    ]
+    book = workbook(taut, {"Data": grid(["x", "y"], *rows, [7, formula("SUM(B2:B4)", 29)])})
+    assert taut.json("fit", book, "y ~ x")["rows"]["used"] == 4
+
+
+def test_hidden_rows_are_read_and_named(taut):
+    hidden = grid([5, 10], [6, 12]).replace("<row>", '<row hidden="1">')
+    book = workbook(taut, {"Data": line(2) + hidden + '<row hidden="1"/>'})
+    assert taut.json("fit", book, "y ~ x")["rows"]["used"] == 5
+    assert "2 rows of b.xlsx" in (message := note(taut, book, "hidden_rows")) and "row 5" in message
+    assert not note(taut, workbook(taut, {"Data": line(2)}), "hidden_rows")
+
+
+def test_merged_cells_fill_their_rows_but_a_title_stays_one(taut):
+    blank = "<c/>"
+    rows = [
+        ["Trial"],
+        ["dose", "x", "y", "z"],
+        ['low, "a"', 1, 1, 7],
+        [blank, 2, 3],
+        [blank, 3, 2],
+        ["high", 1, 9],
+        [blank, 2, 8, 1],
+    ]
+    book = workbook(
+        taut, {"Data": grid(*rows)}, merges=["A6:A7", "A1:D1", "D3:D5", "A3:A5", "C6:D6"]
+    )
+    taut.output("fit", book, "y ~ x", "--save", "m.json")
+    output = taut.output("predict", "m.json", book, "--keep", "dose,z")
+    filled = [(row["dose"], row["z"]) for row in csv.DictReader(io.StringIO(output))]
+    assert filled == [('low, "a"', "7")] * 3 + [("high", "9"), ("high", "1")]
 
 
 @pytest.mark.parametrize(
     ("rows", "word"),
     [
-        (grid([1, "<c><f>A1*2</f><v/></c>"]), "no saved value"),
+        (grid([1, "<c><f>A1*2</f><v/></c>"]), "B5 was never calculated"),
         (grid([1, '<c t="s"><v>7</v></c>']), "damaged"),
         (grid(['<c r="B5"><v>1</v></c>', '<c r="A5"><v>1</v></c>']), "damaged"),
         (grid(['<c r="ZZZZ5"><v>1</v></c>']), "damaged"),
@@ -170,10 +285,14 @@ def test_a_faulty_sheet_is_refused(taut, rows, word):
     assert word in taut.error("fit", workbook(taut, {"Data": line(2) + rows}), "y ~ x")
 
 
+def test_a_workbook_may_come_through_a_pipe(taut):
+    whole = (taut.folder / workbook(taut, {"Data": line(2)})).read_bytes()
+    assert taut.json("fit", "-", "y ~ x", stdin=whole)["rows"]["used"] == 3
+
+
 def test_other_archives_are_named(taut):
     whole = (taut.folder / workbook(taut, {"Data": line(2)})).read_bytes()
     assert "damaged" in taut.error("fit", taut.write("cut.xlsx", whole[:-40]), "y ~ x")
-    assert "path" in taut.error("fit", "-", "y ~ x", stdin=whole)
     with zipfile.ZipFile(taut.folder / "d.zip", "w") as archive:
         archive.writestr("d.csv", "x,y\n")
     assert "unzip" in taut.error("fit", "d.zip", "y ~ x")

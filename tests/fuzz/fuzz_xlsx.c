@@ -1,7 +1,6 @@
-/* The command's workbook reader. Mutations would not get past a zip archive's checksums, so the
+/* The workbook reader. Mutations would not get past a zip archive's checksums, so the
  * input is the workbook's parts, one on each line. One that starts as an archive is used as is. */
 #include "fuzzing.h"
-#include "workbook.h"
 
 #include <minizip/zip.h>
 
@@ -33,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         write_archive(&arena, input, path);
     taut_source *source = NULL;
     taut_error error;
-    if (succeeded(workbook_open(path, "1", NULL, &source, &error), &error))
+    if (succeeded(taut_source_open(path, &(taut_options){.sheet = "1"}, &source, &error), &error))
         check_inspection(&arena, source);
     taut_source_free(source);
     close(fd);

@@ -1,13 +1,18 @@
-#include "workbook_xml.h"
+#include "xlsx/xml.h"
+
+#include "base/ascii.h"
 
 #include <expat.h>
 
-enum { MOST_XML_DEPTH = 64 };
-enum { MOST_MARKUP_BYTES = 4 << 20 }; /* in one tag or comment, all of which expat must hold */
+enum {
+    MOST_XML_DEPTH = 64,
+    MOST_MARKUP_BYTES = 4 << 20, /* in one tag or comment, all of which expat must hold */
+    MOST_TEXT_BYTES = 512 << 20,
+};
 
 typedef struct {
-    const Archive *archive;
     XmlReader *reader;
+    taut_error *error;
     XML_Parser parser;
     taut_status status;
     int depth;
@@ -28,6 +33,16 @@ const char *xml_attribute(const char **attributes, const char *name) {
     return "";
 }
 
+size_t xml_index(const char *value) {
+    size_t index = 0;
+    while (*value == ' ' || *value == '\n' || *value == '\t')
+        value++;
+    const char *first = value;
+    for (; is_digit(*value) && index < UINT32_MAX; value++)
+        index = index * 10 + (size_t)(*value - '0');
+    return value > first ? index : SIZE_MAX;
+}
+
 /* Expat may call a handler or two after it is told to stop. */
 static bool is_running(Parsing *parsing) {
     parsing->advanced = true;
@@ -45,7 +60,7 @@ static void on_start(void *data, const char *name, const char **attributes) {
     XmlReader *reader = parsing->reader;
     if (is_running(parsing))
         settle(parsing, ++parsing->depth > MOST_XML_DEPTH
-                            ? archive_fail_damaged(parsing->archive, "its XML is nested too deeply")
+                            ? FAIL_DAMAGED(parsing->error, "its XML is nested too deeply")
                             : reader->start(reader->context, local_name(name), attributes));
 }
 
@@ -59,9 +74,13 @@ static void on_end(void *data, const char *name) {
 
 static void on_text(void *data, const char *text, int length) {
     Parsing *parsing = data;
-    if (is_running(parsing) && parsing->reader->collecting)
-        settle(parsing,
-               heap_add(parsing->archive, parsing->reader->collecting, text, (size_t)length));
+    Buffer *collecting = parsing->reader->collecting;
+    if (!is_running(parsing) || !collecting)
+        return;
+    buffer_append(collecting, text, (size_t)length);
+    settle(parsing, collecting->length > MOST_TEXT_BYTES
+                        ? FAIL_TOO_LARGE(parsing->error)
+                        : arena_check(collecting->arena, parsing->error));
 }
 
 /* The format forbids these, and with them entities that expand without end. */
@@ -69,14 +88,14 @@ static void on_doctype(void *data, const char *name, const char *system, const c
                        int internal) {
     (void)name, (void)system, (void)public, (void)internal;
     Parsing *parsing = data;
-    settle(parsing, archive_fail_damaged(parsing->archive, "its XML declares a document type"));
+    settle(parsing, FAIL_DAMAGED(parsing->error, "its XML declares a document type"));
 }
 
 /* Free the parser even after a failure. */
 static taut_status start_parsing(Parsing *parsing) {
     parsing->parser = XML_ParserCreate(NULL);
     if (!parsing->parser)
-        return archive_fail_memory(parsing->archive);
+        return FAIL_MEMORY(parsing->error);
     XML_SetUserData(parsing->parser, parsing);
     XML_SetElementHandler(parsing->parser, on_start, on_end);
     XML_SetCharacterDataHandler(parsing->parser, on_text);
@@ -88,44 +107,49 @@ static taut_status judge(Parsing *parsing, enum XML_Status outcome) {
     if (outcome == XML_STATUS_OK || !is_running(parsing))
         return parsing->status;
     enum XML_Error code = XML_GetErrorCode(parsing->parser);
-    return code == XML_ERROR_NO_MEMORY
-               ? archive_fail_memory(parsing->archive)
-               : archive_fail_damaged(parsing->archive, XML_ErrorString(code));
+    return code == XML_ERROR_NO_MEMORY ? FAIL_MEMORY(parsing->error)
+                                       : FAIL_DAMAGED(parsing->error, XML_ErrorString(code));
 }
 
-static taut_status parse_part(Parsing *parsing, Part *part) {
-    CHECK(start_parsing(parsing));
+static taut_status parse_part(Parsing *parsing, Part *part, Team *team) {
+    taut_error *error = parsing->error;
+    TRY(start_parsing(parsing));
     uint64_t pending = 0;
     for (size_t count = 1; count > 0 && is_running(parsing);) {
         void *chunk = XML_GetBuffer(parsing->parser, PART_CHUNK_BYTES);
         if (!chunk)
-            return archive_fail_memory(parsing->archive);
-        CHECK(part_read(part, chunk, &count));
+            return FAIL_MEMORY(error);
+        TRY(part_read(part, chunk, &count, error));
         if (pending > MOST_MARKUP_BYTES)
-            return archive_fail_too_large(parsing->archive);
+            return FAIL_TOO_LARGE(error);
         parsing->advanced = false;
-        CHECK(judge(parsing, XML_ParseBuffer(parsing->parser, (int)count, count == 0)));
+        TRY(judge(parsing, XML_ParseBuffer(parsing->parser, (int)count, count == 0)));
         pending = parsing->advanced ? 0 : pending + count;
+        if (!team_carry_on(team, 0, 0))
+            return team_check(team, error);
     }
     return TAUT_OK;
 }
 
-taut_status archive_read(const Archive *archive, const char *name, XmlReader *reader) {
+taut_status xml_read_part(const Archive *archive, const char *name, XmlReader *reader,
+                          taut_error *error) {
+    Arena scratch = {0};
     Part *part = NULL;
-    CHECK(part_open(archive, name, &part));
-    Parsing parsing = {.archive = archive, .reader = reader};
-    taut_status status = parse_part(&parsing, part);
+    Parsing parsing = {.reader = reader, .error = error};
+    taut_status status = part_open(archive, name, &scratch, &part, error);
+    if (status == TAUT_OK)
+        status = parse_part(&parsing, part, archive->team);
     XML_ParserFree(parsing.parser);
-    part_close(part);
+    arena_free(&scratch);
     return status;
 }
 
-taut_status xml_read(const Archive *archive, const Heap *document, XmlReader *reader) {
-    Parsing parsing = {.archive = archive, .reader = reader};
+taut_status xml_read(Text document, XmlReader *reader, taut_error *error) {
+    Parsing parsing = {.reader = reader, .error = error};
     taut_status status = start_parsing(&parsing);
     if (status == TAUT_OK)
         status = judge(&parsing,
-                       XML_Parse(parsing.parser, document->bytes, (int)document->length, XML_TRUE));
+                       XML_Parse(parsing.parser, document.bytes, (int)document.length, XML_TRUE));
     XML_ParserFree(parsing.parser);
     return status;
 }
