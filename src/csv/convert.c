@@ -101,7 +101,7 @@ static taut_status learn_label(Converter *converter, Text field, Text *label) {
     Text kept = {arena_text(arena, *label), label->length};
     if (!kept.bytes || !RESERVE(arena, converter->labels, converter->label_capacity, count + 1))
         return FAIL_MEMORY(reader->error);
-    converter->labels[count] = kept;
+    *label = converter->labels[count] = kept;
     return converter_remember(converter, field, (int32_t)count);
 }
 
