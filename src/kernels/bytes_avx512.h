@@ -23,18 +23,25 @@ KERNEL_INLINE Words words_sum_bytes(Words words) {
     return (Words)_mm512_sad_epu8((__m512i)words, _mm512_setzero_si512());
 }
 
+KERNEL_INLINE __m512i digits_in_fours(__m512i digits) {
+    __m512i pairs = _mm512_maddubs_epi16(digits, _mm512_set1_epi16(10 | 1 << 8));
+    return _mm512_madd_epi16(pairs, _mm512_set1_epi32(100 | 1 << 16));
+}
+
 KERNEL_INLINE Words words_decimal(Words words) {
-    __m512i pairs = _mm512_maddubs_epi16((__m512i)words, _mm512_set1_epi16(10 | 1 << 8));
-    __m512i fours = _mm512_madd_epi16(pairs, _mm512_set1_epi32(100 | 1 << 16));
+    __m512i fours = digits_in_fours((__m512i)words);
     return (Words)_mm512_mul_epu32(fours, _mm512_set1_epi64(10000)) + ((Words)fours >> 32);
 }
 
+/* Most text has up to 16 separators in a block, and takes one turn. */
 KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
-    typedef uint32_t Offsets __attribute__((vector_size(sizeof(Bytes))));
-    Offsets offsets = base + (Offsets){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-#pragma GCC unroll 16
-    for (int quarter = 0; quarter < 4; quarter++, bits >>= 16, offsets += 16) {
-        _mm512_storeu_si512(out, _mm512_maskz_compress_epi32((uint16_t)bits, (__m512i)offsets));
-        out += __builtin_popcount((uint16_t)bits);
+    const Words every_index = (Words){0, 1, 2, 3, 4, 5, 6, 7} * EVERY_BYTE(8) + 0x0706050403020100;
+    __m512i indices = _mm512_maskz_compress_epi8(bits, (__m512i)every_index);
+    for (int left = __builtin_popcountll(bits);; left -= 16, out += 16) {
+        __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(indices));
+        _mm512_storeu_si512(out, _mm512_add_epi32(wide, _mm512_set1_epi32((int)base)));
+        if (left <= 16)
+            break;
+        indices = __builtin_shufflevector(indices, indices, 2, 3, 4, 5, 6, 7, 0, 1);
     }
 }

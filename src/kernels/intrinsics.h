@@ -7,6 +7,23 @@
 /* SIMDe 0.7.4 gives this alias the masked form's parameters. */
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+
+/* These it lacks. */
+#define _mm512_maskz_compress_epi8 emulated_compress_bytes
+static inline __m512i emulated_compress_bytes(uint64_t bits, __m512i vector) {
+    typedef uint8_t Vector __attribute__((vector_size(64)));
+    Vector kept = {0};
+    for (size_t count = 0; bits; bits &= bits - 1)
+        kept[count++] = ((Vector)vector)[__builtin_ctzll(bits)];
+    return (__m512i)kept;
+}
+#define WIDENED(vector, from, to)                                                                  \
+    ((__m512i) __builtin_convertvector(                                                            \
+        (from __attribute__((vector_size(sizeof(vector)))))(vector),                               \
+        to __attribute__((vector_size(64)))))
+#define _mm512_cvtepu8_epi32(vector) WIDENED(vector, uint8_t, uint32_t)
+#define _mm512_cvtepu16_epi64(vector) WIDENED(vector, uint16_t, uint64_t)
+#define _mm512_cvtepu32_epi64(vector) WIDENED(vector, uint32_t, uint64_t)
 #else
 #include <immintrin.h>
 #endif

@@ -11,14 +11,16 @@ const Kernels *kernels_available(size_t index) {
         return &baseline_kernels;
 #ifdef __x86_64__
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                __builtin_cpu_supports("bmi2");
+                __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul");
     if (index == 1 && avx2)
         return &avx2_kernels;
 #ifdef TAUT_EMULATE_AVX512
     bool avx512 = avx2;
 #else
     bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                  __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+                  __builtin_cpu_supports("avx512bitalg");
 #endif
     if (index == 2 && avx512)
         return &avx512_kernels;

@@ -8,6 +8,7 @@
 
 #include "kernels/bytes.h"
 #include "kernels/printing.h"
+#include "kernels/tens.h"
 
 /* The inverse of words_to_lanes. */
 KERNEL_INLINE Words lanes_to_words(Lanes whole) {
@@ -69,9 +70,6 @@ typedef struct {
 #define SHAPE(field, words) ((words) << 8 * (offsetof(Spelled, field) - SPELLED_DIGITS))
 
 KERNEL_INLINE void choose_scale(Lanes value, Spelling *spelling) {
-    static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                           1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                           1e16, 1e17, 1e18, 1e19, 1e20, 1e21};
     const double log10_of_2 = 0.30103;
     LaneMask done = (lanes_abs(value) >= 1e-5) & (lanes_abs(value) < 0x1p53);
     spelling->magnitude = lanes_select(done, lanes_abs(value), lanes_all(1));
@@ -80,7 +78,7 @@ KERNEL_INLINE void choose_scale(Lanes value, Spelling *spelling) {
     spelling->places = lanes_round(binary_places * log10_of_2 + 0.499);
     uint64_t exponents[LANES];
     words_store(exponents, lanes_to_words(spelling->places));
-    spelling->scale = lanes_look_up(powers_of_ten, exponents);
+    spelling->scale = lanes_look_up(tens, exponents);
 }
 
 KERNEL_INLINE void choose_digits(Spelling *spelling) {

@@ -34,7 +34,8 @@ typedef struct {
 } Separators;
 
 /* Field i is what lies between the offsets bounds[i * stride] and bounds[i * stride + 1] of
- * `bytes`, which may be read for SCAN_BLOCK bytes on either side. */
+ * `bytes`, which may be read for SCAN_BLOCK bytes on either side. It ends at a separator, and holds
+ * none outside quotes. */
 typedef struct {
     const char *bytes;
     const uint32_t *bounds;

@@ -9,25 +9,23 @@
  *   scale    the digits, summed to an integer, by a power of ten
  *
  * One division of exact operands is correctly rounded (Clinger, "How to read floating point numbers
- * accurately"). An integer too long for that is held as two doubles, and the division's remainder
- * both corrects the quotient and gives the low word. */
+ * accurately"). An integer too long for that is held as two doubles (tens.h). */
 #pragma once
 
 #include "kernels/dd_lanes.h"
 #include "kernels/scanning_digits.h"
+#include "kernels/tens.h"
+
+#ifdef KERNEL_SET_AVX512
+#include "kernels/scanning_plain.h"
+#endif
 
 #include <float.h>
 
 enum {
-    EXACT_TENS = 22, /* 10^22 is the last power that a double holds */
-    LEAP = 16,       /* places between the powers that two doubles hold, below */
+    LEAP = 16, /* places between the powers that two doubles hold, below */
     LEAPS = 8,
 };
-
-/* The spare entries are for lanes that hold no number, and fail any that has so many places. */
-static const double tens[8 * MOST_NUMBER_WORDS + 1] = {
-    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 /* Each power of 10^LEAP, and what rounding took from it. */
 static const double leaps_high[LEAPS] = {1e0, 1e16, 1e32, 1e48, 1e64, 1e80, 1e96, 1e112};
@@ -127,21 +125,11 @@ KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, size_t words
             dd_lanes_multiply(integer, (DdLanes){lanes_look_up(tens, &tile->zeros[i]), {0}}));
     DdLanes power = reach.two_words ? distant_power(tile, i)
                                     : (DdLanes){lanes_look_up(tens, &tile->places[i]), {0}};
-    Lanes divisor = power.high;
-    Lanes quotient = integer.high / divisor;
-    Lanes product = quotient * divisor;
-    Lanes remainder = integer.high - product - lanes_product_error(quotient, divisor, product);
-    remainder += integer.low;
-    if (reach.two_words)
-        remainder -= quotient * power.low;
-    Lanes correction = remainder / divisor;
-    Lanes value = quotient + correction;
-    Lanes lost = correction - (value - quotient);
-
-    words_store(high + i, (Words)value | signs_of(tile, i));
+    DdLanes value = divide_by_power(integer, power, reach.two_words);
+    words_store(high + i, (Words)value.high | signs_of(tile, i));
     if (low)
-        lanes_store(low + i, (Lanes)((Words)lost ^ signs_of(tile, i)) + 0.0);
-    return lanes_bits(value + lost * (1 + 0x1p-40) == value);
+        lanes_store(low + i, (Lanes)((Words)value.low ^ signs_of(tile, i)) + 0.0);
+    return clear_of_ties(value);
 }
 
 /* Returns a bit for each field that it converted. */
@@ -196,8 +184,8 @@ KERNEL_INLINE uint64_t fill_missing(Fields fields, ShortText word, uint64_t left
     return left;
 }
 
-static uint64_t convert_numbers(const Fields *given, const NumberShape *shape, double *high,
-                                double *low) {
+__attribute__((noinline)) static uint64_t
+convert_shaped(const Fields *given, const NumberShape *shape, double *high, double *low) {
     _Alignas(Lanes) NumberTile tile;
     TileBounds cell_bounds;
     Fields cells = *given;
@@ -217,4 +205,31 @@ static uint64_t convert_numbers(const Fields *given, const NumberShape *shape, d
 
     uint64_t left = every_field(&cells) & ~convert_by_size(digits, shape, &tile, high, low);
     return left ? fill_missing(cells, shape->missing, left, high, low) : 0;
+}
+
+#ifdef KERNEL_SET_AVX512
+/* Says whether every field was a plain number or missing. The first field is taken as typical. */
+KERNEL_INLINE bool try_plain(Fields fields, const NumberShape *shape, double *high) {
+    if (fields.count == 0 || shape->words == MOST_NUMBER_WORDS || shape->padded || shape->quoted ||
+        shape->adorned || shape->exponents)
+        return false;
+    ByteRange first = field_span(&fields, 0);
+    char end = *first.end;
+    if (end == shape->mark || (end >= '-' && end <= '9'))
+        return false;
+    bool narrow = shape->words <= SHORT_NUMBER_WORDS && first.end - first.start < NARROW - 1;
+    uint64_t left =
+        every_field(&fields) & ~(narrow ? convert_plain(NARROW, fields, shape->mark, end, high)
+                                        : convert_plain(WIDE, fields, shape->mark, end, high));
+    return !left || !fill_missing(fields, shape->missing, left, high, NULL);
+}
+#endif
+
+static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
+                                double *low) {
+#ifdef KERNEL_SET_AVX512
+    if (!low && try_plain(*fields, shape, high))
+        return 0;
+#endif
+    return convert_shaped(fields, shape, high, low);
 }

@@ -9,10 +9,15 @@
 #include "kernels/scanning.h"
 
 KERNEL_INLINE uint64_t running_xor(uint64_t bits) {
+#ifdef __PCLMUL__
+    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0);
+    return (uint64_t)_mm_cvtsi128_si64(product);
+#else
 #pragma GCC unroll 16
     for (int distance = 1; distance < 64; distance *= 2)
         bits ^= bits << distance;
     return bits;
+#endif
 }
 
 /* What one block hands to the next. */
@@ -53,12 +58,12 @@ KERNEL_INLINE BlockBits classify_block(const char *block, char delimiter) {
     return (BlockBits){separators, others & separators, others & ~separators};
 }
 
-/* A block with few separators is listed faster one by one. That is only tried while they have been
- * sparse so far, since otherwise the branch could not be predicted. */
+/* Without AVX-512, a block with few separators is listed faster one by one. That is only tried
+ * while they have been sparse so far, since otherwise the branch could not be predicted. */
 KERNEL_INLINE void list_block(BlockBits bits, size_t at, uint32_t *offsets, Separators *found) {
     enum { FEW = 4 };
     size_t count = (size_t)__builtin_popcountll(bits.separators);
-    if (found->count * (SCAN_BLOCK / FEW) < at && count <= FEW)
+    if (LANES < 8 && found->count * (SCAN_BLOCK / FEW) < at && count <= FEW)
         bits_list_next(bits.separators, FEW, (uint32_t)at, offsets + found->count);
     else
         bits_list(bits.separators, (uint32_t)at, offsets + found->count);

@@ -113,19 +113,48 @@ static void junk_is_never_taken_for_a_number(void **state) {
     }
 }
 
+/* A quicker method may take a tile whose every field looks plain, so one at a time is spoilt. */
+static void one_odd_field_among_plain_numbers_is_right_or_left_alone(void **state) {
+    (void)state;
+    const char odd_bytes[] = "0099..--+e,/: \0\xB5";
+    uint64_t seed = 0;
+    for (size_t round = 0; round < 40000; round++) {
+        NumberShape shape = {.words = 1 + draw(&seed, 3), .mark = draw(&seed, 8) ? '.' : 0};
+        Tile tile = {0};
+        size_t count = 1 + draw(&seed, round % 8 ? 9 : TILE_FIELDS);
+        size_t odd = draw(&seed, count);
+        for (size_t i = 0; i < count; i++) {
+            char text[64] = "7";
+            if (i == odd)
+                draw_number(&seed, draw(&seed, 2) ? 34 : 2, 0, text);
+            add_field(&tile, text);
+        }
+        Text field = field_between(tile.bytes, tile.bounds + odd);
+        if (draw(&seed, 2))
+            tile.bytes[tile.bounds[odd] + 1 + draw(&seed, field.length)] =
+                odd_bytes[draw(&seed, sizeof odd_bytes - 1)];
+        uint64_t failed = convert(&tile, &shape, false);
+        assert_int_equal(failed & ~(UINT64_C(1) << odd), 0);
+        for (size_t i = 0; i < count; i++)
+            if (!(failed >> i & 1))
+                check_value(&tile, i, false);
+        assert_true(failed || shape.mark || !memchr(field.bytes, '.', field.length));
+    }
+}
+
 static void values_near_a_tie_are_right_or_left_alone(void **state) {
     (void)state;
-    for (uint64_t round = 0; round < 500; round++) {
+    for (uint64_t round = 0; round < 2000; round++) {
         Tile tile = {0};
         while (tile.count < TILE_FIELDS) {
             double value =
                 ldexp(1 + hash_to_unit(hash_number(round, tile.count)), (int)(round % 70));
             char text[64];
-            print_to(text, sizeof text, "%.*Lg", 22 + (int)(round % 8),
+            print_to(text, sizeof text, "%.*Lg", 17 + (int)(round % 13),
                      ((long double)value + nextafter(value, INFINITY)) / 2);
             add_field(&tile, text);
         }
-        uint64_t failed = convert(&tile, &shapes[3], false);
+        uint64_t failed = convert(&tile, &shapes[2 + round / 70 % 2], false);
         for (size_t i = 0; i < tile.count; i++)
             if (!(failed >> i & 1))
                 check_value(&tile, i, false);
@@ -253,6 +282,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_that_fit_a_shape_convert_as_strtod_does),
         cmocka_unit_test(junk_is_never_taken_for_a_number),
+        cmocka_unit_test(one_odd_field_among_plain_numbers_is_right_or_left_alone),
         cmocka_unit_test(values_near_a_tie_are_right_or_left_alone),
         cmocka_unit_test(values_do_not_depend_on_the_shape_or_the_neighbours),
         cmocka_unit_test(sixteen_digits_with_an_exponent_are_rounded_once),
