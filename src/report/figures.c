@@ -32,11 +32,15 @@ static Figure with_separators(double value, int decimals) {
     print_to(plain.text, sizeof plain.text, "%.*f", decimals, fabs(value));
     char *fraction = NULL;
     int64_t whole = strtoll(plain.text, &fraction, 10);
-    bool negative = value < 0 && strpbrk(plain.text, "123456789");
     Figure out;
-    print_to(out.text, sizeof out.text, "%s%s%s", negative ? "-" : "", grouped(whole).text,
+    print_to(out.text, sizeof out.text, "%s%s%s", value < 0 ? "-" : "", grouped(whole).text,
              fraction);
     return out;
+}
+
+/* A little more than half, as powers of ten are not exact. */
+static bool rounds_to_zero(double value, int place) {
+    return fabs(value) <= 0.500001 * pow(10, place);
 }
 
 Figure figure_at(double value, int place) {
@@ -44,12 +48,14 @@ Figure figure_at(double value, int place) {
         return (Figure){""};
     if (isinf(value))
         return value > 0 ? (Figure){"inf"} : (Figure){"-inf"};
-    int power = power_of(value);
-    int digits = power - place + 1;
-    if (value == 0 || digits < 0) {
+    if (value == 0) {
         bool plain = place >= FINEST_PLAIN_PLACE && place < 0;
         return with_separators(0, plain ? -place : 0);
     }
+    if (rounds_to_zero(value, place))
+        place = place_of(value, 1);
+    int power = power_of(value);
+    int digits = power - place + 1;
     if (power > GREATEST_PLAIN_POWER || (power < LEAST_PLAIN_POWER && place < FINEST_PLAIN_PLACE))
         return with_exponent(value, digits > 1 ? digits : 1);
     int decimals = place < 0 ? -place : 0;
@@ -88,12 +94,17 @@ int spread_place(FigureRange spread) {
     return spread.least > 0 ? place_of(spread.least, 3) : 0;
 }
 
+Figure spread_figure(FigureRange spread, double value) {
+    return fabs(value) < spread.least && value != 0 ? figure(value, 3)
+                                                    : figure_at(value, spread_place(spread));
+}
+
 /* The place, from `coarsest` down to `finest`, at which `gap` does not round to nothing. */
 static int place_showing(double gap, int coarsest, int finest) {
     int place = coarsest;
-    while (place > finest && gap != 0 && fabs(gap) <= 0.5 * pow(10, place))
+    while (place > finest && gap != 0 && rounds_to_zero(gap, place))
         place--;
-    return fabs(gap) <= 0.5 * pow(10, place) ? coarsest : place;
+    return rounds_to_zero(gap, place) ? coarsest : place;
 }
 
 Figure figure_percent(double share) {

@@ -35,11 +35,38 @@ static void figures_read_naturally(void **state) {
     assert_figure(figure(9.996, 3), "10.0");
     assert_figure(figure(1.234e-7, 3), "1.23e-7");
     assert_figure(figure(NAN, 3), "");
-    assert_figure(figure_at(-0.001, -2), "0.00");
+    assert_figure(figure_at(-0.001, -2), "-0.001");
+    assert_figure(figure_at(0, -2), "0.00");
+    assert_figure(figure_at(399854, 7), "399,854");
     assert_figure(figure_trimmed(2e200, 6), "2e200");
     assert_figure(figure_trimmed(1200, 6), "1,200");
     assert_figure(figure_p_value(0), "<1e-16");
     assert_figure(figure_p_value(0.0512), "0.051");
+}
+
+static void assert_same_side_and_size(Figure shown, double value) {
+    double ratio = read_figure(shown) / value;
+    if (!(ratio > 0.6 && ratio < 2))
+        fail_msg("%.17g is shown as %s", value, shown.text);
+}
+
+static void only_zero_prints_as_zero(void **state) {
+    (void)state;
+    for (uint64_t i = 0; i < 20000; i++) {
+        double reach = i % 4 ? 14 : 300;
+        double power = reach * (2 * hash_to_unit(hash_number(1, i)) - 1);
+        /* Half of a place is where rounding turns. */
+        double value = (i % 2 ? -1 : 1) * (i % 3 ? pow(10, power) : 0.5 * pow(10, round(power)));
+        int place = (int)power - 6 + (int)(hash_number(2, i) % 14);
+        assert_same_side_and_size(figure_at(value, place), value);
+        assert_same_side_and_size(figure_ratio(value), value);
+        assert_same_side_and_size(figure_percent(value), 100 * value);
+
+        FigureRange column = {0};
+        spread_include(&column, value);
+        spread_include(&column, pow(10, place));
+        assert_close(read_figure(spread_figure(column, value)), value, 0.0051);
+    }
 }
 
 static void near_perfection_is_not_rounded_to_it(void **state) {
@@ -84,6 +111,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_keep_their_digits_at_any_size),
         cmocka_unit_test(figures_read_naturally),
+        cmocka_unit_test(only_zero_prints_as_zero),
         cmocka_unit_test(near_perfection_is_not_rounded_to_it),
         cmocka_unit_test(ticks_are_few_apart_and_distinct),
     };
