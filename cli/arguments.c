@@ -106,7 +106,7 @@ static taut_status take_option(Request *request, const taut_option *option, bool
     if (option->value && !*optarg)
         return REFUSE(error, TAUT_BAD_USAGE, "", "--%s has an empty value", option->name);
     *own = option->value ? optarg : "";
-    return TAUT_OK;
+    return taut_option_check_path(option, *own, error);
 }
 
 static taut_status refuse_operands(taut_job id, const char *problem, const char *hint,

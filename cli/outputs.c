@@ -52,7 +52,7 @@ void outputs_protect(Outputs *outputs, const char *input) {
 
 static taut_status claim_place(Outputs *outputs, const char *path, taut_error *error) {
     const char *name = is_standard_stream(path) ? "standard output" : path;
-    if (outputs->place_count == MOST_FILES || outputs->file_count == MOST_FILES)
+    if (outputs->place_count == MOST_FILES)
         return REFUSE(error, TAUT_IO_ERROR, "", "cannot write %s: too many outputs", name);
     Place *place = &outputs->places[outputs->place_count];
     if (!find_place(path, STDOUT_FILENO, place))
@@ -69,20 +69,19 @@ static taut_status claim_place(Outputs *outputs, const char *path, taut_error *e
 
 taut_status outputs_add(Outputs *outputs, const char *path, taut_writer *writer,
                         taut_error *error) {
-    static const char standard_output[] = "/dev/stdout";
-    if (is_standard_stream(path) || strcmp(path, standard_output) == 0) {
-        if (outputs->standard_output)
-            return REFUSE(error, TAUT_BAD_USAGE, "write one of them to a file",
-                          "two outputs would be mixed on standard output");
-        CHECK(claim_place(outputs, "-", error));
-        CHECK(taut_file_begin(standard_output, &outputs->standard_output, error));
-        *writer = taut_file_writer(outputs->standard_output);
-        return TAUT_OK;
-    }
-    CHECK(claim_place(outputs, path, error));
-    CHECK(taut_file_begin(path, &outputs->files[outputs->file_count], error));
-    *writer = taut_file_writer(outputs->files[outputs->file_count++]);
-    return TAUT_OK;
+    if (outputs->file_count == MOST_FILES)
+        return REFUSE(error, TAUT_IO_ERROR, "", "cannot write %s: too many outputs", path);
+    taut_file **file = &outputs->files[outputs->file_count];
+    CHECK(taut_file_begin(is_standard_stream(path) ? "/dev/stdout" : path, file, error));
+    outputs->file_count++;
+    *writer = taut_file_writer(*file);
+    if (taut_file_descriptor(*file) != STDOUT_FILENO)
+        return claim_place(outputs, path, error);
+    if (outputs->standard_output)
+        return REFUSE(error, TAUT_BAD_USAGE, "write one of them to a file",
+                      "two outputs would be mixed on standard output");
+    outputs->standard_output = *file;
+    return claim_place(outputs, "-", error);
 }
 
 taut_status outputs_add_folder(Outputs *outputs, const char *path, taut_error *error) {
@@ -98,30 +97,23 @@ taut_status outputs_add_folder(Outputs *outputs, const char *path, taut_error *e
 }
 
 /* After one failed write a file refuses all others, and its commit reports why. */
-static void explain_file(taut_file *file, taut_error *error) {
-    taut_writer writer = taut_file_writer(file);
-    if (file && writer.write(writer.context, "", 0) != 0)
-        taut_file_commit(file, error);
-}
-
 void outputs_explain(const Outputs *outputs, taut_error *error) {
-    for (size_t i = 0; i < outputs->file_count; i++)
-        explain_file(outputs->files[i], error);
-    explain_file(outputs->standard_output, error);
+    for (size_t i = 0; i < outputs->file_count; i++) {
+        taut_writer writer = taut_file_writer(outputs->files[i]);
+        if (writer.write(writer.context, "", 0) != 0)
+            taut_file_commit(outputs->files[i], error);
+    }
 }
 
-/* Standard output comes last: if its reader has gone, SIGPIPE ends the run with the files safe. */
 taut_status outputs_commit(Outputs *outputs, taut_error *error) {
-    for (size_t i = 0; i < outputs->file_count; i++)
-        CHECK(taut_file_commit(outputs->files[i], error));
+    CHECK(taut_files_commit(outputs->files, outputs->file_count, error));
     outputs->new_folder = NULL;
-    return outputs->standard_output ? taut_file_commit(outputs->standard_output, error) : TAUT_OK;
+    return TAUT_OK;
 }
 
 void outputs_free(Outputs *outputs) {
     for (size_t i = 0; i < outputs->file_count; i++)
         taut_file_free(outputs->files[i]);
-    taut_file_free(outputs->standard_output);
     if (outputs->new_folder)
         rmdir(outputs->new_folder);
 }

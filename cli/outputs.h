@@ -21,8 +21,8 @@ typedef struct {
     size_t place_count;
     taut_file *files[MOST_FILES];
     size_t file_count;
-    taut_file *standard_output;
-    const char *new_folder; /* to remove if nothing comes to be in it */
+    taut_file *standard_output; /* one of `files`, or NULL */
+    const char *new_folder;     /* to remove if nothing comes to be in it */
 } Outputs;
 
 /* Whether two inputs are one file, under any names. */

@@ -20,6 +20,7 @@ typedef struct {
     /* A writer that was not asked for is zeroed. */
     Outputs outputs;
     taut_writer summary, predictions, saved_model, report;
+    Screen screen;
 } Run;
 
 static taut_status open_data(const Run *run, const char *path, taut_source **source) {
@@ -47,7 +48,16 @@ static taut_status open_inputs(Run *run) {
 }
 
 static taut_status open_output(Run *run, const char *path, taut_writer *writer) {
-    return path ? outputs_add(&run->outputs, path, writer, run->error) : TAUT_OK;
+    if (!path)
+        return TAUT_OK;
+    const taut_file *earlier = run->outputs.standard_output;
+    CHECK(outputs_add(&run->outputs, path, writer, run->error));
+    bool to_terminal = run->outputs.standard_output != earlier && isatty(STDOUT_FILENO);
+    /* The text summary is printable already, but for its own colours. */
+    bool is_data = writer != &run->summary || run->request->json;
+    if (is_data && to_terminal)
+        *writer = screen_writer(&run->screen, *writer);
+    return TAUT_OK;
 }
 
 /* Before the job, so that a mistyped path does not waste it. */
@@ -138,6 +148,7 @@ taut_status run_request(const Request *request, const SourceOpener *opener, taut
     Run run = {.request = request, .opener = opener, .options = request->options, .error = error};
     taut_status status = run_steps(&run);
     outputs_free(&run.outputs);
+    screen_free(&run.screen);
     taut_result_free(run.result);
     taut_source_free(run.options.test_source);
     taut_source_free(run.data);

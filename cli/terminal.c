@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -29,19 +31,18 @@ bool wants_colour(int fd) {
     return !(refusal && *refusal) && is_capable_terminal(fd);
 }
 
-/* Messages quote users' text, in which a control character could command the terminal. In UTF-8 the
- * second range of them is C2 80 to C2 9F. */
 static void print_message(const char *label, const char *colour, const char *message) {
     if (wants_colour(STDERR_FILENO))
         fprintf(stderr, "\033[%sm%s:\033[0m ", colour, label);
     else
         fprintf(stderr, "%s: ", label);
-    for (const unsigned char *next = (const unsigned char *)message; *next; next++) {
-        bool second_range = next[0] == 0xC2 && (next[1] & 0xE0) == 0x80;
-        fputc(second_range || *next < ' ' || *next == 0x7F ? ' ' : *next, stderr);
-        next += second_range;
-    }
+    char *printable = strdup(message);
+    if (printable)
+        fwrite(printable, 1, taut_make_printable(printable, strlen(printable)), stderr);
+    else
+        fputs("out of memory", stderr);
     fputc('\n', stderr);
+    free(printable);
 }
 
 void print_error(const taut_error *error) {
@@ -63,12 +64,51 @@ void print_notes(const taut_result *result) {
         print_note(notes[i].message);
 }
 
+/* ---- Data on a terminal --------------------------------------------------------------------- */
+
+static int write_screened(void *context, const char *bytes, size_t length) {
+    Screen *screen = context;
+    char *line = realloc(screen->line, screen->length + length + 1);
+    if (!line)
+        return ENOMEM;
+    screen->line = line;
+    int number = 0;
+    for (size_t i = 0; i < length && !number; i++) {
+        if (bytes[i] != '\n') {
+            line[screen->length++] = bytes[i];
+            continue;
+        }
+        size_t kept = taut_make_printable(line, screen->length);
+        line[kept] = '\n';
+        screen->length = 0;
+        number = screen->terminal.write(screen->terminal.context, line, kept + 1);
+    }
+    return number;
+}
+
+taut_writer screen_writer(Screen *screen, taut_writer terminal) {
+    screen->terminal = terminal;
+    return (taut_writer){write_screened, screen};
+}
+
+void screen_free(Screen *screen) {
+    free(screen->line);
+}
+
 /* ---- Interruption --------------------------------------------------------------------------- */
 
 static volatile sig_atomic_t interruption;
 
 static void note_interruption(int number) {
     interruption = number;
+}
+
+/* The commit blocks signals on the command's thread alone. A host's other threads must not die of
+ * one in the middle of it. */
+static pthread_t command_thread;
+
+static void pass_to_command_thread(int number) {
+    pthread_kill(command_thread, number);
 }
 
 /* The handler serves once, so a second Ctrl-C kills at once. What nohup ignores stays ignored. */
@@ -120,7 +160,8 @@ void watch_job(Progress *progress, taut_options *options) {
 }
 
 taut_status stop_watching(Progress *progress, taut_status status) {
-    handle_interruptions(SIG_DFL);
+    command_thread = pthread_self();
+    handle_interruptions(pass_to_command_thread);
     if (progress->drawn) {
         fputs("\r\033[K", stderr);
         fflush(stderr);

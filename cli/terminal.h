@@ -22,6 +22,17 @@ void print_error(const taut_error *error);
 void print_note(const char *message);
 void print_notes(const taut_result *result);
 
+/* CSV and JSON carry users' text as it is. On their way to a terminal, a screen makes each whole
+ * line printable. It starts zeroed. */
+typedef struct {
+    taut_writer terminal;
+    char *line;
+    size_t length;
+} Screen;
+
+taut_writer screen_writer(Screen *screen, taut_writer terminal);
+void screen_free(Screen *screen);
+
 typedef struct {
     bool on_terminal;
     bool drawn;

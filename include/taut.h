@@ -91,6 +91,10 @@ typedef struct {
     char hint[512];     /* the way out; may be empty */
 } taut_error;
 
+/* Makes text safe for a terminal, in place, and returns its new length. Control characters, those
+ * of direction too, become spaces, and bytes that are not UTF-8 question marks. */
+size_t taut_make_printable(char *text, size_t length);
+
 /* ---- Writers -------------------------------------------------------------------------------- */
 
 /* All output goes through a writer, in order, in pieces of any length. `write` returns 0, or an
@@ -108,6 +112,13 @@ taut_status taut_file_begin(const char *path, taut_file **file, taut_error *erro
 taut_writer taut_file_writer(taut_file *file);
 taut_status taut_file_commit(taut_file *file, taut_error *error);
 void taut_file_free(taut_file *file);
+
+/* Commits several together: after a failure or a signal, all of them have changed or none. Pipes
+ * and terminals, which may wait and cannot be taken back, get their output after that. */
+taut_status taut_files_commit(taut_file *const *files, size_t count, taut_error *error);
+
+/* The process's descriptor that the path led to, as /dev/stdout does to 1; otherwise -1. */
+int taut_file_descriptor(const taut_file *file);
 
 /* ---- Sources -------------------------------------------------------------------------------- */
 
@@ -330,6 +341,7 @@ typedef struct {
     const char *help;    /* backticks mark what is typed */
     const char *group;   /* its heading in help */
     const char *choices; /* words to complete the value with, or NULL */
+    const char *format;  /* of the file that an output is: "csv" */
     char letter;         /* of its short form, or 0 */
     bool command_only, not_in_command;
 
@@ -346,6 +358,9 @@ const taut_option *taut_option_at(size_t index);
 
 /* Fails, naming the jobs that do, unless `job` takes the option. */
 taut_status taut_option_check(const taut_option *option, taut_job job, taut_error *error);
+
+/* Fails if the name of an output promises another format than it will have, as next.xlsx does. */
+taut_status taut_option_check_path(const taut_option *option, const char *path, taut_error *error);
 
 /* ---- Jobs ----------------------------------------------------------------------------------- */
 

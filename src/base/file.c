@@ -40,3 +40,21 @@ int write_all(int fd, const char *bytes, size_t length) {
     }
     return 0;
 }
+
+int copy_file(int from, int to) {
+    char piece[64 << 10];
+    for (off_t at = 0;;) {
+        ssize_t length = pread(from, piece, sizeof piece, at);
+        if (length <= 0)
+            return length < 0 ? errno : 0;
+        int number = write_all(to, piece, (size_t)length);
+        if (number)
+            return number;
+        at += length;
+    }
+}
+
+const char *path_beside(Arena *arena, const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    return arena_print(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}

@@ -1,27 +1,11 @@
 #include "report/escape.h"
 
+#include "base/printable.h"
+
 #include <utf8proc.h>
 
-enum { REPLACEMENT = 0xFFFD };
-
-/* Takes the first character off `text`, which is not empty. */
-static int32_t take_character(Text *text) {
-    int32_t character = 0;
-    utf8proc_ssize_t length =
-        utf8proc_iterate((const uint8_t *)text->bytes, (utf8proc_ssize_t)text->length, &character);
-    size_t taken = length > 0 ? (size_t)length : 1;
-    *text = text_after(*text, taken);
-    return length > 0 ? character : REPLACEMENT;
-}
-
-static bool is_control(int32_t c) {
-    bool breaks_or_reorders = (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
-    bool barred_from_xml = c == 0xFFFE || c == 0xFFFF;
-    return c < ' ' || (c >= 0x7F && c <= 0x9F) || breaks_or_reorders || barred_from_xml;
-}
-
 static const char *substitute(int32_t character, Escaping escaping) {
-    if (character == REPLACEMENT)
+    if (character == NO_CHARACTER)
         return "\xEF\xBF\xBD";
     if (escaping != FOR_JSON && is_control(character))
         return " ";

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -150,6 +151,41 @@ def test_a_signal_costs_no_file(taut, number):
     assert contents(taut) == before
 
 
+# ---- A fault between one output's rename and the next
+
+THREE_OUTPUTS = [*EVALUATE, "-o", "old", "--report=new", "--save=model.json"]
+needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace makes the faults")
+
+
+def with_faults(*faults):
+    return ["strace", "-o", os.devnull, *(f"--inject={fault}" for fault in faults)]
+
+
+@needs_strace
+@pytest.mark.resources
+@pytest.mark.parametrize("no_links", [[], ["/^link$:error=EPERM"]], ids=["links", "no links"])
+def test_a_failed_rename_takes_back_the_earlier_ones(taut, no_links):
+    before = contents(taut)
+    for turn in range(1, 6 if no_links else 4):
+        faults = with_faults(f"/^rename:error=EIO:when={turn}", *no_links)
+        assert "Input/output error" in taut.error(*THREE_OUTPUTS, under=faults)
+        assert contents(taut) == before
+
+
+@needs_strace
+@pytest.mark.resources
+@pytest.mark.usefixtures("catchable_signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("turn", [1, 2, 3])
+def test_a_signal_waits_for_the_last_rename(taut, number, turn):
+    done = taut.run(*THREE_OUTPUTS, under=with_faults(f"/^rename:signal={number.name}:when={turn}"))
+    assert done.returncode == -number
+    interrupted = contents(taut)
+    taut.output(*THREE_OUTPUTS)
+    assert interrupted == contents(taut)
+    assert set(interrupted) == {"data.csv", "old", "new", "model.json"}
+
+
 # ---- Memory and threads
 
 
@@ -239,17 +275,18 @@ def test_a_newer_model_asks_for_a_newer_taut(taut):
     ("arguments", "redirection"),
     [
         ([*PREDICT, "-o", "./data.csv"], ""),
-        ([*PREDICT, "-o", "model.json"], ""),
+        ([*PREDICT, "-o", "alias"], ""),
         ([*PREDICT, "-o", "symbolic"], ""),
         ([*PREDICT, "-o", "hard"], ""),
         (PREDICT, ">>data.csv"),
-        ([*FIT, "--report=data.csv"], ""),
-        (["fit", "-", "y ~ x", "--save=data.csv"], "<data.csv"),
+        ([*FIT, "--report=hard"], ""),
+        (["fit", "-", "y ~ x", "--save=symbolic"], "<data.csv"),
         (["evaluate", "-", "y ~ x", "--test-file=data.csv", "-o", "data.csv"], ""),
     ],
 )
 def test_an_input_is_never_overwritten(taut, arguments, redirection):
     (taut.folder / "symbolic").symlink_to("data.csv")
+    (taut.folder / "alias").symlink_to("model.json")
     (taut.folder / "hard").hardlink_to(taut.folder / "data.csv")
     before = contents(taut)
     message = taut.error(*arguments, status=2, stdin=TABLE, under=in_shell(redirection))

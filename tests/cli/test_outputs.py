@@ -94,3 +94,81 @@ def test_json_has_the_shortest_digits_and_leaves_text_alone(taut):
 def test_long_piped_output_says_where_it_could_not_wait(taut):
     write_long(taut)
     assert "TMPDIR" in taut.error("predict", "m.json", "long.csv", env={"TMPDIR": "absent"})
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *["/dev/stdout", "/dev/fd/1", "/dev/./stdout", "/proc/self/fd/1", "/proc/thread-self/fd/1"],
+        *["/proc/$$/fd/1", "link", "chain", "folder/1"],
+    ],
+)
+def test_a_log_is_added_to_however_its_descriptor_is_spelt(taut, path):
+    (taut.folder / "link").symlink_to("/dev/stdout")
+    (taut.folder / "chain").symlink_to("link")
+    (taut.folder / "folder").symlink_to("/dev/fd")
+    taut.write("log", "before\n")
+    done = in_shell(taut, f"{{ $0 predict m.json d.csv -o {path}; echo after; }} >> log")
+    assert done.stderr == ""
+    predictions = taut.output("predict", "m.json", "d.csv")
+    assert (taut.folder / "log").read_text() == f"before\n{predictions}after\n"
+
+
+def test_a_link_to_standard_output_has_it_alone(taut):
+    (taut.folder / "link").symlink_to("/dev/stdout")
+    assert json.loads(taut.output("fit", "d.csv", "y ~ x", "--save=link"))["formula"] == "y ~ x"
+
+
+def in_container(taut, line):
+    """Run a line of bash with mounts of its own, where m.json is mounted as box/m.json."""
+    if taut.run("--version", under=["unshare", "-rm"]).returncode != 0:
+        pytest.skip("this system allows no private mounts")
+    (taut.folder / "box").mkdir()
+    taut.write("box/m.json", "")
+    return taut.run(under=["unshare", "-rm", "bash", "-ec", line])
+
+
+MOUNT = "mount --bind m.json box/m.json"
+READ_ONLY_BOX = "mount --bind box box; mount -o remount,bind,ro box"
+
+
+@pytest.mark.parametrize("mounts", [MOUNT, f"{READ_ONLY_BOX}; {MOUNT}"])
+@pytest.mark.parametrize("formula", ["y~1", "y~poly(x,2)"])
+def test_a_mounted_file_is_saved_onto(taut, mounts, formula):
+    done = in_container(taut, f"{mounts}; $0 fit d.csv '{formula}' --save box/m.json")
+    assert done.returncode == 0, done.stderr
+    assert (taut.folder / "m.json").read_text() == taut.output("fit", "d.csv", formula, "--save=-")
+    assert [path.name for path in (taut.folder / "box").iterdir()] == ["m.json"]
+
+
+def test_a_mounted_file_is_restored_when_another_output_fails(taut):
+    before = (taut.folder / "m.json").read_text()
+    full_log = "mkdir disk; mount -t tmpfs -o size=4k none disk; head -c 4096 /dev/zero > disk/log"
+    done = in_container(
+        taut, f"{MOUNT}; {full_log}; $0 fit d.csv y~1 --save box/m.json >> disk/log"
+    )
+    assert "No space left" in done.stderr
+    assert (taut.folder / "m.json").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("option", "name", "advice"),
+    [
+        ("-o", "next.xlsx", "next.csv"),
+        ("-o", "next.PARQUET", "next.csv"),
+        ("-o", "next.csv.gz", "next.csv"),
+        ("-o", "next.tsv", "next.csv"),
+        ("-o", "next.json", "next.csv"),
+        ("--save", "model.pkl", "model.json"),
+        ("--report", "report.pdf", "report.html"),
+    ],
+)
+def test_a_name_that_promises_another_format_is_refused_at_once(taut, option, name, advice):
+    message = taut.error("evaluate", "absent.csv", "y ~ x", option, name, status=2)
+    assert message.endswith(f"hint: name it {advice}\n")
+
+
+@pytest.mark.parametrize("name", ["p", "p.txt", "P.CSV", "p.xlsx.csv", "p.2025", "./p"])
+def test_other_names_are_taken(taut, name):
+    taut.output("predict", "m.json", "d.csv", "-o", name)
+    assert (taut.folder / name).read_text().startswith("prediction\n")

@@ -94,15 +94,56 @@ def test_columns_line_up_under_names_in_any_script(taut):
     assert len({columns_of(line[: line.index(" to ")]) for line in lines}) == 1
 
 
-def test_users_text_cannot_command_the_terminal(taut):
-    nasty = "a\x1b[2Jb\x9b2Jc\x7fd\ne"
-    taut.table("d.csv", {"g": ["A", "A", nasty, nasty, nasty.upper()], "y": [1, 2, 4, 6, 7]})
-    taut.table("e.csv", {"x": [1, 2, 3, nasty, 5], "y": [1, 2, 4, 6, 7]})
-    for arguments in (["fit", "d.csv", "y ~ g"], ["inspect", "d.csv"], ["fit", "e.csv", "y ~ x"]):
-        done = taut.run(*arguments)
-        assert "2Jb" in done.stdout + done.stderr
-        assert not re.search("[\x1b\x9b\x7f]", done.stdout + done.stderr)
-    assert f"g[{nasty}]" in taut.estimates("fit", "d.csv", "y ~ g")
+# Unicode's Bidi_Control, its line breaks, and some of C0 and C1.
+CONTROLS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u2028\u2029"
+CONTROLS += "\x1b\x9b\x7f\x08"
+NASTY = f"a\x1b[2Jb{CONTROLS}c\nd"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit d.csv y~g",
+        "inspect d.csv",
+        "evaluate d.csv y~1 --last --test=3 --by=g",
+        "evaluate d.csv y~g --last --test=2",
+        "fit e.csv y~x",
+        "fit d.csv y~NASTY",
+        "fit NASTY y~x",
+        "NASTY",
+    ],
+)
+def test_users_text_cannot_command_the_terminal(taut, line):
+    taut.table("d.csv", {"g": ["A", "A", NASTY, NASTY, NASTY.upper()], "y": [1, 2, 4, 6, 7]})
+    taut.table("e.csv", {"x": [1, 2, 3, NASTY, 5], "y": [1, 2, 4, 6, 7]})
+    line = line.replace("~NASTY", "~`NASTY`")
+    done = taut.run(*(word.replace("NASTY", NASTY) for word in line.split()))
+    assert "2Jb" in done.stdout + done.stderr
+    assert not set(CONTROLS) & set(done.stdout + done.stderr)
+
+
+@pytest.mark.parametrize("line", ["predict m.json d.csv --keep=g", "inspect d.csv --json"])
+def test_data_keeps_its_controls_except_on_a_terminal(taut, line):
+    taut.table("d.csv", {"g": ["é", "é", NASTY, NASTY], "y": [1, 2, 4, 6]})
+    taut.output("fit", "d.csv", "y ~ g", "--save=m.json")
+    assert "\u202e" in taut.output(*line.split())
+    shown = on_a_terminal(taut, *line.split())
+    assert "2Jb" in shown
+    assert "é" in shown
+    assert not set(CONTROLS) & set(shown)
+
+
+def test_a_message_with_bytes_that_are_not_utf8_is_still_text(taut):
+    assert "a?2J: No such file" in taut.error("inspect", os.fsdecode(b"a\x9b2J"))
+
+
+def test_errors_far_below_the_baselines_keep_their_digits(taut):
+    x, noise = np.random.default_rng(2).normal(size=(2, 40))
+    taut.table("d.csv", {"x": x, "y": 1e6 * x + 600 * noise})
+    arguments = ["evaluate", "d.csv", "y ~ x", "--last"]
+    shown = re.search(r"^test +(\S+)", taut.output(*arguments), re.MULTILINE)[1]
+    exact = taut.json(*arguments)["test"]["mse"]
+    assert float(shown.replace(",", "")) == pytest.approx(exact, rel=0.005)
 
 
 def test_a_file_name_that_is_not_utf8_still_gives_json(taut):
