@@ -10,12 +10,15 @@ enum { PACKING_STEP = 8, NOT_DECIMALS = -1 };
 
 typedef struct {
     /* Turns short decimals and NaNs into words, and returns the decimal places that they take; or
-     * NOT_DECIMALS unless every bit of them, and of any low words, would be decoded again. */
+     * NOT_DECIMALS unless they and any low words would be decoded exactly. */
     int (*encode)(Numbers numbers, size_t count, uint64_t *words);
-    void (*decode)(const uint64_t *words, size_t count, int places, NumbersOut out);
 
     /* Gives each word as many `bits` as the largest needs. Returns the bytes that it wrote, which
      * are no more than the words' own room. Only the same kernel set can unpack them. */
     size_t (*pack)(const uint64_t *words, size_t count, unsigned *bits, char *packed);
     void (*unpack)(const char *packed, size_t count, unsigned bits, uint64_t *words);
+
+    /* Unpacks words and undoes `encode`. */
+    void (*unpack_decimals)(const char *packed, size_t count, unsigned bits, int places,
+                            NumbersOut out);
 } PackingKernels;

@@ -74,9 +74,7 @@ Numbers stored_numbers(const StoredColumn *column, size_t rows, NumbersOut out) 
         return (Numbers){high,
                          out.low ? high + whole_lines(rows * sizeof *high) / sizeof *high : NULL};
     }
-    _Alignas(CACHE_LINE) uint64_t words[BATCH_ROWS];
-    kernels()->packing->unpack(column->bytes, rows, column->bits, words);
-    kernels()->packing->decode(words, rows, column->places, out);
+    kernels()->packing->unpack_decimals(column->bytes, rows, column->bits, column->places, out);
     return numbers_of(out);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     int32_t *codes;
     Text *texts;
 
-    /* For each of the store's codes, from LEVEL_MISSING up, the scan's code and its label. */
+    /* For each of the store's codes, from LEVEL_MISSING up, the scan's code. A scan that asks
+     * for labels keeps the store's codes. */
     int32_t *known_codes;
     Text *known_labels;
     size_t known_capacity;
@@ -110,18 +111,24 @@ static taut_status learn_level(Supplier *supplier, int32_t own, Arena *arena, ta
     return TAUT_OK;
 }
 
+/* Stops at the first code that is new to the supplier, and returns its row. */
+static size_t translate(const Supplier *supplier, const int32_t *own, size_t row, size_t rows) {
+    for (; row < rows; row++) {
+        size_t index = (uint32_t)(own[row] - LEVEL_MISSING);
+        if (index >= supplier->known_capacity || supplier->known_codes[index] == UNTRANSLATED)
+            break;
+        supplier->codes[row] = supplier->known_codes[index];
+    }
+    return row;
+}
+
 /* `own` may be the supplier's codes, which it then overwrites. */
 static taut_status supply_levels(Supplier *supplier, const int32_t *own, size_t rows, Arena *arena,
                                  Column *column, taut_error *error) {
-    for (size_t row = 0; row < rows; row++) {
-        size_t index = (size_t)(own[row] - LEVEL_MISSING);
-        if (index >= supplier->known_capacity || supplier->known_codes[index] == UNTRANSLATED)
-            TRY(learn_level(supplier, own[row], arena, error));
-        if (supplier->texts)
-            supplier->texts[row] = supplier->known_labels[index];
-        else
-            supplier->codes[row] = supplier->known_codes[index];
-    }
+    for (size_t row = 0; (row = translate(supplier, own, row, rows)) < rows;)
+        TRY(learn_level(supplier, own[row], arena, error));
+    for (size_t row = 0; supplier->texts && row < rows; row++)
+        supplier->texts[row] = supplier->known_labels[supplier->codes[row] - LEVEL_MISSING];
     *column =
         supplier->texts ? (Column){.texts = supplier->texts} : (Column){.codes = supplier->codes};
     return TAUT_OK;
