@@ -20,10 +20,10 @@ static void *take(Slab *slab, size_t bytes) {
     return taken;
 }
 
-static StoredColumn pack_column(const Column *column, ColumnForm form, size_t rows, Slab *slab) {
+static PackedColumn pack_column(const Column *column, ColumnForm form, size_t rows, Slab *slab) {
     const PackingKernels *packing = kernels()->packing;
     _Alignas(CACHE_LINE) uint64_t words[BATCH_ROWS];
-    StoredColumn stored = {.bytes = slab->next};
+    PackedColumn stored = {.bytes = slab->next};
     if (form == FORM_CODES) {
         for (size_t i = 0; i < rows; i++)
             words[i] = (uint32_t)(column->codes[i] - LEVEL_MISSING);
@@ -44,14 +44,14 @@ static StoredColumn pack_column(const Column *column, ColumnForm form, size_t ro
     return stored;
 }
 
-StoredBatch *store_pack(Store *store, Slab *slab, const Batch *batch, int64_t line) {
+PackedBatch *store_pack(Store *store, Slab *slab, const Batch *batch, int64_t line) {
     const ColumnRequests *kept = &store->kept;
-    size_t head_bytes = whole_lines(sizeof(StoredBatch) + kept->count * sizeof(StoredColumn));
+    size_t head_bytes = whole_lines(sizeof(PackedBatch) + kept->count * sizeof(PackedColumn));
     size_t plain_bytes = whole_lines(batch->rows * sizeof(double));
     if (!make_room(store, slab, head_bytes + plain_bytes))
         return NULL;
-    StoredBatch *stored = take(slab, head_bytes);
-    *stored = (StoredBatch){.rows = batch->rows, .first_line = batch->first_line - line};
+    PackedBatch *stored = take(slab, head_bytes);
+    *stored = (PackedBatch){.rows = batch->rows, .first_line = batch->first_line - line};
     if (batch->lines) {
         int64_t *lines = take(slab, plain_bytes);
         for (size_t i = 0; i < batch->rows; i++)
@@ -67,7 +67,7 @@ StoredBatch *store_pack(Store *store, Slab *slab, const Batch *batch, int64_t li
     return stored;
 }
 
-Numbers stored_numbers(const StoredColumn *column, size_t rows, NumbersOut out) {
+Numbers unpack_numbers(const PackedColumn *column, size_t rows, NumbersOut out) {
     out.low = column->has_low ? out.low : NULL;
     if (column->places == NOT_DECIMALS) {
         const double *high = (const double *)column->bytes;
@@ -78,7 +78,7 @@ Numbers stored_numbers(const StoredColumn *column, size_t rows, NumbersOut out) 
     return numbers_of(out);
 }
 
-void stored_codes(const StoredColumn *column, size_t rows, int32_t *codes) {
+void unpack_codes(const PackedColumn *column, size_t rows, int32_t *codes) {
     _Alignas(CACHE_LINE) uint64_t words[BATCH_ROWS];
     kernels()->packing->unpack(column->bytes, rows, column->bits, words);
     for (size_t i = 0; i < rows; i++)

@@ -44,8 +44,8 @@ typedef struct {
     Position start;
     bool guessed;
     size_t batches_given;
-    const StoredBatch *first, **link; /* of the recording; `link` is NULL if room ran out */
-    const StoredBatch *upcoming;      /* of the replay */
+    const PackedBatch *first, **link; /* of the recording; `link` is NULL if room ran out */
+    const PackedBatch *upcoming;      /* of the replay */
 } StoreCursor;
 
 taut_status store_open_cursor(const taut_source *source, const ColumnRequests *requests,
@@ -159,7 +159,7 @@ static void keep_batch(StoreCursor *self, const Batch *batch) {
         };
         return;
     }
-    StoredBatch *stored = store_pack(self->store, &self->slab, batch, start.line);
+    PackedBatch *stored = store_pack(self->store, &self->slab, batch, start.line);
     *self->link = stored;
     self->link = stored ? &stored->next : NULL;
 }
@@ -181,7 +181,7 @@ static taut_status record(StoreCursor *self, Batch *batch, taut_error *error) {
 }
 
 static taut_status replay(StoreCursor *self, Batch *batch, taut_error *error) {
-    const StoredBatch *stored = self->upcoming;
+    const PackedBatch *stored = self->upcoming;
     *batch = (Batch){.columns = self->columns, .first_row = self->head.position.row};
     if (!stored) {
         self->head.position = position_advanced(self->store->units[self->unit].end, self->start);
@@ -195,13 +195,13 @@ static taut_status replay(StoreCursor *self, Batch *batch, taut_error *error) {
 
     for (size_t i = 0; i < self->requests->count; i++) {
         Supplier *supplier = &self->suppliers[i];
-        const StoredColumn *packed = &stored->columns[kept_index(self, supplier)];
+        const PackedColumn *packed = &stored->columns[kept_index(self, supplier)];
         Column *column = &self->columns[i];
         if (supplier->codes) {
-            stored_codes(packed, stored->rows, supplier->codes);
+            unpack_codes(packed, stored->rows, supplier->codes);
             TRY(supply_levels(supplier, supplier->codes, stored->rows, self->arena, column, error));
         } else {
-            column->numbers = stored_numbers(packed, stored->rows, supplier->numbers);
+            column->numbers = unpack_numbers(packed, stored->rows, supplier->numbers);
         }
     }
     self->upcoming = stored->next;

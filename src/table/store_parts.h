@@ -17,23 +17,23 @@ typedef struct {
     unsigned bits;  /* of each word */
     int16_t places; /* or NOT_DECIMALS for plain doubles, which their low words follow */
     bool has_low;
-} StoredColumn;
+} PackedColumn;
 
 /* Its lines are counted from the start of its unit. */
-typedef struct StoredBatch {
-    const struct StoredBatch *next;
+typedef struct PackedBatch {
+    const struct PackedBatch *next;
     size_t rows;
     int64_t first_line;
     const int64_t *lines;
-    StoredColumn columns[];
-} StoredBatch;
+    PackedColumn columns[];
+} PackedBatch;
 
 /* A unit that was read from a wrong guess is harmless: no scan that counts asks for that start. */
 typedef struct {
     bool complete, precise;
     uint64_t start; /* offset */
     Position end;   /* with rows and lines counted from the start */
-    const StoredBatch *first;
+    const PackedBatch *first;
 } StoredUnit;
 
 typedef struct {
@@ -64,11 +64,11 @@ bool store_is_open(Store *store);
 void store_close(Store *store);
 
 /* Packs a batch of the kept columns, whose unit starts on `line`. NULL if there is no room. */
-StoredBatch *store_pack(Store *store, Slab *slab, const Batch *batch, int64_t line);
+PackedBatch *store_pack(Store *store, Slab *slab, const Batch *batch, int64_t line);
 
 /* `out` has room for BATCH_ROWS. The result has low words if both it and the column do. */
-Numbers stored_numbers(const StoredColumn *column, size_t rows, NumbersOut out);
-void stored_codes(const StoredColumn *column, size_t rows, int32_t *codes);
+Numbers unpack_numbers(const PackedColumn *column, size_t rows, NumbersOut out);
+void unpack_codes(const PackedColumn *column, size_t rows, int32_t *codes);
 
 taut_status store_open_cursor(const taut_source *source, const ColumnRequests *requests,
                               Arena *arena, Cursor **opened, taut_error *error);
