@@ -70,32 +70,26 @@ static bool set_option(Call *call, PyObject *option) {
         return false;
     if (strcmp(name, "test_source") == 0)
         return as_source(value, &call->options.test_source);
+    if (strcmp(name, "output") == 0)
+        return as_file(value, &call->output);
 
     const char *text = NULL;
-    bool is_output = strcmp(name, "output") == 0;
-    if (!PyArg_Parse(value, is_output ? "y" : "z", &text))
+    if (!PyArg_Parse(value, "z", &text))
         return false;
-    taut_status status = is_output ? taut_file_begin(text, &call->output, &call->error)
-                                   : taut_options_set(&call->options, name, text, &call->error);
+    taut_status status = taut_options_set(&call->options, name, text, &call->error);
     return status == TAUT_OK || raise_error(&call->error);
 }
 
 bool call_begin(Call *call, PyObject *options) {
     *call = (Call){.options = {.progress = check_signals, .progress_context = call}};
-    for (Py_ssize_t i = 0; options && i < PyTuple_Size(options); i++) {
-        if (!set_option(call, PyTuple_GetItem(options, i))) {
-            taut_file_free(call->output);
+    for (Py_ssize_t i = 0; options && i < PyTuple_Size(options); i++)
+        if (!set_option(call, PyTuple_GetItem(options, i)))
             return false;
-        }
-    }
     call->thread = PyEval_SaveThread();
     return true;
 }
 
 bool call_end(Call *call, taut_status status) {
-    if (status == TAUT_OK && call->output && !call->interrupted)
-        status = taut_file_commit(call->output, &call->error);
-    taut_file_free(call->output);
     PyEval_RestoreThread(call->thread);
     /* An exception from Python code that the library called says more than the library can. */
     return !PyErr_Occurred() && (status == TAUT_OK || raise_error(&call->error));

@@ -12,14 +12,15 @@
 #include <errno.h>
 #include <string.h>
 
-extern PyMethodDef source_functions[], job_functions[], result_functions[], cluster_functions[];
+extern PyMethodDef source_functions[], job_functions[], result_functions[], cluster_functions[],
+    option_functions[], file_functions[];
 
 /* Takes over `item`, which is NULL if it could not be made. A failure also ends the list. */
 void list_append(PyObject **list, PyObject *item);
 
 /* ---- Handles -------------------------------------------------------------------------------- */
 
-typedef enum { SOURCE_HANDLE, RESULT_HANDLE, MODEL_HANDLE } HandleKind;
+typedef enum { SOURCE_HANDLE, RESULT_HANDLE, MODEL_HANDLE, FILE_HANDLE } HandleKind;
 
 /* A capsule that frees `object` when it ends. */
 PyObject *handle_owning(HandleKind kind, void *object);
@@ -36,13 +37,14 @@ void handle_free_object(HandleKind kind, void *object);
 int as_source(PyObject *handle, void *source);
 int as_result(PyObject *handle, void *result);
 int as_model(PyObject *handle, void *model);
+int as_file(PyObject *handle, void *file);
 
 /* ---- Calls ---------------------------------------------------------------------------------- */
 
 /* One call into the library, during which the GIL is released and Ctrl-C is looked for. */
 typedef struct {
     taut_options options;
-    taut_file *output; /* from the option "output"; committed if the call succeeds */
+    taut_file *output; /* from the option "output", whose handle owns it */
     taut_error error;
 
     PyThreadState *thread;

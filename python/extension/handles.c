@@ -5,6 +5,7 @@ static const char *const names[] = {
     [SOURCE_HANDLE] = "taut.source",
     [RESULT_HANDLE] = "taut.result",
     [MODEL_HANDLE] = "taut.model",
+    [FILE_HANDLE] = "taut.file",
 };
 
 void handle_free_object(HandleKind kind, void *object) {
@@ -12,8 +13,10 @@ void handle_free_object(HandleKind kind, void *object) {
         taut_source_free(object);
     else if (kind == RESULT_HANDLE)
         taut_result_free(object);
-    else
+    else if (kind == MODEL_HANDLE)
         taut_model_free(object);
+    else
+        taut_file_free(object);
 }
 
 static void end_borrowing(PyObject *capsule) {
@@ -21,7 +24,7 @@ static void end_borrowing(PyObject *capsule) {
 }
 
 static void end_owning(PyObject *capsule) {
-    for (HandleKind kind = SOURCE_HANDLE; kind <= MODEL_HANDLE; kind++)
+    for (HandleKind kind = SOURCE_HANDLE; kind <= FILE_HANDLE; kind++)
         if (PyCapsule_IsValid(capsule, names[kind]))
             handle_free_object(kind, PyCapsule_GetPointer(capsule, names[kind]));
     end_borrowing(capsule);
@@ -56,4 +59,8 @@ int as_result(PyObject *handle, void *result) {
 
 int as_model(PyObject *handle, void *model) {
     return (*(taut_model **)model = PyCapsule_GetPointer(handle, names[MODEL_HANDLE])) != NULL;
+}
+
+int as_file(PyObject *handle, void *file) {
+    return (*(taut_file **)file = PyCapsule_GetPointer(handle, names[FILE_HANDLE])) != NULL;
 }

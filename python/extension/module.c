@@ -5,8 +5,10 @@ static int fill_module(PyObject *module) {
         PyModule_AddFunctions(module, job_functions) ||
         PyModule_AddFunctions(module, result_functions) ||
         PyModule_AddFunctions(module, cluster_functions) ||
-        PyModule_AddIntMacro(module, TAUT_TEXT) || PyModule_AddIntMacro(module, TAUT_JSON) ||
-        PyModule_AddIntMacro(module, TAUT_HTML) || PyModule_AddIntMacro(module, TAUT_HTML_TABLES) ||
+        PyModule_AddFunctions(module, option_functions) ||
+        PyModule_AddFunctions(module, file_functions) || PyModule_AddIntMacro(module, TAUT_TEXT) ||
+        PyModule_AddIntMacro(module, TAUT_JSON) || PyModule_AddIntMacro(module, TAUT_HTML) ||
+        PyModule_AddIntMacro(module, TAUT_HTML_TABLES) ||
         PyModule_AddStringConstant(module, "version", taut_version()) ||
         PyModule_AddStringConstant(module, "kernel", taut_kernel_name()))
         return -1;

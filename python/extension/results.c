@@ -130,25 +130,6 @@ static PyObject *model_load(PyObject *Py_UNUSED(module), PyObject *encoded_path)
     return call_deliver(&call, status, MODEL_HANDLE, model);
 }
 
-/* ---- Files ---------------------------------------------------------------------------------- */
-
-/* Replaces a file whole or not at all. */
-static PyObject *write_file(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    const char *path = NULL;
-    const char *bytes = NULL;
-    Py_ssize_t length = 0;
-    Call call;
-    if (!PyArg_ParseTuple(arguments, "yy#", &path, &bytes, &length) || !call_begin(&call, NULL))
-        return NULL;
-    taut_status status = taut_file_begin(path, &call.output, &call.error);
-    if (status == TAUT_OK) {
-        taut_writer writer = taut_file_writer(call.output);
-        /* The commit reports a write that failed. */
-        writer.write(writer.context, bytes, (size_t)length);
-    }
-    return call_end(&call, status) ? Py_NewRef(Py_None) : NULL;
-}
-
 PyMethodDef result_functions[] = {
     {"result_notes", result_notes, METH_O, NULL},
     {"result_model", result_model, METH_O, NULL},
@@ -160,6 +141,5 @@ PyMethodDef result_functions[] = {
     {"model_write", model_write, METH_O, NULL},
     {"model_read", model_read, METH_O, NULL},
     {"model_load", model_load, METH_O, NULL},
-    {"write_file", write_file, METH_VARARGS, NULL},
     {0},
 };

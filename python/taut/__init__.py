@@ -9,8 +9,8 @@ array([1., 2.])
 from . import _core
 from ._errors import Error, Note, NoteWarning
 from ._jobs import compare, evaluate, fit, fit_arrays, inspect
+from ._keywords import Options
 from ._model import Evaluation, Fit, Model, Ranking, load
-from ._options import Options
 from ._result import Metrics, Result, Score
 
 __version__: str = _core.version

@@ -1,16 +1,17 @@
 """What the jobs share: opening their tables, and the keywords that name other tables and files."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from . import _core, _dask
 from ._errors import Error
-from ._options import READING_OPTIONS, SPLIT_OPTIONS, Settings, encode_path, is_given, settings_of
+from ._options import OPTIONS, Settings, encode_path, is_given, settings_of
+from ._outputs import Outputs
 from ._tables import is_dask, is_path, open_table
 
-_OUTPUTS = ("save", "report", "plots", "output")
-_OWN_KEYWORDS = (*_OUTPUTS, "test_file")
+_OUTPUTS = [word for word, option in OPTIONS.items() if option.type == "output"]
+_OWN_KEYWORDS = frozenset({*_OUTPUTS, "test_file"})
 
 
 def _is_same_file(first: Any, second: Any) -> bool:
@@ -24,17 +25,21 @@ def _is_same_table(first: Any, second: Any) -> bool:
     return _is_same_file(first, second) if is_path(first) and is_path(second) else first is second
 
 
-class Call:
-    """One job's keywords, sorted into the library's settings and the files to write afterwards."""
+def _check_keyword(job: str, word: str) -> None:
+    if word not in OPTIONS:
+        raise Error(f'there is no option "{word}"', f"help() on {job} lists its keywords")
+    if job not in OPTIONS[word].jobs:
+        raise Error(f"{job} has no option {word}", f"it is for: {', '.join(OPTIONS[word].jobs)}")
 
-    def __init__(self, job: str, options: Mapping[str, Any], allowed: Collection[str]) -> None:
-        """`allowed` are the keywords for splits and files that this job takes."""
+
+class Call(Outputs):
+    """One job's keywords, as the library's settings and the files that a `with` block commits."""
+
+    def __init__(self, job: str, options: Mapping[str, Any]) -> None:
+        super().__init__()
         self.given = {name: value for name, value in options.items() if is_given(value)}
         for name in self.given:
-            if name in SPLIT_OPTIONS and name not in allowed:
-                raise Error(f"{job} has no option {name}", "evaluate holds rows out")
-            if name in _OUTPUTS and name not in allowed:
-                raise Error(f"{job} has no option {name}")
+            _check_keyword(job, name)
         if not isinstance(self.given.get("where", ""), str):
             raise Error('where needs text such as "Sales > 0"', "or filter the table itself")
         if not isinstance(self.given.get("weights", ""), str):
@@ -69,18 +74,21 @@ class Call:
         settings = self.plain
         if "test_file" in self.given:
             settings += (("test_source", self._open(self.given["test_file"])),)
+        # Begun before the job, so that a mistyped path does not waste it.
+        for name in self.given.keys() & {"save", "report", "output"}:
+            self.begin(name, self.given[name])
         if "output" in self.given:
-            settings += (("output", encode_path(self.given["output"])),)
+            settings += (("output", self.files["output"]),)
         return settings
 
     def write_outputs(self, result: Any) -> None:
-        """Writes the files that keywords asked for."""
+        """Fills the files that keywords asked for."""
         if "save" in self.given:
-            getattr(result, "model", result).save(self.given["save"])
+            _core.file_write(self.files["save"], getattr(result, "model", result)._json())
         if "report" in self.given:
-            result.report(self.given["report"])
+            _core.file_write(self.files["report"], result._render(_core.TAUT_HTML))
         if "plots" in self.given:
-            result.plots(self.given["plots"])
+            self.write_plots(self.given["plots"], result._charts)
 
     def _keep_from_overwriting(self, path: Any) -> None:
         for name in self.given.keys() & _OUTPUTS:
@@ -88,7 +96,7 @@ class Call:
                 raise Error(f"{name} would overwrite the input {path}", "choose another path")
 
     def _refuse_reading_options(self) -> None:
-        for name in self.given.keys() & READING_OPTIONS:
+        for name in (name for name in self.given if OPTIONS[name].for_files):
             raise Error(
                 f"{name} says how to read a file, but this table is in memory",
                 "make the change in the table itself, or pass the file's path",

@@ -1,4 +1,4 @@
-"""The jobs. Their keywords are the command's options, with underscores: see `Options`."""
+"""The jobs. Their keywords are the command's options, with underscores."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar, Unpack
@@ -9,8 +9,9 @@ from . import _core
 from ._call import Call
 from ._columns import Column, column_of, is_ready
 from ._errors import Error, warn_of
+from ._keywords import CompareOptions, EvaluateOptions, FitArraysOptions, FitOptions, InspectOptions
 from ._model import Evaluation, Fit, Ranking
-from ._options import SPLIT_OPTIONS, Options
+from ._options import takes_options
 from ._result import Result
 from ._tables import as_matrix, check_same_index, count_rows, matrix_columns, named_cells
 
@@ -32,39 +33,44 @@ def _checked(formula: object) -> str:
     return formula
 
 
-def fit(data: Any, formula: str, **options: Unpack[Options]) -> Fit:
+@takes_options
+def fit(data: Any, formula: str, **options: Unpack[FitOptions]) -> Fit:
     """Fits `formula` on every usable row of `data`.
 
     `data` is the path of a CSV file, a pandas, polars or Dask DataFrame, anything that offers an
     Arrow stream (pyarrow, DuckDB), a dict of columns or a structured array. Rows with a missing
     cell are dropped, with a warning.
     """
-    formula, call = _checked(formula), Call("fit", options, ("save", "report", "plots"))
-    return _finish(call, Fit(_core.fit(call.open(data), formula, call.settings())))
+    formula = _checked(formula)
+    with Call("fit", options) as call:
+        return _finish(call, Fit(_core.fit(call.open(data), formula, call.settings())))
 
 
-def evaluate(data: Any, formula: str, **options: Unpack[Options]) -> Evaluation:
+@takes_options
+def evaluate(data: Any, formula: str, **options: Unpack[EvaluateOptions]) -> Evaluation:
     """Splits the rows, fits on the training rows, and scores the others against a baseline.
 
     With no option for the split, it holds out the latest fifth by the first date column or, if
     there is none, a random fifth. test_file takes any kind of table.
     """
     formula = _checked(formula)
-    call = Call("evaluate", options, ("save", "report", "plots", "output", *SPLIT_OPTIONS))
-    return _finish(call, Evaluation(_core.evaluate(call.open(data), formula, call.settings())))
+    with Call("evaluate", options) as call:
+        return _finish(call, Evaluation(_core.evaluate(call.open(data), formula, call.settings())))
 
 
-def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[Options]) -> Ranking:
+@takes_options
+def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[CompareOptions]) -> Ranking:
     """Evaluates each formula under each loss, on the same rows and the same split."""
     texts = (formulas,) if isinstance(formulas, str) else tuple(map(_checked, formulas))
-    call = Call("compare", options, ("report", "plots", *SPLIT_OPTIONS))
-    return _finish(call, Ranking(_core.compare(call.open(data), texts, call.settings())))
+    with Call("compare", options) as call:
+        return _finish(call, Ranking(_core.compare(call.open(data), texts, call.settings())))
 
 
-def inspect(data: Any, target: str | None = None, **options: Unpack[Options]) -> Result:
+@takes_options
+def inspect(data: Any, target: str | None = None, **options: Unpack[InspectOptions]) -> Result:
     """Describes how a table reads, with each column's correlation to `target` if that is given."""
-    call = Call("inspect", options, ("report", "plots"))
-    return _finish(call, Result(_core.inspect(call.open(data), target, call.settings())))
+    with Call("inspect", options) as call:
+        return _finish(call, Result(_core.inspect(call.open(data), target, call.settings())))
 
 
 def _features(table: Any, names: Sequence[str] | None) -> tuple[list[Column], int]:
@@ -96,6 +102,7 @@ def _vector(role: str, cells: Any, rows: int, others: list[Column]) -> Column:
     return column_of(name, cells)
 
 
+@takes_options
 def fit_arrays(
     X: Any,
     y: Any,
@@ -103,13 +110,13 @@ def fit_arrays(
     weights: Any = None,
     intercept: bool = True,
     names: Sequence[str] | None = None,
-    **options: Any,
+    **options: Unpack[FitArraysOptions],
 ) -> Fit:
     """Fits `y` on the columns of `X`, which is read in place and never copied.
 
     `X` is a matrix of any real type, order or strides, or a data frame. Its columns are called
     `names`, or else by the frame's names, or else x1, x2, ... `weights` has a number for each row.
-    A missing or infinite cell is an error. The other keywords are those of `fit`.
+    A missing or infinite cell is an error.
     """
     # A small fit takes microseconds, so the usual call goes straight through.
     if weights is None and names is None and is_ready(X, 2) and is_ready(y, 1):
@@ -121,11 +128,10 @@ def fit_arrays(
         columns.append(_vector("y", y, rows, columns))
         if weights is not None:
             columns.append(_vector("weights", weights, rows, columns))
-    call = Call("fit_arrays", options, ("save", "report", "plots")) if options else None
-    settings = call.plain if call else ()
-    handle = _core.fit_columns(tuple(columns), rows, weights is not None, intercept, settings)
+    problem = tuple(columns), rows, weights is not None, intercept
+    if options:
+        with Call("fit_arrays", options) as call:
+            return _finish(call, Fit(_core.fit_columns(*problem, call.settings())))
+    handle = _core.fit_columns(*problem, ())
     warn_of(_core.result_notes(handle))
-    result = Fit(handle)
-    if call:
-        call.write_outputs(result)
-    return result
+    return Fit(handle)

@@ -13,7 +13,9 @@ from . import _core, _dask
 from ._call import Call
 from ._columns import is_instance
 from ._errors import Error, warn_of
-from ._options import FilePath, Options, encode_path
+from ._keywords import PredictOptions, ScoreOptions
+from ._options import FilePath, encode_path, takes_options
+from ._outputs import Outputs
 from ._result import Metrics, Result, Score
 from ._tables import as_matrix, is_dask, matrix_columns
 
@@ -72,7 +74,8 @@ class Model:
         index = pd.Index(self.names, name="name")
         return pd.DataFrame(self._table.T, index, list(_TABLE_FIELDS), copy=True)
 
-    def predict(self, data: Any, **options: Unpack[Options]) -> Any:
+    @takes_options
+    def predict(self, data: Any, **options: Unpack[PredictOptions]) -> Any:
         """One prediction for each row of `data`, in order, and NaN where there can be none.
 
         The answer is a NumPy array, or for pandas and Dask a Series with the same index. With
@@ -80,7 +83,7 @@ class Model:
         as the command's CSV instead. A matrix needs a column for each coefficient but the
         intercept.
         """
-        call = Call("predict", options, ("output",))
+        call = Call("predict", options)
         if "output" not in call.given and "keep" in call.given:
             raise Error("keep copies columns to a file", "add output=PATH")
         if is_dask(data):
@@ -88,13 +91,14 @@ class Model:
         source = self._open_matrix(data) if _is_matrix(data) else call.open(data)
         rows = _core.source_rows(source)
         shape = (3,) if "interval" in call.given else ()
-        if rows > 0 and "output" not in call.given:
-            predictions = np.empty((rows, *shape))
-            result = _core.predict_into(self._model, source, call.settings(), predictions)
-        else:
-            result, doubles = _core.predict(self._model, source, call.settings())
-            predictions = np.frombuffer(doubles).reshape(-1, *shape)
-        warn_of(_core.result_notes(result))
+        with call:
+            if rows > 0 and "output" not in call.given:
+                predictions = np.empty((rows, *shape))
+                result = _core.predict_into(self._model, source, call.settings(), predictions)
+            else:
+                result, doubles = _core.predict(self._model, source, call.settings())
+                predictions = np.frombuffer(doubles).reshape(-1, *shape)
+            warn_of(_core.result_notes(result))
         if "output" in call.given:
             return None
         if not is_instance(data, "pandas", "DataFrame", "Series"):
@@ -109,12 +113,13 @@ class Model:
         names = [name for name in _core.model_names(self._model) if name != "(Intercept)"]
         return _core.open_columns(tuple(matrix_columns(matrix, names)), len(matrix))
 
-    def score(self, data: Any, **options: Unpack[Options]) -> Score:
+    @takes_options
+    def score(self, data: Any, **options: Unpack[ScoreOptions]) -> Score:
         """The model's error on a table that has the target, against the baseline's."""
-        call = Call("score", options, ("report", "plots"))
-        score = Score(_core.score(self._model, call.open(data), call.settings()))
-        warn_of(score.notes)
-        call.write_outputs(score)
+        with Call("score", options) as call:
+            score = Score(_core.score(self._model, call.open(data), call.settings()))
+            warn_of(score.notes)
+            call.write_outputs(score)
         return score
 
     def _json(self) -> bytes:
@@ -122,7 +127,8 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Writes the model as JSON, for `load` or the command. It holds no rows of data."""
-        _core.write_file(encode_path(path), self._json())
+        with Outputs() as outputs:
+            outputs.write("save", path, self._json())
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes."""

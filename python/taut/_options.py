@@ -1,71 +1,86 @@
-"""Keywords as the library's options. The library checks them; this only spells them as text."""
+"""Keywords, from the library's table of options. It checks their values; this only spells them."""
 
 import datetime
+import inspect
+import keyword
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+
+from . import _core
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Settings: TypeAlias = tuple[tuple[str, object], ...]
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-class Options(TypedDict, total=False):
-    """The command's options, with underscores. None and False leave the default in place."""
-
-    loss: str | Sequence[str] | None
-    quantile: float | None
-    weights: str | None
-    solver: Literal["exact", "gd"] | None
-    coef: Sequence[float] | np.ndarray[Any, Any] | None
-
-    se: str | None
-    level: float | None
-    diagnostics: bool
-
-    time: str | None
-    group: str | None
-    random: bool
-    last: bool
-    test: float | str | datetime.timedelta | None
-    test_from: float | str | datetime.date | np.datetime64 | None
-    test_file: Any
-    gap: float | datetime.timedelta | None
-    folds: int | Literal["loo"] | None
-    seed: int | None
-
-    curve: bool
-    by: str | None
-    metric: Literal["rmse", "mae", "check"] | None
-    refit: bool
-
-    charts: bool
-    save: FilePath | None
-    report: FilePath | None
-    plots: FilePath | None
-    output: FilePath | None
-    interval: bool
-    keep: str | Sequence[str] | None
-    verbatim: bool
-
-    where: str | None
-    delimiter: str | None
-    decimal: str | None
-    na: str | float | Sequence[str | float] | None
-    date_format: str | None
-    encoding: str | None
-    skip: int | None
-    no_header: bool
-
-    threads: int | None
+_ANNOTATIONS = {
+    "flag": "bool",
+    "text": "str | None",
+    "list": "str | Sequence[str | float] | NDArray[Any] | None",
+    "count": "int | str | None",
+    "time": "float | str | date | timedelta | datetime64 | None",
+    "repeated": "str | float | Sequence[str | float] | None",
+    "share": "float | None",
+    "amount": "float | timedelta | None",
+    "seed": "int | None",
+    "threads": "int | None",
+    "input": "Any",
+    "output": "str | PathLike[str] | None",
+}
 
 
-READING_OPTIONS = ("delimiter", "decimal", "na", "date_format", "encoding", "skip", "no_header")
-SPLIT_OPTIONS = (
-    *("time", "group", "random", "last"),
-    *("test", "test_from", "test_file", "gap", "folds"),
-)
+class Option(NamedTuple):
+    """A row of the library's table, as Python has it."""
+
+    name: str  # as the command spells it
+    keyword: str
+    type: str
+    annotation: str
+    help: str
+    jobs: tuple[str, ...]
+    for_files: bool  # it says how to read a file
+
+
+def _keyword_of(name: str) -> str:
+    return name.replace("-", "_") + "_" * keyword.iskeyword(name)
+
+
+def _option(name: str, kind: str, text: str, group: str, jobs: list[str]) -> Option:
+    for_files = group == "Reading" and name != "where"
+    if "fit" in jobs and not for_files and name != "weights":
+        jobs.append("fit_arrays")
+    text = re.sub(r"--([a-z-]+)", lambda found: _keyword_of(found[1]), text)
+    text = textwrap.fill(text, 88, initial_indent=" " * 4, subsequent_indent=" " * 4)
+    return Option(name, _keyword_of(name), kind, _ANNOTATIONS[kind], text, tuple(jobs), for_files)
+
+
+OPTIONS = {option.keyword: option for option in (_option(*row) for row in _core.options())}
+
+
+def takes_options(job: _Function) -> _Function:
+    """Shows the options of the job of this name in its signature and its docstring."""
+    options = [option for option in OPTIONS.values() if job.__name__ in option.jobs]
+    signature = inspect.signature(job)
+    *parameters, _ = signature.parameters.values()
+    parameters += (
+        inspect.Parameter(
+            option.keyword,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if option.type == "flag" else None,
+            annotation=option.annotation,
+        )
+        for option in options
+    )
+    vars(job)["__signature__"] = signature.replace(parameters=parameters)
+    entries = (f"{option.keyword} : {option.annotation}\n{option.help}" for option in options)
+    heading = "\n\nOther Parameters\n----------------\n"
+    job.__doc__ = inspect.cleandoc(job.__doc__ or "") + heading + "\n".join(entries)
+    return job
 
 
 def encode_path(path: FilePath) -> bytes:
@@ -78,32 +93,29 @@ def is_given(value: object) -> bool:
     return value is not None and value is not False and value is not np.False_
 
 
-def _spell(name: str, value: object) -> str:
+def _spell(option: Option, value: object) -> str:
     if isinstance(value, datetime.date):
         return value.isoformat()
     if isinstance(value, datetime.timedelta | np.timedelta64):
         days = np.timedelta64(value) / np.timedelta64(1, "D")
-        return f"{days:.17g}d" if name == "test" else f"{days:.17g}"
+        return f"{days:.17g}d" if option.type == "time" else f"{days:.17g}"
     return str(value)
 
 
-def _settings(name: str, value: object) -> Iterator[tuple[str, object]]:
+def _texts(option: Option, value: object) -> Iterator[str | None]:
     if isinstance(value, str):
-        yield name, value
+        yield value
     elif value is True or value is np.True_:
-        yield name, None
+        yield None
     elif not np.iterable(value):
-        yield name, _spell(name, value)
-    elif name == "na":
-        yield from ((name, str(token)) for token in value)
+        yield _spell(option, value)
+    elif option.type == "repeated":
+        yield from map(str, value)
     else:
-        yield name, ",".join(map(str, value))
+        yield ",".join(map(str, value))
 
 
 def settings_of(options: Mapping[str, object]) -> Settings:
     """Pairs of a name and a value, for taut_options_set."""
-    settings: list[tuple[str, object]] = []
-    for name, value in options.items():
-        if is_given(value):
-            settings += _settings(name, value)
-    return tuple(settings)
+    given = ((OPTIONS[word], value) for word, value in options.items() if is_given(value))
+    return tuple((option.name, text) for option, value in given for text in _texts(option, value))

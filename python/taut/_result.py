@@ -4,12 +4,12 @@ import dataclasses
 import functools
 import json
 import math
-from pathlib import Path
 from typing import Any, Self
 
 from . import _core
-from ._errors import Error, Note
-from ._options import FilePath, encode_path
+from ._errors import Note
+from ._options import FilePath
+from ._outputs import Outputs
 
 _FORMATS = (_core.TAUT_TEXT, _core.TAUT_JSON, _core.TAUT_HTML, _core.TAUT_HTML_TABLES)
 
@@ -84,15 +84,13 @@ class Result:
 
     def report(self, path: FilePath) -> None:
         """Writes a self-contained HTML report. It has charts if the job ran with charts=True."""
-        _core.write_file(encode_path(path), self._render(_core.TAUT_HTML))
+        with Outputs() as outputs:
+            outputs.write("report", path, self._render(_core.TAUT_HTML))
 
     def plots(self, folder: FilePath) -> None:
         """Writes each chart as an SVG file in `folder`. The job must have run with charts=True."""
-        if not self._charts:
-            raise Error("this result has no charts", "run the job with charts=True")
-        Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
-        for name, svg in self._charts.items():
-            _core.write_file(encode_path(Path(folder, f"{name}.svg")), svg)
+        with Outputs() as outputs:
+            outputs.write_plots(folder, self._charts)
 
     def __repr__(self) -> str:
         text = self._render(_core.TAUT_TEXT).decode(errors="replace").rstrip("\n")

@@ -5,9 +5,7 @@ import datetime
 import doctest
 import gc
 import pickle
-import re
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -196,13 +194,6 @@ def test_misuse_is_explained(call, message, sales):
     with pytest.raises(ValueError, match=message) as raised:
         call(sales)
     assert isinstance(raised.value, taut.Error)
-
-
-def test_the_typed_keywords_are_the_librarys_options():
-    library = Path(__file__).resolve().parents[2] / "src/base/options.c"
-    names = set(re.findall(r"FIELD\((\w+), [A-Z]+\)", library.read_text()))
-    files = {"save", "report", "plots", "output", "test_file"}
-    assert set(taut.Options.__annotations__) == names | files
 
 
 def test_the_packages_own_example_runs():

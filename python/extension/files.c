@@ -1,0 +1,48 @@
+/* Files that appear whole or not at all. One whose handle ends before a commit is discarded. */
+#include "extension.h"
+
+static PyObject *file_begin(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *path = NULL;
+    Call call;
+    if (!PyArg_ParseTuple(arguments, "y", &path) || !call_begin(&call, NULL))
+        return NULL;
+    taut_file *file = NULL;
+    taut_status status = taut_file_begin(path, &file, &call.error);
+    return call_deliver(&call, status, FILE_HANDLE, file);
+}
+
+static PyObject *file_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    taut_file *file = NULL;
+    const char *bytes = NULL;
+    Py_ssize_t length = 0;
+    Call call;
+    if (!PyArg_ParseTuple(arguments, "O&y#", as_file, &file, &bytes, &length) ||
+        !call_begin(&call, NULL))
+        return NULL;
+    taut_writer writer = taut_file_writer(file);
+    /* The commit reports a write that failed. */
+    writer.write(writer.context, bytes, (size_t)length);
+    return call_end(&call, TAUT_OK) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *files_commit(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Py_ssize_t count = PyTuple_Size(arguments);
+    taut_file **files = (taut_file **)PyMem_Calloc((size_t)count, sizeof(taut_file *));
+    if (!files)
+        return PyErr_NoMemory();
+    Py_ssize_t parsed = 0;
+    while (parsed < count && as_file(PyTuple_GetItem(arguments, parsed), (void *)&files[parsed]))
+        parsed++;
+    Call call;
+    bool done = parsed == count && call_begin(&call, NULL) &&
+                call_end(&call, taut_files_commit(files, (size_t)count, &call.error));
+    PyMem_Free((void *)files);
+    return done ? Py_NewRef(Py_None) : NULL;
+}
+
+PyMethodDef file_functions[] = {
+    {"file_begin", file_begin, METH_VARARGS, NULL},
+    {"file_write", file_write, METH_VARARGS, NULL},
+    {"files_commit", files_commit, METH_VARARGS, NULL},
+    {0},
+};
