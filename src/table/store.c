@@ -17,6 +17,10 @@ static uint64_t sorting_key(const ColumnRequest *request) {
 static int compare_requests(const void *left, const void *right) {
     uint64_t a = sorting_key(left);
     uint64_t b = sorting_key(right);
+    if (a == b) {
+        a = (uintptr_t)((const ColumnRequest *)left)->trained;
+        b = (uintptr_t)((const ColumnRequest *)right)->trained;
+    }
     return (a > b) - (a < b);
 }
 
