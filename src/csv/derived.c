@@ -36,15 +36,16 @@ static taut_status conclude(taut_source *source, const ColumnRequests *requests,
     return state_origin((DerivedSource *)source, error);
 }
 
+void notes_add_copy(Notes *notes, taut_note note) {
+    note.message = arena_string(notes->arena, note.message);
+    if (note.message && RESERVE(notes->arena, notes->items, notes->capacity, notes->count + 1))
+        notes->items[notes->count++] = note;
+}
+
 static void add_notes(const taut_source *source, Notes *notes) {
     const Notes *own = &((const DerivedSource *)source)->notes;
-    if (!RESERVE(notes->arena, notes->items, notes->capacity, notes->count + own->count))
-        return;
-    for (size_t i = 0; i < own->count; i++) {
-        const char *message = arena_string(notes->arena, own->items[i].message);
-        if (message)
-            notes->items[notes->count++] = (taut_note){own->items[i].code, message};
-    }
+    for (size_t i = 0; i < own->count; i++)
+        notes_add_copy(notes, own->items[i]);
     csv_kind.add_notes(source, notes);
 }
 
@@ -74,6 +75,11 @@ taut_status derived_open(DerivedSource *derived, Input text, const taut_options 
 void derived_refuse_column(DerivedSource *derived, size_t column, const taut_error *fault) {
     if (!derived->faults[column])
         derived->faults[column] = NEW_COPY(&derived->csv.source.arena, taut_error, fault, 1);
+}
+
+const taut_error *derived_fault(const taut_source *source, size_t column) {
+    return source->kind->prepare == prepare ? ((const DerivedSource *)source)->faults[column]
+                                            : NULL;
 }
 
 void swap_decimal_marks(Buffer *text, size_t start) {

@@ -23,5 +23,11 @@ taut_status derived_open(DerivedSource *derived, Input text, const taut_options 
 /* Keeps a column's first fault. A failure to allocate stays with the source's arena. */
 void derived_refuse_column(DerivedSource *derived, size_t column, const taut_error *fault);
 
+/* That fault or NULL, for any source. */
+const taut_error *derived_fault(const taut_source *source, size_t column);
+
+/* A failure to allocate stays with the notes' arena. */
+void notes_add_copy(Notes *notes, taut_note note);
+
 /* Turns 1.234,5 into 1,234.5 and back, in what the text has gained since `start`. */
 void swap_decimal_marks(Buffer *text, size_t start);
