@@ -77,9 +77,9 @@ const Topic topics[] = {
      "`month`, `weekday` and `hour`. Put backticks around a name with spaces."},
     {"Output",
      "Results go to standard output. Notes, errors and, on a terminal, progress go to standard "
-     "error. Each output appears whole or not at all: a run that fails or is interrupted leaves "
-     "existing files as they were. An output that is also an input is refused. An output called "
-     "`-` goes to standard output, in place of the summary."},
+     "error. A run's files change together or not at all. An output that is also an input is "
+     "refused, and so is a name that promises another format, such as `next.xlsx`. An output "
+     "called `-` goes to standard output, in place of the summary."},
     {"Exit status", "0 when done, 1 for bad data, a bad formula or model, or a failure to read or "
                     "write, and 2 for bad usage."},
     {"Environment",
