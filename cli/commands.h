@@ -25,7 +25,7 @@ extern const Command commands[TAUT_JOB_COUNT];
 const taut_option *option_after(const taut_option *option);
 
 #define FOR_EACH_OPTION(option)                                                                    \
-    for (const taut_option *option = NULL; ((option) = option_after(option));)
+    for (const taut_option *(option) = NULL; ((option) = option_after(option));)
 
 static inline size_t option_index(const taut_option *option) {
     return (size_t)(option - taut_option_at(0));
