@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What getopt_long returns, besides an option's letter. */
 enum { OPERAND = 1, VALUE_MISSING = ':', FIRST_LONG_OPTION = 256 };
@@ -125,6 +126,12 @@ static taut_status take_operands(Request *request, const char *const *operands, 
     size_t needed = id == TAUT_JOB_INSPECT ? 1 : 2;
     if (count < needed)
         return refuse_operands(id, "too few arguments", "for example", error);
+    const char *after_data = count > needed ? operands[takes_model + 1] : NULL;
+    if (after_data && access(after_data, F_OK) == 0)
+        return REFUSE(
+            error, TAUT_BAD_USAGE,
+            "to read several files as one table, put their pattern in quotes: 'sales/*.csv'",
+            "too many files: %s and %s", operands[takes_model], after_data);
     if (count > needed && id != TAUT_JOB_COMPARE)
         return refuse_operands(id, "too many arguments",
                                takes_formula ? "put the formula in quotes" : "for example", error);

@@ -68,7 +68,8 @@ const Command commands[TAUT_JOB_COUNT] = {
 
 const Topic topics[] = {
     {"Data", "DATA is a CSV file, which may be compressed with gzip, an .xlsx workbook, or `-` for "
-             "standard input."},
+             "standard input. A folder of such files, or a pattern in quotes such as "
+             "`'sales/2025-*.csv'`, is one table."},
     {"Formulas",
      "A FORMULA is in R's notation, in quotes, such as `'y ~ a + b'`. A dot stands for every other "
      "column, `a:b` for an interaction, and `a * b` for both columns and their interaction; `0 +` "

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,35 +36,49 @@ static bool same_place(const Place *a, const Place *b) {
            strcmp(a->free_name, b->free_name) == 0;
 }
 
-bool inputs_are_same(const char *a, const char *b) {
-    Place first;
-    Place second;
-    return find_place(a, STDIN_FILENO, &first) && find_place(b, STDIN_FILENO, &second) &&
-           same_place(&first, &second);
+static bool is_among(const Place *place, const Place *places, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (same_place(place, &places[i]))
+            return true;
+    return false;
 }
 
-void outputs_protect(Outputs *outputs, const char *input) {
-    Place *place = &outputs->places[outputs->place_count];
-    if (input && find_place(input, STDIN_FILENO, place)) {
-        place->is_input = true;
-        outputs->place_count++;
-    }
+static int add_input(void *context, const char *path, size_t length) {
+    (void)length;
+    Outputs *outputs = context;
+    Place *inputs = realloc(outputs->inputs, (outputs->input_count + 1) * sizeof *inputs);
+    if (!inputs)
+        return ENOMEM;
+    outputs->inputs = inputs;
+    outputs->input_count += find_place(path, STDIN_FILENO, &inputs[outputs->input_count]);
+    return 0;
+}
+
+taut_status outputs_protect(Outputs *outputs, const char *input, bool *overlaps,
+                            taut_error *error) {
+    size_t earlier = outputs->input_count;
+    if (!is_standard_stream(input))
+        CHECK(taut_source_files(input, (taut_writer){add_input, outputs}, error));
+    else if (add_input(outputs, input, 0) != 0)
+        return REFUSE(error, TAUT_NO_MEMORY, "", "out of memory");
+    *overlaps = false;
+    for (size_t i = earlier; i < outputs->input_count; i++)
+        *overlaps |= is_among(&outputs->inputs[i], outputs->inputs, earlier);
+    return TAUT_OK;
 }
 
 static taut_status claim_place(Outputs *outputs, const char *path, taut_error *error) {
     const char *name = is_standard_stream(path) ? "standard output" : path;
-    if (outputs->place_count == MOST_FILES)
-        return REFUSE(error, TAUT_IO_ERROR, "", "cannot write %s: too many outputs", name);
-    Place *place = &outputs->places[outputs->place_count];
-    if (!find_place(path, STDOUT_FILENO, place))
+    const char *hint = "write to another file";
+    Place place;
+    if (!find_place(path, STDOUT_FILENO, &place))
         return TAUT_OK;
-    for (const Place *other = outputs->places; other < place; other++)
-        if (same_place(place, other))
-            return REFUSE(error, TAUT_BAD_USAGE, "write to another file",
-                          other->is_input ? "%s is also an input, which writing would destroy"
-                                          : "%s is named for two outputs",
-                          name);
-    outputs->place_count++;
+    if (is_among(&place, outputs->inputs, outputs->input_count))
+        return REFUSE(error, TAUT_BAD_USAGE, hint,
+                      "%s is also an input, which writing would destroy", name);
+    if (is_among(&place, outputs->places, outputs->place_count))
+        return REFUSE(error, TAUT_BAD_USAGE, hint, "%s is named for two outputs", name);
+    outputs->places[outputs->place_count++] = place;
     return TAUT_OK;
 }
 
@@ -114,6 +129,7 @@ taut_status outputs_commit(Outputs *outputs, taut_error *error) {
 void outputs_free(Outputs *outputs) {
     for (size_t i = 0; i < outputs->file_count; i++)
         taut_file_free(outputs->files[i]);
+    free(outputs->inputs);
     if (outputs->new_folder)
         rmdir(outputs->new_folder);
 }

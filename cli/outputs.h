@@ -11,13 +11,14 @@ typedef struct {
     dev_t device;
     ino_t inode;
     char free_name[NAME_MAX + 1];
-    bool is_input;
 } Place;
 
 enum { MOST_FILES = 32 };
 
 typedef struct {
-    Place places[MOST_FILES];
+    Place *inputs;
+    size_t input_count;
+    Place places[MOST_FILES]; /* of the outputs */
     size_t place_count;
     taut_file *files[MOST_FILES];
     size_t file_count;
@@ -25,11 +26,9 @@ typedef struct {
     const char *new_folder;     /* to remove if nothing comes to be in it */
 } Outputs;
 
-/* Whether two inputs are one file, under any names. */
-bool inputs_are_same(const char *a, const char *b);
-
-/* In both, "-" is the standard stream. Name the inputs first. */
-void outputs_protect(Outputs *outputs, const char *input);
+/* In both, "-" is the standard stream. Name the inputs first. One may be a folder or a pattern;
+ * `overlaps` tells whether any of its files was named before. */
+taut_status outputs_protect(Outputs *outputs, const char *input, bool *overlaps, taut_error *error);
 taut_status outputs_add(Outputs *outputs, const char *path, taut_writer *writer, taut_error *error);
 
 taut_status outputs_add_folder(Outputs *outputs, const char *path, taut_error *error);

@@ -35,15 +35,22 @@ static taut_status open_inputs(Run *run) {
     if (test_file && strcmp(test_file, "-") == 0 && strcmp(request->data, "-") == 0)
         return REFUSE(run->error, TAUT_BAD_USAGE, "give one of them as a file",
                       "DATA and --test-file cannot both be standard input");
-    if (request->model)
+    bool overlaps = false;
+    if (request->model) {
         CHECK(taut_model_load(request->model, &run->model, run->error));
+        CHECK(outputs_protect(&run->outputs, request->model, &overlaps, run->error));
+    }
     CHECK(open_data(run, request->data, &run->data));
-    if (test_file && inputs_are_same(request->data, test_file))
+    CHECK(outputs_protect(&run->outputs, request->data, &overlaps, run->error));
+    if (!test_file)
+        return TAUT_OK;
+    CHECK(open_data(run, test_file, &run->options.test_source));
+    CHECK(outputs_protect(&run->outputs, test_file, &overlaps, run->error));
+    if (overlaps)
         return REFUSE(run->error, TAUT_BAD_USAGE,
                       "leave --test-file out to hold some rows back; fit gives the training error",
-                      "--test-file is DATA itself, so every test row would have been fitted");
-    if (test_file)
-        CHECK(open_data(run, test_file, &run->options.test_source));
+                      "--test-file is DATA itself, or shares a file with it, so test rows would "
+                      "have been fitted");
     return TAUT_OK;
 }
 
@@ -63,9 +70,6 @@ static taut_status open_output(Run *run, const char *path, taut_writer *writer) 
 /* Before the job, so that a mistyped path does not waste it. */
 static taut_status open_outputs(Run *run) {
     const Request *request = run->request;
-    outputs_protect(&run->outputs, request->data);
-    outputs_protect(&run->outputs, request->model);
-    outputs_protect(&run->outputs, request->test_file);
     if (request->command == TAUT_JOB_PREDICT)
         return open_output(run, request->output ? request->output : "-", &run->predictions);
 

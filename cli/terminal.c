@@ -51,17 +51,13 @@ void print_error(const taut_error *error) {
         print_message("hint", "1;36", error->hint);
 }
 
-void print_note(const char *message) {
-    print_message("note", "1;33", message);
-}
-
 void print_notes(const taut_result *result) {
     size_t count = 0;
     const taut_note *notes = taut_result_notes(result, &count);
     if (count > 0 && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
         fputc('\n', stderr);
     for (size_t i = 0; i < count; i++)
-        print_note(notes[i].message);
+        print_message("note", "1;33", notes[i].message);
 }
 
 /* ---- Data on a terminal --------------------------------------------------------------------- */

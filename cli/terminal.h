@@ -19,7 +19,6 @@ void fill_error(taut_error *error, taut_status status, const char *hint, const c
 
 bool wants_colour(int fd);
 void print_error(const taut_error *error);
-void print_note(const char *message);
 void print_notes(const taut_result *result);
 
 /* CSV and JSON carry users' text as it is. On their way to a terminal, a screen makes each whole

@@ -40,9 +40,21 @@ static PyObject *files_commit(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return done ? Py_NewRef(Py_None) : NULL;
 }
 
+/* Each path ends with a zero byte. */
+static PyObject *source_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *path = NULL;
+    Call call;
+    if (!PyArg_ParseTuple(arguments, "y", &path) || !call_begin(&call, NULL))
+        return NULL;
+    Sink paths = {0};
+    taut_status status = taut_source_files(path, sink_writer(&paths), &call.error);
+    return sink_finish(&paths, call_end(&call, status));
+}
+
 PyMethodDef file_functions[] = {
     {"file_begin", file_begin, METH_VARARGS, NULL},
     {"file_write", file_write, METH_VARARGS, NULL},
     {"files_commit", files_commit, METH_VARARGS, NULL},
+    {"source_files", source_files, METH_VARARGS, NULL},
     {0},
 };

@@ -14,15 +14,20 @@ _OUTPUTS = [word for word, option in OPTIONS.items() if option.type == "output"]
 _OWN_KEYWORDS = frozenset({*_OUTPUTS, "test_file"})
 
 
-def _is_same_file(first: Any, second: Any) -> bool:
+def _identity(path: bytes) -> tuple[int, int] | None:
     try:
-        return os.path.samefile(encode_path(first), encode_path(second))  # noqa: PTH121
+        status = os.stat(path)  # noqa: PTH116
     except OSError:
-        return False
+        return None
+    return status.st_dev, status.st_ino
 
 
-def _is_same_table(first: Any, second: Any) -> bool:
-    return _is_same_file(first, second) if is_path(first) and is_path(second) else first is second
+def _files_of(table: Any) -> set[object]:
+    """What identifies each file of a path, a folder or a pattern, or else the table itself."""
+    if not is_path(table):
+        return {id(table)}
+    paths = bytes(_core.source_files(encode_path(table))).split(b"\0")
+    return {identity for identity in map(_identity, paths) if identity}
 
 
 def _check_keyword(job: str, word: str) -> None:
@@ -52,9 +57,9 @@ class Call(Outputs):
 
     def open(self, data: Any) -> "_core.SourceHandle":
         """Opens the job's table."""
-        if "test_file" in self.given and _is_same_table(data, self.given["test_file"]):
+        if "test_file" in self.given and _files_of(data) & _files_of(self.given["test_file"]):
             raise Error(
-                "test_file is the data itself, so every test row would have been fitted",
+                "test_file is the data itself, or a part of it, so test rows would be fitted",
                 "leave test_file out to hold some rows back; fit gives the training error",
             )
         return self._open(data)
@@ -92,7 +97,7 @@ class Call(Outputs):
 
     def _keep_from_overwriting(self, path: Any) -> None:
         for name in self.given.keys() & _OUTPUTS:
-            if _is_same_file(path, self.given[name]):
+            if _identity(encode_path(self.given[name])) in _files_of(path):
                 raise Error(f"{name} would overwrite the input {path}", "choose another path")
 
     def _refuse_reading_options(self) -> None:

@@ -297,3 +297,15 @@ def test_an_input_is_never_overwritten(taut, arguments, redirection):
 def test_two_outputs_cannot_share_a_file(taut):
     assert "two outputs" in taut.error(*FIT, "--save=new", "--report=./new", status=2)
     assert "new" not in contents(taut)
+
+
+@pytest.mark.parametrize("table", ["parts", "parts/*.csv"])
+def test_each_file_of_a_table_is_an_input(taut, table):
+    (taut.folder / "parts").mkdir()
+    for part in range(40):
+        taut.write(f"parts/{part}.csv", TABLE)
+    evaluate = ["evaluate", table, "y ~ x"]
+    assert "also an input" in taut.error(*evaluate, "-o", "parts/9.csv", status=2)
+    assert "shares a file" in taut.error(*evaluate, "--test-file=parts/9.csv", status=2)
+    assert (taut.folder / "parts/9.csv").read_text() == TABLE
+    assert taut.json(*evaluate, "--test-file=data.csv")["train"]["rows"] == 40 * 3000

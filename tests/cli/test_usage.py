@@ -25,6 +25,8 @@ def data(taut):
         ("fitt d.csv y~x", '"fitt" is not a command'),
         ("fit d.csv", "too few arguments"),
         ("fit d.csv y /home/me x", "put the formula in quotes"),
+        ("compare d.csv ./d.csv y~x", "put their pattern in quotes"),
+        ("predict m.json d.csv ./d.csv", "too many files: d.csv and ./d.csv"),
         ("fit y~x d.csv", "the data comes first"),
         ("fit d.csv y~x --colour", "no option --colour"),
         ("fit d.csv y~x -x", "no option -x"),

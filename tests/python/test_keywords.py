@@ -77,3 +77,12 @@ def test_a_name_that_promises_another_format_is_refused(tmp_path):
     with pytest.raises(taut.Error, match=r"name it .*report\.html"):
         model.report(tmp_path / "report.pdf")
     assert not list(tmp_path.iterdir())
+
+
+def test_each_file_of_a_table_is_an_input(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("x,y\n1,2\n2,5\n3,6\n")
+    with pytest.raises(taut.Error, match="would overwrite the input"):
+        taut.evaluate(tmp_path / "*.csv", "y ~ x", output=tmp_path / "b.csv")
+    with pytest.raises(taut.Error, match="a part of it"):
+        taut.evaluate(tmp_path, "y ~ x", test_file=tmp_path / "b.csv")
