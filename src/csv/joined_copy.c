@@ -103,6 +103,5 @@ taut_status member_rewrite(Member *member, RowReader *from, RowLayout layout, In
     member->last_break = "";
     grid->delimiter = layout.delimiter;
     grid->fields = grid->columns = layout.columns;
-    grid->spare_fields = false;
     return TAUT_OK;
 }

@@ -196,7 +196,7 @@ static bool is_laid_out(const Member *member, RowLayout layout) {
     size_t in_place = 0;
     while (in_place < grid->columns && member->columns[in_place] == in_place)
         in_place++;
-    return in_place == layout.columns && grid->fields == layout.columns && !grid->spare_fields &&
+    return in_place == layout.columns && grid->fields == layout.columns &&
            grid->delimiter == layout.delimiter && !layout.swap_marks;
 }
 

@@ -6,6 +6,7 @@ import io
 import random
 
 import pytest
+
 from test_workbooks import grid, workbook
 
 FORMULA = "y ~ x + shop"
@@ -76,6 +77,12 @@ def test_large_files_give_the_bits_of_one_file_on_any_threads(taut):
     expected = taut.estimates("evaluate", taut.write("whole.csv", as_text(rows)), FORMULA)
     for threads in "13":
         assert taut.estimates("evaluate", "s", FORMULA, "--threads", threads) == expected
+
+
+def test_files_that_are_alike_need_no_copy(taut):
+    save(taut, {f"s/{i}.csv": as_text(draw_rows(100_000)) for i in range(2)})
+    nowhere = {"TMPDIR": "no such folder"}
+    assert taut.json("fit", "s", FORMULA, env=nowhere)["rows"]["used"] == 200_000
 
 
 def test_a_workbook_may_be_among_them(taut):
