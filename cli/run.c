@@ -26,6 +26,8 @@ typedef struct {
 static taut_status open_data(const Run *run, const char *path, taut_source **source) {
     if (strcmp(path, "-") == 0)
         return taut_source_open_fd(STDIN_FILENO, "stdin", &run->options, source, run->error);
+    if (run->opener)
+        return run->opener->open(run->opener->context, path, &run->options, source, run->error);
     return taut_source_open(path, &run->options, source, run->error);
 }
 

@@ -80,8 +80,9 @@ class Call(Outputs):
         if "test_file" in self.given:
             settings += (("test_source", self._open(self.given["test_file"])),)
         # Begun before the job, so that a mistyped path does not waste it.
-        for name in self.given.keys() & {"save", "report", "output"}:
-            self.begin(name, self.given[name])
+        for name in ("save", "report", "output"):
+            if name in self.given:
+                self.begin(name, self.given[name])
         if "output" in self.given:
             settings += (("output", self.files["output"]),)
         return settings

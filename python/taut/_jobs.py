@@ -19,7 +19,7 @@ _Kind = TypeVar("_Kind", bound=Result)
 
 
 def _finish(call: Call, result: _Kind) -> _Kind:
-    warn_of(result.notes)
+    warn_of(_core.result_notes(result._handle))
     call.write_outputs(result)
     return result
 

@@ -102,20 +102,23 @@ def _spell(option: Option, value: object) -> str:
     return str(value)
 
 
-def _texts(option: Option, value: object) -> Iterator[str | None]:
+def _settings(option: Option, value: object) -> Iterator[tuple[str, object]]:
     if isinstance(value, str):
-        yield value
+        yield option.name, value
     elif value is True or value is np.True_:
-        yield None
+        yield option.name, None
     elif not np.iterable(value):
-        yield _spell(option, value)
+        yield option.name, _spell(option, value)
     elif option.type == "repeated":
-        yield from map(str, value)
+        yield from ((option.name, str(item)) for item in value)
     else:
-        yield ",".join(map(str, value))
+        yield option.name, ",".join(map(str, value))
 
 
 def settings_of(options: Mapping[str, object]) -> Settings:
     """Pairs of a name and a value, for taut_options_set."""
-    given = ((OPTIONS[word], value) for word, value in options.items() if is_given(value))
-    return tuple((option.name, text) for option, value in given for text in _texts(option, value))
+    settings: list[tuple[str, object]] = []
+    for word, value in options.items():
+        if is_given(value):
+            settings += _settings(OPTIONS[word], value)
+    return tuple(settings)
