@@ -4,7 +4,7 @@ static taut_status prepare(taut_source *source, const ColumnRequests *requests, 
     const DerivedSource *derived = (DerivedSource *)source;
     for (size_t i = 0; i < requests->count; i++) {
         const taut_error *fault = derived->faults[requests->items[i].column];
-        if (fault) {
+        if (fault && !requests->items[i].tolerant) {
             *error = *fault;
             return fault->status;
         }

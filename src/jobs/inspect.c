@@ -7,32 +7,51 @@
 
 #include <stdlib.h>
 
+/* Counting a column's levels takes several tables on each thread, so the text columns of a very
+ * wide table take turns. The first turn has all the other columns too. */
+enum { DICTIONARIES_AT_ONCE = 1024 };
+
 typedef struct {
     Executor executor;
-    Arena scratch;
     Inspection *inspection;
-    ColumnRequest *requests;
-    int target;
+    int target; /* a column, or NO_INDEX */
     int failed_scans;
+
+    /* This turn */
+    Arena scratch, states;
+    ColumnRequest *requests;
+    size_t count;
+    int turn_target; /* one of the requests, or NO_INDEX */
 } Inspector;
 
-static taut_status plan_columns(Inspector *inspector) {
+static ColumnRequest request_for(const taut_source *source, size_t column) {
+    const ColumnInfo *info = &source->schema.columns[column];
+    bool countless = info->identifies_rows && source->row_estimate > MOST_LEVELS;
+    ColumnForm text_form = countless ? FORM_LABELS : FORM_CODES;
+    return (ColumnRequest){.name = info->name,
+                           .column = column,
+                           .type = info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
+                           .form = info->type == COLUMN_TEXT ? text_form : FORM_NUMBERS,
+                           .tolerant = true};
+}
+
+/* There are no requests if the last turn is over. */
+static taut_status plan_turn(Inspector *inspector, size_t turn) {
     const taut_source *source = inspector->executor.source;
     Arena *scratch = &inspector->scratch;
-    inspector->requests = NEW(scratch, ColumnRequest, source->schema.count);
-    for (size_t i = 0; i < source->schema.count && !scratch->failed; i++) {
-        const ColumnInfo *info = &source->schema.columns[i];
-        ColumnRequest *request = &inspector->requests[i];
-        *request = (ColumnRequest){.name = info->name,
-                                   .column = i,
-                                   .type = info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
-                                   .form = FORM_NUMBERS};
-        if (info->type != COLUMN_TEXT)
+    arena_reset(scratch);
+    inspector->requests = NEW_RAW(scratch, ColumnRequest, source->schema.count);
+    inspector->count = 0;
+    inspector->turn_target = NO_INDEX;
+    for (size_t i = 0, coded = 0; i < source->schema.count && !scratch->failed; i++) {
+        ColumnRequest request = request_for(source, i);
+        if (turn != (request.form == FORM_CODES ? coded++ / DICTIONARIES_AT_ONCE : 0))
             continue;
-        request->form =
-            info->identifies_rows && source->row_estimate > MOST_LEVELS ? FORM_LABELS : FORM_CODES;
-        if (request->form == FORM_CODES)
-            request->levels = levels_new(scratch, info->name, MOST_LEVELS);
+        if (request.form == FORM_CODES)
+            request.levels = levels_new(scratch, request.name, MOST_LEVELS);
+        if ((int)i == inspector->target)
+            inspector->turn_target = (int)inspector->count;
+        inspector->requests[inspector->count++] = request;
     }
     return arena_check(scratch, inspector->executor.error);
 }
@@ -41,7 +60,7 @@ static taut_status plan_columns(Inspector *inspector) {
 
 static bool give_up_full_dictionaries(Inspector *inspector) {
     bool any = false;
-    for (size_t i = 0; i < inspector->inspection->column_count; i++) {
+    for (size_t i = 0; i < inspector->count; i++) {
         ColumnRequest *request = &inspector->requests[i];
         if (request->form == FORM_CODES && levels_count(request->levels) >= MOST_LEVELS) {
             request->form = FORM_LABELS;
@@ -53,10 +72,17 @@ static bool give_up_full_dictionaries(Inspector *inspector) {
 
 /* A row of words would otherwise cost a scan for each column. */
 static void expect_words_everywhere(Inspector *inspector) {
-    for (size_t i = 0; i < inspector->inspection->column_count; i++)
+    for (size_t i = 0; i < inspector->count; i++)
         if (inspector->requests[i].form == FORM_NUMBERS &&
             inspector->requests[i].type == COLUMN_NUMBER)
             inspector->requests[i].form = FORM_LABELS;
+}
+
+static void record_problem(Inspector *inspector, size_t index, const taut_error *error) {
+    ColumnSummary *column = &inspector->inspection->columns[index];
+    Arena *arena = inspector->executor.arena;
+    column->problem = arena_string(arena, error->message);
+    column->remedy = error->hint[0] ? arena_string(arena, error->hint) : NULL;
 }
 
 /* Returns false if the last scan's error is not one column's fault. */
@@ -67,16 +93,14 @@ static bool forgive_error(Inspector *inspector) {
         return false;
     if (give_up_full_dictionaries(inspector))
         return true;
-    size_t index = (size_t)error->column - 1;
-    if (index >= inspector->inspection->column_count ||
-        inspector->requests[index].form == FORM_CELLS)
+    ColumnRequest *request = inspector->requests;
+    const ColumnRequest *end = request + inspector->count;
+    while (request < end && (int64_t)request->column + 1 != error->column)
+        request++;
+    if (request == end || request->form == FORM_CELLS)
         return false;
 
-    ColumnRequest *request = &inspector->requests[index];
-    ColumnSummary *column = &inspector->inspection->columns[index];
-    Arena *arena = inspector->executor.arena;
-    column->problem = arena_string(arena, error->message);
-    column->remedy = error->hint[0] ? arena_string(arena, error->hint) : NULL;
+    record_problem(inspector, request->column, error);
     request->form =
         request->form == FORM_NUMBERS && request->type == COLUMN_NUMBER ? FORM_LABELS : FORM_CELLS;
     if (++inspector->failed_scans == MOST_SINGLE_RETRIES)
@@ -92,17 +116,18 @@ static bool has_strays(const ColumnTally *columns, size_t count) {
 }
 
 /* Knowing the lines costs a scan, so it waits until there is a cell to point to. */
-static taut_status scan_columns(Inspector *inspector, Arena *states, Tally *tally,
-                                const ColumnTally **columns) {
-    size_t count = inspector->inspection->column_count;
-    InspectRequest request = {{.items = inspector->requests, .count = count}, inspector->target};
+static taut_status scan_columns(Inspector *inspector, Tally *tally, const ColumnTally **columns) {
+    size_t count = inspector->count;
+    InspectRequest request = {{.items = inspector->requests, .count = count},
+                              inspector->turn_target};
     Pass pass = {.kind = &inspect_pass, .request = &request};
     Scan scan = {.requests = request.requests,
                  .state_bytes = count * sizeof(ColumnTally),
                  .passes = &pass,
                  .pass_count = 1};
-    for (;; arena_reset(states)) {
-        taut_status status = executor_run(&inspector->executor, &scan, states);
+    for (;;) {
+        arena_reset(&inspector->states);
+        taut_status status = executor_run(&inspector->executor, &scan, &inspector->states);
         if (status != TAUT_OK) {
             if (!forgive_error(inspector))
                 return status;
@@ -130,32 +155,31 @@ static void summarise_levels(Inspector *inspector, Levels *levels, const ColumnT
                              ColumnSummary *column) {
     Arena *arena = inspector->executor.arena;
     LevelCount *all = NEW(&inspector->scratch, LevelCount, tally->level_capacity);
-    column->commonest = NEW(arena, LevelCount, MOST_LISTED_LEVELS);
-    if (!all || !column->commonest)
+    if (!all)
         return;
     for (size_t code = 0; code < tally->level_capacity; code++)
         if (tally->level_rows[code] > 0)
             all[column->level_count++] =
                 (LevelCount){levels_label(levels, (int32_t)code).bytes, tally->level_rows[code]};
     qsort(all, column->level_count, sizeof *all, commonest_first);
-    for (size_t i = 0; i < column->level_count && i < MOST_LISTED_LEVELS; i++)
+    size_t listed = size_min(column->level_count, MOST_LISTED_LEVELS);
+    column->commonest = NEW(arena, LevelCount, listed);
+    for (size_t i = 0; column->commonest && i < listed; i++)
         column->commonest[column->commonest_count++] =
             (LevelCount){arena_string(arena, all[i].label), all[i].rows};
 }
 
 static void summarise_numbers(const ColumnTally *tally, ColumnSummary *column) {
-    const PairMoments *alone = &tally->alone;
+    Moments alone = tally->alone.moments;
+    int exponent = tally->alone.exponent;
+    column->least = alone.weight > 0 ? -tally->tails.low.values[0] : NAN;
+    column->greatest = alone.weight > 0 ? tally->tails.high.values[0] : NAN;
+    column->mean = alone.weight > 0 ? ldexp(alone.mean, exponent) : NAN;
+    column->sd = alone.weight > 1 ? ldexp(sqrt(alone.squares / (alone.weight - 1)), exponent) : NAN;
     const PairMoments *paired = &tally->with_target;
-    column->least = alone->count > 0 ? tally->least : NAN;
-    column->greatest = alone->count > 0 ? tally->greatest : NAN;
-    column->mean = alone->count > 0 ? (double)alone->mean_x : NAN;
-    column->sd =
-        alone->count > 1 ? (double)sqrtl(alone->xx / (long double)(alone->count - 1)) : NAN;
-    column->correlation = NAN;
-    if (paired->xx > 0 && paired->yy > 0)
-        column->correlation =
-            fmax(-1, fmin(1, (double)(paired->xy / sqrtl(paired->xx * paired->yy))));
-    if (column->info.type == COLUMN_EMPTY && alone->count > 0)
+    double most = sqrt(paired->x.moments.squares * paired->y.moments.squares);
+    column->correlation = most > 0 ? fmax(-1, fmin(1, paired->products / most)) : NAN;
+    if (column->info.type == COLUMN_EMPTY && alone.weight > 0)
         column->info.type = COLUMN_NUMBER;
 }
 
@@ -170,11 +194,11 @@ static const char *describe_strays(const Executor *executor, const char *name,
                        one_of_many ? " of " : "", one_of_many ? place.name : "");
 }
 
-static void summarise_column(Inspector *inspector, const ColumnTally *tally, size_t index) {
+static void summarise_column(Inspector *inspector, const ColumnRequest *request,
+                             const ColumnTally *tally) {
     Arena *arena = inspector->executor.arena;
-    const ColumnRequest *request = &inspector->requests[index];
-    const ColumnInfo *info = &inspector->executor.source->schema.columns[index];
-    ColumnSummary *column = &inspector->inspection->columns[index];
+    const ColumnInfo *info = &inspector->executor.source->schema.columns[request->column];
+    ColumnSummary *column = &inspector->inspection->columns[request->column];
     column->info = *info;
     column->info.name = arena_string(arena, info->name);
     column->info.notation = arena_string(arena, info->notation);
@@ -185,6 +209,19 @@ static void summarise_column(Inspector *inspector, const ColumnTally *tally, siz
     if (request->form == FORM_CODES)
         summarise_levels(inspector, request->levels, tally, column);
     column->too_many_levels = request->type == COLUMN_TEXT && request->form == FORM_LABELS;
+}
+
+/* A source may refuse a whole column to other jobs, such as one of formulas with no values. */
+static void find_refused_columns(Inspector *inspector) {
+    taut_source *source = inspector->executor.source;
+    for (size_t i = 0; source->kind->prepare && i < inspector->count; i++) {
+        ColumnRequest request = inspector->requests[i];
+        request.tolerant = false;
+        taut_error refusal;
+        if (source->kind->prepare(source, &(ColumnRequests){.items = &request, .count = 1},
+                                  &refusal) == TAUT_BAD_DATA)
+            record_problem(inspector, request.column, &refusal);
+    }
 }
 
 static void copy_facts(Arena *arena, const taut_source *source, Inspection *inspection) {
@@ -212,8 +249,25 @@ static taut_status find_target(Inspector *inspector, const char *name, taut_resu
     return TAUT_OK;
 }
 
-static taut_status inspect(Inspector *inspector, Arena *states, const char *target,
-                           taut_result *result) {
+static taut_status take_turn(Inspector *inspector, taut_result *result) {
+    Tally tally = {0};
+    const ColumnTally *tallies = NULL;
+    TRY(scan_columns(inspector, &tally, &tallies));
+    result->rows = (RowCounts){.read = tally.read, .used = tally.read};
+    Tails *tails = NEW(&inspector->scratch, Tails, inspector->count);
+    for (size_t i = 0; tails && i < inspector->count; i++) {
+        summarise_column(inspector, &inspector->requests[i], &tallies[i]);
+        if (inspector->requests[i].type == COLUMN_NUMBER)
+            tails[i] = tallies[i].tails;
+    }
+    TRY(arena_check(&inspector->scratch, inspector->executor.error));
+    note_sentinels(inspector->executor.source, inspector->requests, tails, inspector->count,
+                   &result->notes);
+    find_refused_columns(inspector);
+    return TAUT_OK;
+}
+
+static taut_status inspect(Inspector *inspector, const char *target, taut_result *result) {
     taut_source *source = inspector->executor.source;
     taut_error *error = inspector->executor.error;
     if (source->kind->run_scan)
@@ -229,18 +283,15 @@ static taut_status inspect(Inspector *inspector, Arena *states, const char *targ
     *inspection = (Inspection){.columns = columns, .column_count = source->schema.count};
     if (target)
         TRY(find_target(inspector, target, result));
-    TRY(plan_columns(inspector));
-
-    Tally tally = {0};
-    const ColumnTally *tallies = NULL;
-    TRY(scan_columns(inspector, states, &tally, &tallies));
-    result->rows = (RowCounts){.read = tally.read, .used = tally.read};
-    for (size_t i = 0; i < inspection->column_count; i++)
-        summarise_column(inspector, &tallies[i], i);
+    size_t turn = 0;
+    TRY(plan_turn(inspector, turn));
+    do {
+        TRY(take_turn(inspector, result));
+        TRY(plan_turn(inspector, ++turn));
+    } while (inspector->count > 0);
     copy_facts(&result->arena, source, inspection);
     if (source->kind->add_notes)
         source->kind->add_notes(source, &result->notes);
-    TRY(arena_check(&inspector->scratch, error));
     return arena_check(&result->arena, error);
 }
 
@@ -253,9 +304,8 @@ taut_status taut_inspect(taut_source *source, const char *target, const taut_opt
                                         .arena = &(*result)->arena,
                                         .error = error},
                            .target = NO_INDEX};
-    Arena states = {0};
-    taut_status status = inspect(&inspector, &states, target, *result);
-    arena_free(&states);
+    taut_status status = inspect(&inspector, target, *result);
+    arena_free(&inspector.states);
     arena_free(&inspector.scratch);
     return result_deliver(status, result, error);
 }

@@ -6,27 +6,51 @@
 
 /* ---- Moments -------------------------------------------------------------------------------- */
 
-/* The pairwise update of Chan, Golub and LeVeque. */
-static void moments_merge(PairMoments *total, const PairMoments *part) {
-    if (part->count == 0)
-        return;
-    long double share = (long double)part->count / (long double)(total->count + part->count);
-    long double weight = share * (long double)total->count;
-    long double step_x = part->mean_x - total->mean_x;
-    long double step_y = part->mean_y - total->mean_y;
-    total->count += part->count;
-    total->mean_x += share * step_x;
-    total->mean_y += share * step_y;
-    total->xx += part->xx + weight * step_x * step_x;
-    total->xy += part->xy + weight * step_x * step_y;
-    total->yy += part->yy + weight * step_y * step_y;
+/* Returns what the values were multiplied by. */
+static double rescale(ScaledMoments *scaled, int exponent) {
+    double factor = scaled->exponent == exponent ? 1 : ldexp(1, scaled->exponent - exponent);
+    scaled->moments.mean *= factor;
+    scaled->moments.squares *= factor * factor;
+    scaled->exponent = exponent;
+    return factor;
+}
+
+static int common_exponent(ScaledMoments a, ScaledMoments b) {
+    return a.exponent > b.exponent ? a.exponent : b.exponent;
+}
+
+static void merge_scaled(ScaledMoments *total, ScaledMoments part) {
+    if (total->moments.weight == 0) {
+        *total = part;
+    } else if (part.moments.weight > 0) {
+        int exponent = common_exponent(*total, part);
+        rescale(total, exponent);
+        rescale(&part, exponent);
+        moments_merge(&total->moments, part.moments);
+    }
+}
+
+static void merge_pairs(PairMoments *total, PairMoments part) {
+    if (total->x.moments.weight == 0) {
+        *total = part;
+    } else if (part.x.moments.weight > 0) {
+        int x = common_exponent(total->x, part.x);
+        int y = common_exponent(total->y, part.y);
+        total->products *= rescale(&total->x, x) * rescale(&total->y, y);
+        part.products *= rescale(&part.x, x) * rescale(&part.y, y);
+        total->products += part.products + moments_between(total->x.moments, part.x.moments) *
+                                               (part.x.moments.mean - total->x.moments.mean) *
+                                               (part.y.moments.mean - total->y.moments.mean);
+        moments_merge(&total->x.moments, part.x.moments);
+        moments_merge(&total->y.moments, part.y.moments);
+    }
 }
 
 /* One batch of a column, with NaN for each cell that is not a finite number. */
 typedef struct {
     size_t rows;
     const double *values;
-    double scale;            /* a power of two that they have been multiplied by */
+    int exponent;            /* they have been divided by 2 to this power */
     double room[BATCH_ROWS]; /* for values that differ from the batch's own */
 } Run;
 
@@ -37,25 +61,24 @@ static PairMoments moments_of(const Run *x, const Run *y) {
         first++;
     if (first == x->rows)
         return (PairMoments){0};
-    PairSums sum = kernels()->summary->pair_sums(x->values, x->values[first], y->values,
-                                                 y->values[first], x->rows);
-    long double step_x = sum.x / (long double)sum.count;
-    long double step_y = sum.y / (long double)sum.count;
-    return (PairMoments){(int64_t)sum.count,
-                         (x->values[first] + step_x) / x->scale,
-                         (y->values[first] + step_y) / y->scale,
-                         (sum.xx - sum.x * step_x) / x->scale / x->scale,
-                         (sum.xy - sum.x * step_y) / x->scale / y->scale,
-                         (sum.yy - sum.y * step_y) / y->scale / y->scale};
+    double x_origin = x->values[first];
+    double y_origin = y->values[first];
+    PairSums sum = kernels()->summary->pair_sums(x->values, x_origin, y->values, y_origin, x->rows);
+    return (PairMoments){{moments_about(x_origin, sum.count, sum.x, sum.xx), x->exponent},
+                         {moments_about(y_origin, sum.count, sum.y, sum.yy), y->exponent},
+                         sum.xy - sum.x * (sum.y / sum.count)};
 }
 
-/* Brings values whose squares would leave a double's range near 1. */
+/* Brings values whose squares would leave a double's range near 1. Zeros count as tiny, so that
+ * they do not set the scale for the batches that they are merged with. */
 static void keep_in_range(Run *run, double largest) {
-    if (largest < 0x1p400 && (largest > 0x1p-400 || largest <= 0))
+    bool ordinary = largest < 0x1p200 && largest > 0x1p-200;
+    run->exponent = ordinary ? 0 : ilogb(fmax(largest, DBL_MIN));
+    if (ordinary || largest <= 0)
         return;
-    run->scale = ldexp(1, -ilogb(fmax(largest, DBL_MIN)));
+    double factor = ldexp(1, -run->exponent);
     for (size_t i = 0; i < run->rows; i++)
-        run->room[i] = run->values[i] * run->scale;
+        run->room[i] = run->values[i] * factor;
     run->values = run->room;
 }
 
@@ -94,7 +117,6 @@ static void add_numbers(ColumnTally *tally, const Batch *batch, const Column *co
     int64_t earlier_strays = tally->strays.count;
     run->rows = batch->rows;
     run->values = column->numbers.high;
-    run->scale = 1;
     if (form == FORM_LABELS)
         read_labels(tally, batch, column->texts, run);
     Spread range = kernels()->summary->spread(run->values, 0, NULL, run->rows);
@@ -102,12 +124,11 @@ static void add_numbers(ColumnTally *tally, const Batch *batch, const Column *co
         drop_infinities(tally, batch, run);
         range = kernels()->summary->spread(run->values, 0, NULL, run->rows);
     }
-    tally->least = fmin(tally->least, range.least);
-    tally->greatest = fmax(tally->greatest, range.greatest);
+    tails_add(&tally->tails, run->values, NULL, run->rows, range);
     keep_in_range(run, fmax(-range.least, range.greatest));
-    PairMoments moments = moments_of(run, run);
-    moments_merge(&tally->alone, &moments);
-    tally->missing += (int64_t)run->rows - moments.count - (tally->strays.count - earlier_strays);
+    merge_scaled(&tally->alone, moments_of(run, run).x);
+    tally->missing +=
+        (int64_t)run->rows - (int64_t)range.count - (tally->strays.count - earlier_strays);
 }
 
 static bool add_codes(ColumnTally *tally, const int32_t *codes, size_t rows, Arena *arena) {
@@ -131,13 +152,8 @@ static bool holds_numbers(const ColumnRequest *request) {
 
 static taut_status start(const PassContext *context, void *state) {
     const InspectRequest *request = context->request;
-    ColumnTally *columns = NEW(context->arena, ColumnTally, request->requests.count);
-    if (!columns)
-        return FAIL_MEMORY(context->error);
-    for (size_t i = 0; i < request->requests.count; i++)
-        columns[i] = (ColumnTally){.least = INFINITY, .greatest = -INFINITY};
-    ((InspectState *)state)->columns = columns;
-    return TAUT_OK;
+    ((InspectState *)state)->columns = NEW(context->arena, ColumnTally, request->requests.count);
+    return arena_check(context->arena, context->error);
 }
 
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
@@ -160,8 +176,8 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
                 tallies[i].missing += columns[i].texts[row].length == 0;
         } else if ((int)i != first) {
             add_numbers(&tallies[i], rows->batch, &columns[i], requests[i].form, &run);
-            PairMoments moments = paired ? moments_of(&run, &target) : (PairMoments){0};
-            moments_merge(&tallies[i].with_target, &moments);
+            if (paired)
+                merge_pairs(&tallies[i].with_target, moments_of(&run, &target));
         }
     }
     return TAUT_OK;
@@ -173,10 +189,9 @@ static bool merge_column(ColumnTally *total, const ColumnTally *part, Arena *are
     else
         total->strays.count += part->strays.count;
     total->missing += part->missing;
-    total->least = fmin(total->least, part->least);
-    total->greatest = fmax(total->greatest, part->greatest);
-    moments_merge(&total->alone, &part->alone);
-    moments_merge(&total->with_target, &part->with_target);
+    tails_merge(&total->tails, &part->tails);
+    merge_scaled(&total->alone, part->alone);
+    merge_pairs(&total->with_target, part->with_target);
     if (!RESERVE(arena, total->level_rows, total->level_capacity, part->level_capacity))
         return false;
     for (size_t code = 0; code < part->level_capacity; code++)

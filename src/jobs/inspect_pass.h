@@ -1,13 +1,20 @@
 /* The pass behind `inspect`: what each column holds, in memory that does not grow with the rows. */
 #pragma once
 
+#include "checks/sentinel.h"
+#include "numeric/moments.h"
 #include "scan/pass.h"
 
-/* Of the rows that have both x and y. A long double has the range to square any double. */
+/* Of values that were divided by 2^exponent, so that their squares stay in a double's range. */
 typedef struct {
-    int64_t count;
-    long double mean_x, mean_y;
-    long double xx, xy, yy; /* sums of products about the means */
+    Moments moments;
+    int exponent;
+} ScaledMoments;
+
+/* Of the rows that have both x and y. A zeroed one is empty. */
+typedef struct {
+    ScaledMoments x, y;
+    double products; /* their sum about the means, on both scales */
 } PairMoments;
 
 enum { STRAY_CAPACITY = 48 };
@@ -22,16 +29,17 @@ typedef struct {
 typedef struct {
     int64_t missing;
     Strays strays;
-    double least, greatest;
-    PairMoments alone, with_target;
+    Tails tails;
+    ScaledMoments alone;
+    PairMoments with_target;
     int64_t *level_rows; /* by code */
     size_t level_capacity;
 } ColumnTally;
 
-/* A number column may be wanted as labels, so that words in it are counted and not refused. */
+/* A number column may be requested as labels, so that words in it are counted and not refused. */
 typedef struct {
     ColumnRequests requests;
-    int target; /* a want, or NO_INDEX */
+    int target; /* one of those, or NO_INDEX */
 } InspectRequest;
 
 typedef struct {

@@ -25,8 +25,9 @@ typedef struct {
     size_t column;   /* its index in the source's schema */
     ColumnType type; /* to read it as: a model's types overrule the source's own guess */
     ColumnForm form;
-    Levels *levels;            /* for FORM_CODES */
-    bool local;                /* a date's seconds are those of its own clock, not of UTC */
+    Levels *levels; /* for FORM_CODES */
+    bool local;     /* a date's seconds are those of its own clock, not of UTC */
+    bool tolerant;  /* it is only to be described, so a column that jobs may not use is read too */
     const Convention *trained; /* how a model's column was written, or NULL */
 } ColumnRequest;
 

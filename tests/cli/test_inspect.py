@@ -104,3 +104,76 @@ def test_memory_does_not_grow_with_distinct_values(taut):
         "d.csv", "id,y\n" + "same,1\n" * 2000 + "".join(f"k{n},1\n" for n in range(2_000_000))
     )
     assert taut.peak_mebibytes("inspect", "d.csv", "--threads", 2) < 32
+
+
+def wide_text(columns, rows=30):
+    labels = np.array([f"w{n}" for n in range(99)])
+    random = np.random.default_rng(5)
+    return {f"c{n}": labels[random.integers(0, 99, rows)].tolist() for n in range(columns)}
+
+
+def test_every_column_of_a_very_wide_table_is_described(taut):
+    cells = wide_text(2500) | {"x": range(30), "y": range(60, 0, -2)}
+    found = columns(taut, taut.table("d.csv", cells), "--target", "y")
+    assert found["x"]["correlation"] == pytest.approx(-1)
+    for name in list(cells)[:-2]:
+        assert found[name]["level_count"] == len(set(cells[name]))
+
+
+@pytest.mark.resources
+def test_memory_does_not_grow_with_each_text_column(taut):
+    taut.table("d.csv", wide_text(20_000))
+    assert taut.peak_mebibytes("inspect", "d.csv", "--threads", 2) < 100
+
+
+def test_batches_of_very_different_sizes_merge(taut):
+    x = np.repeat([0, 1e-250, 1, 1e250], 1000) * np.random.default_rng(6).normal(size=4000)
+    tiny = np.where(np.arange(4000) < 2000, x, 0)
+    found = columns(taut, taut.table("d.csv", {"x": x, "tiny": tiny, "y": -x}), "--target", "y")
+    assert found["x"]["sd"] / 1e250 == pytest.approx((x / 1e250).std(ddof=1))
+    assert found["tiny"]["sd"] / 1e-250 == pytest.approx((tiny / 1e-250).std(ddof=1))
+    assert found["x"]["correlation"] == pytest.approx(-1)
+
+
+def sentinel_notes(taut, cells):
+    notes = taut.json("inspect", taut.table("d.csv", cells))["notes"]
+    return [note["message"] for note in notes if note["code"] == "sentinel"]
+
+
+@pytest.mark.parametrize(
+    ("code", "least", "greatest", "places"),
+    [
+        (-200, -2, 45, 1),
+        (-200, 2, 1500, 0),
+        (-9999, -50, 3000, 2),
+        (-999.9, -30, 40, 1),
+        (999, 150, 200, 0),
+        (99, 0, 1, 0),
+        (-1, 18, 90, 0),
+        (32767, -400, 400, 0),
+    ],
+)
+def test_a_sentinel_is_noted_and_its_remedy_works(taut, code, least, greatest, places):
+    x = np.random.default_rng(7).uniform(least, greatest, 3000).round(places)
+    x[[700, 2900]] = code
+    (message,) = sentinel_notes(taut, {"n": range(len(x)), "reading": x})
+    assert "in reading," in message
+    assert f"--na {code}." in message
+    assert taut.json("inspect", "d.csv", "--na", code)["notes"] == []
+
+
+def test_honest_columns_have_no_sentinel(taut):
+    random = np.random.default_rng(8)
+    rows = 2000
+    cells = {
+        "flag": random.integers(0, 2, rows),
+        "sign": random.choice([-1, 0, 1], rows),
+        "mostly_zero": np.where(random.random(rows) < 0.7, 0, random.normal(1000, 10, rows)),
+        "capped": np.minimum(random.lognormal(6, 1, rows).round(), 999),
+        "floored": np.maximum(random.normal(0, 60, rows).round(), -100),
+        "setting": random.choice([-10, 0, 10, 20], rows),
+        "price": random.choice([4.99, 9.99, 19.99, 99.99], rows),
+        "pack": random.choice([1, 2, 6, 100], rows),
+        "once": np.where(np.arange(rows) == 5, -999, random.normal(size=rows)),
+    }
+    assert sentinel_notes(taut, cells) == []
