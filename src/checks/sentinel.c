@@ -67,11 +67,13 @@ static void tail_insert(Tail *tail, double value, double repeats) {
     tail->values[at] = value;
 }
 
-/* Most batches give only their outermost value. One that may end in a code is peeled. */
+/* Most batches give only their outermost value. One is peeled if it may hold a code, or the
+ * nearest neighbours of one. */
 static void tail_add(Tail *tail, double sign, const double *values, const double *weights,
                      size_t count, Spread spread) {
     double outermost = sign > 0 ? spread.greatest : -spread.least;
-    if (!looks_like_code(sign * outermost)) {
+    bool neighbours = tail->repeats > 0 && outermost > tail->values[tail->depth - 1];
+    if (!neighbours && !looks_like_code(sign * outermost)) {
         tail_insert(tail, outermost, 0);
         return;
     }
@@ -82,7 +84,8 @@ static void tail_add(Tail *tail, double sign, const double *values, const double
         for (size_t i = 0; weights && i < count; i++)
             within[i] *= weights[i];
         Spread inner = kernels()->summary->spread(values, 0, within, count);
-        tail_insert(tail, outermost, spread.count - inner.count);
+        bool code = looks_like_code(sign * outermost);
+        tail_insert(tail, outermost, code ? spread.count - inner.count : 0);
         spread = inner;
         outermost = sign > 0 ? spread.greatest : -spread.least;
     }
