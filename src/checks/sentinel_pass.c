@@ -3,8 +3,10 @@
 #include "kernels/kernels.h"
 
 SentinelRequest sentinel_request(const taut_source *source) {
-    enum { ENOUGH_ROWS = 8000, THINNEST = 64 };
-    return (SentinelRequest){size_min((size_t)(source->row_estimate / ENOUGH_ROWS) + 1, THINNEST)};
+    enum { THINNEST = 64 };
+    /* A table in memory is fitted several times faster than a file, so it affords fewer. */
+    int64_t enough_rows = source->unit_rows ? 2000 : 8000;
+    return (SentinelRequest){size_min((size_t)(source->row_estimate / enough_rows) + 1, THINNEST)};
 }
 
 static bool is_measured(const Program *program, size_t index) {
