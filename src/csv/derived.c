@@ -22,7 +22,8 @@ static taut_status state_origin(DerivedSource *derived, taut_error *error) {
     facts[count++] = derived->origin;
     for (size_t i = 0; i < source->fact_count; i++) {
         const char *name = source->facts[i].name;
-        if (strcmp(name, "encoding") != 0 && !(derived->csv.tidy && strcmp(name, "header") == 0))
+        if (strcmp(name, "encoding") != 0 &&
+            strcmp(name, derived->csv.tidy ? "header" : "decimal mark") != 0)
             facts[count++] = source->facts[i];
     }
     source->facts = facts;

@@ -30,12 +30,16 @@ static uint64_t row_bytes_of(const Member *member) {
     return member->grid.end - member->grid.start.offset;
 }
 
-/* The last member whose rows start at or before `offset`. */
-static const Member *member_at(const JoinedSource *joined, uint64_t offset) {
+/* Of the first `count` members, the last to start at or before an offset or else a line. */
+static const Member *find_member(const JoinedSource *joined, size_t count, Position at) {
     size_t low = 0;
-    for (size_t high = joined->count; high - low > 1;) {
+    for (size_t high = count; high - low > 1;) {
         size_t middle = low + (high - low) / 2;
-        *(joined->members[middle].offset <= offset ? &low : &high) = middle;
+        const Member *member = &joined->members[middle];
+        if (at.line ? member->first_line <= at.line : member->offset <= at.offset)
+            low = middle;
+        else
+            high = middle;
     }
     return &joined->members[low];
 }
@@ -50,7 +54,7 @@ static taut_status read_text(const void *context, uint64_t offset, void *bytes, 
                              taut_error *error) {
     const JoinedSource *joined = context;
     for (char *out = bytes; length > 0;) {
-        const Member *member = member_at(joined, offset);
+        const Member *member = find_member(joined, joined->count, (Position){.offset = offset});
         uint64_t within = offset - member->offset;
         size_t count = 0;
         if (offset < joined->header.length) {
@@ -115,14 +119,16 @@ static bool count_lines(JoinedSource *joined) {
 /* Lines are counted only when a message needs them, which most jobs never do. */
 Place joined_place(const taut_source *source, int64_t line) {
     JoinedSource *joined = (JoinedSource *)source;
-    Place place = {source->name, 0};
+    if (line == 0 || line < joined->members[0].first_line)
+        return (Place){source->name, 0};
     monitor_enter(&joined->monitor);
-    for (size_t i = 0; i < joined->counted && joined->members[i].first_line <= line; i++) {
-        const Member *member = &joined->members[i];
-        place = (Place){member->name, member->grid.start.line + line - member->first_line};
-        if (i + 1 == joined->counted && i + 1 < joined->count && !count_lines(joined))
-            place = (Place){source->name, 0};
-    }
+    bool known = true;
+    while (known && joined->counted < joined->count &&
+           joined->members[joined->counted - 1].first_line <= line)
+        known = count_lines(joined);
+    const Member *member = find_member(joined, joined->counted, (Position){.line = line});
     monitor_leave(&joined->monitor);
-    return place;
+    if (!known)
+        return (Place){source->name, 0};
+    return (Place){member->name, member->grid.start.line + line - member->first_line};
 }

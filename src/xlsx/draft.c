@@ -12,7 +12,8 @@ typedef struct {
     int column;
     CellType type;
     Display display;
-    bool has_formula, has_value;
+    bool has_value;
+    int last_formula_column; /* that its formula fills; 0 if it has none */
 } SheetCell;
 
 typedef enum { SAVED_EMPTY, SAVED_BLANK, SAVED_OTHER } Saved;
@@ -90,6 +91,17 @@ static taut_status start_cell(Drafter *drafter, const char **attributes) {
     return TAUT_OK;
 }
 
+/* An array formula is written in its first cell alone. */
+static void start_formula(Drafter *drafter, const char **attributes) {
+    SheetCell *cell = &drafter->cell;
+    const char *filled = xml_attribute(attributes, "ref");
+    Range range;
+    bool array = xml_is(xml_attribute(attributes, "t"), "array") && take_range(&filled, &range) &&
+                 range.right > cell->column && range.right <= SHEET_COLUMNS;
+    cell->last_formula_column = array ? range.right : cell->column;
+    drafter->reader.collecting = &drafter->formula;
+}
+
 /* Puts the commas before a cell that holds something. */
 static taut_status place_cell(Drafter *drafter) {
     SheetRow *row = &drafter->row;
@@ -121,7 +133,8 @@ static void take_formula(Drafter *drafter, const char **text) {
         cell->type = NUMBER;
         *text = "0";
     }
-    buffer_append(&drafter->formulas, &formula, sizeof formula);
+    for (; formula.column <= cell->last_formula_column; formula.column++)
+        buffer_append(&drafter->formulas, &formula, sizeof formula);
     drafter->row.summarises |= formula_summarises_column(buffer_string(&drafter->formula),
                                                          drafter->row.number, cell->column);
 }
@@ -130,9 +143,9 @@ static void add_number(Drafter *drafter, const char *stored) {
     const SheetCell *cell = &drafter->cell;
     ColumnTally *tally = &drafter->draft->columns[cell->column - 1];
     tally->numbers++;
-    tally->clocks += cell->display == AS_TIME;
+    tally->clocks += cell->display == AS_TIME || cell->display == AS_DURATION;
     drafter->row.numbers++;
-    drafter->row.typed_numbers += !cell->has_formula;
+    drafter->row.typed_numbers += !cell->last_formula_column;
     field_add_number(&drafter->line, drafter->drafting->book, stored, cell->display);
 }
 
@@ -157,7 +170,9 @@ static taut_status end_cell(Drafter *drafter) {
         text = *text == '0' || *text == 'f' ? "FALSE" : "TRUE";
     if (!text)
         return FAIL_DAMAGED(drafter->error, "a cell refers to text that is not there");
-    if (cell->has_formula)
+    if (drafter->formulas.length > MOST_ROW_BYTES)
+        return FAIL_TOO_LARGE(drafter->error);
+    if (cell->last_formula_column)
         take_formula(drafter, &text);
     if (!*text)
         return TAUT_OK;
@@ -249,8 +264,7 @@ static taut_status start_in_sheet(void *context, const char *name, const char **
         drafter->cell.has_value = true;
         drafter->reader.collecting = &drafter->value;
     } else if (xml_is(name, "f")) {
-        drafter->cell.has_formula = true;
-        drafter->reader.collecting = &drafter->formula;
+        start_formula(drafter, attributes);
     } else if (xml_is(name, "row")) {
         start_row(drafter, attributes);
     } else if (xml_is(name, "mergeCell")) {

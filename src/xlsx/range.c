@@ -20,8 +20,12 @@ static bool take_corner(const char **text, int *row, int *column) {
 }
 
 bool take_range(const char **text, Range *range) {
-    if (!take_corner(text, &range->top, &range->left) || **text != ':')
+    if (!take_corner(text, &range->top, &range->left))
         return false;
+    range->bottom = range->top;
+    range->right = range->left;
+    if (**text != ':')
+        return true;
     ++*text;
     return take_corner(text, &range->bottom, &range->right);
 }
@@ -36,28 +40,47 @@ CellName cell_name(int row, int column) {
     return name;
 }
 
-static bool is_summary_function(Text name) {
-    static const char *const starts[] = {"sum", "subtotal", "average", "median", "min",
-                                         "max", "count",    "stdev",   "var"};
+/* Takes "NAME(" off the front of a formula, if the name starts with one of `starts`. */
+static bool take_function(const char **formula, const char *const *starts) {
+    Text name = {*formula, strcspn(*formula, "(")};
     if (starts_with_word(name, "_xlfn."))
         name = text_after(name, strlen("_xlfn."));
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with_word(name, starts[i]))
-            return true;
-    return false;
+    while (*starts && !starts_with_word(name, *starts))
+        starts++;
+    if (!*starts || !name.bytes[name.length])
+        return false;
+    *formula = name.bytes + name.length + 1;
+    return true;
+}
+
+/* Takes B2:B16, or B7+B13, or B7,B13, and gives how many rows they span; 0 if they are not just
+ * other rows of the column. */
+static int take_other_rows(const char **formula, int row, int column) {
+    Range all = {0};
+    do {
+        Range next;
+        if (!take_range(formula, &next) || next.left != column || next.right != column ||
+            (next.top <= row && row <= next.bottom))
+            return 0;
+        range_include(&all, next);
+    } while (is_one_of(**formula, "+,") && ++*formula);
+    return all.bottom - all.top + 1;
 }
 
 bool formula_summarises_column(const char *formula, int row, int column) {
-    const char *rest = strchr(formula, '(');
-    if (!rest || !is_summary_function((Text){formula, (size_t)(rest - formula)}))
-        return false;
-    rest++;
+    static const char *const wrappers[] = {"round", "iferror", NULL};
+    static const char *const summaries[] = {"sum", "subtotal", "average", "median", "min",
+                                            "max", "count",    "stdev",   "var",    NULL};
+    bool wrapped = take_function(&formula, wrappers);
+    /* Neighbours, as in B2+B3, are rather a step of a recurrence. */
+    if (!take_function(&formula, summaries))
+        return take_other_rows(&formula, row, column) > 2 && !*formula;
     /* SUBTOTAL starts with a code. In a table's row of totals it goes on Sales[Price], where a
      * formula of an ordinary row would have Sales[[#This Row],[Price]]. */
-    if (starts_with_word(text_of(formula), "subtotal(10") && strchr(rest, '['))
-        return !strstr(rest, "[[") && strchr(rest, ')') == rest + strlen(rest) - 1;
-    rest += strspn(rest, "0123456789, ");
-    Range range;
-    return take_range(&rest, &range) && strcmp(rest, ")") == 0 && range.left == column &&
-           range.right == column && (row > range.bottom || row < range.top);
+    size_t code = strspn(formula, "0123456789, ");
+    formula += code;
+    if (code && strchr(formula, '['))
+        return !strstr(formula, "[[") && strcmp(formula + strcspn(formula, "]"), "])") == 0;
+    return take_other_rows(&formula, row, column) > 0 && formula[0] == ')' &&
+           formula[1] == (wrapped ? ',' : '\0');
 }

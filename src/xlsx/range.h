@@ -21,7 +21,7 @@ static inline int take_column(const char **text) {
 /* Widens a range to take in another. */
 void range_include(Range *range, Range other);
 
-/* Takes two corners and their colon off the front of `text`. */
+/* Takes one cell, or two corners and their colon, off the front of `text`. */
 bool take_range(const char **text, Range *range);
 
 /* "AB12". */

@@ -14,6 +14,8 @@ typedef struct {
 static Display display_of_built_in(size_t id) {
     if (id == 9 || id == 10)
         return AS_PERCENTAGE;
+    if (id == 46)
+        return AS_DURATION;
     if ((id >= 18 && id <= 21) || id == 32 || id == 33 || id == 45 || id == 47)
         return AS_TIME;
     return (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58) ? AS_DATE
@@ -25,7 +27,7 @@ static Display display_of_code(const char *code) {
     bool seen[128] = {0};
     for (; *code && *code != ';'; code++) {
         if (*code == '[' && code[1] && strchr("hHmMsS", code[1]) && code[2] != 'a')
-            return AS_NUMBER; /* a duration, as opposed to [Magenta] */
+            return AS_DURATION; /* as opposed to [Magenta] */
         if (*code == '"' || *code == '[')
             code = strchr(code + 1, *code == '"' ? '"' : ']');
         else if (strchr("\\_*", *code) && code[1])

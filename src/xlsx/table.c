@@ -95,12 +95,14 @@ static void start_merge(TableWriter *writer, const Range *merge) {
 }
 
 /* Ranges that span columns are mostly titles, remarks and a way to make a column wider. Those must
- * not pass for rows or columns of data. */
+ * not pass for rows or columns of data, so a value spreads only to columns of its own kind. */
 static bool is_filled(const TableWriter *writer, const DraftRow *row, size_t column) {
     const Cover *cover = &writer->covers[column];
     const ColumnTally *tally = &writer->draft->columns[column];
-    bool has_own_cells = tally->numbers || tally->texts[NOT_A_NUMBER];
-    return row->number <= cover->bottom && (cover->first || (row->beside_numbers && has_own_cells));
+    if (row->number > cover->bottom || cover->value.length == 0)
+        return false;
+    bool alike = *cover->value.bytes == '"' ? !holds_numbers(tally) : tally->numbers > 0;
+    return cover->first || (row->beside_numbers && alike);
 }
 
 /* ---- Rows ----------------------------------------------------------------------------------- */

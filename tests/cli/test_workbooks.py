@@ -212,6 +212,13 @@ def test_a_formula_that_was_never_calculated_spoils_only_its_column(taut, saved,
     assert slope(taut, book) == 2
 
 
+def test_an_array_formula_that_was_never_calculated_spoils_all_its_columns(taut):
+    array = '<c><f t="array" ref="B2:C3">A2:A3*{2,3}</f><v>0</v></c>'
+    rows = grid(["x", "z", "y"], [1, array, 0], [2, 0, 0])
+    book = workbook(taut, {"Data": rows}, calc='fullCalcOnLoad="1"')
+    assert "C2 was never calculated" in taut.error("fit", book, "y ~ x")
+
+
 def test_a_calculated_formula_may_be_zero(taut):
     rows = grid(["x", "y"], *([x, formula("A2*2", 2 * x)] for x in (0, 1, 5)))
     assert slope(taut, workbook(taut, {"Data": rows}, calc='fullCalcOnLoad="1"')) == 2
@@ -225,6 +232,9 @@ def test_a_calculated_formula_may_be_zero(taut):
         [formula("SUM(A2:A4)"), formula("SUM(B2:B4)")],
         [formula("SUBTOTAL(9,$A$2:$A$4)", 3), formula("SUBTOTAL(9,B2:B4)", 99)],
         ["Spread", formula("_xlfn.STDEV.S(B2:B4)", 3.03)],
+        ["Mean", formula("ROUND(AVERAGE(B2:B4),1)")],
+        ["Last two", formula("SUM(B3:B4)")],
+        ["Ends", formula("B2+B4")],
         ["All", formula("SUBTOTAL(109,Sales[y])", 99)],
     ],
 )
@@ -253,7 +263,7 @@ def test_hidden_rows_are_read_and_named(taut):
 def test_merged_cells_fill_their_rows_but_a_title_stays_one(taut):
     blank = "<c/>"
     rows = [
-        ["Trial"],
+        ["Trial", blank, blank, (45810, DATE)],
         ["dose", "x", "y", "z"],
         ['low, "a"', 1, 1, 7],
         [blank, 2, 3],
@@ -262,7 +272,7 @@ def test_merged_cells_fill_their_rows_but_a_title_stays_one(taut):
         [blank, 2, 8, 1],
     ]
     book = workbook(
-        taut, {"Data": grid(*rows)}, merges=["A6:A7", "A1:D1", "D3:D5", "A3:A5", "C6:D6"]
+        taut, {"Data": grid(*rows)}, merges=["A6:A7", "A1:C1", "D3:D5", "A3:A5", "C6:D6"]
     )
     taut.output("fit", book, "y ~ x", "--save", "m.json")
     output = taut.output("predict", "m.json", book, "--keep", "dose,z")
