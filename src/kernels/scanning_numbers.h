@@ -184,8 +184,8 @@ KERNEL_INLINE uint64_t fill_missing(Fields fields, ShortText word, uint64_t left
     return left;
 }
 
-__attribute__((noinline)) static uint64_t
-convert_shaped(const Fields *given, const NumberShape *shape, double *high, double *low) {
+static uint64_t convert_shaped(const Fields *given, const NumberShape *shape, double *high,
+                               double *low) {
     _Alignas(Lanes) NumberTile tile;
     TileBounds cell_bounds;
     Fields cells = *given;
@@ -208,28 +208,29 @@ convert_shaped(const Fields *given, const NumberShape *shape, double *high, doub
 }
 
 #ifdef KERNEL_SET_AVX512
-/* Says whether every field was a plain number or missing. The first field is taken as typical. */
-KERNEL_INLINE bool try_plain(Fields fields, const NumberShape *shape, double *high) {
-    if (fields.count == 0 || shape->words == MOST_NUMBER_WORDS || shape->padded || shape->quoted ||
-        shape->adorned || shape->exponents)
-        return false;
-    ByteRange first = field_span(&fields, 0);
-    char end = *first.end;
-    if (end == shape->mark || (end >= '-' && end <= '9'))
-        return false;
-    bool narrow = shape->words <= SHORT_NUMBER_WORDS && first.end - first.start < NARROW - 1;
-    uint64_t left =
-        every_field(&fields) & ~(narrow ? convert_plain(NARROW, fields, shape->mark, end, high)
-                                        : convert_plain(WIDE, fields, shape->mark, end, high));
-    return !left || !fill_missing(fields, shape->missing, left, high, NULL);
+KERNEL_INLINE bool looks_plain(const NumberShape *shape, char end) {
+    bool affixes = shape->padded || shape->quoted || shape->adorned || shape->exponents;
+    bool numeric_end = end == shape->mark || (end >= '-' && end <= '9');
+    return shape->words < MOST_NUMBER_WORDS && !affixes && !numeric_end;
 }
-#endif
 
+/* The first field is taken as typical. If any is not plain, the whole tile is converted again. */
 static uint64_t convert_numbers(const Fields *fields, const NumberShape *shape, double *high,
                                 double *low) {
-#ifdef KERNEL_SET_AVX512
-    if (!low && try_plain(*fields, shape, high))
+    if (low || fields->count == 0 || !looks_plain(shape, *field_span(fields, 0).end))
+        return convert_shaped(fields, shape, high, low);
+    ByteRange first = field_span(fields, 0);
+    bool narrow = shape->words <= SHORT_NUMBER_WORDS && first.end - first.start < NARROW_DIGITS;
+    uint64_t left = every_field(fields) &
+                    ~(narrow ? convert_plain(NARROW, *fields, shape->mark, *first.end, high)
+                             : convert_plain(WIDE, *fields, shape->mark, *first.end, high));
+    if (!left || !fill_missing(*fields, shape->missing, left, high, NULL))
         return 0;
-#endif
-    return convert_shaped(fields, shape, high, low);
+    /* The shape has had no cause to widen for the numbers that were converted here. */
+    NumberShape as_wide = *shape;
+    as_wide.words = SHORT_NUMBER_WORDS + !narrow;
+    return convert_shaped(fields, &as_wide, high, NULL);
 }
+#else
+#define convert_numbers convert_shaped
+#endif
