@@ -2,6 +2,7 @@
 
 #include "csv/field_key.h"
 #include "csv/shape.h"
+#include "kernels/kernels.h"
 
 /* Past this, as with identifiers that are only to be predicted, a cache stops growing. */
 enum { MOST_CACHED = 1 << 18, MOST_CACHED_LABELS = 1 << 13, LONGEST_CACHED_LABEL = 128 };
@@ -19,7 +20,7 @@ Column converter_start(Converter *converter, size_t rows, bool precise, Arena *a
         converter->high = NEW_RAW(arena, double, room);
         converter->low = precise ? NEW_RAW(arena, double, room) : NULL;
     } else if (reader->request->form == FORM_CODES) {
-        converter->codes = NEW_RAW(arena, int32_t, rows);
+        converter->codes = NEW_RAW(arena, int32_t, room);
     } else {
         converter->texts = NEW_RAW(arena, Text, rows);
     }
@@ -76,15 +77,15 @@ static taut_status learn_code(Converter *converter, Text field, int32_t *code) {
 static taut_status convert_codes(Converter *converter, const Fields *fields, size_t row,
                                  size_t *failed) {
     int32_t *codes = converter->codes + row;
-    const Fields tile = *fields;
-    LevelCache cache = converter->cache;
-    for (size_t i = 0; i < tile.count; i++) {
-        Text field = fields_at(&tile, i);
-        if (__builtin_expect(level_cache_find(&cache, field_key(field), &codes[i]), true))
-            continue;
-        *failed = i;
-        TRY(learn_code(converter, field, &codes[i]));
-        cache = converter->cache;
+    const LevelCache *cache = &converter->cache;
+    uint64_t left = every_field(fields);
+    if (cache->slots)
+        left = kernels()->scanning->find_codes(fields, cache->slots, cache->capacity, codes);
+    for (; left; left &= left - 1) {
+        *failed = (size_t)__builtin_ctzll(left);
+        Text field = fields_at(fields, *failed);
+        if (!level_cache_find(cache, field_key(field), &codes[*failed]))
+            TRY(learn_code(converter, field, &codes[*failed]));
     }
     return TAUT_OK;
 }

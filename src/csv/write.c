@@ -9,7 +9,7 @@
 /* ---- Numbers -------------------------------------------------------------------------------- */
 
 /* Copies have fixed sizes, so they run on into the next Spelled, and past the number's end. */
-static char *write_spelled(const Spelled *number, char *out) {
+static inline char *write_spelled(const Spelled *number, char *out) {
     enum { MOST_WHOLE_DIGITS = 16 };
     const char *digits = (const char *)number;
     size_t point = number->point;
@@ -23,8 +23,11 @@ static char *write_spelled(const Spelled *number, char *out) {
     return out + whole + fraction;
 }
 
-static char *write_unusual(double value, char *out) {
-    return isfinite(value) ? out + decimal_write(value + 0.0, out) : stpcpy(out, "NA");
+static inline char *write_number(const Spelled *number, const double *value, char *out) {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the kernel filled it
+    if (number->done)
+        return write_spelled(number, out);
+    return isfinite(*value) ? out + decimal_write(*value + 0.0, out) : stpcpy(out, "NA");
 }
 
 /* ---- Text ----------------------------------------------------------------------------------- */
@@ -130,6 +133,35 @@ void csv_add_name(Buffer *out, const char *name, bool verbatim) {
 
 enum { TILE_LINES = SPELLED_AT_ONCE };
 
+static char *write_lines(CsvLines lines, const Spelled *spelled, size_t first, size_t count,
+                         char *out) {
+    for (size_t line = first; line < first + count; line++) {
+        const Spelled *number = &spelled[line - first];
+        for (const CsvColumn *column = lines.columns; column < lines.columns + lines.column_count;
+             column++) {
+            if (column->numbers) {
+                out = write_number(number, &column->numbers[line], out);
+                number += TILE_LINES;
+            } else {
+                out = write_text(column->texts[line], lines.verbatim, out);
+            }
+            *out++ = ',';
+        }
+        out[-1] = '\n';
+    }
+    return out;
+}
+
+/* The same for bare predictions, in half the time. */
+static char *write_lone_numbers(const Spelled *spelled, const double *values, size_t count,
+                                char *out) {
+    for (size_t i = 0; i < count; i++) {
+        out = write_number(&spelled[i], &values[i], out);
+        *out++ = '\n';
+    }
+    return out;
+}
+
 static void add_tile(Buffer *out, const CsvLines *lines, size_t first, size_t count) {
     const CsvColumn *end = lines->columns + lines->column_count;
     Spelled spelled[MOST_NUMBER_COLUMNS * TILE_LINES + 1];
@@ -146,21 +178,10 @@ static void add_tile(Buffer *out, const CsvLines *lines, size_t first, size_t co
     char *next = buffer_room(out, room + numbers * count * DECIMAL_CAPACITY);
     if (!next)
         return;
-    for (size_t line = first; line < first + count; line++) {
-        size_t at = line - first;
-        for (const CsvColumn *column = lines->columns; column < end; column++) {
-            if (column->numbers) {
-                // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the kernel filled it
-                next = spelled[at].done ? write_spelled(&spelled[at], next)
-                                        : write_unusual(column->numbers[line], next);
-                at += TILE_LINES;
-            } else {
-                next = write_text(column->texts[line], lines->verbatim, next);
-            }
-            *next++ = ',';
-        }
-        next[-1] = '\n';
-    }
+    if (lines->column_count == 1 && numbers == 1)
+        next = write_lone_numbers(spelled, lines->columns->numbers + first, count, next);
+    else
+        next = write_lines(*lines, spelled, first, count, next);
     out->length = (size_t)(next - out->bytes);
 }
 

@@ -5,6 +5,7 @@
  *
  *   block_find(block, a, b, c)     bit i is set if byte i of the 64 is a, b or c
  *   bits_list(bits, base, out)     base + the index of each set bit; may write 16 entries more
+ *   words_gather_pairs(from)       the two words at each lane's address
  *   words_equal(a, b)              a == b, which SSE2 has only for halves
  *   words_spread(words)            each word's lowest byte, in all of its bytes
  *   words_sum_bytes(words)         the sum of each word's bytes, which is below 256
@@ -18,6 +19,10 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are read in lit
 
 typedef uint8_t Bytes __attribute__((vector_size(sizeof(Lanes))));
 typedef uint64_t Words __attribute__((vector_size(sizeof(Lanes))));
+
+typedef struct {
+    Words first, second;
+} WordPairs;
 
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 

@@ -61,3 +61,10 @@ KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
         __asm__("" : "+x"(bases)); /* or GCC builds seven constants in every block */
     }
 }
+
+KERNEL_INLINE WordPairs words_gather_pairs(const void *const from[LANES]) {
+    __m256i even = _mm256_loadu2_m128i(from[2], from[0]);
+    __m256i odd = _mm256_loadu2_m128i(from[3], from[1]);
+    return (WordPairs){(Words)_mm256_unpacklo_epi64(even, odd),
+                       (Words)_mm256_unpackhi_epi64(even, odd)};
+}

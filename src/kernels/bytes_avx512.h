@@ -45,3 +45,18 @@ KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
         indices = __builtin_shufflevector(indices, indices, 2, 3, 4, 5, 6, 7, 0, 1);
     }
 }
+
+/* The 16 bytes at each of four addresses, which are `step` apart in their list. */
+KERNEL_INLINE __m512i gather_sixteens(const void *const *from, size_t step) {
+    __m512i text = _mm512_castsi128_si512(_mm_loadu_si128(from[0]));
+    text = _mm512_inserti32x4(text, _mm_loadu_si128(from[step]), 1);
+    text = _mm512_inserti32x4(text, _mm_loadu_si128(from[2 * step]), 2);
+    return _mm512_inserti32x4(text, _mm_loadu_si128(from[3 * step]), 3);
+}
+
+KERNEL_INLINE WordPairs words_gather_pairs(const void *const from[LANES]) {
+    __m512i even = gather_sixteens(from, 2);
+    __m512i odd = gather_sixteens(from + 1, 2);
+    return (WordPairs){(Words)_mm512_unpacklo_epi64(even, odd),
+                       (Words)_mm512_unpackhi_epi64(even, odd)};
+}

@@ -9,6 +9,13 @@ KERNEL_INLINE void bits_list(uint64_t bits, uint32_t base, uint32_t *out) {
         bits = bits_list_next(bits, 4, base, out);
 }
 
+KERNEL_INLINE WordPairs words_gather_pairs(const void *const from[LANES]) {
+    Words even = words_load(from[0]);
+    Words odd = words_load(from[1]);
+    return (WordPairs){__builtin_shufflevector(even, odd, 0, 2),
+                       __builtin_shufflevector(even, odd, 1, 3)};
+}
+
 /* Each two digits as one number. */
 KERNEL_INLINE Words words_pair_digits(Words words) {
     typedef uint16_t Pairs __attribute__((vector_size(sizeof(Words))));

@@ -46,7 +46,7 @@ KERNEL_INLINE Words spread_digits(Lanes eight) {
     Lanes second = lanes_multiply_add(first, lanes_all(-1e4), eight);
     Halfwords fours = (Halfwords)(lanes_to_words(first) | lanes_to_words(second) << 32);
     Halfwords twos = fours / 100 | (Halfwords)((Words)(fours % 100) << 16);
-    return (Words)(twos / 10 | twos % 10 << 8);
+    return (Words)((twos << 8) - twos / 10 * ((10 << 8) - 1)); /* twos / 10 | twos % 10 << 8 */
 }
 
 /* A 1 in each byte up to the last that is not 0. */
@@ -78,7 +78,7 @@ KERNEL_INLINE void choose_scale(Lanes value, Spelling *spelling) {
     spelling->places = lanes_round(binary_places * log10_of_2 + 0.499);
     uint64_t exponents[LANES];
     words_store(exponents, lanes_to_words(spelling->places));
-    spelling->scale = lanes_look_up(tens, exponents);
+    spelling->scale = tens_at(exponents);
 }
 
 KERNEL_INLINE void choose_digits(Spelling *spelling) {

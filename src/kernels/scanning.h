@@ -1,6 +1,9 @@
-/* The kernels of the CSV reader: finding where fields end, and turning fields into numbers and
- * dates. */
+/* The kernels of the CSV reader: finding where fields end, and turning fields into numbers,
+ * dates and codes. */
 #pragma once
+
+#include "base/text.h"
+#include "kernels/keys.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,6 +26,29 @@ static inline uint64_t word_at(const void *bytes) {
     uint64_t word = 0;
     memcpy(&word, bytes, sizeof word);
     return word;
+}
+
+static inline uint64_t fold_product(uint64_t a, uint64_t b) {
+    unsigned __int128 product = (unsigned __int128)a * b;
+    return a * b ^ (uint64_t)(product >> 64);
+}
+
+static inline LevelKey key_with_sixteen(LevelKey key, const char *bytes) {
+    uint64_t a = word_at(bytes);
+    uint64_t b = word_at(bytes + 8);
+    return (LevelKey){fold_product(a ^ 0xBF58476D1CE4E5B9U, b ^ key.first),
+                      fold_product(b ^ 0x94D049BB133111EBU, a ^ key.second)};
+}
+
+/* For more than LEVEL_KEY_BYTES: two independent hashes. The last step may overlap the others. */
+static inline LevelKey long_field_key(Text field) {
+    LevelKey key = {0x9E3779B97F4A7C15U * field.length, 0xD6E8FEB86659FD93U * field.length};
+    key = key_with_sixteen(key, field.bytes);
+    for (size_t at = 16; at + 16 < field.length; at += 16)
+        key = key_with_sixteen(key, field.bytes + at);
+    key = key_with_sixteen(key, field.bytes + field.length - 16);
+    key.second |= UINT64_C(1) << 63;
+    return key;
 }
 
 /* What a search for separators found. They are the delimiters, CRs and LFs outside quotes. */
@@ -86,4 +112,10 @@ typedef struct {
     /* The same for 2025-01-31 and 2025-01-31 14:30:05, with or without a T and a Z, which become
      * seconds since 1970. */
     uint64_t (*convert_dates)(const Fields *fields, bool quoted, double *seconds);
+
+    /* Gives the codes of those fields whose keys are in the first slot that they would try, and
+     * returns a bit for each of the others. `capacity` is a power of two, and `codes` has room for
+     * 7 more. */
+    uint64_t (*find_codes)(const Fields *fields, const LevelSlot *slots, size_t capacity,
+                           int32_t *codes);
 } ScanningKernels;

@@ -84,8 +84,8 @@ KERNEL_INLINE void scale_short(const NumberTile *tile, size_t i, size_t words, b
     if (words > 1)
         integer = lanes_multiply_add(digits_value(tile, i, 1), lanes_all(1e8), integer);
     if (zeros)
-        integer *= lanes_look_up(tens, &tile->zeros[i]);
-    Lanes value = integer / lanes_look_up(tens, &tile->places[i]);
+        integer *= tens_at(&tile->zeros[i]);
+    Lanes value = integer / tens_at(&tile->places[i]);
     words_store(high + i, (Words)value | signs_of(tile, i));
 }
 
@@ -112,7 +112,7 @@ KERNEL_INLINE DdLanes distant_power(const NumberTile *tile, size_t i) {
     words_store(leaps, words_load(&tile->places[i]) / LEAP);
     words_store(rest, words_load(&tile->places[i]) % LEAP);
     return dd_lanes_multiply(
-        (DdLanes){lanes_look_up(tens, rest), {0}},
+        (DdLanes){tens_at(rest), {0}},
         (DdLanes){lanes_look_up(leaps_high, leaps), lanes_look_up(leaps_low, leaps)});
 }
 
@@ -121,10 +121,10 @@ KERNEL_INLINE unsigned scale_long(const NumberTile *tile, size_t i, size_t words
                                   double *high, double *low) {
     DdLanes integer = exact_integer(tile, i, words);
     if (reach.zeros)
-        integer = dd_lanes_normal(
-            dd_lanes_multiply(integer, (DdLanes){lanes_look_up(tens, &tile->zeros[i]), {0}}));
-    DdLanes power = reach.two_words ? distant_power(tile, i)
-                                    : (DdLanes){lanes_look_up(tens, &tile->places[i]), {0}};
+        integer =
+            dd_lanes_normal(dd_lanes_multiply(integer, (DdLanes){tens_at(&tile->zeros[i]), {0}}));
+    DdLanes power =
+        reach.two_words ? distant_power(tile, i) : (DdLanes){tens_at(&tile->places[i]), {0}};
     DdLanes value = divide_by_power(integer, power, reach.two_words);
     words_store(high + i, (Words)value.high | signs_of(tile, i));
     if (low)

@@ -63,10 +63,7 @@ KERNEL_INLINE __m512i plain_text(size_t width, Fields fields, size_t first, size
     if (width == WIDE)
         return _mm512_inserti64x4(_mm512_castsi256_si512(_mm256_loadu_si256(starts[0])),
                                   _mm256_loadu_si256(starts[1]), 1);
-    __m512i text = _mm512_castsi128_si512(_mm_loadu_si128(starts[0]));
-    text = _mm512_inserti32x4(text, _mm_loadu_si128(starts[1]), 1);
-    text = _mm512_inserti32x4(text, _mm_loadu_si128(starts[2]), 2);
-    return _mm512_inserti32x4(text, _mm_loadu_si128(starts[3]), 3);
+    return gather_sixteens(starts, 1);
 }
 
 KERNEL_INLINE uint64_t find_in_fields(size_t width, __m512i text, char first, char later) {
@@ -162,11 +159,11 @@ KERNEL_INLINE uint64_t scale_wide(const PlainTile *tile, size_t count, double *h
         integers[i / LANES] = wide_integers(tile, v);
     uint64_t rounded = 0;
     for (size_t i = 0, v = 0; i < count; i += LANES, v += 4) {
-        __m512i places = _mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)&tile->places[v]));
-        Lanes power = _mm512_mask_permutexvar_pd(
-            _mm512_permutex2var_pd(lanes_load(tens), places, lanes_load(tens + 8)),
-            _mm512_test_epi64_mask(places, _mm512_set1_epi64(16)), places, lanes_load(tens + 16));
-        DdLanes value = divide_by_power(integers[i / LANES], (DdLanes){power, {0}}, false);
+        uint64_t places[LANES];
+        words_store(places, (Words)_mm512_cvtepu32_epi64(
+                                _mm256_loadu_si256((const void *)&tile->places[v])));
+        DdLanes value =
+            divide_by_power(integers[i / LANES], (DdLanes){tens_at(places), {0}}, false);
         store_signed(tile, i, value.high, high);
         rounded |= (uint64_t)clear_of_ties(value) << i;
     }

@@ -1,6 +1,7 @@
 /* The powers of ten that a double holds exactly, and division by them. */
 #pragma once
 
+#include "kernels/bytes.h"
 #include "kernels/dd_lanes.h"
 
 enum { EXACT_TENS = 22 };
@@ -9,6 +10,18 @@ enum { EXACT_TENS = 22 };
 static const double tens[33] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+KERNEL_INLINE Lanes tens_at(const uint64_t exponents[LANES]) {
+#ifdef KERNEL_SET_AVX512
+    __m512i at = (__m512i)words_load(exponents);
+    return _mm512_mask_mov_pd(
+        _mm512_permutex2var_pd(lanes_load(tens), at, lanes_load(tens + 8)),
+        _mm512_test_epi64_mask(at, _mm512_set1_epi64(16)),
+        _mm512_permutex2var_pd(lanes_load(tens + 16), at, lanes_load(tens + 24)));
+#else
+    return lanes_look_up(tens, exponents);
+#endif
+}
 
 /* a + b exactly, where `a` is 0 or has the larger exponent. */
 KERNEL_INLINE DdLanes add_smaller(Lanes a, Lanes b) {

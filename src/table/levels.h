@@ -11,6 +11,7 @@
 #include "base/decimal.h"
 #include "base/hash.h"
 #include "base/wire.h"
+#include "kernels/keys.h"
 
 typedef struct Levels Levels;
 
@@ -39,13 +40,6 @@ taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error
  * their digits. */
 Text level_label_of_number(Dd value, char out[DECIMAL_CAPACITY]);
 
-/* Stands for a raw cell, or for any other value that determines a level. */
-typedef struct {
-    uint64_t first, second;
-} LevelKey;
-
-enum { LEVEL_KEY_BYTES = 15 };
-
 LevelKey level_key_of_long(Text text);
 
 /* Up to 15 bytes are held as they are, zero-padded, with their count in the last byte. Longer text
@@ -56,12 +50,6 @@ static inline LevelKey level_key(Text text) {
     return (LevelKey){text_word(text, 0), text_word(text, 8) | (uint64_t)text.length << 56};
 }
 
-typedef struct {
-    LevelKey key;
-    int32_t code;
-    bool used;
-} LevelSlot;
-
 /* One thread's memory of the codes that it was given: `LevelCache cache = {.arena = arena};` */
 typedef struct {
     Arena *arena;
@@ -70,9 +58,8 @@ typedef struct {
 } LevelCache;
 
 static inline LevelSlot *level_cache_slot(const LevelCache *cache, LevelKey key) {
-    uint64_t hash = (key.first ^ key.second * 0xBF58476D1CE4E5B9U) * 0x9E3779B97F4A7C15U;
-    hash = (hash ^ hash >> 32) * 0x94D049BB133111EBU;
-    for (size_t at = (size_t)(hash >> 36);; at++) {
+    uint64_t mixed = KEY_MIXED(key.first, key.second);
+    for (size_t at = (size_t)KEY_HASH(mixed);; at++) {
         LevelSlot *slot = &cache->slots[at & (cache->capacity - 1)];
         if (((slot->key.first ^ key.first) | (slot->key.second ^ key.second)) == 0 || !slot->used)
             return slot;

@@ -1,4 +1,6 @@
 #include "base/threads.h"
+#include "csv/field_key.h"
+#include "kernels/kernels.h"
 #include "table/label.h"
 #include "table/levels.h"
 
@@ -133,12 +135,59 @@ static void text_that_looks_the_same_has_one_label(void **state) {
     arena_free(&arena);
 }
 
+/* Labels of every length up to 40, the empty one too, that differ in one byte or in their length.
+ */
+static void the_kernel_finds_most_known_labels_and_no_others(void **state) {
+    (void)state;
+    enum { LONGEST = 40 };
+    Arena arena = {0};
+    LevelCache cache = {.arena = &arena};
+    taut_error error;
+    size_t known = 0;
+    size_t found = 0;
+    assert_int_equal(level_cache_add(&cache, level_key(text_of("first")), 0, &error), TAUT_OK);
+    for (uint64_t round = 0; round < 600; round++) {
+        char bytes[SCAN_BLOCK + TILE_FIELDS * (LONGEST + 1) + SCAN_BLOCK];
+        memset(bytes, 'a', sizeof bytes);
+        uint32_t bounds[TILE_FIELDS + 1] = {SCAN_BLOCK};
+        int32_t expected[TILE_FIELDS];
+        Fields fields = {bytes, bounds, 1, 1 + round % TILE_FIELDS};
+        for (size_t i = 0; i < fields.count; i++) {
+            uint32_t length = (uint32_t)(hash_number(round, i) % (LONGEST + 1));
+            uint32_t place = (uint32_t)(hash_number(~round, i) % (length + 1));
+            bounds[i + 1] = bounds[i] + 1 + length;
+            bytes[bounds[i] + 1 + place] = 'b';
+            expected[i] = (int32_t)(length * 100 + place + 1);
+        }
+        int32_t codes[TILE_FIELDS];
+        uint64_t left =
+            kernels()->scanning->find_codes(&fields, cache.slots, cache.capacity, codes);
+        for (size_t i = 0; i < fields.count; i++) {
+            LevelKey key = field_key((Text){bytes + bounds[i] + 1, bounds[i + 1] - bounds[i] - 1});
+            int32_t code = 0;
+            if (level_cache_find(&cache, key, &code)) {
+                assert_int_equal(code, expected[i]);
+                known++;
+            } else {
+                assert_int_equal(level_cache_add(&cache, key, expected[i], &error), TAUT_OK);
+            }
+            if (!(left >> i & 1)) {
+                assert_int_equal(codes[i], expected[i]);
+                found++;
+            }
+        }
+    }
+    assert_true(found > known * 9 / 10);
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_agree_on_every_code),
         cmocka_unit_test(labels_past_the_limit_fail_or_share_a_code),
         cmocka_unit_test(truncation_forgets_the_later_labels_only),
         cmocka_unit_test(a_short_key_is_the_text_and_its_length),
+        cmocka_unit_test(the_kernel_finds_most_known_labels_and_no_others),
         cmocka_unit_test(a_number_has_one_label),
         cmocka_unit_test(text_that_looks_the_same_has_one_label),
     };
