@@ -14,7 +14,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 # linker drops whatever else the page cannot reach.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ../src/*.c)
 list(FILTER library_sources EXCLUDE REGEX
-     "/src/((csv|xlsx|report|remote)/[^/]+|jobs/open|base/(output_)?file|model/(save|load)|kernels/avx[0-9]+)\\.c$")
+     "/src/((csv|xlsx|report|remote)/[^/]+|jobs/open|base/(file|output_file|replacement)|model/(save|load)|kernels/avx[0-9]+)\\.c$")
 
 # The system's header is copied, so that the system's C library stays off the include path.
 find_file(UTF8PROC_HEADER utf8proc.h PATHS /usr/include /usr/local/include REQUIRED)
