@@ -169,7 +169,7 @@ taut_status xlsx_open(const Input *input, const char *name, const taut_options *
         .source = (SheetSource *)derived_new(name, sizeof(SheetSource)),
         .options = options,
         .team.options = options,
-        .book.archive = {input, &opening.team},
+        .book.archive = {.input = input, .team = &opening.team},
         .spool = EMPTY_INPUT,
         .text = EMPTY_INPUT,
     };

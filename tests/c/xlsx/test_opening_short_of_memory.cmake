@@ -1,0 +1,1 @@
+include(tests/c/faults/faults.cmake)
