@@ -21,6 +21,7 @@ static taut_status scan_partition(Executor *executor, Request *request, size_t i
     taut_error *error = executor->error;
     if (index >= request->partition_count)
         return fail_changed(index, error);
+    TRY(fingerprints_check(&request->fingerprints, executor->source, index, error));
     for (size_t i = 0; i < index; i++)
         executor->origin.row += request->partition_rows[i];
     executor->origin.line = executor->origin.row;

@@ -11,7 +11,7 @@ typedef struct {
 } ClusterSource;
 
 /* The columns that a scan reads, ending with NULL. */
-static const char *const *columns_of(const Scan *scan, Arena *arena) {
+static const char **columns_of(const Scan *scan, Arena *arena) {
     size_t from_design = scan->design ? scan->design->program.request_count : 0;
     if (scan->design && scan->stage == STAGE_KEYS)
         from_design = scan->design->key_request_count;
@@ -26,7 +26,7 @@ static const char *purpose_of(const Request *request, Arena *arena) {
     Buffer names = {.arena = arena};
     for (size_t p = 0; p < request->scan.pass_count; p++)
         buffer_print(&names, "%s%s", p ? "+" : "", request->scan.passes[p].kind->name);
-    return names.length ? buffer_string(&names) : request->outlining ? "survey" : "count";
+    return names.length ? buffer_string(&names) : request->outlining ? "outline" : "count";
 }
 
 static int collect(void *context, const char *bytes, size_t length) {
@@ -43,7 +43,7 @@ static taut_status exchange(taut_cluster cluster, Request *request, Reply *reply
     taut_request sent = {
         .message = {wire.written.bytes, wire.written.length},
         .purpose = purpose_of(request, scratch),
-        .columns = request->outlining ? NULL : columns_of(&request->scan, scratch),
+        .columns = request->fingerprints.columns,
     };
     TRY(arena_check(scratch, error));
 
@@ -71,6 +71,10 @@ static taut_status scan_until_complete(Executor *executor, Scan *scan, Arena *ar
     Request request = {.partition_rows = source->outline.partition_rows,
                        .partition_count = source->outline.partition_count,
                        .scan = *scan};
+    TRY(outline_fingerprints(&source->outline, columns_of(scan, scratch), scratch,
+                             &request.fingerprints, executor->error));
+    request.fingerprints.order_matters =
+        scan->numbered || (scan->design && design_needs_row_numbers(scan->design));
     Reply reply;
     TRY(reply_start(&reply, &request, arena, executor->error));
     /* One round finds every label, so a third is needed only if the rows are changing. */

@@ -1,21 +1,23 @@
-/* The shape of a partitioned table: its columns, and the length of each partition. */
+/* The shape of a partitioned table: its columns, and each partition's length and contents. */
 #pragma once
 
-#include "table/source.h"
+#include "remote/fingerprint.h"
 
 /* What some partitions have shown of one column. */
 typedef struct {
-    int64_t evidence; /* the rows, up to SAMPLE_VALUES, of the partition that gave its type */
+    int64_t rows;     /* up to SAMPLE_VALUES, of the partition that gave its type */
     LevelKey *sample; /* the first values, if it is text */
     size_t sample_count;
-} ColumnSurvey;
+} ColumnEvidence;
 
 /* Of consecutive partitions. A zeroed one has none. */
 typedef struct {
     int64_t *partition_rows;
     size_t partition_count, partition_capacity;
     Schema schema;
-    ColumnSurvey *columns;
+    ColumnEvidence *columns;
+    Fingerprint *fingerprints; /* of each partition in turn, one for each column */
+    size_t fingerprint_capacity;
 } Outline;
 
 taut_status outline_partition(taut_source *partition, const taut_options *options, Arena *arena,
@@ -26,5 +28,9 @@ taut_status outline_merge(Outline *total, const Outline *part, Arena *arena, tau
 
 /* Decides which text columns identify rows, as a source of the whole table would. */
 taut_status outline_conclude(Outline *outline, Arena *arena, taut_error *error);
+
+/* What each partition held in `columns`, which end with NULL and are given the table's spelling. */
+taut_status outline_fingerprints(const Outline *outline, const char **columns, Arena *arena,
+                                 Fingerprints *expected, taut_error *error);
 
 void outline_transfer(Wire *wire, Outline *outline);

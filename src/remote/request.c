@@ -103,6 +103,7 @@ taut_status request_transfer(Wire *wire, Request *request, taut_error *error) {
     Scan *scan = &request->scan;
     WIRE(wire, request->partition_count);
     WIRE_ARRAY(wire, request->partition_rows, request->partition_count);
+    fingerprints_transfer(wire, &request->fingerprints);
     WIRE(wire, scan->stage);
     WIRE(wire, scan->precise);
     WIRE(wire, scan->numbered);

@@ -1,6 +1,7 @@
 /* What the driver asks of every partition. */
 #pragma once
 
+#include "remote/fingerprint.h"
 #include "scan/pass.h"
 #include "taut_cluster.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     bool outlining; /* for the table's shape; the rest is then unused */
     int64_t *partition_rows;
     size_t partition_count;
+    Fingerprints fingerprints;
     Scan scan;
     size_t *known_levels; /* how many labels each of the design's dictionaries was sent with */
 } Request;

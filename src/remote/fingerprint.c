@@ -1,0 +1,91 @@
+#include "remote/fingerprint.h"
+
+static uint64_t hash_cell(uint64_t seed, const Column *column, ColumnForm form, size_t row) {
+    if (form == FORM_CELLS)
+        return hash_text(seed, column->texts[row]);
+    /* Neither the sign of a zero nor the bits of a NaN are data. */
+    double value = isnan(column->numbers.high[row]) ? NAN : column->numbers.high[row] + 0.0;
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return hash_mix(seed ^ bits);
+}
+
+static taut_status hash_column(taut_source *source, const ColumnRequest *request, Arena *scratch,
+                               Fingerprint *fingerprint, taut_error *error) {
+    const SourceKind *kind = source->kind;
+    ColumnRequests requests = {.items = request, .count = 1};
+    Cursor *cursor = NULL;
+    if (kind->prepare)
+        TRY(kind->prepare(source, &requests, error));
+    TRY(kind->open_cursor(source, &requests, scratch, &cursor, error));
+    uint64_t seed = hash_text(0, text_of(request->name));
+    uint64_t weight = 1;
+    for (size_t unit = 0; unit < source->unit_count; unit++) {
+        Position start = cursor->position;
+        TRY(kind->seek(cursor, unit, unit ? &start : NULL, error));
+        Batch batch;
+        do {
+            TRY(kind->next(cursor, &batch, error));
+            for (size_t row = 0; row < batch.rows; row++, weight += 2) {
+                uint64_t hash = hash_cell(seed, batch.columns, request->form, row);
+                fingerprint_add(fingerprint, (Fingerprint){weight * hash, hash});
+            }
+        } while (batch.rows > 0);
+    }
+    return TAUT_OK;
+}
+
+static taut_status hash_as(taut_source *source, size_t column, ColumnForm form,
+                           Fingerprint *fingerprint, taut_error *error) {
+    const ColumnInfo *info = &source->schema.columns[column];
+    ColumnRequest request = {
+        .name = info->name, .column = column, .type = info->type, .form = form};
+    Arena scratch = {0};
+    *fingerprint = (Fingerprint){0};
+    taut_status status = hash_column(source, &request, &scratch, fingerprint, error);
+    arena_free(&scratch);
+    return status;
+}
+
+taut_status fingerprint_column(taut_source *partition, size_t column, Fingerprint *fingerprint,
+                               taut_error *error) {
+    /* A fault in a column is for the scan that reads it to report, if any does. */
+    taut_status status = partition->schema.columns[column].type == COLUMN_TEXT
+                             ? TAUT_BAD_DATA
+                             : hash_as(partition, column, FORM_NUMBERS, fingerprint, error);
+    if (status == TAUT_BAD_DATA)
+        status = hash_as(partition, column, FORM_CELLS, fingerprint, error);
+    return status == TAUT_BAD_DATA ? TAUT_OK : status;
+}
+
+void fingerprints_transfer(Wire *wire, Fingerprints *expected) {
+    WIRE(wire, expected->order_matters);
+    WIRE(wire, expected->partition_count);
+    WIRE_ARRAY(wire, expected->partitions, expected->partition_count);
+    WIRE(wire, expected->column_count);
+    if (WIRE_NEW(wire, expected->columns, expected->column_count))
+        for (size_t i = 0; i < expected->column_count; i++)
+            wire_string(wire, &expected->columns[i]);
+}
+
+taut_status fingerprints_check(const Fingerprints *expected, taut_source *partition, size_t index,
+                               taut_error *error) {
+    Fingerprint found = {0};
+    for (size_t i = 0; i < expected->column_count; i++) {
+        size_t column = 0;
+        Fingerprint part;
+        TRY(schema_find(&partition->schema, expected->columns[i], &column, error));
+        TRY(fingerprint_column(partition, column, &part, error));
+        fingerprint_add(&found, part);
+    }
+    const Fingerprint *was =
+        index < expected->partition_count ? &expected->partitions[index] : NULL;
+    bool same_rows = was && found.in_any_order == was->in_any_order;
+    if (same_rows && (found.in_order == was->in_order || !expected->order_matters))
+        return TAUT_OK;
+    return FAIL(error, TAUT_BAD_DATA,
+                "partition %zu has %s than when the table was first read\n"
+                "a merge, a shuffle or a sample is computed afresh for each pass: compute it once, "
+                "with table = table.persist(), or write it to files",
+                index, same_rows ? "its rows in another order" : "other rows");
+}
