@@ -208,14 +208,14 @@ typedef struct {
 } taut_part_column;
 
 typedef struct {
-    const char *name; /* for messages */
-    const char *const *columns;
-    size_t column_count;
+    const char *name;          /* for messages */
+    const taut_source *sample; /* some rows in memory, which give the columns' names and types */
     const taut_table_part *parts;
     size_t part_count; /* at least 1 */
     /* Starts a stream of one part's record batches, which hold `columns` in that order. Several of
-     * a job's threads call it at once, and each holds one batch at a time. It returns 0 or an errno
-     * value, as the stream does; ECANCELED from either cancels the job. */
+     * a job's threads call it at once, and each holds one batch at a time. Batches must end in the
+     * same places whatever the columns, of which there may be none, or else at multiples of 512
+     * rows. It returns 0 or an errno value, as the stream does; ECANCELED cancels the job. */
     int (*read)(void *context, size_t part, const taut_part_column *columns, size_t count,
                 struct ArrowArrayStream *batches);
     void *context; /* must outlive the source */

@@ -81,6 +81,9 @@ static taut_status fill_from_arrays(MemorySource *source, void *context, taut_er
         source->head.schema.columns[i].name = array->name ? arena_string(arena, array->name) : "";
         TRY(store_array(source, i, array, error));
         source->columns[i].clock = array->local;
+        source->head.schema.columns[i].is_index = array->index;
+        if (array->ordered)
+            TRY(memory_source_order_levels(source, i, error));
     }
     return arena_check(arena, error);
 }

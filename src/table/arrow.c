@@ -1,9 +1,10 @@
 /* A source over Arrow record batches. */
-#include "table/arrow_abi.h"
 #include "table/date.h"
 #include "table/label.h"
 #include "table/memory_source.h"
+#include "taut_arrow.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* ---- Types ---------------------------------------------------------------------------------- */
@@ -18,6 +19,7 @@ typedef struct {
 static const Format formats[] = {
     {"g", TAUT_FLOAT64, false, 0},
     {"f", TAUT_FLOAT32, false, 0},
+    {"e", STORED_FLOAT16, false, 0},
     {"l", TAUT_INT64, false, 0},
     {"i", TAUT_INT32, false, 0},
     {"s", TAUT_INT16, false, 0},
@@ -53,6 +55,8 @@ static Vector decimal_type(const char *format) {
     type.ticks_per_unit = pow(10, (double)strtol(comma + 1, &bits, 10));
     if (*bits == '\0' || strcmp(bits, ",128") == 0)
         type.storage = STORED_INT128;
+    else if (strcmp(bits, ",256") == 0)
+        type.storage = STORED_INT256;
     else if (strcmp(bits, ",64") == 0)
         type.storage = TAUT_INT64;
     else if (strcmp(bits, ",32") == 0)
@@ -133,6 +137,8 @@ static const Vector *dictionary_of(Vector type, const struct ArrowArray *array,
 typedef struct {
     struct ArrowArrayStream *stream;
     bool whole_table;
+    bool in_records; /* as a whole table is, and as one column may be */
+    bool one_batch;  /* is all that is to be taken */
     size_t first_column;
 
     MemorySource *source;
@@ -141,10 +147,19 @@ typedef struct {
     size_t width, rows;
 } Import;
 
-static taut_status stream_failed(struct ArrowArrayStream *stream, int number, taut_error *error) {
-    const char *reason = stream->get_last_error(stream);
+taut_status arrow_failure(int number, const char *reason, taut_error *error) {
+    if (number == ECANCELED)
+        return FAIL(error, TAUT_CANCELLED, "cancelled");
     return reason ? FAIL(error, TAUT_IO_ERROR, "the table could not be read: %s", reason)
                   : FAIL_SYSTEM(error, "the table could not be read", number);
+}
+
+static taut_status stream_failed(struct ArrowArrayStream *stream, int number, taut_error *error) {
+    return arrow_failure(number, stream->get_last_error(stream), error);
+}
+
+static const struct ArrowSchema *field_at(const Import *import, size_t index) {
+    return import->in_records ? import->schema.children[index] : &import->schema;
 }
 
 static Vector field_type(const struct ArrowSchema *field, ColumnInfo *column, Arena *arena) {
@@ -164,7 +179,10 @@ static Vector field_type(const struct ArrowSchema *field, ColumnInfo *column, Ar
 
 static taut_status import_types(Import *import, taut_error *error) {
     const struct ArrowSchema *schema = &import->schema;
-    if (import->whole_table && strcmp(schema->format, "+s") != 0)
+    /* A table's records cannot be null, and so differ from a column of structs. */
+    bool lone_field = schema->n_children == 1 && !(schema->flags & ARROW_FLAG_NULLABLE);
+    import->in_records = strcmp(schema->format, "+s") == 0 && (import->whole_table || lone_field);
+    if (import->whole_table && !import->in_records)
         return FAIL(error, TAUT_BAD_DATA,
                     "this is a single column, not a table\npass a table whose columns have names");
     import->width = import->whole_table ? (size_t)schema->n_children : 1;
@@ -174,7 +192,7 @@ static taut_status import_types(Import *import, taut_error *error) {
     Arena *arena = &import->source->head.arena;
     import->types = NEW(arena, Vector, import->width);
     for (size_t i = 0; import->types && i < import->width; i++) {
-        const struct ArrowSchema *field = import->whole_table ? schema->children[i] : schema;
+        const struct ArrowSchema *field = field_at(import, i);
         ColumnInfo *info = &import->source->head.schema.columns[import->first_column + i];
         if (import->whole_table)
             info->name = field->name ? arena_string(arena, field->name) : "";
@@ -184,13 +202,13 @@ static taut_status import_types(Import *import, taut_error *error) {
 }
 
 static taut_status import_batch(Import *import, const struct ArrowArray *batch, taut_error *error) {
-    bool whole_table = import->whole_table;
-    if (whole_table && (batch->n_children != import->schema.n_children || batch->null_count > 0))
+    bool in_records = import->in_records;
+    if (in_records && (batch->n_children != import->schema.n_children || batch->null_count > 0))
         return FAIL(error, TAUT_BAD_DATA, "a record batch has null rows, or the wrong columns");
     Arena *arena = &import->source->head.arena;
-    Span cells = {whole_table ? (size_t)batch->offset : 0, (size_t)batch->length};
+    Span cells = {in_records ? (size_t)batch->offset : 0, (size_t)batch->length};
     for (size_t i = 0; i < import->width; i++) {
-        const struct ArrowArray *array = whole_table ? batch->children[i] : batch;
+        const struct ArrowArray *array = in_records ? batch->children[i] : batch;
         StoredColumn *column = &import->source->columns[import->first_column + i];
         if (!RESERVE(arena, column->vectors, column->capacity, column->count + 1))
             return FAIL_MEMORY(error);
@@ -214,7 +232,7 @@ static void release_batch(void *object) {
 static taut_status import_batches(Import *import, taut_error *error) {
     TRY(import_types(import, error));
     Arena *arena = &import->source->head.arena;
-    for (;;) {
+    while (!import->one_batch || import->rows == 0) {
         struct ArrowArray *batch = NEW(arena, struct ArrowArray, 1);
         if (!batch || !arena_defer(arena, release_batch, batch))
             return FAIL_MEMORY(error);
@@ -229,6 +247,9 @@ static taut_status import_batches(Import *import, taut_error *error) {
     for (size_t i = 0; import->rows == 0 && i < import->width; i++)
         import->source->columns[import->first_column + i] =
             (StoredColumn){.vectors = &import->types[i], .count = 1};
+    for (size_t i = 0; !import->one_batch && i < import->width; i++)
+        if (field_at(import, i)->flags & ARROW_FLAG_DICTIONARY_ORDERED)
+            TRY(memory_source_order_levels(import->source, import->first_column + i, error));
     return TAUT_OK;
 }
 
@@ -253,16 +274,24 @@ taut_status arrow_import_column(MemorySource *source, size_t column,
     return TAUT_OK;
 }
 
-static taut_status fill_from_stream(MemorySource *source, void *stream, taut_error *error) {
-    Import import = {.stream = stream, .whole_table = true, .source = source};
-    TRY(import_stream(&import, error));
-    source->rows = import.rows;
+static taut_status fill_from_stream(MemorySource *source, void *context, taut_error *error) {
+    Import *import = context;
+    import->source = source;
+    TRY(import_stream(import, error));
+    source->rows = import->rows;
     return TAUT_OK;
+}
+
+taut_status arrow_next_batch(struct ArrowArrayStream *stream, taut_source **source,
+                             taut_error *error) {
+    Import import = {.stream = stream, .whole_table = true, .one_batch = true};
+    return memory_source_new(fill_from_stream, &import, source, error);
 }
 
 taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source **source,
                                    taut_error *error) {
-    taut_status status = memory_source_new(fill_from_stream, stream, source, error);
+    Import import = {.stream = stream, .whole_table = true};
+    taut_status status = memory_source_new(fill_from_stream, &import, source, error);
     if (stream->release)
         stream->release(stream);
     return status;

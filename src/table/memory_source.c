@@ -1,12 +1,13 @@
 #include "table/memory_source.h"
 
 #include "kernels/kernels.h"
+#include "table/label.h"
 #include "table/vector_reader.h"
 
-/* ColumnRequests that are neighbouring columns of one row-major matrix. Transposing them together
+/* Requests for neighbouring columns of one row-major matrix. Transposing them together
  * reads each cache line once. */
 typedef struct {
-    size_t width; /* 0 if the want does not start such a run */
+    size_t width; /* 0 if the request does not start such a run */
     double *columns;
     double *widened; /* room for some rows as doubles, if they are stored otherwise */
 } Run;
@@ -17,12 +18,12 @@ typedef struct {
     Cursor head;
     const MemorySource *source;
     const ColumnRequests *requests;
-    const Vector **vectors; /* for each want, the one that holds the next row */
+    const Vector **vectors; /* for each request, the one that holds the next row */
     VectorReader *readers;
     Run *runs;
     size_t run_stride;
     Column *columns;
-    Stretch *stretches; /* room for one for each want */
+    Stretch *stretches; /* room for one for each request */
     Upcoming upcoming;
     Arena scratch;
     size_t end; /* of the unit */
@@ -281,6 +282,32 @@ taut_status memory_source_allot(MemorySource *source, size_t count, taut_error *
     return arena_check(arena, error);
 }
 
+taut_status memory_source_order_levels(MemorySource *source, size_t index, taut_error *error) {
+    const Vector *dictionary = source->columns[index].vectors->dictionary;
+    if (!dictionary || dictionary->length == 0)
+        return TAUT_OK;
+    Arena *arena = &source->head.arena;
+    ColumnInfo *info = &source->head.schema.columns[index];
+    info->categories = NEW(arena, const char *, dictionary->length);
+    for (size_t i = 0; info->categories && i < dictionary->length; i++) {
+        Text label;
+        vector_texts(dictionary, (Span){i, 1}, &label);
+        /* A label that is not UTF-8 is for the scan that meets it to report. */
+        taut_status status = label_normalise(arena, label, &label, error);
+        if (status == TAUT_NO_MEMORY)
+            return status;
+        if (status == TAUT_OK)
+            info->categories[info->category_count++] = arena_text(arena, label);
+    }
+    return arena_check(arena, error);
+}
+
+/* What pandas and Dask call an index that has no name, when they write it as a column. */
+static bool names_an_index(const char *name) {
+    static const char level[] = "__index_level_";
+    return strncmp(name, level, strlen(level)) == 0 || strcmp(name, "__null_dask_index__") == 0;
+}
+
 taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_error *),
                               void *context, taut_source **source, taut_error *error) {
     static const SourceKind kind = {
@@ -298,6 +325,9 @@ taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_e
         taut_source_free(&table->head);
         return status;
     }
+    for (size_t i = 0; i < table->head.schema.count; i++)
+        table->head.schema.columns[i].is_index |=
+            names_an_index(table->head.schema.columns[i].name);
     divide_into_units(table);
     *source = &table->head;
     return TAUT_OK;

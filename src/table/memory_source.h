@@ -9,7 +9,8 @@ typedef struct StoredColumn {
     Vector *vectors;
     size_t count, capacity;
     taut_local_clock clock;
-    const struct StoredColumn *local; /* the same dates on that clock, once they have been wanted */
+    const struct StoredColumn
+        *local; /* the same dates on that clock, once they have been requested */
 } StoredColumn;
 
 typedef struct {
@@ -30,6 +31,16 @@ taut_status memory_source_find_types(MemorySource *source, taut_error *error);
 
 /* Asks a column's clock for its local dates. */
 taut_status arrays_fetch_local(MemorySource *source, size_t index, taut_error *error);
+
+/* Gives a column the order of its dictionary, as the order of its levels. */
+taut_status memory_source_order_levels(MemorySource *source, size_t index, taut_error *error);
+
+/* A source of the next batch that has rows, or of no rows if the stream has ended. */
+taut_status arrow_next_batch(struct ArrowArrayStream *stream, taut_source **source,
+                             taut_error *error);
+
+/* Reports a stream's errno value, and its `reason` unless that is NULL. */
+taut_status arrow_failure(int number, const char *reason, taut_error *error);
 
 /* Fills one column from an Arrow stream of its cells. */
 taut_status arrow_import_column(MemorySource *source, size_t column,

@@ -23,7 +23,9 @@ size_t storage_size(int storage) {
         [TAUT_UINT8] = 1,
         [STORED_OFFSETS32] = 4,
         [STORED_OFFSETS64] = 8,
+        [STORED_FLOAT16] = 2,
         [STORED_INT128] = 16,
+        [STORED_INT256] = 32,
         [STORED_VIEWS] = sizeof(View),
         [TAUT_STRING] = sizeof(const char *),
     };
@@ -58,6 +60,39 @@ static bool is_marked_missing(const Vector *vector, size_t index) {
             out[i] = (double)LOAD(Type, cell_at(vector, cells.first + i));                         \
     return
 
+/* IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction. */
+static double float16_value(uint16_t bits) {
+    int exponent = bits >> 10 & 31;
+    int fraction = bits & 1023;
+    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                  : exponent == 0 ? fraction * 0x1p-24
+                                  : (1024 + fraction) * 0x1p-25 * (1 << exponent);
+    return bits >> 15 ? -size : size;
+}
+
+/* Two's complement, with the least word first. */
+static Dd int256_value(const char *cell) {
+    Dd value = dd_from_int64(LOAD(int64_t, cell + 3 * sizeof(uint64_t)));
+    for (size_t word = 3; word-- > 0;)
+        value = dd_add_product(dd_from_uint64(LOAD(uint64_t, cell + word * sizeof(uint64_t))),
+                               value, dd(0x1p64));
+    return value;
+}
+
+/* For the kinds of storage that C has no type for. */
+static double unusual_value(const Vector *vector, size_t index) {
+    switch (vector->storage) {
+    case STORED_BITS:
+        return bit_at(vector->data, vector->first_bit + index);
+    case STORED_FLOAT16:
+        return float16_value(LOAD(uint16_t, cell_at(vector, index)));
+    case STORED_INT256:
+        return int256_value(cell_at(vector, index)).high;
+    default:
+        return NAN;
+    }
+}
+
 static void widen(const Vector *restrict vector, Span cells, double *restrict out) {
     // clang-format off
     switch (vector->storage) {
@@ -75,9 +110,7 @@ static void widen(const Vector *restrict vector, Span cells, double *restrict ou
     // clang-format on
     default:
         for (size_t i = 0; i < cells.count; i++)
-            out[i] = vector->storage == STORED_BITS
-                         ? (double)bit_at(vector->data, vector->first_bit + cells.first + i)
-                         : NAN;
+            out[i] = unusual_value(vector, cells.first + i);
     }
 }
 
@@ -89,7 +122,19 @@ static double rounding_loss(int storage, const char *cell, double high) {
         return dd_from_uint64(LOAD(uint64_t, cell)).low;
     if (storage == STORED_INT128 && fabs(high) < 0x1p127)
         return (double)(LOAD(__int128, cell) - (__int128)high);
-    return 0;
+    return storage == STORED_INT256 ? int256_value(cell).low : 0;
+}
+
+/* DuckDB writes the greatest integer, or its negative, for an infinite date. */
+static void mark_infinite_dates(const Vector *vector, Span cells, double *ticks) {
+    bool days = vector->storage == TAUT_INT32 && vector->ticks_per_unit == 1;
+    for (size_t i = 0; days && i < cells.count; i++)
+        ticks[i] = fabs(ticks[i]) == INT32_MAX ? ticks[i] * INFINITY : ticks[i];
+    for (size_t i = 0; vector->storage == TAUT_INT64 && i < cells.count; i++) {
+        int64_t cell = LOAD(int64_t, cell_at(vector, cells.first + i));
+        if (cell == INT64_MAX || cell == -INT64_MAX)
+            ticks[i] *= INFINITY;
+    }
 }
 
 /* One of the two factors is 1, and the other a whole number for every usual tick. */
@@ -100,7 +145,8 @@ static void convert_ticks(const Vector *vector, size_t count, double *high, doub
     for (size_t i = 0; low && i < count; i++) {
         Dd scaled = dd_multiply((Dd){high[i], low[i]}, dd(multiplier));
         double rounded = high[i] * multiplier / divisor;
-        low[i] = dd_subtract(scaled, dd_product(rounded, divisor)).high / divisor;
+        low[i] =
+            isinf(rounded) ? 0 : dd_subtract(scaled, dd_product(rounded, divisor)).high / divisor;
     }
     /* NumPy and pandas write the least 64-bit integer for "not a time". */
     for (size_t i = 0; i < count; i++)
@@ -123,6 +169,8 @@ void vector_numbers(const Vector *vector, Span cells, double *high, double *low)
         low[i] = fabs(high[i]) >= 0x1p53
                      ? rounding_loss(vector->storage, cell_at(vector, cells.first + i), high[i])
                      : 0;
+    if (vector->dates)
+        mark_infinite_dates(vector, cells, high);
     if (vector->ticks_per_unit != 0)
         convert_ticks(vector, cells.count, high, low);
     for (size_t i = 0; vector->missing && i < cells.count; i++)

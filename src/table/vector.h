@@ -10,7 +10,9 @@ enum {
     STORED_OFFSETS64,
     STORED_VIEWS, /* text: Arrow's 16 bytes that hold a short cell, or point into `buffers` */
     STORED_BITS,
+    STORED_FLOAT16,
     STORED_INT128,
+    STORED_INT256,
     STORED_NOTHING, /* every cell is missing */
     STORED_UNKNOWN,
 };
@@ -52,7 +54,7 @@ static inline bool vector_is_plain(const Vector *vector) {
 
 static inline bool vector_needs_low_words(const Vector *vector) {
     return vector->storage == TAUT_INT64 || vector->storage == TAUT_UINT64 ||
-           vector->storage == STORED_INT128 || vector->ticks_per_unit != 0;
+           vector->ticks_per_unit != 0;
 }
 
 typedef struct {

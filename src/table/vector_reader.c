@@ -145,7 +145,7 @@ static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, tau
                 request->name, type, TEXT_ARGS(text_clip(text, MOST_QUOTED_BYTES)), type);
 }
 
-/* Converts the reader's texts to the wanted form. */
+/* Converts the reader's texts to the requested form. */
 static taut_status convert_texts(VectorReader *reader, size_t count, Column *column,
                                  taut_error *error) {
     ColumnForm form = reader->request->form;

@@ -1,4 +1,4 @@
-/* Turns vectors into the form that a pass wants, a batch at a time. */
+/* Turns vectors into the form that a scan requests, a batch at a time. */
 #pragma once
 
 #include "table/source.h"
@@ -10,7 +10,7 @@ typedef struct {
     Text label;   /* for FORM_LABELS */
 } Translation;
 
-/* One thread's room for reading one wanted column. Set the first five fields. */
+/* One thread's room for reading one requested column. Set the first five fields. */
 typedef struct {
     const ColumnRequest *request;
     bool precise;

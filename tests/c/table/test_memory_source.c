@@ -1,7 +1,7 @@
 /* Sources in memory, seen through a cursor. The Python tests bring tables from real Arrow
  * libraries. */
-#include "table/arrow_abi.h"
 #include "table/source.h"
+#include "taut_arrow.h"
 
 #include "testing.h"
 

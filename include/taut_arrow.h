@@ -1,8 +1,17 @@
 /* The structs of Arrow's C data and C stream interfaces. Their layout is frozen by Arrow's
- * specification, which asks projects to declare them in this way and not to depend on Arrow. */
-#pragma once
+ * specification, which asks projects to declare them in this way and not to depend on Arrow.
+ * It also names the guards, so this file can meet any other project's copy. */
+#ifndef TAUT_ARROW_H
+#define TAUT_ARROW_H
 
 #include <stdint.h>
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
 
 struct ArrowSchema {
     const char *format;
@@ -29,6 +38,11 @@ struct ArrowArray {
     void *private_data;
 };
 
+#endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
 struct ArrowArrayStream {
     int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *out);
     int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *out);
@@ -36,3 +50,7 @@ struct ArrowArrayStream {
     void (*release)(struct ArrowArrayStream *);
     void *private_data;
 };
+
+#endif
+
+#endif
