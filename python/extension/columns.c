@@ -6,6 +6,7 @@ typedef struct {
     const char *name;
     PyObject *cells, *missing, *labels, *local;
     double ticks_per_day;
+    int ordered, index;
 } Described;
 
 static bool need(Columns *columns, PyObject *object) {
@@ -97,9 +98,9 @@ static bool read_labels(Columns *columns, PyObject *labels, taut_array *array) {
 
 /* ---- Arrays --------------------------------------------------------------------------------- */
 
-/* From a format of the struct module, in the machine's byte order. */
+/* From a format of the struct module, in the machine's byte order, which it may name. */
 static bool element_of(const Py_buffer *view, taut_element *element) {
-    const char *code = view->format + strspn(view->format, "@=");
+    const char *code = view->format + strspn(view->format, PY_LITTLE_ENDIAN ? "@=<" : "@=>");
     unsigned halvings = (unsigned)(3 - __builtin_ctz((unsigned)view->itemsize));
     if (*code && strchr("df", *code))
         *element = (taut_element)(TAUT_FLOAT64 + halvings);
@@ -182,7 +183,10 @@ static int describe_local(void *context, taut_array *local) {
 }
 
 static bool add_column(Columns *columns, const Described *column, size_t rows) {
-    taut_array array = {.name = column->name, .ticks_per_day = column->ticks_per_day};
+    taut_array array = {.name = column->name,
+                        .ticks_per_day = column->ticks_per_day,
+                        .ordered = column->ordered,
+                        .index = column->index};
     if (column->local != Py_None) {
         array.local = (taut_local_clock){describe_local,
                                          Py_BuildValue("[On]", column->local, (Py_ssize_t)rows)};
@@ -205,9 +209,9 @@ bool columns_read(PyObject *described, size_t rows, Columns *columns) {
         return false;
     for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++) {
         Described column = {0};
-        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "zOOOdO", &column.name, &column.cells,
-                              &column.missing, &column.labels, &column.ticks_per_day,
-                              &column.local) ||
+        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "zOOOdOpp", &column.name,
+                              &column.cells, &column.missing, &column.labels, &column.ticks_per_day,
+                              &column.local, &column.ordered, &column.index) ||
             !add_column(columns, &column, rows))
             return false;
     }

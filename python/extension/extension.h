@@ -13,7 +13,7 @@
 #include <string.h>
 
 extern PyMethodDef source_functions[], job_functions[], result_functions[], cluster_functions[],
-    option_functions[], file_functions[];
+    option_functions[], file_functions[], command_functions[];
 
 /* Takes over `item`, which is NULL if it could not be made. A failure also ends the list. */
 void list_append(PyObject **list, PyObject *item);
@@ -66,6 +66,10 @@ PyObject *decode_leniently(const char *text);
 bool raise_error(const taut_error *error);
 bool raise_message(const char *format, ...);
 
+/* The reverse, for Python code that the library has called and that has raised an exception. Any
+ * but taut.Error, such as KeyboardInterrupt, stays with this thread and cancels the call. */
+taut_status catch_error(taut_error *error);
+
 /* Collects a writer's bytes, from any thread, in a bytearray. A zeroed Sink is empty. */
 typedef struct {
     PyObject *array;
@@ -77,6 +81,13 @@ taut_writer sink_writer(Sink *sink);
 
 /* Ends the sink, and returns its bytes if `keep` is true. */
 PyObject *sink_finish(Sink *sink, bool keep);
+
+/* ---- Paths ---------------------------------------------------------------------------------- */
+
+/* taut_source_open, and Parquet too. Call it without the GIL. `needs` is a list, which gains the
+ * objects that must outlive the source. */
+taut_status open_path(void *needs, const char *path, const taut_options *options,
+                      taut_source **source, taut_error *error);
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 

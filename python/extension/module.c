@@ -5,6 +5,7 @@ static int fill_module(PyObject *module) {
         PyModule_AddFunctions(module, job_functions) ||
         PyModule_AddFunctions(module, result_functions) ||
         PyModule_AddFunctions(module, cluster_functions) ||
+        PyModule_AddFunctions(module, command_functions) ||
         PyModule_AddFunctions(module, option_functions) ||
         PyModule_AddFunctions(module, file_functions) || PyModule_AddIntMacro(module, TAUT_TEXT) ||
         PyModule_AddIntMacro(module, TAUT_JSON) || PyModule_AddIntMacro(module, TAUT_HTML) ||
@@ -18,7 +19,13 @@ static int fill_module(PyObject *module) {
 PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void) {
-    static PyModuleDef_Slot slots[] = {{Py_mod_exec, (void *)fill_module}, {0}};
+    static PyModuleDef_Slot slots[] = {
+        {Py_mod_exec, (void *)fill_module},
+#ifdef Py_GIL_DISABLED
+        {Py_mod_gil, Py_MOD_GIL_NOT_USED}, /* calls share nothing that changes */
+#endif
+        {0},
+    };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "taut._core",
                                      .m_slots = slots};
     return PyModuleDef_Init(&definition);

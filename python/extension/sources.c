@@ -4,13 +4,18 @@
 static PyObject *open_file(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path = NULL;
     PyObject *options = NULL;
-    Call call;
-    if (!PyArg_ParseTuple(arguments, "yO!", &path, &PyTuple_Type, &options) ||
-        !call_begin(&call, options))
+    if (!PyArg_ParseTuple(arguments, "yO!", &path, &PyTuple_Type, &options))
         return NULL;
-    taut_source *source = NULL;
-    taut_status status = taut_source_open(path, &call.options, &source, &call.error);
-    return call_deliver(&call, status, SOURCE_HANDLE, source);
+    PyObject *needs = PyList_New(0);
+    PyObject *handle = NULL;
+    Call call;
+    if (needs && call_begin(&call, options)) {
+        taut_source *source = NULL;
+        taut_status status = open_path(needs, path, &call.options, &source, &call.error);
+        handle = handle_needing(call_deliver(&call, status, SOURCE_HANDLE, source), needs);
+    }
+    Py_XDECREF(needs);
+    return handle;
 }
 
 static PyObject *open_columns(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -25,9 +25,16 @@ class Column(NamedTuple):
     ticks_per_day: float = 0.0
     local: "Callable[[], Column] | None" = None
     """Gives zoned dates as the local clock shows them. That is slow, so it waits to be needed."""
+    ordered: bool = False
+    is_index: bool = False
 
 
 NATIVE_TYPES = frozenset(np.dtype(code) for code in "dfbhilqBHILQ?")
+_DURATIONS = (datetime.timedelta, np.timedelta64)
+
+# Before these releases a column has no Arrow stream, and NumPy's view of it lacks its time zone and
+# its categories.
+_FIRST_WITH_STREAMS = {"pyarrow": "16", "polars": "1.3"}
 
 
 def is_instance(value: object, module: str, *types: str) -> bool:
@@ -63,6 +70,8 @@ def text_of(cell: object) -> str:
     """A cell among text as a file would hold it. The extension calls this for all but a str."""
     if _is_missing(cell):
         return ""
+    if is_instance(cell, "pandas", "Period"):
+        cell = cell.start_time  # type: ignore[attr-defined]
     if isinstance(cell, datetime.date):
         return cell.isoformat().removesuffix("T00:00:00")
     if isinstance(cell, float | np.floating):
@@ -72,9 +81,20 @@ def text_of(cell: object) -> str:
     return str(cell)
 
 
+def _days_in(name: str | None, cell: Any) -> float:
+    if _is_missing(cell):
+        return np.nan
+    if not isinstance(cell, _DURATIONS):
+        raise Error(f'column "{name}" holds durations, and also {cell!r}', "make it all one kind")
+    day = np.timedelta64(1, "D") if isinstance(cell, np.timedelta64) else datetime.timedelta(1)
+    return float(cell / day)
+
+
 def _from_objects(name: str | None, cells: NDArray[np.object_]) -> Column:
-    """Python's own objects are numbers if all of them are, and otherwise text."""
+    """Python's own objects are durations or numbers if all of them are, and otherwise text."""
     first = next((cell for cell in cells if not _is_missing(cell)), None)
+    if isinstance(first, _DURATIONS):
+        return Column(name, np.array([_days_in(name, cell) for cell in cells]))
     if not isinstance(first, numbers.Number | np.bool_):
         return Column(name, cells)
     types = set(map(type, cells))
@@ -132,7 +152,8 @@ def _from_pandas(name: str | None, array: Any) -> Column:
     if isinstance(array, kinds.ArrowExtensionArray):
         return column_of(name, array.__arrow_array__())
     if isinstance(array, pandas.Categorical):
-        return Column(name, array.codes, labels=array.categories.astype(object).to_numpy())
+        labels = array.categories.astype(object).to_numpy()
+        return Column(name, array.codes, labels=labels, ordered=bool(array.ordered))
     if isinstance(array, kinds.IntegerArray | kinds.FloatingArray | kinds.BooleanArray):
         # Every public way to these two arrays copies them.
         return Column(name, array._data, np.ascontiguousarray(array._mask))
@@ -152,11 +173,27 @@ def has_zone(cells: Any) -> bool:
     return arrow and getattr(cells.type, "tz", None) not in (None, "UTC")
 
 
-def _local_clock(cells: Any) -> Any:
+def local_clock(cells: Any) -> Any:
     """The library has no rules of time zones, so the column's own package applies them."""
     if is_instance(cells, "polars", "Series"):
         return cells.dt.replace_time_zone(None)
     return importlib.import_module("pyarrow.compute").local_timestamp(cells)
+
+
+def stream_of(cells: Any) -> object:
+    """The capsule of an object's Arrow stream."""
+    # The argument is optional by the protocol, but early polars needs it and early DuckDB has none.
+    polars = is_instance(cells, "polars", "DataFrame", "Series")
+    return cells.__arrow_c_stream__(None) if polars else cells.__arrow_c_stream__()
+
+
+def _refuse_old_package(cells: Any) -> None:
+    package = type(cells).__module__.partition(".")[0]
+    if package in _FIRST_WITH_STREAMS:
+        raise Error(
+            f"{package} {sys.modules[package].__version__} is too old to hand over its columns",
+            f"pip install '{package}>={_FIRST_WITH_STREAMS[package]}'",
+        )
 
 
 def column_of(name: str | None, cells: Any) -> Column:
@@ -170,8 +207,13 @@ def column_of(name: str | None, cells: Any) -> Column:
     if is_instance(cells, "pyarrow", "Array"):
         cells = sys.modules["pyarrow"].chunked_array([cells])
     if hasattr(cells, "__arrow_c_stream__"):
-        local = (lambda: column_of(name, _local_clock(cells))) if has_zone(cells) else None
-        return Column(name, cells.__arrow_c_stream__(), local=local)
+        local = (lambda: column_of(name, local_clock(cells))) if has_zone(cells) else None
+        if not is_instance(cells, "polars", "Series"):
+            return Column(name, stream_of(cells), local=local)
+        # In polars 1, only a frame's stream can hold dates, and it omits an Enum's order.
+        ordered = is_instance(cells.dtype, "polars", "Enum")
+        return Column(name, stream_of(cells.to_frame()), local=local, ordered=ordered)
+    _refuse_old_package(cells)
     if is_instance(cells, "numpy.ma", "MaskedArray"):
         mask = np.ascontiguousarray(np.ma.getmaskarray(cells))
         column = _from_numpy(name, cells.data)

@@ -32,9 +32,16 @@ def merge(request: bytes, *replies: bytes) -> bytes:
     return bytes(_core.cluster_merge(request, replies))
 
 
+def _cuts_by_size(step: Any) -> bool:
+    """Whether a step of a frame's making would cut fewer columns in other places."""
+    return type(step).__name__.startswith("Repartition") and (
+        "partition_size" in step._parameters and step.operand("partition_size") is not None
+    )
+
+
 def _partitions(frame: Any, columns: list[str] | None) -> list[Any]:
     """The partitions as tasks that load only `columns`."""
-    if columns is not None:
+    if columns is not None and not any(map(_cuts_by_size, frame.expr.walk())):
         frame = frame[[label for label in frame.columns if str(label) in columns]]
     # Dask's full optimiser joins partitions when few columns are read, and every pass must see
     # the same ones. Simplifying is the step that tells a reader which columns to skip.
@@ -71,13 +78,11 @@ def open_frame(frame: Any, threads: int | None) -> "_core.SourceHandle":
 
 
 def _predict_partition(partition: Any, model: "Model", options: Mapping[str, Any]) -> Any:
-    return model.predict(partition, **options)
+    return model._predict(partition, options, whole=False)
 
 
 def predict(model: "Model", frame: Any, options: Mapping[str, Any]) -> Any:
     """Predictions as a lazy Dask Series or DataFrame, which stays on the workers."""
-    from dask.delayed import delayed
-
     from ._model import Model
 
     if "output" in options:
@@ -87,6 +92,5 @@ def predict(model: "Model", frame: Any, options: Mapping[str, Any]) -> Any:
         )
     options = {"threads": 1, **options}
     # Without rows, this finds the answer's type and any fault in the columns or options.
-    meta = model.predict(frame._meta, **options)
-    bare = delayed(Model(model._model), pure=False)
-    return frame.map_partitions(_predict_partition, bare, options, meta=meta)
+    meta = _predict_partition(frame._meta, model, options)
+    return frame.map_partitions(_predict_partition, Model(model._model), options, meta=meta)

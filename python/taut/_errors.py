@@ -1,9 +1,46 @@
 """Errors, and the notes that become warnings."""
 
-import inspect
+import re
+import sys
 import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
+
+# An option and perhaps its value, in a message of the library. Quoted text is the user's own.
+_OPTION = re.compile(
+    r"""
+    "[^"]*" | `[^`]*` |
+    (?<![\w/.-]) --(?P<name>[a-z][a-z-]*)
+    (?: \ (?P<value>
+        '[^']*' | "[^"]*" | `[^`]*`
+        | [.,](?=\ |$)
+        | (?<=time\ ) [A-Z][\w ]* (?=\.$)
+        | (?!--) [^\sa-z;] \S*? (?=[,;:.]?(?:\ |$))
+        | (?!out\b|too\b|--) [^\s,;]\S*? (?=[,;]\ |\.?$|\.\ |\ treats\ |\ would\ )
+        | (?:hc[0-9]|hac|bootstrap|nid|classical|gd|exact|loo|squared|absolute|quantile)\b
+    ))?
+    """,
+    re.VERBOSE,
+)
+
+
+def _as_keyword(found: re.Match[str]) -> str:
+    from ._options import OPTIONS
+
+    option = next((option for option in OPTIONS.values() if option.name == found["name"]), None)
+    value = found["value"] or ""
+    if option is None:
+        return found[0]
+    if option.type == "flag":
+        return f"{option.keyword}=True {value}".rstrip()
+    if not re.fullmatch(r"|['\"].*|-?[0-9]+(\.[0-9]+)?|[A-Z]", value):
+        value = f'"{value.strip("`")}"'
+    return f"{option.keyword}={value}"
+
+
+def in_python_terms(text: str) -> str:
+    """Respells the command's options as keywords, such as --se hc3 as se="hc3"."""
+    return _OPTION.sub(_as_keyword, text) if "--" in text else text
 
 
 class Error(ValueError):
@@ -17,6 +54,7 @@ class Error(ValueError):
     __module__ = "taut"
 
     def __init__(self, message: str, hint: str = "", line: int = 0, column: int = 0) -> None:
+        message, hint = in_python_terms(message), in_python_terms(hint)
         super().__init__(message, hint, line, column)
         self.message = message
         self.hint = hint
@@ -49,7 +87,7 @@ def warn_of(notes: Iterable[tuple[str, str]]) -> None:
     for code, message in notes:
         if code in _QUIET_CODES:
             continue
-        frame, level = inspect.currentframe(), 1
-        while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__package__") == __package__:
             frame, level = frame.f_back, level + 1
-        warnings.warn(f"{code}: {message}", NoteWarning, stacklevel=level)
+        warnings.warn(f"{code}: {in_python_terms(message)}", NoteWarning, stacklevel=level)

@@ -3,7 +3,7 @@
 import functools
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,7 +17,7 @@ from ._keywords import PredictOptions, ScoreOptions
 from ._options import FilePath, encode_path, takes_options
 from ._outputs import Outputs
 from ._result import Metrics, Result, Score
-from ._tables import as_matrix, is_dask, matrix_columns
+from ._tables import as_matrix, is_dask, is_series, matrix_columns, open_table, series_name
 
 # The fields of taut_coefficient, in order.
 _TABLE_FIELDS = ("estimate", "std_error", "statistic", "p_value", "low", "high", "standardized")
@@ -83,6 +83,10 @@ class Model:
         as the command's CSV instead. A matrix needs a column for each coefficient but the
         intercept.
         """
+        return self._predict(data, options, whole=True)
+
+    def _predict(self, data: Any, options: Mapping[str, Any], whole: bool) -> Any:
+        """Unless `data` is a `whole` table, it may rightly have no row that can be predicted."""
         call = Call("predict", options)
         if "output" not in call.given and "keep" in call.given:
             raise Error("keep copies columns to a file", "add output=PATH")
@@ -98,7 +102,10 @@ class Model:
             else:
                 result, doubles = _core.predict(self._model, source, call.settings())
                 predictions = np.frombuffer(doubles).reshape(-1, *shape)
-            warn_of(_core.result_notes(result))
+            notes = _core.result_notes(result)
+            if whole and notes:
+                _refuse_no_predictions(Result(result))
+            warn_of(notes)
         if "output" in call.given:
             return None
         if not is_instance(data, "pandas", "DataFrame", "Series"):
@@ -109,6 +116,9 @@ class Model:
         return pandas.DataFrame(predictions, data.index, ["prediction", "low", "high"], copy=False)
 
     def _open_matrix(self, cells: Any) -> "_core.SourceHandle":
+        name = series_name(cells)
+        if name and any(column["name"] == name for column in Model.to_dict(self)["columns"]):
+            return open_table({name: cells})
         matrix = as_matrix(cells)
         names = [name for name in _core.model_names(self._model) if name != "(Intercept)"]
         return _core.open_columns(tuple(matrix_columns(matrix, names)), len(matrix))
@@ -152,11 +162,14 @@ class Model:
 def _is_matrix(data: Any) -> bool:
     if isinstance(data, np.ndarray):
         return not data.dtype.names
-    return (
-        isinstance(data, list | tuple)
-        or is_instance(data, "pandas", "Series")
-        or is_instance(data, "polars", "Series")
-    )
+    return isinstance(data, list | tuple) or is_series(data)
+
+
+def _refuse_no_predictions(result: Result) -> None:
+    rows = result.to_dict()["rows"]
+    if rows["read"] > 0 and rows["used"] == 0:
+        reasons = " ".join(note.message for note in result.notes)
+        raise Error(f"none of the {rows['read']:,} rows has a prediction", reasons)
 
 
 def _model_in(result: "_core.ResultHandle") -> "_core.ModelHandle":

@@ -7,7 +7,7 @@ import math
 from typing import Any, Self
 
 from . import _core
-from ._errors import Note
+from ._errors import Note, in_python_terms
 from ._options import FilePath
 from ._outputs import Outputs
 
@@ -75,7 +75,9 @@ class Result:
     @functools.cached_property
     def notes(self) -> list[Note]:
         """Everything to know about the result, including what was issued as a warning."""
-        return [Note(*note) for note in _core.result_notes(self._handle)]
+        return [
+            Note(code, in_python_terms(text)) for code, text in _core.result_notes(self._handle)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with --json."""

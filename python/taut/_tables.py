@@ -1,13 +1,13 @@
 """Every kind of table, opened as a source."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._columns import Column, column_of, has_zone, is_instance, is_ready
+from ._columns import Column, column_of, has_zone, is_instance, is_ready, stream_of
 from ._errors import Error
 from ._options import Settings, encode_path
 
@@ -20,6 +20,17 @@ def is_path(data: object) -> bool:
 def is_dask(data: object) -> bool:
     """Whether `data` is a Dask DataFrame."""
     return is_instance(data, "dask.dataframe", "DataFrame")
+
+
+def is_series(data: object) -> bool:
+    """Whether `data` is one column of pandas or polars."""
+    return is_instance(data, "pandas", "Series") or is_instance(data, "polars", "Series")
+
+
+def series_name(cells: Any) -> str | None:
+    """The name of a Series, if it has one that a formula can spell."""
+    name = getattr(cells, "name", None)
+    return name if isinstance(name, str) and name and "`" not in name else None
 
 
 def count_rows(name: str, cells: Any, expected: tuple[str, int] | None = None) -> int:
@@ -35,6 +46,8 @@ def named_cells(table: Any) -> Iterable[tuple[object, Any]] | None:
     """The columns of a table that holds them as separate objects; None for anything else."""
     if isinstance(table, Mapping) or is_instance(table, "pandas", "DataFrame"):
         return list(table.items())
+    if is_series(table):
+        return [(series_name(table) or "x1", table)]
     if is_instance(table, "polars", "DataFrame"):
         return list(zip(table.columns, table.get_columns(), strict=True))
     if is_instance(table, "pyarrow", "Table", "RecordBatch"):
@@ -57,6 +70,32 @@ def check_same_index(named: Iterable[tuple[str, object]]) -> None:
             )
 
 
+def with_weights(data: Any, weights: Any) -> tuple[Any, str]:
+    """`data` with a column that holds `weights`, and that column's name."""
+    if is_dask(data):
+        raise Error("on Dask, weights needs the name of a column", "add it with .assign()")
+    named = named_cells(data)
+    if named is None:
+        raise Error(
+            "weights needs the name of a column, unless the table is in memory",
+            "add the weights to the table",
+        )
+    columns = dict(named)
+    count_rows("weights", weights, ("the table", len(next(iter(columns.values()), ()))))
+    check_same_index([("the table", data), *columns.items(), ("weights", weights)])  # type: ignore[list-item]
+    name = series_name(weights) or "weights"
+    # One of the table's own columns must be known as the weights, or "." would make it a feature.
+    if name in columns and np.array_equal(columns[name], weights, equal_nan=True):
+        return data, name
+    while name in columns:
+        name += "_"
+    if not is_instance(data, "pandas", "DataFrame"):
+        return columns | {name: weights}, name
+    data = data.copy(deep=False)
+    data[name] = weights
+    return data, name
+
+
 def _open_mapping(named: Iterable[tuple[object, Any]]) -> "_core.SourceHandle":
     titled = [(str(name), f'column "{name}"', cells) for name, cells in named]
     if not titled:
@@ -68,14 +107,21 @@ def _open_mapping(named: Iterable[tuple[object, Any]]) -> "_core.SourceHandle":
     return _core.open_columns(tuple(column_of(name, cells) for name, _, cells in titled), first[1])
 
 
+def _index_columns(index: Any, taken: set[str | None]) -> Iterator[Column]:
+    """The levels of an index. A split that missed the dates among them would leak the future."""
+    for place, name in enumerate(index.names):
+        level = index.get_level_values(place)
+        unnamed = "index" if index.nlevels == 1 and "index" not in taken else f"level_{place}"
+        title = unnamed if name is None else str(name)
+        only_counts_rows = name is None and level.dtype.kind in "iufcb"
+        if title not in taken and not only_counts_rows:
+            yield column_of(title, level)._replace(is_index=True)
+
+
 def _open_pandas(frame: Any) -> "_core.SourceHandle":
     columns = [column_of(str(name), cells) for name, cells in frame.items()]
-    # Dates in the index still order the rows, and a split that missed them would leak the future.
-    index = frame.index
-    name = "index" if index.name is None else index.name
-    if is_instance(index, "pandas", "DatetimeIndex", "PeriodIndex") and name not in frame.columns:
-        columns.insert(0, column_of(str(name), index))
-    return _core.open_columns(tuple(columns), len(frame))
+    levels = _index_columns(frame.index, {column.name for column in columns})
+    return _core.open_columns((*levels, *columns), len(frame))
 
 
 def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
@@ -87,9 +133,12 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
     if is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
     named = named_cells(data)
-    zoned = any(has_zone(cells) for _, cells in named or ())
-    if hasattr(data, "__arrow_c_stream__") and not zoned:
-        return _core.open_arrow(data.__arrow_c_stream__())
+    # A table's stream cannot tell of local times, nor always of the order of polars' categories.
+    by_columns = is_instance(data, "polars", "DataFrame") or any(
+        has_zone(cells) for _, cells in named or ()
+    )
+    if hasattr(data, "__arrow_c_stream__") and not by_columns:
+        return _core.open_arrow(stream_of(data))
     if named is None:
         raise Error(
             f"a {type(data).__name__} is not a table",

@@ -77,7 +77,7 @@ def test_predictions_are_lazy_and_keep_the_index(whole, assert_same):
 
 
 def die_on_second_reading(part, folder):
-    """Kills the worker that loads the last partition for the first pass after the survey."""
+    """Kills the worker that loads the last partition for the first pass after the outline."""
     if len(part) == 100:
         with (folder / "readers").open("a") as readers:
             print(os.getpid(), file=readers)
@@ -164,6 +164,45 @@ def test_faults_name_their_row_or_cause(whole):
     whole.loc[[1700, 2500], "heat"] = np.inf
     with pytest.raises(taut.Error, match="row 1701: "):
         taut.fit(in_parts(whole), FORMULA)
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_partitions_cut_by_size_stay_as_they_were_cut(whole, assert_same):
+    frame = dd.from_pandas(whole, npartitions=7).repartition(partition_size="50kB")
+    got = taut.evaluate(frame, "sales ~ heat", random=True).to_dict()
+    assert_same(got, taut.evaluate(whole, "sales ~ heat", random=True).to_dict())
+
+
+@pytest.mark.usefixtures("_in_process")
+@pytest.mark.parametrize("formula", ["sales ~ heat", "sales ~ shop"])
+def test_rows_that_change_places_cannot_leak_into_a_split(formula, whole):
+    random = np.random.default_rng(1)
+    shuffled = in_parts(whole).map_partitions(
+        lambda part, rng=lambda: random: part.sample(frac=1, random_state=rng()), meta=whole[:0]
+    )
+    for split in [{"random": True}, {"last": True}, {"random": True, "folds": 3}]:
+        with pytest.raises(taut.Error, match=r"(?s)rows in another order.*persist\(\)"):
+            taut.evaluate(shuffled, formula, **split)
+    assert taut.evaluate(shuffled.persist(), formula, random=True).test.rows > 0
+    # These do not go by the rows' order.
+    np.testing.assert_allclose(taut.fit(shuffled, formula).coef, taut.fit(whole, formula).coef)
+    by_time = [taut.evaluate(table, formula, time="date").test.rmse for table in (shuffled, whole)]
+    assert by_time[0] == pytest.approx(by_time[1])
+
+
+@pytest.mark.usefixtures("_in_process")
+@pytest.mark.parametrize("column", ["heat", "shop"])
+def test_one_cell_that_changes_is_noticed(column, whole):
+    readings = itertools.count()
+
+    def change_a_cell(part):
+        part = part.copy()
+        if 2950 in part.index and next(readings) > 0:
+            part.loc[2950, column] = whole.loc[1, column]
+        return part
+
+    with pytest.raises(taut.Error, match="partition 9 has other rows"):
+        taut.fit(in_parts(whole).map_partitions(change_a_cell, meta=whole[:0]), FORMULA)
 
 
 def test_dates_left_as_text_are_not_shuffled_unasked(sales):

@@ -48,6 +48,11 @@ def own_dictionaries(frame):
     )
 
 
+def views(frame):
+    table = arrow(frame, date=pa.date64())
+    return table.set_column(1, "shop", pa.array(table["shop"].to_pylist(), pa.string_view()))
+
+
 def objects(frame):
     return frame.astype(object).where(frame.notna(), None)
 
@@ -72,7 +77,7 @@ TABLES = {
     "polars lazy": lambda frame: pl.from_arrow(arrow(frame)).lazy(),
     "polars series": lambda frame: pl.from_arrow(arrow(frame)).to_dict(),
     "pyarrow": lambda frame: arrow(frame, shop=pa.string(), date=pa.timestamp("ns")),
-    "pyarrow views": lambda frame: arrow(frame, shop=pa.string_view(), date=pa.date64()),
+    "pyarrow views": views,
     "pyarrow decimals": lambda frame: arrow(frame, heat=pa.decimal128(12, 2), staff=pa.uint8()),
     "pyarrow chunks": sliced_chunks,
     "pyarrow chunked columns": lambda frame: {name: sliced_chunks(frame)[name] for name in frame},
@@ -187,8 +192,10 @@ def test_a_dot_leaves_out_identifiers_and_empty_columns(sales):
     assert list(taut.fit(table, "sales ~ .").names) == list(expected.names)
 
 
-def test_a_nested_column_matters_only_if_it_is_used():
-    table = pa.table({"odd": [[1], [2], [3]], "x": [1, 2, 3], "y": [2, 4, 6]})
+@pytest.mark.parametrize("odd", [[[1], [2], [3]], [{"a": 1}, None, {"a": 3}]])
+@pytest.mark.parametrize("wrap", [pa.table, pl.DataFrame, lambda t: {n: pa.array(t[n]) for n in t}])
+def test_a_nested_column_matters_only_if_it_is_used(odd, wrap):
+    table = wrap({"odd": odd, "x": [1, 2, 3], "y": [2, 4, 6]})
     assert taut.fit(table, "y ~ x").coef[1] == pytest.approx(2)
     with pytest.raises(taut.Error, match='column "odd"'):
         taut.fit(table, "y ~ odd")

@@ -25,7 +25,7 @@ def chunked(frame):
 TABLES = {
     "pandas": lambda frame: frame,
     "pandas index": lambda frame: frame.set_index("t"),
-    "pandas arrow": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "pandas arrow": lambda frame: pa.table(frame).to_pandas(types_mapper=pd.ArrowDtype),
     "pandas objects": lambda frame: frame.astype({"t": object}),
     "pandas text": lambda frame: frame.astype({"t": str}),
     "polars": pl.from_pandas,
@@ -63,7 +63,7 @@ def test_local_times_are_worked_out_only_if_needed_and_their_failure_is_raised(m
     def fail(_):
         raise LookupError("no such zone")
 
-    monkeypatch.setattr("taut._columns._local_clock", fail)
+    monkeypatch.setattr("taut._columns.local_clock", fail)
     arrow = chunked(table("Europe/Berlin"))
     assert taut.evaluate(arrow, "y ~ t").test.rows == 300
     with pytest.raises(LookupError, match="no such zone"):

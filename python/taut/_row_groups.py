@@ -1,0 +1,193 @@
+"""Parquet files as a table in parts, read by pyarrow: see taut_parts in taut.h."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from . import _core
+from ._columns import column_of, has_zone, local_clock
+from ._errors import Error
+
+_SAMPLE_ROWS = 4096
+_GROUPS_COUNTED = 32
+_BATCH_CELLS = 1 << 19
+_BATCH_STEP = 512  # the library's own batches then end in the same places for any columns
+_READ_BYTES = 1 << 16  # without a buffer, pyarrow loads a column's whole row group
+
+
+@contextlib.contextmanager
+def _explaining(context: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        raise Error(context + " ".join(str(error).split())) from None
+
+
+def _stamp(path: str) -> tuple[int, int, int]:
+    status = Path(path).stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class _File:
+    """A file's footer. The file is open only while it is read, since there may be thousands."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.keys: dict[str, Any] = {}
+        """Columns that have one value, in the name of a folder."""
+        with _explaining(f"{path}: "), pa.OSFile(os.fsencode(path)) as file:
+            self._stamp = _stamp(path)
+            reader = pq.ParquetFile(file)
+            self.metadata = reader.metadata
+            self.types = {field.name: field.type for field in reader.schema_arrow}
+        if len(self.types) < len(reader.schema_arrow):
+            raise Error(f"{path}: two columns have one name", "give each a name of its own")
+        self._leaves = {column.path: leaf for leaf, column in enumerate(self.metadata.schema)}
+
+    def statistics(self, group: int, name: str) -> Any:
+        """What the footer says of a column's cells in a row group, or None."""
+        leaf = self._leaves.get(name)
+        return None if leaf is None else self.metadata.row_group(group).column(leaf).statistics
+
+    def count_values(self, group: int, name: str) -> int:
+        """How many of those cells may have a value."""
+        if name not in self.types and self.keys.get(name, pa.NA).as_py() is None:
+            return 0
+        nulls = getattr(self.statistics(group, name), "null_count", None) or 0
+        return int(self.metadata.row_group(group).num_rows - nulls)
+
+    def _cells(self, batch: Any, name: str) -> Any:
+        if name in self.types:
+            return batch.column(name)
+        if name in self.keys:
+            return pa.repeat(self.keys[name], len(batch))
+        raise Error(f'it has no column "{name}", which other files have')
+
+    def read(self, group: int, columns: list[tuple[str, bool]], rows: int) -> Iterator[Any]:
+        """Batches of `columns`, each a name and whether to give its dates by the local clock."""
+        names = [name for name, _ in columns]
+        stored = [name for name in dict.fromkeys(names) if name in self.types]
+        with _explaining(), pa.OSFile(os.fsencode(self.path)) as file:
+            if _stamp(self.path) != self._stamp:
+                raise Error("the file has changed since it was opened")
+            reader = pq.ParquetFile(
+                file, metadata=self.metadata, buffer_size=_READ_BYTES, pre_buffer=False
+            )
+            for batch in reader.iter_batches(rows, [group], stored, use_threads=False):
+                arrays = [self._cells(batch, name) for name in names]
+                for place, (_, local) in enumerate(columns):
+                    if local and has_zone(arrays[place]):
+                        arrays[place] = local_clock(arrays[place])
+                yield pa.RecordBatch.from_arrays(arrays, names) if arrays else batch
+
+
+class Batches:
+    """What the extension makes an Arrow stream of. It reads nothing until it is asked."""
+
+    def __init__(self, batches: Iterator[Any]) -> None:
+        self._batches = batches
+        self._ahead: Any = None
+
+    def schema(self) -> object:
+        """A capsule of the batches' schema."""
+        self._ahead = self._ahead or next(self._batches, None)
+        return (self._ahead.schema if self._ahead else pa.schema([])).__arrow_c_schema__()
+
+    def next(self) -> object:
+        """A capsule of the next batch, or None."""
+        batch, self._ahead = self._ahead or next(self._batches, None), None
+        return batch.__arrow_c_array__()[1] if batch else None
+
+
+class Table(NamedTuple):
+    """The counterpart of taut_parts. The extension reads these fields by position."""
+
+    sample: "_core.SourceHandle"
+    parts: list[tuple[bytes, int]]
+    read: Callable[[int, list[tuple[int, bool]]], Batches]
+
+
+def _find_keys(path: str, files: list[_File]) -> None:
+    """Spark, Dask, DuckDB and pyarrow write a partition's value as a folder, such as year=2025."""
+    given = Path(path).parts
+    for file in files:
+        folders = (name for name in Path(file.path).parts[:-1] if name not in given)
+        pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+        file.keys = {
+            key: None if text == "__HIVE_DEFAULT_PARTITION__" else text for key, text in pairs
+        }
+    for key in {key for file in files for key in file.keys}:
+        holders = [file.keys for file in files if key in file.keys]
+        # Digits with a leading zero are text, as a postcode is.
+        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", keys[key] or "0") for keys in holders)
+        for keys in holders:
+            keys[key] = pa.scalar(keys[key], pa.string()).cast(pa.int64() if whole else pa.string())
+
+
+def _values(groups: list[tuple[_File, int]], name: str) -> Iterator[Any]:
+    """Runs of a column's cells, without the nulls."""
+    for file, group in groups:
+        if file.count_values(group, name) == 0:
+            continue
+        # Fractions are the bulk of most files, and can only be measures, so they are not read.
+        known = file.statistics(group, name)
+        if known and known.has_min_max and isinstance(known.max, float) and known.max % 1:
+            ends = np.resize([known.min, known.max], _SAMPLE_ROWS)
+            yield pa.Array.from_buffers(pa.float64(), len(ends), [None, pa.py_buffer(ends)])
+            continue
+        try:
+            for batch in file.read(group, [(name, False)], _SAMPLE_ROWS):
+                cells = batch.column(0)
+                if cells.null_count and cells.type == pa.string_view():
+                    cells = cells.cast(pa.large_string())  # which pyarrow can filter
+                yield cells.drop_null() if cells.null_count else cells
+        except Error as error:
+            raise Error(f"{file.path}: {error.message}") from None
+
+
+def _sample(groups: list[tuple[_File, int]], name: str, rows: int) -> Any:
+    """A column's first values, and then its share of nulls. The library tells its type by them."""
+    spread = groups[:: len(groups) // _GROUPS_COUNTED + 1]
+    values = sum(file.count_values(group, name) for file, group in spread)
+    cells = sum(file.metadata.row_group(group).num_rows for file, group in spread)
+    wanted = min(values * rows // max(cells, 1) + 1, rows)
+    runs, found = [], 0
+    for run in _values(groups, name):
+        runs.append(run[: wanted - found])
+        found += len(runs[-1])
+        if found == wanted:
+            break
+    kinds = {run.type for run in runs} or {pa.null()}
+    if len(kinds) > 1:  # from one file to the next
+        numbers = all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds)
+        kinds = {pa.float64() if numbers else pa.large_string()}
+        with _explaining(f'column "{name}" differs in type from file to file: '):
+            runs = [run.cast(*kinds, safe=False) for run in runs]
+    return pa.chunked_array([*runs, pa.nulls(rows - found, *kinds)])
+
+
+def describe_files(path: str, paths: list[str]) -> Table:
+    """The table of the files that `path` stands for."""
+    files = list(map(_File, paths))
+    _find_keys(path, files)
+    names = list(dict.fromkeys(name for file in files for name in (*file.types, *file.keys)))
+    groups = [(file, group) for file in files for group in range(file.metadata.num_row_groups)]
+    parts = [(os.fsencode(file.path), file.metadata.row_group(at).num_rows) for file, at in groups]
+    rows = min(sum(length for _, length in parts), _SAMPLE_ROWS)
+    sample = tuple(column_of(name, _sample(groups, name, rows)) for name in names)
+
+    def read(part: int, columns: list[tuple[int, bool]]) -> Batches:
+        file, group = groups[part]
+        steps = max(_BATCH_CELLS // max(len(columns), 8) // _BATCH_STEP, 1)
+        named = [(names[index], local) for index, local in columns]
+        return Batches(file.read(group, named, steps * _BATCH_STEP))
+
+    return Table(_core.open_columns(sample, rows), parts or [(os.fsencode(path), 0)], read)
