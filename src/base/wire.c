@@ -8,8 +8,12 @@ Wire wire_reading(Arena *arena, const void *bytes, size_t length) {
     return (Wire){.reading = true, .arena = arena, .unread = {bytes, length}};
 }
 
+Wire wire_copying(Arena *arena) {
+    return (Wire){.copying = true, .arena = arena};
+}
+
 void wire_bytes(Wire *wire, void *bytes, size_t length) {
-    if (length == 0)
+    if (length == 0 || wire->copying)
         return;
     if (!wire->reading) {
         buffer_append(&wire->written, bytes, length);
@@ -24,11 +28,17 @@ void wire_bytes(Wire *wire, void *bytes, size_t length) {
 }
 
 bool wire_new(Wire *wire, void *items_pointer, size_t count, size_t size) {
-    if (wire->reading) {
-        void *items = wire->failed ? NULL : arena_zeroed(wire->arena, count, size);
-        memcpy(items_pointer, &items, sizeof items);
-        wire->failed |= !items;
+    if (!wire->reading && !wire->copying)
+        return !wire->failed;
+    void *items = NULL;
+    if (wire->copying) {
+        memcpy(&items, items_pointer, sizeof items);
+        items = arena_copy(wire->arena, items, count, size);
+    } else if (!wire->failed) {
+        items = arena_zeroed(wire->arena, count, size);
     }
+    memcpy(items_pointer, &items, sizeof items);
+    wire->failed |= !items;
     return !wire->failed;
 }
 
@@ -40,7 +50,7 @@ void wire_array(Wire *wire, void *items_pointer, size_t count, size_t size) {
     WIRE(wire, present);
     if (present && wire_new(wire, &items, count, size))
         wire_bytes(wire, items, count * size);
-    if (wire->reading)
+    if (wire->reading || wire->copying)
         memcpy(items_pointer, &items, sizeof items);
 }
 

@@ -1,14 +1,14 @@
 /* Serialising requests and states for another process that runs the same build of Taut.
  *
- * A wire either writes or reads, and the same calls do both. So each type has one `transfer`
- * function, and its two directions cannot drift apart. After a failure reads give zeros and NULL:
+ * A wire writes, reads or copies, and the same calls do all three. So each type has one `transfer`
+ * function, and they cannot drift apart. After a failure reads give zeros and NULL:
  * test `failed` before following a pointer that was read. */
 #pragma once
 
 #include "base/buffer.h"
 
 typedef struct {
-    bool reading;
+    bool reading, copying;
     bool failed;
     Arena *arena; /* holds what is written, or what is read */
     Buffer written;
@@ -17,6 +17,9 @@ typedef struct {
 
 Wire wire_writing(Arena *arena);
 Wire wire_reading(Arena *arena, const void *bytes, size_t length);
+
+/* Transferring a struct then points it at copies, in `arena`, of all that it pointed to. */
+Wire wire_copying(Arena *arena);
 
 /* A variable, or a struct without pointers. */
 #define WIRE(wire, value) wire_bytes(wire, &(value), sizeof(value))

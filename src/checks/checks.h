@@ -11,6 +11,9 @@ void check_model(const Study *study, size_t model, taut_result *result);
  * hidden_time to each of `models` that then scores clearly worse. */
 taut_status check_hidden_time(Study *study, taut_result *models);
 
+/* The column that it would split by, or NULL. */
+const char *hidden_time_column(const Study *study);
+
 /* ---- What the checks share ------------------------------------------------------------------ */
 
 /* One-sided. They do not follow --level, so that a note means the same in every run. */

@@ -6,35 +6,31 @@
 #include "estimators/squares/normal.h"
 #include "numeric/distributions.h"
 
-static bool is_least_squares(const Fit *fit) {
-    return fit->loss.kind == LOSS_SQUARED && !fit->given;
-}
-
 static double *list_inflation(Arena *arena, const Fit *fit) {
-    const Layout *layout = &fit->linear.layout;
+    const Layout *layout = &fit->predictor.linear.layout;
     double *factors = NEW(arena, double, layout->count);
     for (size_t j = 0; factors && j < layout->count; j++)
         factors[j] =
-            j < layout->intercept || fit->squares.aliased[j] ? NAN : normal_inflation(fit, j);
+            j < layout->intercept || fit->aliased[j] ? NAN : normal_inflation(fit->squares, j);
     return factors;
 }
 
 static void describe_shape(const ResidualSummary *summary, Diagnostics *out) {
-    ShapeMoments moments = summary->moments;
-    double variance = moments.squares / moments.count;
+    Moments moments = summary->shape.moments;
+    double variance = moments.squares / moments.weight;
     /* Less than this is only the rounding of coefficients that fit the data exactly. */
     if (!(variance > 0x1p-112))
         return;
     out->durbin_watson =
-        summary->steps / (moments.squares + moments.count * moments.mean * moments.mean);
-    out->skew = moments.cubes / moments.squares / sqrt(variance);
-    out->excess_kurtosis = moments.fourths / moments.squares / variance - 3;
+        summary->steps / (moments.squares + moments.weight * moments.mean * moments.mean);
+    out->skew = summary->shape.cubes / moments.squares / sqrt(variance);
+    out->excess_kurtosis = summary->shape.fourths / moments.squares / variance - 3;
 }
 
 static void list_influential(const Job *job, const Fit *fit, const ResidualSummary *summary,
                              Diagnostics *out) {
-    double factor = (double)fit->df_residual / (double)fit->row_count / (double)fit->squares.rank;
-    double scale = design_target(job->design)->scale;
+    double factor = (double)fit->predictor.df_residual / (double)fit->row_count / (double)fit->rank;
+    double scale = predictor_scale(&fit->predictor);
     out->influential = NEW(job->arena, InfluentialRow, summary->influential_count);
     for (size_t i = 0; out->influential && i < summary->influential_count; i++) {
         Influence row = summary->influential[i];
@@ -46,7 +42,7 @@ static void list_influential(const Job *job, const Fit *fit, const ResidualSumma
 static taut_status read_totals(ClusterSums *sums, const Fit *fit, Arena *arena, SparseRow *totals,
                                taut_error *error) {
     ClusterReader reader;
-    TRY(cluster_reader_init(&reader, sums, &fit->linear.layout, arena, error));
+    TRY(cluster_reader_init(&reader, sums, &fit->predictor.linear.layout, arena, error));
     *totals = reader.count ? *cluster_read(&reader) : (SparseRow){0};
     return TAUT_OK;
 }
@@ -63,9 +59,9 @@ static taut_status test_spread(const Fit *fit, DiagnosticsState *state, Arena *a
     TRY(read_totals(&state->ones, fit, arena, &totals[ONES], error));
     /* The products of the two series' projections on the columns */
     double projected[2][2];
-    TRY(inverse_products(arena, &fit->squares.inverse, totals, projected, error));
+    TRY(inverse_products(arena, &fit->predictor.inverse, totals, projected, error));
     double rows = (double)fit->row_count;
-    double degrees = (double)fit->squares.rank - 1;
+    double degrees = (double)fit->rank - 1;
     double explained = projected[EXCESS][EXCESS];
     double outside = totals[ONES].count ? rows - projected[ONES][ONES] : 0;
     if (outside > negligible * rows) {
@@ -83,40 +79,35 @@ static taut_status test_spread(const Fit *fit, DiagnosticsState *state, Arena *a
 /* Residuals of any loss are about as large as those of least squares. Given coefficients have no
  * such fit, and the target's own size stands in. */
 static double residual_scale(const Fit *fit) {
-    size_t target = fit->linear.layout.count;
-    double squares =
-        fit->given ? normal_product(fit, target, target).high : fit->squares.residual_sum.high;
+    size_t target = fit->predictor.linear.layout.count;
+    double squares = fit->aliased ? fit->squares->solution.residual_sum.high
+                                  : normal_product(fit->squares, target, target).high;
     return squares > 0 ? sqrt((double)fit->row_count / squares) : 1;
 }
 
 static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, Diagnostics *out) {
-    DiagnosticsRequest request = {.linear = fit->linear, .scale = residual_scale(fit)};
-    if (is_least_squares(fit)) {
+    DiagnosticsRequest request = {.linear = fit->predictor.linear, .scale = residual_scale(fit)};
+    if (fit->predictor.inverse.count > 0) {
         Team team = job_team(job);
-        request.inverse = fit->squares.inverse;
+        request.inverse = fit->predictor.inverse;
         TRY(inverse_expand(scratch, &request.inverse, &team, job->error));
     }
-    request.linear.precise |= fit->gram->shape->precise;
-    Pass pass = {&diagnostics_pass, &request, NULL};
-    Scan scan = {
-        .design = job->design,
-        .precise = request.linear.precise,
-        .numbered = true,
-        .passes = &pass,
-        .pass_count = 1,
-    };
-    TRY(executor_run(&job->executor, &scan, scratch));
+    request.linear.precise |= fit->squares->gram->shape->precise;
+    Pass pass = {&diagnostics_pass, &request, .view = fit->squares->view};
+    TRY(executor_run_pass(&job->executor, &pass, scratch));
     DiagnosticsState *state = pass.state;
     describe_shape(&state->summary, out);
-    if (!is_least_squares(fit))
+    if (request.inverse.count == 0)
         return TAUT_OK;
     list_influential(job, fit, &state->summary, out);
     return test_spread(fit, state, scratch, out, job->error);
 }
 
 taut_status diagnose(Job *job, const Fit *fit, Diagnostics **diagnostics) {
+    if (!fit->squares)
+        return FAIL(job->error, TAUT_BAD_USAGE, "--diagnostics does not apply to this method");
     Diagnostics found = {
-        .inflation = fit->given ? NULL : list_inflation(job->arena, fit),
+        .inflation = fit->aliased ? list_inflation(job->arena, fit) : NULL,
         .in_file = job->executor.source->name != NULL,
         .breusch_pagan = NAN,
         .breusch_pagan_p_value = NAN,
@@ -125,7 +116,7 @@ taut_status diagnose(Job *job, const Fit *fit, Diagnostics **diagnostics) {
         .excess_kurtosis = NAN,
     };
     /* What a perfect fit leaves over is rounding, which has no shape worth reporting. */
-    if (fit->given || fit->squares.residual_sum.high > 0) {
+    if (!fit->aliased || fit->squares->solution.residual_sum.high > 0) {
         Arena scratch = {0};
         taut_status status = examine_residuals(job, fit, &scratch, &found);
         arena_free(&scratch);

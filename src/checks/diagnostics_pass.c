@@ -2,24 +2,20 @@
 
 #include "design/leverage.h"
 
-/* Pébay's (2008) update for the central moments of two sets of numbers. */
-static void merge_moments(ShapeMoments *total, ShapeMoments b) {
-    ShapeMoments a = *total;
-    double count = a.count + b.count;
-    double p = a.count / count;
-    double q = b.count / count;
+/* Pébay's (2008) update for the higher moments. */
+static void merge_shapes(Shape *total, Shape part) {
+    Moments a = total->moments;
+    Moments b = part.moments;
+    double p = a.weight / (a.weight + b.weight);
+    double q = b.weight / (a.weight + b.weight);
     double step = b.mean - a.mean;
-    double between = step * step * a.count * q;
-    *total = (ShapeMoments){
-        .count = count,
-        .mean = a.mean + step * q,
-        .squares = a.squares + b.squares + between,
-        .cubes = a.cubes + b.cubes + between * step * (p - q) +
-                 3 * step * (p * b.squares - q * a.squares),
-        .fourths = a.fourths + b.fourths + between * step * step * (p * p - p * q + q * q) +
-                   6 * step * step * (p * p * b.squares + q * q * a.squares) +
-                   4 * step * (p * b.cubes - q * a.cubes),
-    };
+    double between = step * step * moments_between(a, b);
+    total->fourths += part.fourths + between * step * step * (p * p - p * q + q * q) +
+                      6 * step * step * (p * p * b.squares + q * q * a.squares) +
+                      4 * step * (p * part.cubes - q * total->cubes);
+    total->cubes +=
+        part.cubes + between * step * (p - q) + 3 * step * (p * b.squares - q * a.squares);
+    moments_merge(&total->moments, b);
 }
 
 static double distance_to_beat(const ResidualSummary *summary) {
@@ -40,13 +36,13 @@ static void offer_row(ResidualSummary *summary, Influence row) {
 }
 
 static void merge_summaries(ResidualSummary *total, const ResidualSummary *part) {
-    if (part->moments.count == 0)
+    if (part->shape.moments.weight == 0)
         return;
-    if (total->moments.count == 0)
+    if (total->shape.moments.weight == 0)
         total->first = total->last = part->first;
     total->steps += part->steps + (part->first - total->last) * (part->first - total->last);
     total->last = part->last;
-    merge_moments(&total->moments, part->moments);
+    merge_shapes(&total->shape, part->shape);
     for (size_t i = 0; i < part->influential_count; i++)
         offer_row(total, part->influential[i]);
 }
@@ -59,16 +55,16 @@ static ResidualSummary summarise(const double *residuals, size_t count) {
         sum += residuals[i] - residuals[0];
         steps += (residuals[i] - residuals[i - 1]) * (residuals[i] - residuals[i - 1]);
     }
-    ShapeMoments moments = {.count = (double)count, .mean = residuals[0] + sum / (double)count};
+    Shape shape = {.moments = {(double)count, residuals[0] + sum / (double)count, 0}};
     for (size_t i = 0; i < count; i++) {
-        double deviation = residuals[i] - moments.mean;
+        double deviation = residuals[i] - shape.moments.mean;
         double square = deviation * deviation;
-        moments.squares += square;
-        moments.cubes += square * deviation;
-        moments.fourths += square * square;
+        shape.moments.squares += square;
+        shape.cubes += square * deviation;
+        shape.fourths += square * square;
     }
     return (ResidualSummary){
-        .moments = moments, .first = residuals[0], .last = residuals[count - 1], .steps = steps};
+        .shape = shape, .first = residuals[0], .last = residuals[count - 1], .steps = steps};
 }
 
 /* The usable rows of a batch. */
@@ -115,6 +111,12 @@ static taut_status add_excess(const PassContext *context, const Residuals *batch
         return TAUT_OK;
     input.multipliers = batch->roots;
     return cluster_sums_add(&state->ones, layout, context->design, &input, context->error);
+}
+
+static PassNeeds needs(const Design *design, const void *request) {
+    (void)design;
+    return (PassNeeds){.precise = ((const DiagnosticsRequest *)request)->linear.precise,
+                       .numbered = true};
 }
 
 static taut_status start(const PassContext *context, void *opaque) {
@@ -176,6 +178,7 @@ const PassKind diagnostics_pass = {
     .name = "diagnostics",
     .request_size = sizeof(DiagnosticsRequest),
     .state_size = sizeof(DiagnosticsState),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,

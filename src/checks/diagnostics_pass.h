@@ -6,6 +6,7 @@
 #include "design/linear.h"
 #include "numeric/inverse.h"
 #include "numeric/matrix.h"
+#include "numeric/moments.h"
 #include "scan/pass.h"
 
 typedef struct {
@@ -17,9 +18,9 @@ typedef struct {
 } DiagnosticsRequest;
 
 typedef struct {
-    double count, mean;
-    double squares, cubes, fourths; /* sums of powers about the mean */
-} ShapeMoments;
+    Moments moments;
+    double cubes, fourths; /* sums of powers about the mean */
+} Shape;
 
 typedef struct {
     int64_t line;
@@ -31,7 +32,7 @@ typedef struct {
 enum { MOST_INFLUENTIAL = 5 };
 
 typedef struct {
-    ShapeMoments moments;
+    Shape shape;
     double first, last; /* residuals, in row order */
     double steps;       /* the sum of squared differences between neighbours */
 

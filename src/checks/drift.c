@@ -34,34 +34,35 @@ static bool is_watched(const Design *design, size_t value) {
     return value != design->dense_count && !follows_time(design, design->values[value].slot);
 }
 
-taut_status drift_watch_training(Drift *drift, Study *study) {
+taut_status drift_watch_training(Drift *drift, Study *study, size_t model) {
     const Split *split = &study->split;
-    const Design *design = study->job->design;
+    const Design *design = study->groups[model].design;
     *drift = (Drift){0};
     if (split->summary.kind == SPLIT_RANDOM ||
         (split->fold_count > 1 && !split_is_ordered(&split->summary)))
         return TAUT_OK;
-    bool *watched = NEW(study->job->arena, bool, design->value_count);
-    TRY(arena_check(study->job->arena, study->job->error));
+    bool *watched = NEW(study->job->scratch, bool, design->value_count);
+    TRY(arena_check(study->job->scratch, study->job->error));
     for (size_t v = 0; v < design->value_count; v++)
         watched[v] = is_watched(design, v);
     ProfileRequest *request = &drift->requests[ROLE_TRAIN];
     *request = (ProfileRequest){split->folds[split->fold_count - 1].train, watched, NULL,
                                 design->value_count};
-    drift->passes[ROLE_TRAIN] =
-        study_ride(study, SCAN_FITTING, (Pass){&profile_pass, request, NULL});
+    drift->passes[ROLE_TRAIN] = (Pass){&profile_pass, request, .view.design = design};
+    scan_add(&study->fitting, &drift->passes[ROLE_TRAIN]);
     return TAUT_OK;
 }
 
-void drift_watch_test(Drift *drift, Study *study) {
-    if (!drift->passes[ROLE_TRAIN])
+void drift_watch_test(Drift *drift, Study *study, size_t model) {
+    if (!drift->passes[ROLE_TRAIN].kind)
         return;
     ProfileRequest *request = &drift->requests[ROLE_TEST];
     *request = drift->requests[ROLE_TRAIN];
     request->rows = study->split.folds[study->split.fold_count - 1].test;
-    request->bounds = ((const Profile *)drift->passes[ROLE_TRAIN]->state)->values;
+    request->bounds = ((const Profile *)drift->passes[ROLE_TRAIN].state)->values;
     drift->passes[ROLE_TEST] =
-        study_ride(study, SCAN_TESTING, (Pass){&profile_pass, request, NULL});
+        (Pass){&profile_pass, request, .view.design = study->models[model].designs[ROLE_TEST]};
+    scan_add(study_scan(study, ROLE_TEST), &drift->passes[ROLE_TEST]);
 }
 
 typedef struct {
@@ -75,11 +76,11 @@ typedef struct {
 /* Student's test. */
 static bool mean_has_moved(const Contrast *contrast, const ValueProfile *train,
                            const ValueProfile *test) {
-    double shift = fabs(test->mean - train->mean);
+    double shift = fabs(test->moments.mean - train->moments.mean);
     double degrees = contrast->train_rows + contrast->test_rows - 2;
-    double std_error = sqrt((train->spread + test->spread) / degrees *
+    double std_error = sqrt((train->moments.squares + test->moments.squares) / degrees *
                             (1 / contrast->train_rows + 1 / contrast->test_rows));
-    return shift > MEAN_SHIFT * sqrt(train->spread / (contrast->train_rows - 1)) &&
+    return shift > MEAN_SHIFT * sqrt(train->moments.squares / (contrast->train_rows - 1)) &&
            t_two_sided(shift / std_error, degrees) < contrast->significance;
 }
 
@@ -98,14 +99,11 @@ static void contrast_value(Contrast *contrast, size_t index) {
     const ValueProfile *test = &contrast->test->values[index];
     if (mean_has_moved(contrast, train, test))
         listing_add(&contrast->findings, "%s averages %s, against %s in training", value->label,
-                    three_digits(test->mean / value->scale).text,
-                    three_digits(train->mean / value->scale).text);
+                    three_digits(test->moments.mean).text, three_digits(train->moments.mean).text);
     else if (range_has_grown(contrast, test))
         listing_add(&contrast->findings, "%s runs from %s to %s, against %s to %s in training",
-                    value->label, three_digits(test->least / value->scale).text,
-                    three_digits(test->greatest / value->scale).text,
-                    three_digits(train->least / value->scale).text,
-                    three_digits(train->greatest / value->scale).text);
+                    value->label, three_digits(test->least).text, three_digits(test->greatest).text,
+                    three_digits(train->least).text, three_digits(train->greatest).text);
 }
 
 static double share_in(const Profile *profile, size_t grouping, size_t cell) {
@@ -151,15 +149,15 @@ static void contrast_grouping(Contrast *contrast, size_t index) {
 static bool is_watched_grouping(const Design *design, const Grouping *grouping) {
     const Factor *factor = &design->factors[grouping->factors[0]];
     return grouping->factor_count == 1 &&
-           (factor->kind == FACTOR_COLUMN || !follows_time(design, factor->input));
+           (factor_is_of_column(factor) || !follows_time(design, factor->slot));
 }
 
-void drift_report(const Drift *drift, const Study *study) {
-    if (!drift->passes[ROLE_TEST])
+void drift_report(const Drift *drift, const Study *study, Notes *notes) {
+    if (!drift->passes[ROLE_TEST].kind)
         return;
-    const Design *design = study->job->design;
-    const Profile *train = drift->passes[ROLE_TRAIN]->state;
-    const Profile *test = drift->passes[ROLE_TEST]->state;
+    const Design *design = drift->passes[ROLE_TEST].view.design;
+    const Profile *train = drift->passes[ROLE_TRAIN].state;
+    const Profile *test = drift->passes[ROLE_TEST].state;
     double tests = (double)(2 * (design->value_count - 1) + design->grouping_count);
     Contrast contrast = {
         .design = design,
@@ -168,7 +166,7 @@ void drift_report(const Drift *drift, const Study *study) {
         .train_rows = (double)train->rows,
         .test_rows = (double)test->rows,
         .significance = FALSE_ALARMS / tests,
-        .findings = {.text.arena = study->job->arena, .separator = "; ", .most = MOST_NAMED},
+        .findings = {.text.arena = study->job->scratch, .separator = "; ", .most = MOST_NAMED},
     };
     for (size_t v = 0; test->rows > 0 && v < design->value_count; v++)
         if (drift->requests[ROLE_TRAIN].watched[v])
@@ -186,7 +184,7 @@ void drift_report(const Drift *drift, const Study *study) {
                      plural(test->outside, "has", "have"));
     else if (design->value_count > 1)
         buffer_add(text, ". None has a value outside the training range");
-    notes_add(study->job->notes, NOTE_DRIFT, "The %s differ from the training rows: %s.",
+    notes_add(notes, NOTE_DRIFT, "The %s differ from the training rows: %s.",
               study->split.fold_count > 1 ? "last window's rows" : "test rows",
               buffer_string(text));
 }

@@ -1,5 +1,5 @@
 /* Dated rows that were not split by time are evaluated again, by time. That would double the job,
- * so a long table is first tried on a thinned of it, which is usually enough to clear it. */
+ * so a long table is first tried on a thinned copy of it, which is usually enough to clear it. */
 #include "checks/checks.h"
 #include "table/thinned.h"
 
@@ -8,23 +8,32 @@ static const double HIDDEN_TIME_RATIO = 1.1;
 
 enum { THINNING = 10, FEWEST_ROWS_TO_THIN = 200000, FEWEST_UNITS_TO_THIN = 16 };
 
-/* The same models on a split by time. It must not be moved. */
+/* The same models on a split by time. It must not be moved. Threads and progress belong to the
+ * executor, which is the job's own. */
 typedef struct {
     Job job;
     Notes unwanted;
     Study study;
 } Retrial;
 
-static taut_status retry_by_time(const Job *job, Executor executor, const char *dates,
+static taut_status retry_by_time(const Study *study, Executor executor, const char *dates,
                                  Retrial *retrial) {
-    const DesignSpec *spec = &job->design->spec;
-    *retrial = (Retrial){.job = *job, .unwanted.arena = job->arena};
+    const Job *job = study->job;
+    size_t count = study->model_count / job->settings.loss_count;
+    DesignSpec *specs = NEW_RAW(job->scratch, DesignSpec, count);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t s = 0; s < count; s++) {
+        const DesignSpec *spec = &study->groups[s * job->settings.loss_count].design->spec;
+        specs[s] = (DesignSpec){.formula = spec->formula, .dot = spec->dot};
+    }
+    *retrial = (Retrial){.job = *job, .unwanted.arena = job->scratch};
+    retrial->job.arena = job->scratch;
     retrial->job.notes = &retrial->unwanted;
     retrial->job.executor = executor;
     retrial->job.options =
         (taut_options){.time = dates, .where = job->options.where, .weights = job->options.weights};
-    TRY(study_plan(&retrial->study, &retrial->job,
-                   (DesignSpec){.formulas = spec->formulas, .dot = spec->dot}));
+    TRY(study_plan(&retrial->study, &retrial->job, specs, count));
+    TRY(study_cut(&retrial->study));
     TRY(study_fit(&retrial->study));
     return study_score(&retrial->study);
 }
@@ -47,7 +56,7 @@ static taut_status try_thinned(const Study *study, const char *dates, bool *clea
     executor.source = &thinned.head;
     executor.starts = NULL;
     Retrial retrial;
-    taut_status status = retry_by_time(study->job, executor, dates, &retrial);
+    taut_status status = retry_by_time(study, executor, dates, &retrial);
     study->job->executor.scans_run = retrial.job.executor.scans_run;
     *cleared = status == TAUT_OK;
     for (size_t model = 0; *cleared && model < study->model_count; model++)
@@ -63,7 +72,7 @@ static void compare_with_time(const Study *asked, const Study *timed, size_t mod
     if (is_only_rounding(result->loss, &later) ||
         !(excess.value > log(HIDDEN_TIME_RATIO) && estimate_floor(excess, SURE_OF_HARM) > 0))
         return;
-    const Measure *measure = measure_of_loss(result->loss);
+    const Measure *measure = result->loss.estimator->measure;
     const char *column = timed->split.summary.column;
     notes_add(&result->notes, NOTE_HIDDEN_TIME,
               "The %s flatters the model: its test %s is %s, but %s when the latest 20%% "
@@ -73,20 +82,25 @@ static void compare_with_time(const Study *asked, const Study *timed, size_t mod
               three_digits(measure_in(measure, &later.test)).text, column, column);
 }
 
+const char *hidden_time_column(const Study *study) {
+    const Job *job = study->job;
+    SplitKind kind = study->split.summary.kind;
+    bool blind =
+        kind == SPLIT_RANDOM || (kind == SPLIT_LAST && !job->options.folds && !job->options.test);
+    return blind && !job->settings.given ? first_date_column(&job->executor.source->schema) : NULL;
+}
+
 taut_status check_hidden_time(Study *study, taut_result *models) {
     Job *job = study->job;
-    const SplitSummary *split = &study->split.summary;
-    const char *dates = first_date_column(&job->executor.source->schema);
-    bool blind = split->kind == SPLIT_RANDOM ||
-                 (split->kind == SPLIT_LAST && !job->options.folds && !job->options.test);
-    if (!blind || !dates || job->settings.given)
+    const char *dates = hidden_time_column(study);
+    if (!dates)
         return TAUT_OK;
     bool cleared = false;
     TRY(try_thinned(study, dates, &cleared));
     if (cleared)
         return TAUT_OK;
     Retrial retrial;
-    taut_status status = retry_by_time(job, job->executor, dates, &retrial);
+    taut_status status = retry_by_time(study, job->executor, dates, &retrial);
     job->executor = retrial.job.executor;
     for (size_t model = 0; status == TAUT_OK && model < study->model_count; model++)
         compare_with_time(study, &retrial.study, model, &models[model]);

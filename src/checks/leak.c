@@ -12,15 +12,15 @@ enum {
 static const double ALMOST_EXACT = 0.01;
 
 /* How much the residual sum would rise without a column. */
-static double importance(const Fit *fit, size_t column) {
-    double coefficient = fit->squares.coefficients[column].high;
-    double variance = inverse_entry(&fit->squares.inverse, column, column).high;
+static double importance(const SquaresFit *fit, size_t column) {
+    double coefficient = fit->solution.coefficients[column].high;
+    double variance = inverse_entry(&fit->solution.inverse, column, column).high;
     return variance > 0 ? coefficient / variance * coefficient : 0;
 }
 
 /* Given the columns that hold the answer, the others have no importance. Adding columns one by one
  * instead would miss a target that is the difference of two similar ones. */
-static size_t find_suspects(const Fit *fit, size_t suspects[MOST_SUSPECTS + 1]) {
+static size_t find_suspects(const SquaresFit *fit, size_t suspects[MOST_SUSPECTS + 1]) {
     size_t count = 0;
     for (size_t j = fit->linear.layout.intercept; j < fit->linear.layout.count; j++) {
         if (!(importance(fit, j) > 0))
@@ -34,7 +34,7 @@ static size_t find_suspects(const Fit *fit, size_t suspects[MOST_SUSPECTS + 1]) 
     return count;
 }
 
-static Dd centred_product(const Fit *fit, size_t first, size_t second) {
+static Dd centred_product(const SquaresFit *fit, size_t first, size_t second) {
     GramColumn a = normal_column(&fit->linear.layout, first);
     GramColumn b = normal_column(&fit->linear.layout, second);
     Dd mean = dd_divide(gram_entry(fit->gram, b, GRAM_CONSTANT), gram_weight(fit->gram));
@@ -43,7 +43,8 @@ static Dd centred_product(const Fit *fit, size_t first, size_t second) {
 }
 
 /* The residual sum of the last column on a constant and the first 1, 2, ... of the others. */
-static void eliminate(const Fit *fit, const size_t *columns, size_t count, double *residual_sums) {
+static void eliminate(const SquaresFit *fit, const size_t *columns, size_t count,
+                      double *residual_sums) {
     Dd products[MOST_SUSPECTS + 1][MOST_SUSPECTS + 1];
     for (size_t i = 0; i <= count; i++)
         for (size_t j = 0; j <= i; j++)
@@ -60,15 +61,15 @@ static void eliminate(const Fit *fit, const size_t *columns, size_t count, doubl
     }
 }
 
-static void note_leak(const Job *job, const Fit *fit, const size_t *columns, size_t count,
+static void note_leak(const Job *job, const SquaresFit *fit, const size_t *columns, size_t count,
                       double miss) {
-    Buffer text = {.arena = job->arena};
+    Buffer text = {.arena = job->scratch};
     for (size_t i = 0; i < count; i++) {
         const char *separator = i + 1 < count ? ", " : " and ";
         buffer_print(&text, "%s%s", i > 0 ? separator : "", fit->linear.layout.names[columns[i]]);
     }
     buffer_print(&text, " %s %s", count == 1 ? "reproduces" : "reproduce",
-                 design_target(job->design)->label);
+                 design_target(fit->view.design)->label);
     if (miss < 1e-6)
         buffer_add(&text, " exactly");
     else
@@ -79,10 +80,10 @@ static void note_leak(const Job *job, const Fit *fit, const size_t *columns, siz
               buffer_string(&text), count == 1 ? "it is" : "they are", count == 1 ? "it" : "them");
 }
 
-void leak_check(const Job *job, const Fit *fit) {
+void leak_check(const Job *job, const SquaresFit *fit) {
     size_t target = fit->linear.layout.count;
     double spread = normal_spread(fit, target).high;
-    if (fit->given || spread == 0 || fit->df_residual < FEWEST_SPARE_ROWS)
+    if (spread == 0 || fit->df_residual < FEWEST_SPARE_ROWS)
         return;
     size_t columns[MOST_SUSPECTS + 1];
     double residual_sums[MOST_SUSPECTS + 1];

@@ -12,13 +12,8 @@ static taut_status start(const PassContext *context, void *state) {
     return TAUT_OK;
 }
 
-/* The spreads combine by the update of Chan, Golub and LeVeque. */
-static void merge_value(ValueProfile *total, int64_t total_rows, const ValueProfile *part,
-                        int64_t part_rows) {
-    double share = (double)part_rows / (double)(total_rows + part_rows);
-    double step = part->mean - total->mean;
-    total->spread += part->spread + step * step * (double)total_rows * share;
-    total->mean += step * share;
+static void merge_value(ValueProfile *total, const ValueProfile *part) {
+    moments_merge(&total->moments, part->moments);
     total->least = fmin(total->least, part->least);
     total->greatest = fmax(total->greatest, part->greatest);
     total->outside += part->outside;
@@ -27,7 +22,7 @@ static void merge_value(ValueProfile *total, int64_t total_rows, const ValueProf
 typedef struct {
     size_t count;
     RowIndex rows[BATCH_ROWS];
-    double weights[BATCH_ROWS]; /* for each row of the batch: 1 if it is chosen */
+    double weights[BATCH_ROWS]; /* for each row of the batch: 0 unless it is chosen */
     bool outside[BATCH_ROWS];   /* for each chosen row */
 } Chosen;
 
@@ -41,8 +36,7 @@ static ValueProfile profile_value(const double *column, size_t length, const Cho
         picked[i] = column[chosen->rows[i]];
     Spread about = few ? summary->spread(picked, origin, NULL, chosen->count)
                        : summary->spread(column, origin, chosen->weights, length);
-    return (ValueProfile){about.least, about.greatest, origin + about.sum / about.count,
-                          about.squares - about.sum * (about.sum / about.count), 0};
+    return (ValueProfile){about.least, about.greatest, moments_of_spread(origin, about), 0};
 }
 
 static int64_t mark_outside(const double *column, const ValueProfile *bounds, Chosen *chosen) {
@@ -76,7 +70,7 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     chosen.count = rows_select(rows, request->rows, chosen.rows);
     if (chosen.count == 0)
         return TAUT_OK;
-    kernels()->algebra->weigh(rows->keys, request->rows, NULL, rows->count, chosen.weights);
+    rows_weigh(rows, request->rows, chosen.weights);
     memset(chosen.outside, 0, sizeof chosen.outside);
     for (size_t v = 0; v < request->value_count; v++) {
         if (!request->watched[v])
@@ -86,7 +80,7 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
         const ValueProfile *bounds = request->bounds ? &request->bounds[v] : &part;
         if (part.least < bounds->least || part.greatest > bounds->greatest)
             part.outside = mark_outside(column, bounds, &chosen);
-        merge_value(&profile->values[v], profile->rows, &part, (int64_t)chosen.count);
+        merge_value(&profile->values[v], &part);
     }
     for (size_t i = 0; request->bounds && i < chosen.count; i++)
         profile->outside += chosen.outside[i];
@@ -100,7 +94,7 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     if (part->rows == 0)
         return TAUT_OK;
     for (size_t v = 0; v < context->design->value_count; v++)
-        merge_value(&total->values[v], total->rows, &part->values[v], part->rows);
+        merge_value(&total->values[v], &part->values[v]);
     for (size_t g = 0; g < context->design->grouping_count; g++) {
         CellCounts *counts = &total->groupings[g];
         if (!RESERVE(context->arena, counts->rows, counts->count, part->groupings[g].count))

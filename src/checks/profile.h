@@ -2,12 +2,13 @@
  * level occurs. Rows count equally, whatever their weights. */
 #pragma once
 
+#include "numeric/moments.h"
 #include "scan/pass.h"
 
 typedef struct {
     double least, greatest;
-    double mean, spread; /* the sum of squares about the mean */
-    int64_t outside;     /* rows beyond the request's bounds */
+    Moments moments;
+    int64_t outside; /* rows beyond the request's bounds */
 } ValueProfile;
 
 typedef struct {

@@ -7,13 +7,23 @@ typedef struct Part {
     const char *label; /* NULL if the entry is 1 */
     Slot slot;
     int grouping;
-    size_t formula; /* the latest to use it */
 } Part;
+
+static Levels *siblings_dictionary(const Design *design, size_t column) {
+    for (const Design *other = design->sibling; other; other = other->sibling)
+        for (size_t f = 0; f < other->factor_count; f++)
+            if (other->factors[f].kind == FACTOR_COLUMN &&
+                other->program.requests[other->factors[f].request].column == column)
+                return other->factors[f].levels;
+    return NULL;
+}
 
 taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *request) {
     Program *program = &binder->design->program;
     *request = program_request(program, column, FORM_CODES);
     ColumnRequest *wanted = &program->requests[*request];
+    if (!wanted->levels)
+        wanted->levels = siblings_dictionary(binder->design, column);
     if (!wanted->levels)
         wanted->levels = levels_new(binder->arena, wanted->name, most_levels);
     return wanted->levels ? TAUT_OK : FAIL_MEMORY(binder->error);
@@ -26,17 +36,17 @@ static taut_status bind_column_factor(Binder *binder, const char *name, Factor *
     ColumnType type = program->schema->columns[column].type;
     if (type == COLUMN_DATE) {
         factor->kind = FACTOR_DATE;
-        return program_load(program, column, &factor->input, binder->error);
+        return program_load(program, column, &factor->slot, binder->error);
     }
     factor->by_value = type != COLUMN_TEXT;
     if (binder->design->spec.where) {
         factor->kind = FACTOR_LABELS;
-        factor->input = program_request(program, column, FORM_LABELS);
+        factor->request = program_request(program, column, FORM_LABELS);
         return TAUT_OK;
     }
     factor->kind = FACTOR_COLUMN;
-    TRY(bind_codes(binder, column, MOST_LEVELS, &factor->input));
-    factor->levels = program->requests[factor->input].levels;
+    TRY(bind_codes(binder, column, MOST_LEVELS, &factor->request));
+    factor->levels = program->requests[factor->request].levels;
     return TAUT_OK;
 }
 
@@ -62,7 +72,7 @@ static taut_status make_factor(Binder *binder, const Variable *variable, Factor 
     } else {
         factor->kind = calendar ? FACTOR_CALENDAR : FACTOR_NUMBER;
         factor->by_value = !calendar;
-        TRY(program_compile_exactly(&binder->design->program, source, &factor->input,
+        TRY(program_compile_exactly(&binder->design->program, source, &factor->slot,
                                     binder->error));
     }
     if (!factor->levels)
@@ -136,13 +146,12 @@ static const char *crossed(Arena *arena, const char *first, const char *second) 
     return first ? arena_print(arena, "%s:%s", first, second) : second;
 }
 
-static taut_status bind_grouping(Binder *binder, const BoundFormula *formula, const Term *term,
-                                 int *index) {
+static taut_status bind_grouping(Binder *binder, const Term *term, int *index) {
     Design *design = binder->design;
     Grouping grouping = {.factors = NEW(binder->arena, size_t, term->count)};
     TRY(arena_check(binder->arena, binder->error));
     for (size_t i = 0; i < term->count; i++) {
-        int factor = formula->variables[term->variables[i]].factor;
+        int factor = design->variables[term->variables[i]].factor;
         if (factor == NO_INDEX)
             continue;
         grouping.factors[grouping.factor_count++] = (size_t)factor;
@@ -169,10 +178,9 @@ static taut_status bind_grouping(Binder *binder, const BoundFormula *formula, co
 }
 
 /* Multiplies one of each of the term's numeric variables: those that `combination` counts off. */
-static taut_status make_part(Binder *binder, const BoundFormula *formula, const Term *term,
-                             size_t combination, Part *part) {
+static taut_status make_part(Binder *binder, const Term *term, size_t combination, Part *part) {
     for (size_t i = 0; i < term->count; i++) {
-        const BoundVariable *variable = &formula->variables[term->variables[i]];
+        const BoundVariable *variable = &binder->design->variables[term->variables[i]];
         if (variable->factor != NO_INDEX)
             continue;
         size_t k = combination % variable->width;
@@ -186,31 +194,26 @@ static taut_status make_part(Binder *binder, const BoundFormula *formula, const 
     return arena_check(binder->arena, binder->error);
 }
 
-/* Within one formula, equal parts stay apart: each needs its own columns, to be found aliased. */
+/* Equal parts stay apart: each needs its own columns, to be found aliased. */
 static taut_status place_part(Binder *binder, Part part, size_t *index) {
     bool dense = part.grouping == NO_INDEX;
     Part **parts = dense ? &binder->dense : &binder->blocks;
     size_t *count = dense ? &binder->dense_count : &binder->block_count;
     size_t *capacity = dense ? &binder->dense_capacity : &binder->block_capacity;
-    for (*index = part.formula ? 0 : *count; *index < *count; ++*index) {
-        const Part *known = &(*parts)[*index];
-        if (known->formula != part.formula && known->grouping == part.grouping &&
-            known->slot == part.slot && !known->label == !part.label)
-            break;
-    }
+    *index = *count;
     if (!RESERVE(binder->arena, *parts, *capacity, *index + 1))
         return FAIL_MEMORY(binder->error);
     (*parts)[*index] = part;
-    *count += *index == *count;
+    ++*count;
     return TAUT_OK;
 }
 
-static taut_status bind_term(Binder *binder, size_t index, const Term *term, BoundTerm *bound) {
-    BoundFormula *formula = &binder->design->formulas[index];
+static taut_status bind_term(Binder *binder, const Term *term, BoundTerm *bound) {
+    Design *design = binder->design;
     bound->part_count = 1;
     for (size_t i = 0; i < term->count; i++) {
-        const Variable *variable = &formula->terms.variables[term->variables[i]];
-        BoundVariable *as_bound = &formula->variables[term->variables[i]];
+        const Variable *variable = &design->terms.variables[term->variables[i]];
+        BoundVariable *as_bound = &design->variables[term->variables[i]];
         if (as_bound->width == 0)
             TRY(bind_variable(binder, variable, as_bound));
         bound->part_count *= as_bound->width;
@@ -219,26 +222,26 @@ static taut_status bind_term(Binder *binder, size_t index, const Term *term, Bou
                         "with %s the model has more than %s columns, which is the limit",
                         variable->label, grouped(MOST_DESIGN_COLUMNS).text);
     }
-    TRY(bind_grouping(binder, formula, term, &bound->grouping));
+    TRY(bind_grouping(binder, term, &bound->grouping));
     bound->parts = NEW(binder->arena, size_t, bound->part_count);
     TRY(arena_check(binder->arena, binder->error));
     for (size_t k = 0; k < bound->part_count; k++) {
-        Part part = {.grouping = bound->grouping, .formula = index};
-        TRY(make_part(binder, formula, term, k, &part));
+        Part part = {.grouping = bound->grouping};
+        TRY(make_part(binder, term, k, &part));
         TRY(place_part(binder, part, &bound->parts[k]));
     }
     return TAUT_OK;
 }
 
-taut_status bind_formula(Binder *binder, size_t index) {
-    BoundFormula *formula = &binder->design->formulas[index];
-    formula->variables = NEW(binder->arena, BoundVariable, formula->terms.variable_count);
-    formula->bound_terms = NEW(binder->arena, BoundTerm, formula->terms.count);
+taut_status bind_terms(Binder *binder) {
+    Design *design = binder->design;
+    design->variables = NEW(binder->arena, BoundVariable, design->terms.variable_count);
+    design->bound_terms = NEW(binder->arena, BoundTerm, design->terms.count);
     TRY(arena_check(binder->arena, binder->error));
-    for (size_t v = 0; v < formula->terms.variable_count; v++)
-        formula->variables[v].factor = NO_INDEX;
-    for (size_t t = 0; t < formula->terms.count; t++)
-        TRY(bind_term(binder, index, &formula->terms.terms[t], &formula->bound_terms[t]));
+    for (size_t v = 0; v < design->terms.variable_count; v++)
+        design->variables[v].factor = NO_INDEX;
+    for (size_t t = 0; t < design->terms.count; t++)
+        TRY(bind_term(binder, &design->terms.terms[t], &design->bound_terms[t]));
     if (binder->block_count > MOST_BLOCKS)
         return FAIL(binder->error, TAUT_BAD_FORMULA,
                     "the model has %zu terms with a factor, and the limit is %d",
@@ -252,7 +255,7 @@ taut_status bind_finish(Binder *binder, Value target) {
     design->blocks = NEW(binder->arena, Block, binder->block_count);
     TRY(arena_check(binder->arena, binder->error));
     for (size_t v = 0; v < binder->dense_count; v++)
-        design->values[v] = (Value){binder->dense[v].label, binder->dense[v].slot, 1};
+        design->values[v] = (Value){binder->dense[v].label, binder->dense[v].slot};
     design->dense_count = binder->dense_count;
     design->values[design->dense_count] = target;
     design->value_count = design->dense_count + 1;
@@ -262,7 +265,7 @@ taut_status bind_finish(Binder *binder, Value target) {
         int value = part->label ? (int)design->value_count : NO_INDEX;
         design->blocks[b] = (Block){(size_t)part->grouping, value};
         if (part->label)
-            design->values[design->value_count++] = (Value){part->label, part->slot, 1};
+            design->values[design->value_count++] = (Value){part->label, part->slot};
     }
     return TAUT_OK;
 }

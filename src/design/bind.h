@@ -15,11 +15,11 @@ typedef struct {
     size_t factor_capacity, grouping_capacity;
 } Binder;
 
-/* Binds the terms of design->formulas[index]. Formulas share what they have in common. */
-taut_status bind_formula(Binder *binder, size_t index);
+/* Binds the design's terms. */
+taut_status bind_terms(Binder *binder);
 
 /* Lays out the design's values and blocks. */
 taut_status bind_finish(Binder *binder, Value target);
 
-/* A want for a column's levels, with a dictionary. */
+/* A request for a column's levels, with a dictionary. */
 taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *request);

@@ -100,16 +100,17 @@ taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *
     for (size_t f = 0; f < design->factor_count; f++) {
         const Factor *factor = &design->factors[f];
         Lookup *lookup = &finder->factor_lookups[f];
-        finder->levels[f] = lookup->codes ? lookup->codes : batch->columns[factor->input].codes;
+        finder->levels[f] = lookup->codes ? lookup->codes : batch->columns[factor->request].codes;
         for (size_t row = 0; lookup->codes && row < batch->rows; row++) {
             lookup->codes[row] = LEVEL_MISSING;
             if (isnan(keys[row]))
                 continue;
             if (factor->kind == FACTOR_LABELS)
-                TRY(level_of_label(factor, &lookup->cache, batch->columns[factor->input].texts[row],
-                                   &lookup->codes[row], error));
+                TRY(level_of_label(factor, &lookup->cache,
+                                   batch->columns[factor->request].texts[row], &lookup->codes[row],
+                                   error));
             else
-                TRY(level_of_value(factor, &lookup->cache, machine->slots[factor->input].high[row],
+                TRY(level_of_value(factor, &lookup->cache, machine->slots[factor->slot].high[row],
                                    &lookup->codes[row], error));
         }
     }

@@ -72,8 +72,6 @@ taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Desi
     for (size_t i = 0; i < count; i++)
         add_dense_row(&addition, i);
     for (size_t b = 0; b < layout->block_count; b++) {
-        if (!layout->blocks[b].columns)
-            continue;
         TRY(pair_list_reserve(&sums->sparse, count, sums->dense.count, error));
         add_factor_terms(&addition, &design->blocks[b], &layout->blocks[b]);
     }
@@ -139,8 +137,7 @@ const SparseRow *cluster_read(ClusterReader *reader) {
     if (layout->intercept)
         sparse_row_append(sums, 0, numbers_at(dense, 0));
     for (size_t v = 0; v < layout->dense_count; v++)
-        if (layout->dense_columns[v] != NO_INDEX)
-            sparse_row_append(sums, (size_t)layout->dense_columns[v], numbers_at(dense, v + 1));
+        sparse_row_append(sums, (size_t)layout->dense_columns[v], numbers_at(dense, v + 1));
     for (; reader->next_term < sparse->count; reader->next_term++) {
         const PairTerm *term = &sparse->terms[reader->next_term];
         if (term->row != cluster)

@@ -1,4 +1,4 @@
-/* Giving one design what another has learnt from the rows, in this process or another. */
+/* Building a design whose codes mean what another's do, in this process or another. */
 #include "design/design.h"
 
 Levels *design_dictionary(const Design *design, size_t index) {
@@ -12,6 +12,14 @@ Levels *design_dictionary(const Design *design, size_t index) {
                                                    : NULL;
 }
 
+/* Only once the fitted levels have their codes, since it also makes true and TRUE one level. */
+static void tolerate_new_levels(const Design *design) {
+    for (size_t f = 0; f < design->factor_count; f++)
+        levels_tolerate_overflow(design->factors[f].levels);
+    for (size_t g = 0; g < design->grouping_count; g++)
+        levels_tolerate_overflow(design->groupings[g].cells);
+}
+
 static taut_status adopt_levels(Levels *levels, Levels *known, taut_error *error) {
     int32_t code = 0;
     for (size_t i = 0, count = levels_count(known); i < count; i++)
@@ -19,23 +27,19 @@ static taut_status adopt_levels(Levels *levels, Levels *known, taut_error *error
     return TAUT_OK;
 }
 
-void design_stop_learning(Design *design) {
-    design->learnt = true;
-    for (size_t f = 0; f < design->factor_count; f++)
-        levels_tolerate_overflow(design->factors[f].levels);
-    for (size_t g = 0; g < design->grouping_count; g++)
-        levels_tolerate_overflow(design->groupings[g].cells);
-}
-
-taut_status design_adopt(Design *design, const Design *fitted, taut_error *error) {
-    for (size_t v = 0; v < design->value_count; v++)
-        design->values[v].scale = fitted->values[v].scale;
-    for (size_t f = 0; f < design->factor_count; f++)
-        TRY(adopt_levels(design->factors[f].levels, fitted->factors[f].levels, error));
-    for (size_t g = 0; g < design->grouping_count; g++)
-        if (design->groupings[g].factor_count > 1)
-            TRY(adopt_levels(design->groupings[g].cells, fitted->groupings[g].cells, error));
-    design_stop_learning(design);
+taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, const Design **design,
+                         taut_error *error) {
+    spec.formula = fitted->spec.formula;
+    spec.dot = fitted->spec.dot;
+    spec.formula_in_utc = fitted->spec.formula_in_utc;
+    spec.applied = true;
+    TRY(design_build((DesignSite){.arena = arena}, &spec, design, error));
+    for (size_t f = 0; f < fitted->factor_count; f++)
+        TRY(adopt_levels((*design)->factors[f].levels, fitted->factors[f].levels, error));
+    for (size_t g = 0; g < fitted->grouping_count; g++)
+        if (fitted->groupings[g].factor_count > 1)
+            TRY(adopt_levels((*design)->groupings[g].cells, fitted->groupings[g].cells, error));
+    tolerate_new_levels(*design);
     return TAUT_OK;
 }
 
@@ -48,34 +52,38 @@ static void transfer_names(Wire *wire, Names *names) {
             wire_string(wire, &names->items[i]);
 }
 
-static void transfer_spec(Wire *wire, DesignSpec *spec) {
-    transfer_names(wire, &spec->formulas);
-    schema_transfer(wire, &spec->schema);
-    transfer_names(wire, &spec->dot);
-    const char **strings[] = {&spec->where, &spec->weights, &spec->cluster, &spec->by,
-                              &spec->key.column};
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        wire_string(wire, strings[i]);
-    WIRE(wire, spec->key.kind);
-    WIRE(wire, spec->key.seed);
-    WIRE(wire, spec->predicting);
-    WIRE(wire, spec->refuse_missing);
-    WIRE(wire, spec->formulas_in_utc);
+static void transfer_key(Wire *wire, KeySpec *key) {
+    WIRE(wire, key->kind);
+    wire_string(wire, &key->column);
+    WIRE(wire, key->seed);
+    WIRE(wire, key->origin);
 }
 
-taut_status design_transfer(Wire *wire, Design **design, taut_error *error) {
+static void transfer_spec(Wire *wire, DesignSpec *spec) {
+    schema_transfer(wire, &spec->schema);
+    transfer_names(wire, &spec->dot);
+    const char **strings[] = {&spec->formula, &spec->where, &spec->weights, &spec->cluster,
+                              &spec->by};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        wire_string(wire, strings[i]);
+    transfer_key(wire, &spec->key);
+    transfer_key(wire, &spec->second_key);
+    WIRE(wire, spec->applied);
+    WIRE(wire, spec->predicting);
+    WIRE(wire, spec->refuse_missing);
+    WIRE(wire, spec->formula_in_utc);
+}
+
+taut_status design_transfer(Wire *wire, const Design **design, taut_error *error) {
     DesignSpec spec = wire->reading ? (DesignSpec){0} : (*design)->spec;
     transfer_spec(wire, &spec);
     TRY(wire_check(wire, error));
     if (wire->reading)
-        TRY(design_build(wire->arena, &spec, NULL, design, error));
-    WIRE(wire, (*design)->learnt);
-    if (wire->reading && (*design)->learnt)
-        design_stop_learning(*design);
-    for (size_t v = 0; v < (*design)->value_count; v++)
-        WIRE(wire, (*design)->values[v].scale);
+        TRY(design_build((DesignSite){.arena = wire->arena}, &spec, design, error));
     Levels *levels = NULL;
     for (size_t i = 0; (levels = design_dictionary(*design, i)); i++)
         TRY(levels_transfer(wire, levels, 0, error));
+    if (wire->reading && spec.applied)
+        tolerate_new_levels(*design);
     return wire_check(wire, error);
 }

@@ -11,7 +11,7 @@ static Names copy_names(Arena *arena, Names names) {
 static taut_status copy_spec(Arena *arena, const DesignSpec *spec, DesignSpec *copy,
                              taut_error *error) {
     *copy = *spec;
-    copy->formulas = copy_names(arena, spec->formulas);
+    copy->formula = arena_string(arena, spec->formula);
     copy->dot = copy_names(arena, spec->dot);
     copy->where = arena_string(arena, spec->where);
     TRY(schema_copy(arena, &spec->schema, &copy->schema, error));
@@ -71,30 +71,14 @@ static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes
     return arena_check(binder->arena, binder->error);
 }
 
-/* Parses each formula and resolves its names. `reserved` marks the left side's columns. */
-static taut_status parse_formulas(Binder *binder, Formula *formulas, const Resolver *reserved) {
-    Design *design = binder->design;
-    Resolver mentioned = {reserved->schema, design->mentioned};
+/* `reserved` marks the left side's columns. */
+static taut_status parse_formula(Binder *binder, Formula *formula, const Resolver *reserved) {
+    Resolver mentioned = {reserved->schema, binder->design->mentioned};
     Resolver left_side = *reserved;
-    const char *first_target = NULL;
-    for (size_t f = 0; f < design->spec.formulas.count; f++) {
-        Formula *formula = &formulas[f];
-        design->formulas[f].text = design->spec.formulas.items[f];
-        TRY(formula_parse(binder->arena, design->formulas[f].text, formula, binder->error));
-        TRY(expression_visit_columns(formula->target, resolve_node, &left_side, binder->error));
-        TRY(expression_visit_columns(formula->target, resolve_node, &mentioned, binder->error));
-        TRY(expression_visit_columns(formula->features, resolve_node, &mentioned, binder->error));
-        const char *target = expression_label(binder->arena, formula->target);
-        if (!target)
-            return FAIL_MEMORY(binder->error);
-        if (first_target && strcmp(target, first_target) != 0)
-            return FAIL(binder->error, TAUT_BAD_FORMULA,
-                        "the formulas predict different things: %s and %s\n"
-                        "errors can be compared only with the same left side in each",
-                        first_target, target);
-        first_target = target;
-    }
-    return TAUT_OK;
+    TRY(formula_parse(binder->arena, binder->design->spec.formula, formula, binder->error));
+    TRY(expression_visit_columns(formula->target, resolve_node, &left_side, binder->error));
+    TRY(expression_visit_columns(formula->target, resolve_node, &mentioned, binder->error));
+    return expression_visit_columns(formula->features, resolve_node, &mentioned, binder->error);
 }
 
 /* Without quotes of its own, a condition loses those around its text to the shell: day == Sun. */
@@ -131,24 +115,29 @@ static taut_status bind_where(Binder *binder) {
     return TAUT_OK;
 }
 
-static taut_status bind_key(Binder *binder, const Resolver *reserved) {
+static taut_status bind_key(Binder *binder, const Resolver *reserved, KeySpec *key,
+                            BoundKey *bound) {
     Design *design = binder->design;
-    KeySpec *key = &design->spec.key;
+    if (!key->column)
+        return TAUT_OK;
     size_t column = 0;
     size_t input = 0;
     TRY(resolve(reserved, &key->column, &column, binder->error));
     ColumnType type = design->spec.schema.columns[column].type;
-    design->key_is_date = type == COLUMN_DATE;
+    bound->is_date = type == COLUMN_DATE;
+    design->program.always_precise |= key->origin.high != 0;
     if (key->kind == KEY_TIME && type == COLUMN_TEXT)
         return FAIL(binder->error, TAUT_BAD_DATA,
                     "column \"%s\" holds text, so it cannot put the rows in order of time\n"
                     "--date-format describes unusual dates; --last holds out the last rows",
                     key->column);
-    if (key->kind == KEY_TIME || design->key_is_date)
+    if (key->kind == KEY_CLOCK)
+        TRY(program_load_local(&design->program, column, &input, binder->error));
+    else if (key->kind == KEY_TIME || bound->is_date)
         TRY(program_load(&design->program, column, &input, binder->error));
     else
         input = program_request(&design->program, column, FORM_LABELS);
-    design->key_input = (int)input;
+    bound->input = (int)input;
     return TAUT_OK;
 }
 
@@ -159,32 +148,29 @@ static taut_status bind_key_stage(Binder *binder, const Formula *formula, const 
     if (design->spec.where)
         TRY(bind_where(binder));
     program->use = USE_SPLIT;
-    program->in_utc = design->spec.formulas_in_utc;
-    *target = (Value){.label = expression_label(binder->arena, formula->target), .scale = 1};
+    program->in_utc = design->spec.formula_in_utc;
+    *target = (Value){.label = expression_label(binder->arena, formula->target)};
     const Expression absent = {.operation = OP_NUMBER};
     TRY(program_compile(program, design->spec.predicting ? &absent : formula->target, &target->slot,
                         binder->error));
-    if (design->spec.key.column)
-        TRY(bind_key(binder, reserved));
+    TRY(bind_key(binder, reserved, &design->spec.key, &design->key));
+    TRY(bind_key(binder, reserved, &design->spec.second_key, &design->second_key));
     design->key_request_count = program->request_count;
     design->key_step_count = program->step_count;
     program->use = USE_FIT;
     return arena_check(binder->arena, binder->error);
 }
 
-static taut_status bind_terms(Binder *binder, const Formula *formulas, const bool *reserved,
-                              Notes *notes) {
+static taut_status bind_features(Binder *binder, const Formula *formula, const bool *reserved,
+                                 Notes *notes) {
     Design *design = binder->design;
     const Names *dot = &design->spec.dot;
-    for (size_t f = 0; f < design->spec.formulas.count; f++) {
-        if (formulas[f].has_dot && !dot->items)
-            TRY(choose_dot(binder, reserved, notes));
-        TRY(formula_expand(binder->arena, &formulas[f], dot->items, dot->count,
-                           &design->formulas[f].terms, binder->error));
-        terms_note_idle_removal(&design->formulas[f].terms, notes);
-        TRY(bind_formula(binder, f));
-    }
-    return TAUT_OK;
+    if (formula->has_dot && !dot->items)
+        TRY(choose_dot(binder, reserved, notes));
+    TRY(formula_expand(binder->arena, formula, dot->items, dot->count, &design->terms,
+                       binder->error));
+    terms_note_idle_removal(&design->terms, notes);
+    return bind_terms(binder);
 }
 
 /* Dates are told apart by their text here, as any other column's cells are by their labels.
@@ -227,35 +213,35 @@ static taut_status bind_extras(Binder *binder) {
 static taut_status build(Binder *binder, Notes *notes) {
     Design *design = binder->design;
     DesignSpec *spec = &design->spec;
-    Formula *formulas = NEW(binder->arena, Formula, spec->formulas.count);
+    Formula formula;
     Resolver reserved = {&spec->schema, NEW(binder->arena, bool, spec->schema.count)};
-    design->formulas = NEW(binder->arena, BoundFormula, spec->formulas.count);
     design->mentioned = NEW(binder->arena, bool, spec->schema.count);
     TRY(program_init(&design->program, binder->arena, &spec->schema, binder->error));
 
-    TRY(parse_formulas(binder, formulas, &reserved));
+    TRY(parse_formula(binder, &formula, &reserved));
     size_t column = 0;
     if (spec->weights)
         TRY(resolve(&reserved, &spec->weights, &column, binder->error));
     if (spec->cluster)
         TRY(resolve(&reserved, &spec->cluster, &column, binder->error));
     Value target;
-    TRY(bind_key_stage(binder, &formulas[0], &reserved, &target));
-    TRY(bind_terms(binder, formulas, reserved.named, notes));
+    TRY(bind_key_stage(binder, &formula, &reserved, &target));
+    TRY(bind_features(binder, &formula, reserved.named, notes));
     TRY(bind_extras(binder));
     return bind_finish(binder, target);
 }
 
-taut_status design_build(Arena *arena, const DesignSpec *spec, Notes *notes, Design **design,
+taut_status design_build(DesignSite site, const DesignSpec *spec, const Design **design,
                          taut_error *error) {
-    *design = NEW(arena, Design, 1);
-    if (!*design)
+    Design *made = NEW(site.arena, Design, 1);
+    if (!made)
         return FAIL_MEMORY(error);
-    **design = (Design){.where = NO_INDEX,
-                        .weights = NO_INDEX,
-                        .key_input = NO_INDEX,
-                        .cluster = NO_INDEX,
-                        .by = NO_INDEX};
-    TRY(copy_spec(arena, spec, &(*design)->spec, error));
-    return build(&(Binder){.arena = arena, .design = *design, .error = error}, notes);
+    *made = (Design){.sibling = site.sibling,
+                     .where = NO_INDEX,
+                     .weights = NO_INDEX,
+                     .cluster = NO_INDEX,
+                     .by = NO_INDEX};
+    *design = made;
+    TRY(copy_spec(site.arena, spec, &made->spec, error));
+    return build(&(Binder){.arena = site.arena, .design = made, .error = error}, site.notes);
 }

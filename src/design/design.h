@@ -6,8 +6,10 @@
  *
  * A term with a factor is a block: one column for each cell of a grouping, in which a row has a
  * single entry, 1 or a value. Those columns are never built. Nor are contrasts chosen here; a
- * Layout does that once the levels are known. Several formulas can share one design, and so one
- * set of passes. */
+ * Layout does that once the levels are known.
+ *
+ * A design never changes once it is built. Its dictionaries gain labels, but a code says nothing of
+ * which rows had it. Whatever a fit learns from its rows is in that fit's own Layout. */
 #pragma once
 
 #include "design/program.h"
@@ -17,6 +19,7 @@
 typedef enum {
     KEY_NONE,   /* 0 */
     KEY_TIME,   /* a column's value; seconds for a date */
+    KEY_CLOCK,  /* a date's seconds on its own clock */
     KEY_ROW,    /* the row's number, from 0 */
     KEY_RANDOM, /* a hash of the seed and the row's number, in [0, 1) */
     KEY_GROUP,  /* a hash of the seed and a column's label, in [0, 1) */
@@ -26,6 +29,7 @@ typedef struct {
     KeyKind kind;
     const char *column;
     uint64_t seed;
+    Dd origin; /* taken off KEY_TIME, whose integers may have more digits than a double */
 } KeySpec;
 
 typedef struct {
@@ -35,17 +39,18 @@ typedef struct {
 
 /* All that a design is built from. The same spec gives the same design in any process. */
 typedef struct {
-    Names formulas; /* with the same left side */
+    const char *formula;
     Schema schema;
     Names dot; /* what `.` stands for; if `items` is NULL, design_build decides and fills it in */
     const char *where;
     const char *weights;
-    const char *cluster; /* a column to give as Rows.clusters */
-    const char *by;      /* a column to give as Rows.categories */
-    KeySpec key;
-    bool predicting;      /* there is no target, and a row that cannot be computed is no error */
-    bool refuse_missing;  /* a missing cell is an error, not a dropped row */
-    bool formulas_in_utc; /* their dates' own clocks are ignored, as in a model of format 1 */
+    const char *cluster;     /* a column to give as Rows.clusters */
+    const char *by;          /* a column to give as Rows.categories */
+    KeySpec key, second_key; /* see Subset */
+    bool applied;            /* the rows are not fitted, so no number of new levels is an error */
+    bool predicting;         /* there is no target, and a row that cannot be computed is no error */
+    bool refuse_missing;     /* a missing cell is an error, not a dropped row */
+    bool formula_in_utc;     /* its dates' own clocks are ignored, as in a model of format 1 */
 } DesignSpec;
 
 enum { NO_INDEX = -1 };
@@ -61,9 +66,6 @@ enum {
 typedef struct {
     const char *label;
     Slot slot;
-    /* A power of two that every pass sees the value multiplied by. It is 1 unless the value's
-     * square would leave a double's range. */
-    double scale;
 } Value;
 
 typedef enum {
@@ -77,12 +79,17 @@ typedef enum {
 typedef struct {
     const char *label;
     FactorKind kind;
-    size_t input; /* a want for the first two kinds, otherwise a slot */
+    size_t request; /* of the first two kinds */
+    Slot slot;      /* of the others */
     const Calendar *calendar;
     const char *reference;
     bool by_value; /* labels that are numbers sort as numbers */
     Levels *levels;
 } Factor;
+
+static inline bool factor_is_of_column(const Factor *factor) {
+    return factor->kind == FACTOR_COLUMN || factor->kind == FACTOR_LABELS;
+}
 
 typedef struct {
     const char *label;
@@ -116,17 +123,18 @@ typedef struct {
 } BoundTerm;
 
 typedef struct {
-    const char *text;
-    Terms terms;
-    BoundVariable *variables;
-    BoundTerm *bound_terms;
-} BoundFormula;
+    int input; /* a slot or, for KEY_GROUP of anything but dates, a request */
+    bool is_date;
+} BoundKey;
 
-typedef struct {
+typedef struct Design {
     DesignSpec spec;
+    const struct Design *sibling; /* whose columns' dictionaries it shares, or NULL */
     Program program;
-    BoundFormula *formulas;
-    bool *mentioned; /* for each column: whether a formula or `weights` names it */
+    Terms terms;
+    BoundVariable *variables; /* for each of the terms' variables */
+    BoundTerm *bound_terms;
+    bool *mentioned; /* for each column: whether the formula or `weights` names it */
 
     Value *values;
     size_t dense_count; /* the target is values[dense_count] */
@@ -138,43 +146,42 @@ typedef struct {
     Block *blocks;
     size_t block_count;
 
-    /* Slots, or NO_INDEX. The key's input is a want for KEY_GROUP, unless it is a date. */
-    int where, weights, key_input;
-    bool key_is_date;
-    bool learnt; /* see design_stop_learning */
+    int where, weights; /* slots, or NO_INDEX */
+    int cluster, by;    /* requests, or NO_INDEX */
+    BoundKey key, second_key;
 
-    /* ColumnRequests, or NO_INDEX. */
-    int cluster, by;
-
-    /* The wants and steps that decide whether a row counts in a split (`where`, the target and the
-     * key) come first, so that passes which look for cuts can stop there. */
+    /* The requests and steps that decide whether a row counts in a split (`where`, the target and
+     * the keys) come first, so that passes which look for cuts can stop there. */
     size_t key_request_count, key_step_count;
-
-    /* Passes need not check that number cells are finite: an earlier one has, or this one's sums
-     * will tell. */
-    bool numbers_trusted;
 } Design;
 
-/* The design lives in `arena`, with its own copy of `spec`. `notes` may be NULL. */
-taut_status design_build(Arena *arena, const DesignSpec *spec, Notes *notes, Design **design,
+/* Where a design is built, and what with. */
+typedef struct {
+    Arena *arena;
+    /* Optional. Designs that share a scan convert a column of levels once if they are siblings. */
+    const Design *sibling;
+    Notes *notes; /* optional */
+} DesignSite;
+
+/* The design has its own copy of `spec`. */
+taut_status design_build(DesignSite site, const DesignSpec *spec, const Design **design,
                          taut_error *error);
 
 static inline const Value *design_target(const Design *design) {
     return &design->values[design->dense_count];
 }
 
-static inline bool design_needs_row_numbers(const Design *design) {
-    return design->spec.key.kind == KEY_ROW || design->spec.key.kind == KEY_RANDOM;
+static inline bool key_is_of_row_numbers(KeySpec key) {
+    return key.kind == KEY_ROW || key.kind == KEY_RANDOM;
 }
 
 /* The design's dictionaries in a fixed order; NULL past the last. */
 Levels *design_dictionary(const Design *design, size_t index);
 
-/* From now on rows are only predicted, so no number of new levels is an error. */
-void design_stop_learning(Design *design);
+/* A design for applying fits of `fitted` to other rows. It has the same formula and codes; `spec`
+ * says what else to read, and has the schema. */
+taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, const Design **design,
+                         taut_error *error);
 
-/* Gives `design` the scales and the factors' codes of another with the same formulas. */
-taut_status design_adopt(Design *design, const Design *fitted, taut_error *error);
-
-/* Carries the spec, the scales and the dictionaries as they stand, with their codes. */
-taut_status design_transfer(Wire *wire, Design **design, taut_error *error);
+/* Carries the spec and the dictionaries as they stand, with their codes. */
+taut_status design_transfer(Wire *wire, const Design **design, taut_error *error);

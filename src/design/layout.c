@@ -5,7 +5,6 @@
 typedef struct {
     Arena *arena;
     const Design *design;
-    const BoundFormula *formula;
     const CellsSeen *seen;
     bool *is_factor; /* for each variable */
     Layout *layout;
@@ -28,17 +27,17 @@ typedef struct {
 } Grid;
 
 static taut_status make_grid(const Builder *builder, size_t index, Grid *grid) {
-    const BoundFormula *formula = builder->formula;
-    const Term *term = &formula->terms.terms[index];
-    *grid = (Grid){&formula->bound_terms[index], NEW(builder->arena, Axis, term->count),
-                   term->count, builder->layout->count, 1};
+    const Design *design = builder->design;
+    const Term *term = &design->terms.terms[index];
+    *grid = (Grid){&design->bound_terms[index], NEW(builder->arena, Axis, term->count), term->count,
+                   builder->layout->count, 1};
     TRY(arena_check(builder->arena, builder->error));
     for (size_t i = 0; i < term->count; i++) {
         size_t v = term->variables[i];
-        Axis axis = {.variable = &formula->variables[v], .size = formula->variables[v].width};
+        Axis axis = {.variable = &design->variables[v], .size = design->variables[v].width};
         if (builder->is_factor[v]) {
             axis.order = &builder->layout->orders[v];
-            axis.skipped = !terms_code_fully(&formula->terms, builder->is_factor, index, i);
+            axis.skipped = !terms_code_fully(&design->terms, builder->is_factor, index, i);
             axis.size = axis.order->count - axis.skipped;
         }
         grid->axes[i] = axis;
@@ -47,7 +46,7 @@ static taut_status make_grid(const Builder *builder, size_t index, Grid *grid) {
             return FAIL(builder->error, TAUT_BAD_DATA,
                         "with %s the model has more than %s columns, which is the limit\n"
                         "use factors with fewer levels, or fewer interactions",
-                        formula->terms.variables[v].label, grouped(MOST_DESIGN_COLUMNS).text);
+                        design->terms.variables[v].label, grouped(MOST_DESIGN_COLUMNS).text);
     }
     builder->layout->count += grid->size;
     return TAUT_OK;
@@ -126,7 +125,7 @@ static taut_status fill_columns(const Builder *builder, const Grid *grids) {
         layout->origins[0] = (ColumnOrigin){DENSE_BLOCK, INTERCEPT};
         layout->names[0] = "(Intercept)";
     }
-    for (size_t t = 0; t < builder->formula->terms.count; t++) {
+    for (size_t t = 0; t < builder->design->terms.count; t++) {
         const Grid *grid = &grids[t];
         for (size_t offset = 0; offset < grid->size; offset++)
             name_column(builder, grid, offset);
@@ -137,10 +136,10 @@ static taut_status fill_columns(const Builder *builder, const Grid *grids) {
     return arena_check(builder->arena, builder->error);
 }
 
-taut_status layout_build(Arena *arena, const Design *design, size_t formula, const CellsSeen *seen,
-                         Layout *layout, taut_error *error) {
-    const BoundFormula *bound = &design->formulas[formula];
-    const Terms *terms = &bound->terms;
+taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Layout *layout,
+                         taut_error *error) {
+    const Design *design = view.design;
+    const Terms *terms = &design->terms;
     *layout = (Layout){
         .count = terms->intercept,
         .intercept = terms->intercept,
@@ -150,11 +149,12 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
         .centres = NEW(arena, double, design->dense_count + 1),
         .dense_columns = NEW(arena, int32_t, design->dense_count),
         .dense_count = design->dense_count,
+        .scales = view.scales,
+        .value_count = design->value_count,
     };
     Builder builder = {
         .arena = arena,
         .design = design,
-        .formula = bound,
         .seen = seen,
         .is_factor = NEW(arena, bool, terms->variable_count),
         .layout = layout,
@@ -162,10 +162,8 @@ taut_status layout_build(Arena *arena, const Design *design, size_t formula, con
     };
     Grid *grids = NEW(arena, Grid, terms->count);
     TRY(arena_check(arena, error));
-    for (size_t v = 0; v < design->dense_count; v++)
-        layout->dense_columns[v] = NO_INDEX;
     for (size_t v = 0; v < terms->variable_count; v++) {
-        int factor = bound->variables[v].factor;
+        int factor = design->variables[v].factor;
         builder.is_factor[v] = factor != NO_INDEX;
         if (builder.is_factor[v])
             TRY(order_levels(arena, design, (size_t)factor, seen, &layout->orders[v], error));
@@ -187,7 +185,7 @@ double layout_centre(const Layout *layout, size_t column) {
 
 double layout_scale(const Layout *layout, const Design *design, size_t column) {
     int value = layout_value(layout, design, column);
-    return value < 0 ? 1 : design->values[value].scale;
+    return value < 0 ? 1 : value_scale(layout->scales, (size_t)value);
 }
 
 bool layout_row(const Layout *layout, const Design *design, const Rows *rows, size_t row,
@@ -196,8 +194,6 @@ bool layout_row(const Layout *layout, const Design *design, const Rows *rows, si
     if (layout->intercept)
         *next++ = (Entry){0, dd(1)};
     for (size_t v = 0; v < layout->dense_count; v++) {
-        if (layout->dense_columns[v] == NO_INDEX)
-            continue;
         Numbers numbers = rows->values[v];
         Dd value = numbers.low ? dd_add(numbers_at(numbers, row), dd(-layout->centres[v]))
                                : dd(numbers.high[row] - layout->centres[v]);
@@ -206,8 +202,6 @@ bool layout_row(const Layout *layout, const Design *design, const Rows *rows, si
     bool known = true;
     for (size_t b = 0; b < layout->block_count; b++) {
         const Block *block = &design->blocks[b];
-        if (!layout->blocks[b].columns)
-            continue;
         int32_t column = layout_column_of(&layout->blocks[b], rows->cells[block->grouping][row]);
         known &= column != CELL_UNSEEN;
         if (column >= 0)
@@ -220,10 +214,16 @@ bool layout_row(const Layout *layout, const Design *design, const Rows *rows, si
 }
 
 void layout_transfer(Wire *wire, Layout *layout) {
+    if (wire->copying) {
+        layout->names = NULL;
+        layout->orders = NULL;
+    }
     WIRE(wire, layout->count);
     WIRE(wire, layout->intercept);
     WIRE(wire, layout->block_count);
     WIRE(wire, layout->dense_count);
+    WIRE(wire, layout->value_count);
+    WIRE_ARRAY(wire, layout->scales, layout->value_count);
     WIRE_ARRAY(wire, layout->origins, layout->count);
     WIRE_ARRAY(wire, layout->dense_columns, layout->dense_count);
     WIRE_ARRAY(wire, layout->centres, layout->dense_count + 1);

@@ -1,7 +1,8 @@
-/* The columns of one formula's model matrix, named and in R's order, given the levels that a fit
- * has seen. Choosing contrasts is choosing which of a block's cells get a column.
+/* What one fit has learnt from its rows: the levels that it saw, and the scale, centre and range of
+ * each value. From those come the columns of its model matrix, named and in R's order. Choosing
+ * contrasts is choosing which of a block's cells get a column.
  *
- * Fits work in a basis in which they are well behaved: values are scaled by the design and, when
+ * Fits work in a basis in which they are well behaved: values are scaled and, when
  * there is an intercept, the dense values and the target have a centre taken off. Only reported
  * coefficients and predictions are in the user's units. */
 #pragma once
@@ -19,7 +20,7 @@ typedef struct {
 enum { CELL_IS_REFERENCE = -1, CELL_UNSEEN = -2 };
 
 typedef struct {
-    int32_t *columns;  /* for each cell, its column or one of the above; NULL for an unused block */
+    int32_t *columns;  /* for each cell, its column or one of the above */
     size_t cell_count; /* later cells are unseen */
 } BlockColumns;
 
@@ -39,8 +40,10 @@ typedef struct {
     BlockColumns *blocks;
     size_t block_count;
     double *centres;        /* for each dense value, then the target */
-    int32_t *dense_columns; /* for each dense value, its column or NO_INDEX */
+    int32_t *dense_columns; /* for each dense value, its column */
     size_t dense_count;
+    const double *scales; /* as in View */
+    size_t value_count;
 } Layout;
 
 /* Which cells of a grouping the fitted rows were in. */
@@ -50,11 +53,20 @@ typedef struct {
 } CellsSeen;
 
 /* `seen` has an entry for each grouping. The centres are left at 0. */
-taut_status layout_build(Arena *arena, const Design *design, size_t formula, const CellsSeen *seen,
-                         Layout *layout, taut_error *error);
+taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Layout *layout,
+                         taut_error *error);
 
 static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) {
     return (size_t)cell < block->cell_count ? block->columns[cell] : CELL_UNSEEN;
+}
+
+/* How a design's rows must be seen for the layout to apply. */
+static inline View layout_view(const Layout *layout, const Design *design) {
+    return (View){design, layout->scales, false};
+}
+
+static inline double layout_target_scale(const Layout *layout) {
+    return value_scale(layout->scales, layout->dense_count);
 }
 
 /* The design's value that a column holds, or a negative number if its entries are 1. */

@@ -69,8 +69,6 @@ static void add_dense_terms(const Form *form, size_t value) {
     Summand pending[16];
     size_t count = 0;
     for (size_t v = 0; v <= value; v++) {
-        if (layout->dense_columns[v] == NO_INDEX)
-            continue;
         Dd entry = inverse_entry(form->inverse, column, (size_t)layout->dense_columns[v]);
         pending[count++] =
             (Summand){form->rows->values[v], layout->centres[v], v < value ? entry : halved(entry)};
@@ -124,14 +122,11 @@ static void add_block_terms(const Form *form, size_t index) {
     NumbersOut line = layout->intercept ? look_up(form, own.columns, &(size_t){0}, 0, &strips[0])
                                         : filled(form, &strips[0], dd(0));
     for (size_t v = 0; v < layout->dense_count; v++)
-        if (layout->dense_columns[v] != NO_INDEX)
-            add_products(form, line, 1,
-                         look_up(form, own.columns, &(size_t){(size_t)layout->dense_columns[v]}, 0,
-                                 &strips[1]),
-                         centred(form, v, &other.values));
+        add_products(
+            form, line, 1,
+            look_up(form, own.columns, &(size_t){(size_t)layout->dense_columns[v]}, 0, &strips[1]),
+            centred(form, v, &other.values));
     for (size_t b = 0; b <= index; b++) {
-        if (!layout->blocks[b].columns)
-            continue;
         Numbers others = b < index ? find_entries(form, b, &other) : values;
         const size_t *columns = b < index ? other.columns : own.columns;
         add_products(form, line, b < index ? 1 : 0.5,
@@ -148,11 +143,9 @@ void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, con
     form.half =
         filled(&form, &half, layout->intercept ? halved(inverse_entry(inverse, 0, 0)) : dd(0));
     for (size_t v = 0; v < layout->dense_count; v++)
-        if (layout->dense_columns[v] != NO_INDEX)
-            add_dense_terms(&form, v);
+        add_dense_terms(&form, v);
     for (size_t b = 0; b < layout->block_count && layout->count > 0; b++)
-        if (layout->blocks[b].columns)
-            add_block_terms(&form, b);
+        add_block_terms(&form, b);
     for (size_t row = 0; row < rows->count; row++)
         out[row] = 2 * half.high[row];
 }

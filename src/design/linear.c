@@ -57,21 +57,18 @@ static void add_block(Sum *sum, const LinearPredictor *linear, const Block *bloc
     sum_flush(sum);
 }
 
-/* Adds `sign` times the plane's height, without its intercept. */
+/* Adds `sign` times the predictor's height, without its intercept. */
 static void add_columns(Sum *sum, const LinearPredictor *linear, const Design *design,
                         const Rows *rows, double sign) {
     const Layout *layout = &linear->layout;
     for (size_t v = 0; v < layout->dense_count; v++) {
-        if (layout->dense_columns[v] == NO_INDEX)
-            continue;
         Dd slope = linear->coefficients[layout->dense_columns[v]];
         sum_add(sum, rows->values[v], layout->centres[v],
                 (Dd){sign * slope.high, sign * slope.low});
     }
     sum_flush(sum);
     for (size_t b = 0; b < layout->block_count; b++)
-        if (layout->blocks[b].columns)
-            add_block(sum, linear, &design->blocks[b], &layout->blocks[b], rows, sign);
+        add_block(sum, linear, &design->blocks[b], &layout->blocks[b], rows, sign);
 }
 
 static Dd working_intercept(const LinearPredictor *linear) {
@@ -114,7 +111,7 @@ void linear_heights(const LinearPredictor *linear, const Design *design, const R
 void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
                         double *out) {
     heights_above(dd(target_centre(linear)), linear, design, rows, out);
-    double scale = design_target(design)->scale;
+    double scale = layout_target_scale(&linear->layout);
     for (size_t row = 0; scale != 1 && row < rows->count; row++)
         out[row] /= scale;
 }
@@ -125,10 +122,10 @@ UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, co
         const BlockColumns *columns = &linear->layout.blocks[b];
         size_t grouping = design->blocks[b].grouping;
         int32_t cell = rows->cells[grouping][row];
-        if (columns->columns && layout_column_of(columns, cell) == CELL_UNSEEN)
-            return (UnseenCell){(int32_t)grouping, cell};
+        if (layout_column_of(columns, cell) == CELL_UNSEEN)
+            return (UnseenCell){(int32_t)grouping, cell, 0};
     }
-    return (UnseenCell){NO_INDEX, NO_CELL};
+    return (UnseenCell){NO_INDEX, NO_CELL, 0};
 }
 
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out) {
@@ -145,9 +142,8 @@ static Dd centring_offset(const LinearPredictor *linear) {
     const Layout *layout = &linear->layout;
     Dd offset = dd(target_centre(linear));
     for (size_t v = 0; v < layout->dense_count; v++)
-        if (layout->dense_columns[v] != NO_INDEX)
-            offset = dd_add_product(offset, linear->coefficients[layout->dense_columns[v]],
-                                    dd(-layout->centres[v]));
+        offset = dd_add_product(offset, linear->coefficients[layout->dense_columns[v]],
+                                dd(-layout->centres[v]));
     return offset;
 }
 
@@ -162,7 +158,7 @@ static Dd user_intercept(const LinearPredictor *linear) {
 static Dd rescale(const LinearPredictor *linear, const Design *design, size_t column, Dd value,
                   int direction) {
     double scale = layout_scale(&linear->layout, design, column);
-    int exponent = direction * (ilogb(scale) - ilogb(design_target(design)->scale));
+    int exponent = direction * (ilogb(scale) - ilogb(layout_target_scale(&linear->layout)));
     return exponent ? (Dd){ldexp(value.high, exponent), ldexp(value.low, exponent)} : value;
 }
 

@@ -17,13 +17,14 @@ void linear_residuals(const LinearPredictor *linear, const Design *design, const
 void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
                         double *out);
 
-/* The same for the plane's own height in the working basis. */
+/* The same for the predictor's own height in the working basis. */
 void linear_heights(const LinearPredictor *linear, const Design *design, const Rows *rows,
                     double *out);
 
 /* A level that a fit never saw, as an example for a note. */
 typedef struct {
     int32_t grouping, cell;
+    int32_t model; /* whose design they are of, if there are several */
 } UnseenCell;
 
 /* Why a usable row has no prediction. */

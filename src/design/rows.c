@@ -13,30 +13,31 @@ struct RowMaker {
     CellFinder finder;
     Numbers *values;
     NumbersOut *scaled; /* for each value whose scale is not 1 */
-    double *keys;
+    double *keys, *second_keys;
 
     /* The batch in hand */
     const Batch *batch;
     Tally *tally;
     taut_error *error;
     bool all_usable;
-    bool *suspect; /* for each want: some of it is infinite */
+    bool *suspect; /* for each request: some of it is infinite */
     uint8_t fates[BATCH_ROWS];
 };
 
 taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **maker,
                           taut_error *error) {
-    const Design *design = recipe->design;
+    const Design *design = recipe->view.design;
     RowMaker made = {
         .recipe = *recipe,
         .values = NEW(arena, Numbers, design->value_count),
         .scaled = NEW(arena, NumbersOut, design->value_count),
         .keys = NEW_RAW(arena, double, BATCH_ROWS),
+        .second_keys = NEW_RAW(arena, double, design->spec.second_key.kind ? BATCH_ROWS : 0),
         .suspect = NEW(arena, bool, design->program.request_count),
     };
     TRY(arena_check(arena, error));
     for (size_t v = 0; v < design->value_count; v++)
-        if (design->values[v].scale != 1)
+        if (value_scale(recipe->view.scales, v) != 1)
             made.scaled[v] = (NumbersOut){NEW(arena, double, BATCH_ROWS),
                                           recipe->precise ? NEW(arena, double, BATCH_ROWS) : NULL};
     size_t steps =
@@ -94,7 +95,7 @@ static size_t list_odd(const Column *column, ColumnForm form, size_t rows,
 
 /* This comes first, while every row is still usable. */
 static void apply_condition(RowMaker *maker) {
-    const double *holds = maker->machine.slots[maker->recipe.design->where].high;
+    const double *holds = maker->machine.slots[maker->recipe.view.design->where].high;
     int64_t excluded = 0;
     int64_t dropped = 0;
     for (size_t row = 0, rows = maker->batch->rows; row < rows; row++) {
@@ -112,7 +113,7 @@ static void apply_condition(RowMaker *maker) {
 static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
     const ColumnRequest *request = &maker->recipe.requests[index];
     const Column *column = &maker->batch->columns[index];
-    if (request->form == FORM_NUMBERS && maker->recipe.design->numbers_trusted)
+    if (request->form == FORM_NUMBERS && maker->recipe.view.unchecked)
         return TAUT_OK;
     RowIndex odd[BATCH_ROWS];
     size_t count = list_odd(column, request->form, maker->batch->rows, odd);
@@ -122,7 +123,7 @@ static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required)
         maker->suspect[index] |= infinite;
         if (infinite || maker->fates[row] == EXCLUDED)
             continue;
-        if (required && maker->recipe.design->spec.refuse_missing) {
+        if (required && maker->recipe.view.design->spec.refuse_missing) {
             error_set(maker->error, TAUT_BAD_DATA,
                       "%s is missing (NaN)\nremove or fill such rows; a formula fit drops them",
                       request->name);
@@ -154,7 +155,7 @@ static taut_status require_finite(RowMaker *maker, const double *numbers, const 
         size_t row = odd[i];
         if (maker->fates[row] != USABLE)
             continue;
-        if (maker->recipe.design->spec.predicting) {
+        if (maker->recipe.view.design->spec.predicting) {
             set_fate(maker, row, DROPPED);
             continue;
         }
@@ -174,7 +175,7 @@ static taut_status require_finite(RowMaker *maker, const double *numbers, const 
 }
 
 static taut_status check_weights(RowMaker *maker) {
-    const Design *design = maker->recipe.design;
+    const Design *design = maker->recipe.view.design;
     const double *weights = maker->machine.slots[design->weights].high;
     for (size_t row = 0; row < maker->batch->rows; row++) {
         if (weights[row] > 0 || maker->fates[row] != USABLE)
@@ -193,7 +194,7 @@ static taut_status check_weights(RowMaker *maker) {
 }
 
 static taut_status check_cells(RowMaker *maker) {
-    const Design *design = maker->recipe.design;
+    const Design *design = maker->recipe.view.design;
     bool keys_only = maker->recipe.stage == STAGE_KEYS;
     size_t count = keys_only ? design->key_request_count : design->program.request_count;
     unsigned required = keys_only ? USE_SPLIT : USE_SPLIT | USE_FIT;
@@ -215,15 +216,16 @@ static taut_status check_cells(RowMaker *maker) {
 }
 
 static taut_status make_value(RowMaker *maker, size_t index) {
-    const Design *design = maker->recipe.design;
+    const Design *design = maker->recipe.view.design;
     const Value *value = &design->values[index];
     Numbers numbers = maker->machine.slots[value->slot];
     NumbersOut scaled = maker->scaled[index];
     if (scaled.high) {
+        double scale = maker->recipe.view.scales[index];
         for (size_t row = 0; row < maker->batch->rows; row++) {
-            scaled.high[row] = numbers.high[row] * value->scale;
+            scaled.high[row] = numbers.high[row] * scale;
             if (scaled.low)
-                scaled.low[row] = numbers.low[row] * value->scale;
+                scaled.low[row] = numbers.low[row] * scale;
         }
         numbers = numbers_of(scaled);
     }
@@ -233,27 +235,25 @@ static taut_status make_value(RowMaker *maker, size_t index) {
 }
 
 static taut_status make_features(RowMaker *maker) {
-    const Design *design = maker->recipe.design;
+    const Design *design = maker->recipe.view.design;
     for (size_t v = 0; v < design->value_count; v++)
         if (v != design->dense_count)
             TRY(make_value(maker, v));
     for (size_t f = 0; f < design->factor_count; f++) {
         const Factor *factor = &design->factors[f];
         if (factor->kind == FACTOR_NUMBER)
-            TRY(require_finite(maker, maker->machine.slots[factor->input].high, factor->label,
+            TRY(require_finite(maker, maker->machine.slots[factor->slot].high, factor->label,
                                NULL));
     }
     return TAUT_OK;
 }
 
-static void hash_groups(const RowMaker *maker, double *keys) {
-    const Design *design = maker->recipe.design;
+static void hash_groups(const RowMaker *maker, uint64_t seed, BoundKey key, double *keys) {
     for (size_t row = 0; row < maker->batch->rows; row++) {
-        Text group = design->key_is_date
-                         ? (Text){(const char *)&maker->machine.slots[design->key_input].high[row],
-                                  sizeof(double)}
-                         : maker->batch->columns[design->key_input].texts[row];
-        keys[row] = hash_to_unit(hash_text(design->spec.key.seed, group));
+        Text group = key.is_date ? (Text){(const char *)&maker->machine.slots[key.input].high[row],
+                                          sizeof(double)}
+                                 : maker->batch->columns[key.input].texts[row];
+        keys[row] = hash_to_unit(hash_text(seed, group));
     }
 }
 
@@ -265,30 +265,39 @@ void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *k
     }
 }
 
-static const double *make_keys(const RowMaker *maker) {
+/* They are in `room`, unless a column has them already. */
+static const double *find_keys(const RowMaker *maker, KeySpec spec, BoundKey key, double *room) {
     static const double zeros[BATCH_ROWS];
-    static const double spoilers[] = {[USABLE] = 1, NAN, NAN, NAN};
-    const Design *design = maker->recipe.design;
     size_t rows = maker->batch->rows;
-    const double *keys = maker->keys;
-    if (design->spec.key.kind == KEY_NONE)
-        keys = zeros;
-    else if (design->spec.key.kind == KEY_TIME)
-        keys = maker->machine.slots[design->key_input].high;
-    else if (design->spec.key.kind == KEY_GROUP)
-        hash_groups(maker, maker->keys);
+    if (spec.kind == KEY_NONE)
+        return zeros;
+    if (spec.kind == KEY_GROUP)
+        hash_groups(maker, spec.seed, key, room);
+    else if (key_is_of_row_numbers(spec))
+        keys_of_row_numbers(spec, maker->batch->first_row, rows, room);
+    else if (spec.origin.high == 0)
+        return maker->machine.slots[key.input].high;
     else
-        keys_of_row_numbers(design->spec.key, maker->batch->first_row, rows, maker->keys);
+        for (size_t row = 0; row < rows; row++)
+            room[row] =
+                dd_subtract(numbers_at(maker->machine.slots[key.input], row), spec.origin).high;
+    return room;
+}
+
+static const double *make_keys(const RowMaker *maker) {
+    static const double spoilers[] = {[USABLE] = 1, NAN, NAN, NAN};
+    const Design *design = maker->recipe.view.design;
+    const double *keys = find_keys(maker, design->spec.key, design->key, maker->keys);
     if (maker->all_usable)
         return keys;
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0, rows = maker->batch->rows; row < rows; row++)
         maker->keys[row] = keys[row] * spoilers[maker->fates[row]];
     return maker->keys;
 }
 
 taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *tally,
                       taut_error *error) {
-    const Design *design = maker->recipe.design;
+    const Design *design = maker->recipe.view.design;
     bool whole = maker->recipe.stage == STAGE_ALL;
     maker->batch = batch;
     maker->tally = tally;
@@ -304,6 +313,7 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
     if (whole)
         TRY(make_features(maker));
     *rows = (Rows){
+        .design = design,
         .batch = batch,
         .count = batch->rows,
         .all_usable = maker->all_usable,
@@ -311,6 +321,9 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
         .values = maker->values,
         .cells = maker->finder.cells,
     };
+    if (design->spec.second_key.kind != KEY_NONE)
+        rows->second_keys =
+            find_keys(maker, design->spec.second_key, design->second_key, maker->second_keys);
     if (!whole)
         return TAUT_OK;
     if (design->weights != NO_INDEX)
@@ -322,12 +335,25 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
     return cells_find(&maker->finder, &maker->machine, batch, rows->keys, error);
 }
 
+/* The first keys, with NaN for the rows that the second leave out. */
+static const double *keys_left(const Rows *rows, Interval except, double room[BATCH_ROWS]) {
+    if (!rows->second_keys || interval_is_empty(except))
+        return rows->keys;
+    for (size_t row = 0; row < rows->count; row++)
+        room[row] = interval_contains(except, rows->second_keys[row]) ? NAN : rows->keys[row];
+    return room;
+}
+
 size_t rows_select(const Rows *rows, Subset subset, RowIndex selected[BATCH_ROWS]) {
-    return kernels()->algebra->select(rows->keys, subset, rows->count, selected);
+    double room[BATCH_ROWS];
+    return kernels()->algebra->select(keys_left(rows, subset.except, room), subset.keys,
+                                      rows->count, selected);
 }
 
 void rows_weigh(const Rows *rows, Subset subset, double weights[BATCH_ROWS]) {
-    kernels()->algebra->weigh(rows->keys, subset, rows->weights.high, rows->count, weights);
+    double room[BATCH_ROWS];
+    kernels()->algebra->weigh(keys_left(rows, subset.except, room), subset.keys, rows->weights.high,
+                              rows->count, weights);
 }
 
 void tally_merge(Tally *total, const Tally *part, size_t request_count) {

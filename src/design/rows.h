@@ -6,13 +6,30 @@
 
 typedef uint16_t RowIndex; /* within a batch */
 
+/* One way to see a table's rows: through a design, with its values scaled as some fit chose. */
+typedef struct {
+    const Design *design;
+    /* For each value, the power of two that it is multiplied by to keep its square within a
+     * double's range. NULL, as nearly always, if each is 1. */
+    const double *scales;
+    /* Number cells are not checked for being finite: an earlier pass has checked them, or this
+     * one's results will tell. */
+    bool unchecked;
+} View;
+
+static inline double value_scale(const double *scales, size_t value) {
+    return scales ? scales[value] : 1;
+}
+
 /* Every array has an entry for each row of the batch, usable or not. An unusable row has a NaN key
  * and may hold anything else, such as NaN values and LEVEL_MISSING cells. */
 typedef struct {
+    const Design *design;
     const Batch *batch;
     size_t count;
     bool all_usable;
     const double *keys;
+    const double *second_keys;   /* NULL if the design has none */
     const Numbers *values;       /* finite, and scaled, in usable rows */
     const int32_t *const *cells; /* for each grouping */
     Numbers weights;             /* positive in usable rows; `high` is NULL if unweighted */
@@ -24,14 +41,42 @@ static inline double row_weight(const Rows *rows, size_t row) {
     return rows->weights.high ? rows->weights.high[row] : 1;
 }
 
-/* The rows whose keys lie in an interval, or outside it. */
-typedef Interval Subset;
+/* The rows whose keys are in one interval, but for those whose second keys are in another. The
+ * second key divides what the first selects: into folds within a fold, or into groups. */
+typedef struct {
+    Interval keys;
+    Interval except; /* empty if it is zeroed */
+} Subset;
 
-#define EVERY_ROW ((Subset){-INFINITY, INFINITY, false})
+static inline Subset subset_between(double from, double to) {
+    return (Subset){.keys = {from, to, false}};
+}
 
-static inline bool subset_contains(Subset subset, double key) {
-    return subset.outside ? (key < subset.from) | (key >= subset.to)
-                          : (key >= subset.from) & (key < subset.to);
+#define EVERY_ROW subset_between(-INFINITY, INFINITY)
+#define NO_ROWS subset_between(0, 0)
+
+static inline bool interval_is_empty(Interval interval) {
+    return interval.from == interval.to && !interval.outside;
+}
+
+static inline bool interval_contains(Interval interval, double key) {
+    return interval.outside ? (key < interval.from) | (key >= interval.to)
+                            : (key >= interval.from) & (key < interval.to);
+}
+
+static inline bool subset_is_empty(Subset subset) {
+    return interval_is_empty(subset.keys);
+}
+
+static inline bool subset_is_whole(Subset subset) {
+    Interval keys = subset.keys;
+    return keys.from == -INFINITY && keys.to == INFINITY && !keys.outside &&
+           interval_is_empty(subset.except);
+}
+
+static inline bool subset_has_row(Subset subset, const Rows *rows, size_t row) {
+    return interval_contains(subset.keys, rows->keys[row]) &
+           !(rows->second_keys && interval_contains(subset.except, rows->second_keys[row]));
 }
 
 /* Lists the usable rows that are in `subset`, and returns how many there are. */
@@ -49,7 +94,7 @@ typedef struct {
     int64_t excluded;    /* by `where` */
     int64_t dropped;     /* for a missing cell or, when predicting, a term that is not finite */
     int64_t zero_weight; /* as in R, such rows count for nothing */
-    int64_t *missing;    /* for each want, the dropped rows that lacked it */
+    int64_t *missing;    /* for each request, the dropped rows that lacked it */
 } Tally;
 
 void tally_merge(Tally *total, const Tally *part, size_t request_count);
@@ -62,7 +107,7 @@ typedef enum { STAGE_ALL, STAGE_KEYS } Stage;
 typedef struct RowMaker RowMaker;
 
 typedef struct {
-    const Design *design;
+    View view;
     const taut_source *source;     /* for placing errors */
     const ColumnRequest *requests; /* the design's, bound to that source */
     Stage stage;

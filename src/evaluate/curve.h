@@ -11,7 +11,7 @@ typedef struct {
     size_t first, end; /* those in use, smallest first */
     Trial trials[ROLE_COUNT][MOST_POINTS];
     ErrorsRequest requests[ROLE_COUNT];
-    const Pass *passes[ROLE_COUNT]; /* for each source */
+    Pass passes[ROLE_COUNT];
 } Curve;
 
 /* For a study of one model on a single split: before study_score, and after study_report. */

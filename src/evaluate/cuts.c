@@ -8,6 +8,7 @@
 
 typedef struct {
     Job *job;
+    const Design *design;
     Split *split;
     const Selection *keys;
     bool crossing; /* cross-validation */
@@ -103,11 +104,11 @@ static taut_status cut_by_rows(Cuts *cuts) {
  * it move back to end at the key before it. */
 static taut_status cut_by_span(Cuts *cuts) {
     const Job *job = cuts->job;
-    if (!job->design->key_is_date)
+    if (!cuts->design->key.is_date)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "--test %s is a span of time, but column \"%s\" holds plain numbers\n"
                     "--test-from gives the first value to hold out",
-                    job->options.test, job->design->spec.key.column);
+                    job->options.test, cuts->design->spec.key.column);
     double span = cuts->split->size.amount.high;
     double end = cuts->keys->greatest;
     Neighbours near = {.below = end};
@@ -126,12 +127,12 @@ static taut_status cut_by_span(Cuts *cuts) {
 static taut_status cut_where_told(Cuts *cuts) {
     const Job *job = cuts->job;
     Text text = text_of(job->options.test_from);
-    bool dated = job->design->key_is_date;
+    bool dated = cuts->design->key.is_date;
     Dd value;
     if (!(dated ? date_read_iso(text, &value) : decimal_read(text, &value)))
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "--test-from \"%s\" is not %s, as column \"%s\" holds", text.bytes,
-                    dated ? "a date like 2025-06-30" : "a number", job->design->spec.key.column);
+                    dated ? "a date like 2025-06-30" : "a number", cuts->design->spec.key.column);
     cuts->at[0] = value.high;
     if (value.high > cuts->keys->greatest)
         return fail_split(job, "no row is as late as --test-from",
@@ -162,45 +163,45 @@ static taut_status find_cuts(Cuts *cuts) {
 static Fold fold_of(const Cuts *cuts, size_t fold) {
     const SplitSummary *summary = &cuts->split->summary;
     size_t block = cuts->crossing ? fold : fold + 1;
-    Subset test = {block > 0 ? cuts->at[block - 1] : -INFINITY,
-                   block < cuts->count ? cuts->at[block] : INFINITY, false};
+    Interval test = {block > 0 ? cuts->at[block - 1] : -INFINITY,
+                     block < cuts->count ? cuts->at[block] : INFINITY, false};
     if (cuts->crossing)
-        return (Fold){{test.from, test.to, true}, test};
+        return (Fold){{.keys = {test.from, test.to, true}}, {.keys = test}};
     double gap = summary->gap * (summary->dated ? SECONDS_PER_DAY : 1);
-    return (Fold){{-INFINITY, test.from - gap, false}, test};
+    return (Fold){subset_between(-INFINITY, test.from - gap), {.keys = test}};
 }
 
-static taut_status begin_selection(Job *job, Selection *keys) {
+static taut_status begin_selection(Job *job, const Design *design, Selection *keys) {
     *keys = (Selection){.executor = &job->executor,
-                        .design = job->design,
-                        .arena = job->arena,
+                        .view.design = design,
+                        .arena = job->scratch,
                         .selected = SELECT_KEYS,
                         .rows = EVERY_ROW};
     TRY(selection_begin(keys));
-    return keys->total > 0 ? TAUT_OK : explain_no_rows(job, &keys->tally);
+    return keys->total > 0 ? TAUT_OK : explain_no_rows(&job->executor, design, &keys->tally);
 }
 
-taut_status split_cut(Job *job, Split *split) {
+taut_status split_cut(Job *job, const Design *design, Split *split) {
     SplitSummary *summary = &split->summary;
-    split->folds = NEW(job->arena, Fold, split->fold_count);
-    summary->column = job->design->spec.key.column;
-    summary->dated = summary->kind == SPLIT_TIME && job->design->key_is_date;
+    split->folds = NEW(job->scratch, Fold, split->fold_count);
+    summary->column = design->spec.key.column;
+    summary->dated = summary->kind == SPLIT_TIME && design->key.is_date;
     if (summary->kind == SPLIT_FILE)
         summary->test_file = arena_string(job->arena, job->options.test_source->name);
-    TRY(arena_check(job->arena, job->error));
+    TRY(arena_check(job->scratch, job->error));
     if (split->key.kind != KEY_NONE)
-        TRY(begin_selection(job, &split->keys));
+        TRY(begin_selection(job, design, &split->keys));
     if (summary->kind == SPLIT_FILE || summary->leave_one_out) {
         split->folds[0] = (Fold){EVERY_ROW, EVERY_ROW};
         return TAUT_OK;
     }
 
     bool crossing = split->fold_count > 1 && !split_is_ordered(&split->summary);
-    Cuts cuts = {job, split, &split->keys, crossing, split->fold_count - crossing, {0}};
+    Cuts cuts = {job, design, split, &split->keys, crossing, split->fold_count - crossing, {0}};
     TRY(find_cuts(&cuts));
     for (size_t fold = 0; fold < split->fold_count; fold++)
         split->folds[fold] = fold_of(&cuts, fold);
-    if (!crossing && split->folds[0].train.to <= split->keys.least)
+    if (!crossing && split->folds[0].train.keys.to <= split->keys.least)
         return fail_for_want_of_training(&cuts);
     if (summary->kind == SPLIT_TIME)
         summary->test_from = cuts.at[0];

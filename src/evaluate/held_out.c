@@ -9,7 +9,7 @@ typedef struct {
     ScoringRequest *scoring;
     taut_writer writer;
     bool verbatim;
-    bool has_key; /* the batch's last column, to be copied */
+    ColumnRequest key; /* the split's column, to be copied; without a name if there is none */
 } Request;
 
 /* The columns of a batch's lines. Each starts with an entry for every row of the batch, and then
@@ -26,7 +26,7 @@ typedef struct {
 static void predict_fold(const PassContext *context, const Rows *rows, size_t fold,
                          Outcomes *outcomes) {
     const ScoringRequest *scoring = ((const Request *)context->request)->scoring;
-    const Predictor *predictor = &scoring->predictors[fold];
+    const Predictor *predictor = &scoring->fits[fold].predictor;
     RowIndex selected[BATCH_ROWS];
     size_t count = rows_select(rows, scoring->folds[fold].test, selected);
     if (count == 0)
@@ -38,7 +38,7 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
     linear_residuals(&predictor->linear, context->design, rows, residuals);
     if (scoring->leave_one_out)
         leverage_of_rows(&predictor->linear, &predictor->inverse, context->design, rows, leverages);
-    double scale = design_target(context->design)->scale;
+    double scale = predictor_scale(predictor);
     for (size_t i = 0; i < count; i++) {
         size_t row = selected[i];
         double residual = residuals[row];
@@ -52,22 +52,29 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
 
 static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *outcomes) {
     const Design *design = context->design;
-    bool has_key = ((const Request *)context->request)->has_key;
+    double scale = predictor_scale(&((const Request *)context->request)->scoring->fits->predictor);
     RowIndex held[BATCH_ROWS];
     size_t count = rows_select(&(Rows){.keys = outcomes->folds, .count = rows->count},
-                               (Subset){1, INFINITY, false}, held);
+                               subset_between(1, INFINITY), held);
     for (size_t i = 0; i < count; i++) {
         size_t row = held[i];
         outcomes->lines[i] = (double)batch_line(rows->batch, row);
-        if (has_key)
-            outcomes->keys[i] = rows->batch->columns[design->program.request_count].texts[row];
+        if (context->columns)
+            outcomes->keys[i] = context->columns->texts[row];
         outcomes->folds[i] = outcomes->folds[row];
-        outcomes->actuals[i] =
-            rows->values[design->dense_count].high[row] / design_target(design)->scale;
+        outcomes->actuals[i] = rows->values[design->dense_count].high[row] / scale;
         outcomes->predictions[i] = outcomes->predictions[row];
         outcomes->residuals[i] = outcomes->residuals[row];
     }
     return count;
+}
+
+static PassNeeds needs(const Design *design, const void *opaque) {
+    const Request *request = opaque;
+    return (PassNeeds){.precise = scoring_pass.needs(design, request->scoring).precise,
+                       .numbered = true,
+                       .state_grows = true,
+                       .columns = {.items = &request->key, .count = request->key.name != NULL}};
 }
 
 static taut_status start(const PassContext *context, void *state) {
@@ -84,7 +91,7 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
 
     CsvColumn columns[MOST_NUMBER_COLUMNS + 1] = {{.numbers = outcomes.lines}};
     size_t count = 1;
-    if (request->has_key)
+    if (request->key.name)
         columns[count++].texts = outcomes.keys;
     if (request->scoring->fold_count > 1)
         columns[count++].numbers = outcomes.folds;
@@ -110,7 +117,9 @@ static void transfer_request(Wire *wire, void *opaque) {
     if (WIRE_NEW(wire, request->scoring, 1))
         scoring_pass.transfer_request(wire, request->scoring);
     WIRE(wire, request->verbatim);
-    WIRE(wire, request->has_key);
+    wire_string(wire, &request->key.name);
+    WIRE(wire, request->key.type);
+    WIRE(wire, request->key.form);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *state) {
@@ -124,6 +133,7 @@ const PassKind held_out_pass = {
     .name = "held_out",
     .request_size = sizeof(Request),
     .state_size = sizeof(Buffer),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,
@@ -132,33 +142,34 @@ const PassKind held_out_pass = {
 };
 
 static taut_status write_header(const Study *study, const char *key) {
-    const Job *job = study->tester;
-    Buffer header = {.arena = job->arena};
+    const Job *job = study->job;
+    Buffer header = {.arena = job->scratch};
     buffer_add(&header, "line,");
     if (key)
         csv_add_name(&header, key, job->options.verbatim);
     buffer_add(&header, study->split.fold_count > 1 ? "fold," : "");
     buffer_add(&header, "actual,prediction,residual\n");
-    TRY(arena_check(job->arena, job->error));
+    TRY(arena_check(job->scratch, job->error));
     return writer_write(job->options.held_out, header.bytes, header.length, job->error);
 }
 
 taut_status held_out_plan(Study *study) {
-    const Job *job = study->tester;
-    const Schema *schema = &job->executor.source->schema;
-    Request *request = NEW(job->arena, Request, 1);
-    ColumnRequest *key = NEW(job->arena, ColumnRequest, 1);
-    TRY(arena_check(job->arena, job->error));
-    *key = (ColumnRequest){.name = study->split.summary.column, .form = FORM_CELLS};
+    const Job *job = study->job;
+    const Schema *schema = &study->executors[ROLE_TEST]->source->schema;
+    Request *request = NEW(job->scratch, Request, 1);
+    Pass *pass = NEW(job->scratch, Pass, 1);
+    TRY(arena_check(job->scratch, job->error));
+    *request = (Request){&study->requests[ROLE_TEST],
+                         job->options.held_out,
+                         job->options.verbatim,
+                         {.name = study->split.summary.column, .form = FORM_CELLS}};
+    ColumnRequest *key = &request->key;
     if (key->name) {
         TRY(schema_find(schema, key->name, &key->column, job->error));
         key->type = schema->columns[key->column].type;
     }
-    *request = (Request){&study->requests[ROLE_TEST], job->options.held_out, job->options.verbatim,
-                         key->name != NULL};
-    study_ride(study, SCAN_TESTING, (Pass){&held_out_pass, request, NULL});
-    Scan *scan = &study->scans[SCAN_TESTING];
-    scan->requests = (ColumnRequests){key, request->has_key, false};
-    scan->numbered = scan->short_tasks = true;
+    *pass = (Pass){&held_out_pass, request,
+                   .view = study_view(study, 0, study->groups->fits, ROLE_TEST)};
+    scan_add(study_scan(study, ROLE_TEST), pass);
     return write_header(study, key->name);
 }

@@ -1,4 +1,4 @@
-/* Writing a line for each held-out row. It rides the study's scoring scan. */
+/* Writing a line for each held-out row. It shares the study's scoring scan. */
 #pragma once
 
 #include "evaluate/study.h"

@@ -1,7 +1,34 @@
 #include "evaluate/result.h"
 
-#include "evaluate/metrics.h"
 #include "model/explain.h"
+
+Scores scores_undefined(void) {
+    return (Scores){METRICS_UNDEFINED, METRICS_UNDEFINED, METRICS_UNDEFINED, NAN,
+                    {NAN, NAN},        {NAN, NAN}};
+}
+
+static KeyRange keys_of(const Errors *errors) {
+    return errors_are_empty(errors) ? (KeyRange){NAN, NAN}
+                                    : (KeyRange){errors->first_key, errors->last_key};
+}
+
+Scores scores_of(Loss loss, const Predictor *predictor, const Errors *errors) {
+    double scale = predictor_scale(predictor);
+    const Errors *train = &errors[ROLE_TRAIN];
+    const Errors *test = &errors[ROLE_TEST];
+    Scores scores = {
+        .train = metrics_of(train, train->model, loss.quantile, scale),
+        .test = metrics_of(test, test->model, loss.quantile, scale),
+        .baseline = metrics_of(test, test->baseline, loss.quantile, scale),
+        .baseline_prediction = predictor->baseline.high / scale,
+        .train_keys = keys_of(train),
+        .test_keys = keys_of(test),
+    };
+    double baseline_loss = total_loss(loss_of_rows(loss), test->baseline);
+    if (baseline_loss > 0)
+        scores.test.skill = 1 - total_loss(loss_of_rows(loss), test->model) / baseline_loss;
+    return scores;
+}
 
 void result_init(taut_result *result, ResultKind kind, Arena *arena) {
     *result = (taut_result){
@@ -28,29 +55,29 @@ taut_status result_deliver(taut_status status, taut_result **result, taut_error 
     return status;
 }
 
-void result_describe(taut_result *result, const Job *job, const Fit *fit) {
-    const Design *design = job->design;
-    result->formula = design->spec.formulas.items[fit->formula];
+void result_describe(taut_result *result, const Job *job, const Design *design, Loss loss) {
+    result->formula = design->spec.formula;
     result->target = design_target(design)->label;
     result->weights = design->spec.weights;
-    result->loss = fit->loss;
+    result->loss = loss;
     result->level = job->settings.level;
 }
 
 /* A row may lack several cells, so this can be too many. */
-static int64_t count_missing_cells(const Job *job, const Tally *tally) {
+static int64_t count_missing_cells(const Design *design, const Tally *tally) {
     int64_t count = 0;
-    for (size_t w = 0; w < job->design->program.request_count; w++)
+    for (size_t w = 0; w < design->program.request_count; w++)
         count += tally->missing[w];
     return count;
 }
 
-static void note_dropped(const taut_result *result, const Job *job, const Tally *tally) {
-    const char *file = job->executor.source->name;
+static void note_dropped(taut_result *result, const char *file, const Design *design,
+                         const Tally *tally) {
+    Arena *arena = result->notes.arena;
     bool predicting = result->kind == RESULT_PREDICTION;
-    Buffer text = {.arena = job->arena};
+    Buffer text = {.arena = arena};
     buffer_print(&text, "%s of %s rows", grouped(tally->dropped).text, grouped(tally->read).text);
-    if (job->options.test_source && file)
+    if (file)
         buffer_print(&text, " in %s", file);
     if (predicting)
         buffer_add(&text, " got no prediction: ");
@@ -59,27 +86,30 @@ static void note_dropped(const taut_result *result, const Job *job, const Tally 
 
     const char *undefined =
         predicting ? "a term is infinite or undefined" : "the condition is undefined";
-    int64_t missing = count_missing_cells(job, tally);
+    int64_t missing = count_missing_cells(design, tally);
     if (missing > 0)
-        buffer_print(&text, "cells are missing in %s", explain_missing(job, tally));
+        buffer_print(&text, "cells are missing in %s", explain_missing(arena, design, tally));
     else
         buffer_print(&text, "%s there", undefined);
     if (missing > 0 && missing < tally->dropped)
         buffer_print(&text, ", and elsewhere %s", undefined);
-    notes_add(job->notes, NOTE_DROPPED_ROWS, "%s.", buffer_string(&text));
+    notes_add(&result->notes, NOTE_DROPPED_ROWS, "%s.", buffer_string(&text));
 }
 
-void result_count_rows(taut_result *result, const Job *job, const Tally *tally) {
-    const taut_source *source = job->executor.source;
+void result_count_rows(taut_result *result, const taut_source *source, const Design *design,
+                       const Tally *tally, bool one_of_two) {
     RowCounts *rows = &result->rows;
     rows->read += tally->read;
     rows->dropped += tally->dropped;
     rows->excluded += tally->excluded + tally->zero_weight;
     rows->used = rows->read - rows->dropped - rows->excluded;
-    if (source->kind->add_notes)
-        source->kind->add_notes(source, job->notes);
     if (tally->dropped)
-        note_dropped(result, job, tally);
+        note_dropped(result, one_of_two ? source->name : NULL, design, tally);
+}
+
+void result_note_reading(taut_result *result, const taut_source *source) {
+    if (source->kind->add_notes)
+        source->kind->add_notes(source, &result->notes);
 }
 
 const taut_coefficient *taut_result_coefficients(const taut_result *result, size_t *count) {
@@ -97,7 +127,7 @@ const taut_metrics *taut_result_metrics(const taut_result *result, taut_part par
 
 const taut_certificate *taut_result_certificate(const taut_result *result) {
     const taut_model *model = result->model;
-    return model && model->fit.certificate.optimal ? &model->fit.certificate : NULL;
+    return model && model->certificate.optimal ? &model->certificate : NULL;
 }
 
 const taut_note *taut_result_notes(const taut_result *result, size_t *count) {

@@ -2,7 +2,7 @@
  * pointer or a count of 0 marks what does not apply, and NaN what is undefined. */
 #pragma once
 
-#include "evaluate/measure.h"
+#include "model/metrics.h"
 #include "model/model.h"
 
 typedef enum {
@@ -51,6 +51,11 @@ typedef struct {
     double baseline_prediction; /* NaN when pooled */
     KeyRange train_keys, test_keys;
 } Scores;
+
+Scores scores_undefined(void);
+
+/* `errors` has an entry for each role. */
+Scores scores_of(Loss loss, const Predictor *predictor, const Errors *errors);
 
 typedef struct {
     const char *level; /* empty for rows that lack one */
@@ -132,7 +137,11 @@ void result_init(taut_result *result, ResultKind kind, Arena *arena);
 taut_status result_deliver(taut_status status, taut_result **result, taut_error *error);
 
 /* Says what was fitted or applied. */
-void result_describe(taut_result *result, const Job *job, const Fit *fit);
+void result_describe(taut_result *result, const Job *job, const Design *design, Loss loss);
 
-/* Sets the row counts, and adds the notes on dropped rows and on how the source was read. */
-void result_count_rows(taut_result *result, const Job *job, const Tally *tally);
+/* Adds to the row counts, with the note on dropped rows. That names the source if `one_of_two`. */
+void result_count_rows(taut_result *result, const taut_source *source, const Design *design,
+                       const Tally *tally, bool one_of_two);
+
+/* Adds the notes on how a source was read. */
+void result_note_reading(taut_result *result, const taut_source *source);

@@ -17,14 +17,13 @@ typedef struct HeldOut {
     Matrix series;
     Entry *entries;
     double leverages[BATCH_ROWS]; /* of the batch's rows */
-    const Predictor *leveraged;   /* whose they are, or NULL */
+    const ScoredFit *leveraged;   /* whose they are, or NULL */
 } HeldOut;
 
 typedef struct {
-    const Design *design;
     const ScoringRequest *request;
     ScoringState *state;
-    const Rows *rows;
+    const Rows *rows; /* for each fit */
     HeldOut *held;
 } Scorer;
 
@@ -32,7 +31,7 @@ static size_t series_count(const ScoringRequest *request) {
     return series_of(request->model_count, 0);
 }
 
-static size_t predictor_count(const ScoringRequest *request) {
+static size_t fit_count(const ScoringRequest *request) {
     return request->model_count * request->fold_count;
 }
 
@@ -40,15 +39,18 @@ static bool is_sliced(const ScoringRequest *request) {
     return !isnan(request->sliced.first);
 }
 
-size_t scoring_state_bytes(const ScoringRequest *request) {
-    return series_count(request) * (series_count(request) + SLICE_COUNT) * sizeof(double);
+static PassNeeds needs(const Design *design, const void *opaque) {
+    (void)design;
+    const ScoringRequest *request = opaque;
+    size_t series = series_count(request);
+    PassNeeds needed = {.state_bytes = series * (series + SLICE_COUNT) * sizeof(double)};
+    for (size_t at = 0; at < fit_count(request); at++)
+        needed.precise |= request->fits[at].predictor.linear.precise;
+    return needed;
 }
 
-bool scoring_needs_precision(const ScoringRequest *request) {
-    bool precise = false;
-    for (size_t at = 0; at < predictor_count(request); at++)
-        precise |= request->predictors[at].linear.precise;
-    return precise;
+static size_t place_of_fit(const Scorer *scorer, size_t model, size_t fold) {
+    return model * scorer->request->fold_count + fold;
 }
 
 double residual_left_out(double residual, double hat) {
@@ -59,7 +61,7 @@ static taut_status start(const PassContext *context, void *opaque) {
     const ScoringRequest *request = context->request;
     ScoringState *state = opaque;
     size_t series = series_count(request);
-    state->errors = arena_zeroed(context->arena, predictor_count(request), sizeof *state->errors);
+    state->errors = arena_zeroed(context->arena, fit_count(request), sizeof *state->errors);
     TRY(matrix_new(context->arena, is_sliced(request) ? SLICE_COUNT : 0, series, false,
                    &state->slices, context->error));
     TRY(matrix_new(context->arena, series, series, false, &state->row_products, context->error));
@@ -72,7 +74,11 @@ static taut_status make_scratch(const PassContext *context, ScoringState *state)
     HeldOut *held = state->held_out = NEW(arena, HeldOut, 1);
     if (!held)
         return FAIL_MEMORY(context->error);
-    held->entries = NEW(arena, Entry, layout_most_entries(&request->predictors->linear.layout));
+    size_t entries = 0;
+    for (size_t at = 0; at < fit_count(request); at++)
+        entries =
+            size_max(entries, layout_most_entries(&request->fits[at].predictor.linear.layout));
+    held->entries = NEW(arena, Entry, entries);
     size_t models = request->model_count;
     TRY(matrix_new_raw(arena, models, BATCH_ROWS, false, &held->residuals, context->error));
     held->outside = arena_raw(arena, models, sizeof *held->outside);
@@ -86,9 +92,28 @@ static void pick(const HeldOut *held, size_t from, size_t to, const double *colu
         out[i] = column[held->rows[i]];
 }
 
+/* The first model's rows, but for those that another lacks a cell of. */
+static Rows rows_in_common(const Scorer *scorer, double keys[BATCH_ROWS]) {
+    Rows common = *scorer->rows;
+    for (size_t model = 1; model < scorer->request->model_count; model++) {
+        const Rows *rows = &scorer->rows[place_of_fit(scorer, model, 0)];
+        if (rows->all_usable)
+            continue;
+        for (size_t row = 0; row < rows->count; row++)
+            keys[row] = isnan(rows->keys[row]) ? NAN : common.keys[row];
+        common.keys = keys;
+    }
+    return common;
+}
+
 static void list_held_out(const Scorer *scorer) {
-    const Rows *rows = scorer->rows;
+    double keys[BATCH_ROWS];
+    const Rows common = rows_in_common(scorer, keys);
+    const Rows *rows = &common;
     HeldOut *held = scorer->held;
+    if (!interval_is_empty(scorer->request->gap))
+        scorer->state->gap_rows +=
+            (int64_t)rows_select(rows, (Subset){.keys = scorer->request->gap}, held->rows);
     held->count = 0;
     held->leveraged = NULL;
     for (size_t fold = 0; fold < scorer->request->fold_count; fold++) {
@@ -117,28 +142,29 @@ static double most_leverage(const Inverse *inverse, const Entry *entries, size_t
 
 /* Few rows ask, so one at a time is far cheaper than a batch under every fold, and in a long table
  * a bound answers nearly all. Only a fit that needs double-double takes the whole batch's, once. */
-static bool leverage_is_below(const Scorer *scorer, const Predictor *predictor, size_t row,
-                              double limit) {
+static bool leverage_is_below(const Scorer *scorer, size_t at, size_t row, double limit) {
+    const ScoredFit *fit = &scorer->request->fits[at];
+    const Predictor *predictor = &fit->predictor;
+    const Rows *rows = &scorer->rows[at];
     HeldOut *held = scorer->held;
     if (!predictor->linear.precise) {
         size_t count = 0;
-        layout_row(&predictor->linear.layout, scorer->design, scorer->rows, row, held->entries,
-                   &count);
+        layout_row(&predictor->linear.layout, rows->design, rows, row, held->entries, &count);
         return most_leverage(&predictor->inverse, held->entries, count) < limit ||
                leverage_of_entries(&predictor->inverse, held->entries, count) < limit;
     }
-    if (held->leveraged != predictor)
-        leverage_of_rows(&predictor->linear, &predictor->inverse, scorer->design, scorer->rows,
+    if (held->leveraged != fit)
+        leverage_of_rows(&predictor->linear, &predictor->inverse, rows->design, rows,
                          held->leverages);
-    held->leveraged = predictor;
+    held->leveraged = fit;
     return held->leverages[row] < limit;
 }
 
 /* Most rows are within the reach itself, and so need no leverage. */
 static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
     const HeldOut *held = scorer->held;
-    const Predictor *predictor =
-        &scorer->request->predictors[model * scorer->request->fold_count + fold];
+    size_t at = place_of_fit(scorer, model, fold);
+    const ScoredFit *fit = &scorer->request->fits[at];
     const double *residuals = matrix_row(&held->residuals, model).high;
     size_t first = held->starts[fold];
     size_t count = held->starts[fold + 1] - first;
@@ -146,12 +172,11 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
     for (size_t i = 0; i < count; i++)
         sizes[i] = held->weights[first + i] * residuals[first + i] * residuals[first + i];
     RowIndex far[BATCH_ROWS];
-    count = kernels()->algebra->select(sizes, (Interval){0, predictor->squared_reach, true}, count,
-                                       far);
+    count = kernels()->algebra->select(sizes, (Interval){0, fit->squared_reach, true}, count, far);
     for (size_t k = 0; k < count; k++) {
         size_t i = first + far[k];
-        double needed = (sizes[far[k]] / predictor->squared_reach - 1) / held->weights[i];
-        held->outside[model][i] = leverage_is_below(scorer, predictor, held->rows[i], needed);
+        double needed = (sizes[far[k]] / fit->squared_reach - 1) / held->weights[i];
+        held->outside[model][i] = leverage_is_below(scorer, at, held->rows[i], needed);
     }
 }
 
@@ -159,52 +184,52 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
  * same test as the interval of the fit without it. */
 static void leave_each_out(const Scorer *scorer, size_t model) {
     HeldOut *held = scorer->held;
-    const Predictor *predictor = &scorer->request->predictors[model];
+    const ScoredFit *fit = &scorer->request->fits[model];
+    const Rows *rows = &scorer->rows[model];
     double *residuals = matrix_row(&held->residuals, model).high;
-    leverage_of_rows(&predictor->linear, &predictor->inverse, scorer->design, scorer->rows,
+    leverage_of_rows(&fit->predictor.linear, &fit->predictor.inverse, rows->design, rows,
                      held->leverages);
     for (size_t i = 0; i < held->count; i++) {
         double weight = held->weights[i];
         double left_out = residual_left_out(residuals[i], weight * held->leverages[held->rows[i]]);
-        held->outside[model][i] = weight * residuals[i] * left_out > predictor->squared_reach;
+        held->outside[model][i] = weight * residuals[i] * left_out > fit->squared_reach;
         residuals[i] = left_out;
     }
 }
 
-static void apply_fold(const Scorer *scorer, size_t fold) {
+static void apply_fit(const Scorer *scorer, size_t model, size_t fold) {
     const ScoringRequest *request = scorer->request;
-    const Rows *rows = scorer->rows;
     const HeldOut *held = scorer->held;
-    bool trains = !subset_is_empty(request->folds[fold].train);
-    double weights[BATCH_ROWS];
+    size_t at = place_of_fit(scorer, model, fold);
+    const Rows *rows = &scorer->rows[at];
     double residuals[BATCH_ROWS];
-    Misses train = {.count = rows->count,
-                    .weights = weights,
-                    .weighted = rows->weights.high != NULL,
-                    .model = residuals,
-                    .keys = ordered_keys(scorer->design, rows->keys)};
-    if (trains)
+    linear_residuals(&request->fits[at].predictor.linear, rows->design, rows, residuals);
+    if (!subset_is_empty(request->folds[fold].train)) {
+        double weights[BATCH_ROWS];
         rows_weigh(rows, request->folds[fold].train, weights);
-    for (size_t model = 0; model < request->model_count; model++) {
-        size_t at = model * request->fold_count + fold;
-        linear_residuals(&request->predictors[at].linear, scorer->design, rows, residuals);
-        Errors errors = trains ? errors_of(&train) : (Errors){0};
+        Errors errors = errors_of(&(Misses){.count = rows->count,
+                                            .weights = weights,
+                                            .weighted = rows->weights.high != NULL,
+                                            .model = residuals,
+                                            .keys = ordered_keys(rows->design, rows->keys)});
         errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &errors);
-        pick(held, held->starts[fold], held->starts[fold + 1], residuals,
-             matrix_row(&held->residuals, model).high);
-        if (request->leave_one_out)
-            leave_each_out(scorer, model);
-        else
-            check_intervals(scorer, model, fold);
     }
+    pick(held, held->starts[fold], held->starts[fold + 1], residuals,
+         matrix_row(&held->residuals, model).high);
+    if (request->leave_one_out)
+        leave_each_out(scorer, model);
+    else
+        check_intervals(scorer, model, fold);
 }
 
 static void give_up_row(const Scorer *scorer, size_t culprit, size_t fold, size_t i) {
     const ScoringRequest *request = scorer->request;
     HeldOut *held = scorer->held;
-    const LinearPredictor *linear =
-        &request->predictors[culprit * request->fold_count + fold].linear;
-    UnseenCell reason = linear_unseen(linear, scorer->design, scorer->rows, held->rows[i]);
+    size_t at = place_of_fit(scorer, culprit, fold);
+    const Rows *rows = &scorer->rows[at];
+    UnseenCell reason =
+        linear_unseen(&request->fits[at].predictor.linear, rows->design, rows, held->rows[i]);
+    reason.model = (int32_t)culprit;
     for (size_t model = 0; model < request->model_count; model++) {
         Errors *errors = &scorer->state->errors[model * request->fold_count + fold][ROLE_TEST];
         errors_add_unscored(errors, reason, held->keys[i]);
@@ -234,17 +259,18 @@ static void find_baseline_errors(const Scorer *scorer, size_t model, double *tar
                                  double *baseline) {
     const ScoringRequest *request = scorer->request;
     const HeldOut *held = scorer->held;
-    const Predictor *predictors = &request->predictors[model * request->fold_count];
+    const ScoredFit *fits = &request->fits[place_of_fit(scorer, model, 0)];
+    const Rows *rows = &scorer->rows[place_of_fit(scorer, model, 0)];
     double deviations[BATCH_ROWS];
-    target_deviations(scorer->design, scorer->rows, predictors[0].baseline, deviations);
+    target_deviations(rows->design, rows, fits[0].predictor.baseline, deviations);
     pick(held, 0, held->count, deviations, targets);
     for (size_t fold = 0; fold < request->fold_count; fold++) {
-        double step = dd_subtract(predictors[fold].baseline, predictors[0].baseline).high;
+        double step = dd_subtract(fits[fold].predictor.baseline, fits[0].predictor.baseline).high;
         for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
             baseline[i] = targets[i] - step;
         for (size_t i = held->starts[fold]; request->leave_one_out && i < held->starts[fold + 1];
              i++)
-            baseline[i] /= 1 - held->weights[i] / request->total_weight;
+            baseline[i] /= 1 - held->weights[i] / fits->total_weight;
     }
 }
 
@@ -273,10 +299,11 @@ static taut_status add_to_levels(const PassContext *context, const Scorer *score
     return TAUT_OK;
 }
 
-static void fill_series(const HeldOut *held, size_t series, Loss loss, const double *residuals) {
+static void fill_series(const HeldOut *held, size_t series, RowLoss loss, const double *residuals,
+                        double ratio) {
     double *out = matrix_row(&held->series, series).high;
     for (size_t i = 0, count = held->count; i < count; i++)
-        out[i] = held->weights[i] * loss_of(loss, residuals[i]);
+        out[i] = held->weights[i] * row_loss(loss, ratio * residuals[i]);
 }
 
 static taut_status add_model(const PassContext *context, const Scorer *scorer, size_t model) {
@@ -291,16 +318,18 @@ static taut_status add_model(const PassContext *context, const Scorer *scorer, s
                      .model = matrix_row(&held->residuals, model).high,
                      .baseline = baseline,
                      .targets = targets,
-                     .keys = ordered_keys(scorer->design, held->keys)};
+                     .keys = ordered_keys(scorer->rows->design, held->keys)};
     for (size_t fold = 0; fold < request->fold_count; fold++) {
         Errors test =
             errors_in(&misses, held->outside[model], held->starts[fold], held->starts[fold + 1]);
         errors_merge(&scorer->state->errors[model * request->fold_count + fold][ROLE_TEST], &test);
     }
-    fill_series(held, series_of(model, SERIES_SQUARED), (Loss){LOSS_SQUARED, 0}, misses.model);
-    fill_series(held, series_of(model, SERIES_OWN), request->losses[model], misses.model);
-    fill_series(held, series_of(model, SERIES_BASELINE), request->losses[model], baseline);
-    fill_series(held, series_of(model, SERIES_RANKED), request->ranking, misses.model);
+    double ratio = predictor_scale(&request->fits->predictor) /
+                   predictor_scale(&request->fits[place_of_fit(scorer, model, 0)].predictor);
+    fill_series(held, series_of(model, SERIES_SQUARED), MEASURE_RMSE.loss, misses.model, ratio);
+    fill_series(held, series_of(model, SERIES_OWN), request->losses[model], misses.model, ratio);
+    fill_series(held, series_of(model, SERIES_BASELINE), request->losses[model], baseline, ratio);
+    fill_series(held, series_of(model, SERIES_RANKED), request->ranking, misses.model, ratio);
     if (model == 0 && scorer->rows->categories)
         TRY(add_to_levels(context, scorer, &misses));
     return TAUT_OK;
@@ -322,10 +351,11 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     ScoringState *state = opaque;
     if (!state->held_out)
         TRY(make_scratch(context, state));
-    Scorer scorer = {context->design, context->request, state, rows, state->held_out};
+    Scorer scorer = {context->request, state, rows, state->held_out};
     list_held_out(&scorer);
     for (size_t fold = 0; fold < scorer.request->fold_count; fold++)
-        apply_fold(&scorer, fold);
+        for (size_t model = 0; model < scorer.request->model_count; model++)
+            apply_fit(&scorer, model, fold);
     if (scorer.held->count == 0)
         return TAUT_OK;
     give_up_unpredicted(&scorer);
@@ -340,13 +370,14 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
 static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
     ScoringState *total = opaque_total;
     const ScoringState *part = opaque_part;
-    for (size_t at = 0; at < predictor_count(context->request); at++)
+    for (size_t at = 0; at < fit_count(context->request); at++)
         for (Role role = 0; role < ROLE_COUNT; role++)
             errors_merge(&total->errors[at][role], &part->errors[at][role]);
     if (!RESERVE(context->arena, total->levels, total->level_count, part->level_count))
         return FAIL_MEMORY(context->error);
     for (size_t level = 0; level < part->level_count; level++)
         errors_merge(&total->levels[level], &part->levels[level]);
+    total->gap_rows += part->gap_rows;
     matrix_add(&total->row_products, &part->row_products);
     matrix_add(&total->slices, &part->slices);
     return TAUT_OK;
@@ -360,22 +391,21 @@ static void transfer_request(Wire *wire, void *opaque) {
     WIRE_ARRAY(wire, request->losses, request->model_count);
     WIRE(wire, request->ranking);
     WIRE(wire, request->leave_one_out);
-    WIRE(wire, request->total_weight);
+    WIRE(wire, request->gap);
     WIRE(wire, request->sliced);
-    if (!WIRE_NEW(wire, request->predictors, predictor_count(request)))
+    if (!WIRE_NEW(wire, request->fits, fit_count(request)))
         return;
-    for (size_t at = 0; at < predictor_count(request); at++) {
-        Predictor *predictor = &request->predictors[at];
-        linear_transfer(wire, &predictor->linear);
-        WIRE(wire, predictor->baseline);
-        WIRE(wire, predictor->squared_reach);
-        inverse_transfer(wire, &predictor->inverse);
+    for (size_t at = 0; at < fit_count(request); at++) {
+        predictor_transfer(wire, &request->fits[at].predictor);
+        WIRE(wire, request->fits[at].squared_reach);
+        WIRE(wire, request->fits[at].total_weight);
     }
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
     ScoringState *state = opaque;
-    WIRE_ARRAY(wire, state->errors, predictor_count(context->request));
+    WIRE_ARRAY(wire, state->errors, fit_count(context->request));
+    WIRE(wire, state->gap_rows);
     WIRE(wire, state->level_count);
     WIRE_ARRAY(wire, state->levels, state->level_count);
     matrix_transfer(wire, &state->row_products);
@@ -386,6 +416,7 @@ const PassKind scoring_pass = {
     .name = "scoring",
     .request_size = sizeof(ScoringRequest),
     .state_size = sizeof(ScoringState),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,

@@ -18,10 +18,9 @@ static double rows_to_keep(const Design *design, double rows) {
 }
 
 /* The formula's one numeric term, such as x, log(x) or poly(x, 3), if it has nothing else. */
-static const BoundTerm *sole_term(const Design *design, size_t formula) {
-    const BoundFormula *bound = &design->formulas[formula];
-    bool sole = bound->terms.count == 1 && bound->terms.terms[0].count == 1;
-    return sole && bound->bound_terms[0].grouping == NO_INDEX ? &bound->bound_terms[0] : NULL;
+static const BoundTerm *sole_term(const Design *design) {
+    bool sole = design->terms.count == 1 && design->terms.terms[0].count == 1;
+    return sole && design->bound_terms[0].grouping == NO_INDEX ? &design->bound_terms[0] : NULL;
 }
 
 static bool is_date_column(const Design *design, const char *label) {
@@ -32,13 +31,13 @@ static bool is_date_column(const Design *design, const char *label) {
     return false;
 }
 
-taut_status sketch_plan(Job *job, const taut_source *source, const LinearPredictor *pilot,
-                        Pass *pass) {
-    SketchRequest *request = NEW(job->arena, SketchRequest, 1);
-    TRY(arena_check(job->arena, job->error));
+taut_status sketch_plan(Job *job, const taut_source *source, const Design *design,
+                        const LinearPredictor *pilot, Pass *pass) {
+    SketchRequest *request = NEW(job->scratch, SketchRequest, 1);
+    TRY(arena_check(job->scratch, job->error));
     double rows = fmax(1, (double)source->row_estimate);
-    double wanted = rows_to_keep(job->design, rows);
-    const BoundTerm *term = sole_term(job->design, 0);
+    double wanted = rows_to_keep(design, rows);
+    const BoundTerm *term = sole_term(design);
     *request = (SketchRequest){
         .rate = fmin(1, wanted / rows),
         .most_rows = (size_t)(1.5 * wanted),
@@ -47,7 +46,9 @@ taut_status sketch_plan(Job *job, const taut_source *source, const LinearPredict
     };
     if (pilot)
         request->pilot = *pilot;
-    *pass = (Pass){.kind = &sketch_pass, .request = request};
+    *pass = (Pass){.kind = &sketch_pass,
+                   .request = request,
+                   .view = {design, pilot ? pilot->layout.scales : NULL, false}};
     return TAUT_OK;
 }
 
@@ -58,6 +59,7 @@ typedef struct {
     const BoundTerm *term;
     const Trial *trials;
     size_t trial_count;
+    const double *kept_scales, *scales; /* of the rows as they were kept, and of the trials */
 
     /* A batch of kept rows, as columns again */
     Rows rows;
@@ -87,15 +89,17 @@ static void load_batch(Sketcher *sketcher, const double *fields, size_t count) {
     sketcher->rows.count = count;
     for (size_t row = 0; row < count; row++) {
         const double *field = fields + row * kept_width(design) + KEPT_KEY;
-        for (size_t v = 0; v <= design->value_count; v++)
-            sketcher->numbers[v * BATCH_ROWS + row] = *field++;
+        sketcher->numbers[row] = *field++;
+        for (size_t v = 0; v < design->value_count; v++)
+            sketcher->numbers[(1 + v) * BATCH_ROWS + row] =
+                *field++ / value_scale(sketcher->kept_scales, v) * value_scale(sketcher->scales, v);
         for (size_t g = 0; g < design->grouping_count; g++)
             sketcher->codes[g * BATCH_ROWS + row] = (int32_t)*field++;
     }
 }
 
 static double user_value(const Sketcher *sketcher, size_t value, size_t row) {
-    return sketcher->rows.values[value].high[row] / sketcher->design->values[value].scale;
+    return sketcher->rows.values[value].high[row] / value_scale(sketcher->scales, value);
 }
 
 static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots) {
@@ -103,9 +107,10 @@ static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots)
     linear_predictions(&trial->linear, sketcher->design, &sketcher->rows, predictions);
     for (size_t row = 0; row < sketcher->rows.count; row++) {
         Dot *dot = &dots[row];
-        if (subset_contains(trial->rows[ROLE_TEST], dot->key))
+        if (interval_contains(trial->rows[ROLE_TEST].keys, dot->key))
             dot->role = ROLE_TEST;
-        else if (dot->role == ROLE_COUNT && subset_contains(trial->rows[ROLE_TRAIN], dot->key))
+        else if (dot->role == ROLE_COUNT &&
+                 interval_contains(trial->rows[ROLE_TRAIN].keys, dot->key))
             dot->role = ROLE_TRAIN;
         else
             continue;
@@ -137,9 +142,9 @@ static void add_dots(Sketcher *sketcher, const KeptRows *kept, bool extreme, Ske
     }
 }
 
-taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial *trials,
-                        size_t trial_count, taut_result *result) {
-    const Design *design = job->design;
+taut_status sketch_take(Job *job, const Pass *pass, const Trial *trials, size_t trial_count,
+                        taut_result *result) {
+    const Design *design = pass->view.design;
     const SketchState *state = pass->state;
     if (!result->sketch)
         result->sketch = NEW(job->arena, Sketch, 1);
@@ -151,9 +156,11 @@ taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial 
         return FAIL_MEMORY(job->error);
 
     Sketcher sketcher = {.design = design,
-                         .term = sole_term(design, formula),
+                         .term = sole_term(design),
                          .trials = trials,
-                         .trial_count = trial_count};
+                         .trial_count = trial_count,
+                         .kept_scales = pass->view.scales,
+                         .scales = trials->linear.layout.scales};
     sketch->feature = sketcher.term ? design->values[sketcher.term->parts[0]].label : NULL;
     sketch->feature_is_date = sketch->feature && is_date_column(design, sketch->feature);
     bool sampled = ((const SketchRequest *)pass->request)->rate < 1 || state->halvings > 0;
@@ -173,31 +180,32 @@ taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial 
 
 /* Column j of the row, in the working basis. After any intercept come the feature's powers. */
 static Dd line_entry(const taut_model *model, double feature, size_t column) {
-    const Layout *layout = &model->fit.linear.layout;
+    const Layout *layout = model_layout(model);
     if (layout->intercept && column == 0)
         return dd(1);
     int32_t value = layout->origins[column].index;
-    Dd power = dd(model->design->values[value].scale);
+    Dd power = dd(value_scale(layout->scales, (size_t)value));
     for (size_t k = layout->intercept; k <= column; k++)
         power = dd_multiply(power, dd(feature));
     return dd_subtract(power, dd(layout->centres[value]));
 }
 
 LinePoint sketch_line_at(const taut_model *model, double feature) {
-    const Fit *fit = &model->fit;
-    const Layout *layout = &fit->linear.layout;
+    const Inference *inference = &model->inference;
+    const Layout *layout = model_layout(model);
     Dd height = dd(layout->centres[layout->dense_count]);
-    Dd spread = dd(fit->covariance.high ? 0 : NAN);
+    Dd spread = dd(inference->covariance.high ? 0 : NAN);
     for (size_t i = 0; i < layout->count; i++) {
         Dd entry = line_entry(model, feature, i);
-        height = dd_add_product(height, entry, fit->linear.coefficients[i]);
-        for (size_t j = 0; fit->covariance.high && j < layout->count; j++)
+        height = dd_add_product(height, entry, model->predictor.linear.coefficients[i]);
+        for (size_t j = 0; inference->covariance.high && j < layout->count; j++)
             spread = dd_add_product(spread, dd_multiply(entry, line_entry(model, feature, j)),
-                                    matrix_get(&fit->covariance, i, j));
+                                    matrix_get(&inference->covariance, i, j));
     }
-    double scale = design_target(model->design)->scale;
-    double reach = t_quantile((1 + model->level) / 2, fit->test_degrees);
-    double line_sd = sqrt(fit->variance * spread.high) / scale;
-    double row_sd = model->design->spec.weights ? NAN : hypot(line_sd, model->residual_sd);
+    double scale = layout_target_scale(layout);
+    double reach = t_quantile((1 + model->level) / 2, inference->degrees);
+    double line_sd = sqrt(inference->variance * spread.high) / scale;
+    double row_sd =
+        model->design->spec.weights ? NAN : hypot(line_sd, model_statistic(model, "residual_sd"));
     return (LinePoint){height.high / scale, reach * line_sd, reach * row_sd};
 }

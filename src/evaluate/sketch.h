@@ -22,15 +22,15 @@ typedef struct Sketch {
     bool feature_is_date; /* and so counts days */
 } Sketch;
 
-/* A pass to ride a scan of `source`, at STAGE_ALL. `pilot`, which may be NULL, is any fit of the
- * design: the rows farthest from it are among the extremes. */
-taut_status sketch_plan(Job *job, const taut_source *source, const LinearPredictor *pilot,
-                        Pass *pass);
+/* A pass to share a scan of `source`. `pilot`, which may be NULL, is any fit of the design: the
+ * rows farthest from it are among the extremes. */
+taut_status sketch_plan(Job *job, const taut_source *source, const Design *design,
+                        const LinearPredictor *pilot, Pass *pass);
 
 /* Adds the finished pass's rows to the result's sketch. A row is predicted by the trial that holds
- * it out or, failing that, by the first that trains on it. The trials are fits of `formula`. */
-taut_status sketch_take(Job *job, const Pass *pass, size_t formula, const Trial *trials,
-                        size_t trial_count, taut_result *result);
+ * it out or, failing that, by the first that trains on it. The trials have the same scales. */
+taut_status sketch_take(Job *job, const Pass *pass, const Trial *trials, size_t trial_count,
+                        taut_result *result);
 
 /* A model of one feature, at one value of it. A margin is NaN where there is no interval. */
 typedef struct {

@@ -106,6 +106,11 @@ static void offer_extremes(const PassContext *context, const Rows *rows, const d
 
 /* ---- The pass ------------------------------------------------------------------------------- */
 
+static PassNeeds needs(const Design *design, const void *request) {
+    (void)design;
+    return (PassNeeds){.precise = ((const SketchRequest *)request)->pilot.precise};
+}
+
 static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
     const SketchRequest *request = context->request;
     SketchState *state = opaque;
@@ -184,6 +189,7 @@ const PassKind sketch_pass = {
     .name = "sketch",
     .request_size = sizeof(SketchRequest),
     .state_size = sizeof(SketchState),
+    .needs = needs,
     .add = add,
     .merge = merge,
     .transfer_request = transfer_request,

@@ -1,4 +1,4 @@
-/* The pass that keeps some rows for charts. It needs no fit, so it can ride the scan that makes
+/* The pass that keeps some rows for charts. It needs no fit, so it can share the scan that makes
  * one, and the rows are predicted afterwards. */
 #pragma once
 

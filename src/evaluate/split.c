@@ -48,14 +48,14 @@ static taut_status choose_kind(const Job *job, Split *split) {
         SplitKind kind;
         KeySpec key;
     } kinds[] = {
-        {options->time != NULL, "--time", SPLIT_TIME, {KEY_TIME, options->time, 0}},
-        {options->random, "--random", SPLIT_RANDOM, {KEY_RANDOM, NULL, options->seed}},
+        {options->time != NULL, "--time", SPLIT_TIME, {KEY_TIME, .column = options->time}},
+        {options->random, "--random", SPLIT_RANDOM, {KEY_RANDOM, .seed = options->seed}},
         {options->group != NULL,
          "--group",
          SPLIT_GROUP,
-         {KEY_GROUP, options->group, options->seed}},
-        {options->last, "--last", SPLIT_LAST, {KEY_ROW, NULL, 0}},
-        {options->test_source != NULL, "--test-file", SPLIT_FILE, {KEY_NONE, NULL, 0}},
+         {KEY_GROUP, options->group, .seed = options->seed}},
+        {options->last, "--last", SPLIT_LAST, {.kind = KEY_ROW}},
+        {options->test_source != NULL, "--test-file", SPLIT_FILE, {.kind = KEY_NONE}},
     };
     const char *dates = first_date_column(&job->executor.source->schema);
     size_t choice = dates ? 0 : 1;
@@ -92,11 +92,11 @@ static taut_status parse_folds(const char *option, Split *split, taut_error *err
     return TAUT_OK;
 }
 
-static bool fits_only_squares(const Settings *settings) {
-    bool squares = !settings->given;
+static bool has_leverages(const Settings *settings) {
+    bool all = !settings->given;
     for (size_t i = 0; i < settings->loss_count; i++)
-        squares &= settings->losses[i].kind == LOSS_SQUARED;
-    return squares;
+        all &= settings->losses[i].estimator->has_leverages;
+    return all;
 }
 
 static taut_status refuse_conflicts(const Job *job, const Split *split) {
@@ -129,7 +129,7 @@ static taut_status refuse_conflicts(const Job *job, const Split *split) {
         {loo && kind == SPLIT_GROUP,
          "--folds loo holds out single rows, so it cannot keep groups whole",
          "to hold out each group in turn, give --folds the number of groups"},
-        {loo && !fits_only_squares(&job->settings), "--folds loo is for least-squares fits only",
+        {loo && !has_leverages(&job->settings), "--folds loo is for least-squares fits only",
          "--folds 10 works with any loss"},
         {options->folds && options->test && !ordered,
          "--folds holds out every row once, so --test has nothing to set",
@@ -165,6 +165,6 @@ taut_status split_choose(const Job *job, Split *split) {
         split->key.kind = KEY_NONE;
     /* A curve needs some order in which to add the training rows. */
     if (options->curve && split->summary.kind == SPLIT_FILE)
-        split->key = (KeySpec){KEY_RANDOM, NULL, options->seed};
+        split->key = (KeySpec){KEY_RANDOM, .seed = options->seed};
     return refuse_conflicts(job, split);
 }

@@ -25,7 +25,7 @@ typedef struct {
 
     /* Found by split_cut */
     Fold *folds;    /* in the order of their test rows' keys; no row is tested twice */
-    Selection keys; /* surveyed, unless the key is KEY_NONE */
+    Selection keys; /* begun, unless the key is KEY_NONE */
 } Split;
 
 /* The column that a split goes by when none is asked for, or NULL. */
@@ -34,5 +34,5 @@ const char *first_date_column(const Schema *schema);
 /* Checks the split's options and chooses its key, which the design then needs. */
 taut_status split_choose(const Job *job, Split *split);
 
-/* Finds the folds, by passes over the job's design. */
-taut_status split_cut(Job *job, Split *split);
+/* Finds the folds, by passes over a design that has the split's key. */
+taut_status split_cut(Job *job, const Design *design, Split *split);

@@ -4,216 +4,241 @@
 #include "model/explain.h"
 #include "numeric/distributions.h"
 
-static taut_status plan_fits(Study *study) {
-    const Job *job = study->job;
-    const Split *split = &study->split;
-    size_t losses = job->settings.loss_count;
-    size_t per_model = split->fold_count + study->refits;
-    study->model_count = job->design->spec.formulas.count * losses;
-    study->fits = NEW(job->arena, Fit, study->model_count * per_model);
-    TRY(arena_check(job->arena, job->error));
-    for (size_t model = 0; model < study->model_count; model++)
-        for (size_t fold = 0; fold < per_model; fold++)
-            *study_fold_fit(study, model, fold) = (Fit){
-                .formula = model / losses,
-                .loss = job->settings.losses[model % losses],
-                .rows = fold < split->fold_count ? split->folds[fold].train : EVERY_ROW,
-            };
-    return TAUT_OK;
-}
-
-taut_status study_plan(Study *study, Job *job, DesignSpec spec) {
-    *study = (Study){.job = job, .tester = job, .ranking = job->settings.losses[0]};
-    TRY(split_choose(job, &study->split));
-    spec.key = study->split.key;
-    TRY(job_build_design(job, spec));
-    for (size_t f = 0; f < spec.formulas.count; f++)
-        TRY(terms_refuse_leak(&job->design->formulas[f].terms, job->error));
-    TRY(split_cut(job, &study->split));
-    study->refits =
-        study->split.fold_count > 1 || (job->options.refit && !study->split.summary.leave_one_out);
-    if (job->options.test_source) {
-        study->tester = &study->file_job;
-        study->file_job = *job;
-        study->file_job.executor = (Executor){.source = job->options.test_source,
-                                              .options = &job->options,
-                                              .arena = job->arena,
-                                              .error = job->error};
-    }
-    return plan_fits(study);
-}
-
-taut_status study_adopt(Study *study, Job *job, const Fit *fit) {
-    Fold fold = {NO_ROWS, EVERY_ROW};
+static taut_status start(Study *study, Job *job, size_t model_count, Loss first) {
     *study = (Study){
         .job = job,
-        .tester = job,
-        .split = {.summary.kind = SPLIT_FILE,
-                  .fold_count = 1,
-                  .folds = NEW_COPY(job->arena, Fold, &fold, 1)},
-        .ranking = fit->loss,
-        .model_count = 1,
-        .fits = NEW_COPY(job->arena, Fit, fit, 1),
+        .executors = {&job->executor, &job->executor},
+        .ranking = first.estimator->measure,
+        .ranking_quantile = first.quantile,
+        .model_count = model_count,
+        .models = NEW(job->scratch, StudyModel, model_count),
+        .groups = NEW(job->scratch, FitGroup, model_count),
     };
-    return arena_check(job->arena, job->error);
+    return arena_check(job->scratch, job->error);
 }
 
-const Pass *study_ride(Study *study, StudyScan which, Pass pass) {
-    if (which == SCAN_TRAINING && study->tester == study->job)
-        which = SCAN_TESTING;
-    Scan *scan = &study->scans[which];
-    scan->passes = study->passes[which];
-    scan->passes[scan->pass_count] = pass;
-    return &scan->passes[scan->pass_count++];
+static taut_status check_design(const Design *design, taut_error *error) {
+    const char *target = design_target(design)->label;
+    const char *other = design->sibling ? design_target(design->sibling)->label : target;
+    if (strcmp(target, other) != 0)
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "the formulas predict different things: %s and %s\n"
+                    "errors can be compared only with the same left side in each",
+                    other, target);
+    return terms_refuse_leak(&design->terms, error);
 }
 
-taut_status study_fit(Study *study) {
-    FitGroup group = {
-        .fits = study->fits,
-        .count = study->model_count * (study->split.fold_count + study->refits),
-        .riders = study->scans[SCAN_FITTING].passes,
-        .rider_count = study->scans[SCAN_FITTING].pass_count,
-    };
-    TRY(fit_together(study->job, &group));
-    study->tallies[ROLE_TRAIN] = group.tally;
+taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t count) {
+    const Settings *settings = &job->settings;
+    TRY(start(study, job, count * settings->loss_count, settings->losses[0]));
+    TRY(split_choose(job, &study->split));
+    const Design *design = NULL;
+    for (size_t s = 0, model = 0; s < count; s++) {
+        DesignSpec spec = specs[s];
+        spec.key = study->split.key;
+        TRY(job_build_design(job, spec, design, &design));
+        TRY(check_design(design, job->error));
+        for (size_t loss = 0; loss < settings->loss_count; loss++, model++) {
+            study->models[model] = (StudyModel){.designs = {design, design}};
+            study->groups[model] = (FitGroup){design, .loss = settings->losses[loss]};
+        }
+    }
+    if (job->options.test_source) {
+        study->executors[ROLE_TEST] = &study->file_executor;
+        study->file_executor = job->executor;
+        study->file_executor.source = job->options.test_source;
+    }
     return TAUT_OK;
+}
+
+taut_status study_cut(Study *study) {
+    Job *job = study->job;
+    const Split *split = &study->split;
+    TRY(split_cut(job, study->groups->design, &study->split));
+    study->refits = split->fold_count > 1 || (job->options.refit && !split->summary.leave_one_out);
+    for (FitGroup *group = study->groups; group < study->groups + study->model_count; group++) {
+        group->count = split->fold_count + study->refits;
+        group->fits = NEW(job->scratch, Fit, group->count);
+        TRY(arena_check(job->scratch, job->error));
+        for (size_t fold = 0; fold < group->count; fold++)
+            group->fits[fold].rows =
+                fold < split->fold_count ? split->folds[fold].train : EVERY_ROW;
+    }
+    return TAUT_OK;
+}
+
+/* Another file needs a design of its own. So do clustered errors, since a test row needs no
+ * cluster. */
+taut_status study_fit(Study *study) {
+    Job *job = study->job;
+    TRY(fit_groups(job, study->groups, study->model_count, &study->fitting));
+    bool apart = study_has_test_file(study) ||
+                 (job->settings.cluster && !study->split.summary.leave_one_out);
+    for (size_t model = 0; model < study->model_count; model++) {
+        const Design *fitted = study->groups[model].design;
+        study->models[model].tallies[ROLE_TRAIN] = study->groups[model].tally;
+        DesignSpec spec = fitted->spec;
+        spec.cluster = NULL;
+        if (apart)
+            TRY(design_apply(job->arena, fitted, spec, &study->models[model].designs[ROLE_TEST],
+                             job->error));
+    }
+    return TAUT_OK;
+}
+
+taut_status study_adopt(Study *study, Job *job, const Design *design, Loss loss,
+                        Predictor predictor) {
+    TRY(start(study, job, 1, loss));
+    Fold fold = {NO_ROWS, EVERY_ROW};
+    Fit fit = {.predictor = predictor};
+    study->split = (Split){.summary.kind = SPLIT_FILE,
+                           .fold_count = 1,
+                           .folds = NEW_COPY(job->scratch, Fold, &fold, 1)};
+    *study->models = (StudyModel){.designs = {design, design}};
+    *study->groups = (FitGroup){design, loss, NEW_COPY(job->scratch, Fit, &fit, 1), .count = 1};
+    return arena_check(job->scratch, job->error);
 }
 
 Fold study_fold(const Study *study, size_t fold, Role role) {
     Fold rows = study->split.folds[fold];
-    if (study->tester == study->job)
+    if (!study_scores_apart(study))
         return rows;
     return role == ROLE_TRAIN ? (Fold){rows.train, NO_ROWS} : (Fold){NO_ROWS, rows.test};
 }
 
 /* Without row i the residual sum S falls by some d, and the row is inside its interval if
  * d <= t² (S - d) / degrees. */
-static double greatest_fall(const Fit *fit, double level) {
-    double degrees = (double)fit->df_residual - 1;
+static double greatest_fall(const Predictor *predictor, double level) {
+    double degrees = (double)predictor->df_residual - 1;
     double t = t_quantile((1 + level) / 2, degrees);
-    return t * t * fit->squares.residual_sum.high / (degrees + t * t);
+    return t * t * predictor->residual_sum / (degrees + t * t);
 }
 
-static Predictor predictor_of(const Study *study, const Fit *fit) {
-    double level = study->job->settings.level;
-    Predictor predictor = {fit->linear, fit->baseline, NAN, {0}};
-    bool leave_one_out = study->split.summary.leave_one_out;
-    /* A very wide model is saved without its inverse. */
-    if (!leave_one_out && !(fit_has_intervals(fit) && fit->squares.inverse.count))
-        return predictor;
-    predictor.squared_reach =
-        leave_one_out ? greatest_fall(fit, level) : pow(fit_interval_reach(fit, level), 2);
-    predictor.inverse = fit->squares.inverse;
-    return predictor;
+static taut_status prepare_fit(const Study *study, const Fit *fit, ScoredFit *scored) {
+    const Job *job = study->job;
+    Predictor *predictor = &scored->predictor;
+    *scored = (ScoredFit){fit->predictor, NAN, fit->weight};
+    if (!study->split.summary.leave_one_out) {
+        if (predictor_has_intervals(predictor))
+            scored->squared_reach = pow(predictor_reach(predictor, job->settings.level), 2);
+        return TAUT_OK;
+    }
+    scored->squared_reach = greatest_fall(predictor, job->settings.level);
+    /* Every row's leverage is needed, so the inverse is made quick to read. */
+    Team team = job_team(job);
+    return inverse_expand(job->scratch, &predictor->inverse, &team, job->error);
 }
 
 static bool rows_are_dependent(const Split *split) {
     return split_is_ordered(&split->summary) || split->summary.kind == SPLIT_GROUP;
 }
 
-/* Every row's leverage is needed, so the inverses are made quick to read. */
-static taut_status plan_leaving_out(const Study *study, ScoringRequest *request) {
-    const Job *job = study->job;
-    Team team = job_team(job);
-    request->total_weight = gram_weight(study->fits->gram).high;
-    for (size_t model = 0; model < study->model_count; model++)
-        TRY(inverse_expand(job->arena, &request->predictors[model].inverse, &team, job->error));
-    return TAUT_OK;
-}
-
 static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *request) {
     const Split *split = &study->split;
-    Arena *arena = study->job->arena;
+    Arena *arena = study->job->scratch;
     *request = (ScoringRequest){
         .model_count = study->model_count,
         .fold_count = split->fold_count,
         .folds = NEW(arena, Fold, split->fold_count),
-        .losses = NEW(arena, Loss, study->model_count),
-        .predictors = NEW(arena, Predictor, study->model_count * split->fold_count),
-        .ranking = study->ranking,
+        .losses = NEW(arena, RowLoss, study->model_count),
+        .fits = NEW(arena, ScoredFit, study->model_count * split->fold_count),
+        .ranking = measure_row_loss(study->ranking, study->ranking_quantile),
         .leave_one_out = split->summary.leave_one_out,
+        .sliced = {NAN, NAN},
     };
     TRY(arena_check(arena, study->job->error));
     for (size_t fold = 0; fold < split->fold_count; fold++)
         request->folds[fold] = study_fold(study, fold, role);
-    Predictor *next = request->predictors;
+    ScoredFit *next = request->fits;
     for (size_t model = 0; model < study->model_count; model++) {
-        request->losses[model] = study_final_fit(study, model)->loss;
+        request->losses[model] = loss_of_rows(study->groups[model].loss);
         for (size_t fold = 0; fold < split->fold_count; fold++)
-            *next++ = predictor_of(study, study_fold_fit(study, model, fold));
+            TRY(prepare_fit(study, study_fold_fit(study, model, fold), next++));
     }
-    if (request->leave_one_out)
-        TRY(plan_leaving_out(study, request));
-    request->sliced = (KeyRange){NAN, NAN};
+    const Fold *last = &split->folds[split->fold_count - 1];
+    if (split->summary.gap > 0)
+        request->gap = (Interval){last->train.keys.to, last->test.keys.from, false};
     if (rows_are_dependent(split))
-        request->sliced =
-            (KeyRange){fmax(split->folds[0].test.from, split->keys.least), split->keys.greatest};
+        request->sliced = (KeyRange){fmax(split->folds[0].test.keys.from, split->keys.least),
+                                     split->keys.greatest};
     return TAUT_OK;
 }
 
 static taut_status scan_rows(Study *study, Role role, ScoringState *state) {
-    Job *job = role == ROLE_TRAIN ? study->job : study->tester;
-    StudyScan which = role == ROLE_TRAIN ? SCAN_TRAINING : SCAN_TESTING;
-    ScoringRequest *request = &study->requests[role];
-    TRY(plan_scoring(study, role, request));
-    const Pass *pass = study_ride(study, which, (Pass){&scoring_pass, request, NULL});
-    Scan *scan = &study->scans[which];
-    scan->design = job->design;
-    scan->precise |= scoring_needs_precision(request);
-    scan->state_bytes = scoring_state_bytes(request);
-    TRY(executor_run(&job->executor, scan, job->arena));
-    study->tallies[role] = scan->tally;
-    *state = *(ScoringState *)pass->state;
+    Job *job = study->job;
+    size_t folds = study->split.fold_count;
+    size_t count = study->model_count * folds;
+    View *views = NEW_RAW(job->scratch, View, count);
+    Tally *tallies = NEW_RAW(job->scratch, Tally, count);
+    TRY(plan_scoring(study, role, &study->requests[role]));
+    for (size_t at = 0; at < count; at++)
+        views[at] =
+            study_view(study, at / folds, study_fold_fit(study, at / folds, at % folds), role);
+    Pass pass = {&scoring_pass, &study->requests[role],     views[0], views + 1,
+                 count - 1,     .more_tallies = tallies + 1};
+    scan_add(study_scan(study, role), &pass);
+    TRY(executor_run(study->executors[role], study_scan(study, role), job->scratch));
+    tallies[0] = pass.tally;
+    for (size_t model = 0; model < study->model_count; model++)
+        study->models[model].tallies[role] = tallies[model * folds];
+    *state = *(ScoringState *)pass.state;
     return TAUT_OK;
 }
 
-static taut_status scan_two_sources(Study *study) {
+static taut_status scan_apart(Study *study) {
     ScoringState training;
     TRY(scan_rows(study, ROLE_TRAIN, &training));
-    design_stop_learning(study->job->design);
+    study->file_executor.scans_run = study->job->executor.scans_run;
     TRY(scan_rows(study, ROLE_TEST, &study->scored));
-    for (size_t model = 0; model < study->model_count; model++)
-        study->scored.errors[model][ROLE_TRAIN] = training.errors[model][ROLE_TRAIN];
+    for (size_t at = 0; at < study->model_count * study->split.fold_count; at++)
+        study->scored.errors[at][ROLE_TRAIN] = training.errors[at][ROLE_TRAIN];
     return TAUT_OK;
 }
 
-static taut_status fail_for_want_of_test_rows(const Study *study) {
-    const Job *job = study->tester;
-    const Tally *tally = &study->tallies[ROLE_TEST];
+/* It speaks of the model that lacks the most rows. */
+static taut_status fail_without_test_rows(const Study *study) {
+    const Executor *executor = study->executors[ROLE_TEST];
+    const StudyModel *model = study->models;
+    for (const StudyModel *other = model; other < study->models + study->model_count; other++)
+        if (other->tallies[ROLE_TEST].dropped > model->tallies[ROLE_TEST].dropped)
+            model = other;
+    const Tally *tally = &model->tallies[ROLE_TEST];
     if (subset_is_empty(study->split.folds[0].train))
-        return explain_no_rows(job, tally);
-    const char *missing = explain_missing(job, tally);
+        return explain_no_rows(executor, model->designs[ROLE_TEST], tally);
+    const char *missing = explain_missing(executor->arena, model->designs[ROLE_TEST], tally);
     if (*missing)
-        error_set(job->error, TAUT_BAD_DATA,
+        error_set(executor->error, TAUT_BAD_DATA,
                   "no test row can be scored: none is complete, and the table lacks cells in %s\n"
                   "leave the emptiest columns out of the formula",
                   missing);
     else
-        error_set(job->error, TAUT_BAD_DATA, "no test row can be scored: %s",
+        error_set(executor->error, TAUT_BAD_DATA, "no test row can be scored: %s",
                   tally->zero_weight ? "each has a weight of 0"
                   : tally->excluded  ? "none passes --where"
                                      : "the table has no rows");
-    return source_locate(job->executor.source, 0, 0, job->error);
+    return source_locate(executor->source, 0, 0, executor->error);
 }
 
 static taut_status check_unscored(const Study *study) {
-    const Job *job = study->tester;
+    const Job *job = study->job;
     Errors test = {0};
     for (size_t fold = 0; fold < study->split.fold_count; fold++)
         errors_merge(&test, &study->scored.errors[fold][ROLE_TEST]);
     if (test.unscored == 0)
-        return test.rows > 0 ? TAUT_OK : fail_for_want_of_test_rows(study);
-    const char *reason = study->split.summary.leave_one_out
-                             ? "a level or a value that no other row has"
-                             : arena_print(job->arena, "a level that the fit never saw, such as %s",
-                                           explain_unseen(job, test.unseen));
-    TRY(arena_check(job->arena, job->error));
+        return test.rows > 0 ? TAUT_OK : fail_without_test_rows(study);
+    const Design *design = study->models[test.unseen.model].designs[ROLE_TEST];
+    const char *reason =
+        study->split.summary.leave_one_out
+            ? "a level or a value that no other row has"
+            : arena_print(job->scratch, "a level that the fit never saw, such as %s",
+                          explain_unseen(job->scratch, design, test.unseen));
+    TRY(arena_check(job->scratch, job->error));
     if (test.rows == 0) {
         error_set(job->error, TAUT_BAD_DATA,
                   "no test row can be scored: each has %s\n"
                   "leave that column out of the formula, or split the rows another way",
                   reason);
-        return source_locate(job->executor.source, 0, 0, job->error);
+        return source_locate(study->executors[ROLE_TEST]->source, 0, 0, job->error);
     }
     notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.",
               grouped(test.unscored).text, grouped(test.rows + test.unscored).text,
@@ -223,12 +248,12 @@ static taut_status check_unscored(const Study *study) {
 
 taut_status study_score(Study *study) {
     Job *job = study->job;
-    TRY(study->tester == job ? scan_rows(study, ROLE_TEST, &study->scored)
-                             : scan_two_sources(study));
+    TRY(study_scores_apart(study) ? scan_apart(study)
+                                  : scan_rows(study, ROLE_TEST, &study->scored));
     TRY(check_unscored(study));
     study->draws = study->rows = draws_of_rows(study->scored.row_products);
     if (!rows_are_dependent(&study->split))
         return TAUT_OK;
-    return draws_of_slices(job->arena, &study->scored.slices,
+    return draws_of_slices(job->scratch, &study->scored.slices,
                            split_is_ordered(&study->split.summary), &study->draws, job->error);
 }

@@ -4,59 +4,87 @@
 
 #include "evaluate/scoring.h"
 
-/* Without a test file, the training and the test rows are scored by the same scan. */
-typedef enum { SCAN_FITTING, SCAN_TRAINING, SCAN_TESTING, SCAN_COUNT } StudyScan;
-
-enum { MOST_PASSES = 5 }; /* in a scan: scoring, drift, charts, a curve and held-out lines */
+/* A formula under a loss. */
+typedef struct {
+    const Design *designs[ROLE_COUNT]; /* the same, unless the roles are scored apart */
+    Tally tallies[ROLE_COUNT];
+} StudyModel;
 
 /* It must not be moved. */
 typedef struct {
     Job *job;
-    Job *tester; /* the job on the source that has the test rows: `job` or `file_job` */
-    Job file_job;
+    Executor *executors[ROLE_COUNT]; /* the job's own, but for a test file */
+    Executor file_executor;
     Split split;
-    Loss ranking;
+    const Measure *ranking;
+    double ranking_quantile;
 
     size_t model_count;
-    Fit *fits; /* for each model: one for each fold and then, if `refits`, one of all rows */
+    StudyModel *models;
+    FitGroup
+        *groups; /* for each model: a fit for each fold and then, if `refits`, one of all rows */
     bool refits;
 
-    Scan scans[SCAN_COUNT]; /* to begin with, only what the passes that ride them ask for */
-    Pass passes[SCAN_COUNT][MOST_PASSES];
+    /* Others may add passes to these before they run. See study_scan. */
+    Scan fitting, scoring[ROLE_COUNT];
     ScoringRequest requests[ROLE_COUNT];
 
     /* Found by study_score */
-    Tally tallies[ROLE_COUNT]; /* of each role's source */
     ScoringState scored;
     Draws rows;  /* the held-out rows, as if they were independent */
     Draws draws; /* those that are: the same, or groups, or blocks of time */
 } Study;
 
-/* Builds the job's design from `spec`, and cuts the split. There is a model for each formula under
- * each of the job's losses. */
-taut_status study_plan(Study *study, Job *job, DesignSpec spec);
+/* Chooses the split, and builds a design for each of `specs`. There is a model for each under each
+ * of the job's losses. */
+taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t count);
 
-/* A study of one finished fit, with all the job's rows to test it. It needs only study_score. */
-taut_status study_adopt(Study *study, Job *job, const Fit *fit);
-
-/* Adds a pass to a scan. Its state is in the result once that scan has run. */
-const Pass *study_ride(Study *study, StudyScan which, Pass pass);
+/* Finds the folds. It is the study's first scan. */
+taut_status study_cut(Study *study);
 
 taut_status study_fit(Study *study);
+
+/* A study of one finished fit, with all the job's rows to test it. It needs only study_score. */
+taut_status study_adopt(Study *study, Job *job, const Design *design, Loss loss,
+                        Predictor predictor);
 
 /* Fails if no held-out row can be scored, and adds a note if some cannot. */
 taut_status study_score(Study *study);
 
+/* Once it is fitted: whether training and test rows need a scan each. */
+static inline bool study_scores_apart(const Study *study) {
+    return study->models->designs[ROLE_TRAIN] != study->models->designs[ROLE_TEST];
+}
+
+static inline bool study_has_test_file(const Study *study) {
+    return study->executors[ROLE_TEST] != study->executors[ROLE_TRAIN];
+}
+
+/* The scan that scores a role's rows. */
+static inline Scan *study_scan(Study *study, Role role) {
+    return &study->scoring[study_scores_apart(study) ? role : ROLE_TEST];
+}
+
 static inline Fit *study_fold_fit(const Study *study, size_t model, size_t fold) {
-    return &study->fits[model * (study->split.fold_count + study->refits) + fold];
+    return &study->groups[model].fits[fold];
 }
 
 /* The fit to report and save. */
 static inline Fit *study_final_fit(const Study *study, size_t model) {
-    return study_fold_fit(study, model, study->split.fold_count + study->refits - 1);
+    return study_fold_fit(study, model, study->groups[model].count - 1);
 }
 
-/* A fold as the scan of a role's rows sees it: a test file holds no training rows. */
+/* Of the target, in the sums that draws are made from. */
+static inline double study_scale(const Study *study) {
+    return predictor_scale(&study->groups->fits->predictor);
+}
+
+/* How the scan of a role's rows must see them for one of a model's fits to apply. */
+static inline View study_view(const Study *study, size_t model, const Fit *fit, Role role) {
+    return layout_view(&fit->predictor.linear.layout, study->models[model].designs[role]);
+}
+
+/* A fold as the scan of a role's rows sees it: if they are scored apart, without the other's. */
 Fold study_fold(const Study *study, size_t fold, Role role);
 
 /* A model's errors, with its folds pooled. */

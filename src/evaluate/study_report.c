@@ -1,9 +1,6 @@
 /* A study's findings, as the figures of a result. */
 #include "evaluate/study.h"
 
-#include "estimators/squares/normal.h"
-#include "evaluate/metrics.h"
-
 #include <stdlib.h>
 
 /* A model's errors over some of its folds. */
@@ -20,40 +17,38 @@ static Pool pool_folds(const Study *study, size_t model, size_t first, size_t en
         const Fit *fit = study_fold_fit(study, model, fold);
         for (Role role = 0; role < ROLE_COUNT; role++)
             errors_merge(&pool.errors[role], &study->scored.errors[at][role]);
-        pool.has_intervals &= !isnan(study->requests[ROLE_TEST].predictors[at].squared_reach);
+        pool.has_intervals &= !isnan(study->requests[ROLE_TEST].fits[at].squared_reach);
         if (pool.errors[ROLE_TRAIN].rows > 0)
-            spread += normal_spread(fit, fit->linear.layout.count).high;
+            spread += fit->spreads[fit->predictor.linear.layout.count];
     }
     /* Training sets overlap, so the pool stands for a typical one. */
     pool.errors[ROLE_TRAIN].rows =
         llround((double)pool.errors[ROLE_TRAIN].rows / (double)(end - first));
-    pool.errors[ROLE_TRAIN].spread = spread;
+    pool.errors[ROLE_TRAIN].target.squares = spread;
     return pool;
 }
 
-static Scores scores_of_pool(const Study *study, const Fit *fit, const Pool *pool) {
-    Scores scores = scores_of(study->job->design, fit, pool->errors);
+static Scores scores_of_pool(const Study *study, size_t model, size_t fold, const Pool *pool) {
+    Loss loss = study->groups[model].loss;
+    /* A method that has no check loss of its own may be ranked by one. */
+    if (isnan(loss.quantile) && study->ranking->has_quantile)
+        loss.quantile = study->ranking_quantile;
+    Scores scores = scores_of(loss, &study_fold_fit(study, model, fold)->predictor, pool->errors);
     const Errors *test = &pool->errors[ROLE_TEST];
     if (pool->has_intervals && test->rows > 0)
         scores.test.coverage = (double)test->covered / (double)test->rows;
-    /* Least squares has no check loss of its own, but may be ranked by one. */
-    if (fit->loss.kind == LOSS_SQUARED && study->ranking.kind == LOSS_QUANTILE) {
-        Scores ranked = scores_of(study->job->design, &(Fit){.loss = study->ranking}, pool->errors);
-        scores.test.check = ranked.test.check;
-        scores.baseline.check = ranked.baseline.check;
-    }
     return scores;
 }
 
 Scores study_scores(const Study *study, size_t model) {
     const Job *job = study->job;
     Pool pool = pool_folds(study, model, 0, study->split.fold_count);
-    Scores scores = scores_of_pool(study, study_fold_fit(study, model, 0), &pool);
+    Scores scores = scores_of_pool(study, model, 0, &pool);
     if (study->split.fold_count > 1 || study->split.summary.leave_one_out)
         scores.baseline_prediction = NAN;
     Estimate log_mse = draws_log_mean(&study->draws, series_of(model, SERIES_SQUARED));
     double probability = (1 + job->settings.level) / 2;
-    double scale = design_target(job->design)->scale;
+    double scale = study_scale(study);
     scores.test.rmse_low = exp(estimate_floor(log_mse, probability) / 2) / scale;
     scores.test.rmse_high = exp(estimate_ceiling(log_mse, probability) / 2) / scale;
     return scores;
@@ -65,7 +60,7 @@ static taut_status report_folds(const Study *study, size_t model, taut_result *r
     result->fold_count = study->split.fold_count;
     for (size_t fold = 0; fold < result->fold_count; fold++) {
         Pool pool = pool_folds(study, model, fold, fold + 1);
-        result->folds[fold] = scores_of_pool(study, study_fold_fit(study, model, fold), &pool);
+        result->folds[fold] = scores_of_pool(study, model, fold, &pool);
     }
     return TAUT_OK;
 }
@@ -85,7 +80,7 @@ static int compare_levels(const void *first, const void *second) {
 }
 
 static taut_status report_levels(const Study *study, taut_result *result) {
-    const Design *design = study->job->design;
+    const Design *design = study->models->designs[ROLE_TEST];
     Levels *labels = design->program.requests[design->by].levels;
     result->by = design->spec.by;
     result->by_levels = NEW(study->job->arena, LevelScore, study->scored.level_count);
@@ -98,8 +93,8 @@ static taut_status report_levels(const Study *study, taut_result *result) {
         pool.errors[ROLE_TEST] = *errors;
         result->by_levels[result->by_level_count++] = (LevelScore){
             .level = level ? levels_label(labels, (int32_t)level - 1).bytes : "",
-            .test = scores_of_pool(study, study->fits, &pool).test,
-            .bias = errors->model.sum / errors->model.weight / design_target(design)->scale,
+            .test = scores_of_pool(study, 0, 0, &pool).test,
+            .bias = errors->model.sum / errors->model.weight / study_scale(study),
         };
     }
     qsort(result->by_levels, result->by_level_count, sizeof *result->by_levels, compare_levels);
@@ -110,5 +105,5 @@ taut_status study_report(const Study *study, size_t model, taut_result *result) 
     result->scores = study_scores(study, model);
     if (study->split.fold_count > 1)
         TRY(report_folds(study, model, result));
-    return study->job->design->by != NO_INDEX ? report_levels(study, result) : TAUT_OK;
+    return study->groups->design->by != NO_INDEX ? report_levels(study, result) : TAUT_OK;
 }

@@ -6,42 +6,42 @@
 #include "evaluate/held_out.h"
 #include "evaluate/sketch.h"
 
-static taut_status plan_sketch(Assessment *assessment, Role role) {
-    Study *study = &assessment->study;
-    const Job *reader = role == ROLE_TRAIN ? study->job : study->tester;
-    Pass pass;
-    TRY(sketch_plan(study->job, reader->executor.source, &study->fits->linear, &pass));
-    assessment->sketches[role] =
-        study_ride(study, role == ROLE_TRAIN ? SCAN_TRAINING : SCAN_TESTING, pass);
-    return TAUT_OK;
-}
-
 taut_status assess_plan_charts(Assessment *assessment) {
-    const Study *study = &assessment->study;
-    if (!study->job->options.charts)
+    Study *study = &assessment->study;
+    Job *job = study->job;
+    if (!job->options.charts)
         return TAUT_OK;
-    if (study->tester != study->job)
-        TRY(plan_sketch(assessment, ROLE_TRAIN));
-    return plan_sketch(assessment, ROLE_TEST);
+    assessment->sketches =
+        arena_zeroed(job->scratch, study->model_count, sizeof *assessment->sketches);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t model = 0; model < study->model_count; model++) {
+        for (Role role = study_scores_apart(study) ? ROLE_TRAIN : ROLE_TEST; role < ROLE_COUNT;
+             role++) {
+            Pass *pass = &assessment->sketches[model][role];
+            TRY(sketch_plan(job, study->executors[role]->source, study->models[model].designs[role],
+                            &study->groups[model].fits->predictor.linear, pass));
+            scan_add(study_scan(study, role), pass);
+        }
+    }
+    return TAUT_OK;
 }
 
 taut_status assess_draw(const Assessment *assessment, size_t model, taut_result *result) {
     const Study *study = &assessment->study;
     Job *job = study->job;
     size_t count = study->split.fold_count;
-    Trial *trials = NEW(job->arena, Trial, count);
-    TRY(arena_check(job->arena, job->error));
-    for (Role role = 0; role < ROLE_COUNT; role++) {
-        if (!assessment->sketches[role])
+    Trial *trials = NEW(job->scratch, Trial, count);
+    TRY(arena_check(job->scratch, job->error));
+    for (Role role = 0; assessment->sketches && role < ROLE_COUNT; role++) {
+        if (!assessment->sketches[model][role].kind)
             continue;
         for (size_t fold = 0; fold < count; fold++) {
-            const Fit *fit = study_fold_fit(study, model, fold);
+            const Predictor *predictor = &study_fold_fit(study, model, fold)->predictor;
             Fold rows = study_fold(study, fold, role);
             Subset test = study->split.summary.leave_one_out ? NO_ROWS : rows.test;
-            trials[fold] = (Trial){fit->linear, fit->baseline, {rows.train, test}};
+            trials[fold] = (Trial){predictor->linear, predictor->baseline, {rows.train, test}};
         }
-        TRY(sketch_take(job, assessment->sketches[role], study_final_fit(study, model)->formula,
-                        trials, count, result));
+        TRY(sketch_take(job, &assessment->sketches[model][role], trials, count, result));
     }
     return TAUT_OK;
 }
@@ -61,56 +61,68 @@ static taut_status for_each_model(Study *study, ModelStep *step, taut_result *mo
 }
 
 static taut_status describe_model(Study *study, size_t model, taut_result *result) {
-    Fit *fit = study_final_fit(study, model);
-    taut_model *made = NULL;
-    result_describe(result, study->job, fit);
-    TRY(fit_infer(study->job, fit));
-    TRY(model_new(study->job, fit, &made));
-    result->model = made;
-    result->refitted = !fit->given && (study->refits || study->split.summary.leave_one_out);
+    const FitGroup *group = &study->groups[model];
+    result_describe(result, study->job, group->design, group->loss);
+    result_count_rows(result, study->job->executor.source, group->design, &group->tally,
+                      study_has_test_file(study));
+    TRY(model_new(study->job, group, study_final_fit(study, model), &result->model));
+    result->refitted =
+        !result->model->given && (study->refits || study->split.summary.leave_one_out);
     return TAUT_OK;
 }
 
-/* With folds, those before the last window. */
-static int64_t rows_in_gap(const Study *study, int64_t used) {
-    const Errors *last = study->scored.errors[study->split.fold_count - 1];
-    if (study->split.summary.gap == 0)
-        return 0;
-    return used - last[ROLE_TRAIN].rows - last[ROLE_TEST].rows - last[ROLE_TEST].unscored;
+/* Test rows in another file are counted too, and so are those that lack only their cluster. */
+static void count_test_rows(const Study *study, const StudyModel *model, taut_result *result) {
+    const Tally *tally = &model->tallies[ROLE_TEST];
+    if (study_has_test_file(study)) {
+        result_count_rows(result, study->executors[ROLE_TEST]->source, model->designs[ROLE_TEST],
+                          tally, true);
+    } else if (tally->dropped < result->rows.dropped) {
+        notes_add(&result->notes, NOTE_DROPPED_ROWS,
+                  "A row that lacks only %s cannot be fitted with clustered errors, but it is "
+                  "scored if it is held out.",
+                  model->designs[ROLE_TRAIN]->spec.cluster);
+    }
 }
 
 static taut_status judge_model(Study *study, size_t model, taut_result *result) {
+    count_test_rows(study, &study->models[model], result);
     TRY(study_report(study, model, result));
     result->split = study->split.summary;
-    result->split.gap_rows = rows_in_gap(study, result->rows.used);
+    result->split.gap_rows = study->scored.gap_rows;
     check_model(study, model, result);
     return TAUT_OK;
 }
 
 taut_status assess(Assessment *assessment, taut_result *whole, taut_result *models) {
     Study *study = &assessment->study;
-    const taut_options *options = &study->job->options;
-    Drift drift;
+    Job *job = study->job;
+    size_t count = study->model_count;
+    Drift *drifts = NEW(job->scratch, Drift, count);
     Curve curve;
-    TRY(drift_watch_training(&drift, study));
+    TRY(arena_check(job->scratch, job->error));
+    TRY(job_store_columns(job, study->groups[count - 1].design, hidden_time_column(study)));
+    TRY(study_cut(study));
+    for (size_t model = 0; model < count; model++)
+        TRY(drift_watch_training(&drifts[model], study, model));
     TRY(study_fit(study));
-    result_count_rows(whole, study->job, &study->tallies[ROLE_TRAIN]);
+    result_note_reading(whole, job->executor.source);
     TRY(for_each_model(study, describe_model, models));
 
-    drift_watch_test(&drift, study);
+    for (size_t model = 0; model < count; model++)
+        drift_watch_test(&drifts[model], study, model);
     TRY(assess_plan_charts(assessment));
-    if (options->curve)
+    if (job->options.curve)
         TRY(curve_plan(&curve, study));
-    if (options->held_out.write)
+    if (job->options.held_out.write)
         TRY(held_out_plan(study));
     TRY(study_score(study));
-    if (study->tester != study->job)
-        result_count_rows(whole, study->tester, &study->tallies[ROLE_TEST]);
-    for (size_t model = 0; model < study->model_count; model++)
-        models[model].rows = whole->rows;
+    if (study_has_test_file(study))
+        result_note_reading(whole, study->executors[ROLE_TEST]->source);
     TRY(for_each_model(study, judge_model, models));
-    if (options->curve)
+    if (job->options.curve)
         TRY(curve_report(&curve, study, whole));
-    drift_report(&drift, study);
+    for (size_t model = 0; model < count; model++)
+        drift_report(&drifts[model], study, &models[model].notes);
     return check_hidden_time(study, models);
 }

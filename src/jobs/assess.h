@@ -5,14 +5,14 @@
 
 typedef struct {
     Study study;
-    const Pass *sketches[ROLE_COUNT]; /* for charts: one for each source */
+    Pass (*sketches)[ROLE_COUNT]; /* for each model, if there are to be charts */
 } Assessment;
 
-/* Fits, scores and checks the planned study. `whole` gets the row counts and, through the job, the
- * notes that concern every model; `models` has a result for each, and may be `whole` itself. */
+/* Fits, scores and checks the planned study. `whole` gets the notes that concern every
+ * model; `models` has a result for each, and may be `whole` itself. */
 taut_status assess(Assessment *assessment, taut_result *whole, taut_result *models);
 
-/* Lets the charts' pass ride the study's scoring, if the options ask for charts. */
+/* Adds the charts' passes to the study's scoring, if the options ask for charts. */
 taut_status assess_plan_charts(Assessment *assessment);
 
 /* Gives the result what its charts draw, if that was planned. */

@@ -1,44 +1,42 @@
 /* taut_compare: several models on the same rows, ranked. */
 #include "jobs/assess.h"
+#include "jobs/call.h"
 
 /* The sums for paired differences grow with the square of the models. */
 enum { MOST_FORMULAS = 50 };
 
 static taut_status choose_measure(const Job *job, const Measure **measure) {
     const char *name = job->options.metric;
-    *measure = name ? measure_named(name) : measure_of_loss(job->settings.losses[0]);
+    *measure = name ? measure_named(name) : job->settings.losses[0].estimator->measure;
     if (!*measure)
         return FAIL(job->error, TAUT_BAD_USAGE, "--metric is rmse, mae or check, not \"%s\"", name);
     return TAUT_OK;
 }
 
-static taut_status check_request(const Job *job, size_t formula_count) {
-    const taut_options *options = &job->options;
-    const char *single = options->coef             ? "--coef"
-                         : options->curve          ? "--curve"
-                         : options->by             ? "--by"
-                         : options->held_out.write ? "writing held-out predictions"
-                                                   : NULL;
-    if (single)
-        return FAIL(job->error, TAUT_BAD_USAGE, "%s is for one model at a time\nuse evaluate",
-                    single);
-    if (formula_count == 0 || formula_count > MOST_FORMULAS)
+static taut_status list_specs(const Job *job, const char *const *formulas, DesignSpec **specs,
+                              size_t *count) {
+    for (*count = 0; formulas[*count];)
+        ++*count;
+    if (*count == 0 || *count > MOST_FORMULAS)
         return FAIL(job->error, TAUT_BAD_USAGE, "compare takes from 1 to %d formulas, not %zu",
-                    MOST_FORMULAS, formula_count);
-    return TAUT_OK;
+                    MOST_FORMULAS, *count);
+    *specs = NEW(job->scratch, DesignSpec, *count);
+    for (size_t s = 0; *specs && s < *count; s++)
+        (*specs)[s].formula = formulas[s];
+    return arena_check(job->scratch, job->error);
 }
 
 /* A model's metric in the user's units, and its rate of change with the mean of the ranked loss. */
 static double metric_of(const Study *study, size_t model, Share *slope) {
     size_t series = series_of(model, SERIES_RANKED);
     double mean = draws_mean(&study->rows, series);
-    double scale = design_target(study->job->design)->scale;
-    if (study->ranking.kind == LOSS_SQUARED) {
+    double scale = study_scale(study);
+    if (study->ranking->is_root) {
         *slope = (Share){series, mean > 0 ? 0.5 / sqrt(mean) : 0};
         return sqrt(mean) / scale;
     }
-    *slope = (Share){series, study->ranking.kind == LOSS_ABSOLUTE ? 2 : 1};
-    return slope->factor * mean / scale;
+    *slope = (Share){series, 1};
+    return mean / scale;
 }
 
 /* The difference is paired: what is hard for both models, on the same rows, cancels. */
@@ -52,7 +50,7 @@ static Standing standing_of(const Study *study, const Measure *measure, size_t m
     rival.factor = -rival.factor;
     Estimate estimate = draws_estimate(&study->draws, own, rival);
     estimate.value = difference;
-    estimate.std_error /= design_target(study->job->design)->scale;
+    estimate.std_error /= study_scale(study);
     double probability = (1 + study->job->settings.level) / 2;
     return (Standing){measure, value, difference, estimate_floor(estimate, probability),
                       estimate_ceiling(estimate, probability)};
@@ -95,7 +93,7 @@ static bool all_have_note(const taut_result *comparison, taut_note note) {
 static const char *name_of(const Job *job, const taut_result *model) {
     if (job->settings.loss_count == 1)
         return model->formula;
-    return arena_print(job->arena, "%s, %s loss", model->formula, loss_name(model->loss));
+    return arena_print(job->arena, "%s, %s loss", model->formula, model->loss.estimator->name);
 }
 
 /* The comparison gets each model's notes, under its name unless all have the same, and each model
@@ -119,15 +117,17 @@ static taut_status exchange_notes(const Job *job, taut_result *comparison) {
     return TAUT_OK;
 }
 
-static taut_status run_comparison(Job *job, Names formulas, taut_result *result) {
+static taut_status run_comparison(Job *job, const void *formulas, taut_result *result) {
     const Measure *measure = NULL;
-    TRY(check_request(job, formulas.count));
+    DesignSpec *specs = NULL;
+    size_t spec_count = 0;
+    TRY(list_specs(job, formulas, &specs, &spec_count));
     TRY(choose_measure(job, &measure));
     Assessment assessment = {0};
     Study *study = &assessment.study;
-    TRY(study_plan(study, job, (DesignSpec){.formulas = formulas}));
-    bool off_centre = measure->loss == LOSS_QUANTILE && job->options.quantile > 0;
-    study->ranking = (Loss){measure->loss, off_centre ? job->options.quantile : 0.5};
+    TRY(study_plan(study, job, specs, spec_count));
+    study->ranking = measure;
+    study->ranking_quantile = job->options.quantile > 0 ? job->options.quantile : 0.5;
 
     size_t count = study->model_count;
     taut_result *models = NEW(job->arena, taut_result, count);
@@ -144,19 +144,13 @@ static taut_status run_comparison(Job *job, Names formulas, taut_result *result)
         result->ranked[rank] = models[order[rank]];
         result->ranked[rank].standing = standing_of(study, measure, order[rank], order[0]);
     }
+    result->rows = result->ranked[0].rows;
     TRY(assess_draw(&assessment, order[0], &result->ranked[0]));
     return exchange_notes(job, result);
 }
 
 taut_status taut_compare(taut_source *source, const char *const *formulas,
                          const taut_options *options, taut_result **result, taut_error *error) {
-    TRY(result_new(RESULT_COMPARISON, result, error));
-    Names names = {(const char **)formulas, 0};
-    while (formulas[names.count])
-        names.count++;
-    Job job;
-    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
-    if (status == TAUT_OK)
-        status = run_comparison(&job, names, *result);
-    return result_deliver(status, result, error);
+    Call call = {TAUT_JOB_COMPARE, RESULT_COMPARISON, source, options, run_comparison, formulas};
+    return call_job(call, result, error);
 }

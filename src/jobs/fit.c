@@ -1,64 +1,63 @@
 /* taut_fit and taut_fit_arrays. */
 #include "checks/diagnostics.h"
-#include "estimators/quantile/quantile.h"
-#include "evaluate/metrics.h"
 #include "evaluate/sketch.h"
+#include "jobs/call.h"
 
-static taut_status measure_training_error(Job *job, const Fit *fit, taut_result *result) {
-    if (fit->loss.kind == LOSS_SQUARED && !fit->given) {
-        result->scores.train = metrics_of_squares(job->design, fit);
+static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
+    const Predictor *predictor = &group->fits->predictor;
+    if (group->loss.estimator->training_errors(group->fits, group->loss, metrics))
         return TAUT_OK;
-    }
-    Errors errors[ROLE_COUNT] = {0};
-    if (!quantile_training_errors(job->design, fit, &errors[ROLE_TRAIN])) {
-        Trial trial = {fit->linear, fit->baseline, {EVERY_ROW, NO_ROWS}};
-        ErrorsState state;
-        TRY(errors_scan(&job->executor, job->design, &(ErrorsRequest){&trial, 1}, &state));
-        errors[ROLE_TRAIN] = state.trials[0][ROLE_TRAIN];
-    }
-    result->scores.train = scores_of(job->design, fit, errors).train;
+    Trial trial = {predictor->linear, predictor->baseline, {EVERY_ROW, NO_ROWS}};
+    ErrorsState state;
+    TRY(errors_scan(&job->executor, layout_view(&predictor->linear.layout, group->design),
+                    &(ErrorsRequest){&trial, 1}, &state));
+    *metrics = scores_of(group->loss, predictor, state.trials[0]).train;
     return TAUT_OK;
 }
 
 /* The rows that charts draw are gathered in the fit's own scan. */
-static taut_status fit_and_sketch(Job *job, Fit *fit, taut_result *result, Tally *tally) {
-    bool charts = job->options.charts;
+static taut_status fit_and_sketch(Job *job, FitGroup *group, taut_result *result) {
+    Scan scan = {0};
     Pass sketch;
-    if (charts)
-        TRY(sketch_plan(job, job->executor.source, NULL, &sketch));
-    FitGroup group = {.fits = fit, .count = 1, .riders = &sketch, .rider_count = charts};
-    TRY(fit_together(job, &group));
-    *tally = group.tally;
-    Trial trial = {.linear = fit->linear, .rows = {EVERY_ROW, NO_ROWS}};
-    return charts ? sketch_take(job, &sketch, 0, &trial, 1, result) : TAUT_OK;
+    if (!job->options.charts)
+        return fit_groups(job, group, 1, &scan);
+    TRY(sketch_plan(job, job->executor.source, group->design, NULL, &sketch));
+    scan_add(&scan, &sketch);
+    TRY(fit_groups(job, group, 1, &scan));
+    Trial trial = {.linear = group->fits->predictor.linear, .rows = {EVERY_ROW, NO_ROWS}};
+    return sketch_take(job, &sketch, &trial, 1, result);
 }
 
-static taut_status run_fit(Job *job, DesignSpec spec, taut_result *result) {
+static bool reads_rows_again(const Job *job, Loss loss) {
+    return loss.estimator->reads_rows_again || job->options.diagnostics || job->settings.given ||
+           settings_std_errors(&job->settings, loss)->reads_rows;
+}
+
+static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     Fit fit = {.rows = EVERY_ROW};
-    TRY(job_single_loss(job, &fit.loss));
-    TRY(job_build_design(job, spec));
-    Tally tally;
-    TRY(fit_and_sketch(job, &fit, result, &tally));
-    result_describe(result, job, &fit);
-    result_count_rows(result, job, &tally);
-    TRY(fit_infer(job, &fit));
-    TRY(measure_training_error(job, &fit, result));
-    if (job->options.diagnostics)
-        TRY(diagnose(job, &fit, &result->diagnostics));
-    taut_model *model = NULL;
-    TRY(model_new(job, &fit, &model));
-    result->model = model;
-    return TAUT_OK;
+    FitGroup group = {.fits = &fit, .count = 1};
+    TRY(settings_single_loss(&job->settings, &group.loss, job->error));
+    TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
+    if (reads_rows_again(job, group.loss))
+        TRY(job_store_columns(job, group.design, NULL));
+    TRY(fit_and_sketch(job, &group, result));
+    result_describe(result, job, group.design, group.loss);
+    result_note_reading(result, job->executor.source);
+    result_count_rows(result, job->executor.source, group.design, &group.tally, false);
+    TRY(model_new(job, &group, &fit, &result->model));
+    TRY(measure_training_error(job, &group, &result->scores.train));
+    return job->options.diagnostics ? diagnose(job, &fit, &result->diagnostics) : TAUT_OK;
+}
+
+static taut_status fit_spec(taut_source *source, DesignSpec spec, const taut_options *options,
+                            taut_result **result, taut_error *error) {
+    return call_job((Call){TAUT_JOB_FIT, RESULT_FIT, source, options, run_fit, &spec}, result,
+                    error);
 }
 
 taut_status taut_fit(taut_source *source, const char *formula, const taut_options *options,
                      taut_result **result, taut_error *error) {
-    TRY(result_new(RESULT_FIT, result, error));
-    Job job;
-    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
-    if (status == TAUT_OK)
-        status = run_fit(&job, (DesignSpec){.formulas = {&formula, 1}}, *result);
-    return result_deliver(status, result, error);
+    return fit_spec(source, (DesignSpec){.formula = formula}, options, result, error);
 }
 
 /* Without printf, whose cost shows in a fit that takes microseconds. */
@@ -71,12 +70,8 @@ static const char *feature_name(Arena *arena, size_t number) {
     return arena_text(arena, (Text){next, (size_t)(digits + sizeof digits - next)});
 }
 
-static void close_source(void *source) {
-    taut_source_free(source);
-}
-
 static taut_status fit_problem(const taut_problem *problem, const taut_options *options,
-                               Arena *scratch, taut_result *result, taut_error *error) {
+                               Arena *scratch, taut_result **result, taut_error *error) {
     if (problem->column_count == 0)
         return FAIL(error, TAUT_BAD_USAGE, "a problem needs at least one column: the target");
     size_t target = problem->column_count - 1;
@@ -100,21 +95,20 @@ static taut_status fit_problem(const taut_problem *problem, const taut_options *
 
     taut_source *source = NULL;
     TRY(taut_source_from_arrays(columns, count, problem->rows, &source, error));
-    if (!arena_defer(scratch, close_source, source))
-        return FAIL_MEMORY(error);
-    Job job;
-    TRY(job_init(&job, source, options, &result->notes, error));
+    taut_options weighted = options ? *options : (taut_options){0};
     if (problem->weights)
-        job.options.weights = columns[count - 1].name;
-    DesignSpec spec = {.formulas = {&formula, 1}, .dot = features, .refuse_missing = true};
-    return run_fit(&job, spec, result);
+        weighted.weights = columns[count - 1].name;
+    DesignSpec spec = {.formula = formula, .dot = features, .refuse_missing = true};
+    taut_status status = fit_spec(source, spec, &weighted, result, error);
+    taut_source_free(source);
+    return status;
 }
 
 taut_status taut_fit_arrays(const taut_problem *problem, const taut_options *options,
                             taut_result **result, taut_error *error) {
-    TRY(result_new(RESULT_FIT, result, error));
+    *result = NULL;
     Arena scratch = {0};
-    taut_status status = fit_problem(problem, options, &scratch, *result, error);
+    taut_status status = fit_problem(problem, options, &scratch, result, error);
     arena_free(&scratch);
-    return result_deliver(status, result, error);
+    return status;
 }

@@ -118,27 +118,23 @@ static bool has_strays(const ColumnTally *columns, size_t count) {
 /* Knowing the lines costs a scan, so it waits until there is a cell to point to. */
 static taut_status scan_columns(Inspector *inspector, Tally *tally, const ColumnTally **columns) {
     size_t count = inspector->count;
-    InspectRequest request = {{.items = inspector->requests, .count = count},
-                              inspector->turn_target};
+    InspectRequest request = {
+        {.items = inspector->requests, .count = count}, inspector->turn_target, false};
     Pass pass = {.kind = &inspect_pass, .request = &request};
-    Scan scan = {.requests = request.requests,
-                 .state_bytes = count * sizeof(ColumnTally),
-                 .passes = &pass,
-                 .pass_count = 1};
     for (;;) {
         arena_reset(&inspector->states);
-        taut_status status = executor_run(&inspector->executor, &scan, &inspector->states);
+        taut_status status = executor_run_pass(&inspector->executor, &pass, &inspector->states);
         if (status != TAUT_OK) {
             if (!forgive_error(inspector))
                 return status;
-            scan.numbered = inspector->failed_scans > 0;
+            request.numbered = inspector->failed_scans > 0;
             continue;
         }
-        *tally = scan.tally;
+        *tally = pass.tally;
         *columns = ((const InspectState *)pass.state)->columns;
-        if (scan.numbered || !has_strays(*columns, count))
+        if (request.numbered || !has_strays(*columns, count))
             return TAUT_OK;
-        scan.numbered = true;
+        request.numbered = true;
     }
 }
 

@@ -150,6 +150,14 @@ static bool holds_numbers(const ColumnRequest *request) {
 
 /* ---- The pass ------------------------------------------------------------------------------- */
 
+static PassNeeds needs(const Design *design, const void *opaque) {
+    (void)design;
+    const InspectRequest *request = opaque;
+    return (PassNeeds){.numbered = request->numbered,
+                       .state_bytes = request->requests.count * sizeof(ColumnTally),
+                       .columns = request->requests};
+}
+
 static taut_status start(const PassContext *context, void *state) {
     const InspectRequest *request = context->request;
     ((InspectState *)state)->columns = NEW(context->arena, ColumnTally, request->requests.count);
@@ -212,6 +220,7 @@ const PassKind inspect_pass = {
     .name = "inspect",
     .request_size = sizeof(InspectRequest),
     .state_size = sizeof(InspectState),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,

@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     ColumnRequests requests;
     int target; /* one of those, or NO_INDEX */
+    bool numbered;
 } InspectRequest;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* taut_score and taut_predict: the jobs of a model that is already fitted. */
 #include "jobs/assess.h"
+#include "jobs/call.h"
 #include "model/explain.h"
 #include "model/predict.h"
 
@@ -17,7 +18,7 @@ static const char *weights_for_scoring(const Job *job, const taut_model *model) 
 static void note_aliased(const Job *job, const taut_model *model) {
     const char *example = NULL;
     size_t count = 0;
-    for (size_t j = 0; j < model->fit.linear.layout.count; j++)
+    for (size_t j = 0; j < model_layout(model)->count; j++)
         if (isnan(model->coefficients[j].estimate) && count++ == 0)
             example = model->coefficients[j].name;
     if (count == 1)
@@ -29,25 +30,29 @@ static void note_aliased(const Job *job, const taut_model *model) {
                   count - 1);
 }
 
-static taut_status run_score(Job *job, const taut_model *model, taut_result *result) {
+static taut_status run_score(Job *job, const void *arguments, taut_result *result) {
+    const taut_model *model = arguments;
+    const Design *design = NULL;
     const char *weights = weights_for_scoring(job, model);
-    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .by = job->options.by}));
+    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .by = job->options.by}, &design));
     if (job->options.level == 0)
         job->settings.level = model->level;
     /* An interval's width depends on a weight of the kind that the fit had. Without
      * that, the model is scored as one with no spare rows, which has no intervals. */
-    Fit fit = model->fit;
+    Predictor predictor = model->predictor;
     const char *fitted_weights = model->design->spec.weights;
     if (strcmp(weights ? weights : "", fitted_weights ? fitted_weights : "") != 0)
-        fit.df_residual = 0;
+        predictor.df_residual = 0;
 
     Assessment assessment = {0};
     Study *study = &assessment.study;
-    TRY(study_adopt(study, job, &fit));
+    TRY(study_adopt(study, job, design, model->loss, predictor));
     TRY(assess_plan_charts(&assessment));
     TRY(study_score(study));
-    result_describe(result, job, &fit);
-    result_count_rows(result, job, &study->tallies[ROLE_TEST]);
+    result_describe(result, job, design, model->loss);
+    result_note_reading(result, job->executor.source);
+    result_count_rows(result, job->executor.source, design, &study->models->tallies[ROLE_TEST],
+                      false);
     note_aliased(job, model);
     TRY(study_report(study, 0, result));
     return assess_draw(&assessment, 0, result);
@@ -55,20 +60,23 @@ static taut_status run_score(Job *job, const taut_model *model, taut_result *res
 
 taut_status taut_score(const taut_model *model, taut_source *source, const taut_options *options,
                        taut_result **result, taut_error *error) {
-    TRY(result_new(RESULT_SCORE, result, error));
-    Job job;
-    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
-    if (status == TAUT_OK)
-        status = run_score(&job, model, *result);
-    return result_deliver(status, result, error);
+    return call_job((Call){TAUT_JOB_SCORE, RESULT_SCORE, source, options, run_score, model}, result,
+                    error);
 }
 
-static taut_status run_predict(Job *job, const taut_model *model, Destination destination,
-                               taut_result *result) {
+typedef struct {
+    const taut_model *model;
+    Destination destination;
+} Prediction;
+
+static taut_status run_predict(Job *job, const void *arguments, taut_result *result) {
+    const Prediction *prediction = arguments;
+    const taut_model *model = prediction->model;
     Predicted predicted;
-    TRY(predict_rows(job, model, destination, &predicted));
-    result_describe(result, job, &model->fit);
-    result_count_rows(result, job, &predicted.tally);
+    TRY(predict_rows(job, model, prediction->destination, &predicted));
+    result_describe(result, job, predicted.design, model->loss);
+    result_note_reading(result, job->executor.source);
+    result_count_rows(result, job->executor.source, predicted.design, &predicted.tally, false);
     note_aliased(job, model);
     result->rows.used -= predicted.unscored;
     if (predicted.unscored)
@@ -76,19 +84,16 @@ static taut_status run_predict(Job *job, const taut_model *model, Destination de
             job->notes, NOTE_UNSEEN_LEVEL,
             "%s of %s rows got no prediction, for a level that the fit never saw, such as %s.",
             grouped(predicted.unscored).text, grouped(predicted.tally.read).text,
-            explain_unseen(job, predicted.unseen));
+            explain_unseen(job->scratch, predicted.design, predicted.unseen));
     return TAUT_OK;
 }
 
 static taut_status predict(const taut_model *model, taut_source *source,
                            const taut_options *options, Destination destination,
                            taut_result **result, taut_error *error) {
-    TRY(result_new(RESULT_PREDICTION, result, error));
-    Job job;
-    taut_status status = job_init(&job, source, options, &(*result)->notes, error);
-    if (status == TAUT_OK)
-        status = run_predict(&job, model, destination, *result);
-    return result_deliver(status, result, error);
+    Prediction prediction = {model, destination};
+    Call call = {TAUT_JOB_PREDICT, RESULT_PREDICTION, source, options, run_predict, &prediction};
+    return call_job(call, result, error);
 }
 
 taut_status taut_predict(const taut_model *model, taut_source *source, const taut_options *options,

@@ -1,108 +1,11 @@
 #include "model/explain.h"
 
-#include "estimators/squares/normal.h"
-
 enum { MOST_LISTED = 8 };
 
-/* A variance inflation of 1,000: the other columns explain 99.9% of a column. */
-static const double COLLINEAR = 1000;
-
-static double norm_of(const Fit *fit, size_t column) {
-    return sqrt(fabs(normal_product(fit, column, column).high));
-}
-
-static void add_term(Buffer *sum, double factor, const char *name) {
-    buffer_add(sum, sum->length ? (factor < 0 ? " - " : " + ") : (factor < 0 ? "-" : ""));
-    char digits[DECIMAL_CAPACITY];
-    print_to(digits, sizeof digits, name ? "%.7g" : "%.15g", fabs(factor));
-    if (!name)
-        buffer_add(sum, digits);
-    else if (strcmp(digits, "1") == 0)
-        buffer_add(sum, name);
-    else
-        buffer_print(sum, "%s * %s", digits, name);
-}
-
-static bool term_matters(const Fit *fit, const SparseRow *dependency, size_t term, double size) {
-    const double negligible = 1e-9;
-    size_t column = (size_t)dependency->columns[term];
-    return column >= fit->linear.layout.intercept &&
-           fabs(dependency->values.high[term]) * norm_of(fit, column) > negligible * size;
-}
-
-/* The combination of earlier columns that an aliased one equals, in the user's units. */
-static const char *dependency_of(const Job *job, const Fit *fit, size_t aliased) {
-    const Layout *layout = &fit->linear.layout;
-    const SparseRow *dependency = &fit->squares.dependencies[aliased];
-    double scale = layout_scale(layout, job->design, aliased);
-    double centre = layout_centre(layout, aliased);
-    double size = norm_of(fit, aliased);
-    double rms = layout->intercept ? size / norm_of(fit, 0) : 0;
-    bool constant = layout->intercept && rms <= 0x1p-49 * fabs(centre);
-    size_t count = constant ? 0 : dependency->count;
-    Dd offset = dd(centre);
-    if (layout->intercept && dependency->count > 0 && dependency->columns[0] == 0)
-        offset = dd_add(offset, sparse_value(dependency, 0));
-    double offset_size = fabs(offset.high) + rms;
-    for (size_t e = 0; e < count; e++)
-        if (term_matters(fit, dependency, e, size))
-            offset = dd_add_product(offset, sparse_value(dependency, e),
-                                    dd(-layout_centre(layout, (size_t)dependency->columns[e])));
-    Buffer sum = {.arena = job->arena};
-    if (fabs(offset.high) > 1e-13 * offset_size)
-        add_term(&sum, offset.high / scale, NULL);
-    size_t terms = 0;
-    for (size_t e = 0; e < count; e++) {
-        size_t j = (size_t)dependency->columns[e];
-        if (term_matters(fit, dependency, e, size) && ++terms <= MOST_LISTED)
-            add_term(&sum,
-                     dependency->values.high[e] * (layout_scale(layout, job->design, j) / scale),
-                     layout->names[j]);
-    }
-    if (terms > MOST_LISTED)
-        buffer_print(&sum, " ... (%zu more terms)", terms - MOST_LISTED);
-    return sum.length ? buffer_string(&sum) : "0";
-}
-
-static void explain_aliased(const Job *job, const Fit *fit) {
-    const Layout *layout = &fit->linear.layout;
-    size_t count = 0;
-    for (size_t j = 0; j < layout->count; j++) {
-        if (!fit->squares.aliased[j] || ++count > MOST_LISTED)
-            continue;
-        const char *name = layout->names[j];
-        if (normal_column(layout, j).index == NO_CELL)
-            notes_add(job->notes, NOTE_ALIASED,
-                      "%s has no estimate: no fitted row has that combination of levels.", name);
-        else
-            notes_add(job->notes, NOTE_ALIASED, "%s has no estimate: in the fitted rows, %s = %s.",
-                      name, name, dependency_of(job, fit, j));
-    }
-    if (count > MOST_LISTED)
-        notes_add(job->notes, NOTE_ALIASED,
-                  "%zu more columns have no estimate, because earlier columns determine them.",
-                  count - MOST_LISTED);
-}
-
-void explain_dependence(const Job *job, const Fit *fit) {
-    const Layout *layout = &fit->linear.layout;
-    explain_aliased(job, fit);
-    /* Indicators alone are inflated by a rare reference level, which is no fault in the model. */
-    bool collinear = false;
-    for (size_t j = layout->intercept; j < layout->count; j++)
-        collinear |=
-            layout_value(layout, job->design, j) >= 0 && normal_inflation(fit, j) > COLLINEAR;
-    if (collinear)
-        notes_add(job->notes, NOTE_COLLINEAR,
-                  "These columns nearly determine each other: %s. Predictions are unharmed, but "
-                  "their separate coefficients are sensitive to small changes in the data.",
-                  normal_name_inflated(job->arena, fit, COLLINEAR));
-}
-
-const char *explain_missing(const Job *job, const Tally *tally) {
-    const Program *program = &job->design->program;
-    Listing list = {.text.arena = job->arena, .separator = ", ", .most = MOST_LISTED};
-    bool *seen = NEW(job->arena, bool, program->schema->count); /* a column may have two wants */
+const char *explain_missing(Arena *arena, const Design *design, const Tally *tally) {
+    const Program *program = &design->program;
+    Listing list = {.text.arena = arena, .separator = ", ", .most = MOST_LISTED};
+    bool *seen = NEW(arena, bool, program->schema->count); /* a column may have two requests */
     for (size_t w = 0; seen && w < program->request_count; w++) {
         const ColumnRequest *request = &program->requests[w];
         if (tally->missing[w] == 0 || seen[request->column])
@@ -113,57 +16,58 @@ const char *explain_missing(const Job *job, const Tally *tally) {
     return listing_end(&list, "more columns");
 }
 
-const char *explain_unseen(const Job *job, UnseenCell unseen) {
+const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen) {
     if (unseen.grouping == NO_INDEX)
         return "a value too large to predict from";
-    const Grouping *grouping = &job->design->groupings[unseen.grouping];
+    const Grouping *grouping = &design->groupings[unseen.grouping];
     Text rest = levels_label(grouping->cells, unseen.cell);
-    Buffer text = {.arena = job->arena};
+    Buffer text = {.arena = arena};
     Text label;
     for (size_t i = 0; i < grouping->factor_count && text_split(&rest, *CELL_SEPARATOR, &label);
          i++)
         buffer_print(&text, "%s%s = \"%.*s\"", i ? " with " : "",
-                     job->design->factors[grouping->factors[i]].label, TEXT_ARGS(label));
+                     design->factors[grouping->factors[i]].label, TEXT_ARGS(label));
     return buffer_string(&text);
 }
 
-taut_status explain_no_rows(const Job *job, const Tally *tally) {
+taut_status explain_no_rows(const Executor *executor, const Design *design, const Tally *tally) {
     int64_t usable = tally->read - tally->excluded - tally->dropped - tally->zero_weight;
     if (tally->read == 0)
-        error_set(job->error, TAUT_BAD_DATA, "the table has no rows");
+        error_set(executor->error, TAUT_BAD_DATA, "the table has no rows");
     else if (tally->excluded == tally->read)
-        error_set(job->error, TAUT_BAD_DATA,
+        error_set(executor->error, TAUT_BAD_DATA,
                   "none of the %s rows passes --where %s\ninspect shows each column's values",
-                  grouped(tally->read).text, job->design->spec.where);
+                  grouped(tally->read).text, design->spec.where);
     else if (tally->dropped > 0)
-        error_set(job->error, TAUT_BAD_DATA,
+        error_set(executor->error, TAUT_BAD_DATA,
                   "no %s is complete: cells are missing in %s\n"
                   "leave the emptiest columns out of the formula",
-                  usable ? "training row" : "row", explain_missing(job, tally));
+                  usable ? "training row" : "row", explain_missing(executor->arena, design, tally));
     else if (tally->zero_weight > 0)
-        error_set(job->error, TAUT_BAD_DATA, "every %s has a weight of 0",
+        error_set(executor->error, TAUT_BAD_DATA, "every %s has a weight of 0",
                   usable ? "training row" : "row");
     else
-        error_set(job->error, TAUT_BAD_DATA, "no rows are left to train on\nhold out fewer rows");
-    return source_locate(job->executor.source, 0, 0, job->error);
+        error_set(executor->error, TAUT_BAD_DATA,
+                  "no rows are left to train on\nhold out fewer rows");
+    return source_locate(executor->source, 0, 0, executor->error);
 }
 
-taut_status explain_out_of_range(const Job *job) {
-    const char *weights = job->design->spec.weights;
+taut_status explain_out_of_range(const Executor *executor, const Design *design) {
+    const char *weights = design->spec.weights;
     if (weights)
-        error_set(job->error, TAUT_BAD_DATA,
+        error_set(executor->error, TAUT_BAD_DATA,
                   "the weights in column \"%s\" are too large or too small to compute with\n"
                   "multiply them all by a constant that brings them near 1: the fit stays the same",
                   weights);
     else
-        error_set(job->error, TAUT_BAD_DATA,
+        error_set(executor->error, TAUT_BAD_DATA,
                   "the values of a column differ in size by more than can be computed with\n"
                   "inspect shows each column's range; --where leaves rows out");
-    return source_locate(job->executor.source, 0, 0, job->error);
+    return source_locate(executor->source, 0, 0, executor->error);
 }
 
 taut_status explain_wrong_count(const Job *job, const Layout *layout) {
-    Buffer names = {.arena = job->arena};
+    Buffer names = {.arena = job->scratch};
     for (size_t j = 0; j < layout->count; j++)
         buffer_print(&names, "%s%s", j ? ", " : "", layout->names[j]);
     return FAIL(job->error, TAUT_BAD_FORMULA,

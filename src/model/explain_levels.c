@@ -42,7 +42,7 @@ static const char *fold(Arena *arena, Text label) {
 static void note_similar(const Job *job, const char *factor, Spelling *levels, size_t count) {
     enum { MOST_LISTED = 4 };
     qsort(levels, count, sizeof *levels, compare_spellings);
-    Listing pairs = {.text.arena = job->arena, .separator = "; ", .most = MOST_LISTED};
+    Listing pairs = {.text.arena = job->scratch, .separator = "; ", .most = MOST_LISTED};
     for (size_t i = 1; i < count; i++)
         if (strcmp(levels[i - 1].folded, levels[i].folded) == 0)
             listing_add(&pairs, "\"%s\" and \"%s\"", levels[i - 1].label, levels[i].label);
@@ -59,18 +59,17 @@ static void explain_factor(const Job *job, const Factor *factor, const LevelOrde
                   order->labels[0].bytes);
     if (factor->by_value || factor->calendar || factor->kind == FACTOR_DATE)
         return;
-    Spelling *levels = NEW(job->arena, Spelling, order->count);
+    Spelling *levels = NEW(job->scratch, Spelling, order->count);
     for (size_t i = 0; levels && i < order->count; i++)
-        levels[i] = (Spelling){fold(job->arena, order->labels[i]), order->labels[i].bytes};
-    if (levels && !job->arena->failed)
+        levels[i] = (Spelling){fold(job->scratch, order->labels[i]), order->labels[i].bytes};
+    if (levels && !job->scratch->failed)
         note_similar(job, factor->label, levels, order->count);
 }
 
-void explain_levels(const Job *job, const Fit *fit) {
-    const BoundFormula *formula = &job->design->formulas[fit->formula];
-    for (size_t v = 0; v < formula->terms.variable_count; v++) {
-        int factor = formula->variables[v].factor;
+void explain_levels(const Job *job, const Design *design, const Layout *layout) {
+    for (size_t v = 0; v < design->terms.variable_count; v++) {
+        int factor = design->variables[v].factor;
         if (factor != NO_INDEX)
-            explain_factor(job, &job->design->factors[factor], &fit->linear.layout.orders[v]);
+            explain_factor(job, &design->factors[factor], &layout->orders[v]);
     }
 }

@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 /* In format 1 the intervals have no cells, and the formula reads all dates in UTC. */
-enum { NEWEST_MODEL_FORMAT = 2, LARGEST_MODEL_BYTES = 256 << 20 };
+enum { NEWEST_MODEL_FORMAT = 3, LARGEST_MODEL_BYTES = 256 << 20 };
 
 /* A number in a struct, under its name in the file. NaN is saved as null. */
 typedef struct {
@@ -20,13 +20,4 @@ static const NumberField COEFFICIENT_FIELDS[] = {
     {"low", offsetof(taut_coefficient, low)},
     {"high", offsetof(taut_coefficient, high)},
     {"standardized", offsetof(taut_coefficient, standardized)},
-};
-
-static const NumberField MODEL_FIELDS[] = {
-    {"level", offsetof(taut_model, level)},
-    {"quantile", offsetof(taut_model, fit.loss.quantile)},
-    {"residual_sd", offsetof(taut_model, residual_sd)},
-    {"adjusted_r2", offsetof(taut_model, adjusted_r2)},
-    {"f_statistic", offsetof(taut_model, f_statistic)},
-    {"f_p_value", offsetof(taut_model, f_p_value)},
 };

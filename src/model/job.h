@@ -1,70 +1,32 @@
 /* What the steps of one call to the library share. */
 #pragma once
 
-#include "base/team.h"
+#include "model/settings.h"
 #include "scan/executor.h"
 
-typedef enum { LOSS_SQUARED, LOSS_ABSOLUTE, LOSS_QUANTILE } LossKind;
-
-typedef struct {
-    LossKind kind;
-    double quantile; /* 0.5 for the absolute loss */
-} Loss;
-
-typedef enum {
-    SE_NONE,
-    SE_CLASSICAL,
-    SE_HC1,
-    SE_HC3,
-    SE_CLUSTER,
-    SE_NID,
-    SE_BOOTSTRAP,
-} StdErrorKind;
-
-/* As the options and the JSON spell them. */
-const char *loss_name(Loss loss);
-const char *std_error_name(StdErrorKind kind);
-
-bool loss_from_name(Text name, LossKind *kind);
-bool std_error_from_name(Text name, StdErrorKind *kind);
-
-/* The options that concern a fit, checked and parsed. */
-typedef struct {
-    Loss losses[2];
-    size_t loss_count;
-    const char *cluster;
-    double level;
-    bool gradient_descent;
-    Dd *given; /* coefficients to judge, or NULL */
-    size_t given_count;
-    bool std_errors_chosen;
-    StdErrorKind std_errors;
-} Settings;
-
-/* The kind that was asked for, or else the loss's default. */
-StdErrorKind settings_std_errors(const Settings *settings, Loss loss);
-
-typedef struct {
-    Arena *arena; /* of the result */
+struct Job {
+    Arena *arena;   /* of the result */
+    Arena *scratch; /* ends with the call */
     taut_options options;
     Settings settings;
     Executor executor;
-    Design *design;
     Notes *notes;
     taut_error *error;
-} Job;
+};
 
-/* `options` may be NULL. The job must not be moved afterwards. */
-taut_status job_init(Job *job, taut_source *source, const taut_options *options, Notes *notes,
-                     taut_error *error);
+/* Set `arena`, `scratch`, `notes` and `error` first. `options` may be NULL. The job must not be
+ * moved afterwards. */
+taut_status job_init(Job *job, taut_source *source, const taut_options *options);
 
-/* For long arithmetic between the job's scans. */
 static inline Team job_team(const Job *job) {
-    return (Team){.options = &job->options, .pass = job->executor.scans_run};
+    return executor_team(&job->executor);
 }
 
-/* The job's loss. Only a comparison may have two. */
-taut_status job_single_loss(const Job *job, Loss *loss);
+/* In the result's arena. `spec` gains the source's schema and the columns that options name.
+ * `sibling` is as in DesignSite. */
+taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
+                             const Design **design);
 
-/* Builds the job's design. `spec` gains the source's schema and the columns that options name. */
-taut_status job_build_design(Job *job, DesignSpec spec);
+/* For a job of several scans: has the columns of `design` and its siblings, and the dates in
+ * column `dates` unless that is NULL, converted only once. */
+taut_status job_store_columns(Job *job, const Design *design, const char *dates);

@@ -10,7 +10,8 @@
 typedef struct {
     Arena *arena;
     const json_t *document;
-    Design *design;
+    const Design *design;
+    double *scales;
     taut_model *model;
     taut_error *error;
 } Loader;
@@ -85,10 +86,11 @@ static taut_status read_design(Loader *loader) {
     const json_t *weights = json_object_get(loader->document, "weights");
     const json_t *dot = json_object_get(loader->document, "dot");
     DesignSpec spec = {
-        .formulas = {&formula, 1},
+        .formula = formula,
         .dot = {NEW(loader->arena, const char *, json_array_size(dot)), json_array_size(dot)},
         .weights = json_string_value(weights),
-        .formulas_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1,
+        .formula_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1 ||
+                          json_is_true(json_object_get(loader->document, "in_utc")),
     };
     TRY(read_schema(loader, &spec.schema));
     if (weights && !spec.weights)
@@ -96,9 +98,9 @@ static taut_status read_design(Loader *loader) {
     for (size_t i = 0; i < spec.dot.count; i++)
         if (!(spec.dot.items[i] = json_string_value(json_array_get(dot, i))))
             return DAMAGED(loader, "dot");
-    taut_status status =
-        formula ? design_build(loader->arena, &spec, NULL, &loader->design, loader->error)
-                : TAUT_BAD_MODEL;
+    taut_status status = formula ? design_build((DesignSite){.arena = loader->arena}, &spec,
+                                                &loader->design, loader->error)
+                                 : TAUT_BAD_MODEL;
     loader->model->design = loader->design;
     return status == TAUT_OK || status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "formula");
 }
@@ -142,9 +144,13 @@ static const json_t *find_cells(const Loader *loader, const Grouping *grouping) 
     return NULL;
 }
 
-static taut_status read_layout(const Loader *loader) {
+static taut_status read_layout(Loader *loader) {
     const Design *design = loader->design;
+    loader->scales = NEW_RAW(loader->arena, double, design->value_count);
     CellsSeen *seen = NEW(loader->arena, CellsSeen, design->grouping_count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t v = 0; v < design->value_count; v++)
+        loader->scales[v] = 1;
     for (size_t g = 0; g < design->grouping_count; g++) {
         const Grouping *grouping = &design->groupings[g];
         const json_t *cells = find_cells(loader, grouping);
@@ -159,12 +165,12 @@ static taut_status read_layout(const Loader *loader) {
         }
         seen[g] = (CellsSeen){marks, levels_count(grouping->cells)};
     }
-    return layout_build(loader->arena, design, 0, seen, &loader->model->fit.linear.layout,
-                        loader->error);
+    return layout_build(loader->arena, (View){design, loader->scales, false}, seen,
+                        &loader->model->predictor.linear.layout, loader->error);
 }
 
 static taut_status read_coefficient(const Loader *loader, const json_t *item, size_t column) {
-    LinearPredictor *linear = &loader->model->fit.linear;
+    LinearPredictor *linear = &loader->model->predictor.linear;
     Layout *layout = &linear->layout;
     taut_coefficient *coefficient = &loader->model->coefficients[column];
     const json_t *name = json_object_get(item, "name");
@@ -176,7 +182,7 @@ static taut_status read_coefficient(const Loader *loader, const json_t *item, si
         return DAMAGED(loader, "coefficients");
     int value = layout_value(layout, loader->design, column);
     if (value >= 0)
-        loader->design->values[value].scale = scale;
+        loader->scales[value] = scale;
     if (value >= 0 && layout->origins[column].block == DENSE_BLOCK)
         layout->centres[value] = centre;
     coefficient->name = layout->names[column];
@@ -186,10 +192,10 @@ static taut_status read_coefficient(const Loader *loader, const json_t *item, si
 /* Predictions come from the working coefficients, so an edited estimate must not pass unnoticed. */
 static taut_status check_estimates(const Loader *loader) {
     const taut_model *model = loader->model;
-    size_t count = model->fit.linear.layout.count;
+    size_t count = model->predictor.linear.layout.count;
     Dd *estimates = NEW(loader->arena, Dd, count);
     TRY(arena_check(loader->arena, loader->error));
-    linear_to_user(&model->fit.linear, model->design, estimates);
+    linear_to_user(&model->predictor.linear, model->design, estimates);
     for (size_t j = 0; j < count; j++) {
         double saved = isnan(model->coefficients[j].estimate) ? 0 : model->coefficients[j].estimate;
         if (!(fabs(estimates[j].high - saved) <= 1e-12 * fabs(saved)))
@@ -203,13 +209,13 @@ static taut_status check_estimates(const Loader *loader) {
 
 static taut_status read_linear(const Loader *loader) {
     taut_model *model = loader->model;
-    LinearPredictor *linear = &model->fit.linear;
+    LinearPredictor *linear = &model->predictor.linear;
     const Layout *layout = &linear->layout;
     const json_t *target = json_object_get(loader->document, "target");
     const json_t *items = json_object_get(loader->document, "coefficients");
-    if (!read_scale(target, &loader->design->values[layout->dense_count].scale) ||
+    if (!read_scale(target, &loader->scales[layout->dense_count]) ||
         !read_number(json_object_get(target, "centre"), &layout->centres[layout->dense_count]) ||
-        !read_two_words(json_object_get(target, "baseline"), &model->fit.baseline))
+        !read_two_words(json_object_get(target, "baseline"), &model->predictor.baseline))
         return DAMAGED(loader, "target");
     if (json_array_size(items) != layout->count)
         return DAMAGED(loader, "coefficients");
@@ -222,12 +228,12 @@ static taut_status read_linear(const Loader *loader) {
 }
 
 static taut_status read_intervals(const Loader *loader) {
-    Fit *fit = &loader->model->fit;
+    taut_model *model = loader->model;
     const json_t *intervals = json_object_get(loader->document, "intervals");
-    if (!fit_has_intervals(fit) ||
-        (!intervals && fit->linear.layout.count > WIDEST_SAVED_INTERVALS))
+    if (!model->loss.estimator->has_leverages || model->predictor.df_residual == 0 ||
+        model->given || (!intervals && model_layout(model)->count > WIDEST_SAVED_INTERVALS))
         return TAUT_OK;
-    taut_status status = intervals_read(loader->arena, intervals, fit, loader->error);
+    taut_status status = intervals_read(loader->arena, intervals, &model->predictor, loader->error);
     return status == TAUT_BAD_MODEL ? DAMAGED(loader, "intervals") : status;
 }
 
@@ -248,22 +254,39 @@ static Text read_text(const Loader *loader, const char *name) {
     return (Text){json_string_value(json), json_string_length(json)};
 }
 
+static taut_status read_share(const Loader *loader, const char *name, double *share) {
+    *share = json_number_value(json_object_get(loader->document, name));
+    return *share > 0 && *share < 1 ? TAUT_OK : DAMAGED(loader, name);
+}
+
+static taut_status read_method(const Loader *loader) {
+    taut_model *model = loader->model;
+    const Estimator *estimator = estimator_named(read_text(loader, "loss"));
+    if (!estimator)
+        return DAMAGED(loader, "loss");
+    model->loss = (Loss){estimator, estimator->quantile};
+    if (loss_has_chosen_quantile(model->loss))
+        TRY(read_share(loader, "quantile", &model->loss.quantile));
+    model->inference.kind = std_errors_named(estimator, read_text(loader, "se"));
+    if (!model->inference.kind)
+        return DAMAGED(loader, "se");
+    size_t count = estimator_statistic_count(estimator);
+    model->statistics = NEW_RAW(loader->arena, double, count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t i = 0; i < count; i++)
+        TRY(read_fields(loader, loader->document, &model->statistics[i],
+                        &(NumberField){estimator->statistics[i], 0}, 1));
+    return TAUT_OK;
+}
+
 static taut_status read_summary(const Loader *loader) {
     taut_model *model = loader->model;
-    Fit *fit = &model->fit;
-    TRY(read_count(loader, "rows", &fit->row_count));
-    TRY(read_count(loader, "df_residual", &fit->df_residual));
-    TRY(read_count(loader, "f_degrees", &model->f_degrees));
-    TRY(read_flag(loader, "given", &fit->given));
-    TRY(read_flag(loader, "precise", &fit->linear.precise));
-    TRY(read_fields(loader, loader->document, model, MODEL_FIELDS, COUNT_OF(MODEL_FIELDS)));
-    if (!loss_from_name(read_text(loader, "loss"), &fit->loss.kind) ||
-        !(fit->loss.quantile > 0 && fit->loss.quantile < 1))
-        return DAMAGED(loader, "loss");
-    if (!(model->level > 0 && model->level < 1))
-        return DAMAGED(loader, "level");
-    return std_error_from_name(read_text(loader, "se"), &fit->std_errors) ? TAUT_OK
-                                                                          : DAMAGED(loader, "se");
+    TRY(read_count(loader, "rows", &model->row_count));
+    TRY(read_count(loader, "df_residual", &model->predictor.df_residual));
+    TRY(read_flag(loader, "given", &model->given));
+    TRY(read_flag(loader, "precise", &model->predictor.linear.precise));
+    TRY(read_share(loader, "level", &model->level));
+    return read_method(loader);
 }
 
 static taut_status read_document(Loader *loader) {

@@ -1,94 +1,113 @@
 #include "model/model.h"
 
-#include "estimators/squares/normal.h"
+#include "model/explain.h"
 #include "numeric/distributions.h"
-
-static double std_error_of(const taut_model *model, size_t column) {
-    const Fit *fit = &model->fit;
-    double variance = fit->variances[column];
-    double working = sqrt(variance < 0 ? 0 : variance) * sqrt(fit->variance);
-    return linear_in_user_units(&fit->linear, model->design, column, dd(working)).high;
-}
 
 static void add_inference(const taut_model *model, size_t column, double reach,
                           taut_coefficient *out) {
-    out->std_error = std_error_of(model, column);
+    const Inference *inference = &model->inference;
+    double variance = inference->variances[column];
+    double working = sqrt(variance < 0 ? 0 : variance) * sqrt(inference->variance);
+    out->std_error =
+        linear_in_user_units(&model->predictor.linear, model->design, column, dd(working)).high;
     out->low = out->estimate - reach * out->std_error;
     out->high = out->estimate + reach * out->std_error;
     if (out->std_error > 0) {
         out->statistic = out->estimate / out->std_error;
-        out->p_value = t_two_sided(out->statistic, model->fit.test_degrees);
+        out->p_value = t_two_sided(out->statistic, inference->degrees);
     }
 }
 
-static taut_status tabulate(const taut_model *model, Dd *estimates, taut_error *error) {
-    const Fit *fit = &model->fit;
-    const Layout *layout = &fit->linear.layout;
-    linear_to_user(&fit->linear, model->design, estimates);
-    double reach = fit->variances ? t_quantile((1 + model->level) / 2, fit->test_degrees) : NAN;
-    double target_size = sqrt(normal_spread(fit, layout->count).high);
+static taut_status tabulate(const Job *job, const Fit *fit, taut_model *model) {
+    const LinearPredictor *linear = &fit->predictor.linear;
+    const Layout *layout = &linear->layout;
+    const Inference *inference = &model->inference;
+    Dd *estimates = NEW(job->scratch, Dd, layout->count);
+    TRY(arena_check(job->scratch, job->error));
+    linear_to_user(linear, model->design, estimates);
+    double reach =
+        inference->variances ? t_quantile((1 + model->level) / 2, inference->degrees) : NAN;
+    double target_size = sqrt(fit->spreads[layout->count]);
     for (size_t j = 0; j < layout->count; j++) {
         taut_coefficient *out = &model->coefficients[j];
-        *out = (taut_coefficient){layout->names[j], NAN, NAN, NAN, NAN, NAN, NAN, NAN};
-        if (!fit->given && fit->squares.aliased[j])
+        const char *name = arena_string(job->arena, layout->names[j]);
+        *out = (taut_coefficient){name, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+        if (fit->aliased && fit->aliased[j])
             continue;
         out->estimate = estimates[j].high + 0.0; /* never -0 */
         if (!isfinite(out->estimate) ||
-            (out->estimate == 0 && j >= layout->intercept && fit->linear.coefficients[j].high != 0))
-            return FAIL(error, TAUT_BAD_DATA,
+            (out->estimate == 0 && j >= layout->intercept && linear->coefficients[j].high != 0))
+            return FAIL(job->error, TAUT_BAD_DATA,
                         "the coefficient of %s is beyond the range of a double\n"
                         "change the units of that column or of the target",
-                        out->name);
-        if (fit->variances)
+                        layout->names[j]);
+        if (inference->variances)
             add_inference(model, j, reach, out);
         if (j >= layout->intercept && target_size > 0)
-            out->standardized =
-                fit->linear.coefficients[j].high * sqrt(normal_spread(fit, j).high) / target_size;
+            out->standardized = linear->coefficients[j].high * sqrt(fit->spreads[j]) / target_size;
     }
     return TAUT_OK;
 }
 
-/* The F test compares the fit with the mean or, without an intercept, with 0. */
-static void summarise_squares(taut_model *model) {
-    const Fit *fit = &model->fit;
-    const Layout *layout = &fit->linear.layout;
-    double degrees = (double)fit->df_residual;
-    Dd residual = fit->squares.residual_sum;
-    Dd spread = normal_spread(fit, layout->count);
-    Dd total = layout->intercept ? spread : normal_product(fit, layout->count, layout->count);
-
-    model->residual_sd = sqrt(residual.high / degrees) / design_target(model->design)->scale;
-    if (spread.high > 0)
-        model->adjusted_r2 =
-            1 - residual.high / spread.high * ((double)(fit->row_count - 1) / degrees);
-    model->f_degrees = (int64_t)fit->squares.rank - layout->intercept;
-    if (model->f_degrees > 0 && residual.high > 0) {
-        double explained = fmax(dd_subtract(total, residual).high, 0);
-        model->f_statistic = explained / (double)model->f_degrees / (residual.high / degrees);
-        model->f_p_value = f_upper_tail(model->f_statistic, (double)model->f_degrees, degrees);
-    }
+/* Moves what the model points to out of the job's scratch memory. */
+static taut_status keep(const Job *job, taut_model *model) {
+    Wire wire = wire_copying(job->arena);
+    Inference *inference = &model->inference;
+    Matrix *inverse = &model->predictor.inverse.kept;
+    bool shared = inference->covariance.high && inference->covariance.high == inverse->high;
+    predictor_transfer(&wire, &model->predictor);
+    if (shared)
+        inference->covariance = *inverse;
+    else
+        matrix_transfer(&wire, &inference->covariance);
+    WIRE_ARRAY(&wire, inference->variances, model_layout(model)->count);
+    wire_string(&wire, &inference->remark);
+    WIRE_ARRAY(&wire, model->loss_history, model->loss_history_count);
+    return arena_check(job->arena, job->error);
 }
 
-taut_status model_new(Job *job, const Fit *fit, taut_model **model) {
-    size_t count = fit->linear.layout.count;
-    Dd *estimates = NEW(job->arena, Dd, count);
+size_t estimator_statistic_count(const Estimator *estimator) {
+    size_t count = 0;
+    while (estimator->statistics && estimator->statistics[count])
+        count++;
+    return count;
+}
+
+taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const taut_model **model) {
+    const Estimator *estimator = group->loss.estimator;
+    size_t statistics = estimator_statistic_count(estimator);
     taut_model made = {
         .arena = job->arena,
-        .design = job->design,
-        .fit = *fit,
+        .design = group->design,
+        .loss = group->loss,
+        .predictor = fit->predictor,
+        .given = !fit->aliased,
+        .row_count = fit->row_count,
         .level = job->settings.level,
-        .coefficients = NEW(job->arena, taut_coefficient, count),
-        .residual_sd = NAN,
-        .adjusted_r2 = NAN,
-        .f_statistic = NAN,
-        .f_p_value = NAN,
+        .coefficients = NEW(job->arena, taut_coefficient, fit->predictor.linear.layout.count),
+        .inference = {.kind = &NO_STD_ERRORS, .degrees = (double)fit->predictor.df_residual},
+        .statistics = NEW_RAW(job->arena, double, statistics),
     };
     TRY(arena_check(job->arena, job->error));
-    TRY(tabulate(&made, estimates, job->error));
-    if (fit->loss.kind == LOSS_SQUARED && !fit->given && fit->df_residual > 0)
-        summarise_squares(&made);
+    for (size_t i = 0; i < statistics; i++)
+        made.statistics[i] = NAN;
+    explain_levels(job, group->design, &fit->predictor.linear.layout);
+    if (!made.given) {
+        made.inference.kind = settings_std_errors(&job->settings, group->loss);
+        TRY(estimator->infer(job, fit, &made));
+    }
+    TRY(tabulate(job, fit, &made));
+    TRY(keep(job, &made));
     *model = NEW_COPY(job->arena, taut_model, &made, 1);
     return arena_check(job->arena, job->error);
+}
+
+double model_statistic(const taut_model *model, const char *name) {
+    const Estimator *estimator = model->loss.estimator;
+    for (size_t i = 0; i < estimator_statistic_count(estimator); i++)
+        if (strcmp(estimator->statistics[i], name) == 0)
+            return model->statistics[i];
+    return NAN;
 }
 
 const bool *model_needed_columns(Arena *arena, const taut_model *model) {
@@ -130,18 +149,14 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
     return TAUT_OK;
 }
 
-taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec) {
-    spec.formulas = model->design->spec.formulas;
-    spec.dot = model->design->spec.dot;
-    spec.formulas_in_utc = model->design->spec.formulas_in_utc;
+taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec, const Design **design) {
     spec.where = job->options.where;
     TRY(joint_schema(job, model, &spec));
-    TRY(design_build(job->arena, &spec, NULL, &job->design, job->error));
-    return design_adopt(job->design, model->design, job->error);
+    return design_apply(job->arena, model->design, spec, design, job->error);
 }
 
 const taut_coefficient *taut_model_coefficients(const taut_model *model, size_t *count) {
-    *count = model->fit.linear.layout.count;
+    *count = model_layout(model)->count;
     return model->coefficients;
 }
 

@@ -1,28 +1,54 @@
-/* A fit with all that is needed to report it, save it and predict from it. */
+/* A finished fit: its predictor, and what is reported about it. It holds none of the working state,
+ * and never changes. */
 #pragma once
 
-#include "model/fit.h"
+#include "model/job.h"
+#include "numeric/matrix.h"
+
+/* How well the coefficients are known. Of a loaded model, only `kind` is. */
+typedef struct {
+    const StdErrorKind *kind;
+    const char *remark; /* in place of the kind's own */
+    /* In the working basis's units, once multiplied by `variance`: */
+    double *variances; /* of each coefficient as users see it; NULL if there are none */
+    Matrix covariance; /* of the working coefficients; a model with a factor may lack it */
+    double variance;
+    double degrees; /* of the t distribution */
+} Inference;
 
 struct taut_model {
     Arena *arena; /* its own if it was loaded, otherwise its result's */
     const Design *design;
-    Fit fit;
+    Loss loss;
+    Predictor predictor;
+    bool given; /* the coefficients are the user's own */
+    int64_t row_count;
     double level;
     taut_coefficient *coefficients; /* one for each column of the layout */
 
-    /* Least squares only, otherwise NaN */
-    double residual_sd;
-    double adjusted_r2;
-    double f_statistic, f_p_value;
-    int64_t f_degrees;
+    /* From the estimator */
+    Inference inference;
+    double *statistics; /* for each of its names; NaN if it is undefined */
+    taut_certificate certificate;
+    double *loss_history; /* of an iterative solver: before its first step, and after each */
+    size_t loss_history_count;
 };
 
-/* Works out the coefficient table and the summary figures, in the job's arena. */
-taut_status model_new(Job *job, const Fit *fit, taut_model **model);
+/* Makes the model of one of a group's fits, in the result's arena, and adds the notes on it. */
+taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const taut_model **model);
+
+static inline const Layout *model_layout(const taut_model *model) {
+    return &model->predictor.linear.layout;
+}
+
+size_t estimator_statistic_count(const Estimator *estimator);
+
+/* NaN if the model has none of that name. */
+double model_statistic(const taut_model *model, const char *name);
 
 /* For each column of the design's schema, whether the model is defined by it; or NULL. */
 const bool *model_needed_columns(Arena *arena, const taut_model *model);
 
-/* Gives the job a design that suits the model's plane, for applying it to the job's source. `spec`
- * says what else to read: its formulas, schema and condition are filled in. */
-taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec);
+/* A design that suits the model's predictor, for applying it to the job's source. `spec` says what
+ * else to read: its formula, schema and condition are filled in. */
+taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec, const Design **design);

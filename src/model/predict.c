@@ -14,7 +14,8 @@ typedef struct {
     bool interval;
     Inverse inverse;
     double reach; /* an interval's half-width for a row of weight 1 and no leverage */
-    size_t kept;  /* the batch's last columns */
+    ColumnRequests kept;
+    bool unchecked; /* as in View */
     bool verbatim;
 } Request;
 
@@ -25,17 +26,26 @@ typedef struct {
     Buffer output;
     CsvColumn *columns; /* scratch */
 
-    Tally unchecked; /* what the scan's own tally lacks, if numbers are trusted */
+    Tally unchecked; /* what the scan's own tally lacks, if numbers are unchecked */
     int64_t unscored;
     UnseenCell unseen;
 } State;
+
+static PassNeeds needs(const Design *design, const void *opaque) {
+    (void)design;
+    const Request *request = opaque;
+    return (PassNeeds){.precise = request->linear->precise,
+                       .numbered = request->destination.array != NULL,
+                       .state_grows = true,
+                       .columns = request->kept};
+}
 
 static taut_status start(const PassContext *context, void *opaque) {
     const Request *request = context->request;
     State *state = opaque;
     state->output.arena = context->arena;
     state->unchecked.missing = NEW(context->arena, int64_t, context->design->program.request_count);
-    state->columns = NEW(context->arena, CsvColumn, request->kept + MOST_OUTPUTS);
+    state->columns = NEW(context->arena, CsvColumn, request->kept.count + MOST_OUTPUTS);
     return arena_check(context->arena, context->error);
 }
 
@@ -66,7 +76,8 @@ static bool check_numbers(const Design *design, const Batch *batch, size_t row, 
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
-    const LinearPredictor *linear = ((const Request *)context->request)->linear;
+    const Request *request = context->request;
+    const LinearPredictor *linear = request->linear;
     linear_predictions(linear, context->design, rows, out);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;
@@ -74,7 +85,7 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
         bool usable = !isnan(rows->keys[row]);
         if (usable && isfinite(out[row]))
             continue;
-        if (context->design->numbers_trusted &&
+        if (request->unchecked &&
             !check_numbers(context->design, rows->batch, row, &state->unchecked))
             state->unchecked.dropped += usable;
         else if (usable && state->unscored++ == 0)
@@ -99,10 +110,9 @@ static void find_intervals(const PassContext *context, const Rows *rows,
 static void add_lines(const PassContext *context, State *state, const Rows *rows,
                       double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
-    const Column *kept = rows->batch->columns + context->design->program.request_count;
     CsvLines lines = {state->columns, 0, rows->count, request->verbatim};
-    for (size_t k = 0; k < request->kept; k++)
-        state->columns[lines.column_count++].texts = kept[k].texts;
+    for (size_t k = 0; k < request->kept.count; k++)
+        state->columns[lines.column_count++].texts = context->columns[k].texts;
     for (size_t k = 0; k < (request->interval ? MOST_OUTPUTS : 1); k++)
         state->columns[lines.column_count++].numbers = outputs[k];
     csv_add_lines(&state->output, &lines);
@@ -160,24 +170,25 @@ static const PassKind predicting_pass = {
     .name = "predict",
     .request_size = sizeof(Request),
     .state_size = sizeof(State),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,
 };
 
 static taut_status plan_intervals(const Job *job, const taut_model *model, Request *request) {
-    const Fit *fit = &model->fit;
-    if (fit->loss.kind != LOSS_SQUARED)
+    const Predictor *predictor = &model->predictor;
+    if (!model->loss.estimator->has_leverages)
         return FAIL(job->error, TAUT_BAD_MODEL,
                     "--interval is for least squares, and this model was fitted with the %s loss\n"
                     "for an interval, predict from a pair of fits: --quantile 0.05 and "
                     "--quantile 0.95",
-                    loss_name(fit->loss));
-    if (!fit_has_intervals(fit))
+                    model->loss.estimator->name);
+    if (model->given || predictor->df_residual == 0)
         return FAIL(job->error, TAUT_BAD_MODEL, "this model has no intervals, because %s",
-                    fit->given ? "its coefficients were given, not fitted"
-                               : "it has as many coefficients as it had rows");
-    if (!fit->squares.inverse.count)
+                    model->given ? "its coefficients were given, not fitted"
+                                 : "it has as many coefficients as it had rows");
+    if (!predictor->inverse.count)
         return FAIL(
             job->error, TAUT_BAD_MODEL,
             "this model was saved without what intervals need: it has more than %s coefficients, "
@@ -194,24 +205,24 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
         return source_locate(source, 0, 0, job->error);
     }
     double level = job->options.level > 0 ? job->options.level : model->level;
-    request->reach = fit_interval_reach(fit, level) / design_target(model->design)->scale;
-    request->inverse = fit->squares.inverse;
+    request->reach = predictor_reach(predictor, level) / predictor_scale(predictor);
+    request->inverse = predictor->inverse;
     Team team = job_team(job);
-    return inverse_expand(job->arena, &request->inverse, &team, job->error);
+    return inverse_expand(job->scratch, &request->inverse, &team, job->error);
 }
 
 static taut_status find_kept(const Job *job, ColumnRequests *kept) {
     const taut_source *source = job->executor.source;
     Text rest = text_of(job->options.keep);
     ColumnRequest *requests =
-        NEW(job->arena, ColumnRequest, source->schema.count + rest.length + 1);
-    TRY(arena_check(job->arena, job->error));
+        NEW(job->scratch, ColumnRequest, source->schema.count + rest.length + 1);
+    TRY(arena_check(job->scratch, job->error));
     bool all = strcmp(job->options.keep, "all") == 0;
     size_t count = 0;
     for (Text name; all ? count < source->schema.count : text_split(&rest, ',', &name); count++) {
         size_t column = count;
-        const char *terminated = all ? "" : arena_text(job->arena, name);
-        TRY(arena_check(job->arena, job->error));
+        const char *terminated = all ? "" : arena_text(job->scratch, name);
+        TRY(arena_check(job->scratch, job->error));
         if (!all && schema_find(&source->schema, terminated, &column, job->error))
             return source_locate(source, 0, 0, job->error);
         const ColumnInfo *info = &source->schema.columns[column];
@@ -222,9 +233,9 @@ static taut_status find_kept(const Job *job, ColumnRequests *kept) {
     return TAUT_OK;
 }
 
-static taut_status write_header(const Job *job, const Request *request,
-                                const ColumnRequests *kept) {
-    Buffer header = {.arena = job->arena};
+static taut_status write_header(const Job *job, const Request *request) {
+    const ColumnRequests *kept = &request->kept;
+    Buffer header = {.arena = job->scratch};
     for (size_t k = 0; k < kept->count; k++) {
         const char *name = kept->items[k].name;
         bool clash = strcmp(name, "prediction") == 0 ||
@@ -235,7 +246,7 @@ static taut_status write_header(const Job *job, const Request *request,
             csv_add_name(&header, name, request->verbatim);
     }
     buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
-    TRY(arena_check(job->arena, job->error));
+    TRY(arena_check(job->scratch, job->error));
     return writer_write(request->destination.stream.writer, header.bytes, header.length,
                         job->error);
 }
@@ -243,36 +254,28 @@ static taut_status write_header(const Job *job, const Request *request,
 taut_status predict_rows(Job *job, const taut_model *model, Destination destination,
                          Predicted *predicted) {
     const taut_options *options = &job->options;
-    Request request = {.linear = &model->fit.linear,
+    Request request = {.linear = &model->predictor.linear,
                        .destination = destination,
                        .interval = options->interval,
                        .verbatim = options->verbatim};
     if (options->interval)
         TRY(plan_intervals(job, model, &request));
     const char *weights = options->interval ? model->design->spec.weights : NULL;
-    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}));
-    job->design->numbers_trusted = predictions_vouch_for_cells(job->design);
-
-    Pass pass = {&predicting_pass, &request, NULL};
-    Scan scan = {
-        .design = job->design,
-        .precise = model->fit.linear.precise,
-        .numbered = destination.array != NULL,
-        .short_tasks = true,
-        .passes = &pass,
-        .pass_count = 1,
-    };
+    const Design *design = NULL;
+    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}, &design));
+    View view = layout_view(model_layout(model), design);
+    view.unchecked = request.unchecked = predictions_vouch_for_cells(design);
     if (options->keep && destination.stream.encoding != TAUT_AS_CSV)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
     if (options->keep)
-        TRY(find_kept(job, &scan.requests));
-    request.kept = scan.requests.count;
+        TRY(find_kept(job, &request.kept));
     if (destination.stream.encoding == TAUT_AS_CSV)
-        TRY(write_header(job, &request, &scan.requests));
-    TRY(executor_run(&job->executor, &scan, job->arena));
+        TRY(write_header(job, &request));
+    Pass pass = {&predicting_pass, &request, .view = view};
+    TRY(executor_run_pass(&job->executor, &pass, job->scratch));
     const State *state = pass.state;
-    tally_merge(&scan.tally, &state->unchecked, job->design->program.request_count);
-    *predicted = (Predicted){scan.tally, state->unscored, state->unseen};
+    tally_merge(&pass.tally, &state->unchecked, design->program.request_count);
+    *predicted = (Predicted){design, pass.tally, state->unscored, state->unseen};
     return TAUT_OK;
 }

@@ -4,6 +4,7 @@
 #include "model/model.h"
 
 typedef struct {
+    const Design *design;
     Tally tally;
     int64_t unscored; /* usable rows with a level that the fit never saw */
     UnseenCell unseen;
@@ -14,6 +15,6 @@ typedef struct {
     double *array; /* if set, doubles go here and the stream's writer is not used */
 } Destination;
 
-/* Builds the job's design, and writes a prediction for each row of its source. */
+/* Writes a prediction for each row of the job's source. */
 taut_status predict_rows(Job *job, const taut_model *model, Destination destination,
                          Predicted *predicted);

@@ -21,19 +21,24 @@ static void write_fields(JsonWriter *json, const void *from, const NumberField *
 }
 
 static void write_summary(JsonWriter *json, const taut_model *model) {
-    const Fit *fit = &model->fit;
     const DesignSpec *spec = &model->design->spec;
-    write_text(json, "formula", text_of(spec->formulas.items[fit->formula]));
-    write_text(json, "loss", text_of(loss_name(fit->loss)));
-    write_text(json, "se", text_of(std_error_name(fit->std_errors)));
+    const Estimator *estimator = model->loss.estimator;
+    write_text(json, "formula", text_of(spec->formula));
+    write_text(json, "loss", text_of(estimator->name));
+    if (loss_has_chosen_quantile(model->loss))
+        write_number(json, "quantile", model->loss.quantile);
+    write_text(json, "se", text_of(model->inference.kind->name));
     if (spec->weights)
         write_text(json, "weights", text_of(spec->weights));
-    write_count(json, "rows", fit->row_count);
-    write_count(json, "df_residual", fit->df_residual);
-    write_count(json, "f_degrees", model->f_degrees);
-    write_flag(json, "given", fit->given);
-    write_flag(json, "precise", fit->linear.precise);
-    write_fields(json, model, MODEL_FIELDS, COUNT_OF(MODEL_FIELDS));
+    write_count(json, "rows", model->row_count);
+    write_count(json, "df_residual", model->predictor.df_residual);
+    write_flag(json, "given", model->given);
+    write_flag(json, "precise", model->predictor.linear.precise);
+    if (spec->formula_in_utc)
+        write_flag(json, "in_utc", true);
+    write_number(json, "level", model->level);
+    for (size_t i = 0; i < estimator_statistic_count(estimator); i++)
+        write_number(json, estimator->statistics[i], model->statistics[i]);
 }
 
 static void write_columns(JsonWriter *json, const taut_model *model) {
@@ -81,15 +86,13 @@ static void write_cells(JsonWriter *json, const Grouping *grouping, const BlockC
 
 static void write_levels(JsonWriter *json, const taut_model *model) {
     const Design *design = model->design;
-    const BlockColumns *blocks = model->fit.linear.layout.blocks;
+    const BlockColumns *blocks = model->predictor.linear.layout.blocks;
     write_open(json, "levels", '[', LINE_BY_LINE);
     for (size_t g = 0; g < design->grouping_count; g++) {
         const Grouping *grouping = &design->groupings[g];
         size_t b = 0;
-        while (b < design->block_count && !(design->blocks[b].grouping == g && blocks[b].columns))
+        while (design->blocks[b].grouping != g)
             b++;
-        if (b == design->block_count)
-            continue;
         write_open(json, NULL, '{', LINE_BY_LINE);
         write_open(json, "factors", '[', ON_ONE_LINE);
         for (size_t i = 0; i < grouping->factor_count; i++)
@@ -102,19 +105,19 @@ static void write_levels(JsonWriter *json, const taut_model *model) {
 }
 
 static void write_linear(JsonWriter *json, const taut_model *model) {
-    const LinearPredictor *linear = &model->fit.linear;
+    const LinearPredictor *linear = &model->predictor.linear;
     const Layout *layout = &linear->layout;
     const Value *target = design_target(model->design);
     write_open(json, "target", '{', ON_ONE_LINE);
     write_text(json, "name", text_of(target->label));
-    write_number(json, "scale", target->scale);
+    write_number(json, "scale", layout_target_scale(layout));
     write_number(json, "centre", layout->centres[layout->dense_count]);
-    write_two_words(json, "baseline", model->fit.baseline);
+    write_two_words(json, "baseline", model->predictor.baseline);
     write_close(json, '}');
     write_open(json, "coefficients", '[', LINE_BY_LINE);
     for (size_t j = 0; j < layout->count; j++) {
         write_open(json, NULL, '{', ON_ONE_LINE);
-        write_text(json, "name", text_of(layout->names[j]));
+        write_text(json, "name", text_of(model->coefficients[j].name));
         write_fields(json, &model->coefficients[j], COEFFICIENT_FIELDS,
                      COUNT_OF(COEFFICIENT_FIELDS));
         write_number(json, "scale", layout_scale(layout, model->design, j));
@@ -127,13 +130,13 @@ static void write_linear(JsonWriter *json, const taut_model *model) {
 
 static taut_status write_model(JsonWriter *json, const taut_model *model) {
     write_open(json, NULL, '{', LINE_BY_LINE);
-    write_count(json, "format", model->design->spec.formulas_in_utc ? 1 : NEWEST_MODEL_FORMAT);
+    write_count(json, "format", NEWEST_MODEL_FORMAT);
     write_summary(json, model);
     write_columns(json, model);
     write_levels(json, model);
     write_linear(json, model);
-    if (intervals_can_be_saved(&model->fit))
-        TRY(intervals_write(json, &model->fit));
+    if (intervals_can_be_saved(&model->predictor))
+        TRY(intervals_write(json, &model->predictor));
     write_close(json, '}');
     return write_finish(json);
 }

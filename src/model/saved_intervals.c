@@ -19,10 +19,9 @@ static bool is_small_enough(const Inverse *inverse) {
     return entries <= WIDEST_SAVED_INTERVALS * (WIDEST_SAVED_INTERVALS + 1) / 2;
 }
 
-bool intervals_can_be_saved(const Fit *fit) {
-    const Inverse *inverse = &fit->squares.inverse;
-    return fit_has_intervals(fit) && inverse->count == fit->linear.layout.count &&
-           is_small_enough(inverse);
+bool intervals_can_be_saved(const Predictor *predictor) {
+    const Inverse *inverse = &predictor->inverse;
+    return predictor_has_intervals(predictor) && is_small_enough(inverse);
 }
 
 /* Where an entry of a place's row is, in an expanded inverse. */
@@ -55,15 +54,15 @@ static void write_triangle(JsonWriter *json, const Inverse *inverse, bool low) {
     write_close(json, ']');
 }
 
-taut_status intervals_write(JsonWriter *json, const Fit *fit) {
-    Inverse inverse = fit->squares.inverse;
+taut_status intervals_write(JsonWriter *json, const Predictor *predictor) {
+    Inverse inverse = predictor->inverse;
     TRY(inverse_expand(json->pending.arena, &inverse, NULL, json->error));
     write_open(json, "intervals", '{', LINE_BY_LINE);
-    write_number(json, "residual_sum", fit->squares.residual_sum.high);
+    write_number(json, "residual_sum", predictor->residual_sum);
     if (inverse.places)
         write_cells(json, &inverse);
     write_triangle(json, &inverse, false);
-    if (fit->linear.precise && inverse.kept.low)
+    if (predictor->linear.precise && inverse.kept.low)
         write_triangle(json, &inverse, true);
     write_close(json, '}');
     return TAUT_OK;
@@ -130,13 +129,14 @@ static bool read_triangle(const json_t *rows, const Inverse *inverse, bool low) 
     return true;
 }
 
-taut_status intervals_read(Arena *arena, const json_t *intervals, Fit *fit, taut_error *error) {
+taut_status intervals_read(Arena *arena, const json_t *intervals, Predictor *predictor,
+                           taut_error *error) {
     const json_t *sum = json_object_get(intervals, "residual_sum");
     const json_t *high = json_object_get(intervals, "inverse");
     const json_t *low = json_object_get(intervals, "inverse_low");
-    Inverse *inverse = &fit->squares.inverse;
-    inverse->count = fit->linear.layout.count;
-    fit->squares.residual_sum = dd(json_number_value(sum));
+    Inverse *inverse = &predictor->inverse;
+    inverse->count = predictor->linear.layout.count;
+    predictor->residual_sum = json_number_value(sum);
     TRY(read_cells(arena, json_object_get(intervals, "cells"), inverse, error));
     if (!json_is_number(sum) || json_array_size(high) != inverse->count ||
         !is_small_enough(inverse))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "model/fit.h"
+#include "model/predictor.h"
 
 #include <jansson.h>
 
@@ -10,10 +10,11 @@
  * wider one may have, which keeps a file under half of what may be loaded. */
 enum { WIDEST_SAVED_INTERVALS = 2000 };
 
-/* Whether the fit has intervals, and they are small enough to save. */
-bool intervals_can_be_saved(const Fit *fit);
+/* Whether it has intervals, and they are small enough to save. */
+bool intervals_can_be_saved(const Predictor *predictor);
 
-taut_status intervals_write(JsonWriter *json, const Fit *fit);
+taut_status intervals_write(JsonWriter *json, const Predictor *predictor);
 
 /* Returns TAUT_BAD_MODEL, without a message, if they are damaged. */
-taut_status intervals_read(Arena *arena, const json_t *intervals, Fit *fit, taut_error *error);
+taut_status intervals_read(Arena *arena, const json_t *intervals, Predictor *predictor,
+                           taut_error *error);

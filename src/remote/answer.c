@@ -26,19 +26,8 @@ static taut_status scan_partition(Executor *executor, Request *request, size_t i
         executor->origin.row += request->partition_rows[i];
     executor->origin.line = executor->origin.row;
 
-    Scan *scan = &request->scan;
-    ColumnRequest *requests = (ColumnRequest *)scan->requests.items;
-    for (size_t i = 0; i < scan->requests.count; i++)
-        TRY(schema_find(&executor->source->schema, requests[i].name, &requests[i].column, error));
-    TRY(executor_run(executor, scan, executor->arena));
-    if (scan->tally.read != request->partition_rows[index])
-        return fail_changed(index, error);
-
-    *states =
-        (States){executor->arena, NEW(executor->arena, void *, scan->pass_count), scan->tally};
-    for (size_t p = 0; states->states && p < scan->pass_count; p++)
-        states->states[p] = scan->passes[p].state;
-    return arena_check(executor->arena, error);
+    TRY(executor_gather(executor, &request->combined, executor->arena, states));
+    return states->rows == request->partition_rows[index] ? TAUT_OK : fail_changed(index, error);
 }
 
 static taut_status answer(taut_message message, taut_partition partition,

@@ -11,21 +11,27 @@ typedef struct {
 } ClusterSource;
 
 /* The columns that a scan reads, ending with NULL. */
-static const char **columns_of(const Scan *scan, Arena *arena) {
-    size_t from_design = scan->design ? scan->design->program.request_count : 0;
-    if (scan->design && scan->stage == STAGE_KEYS)
-        from_design = scan->design->key_request_count;
-    const char **names = NEW(arena, const char *, from_design + scan->requests.count + 1);
-    for (size_t i = 0; names && i < from_design + scan->requests.count; i++)
-        names[i] = i < from_design ? scan->design->program.requests[i].name
-                                   : scan->requests.items[i - from_design].name;
+static const char **columns_of(const CombinedScan *scan, Arena *arena) {
+    size_t most = 1;
+    for (size_t v = 0; v < scan->view_count; v++)
+        most += scan->views[v].request_count;
+    for (size_t p = 0; p < scan->pass_count; p++)
+        most += scan->passes[p].needs.columns.count;
+    const char **names = NEW(arena, const char *, most);
+    const char **next = names;
+    for (size_t v = 0; names && v < scan->view_count; v++)
+        for (size_t r = 0; r < scan->views[v].request_count; r++)
+            *next++ = scan->views[v].view.design->program.requests[r].name;
+    for (size_t p = 0; names && p < scan->pass_count; p++)
+        for (size_t c = 0; c < scan->passes[p].needs.columns.count; c++)
+            *next++ = scan->passes[p].needs.columns.items[c].name;
     return names;
 }
 
 static const char *purpose_of(const Request *request, Arena *arena) {
     Buffer names = {.arena = arena};
-    for (size_t p = 0; p < request->scan.pass_count; p++)
-        buffer_print(&names, "%s%s", p ? "+" : "", request->scan.passes[p].kind->name);
+    for (const Pass *pass = request->scan.first; pass; pass = pass->next)
+        buffer_print(&names, "%s%s", names.length ? "+" : "", pass->kind->name);
     return names.length ? buffer_string(&names) : request->outlining ? "outline" : "count";
 }
 
@@ -62,7 +68,9 @@ static taut_status exchange(taut_cluster cluster, Request *request, Reply *reply
 
 static taut_status report_progress(Executor *executor) {
     executor->scans_run++;
-    return executor_report(executor, 0, executor->error);
+    Team team = {.options = executor->options, .pass = executor->scans_run};
+    team_carry_on(&team, 0, 0);
+    return team_check(&team, executor->error);
 }
 
 static taut_status scan_until_complete(Executor *executor, Scan *scan, Arena *arena,
@@ -71,10 +79,10 @@ static taut_status scan_until_complete(Executor *executor, Scan *scan, Arena *ar
     Request request = {.partition_rows = source->outline.partition_rows,
                        .partition_count = source->outline.partition_count,
                        .scan = *scan};
-    TRY(outline_fingerprints(&source->outline, columns_of(scan, scratch), scratch,
+    TRY(scan_combine(scan, scratch, &request.combined, executor->error));
+    TRY(outline_fingerprints(&source->outline, columns_of(&request.combined, scratch), scratch,
                              &request.fingerprints, executor->error));
-    request.fingerprints.order_matters =
-        scan->numbered || (scan->design && design_needs_row_numbers(scan->design));
+    request.fingerprints.order_matters = request.combined.needs.numbered;
     Reply reply;
     TRY(reply_start(&reply, &request, arena, executor->error));
     /* One round finds every label, so a third is needed only if the rows are changing. */
@@ -87,9 +95,7 @@ static taut_status scan_until_complete(Executor *executor, Scan *scan, Arena *ar
         TRY(report_progress(executor));
         TRY(exchange(source->cluster, &request, &reply, scratch, executor->error));
     }
-    scan->tally = reply.states.tally;
-    for (size_t p = 0; p < scan->pass_count; p++)
-        scan->passes[p].state = reply.states.states[p];
+    states_deliver(&request.combined, &reply.states, scan);
     return TAUT_OK;
 }
 

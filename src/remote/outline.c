@@ -38,7 +38,7 @@ taut_status outline_partition(taut_source *partition, const taut_options *option
     Executor executor = {.source = partition, .options = options, .arena = arena, .error = error};
     Scan counting = {0};
     TRY(executor_run(&executor, &counting, arena));
-    int64_t rows = counting.tally.read;
+    int64_t rows = counting.rows;
     *outline = (Outline){
         .partition_rows = NEW_COPY(arena, int64_t, &rows, 1),
         .partition_count = 1,

@@ -2,7 +2,7 @@
 
 taut_status reply_start(Reply *reply, const Request *request, Arena *arena, taut_error *error) {
     *reply = (Reply){.request = request, .arena = arena};
-    return states_start(&request->scan, arena, &reply->states, error);
+    return states_start(&request->combined, arena, &reply->states, error);
 }
 
 taut_status reply_settle(Reply *reply, taut_status status, taut_error *error) {
@@ -14,29 +14,10 @@ taut_status reply_settle(Reply *reply, taut_status status, taut_error *error) {
 }
 
 static taut_status transfer_new_labels(Wire *wire, const Request *request, taut_error *error) {
-    const Design *design = request->scan.design;
-    for (size_t i = 0; design && design_dictionary(design, i); i++)
-        TRY(levels_transfer(wire, design_dictionary(design, i), request->known_levels[i], error));
+    const Dictionaries *all = &request->dictionaries;
+    for (const Dictionary *each = all->items; each < all->items + all->count; each++)
+        TRY(levels_transfer(wire, each->levels, each->known, error));
     return TAUT_OK;
-}
-
-static taut_status transfer_states(Wire *wire, const Scan *scan, States *states,
-                                   taut_error *error) {
-    Tally *tally = &states->tally;
-    WIRE(wire, tally->read);
-    WIRE(wire, tally->excluded);
-    WIRE(wire, tally->dropped);
-    WIRE(wire, tally->zero_weight);
-    WIRE_ARRAY(wire, tally->missing, scan->design ? scan->design->program.request_count : 0);
-    if (!WIRE_NEW(wire, states->states, scan->pass_count))
-        return wire_check(wire, error);
-    for (size_t p = 0; p < scan->pass_count; p++) {
-        const Pass *pass = &scan->passes[p];
-        PassContext context = {scan->design, pass->request, scan->precise, wire->arena, error};
-        if (wire_new(wire, &states->states[p], 1, pass->kind->state_size))
-            pass->kind->transfer_state(wire, &context, states->states[p]);
-    }
-    return wire_check(wire, error);
 }
 
 /* Reports a fault in the message, or of its own, into `reply->fault`. */
@@ -60,14 +41,14 @@ static taut_status absorb(Reply *reply, Wire *wire) {
     if (request_is_outgrown(request))
         return TAUT_OK;
     States part = {.arena = wire->arena};
-    TRY(transfer_states(wire, &request->scan, &part, fault));
-    return states_merge(&request->scan, &reply->states, &part, fault);
+    TRY(states_transfer(wire, &request->combined, &part, fault));
+    return states_merge(&request->combined, &reply->states, &part, fault);
 }
 
 taut_status reply_absorb(Reply *reply, taut_message message, taut_error *error) {
     if (reply->fault.status != TAUT_OK)
         return TAUT_OK;
-    /* A outline is small, and is kept. States can be large, and end once they are merged. */
+    /* An outline is small, and is kept. States can be large, and end once they are merged. */
     Arena scratch = {0};
     Wire wire = wire_reading(reply->request->outlining ? reply->arena : &scratch, message.bytes,
                              message.length);
@@ -88,7 +69,7 @@ taut_status reply_write(Reply *reply, taut_writer writer, taut_error *error) {
     } else {
         TRY(transfer_new_labels(&wire, request, error));
         if (!request_is_outgrown(request))
-            TRY(transfer_states(&wire, &request->scan, &reply->states, error));
+            TRY(states_transfer(&wire, &request->combined, &reply->states, error));
     }
     TRY(wire_check(&wire, error));
     return writer_write(writer, wire.written.bytes, wire.written.length, error);

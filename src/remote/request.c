@@ -2,6 +2,7 @@
 
 #include "checks/diagnostics_pass.h"
 #include "checks/profile.h"
+#include "checks/sentinel_pass.h"
 #include "estimators/quantile/bracket.h"
 #include "estimators/quantile/density.h"
 #include "estimators/quantile/pilot.h"
@@ -24,7 +25,7 @@ static const PassKind *const pass_kinds[] = {
     &score_products_pass,   &profile_pass,
     &scoring_pass,          &select_pass,
     &sketch_pass,           &sums_pass,
-    &whitened_pass,
+    &whitened_pass,         &sentinel_pass,
 };
 
 static const PassKind *kind_called(const char *name) {
@@ -41,55 +42,57 @@ static taut_status refuse(const char *purpose, taut_error *error) {
                 purpose);
 }
 
-static taut_status transfer_pass(Wire *wire, Pass *pass, taut_error *error) {
+/* The designs that a request has carried so far. Views share them, so each goes once. */
+typedef struct {
+    const Design **items;
+    size_t count, capacity;
+} Designs;
+
+static taut_status transfer_view(Wire *wire, View *view, Designs *designs, taut_error *error) {
+    size_t index = 0;
+    while (!wire->reading && index < designs->count && designs->items[index] != view->design)
+        index++;
+    WIRE(wire, index);
+    if (index >= designs->count) {
+        TRY(design_transfer(wire, &view->design, error));
+        if (!RESERVE(wire->arena, designs->items, designs->capacity, designs->count + 1))
+            return FAIL_MEMORY(error);
+        designs->items[index = designs->count++] = view->design;
+    }
+    view->design = designs->items[index];
+    WIRE_ARRAY(wire, view->scales, view->design->value_count);
+    WIRE(wire, view->unchecked);
+    return wire_check(wire, error);
+}
+
+static taut_status transfer_pass(Wire *wire, Pass *pass, Designs *designs, taut_error *error) {
     const char *name = wire->reading ? NULL : pass->kind->name;
     wire_string(wire, &name);
     TRY(wire_check(wire, error));
-    const PassKind *kind = kind_called(name);
-    if (!kind)
+    pass->kind = kind_called(name);
+    if (!pass->kind)
         return refuse(name ? name : "unnamed", error);
-    void *request = (void *)pass->request;
-    if (wire_new(wire, &request, 1, kind->request_size) && kind->transfer_request)
-        kind->transfer_request(wire, request);
-    if (wire->reading)
-        *pass = (Pass){.kind = kind, .request = request};
+    if (wire_new(wire, &pass->request, 1, pass->kind->request_size) && pass->kind->transfer_request)
+        pass->kind->transfer_request(wire, (void *)pass->request);
+    TRY(transfer_view(wire, &pass->view, designs, error));
+    WIRE(wire, pass->more_view_count);
+    if (WIRE_NEW(wire, pass->more_views, pass->more_view_count))
+        for (size_t i = 0; i < pass->more_view_count; i++)
+            TRY(transfer_view(wire, (View *)&pass->more_views[i], designs, error));
     return wire_check(wire, error);
 }
 
-/* A worker finds them again by name, because its partition may hold only the wanted columns. */
-static taut_status transfer_requests(Wire *wire, ColumnRequests *requests, taut_error *error) {
-    ColumnRequest *items = (ColumnRequest *)requests->items;
-    WIRE(wire, requests->precise);
-    WIRE(wire, requests->count);
-    if (!WIRE_NEW(wire, items, requests->count))
-        return wire_check(wire, error);
-    for (size_t i = 0; i < requests->count; i++) {
-        if (items[i].levels)
-            return refuse("requested", error);
-        wire_string(wire, &items[i].name);
-        WIRE(wire, items[i].type);
-        WIRE(wire, items[i].form);
+static taut_status transfer_scan(Wire *wire, Scan *scan, taut_error *error) {
+    Designs designs = {0};
+    for (Pass *pass = scan->first;; pass = pass->next) {
+        bool more = pass != NULL;
+        WIRE(wire, more);
+        if (!more || !WIRE_NEW(wire, pass, 1))
+            return wire_check(wire, error);
+        if (wire->reading)
+            scan_add(scan, pass);
+        TRY(transfer_pass(wire, pass, &designs, error));
     }
-    requests->items = items;
-    return wire_check(wire, error);
-}
-
-static taut_status transfer_design(Wire *wire, Request *request, taut_error *error) {
-    Design *design = (Design *)request->scan.design;
-    bool present = design != NULL;
-    WIRE(wire, present);
-    if (!present)
-        return TAUT_OK;
-    TRY(design_transfer(wire, &design, error));
-    request->scan.design = design;
-
-    size_t count = 0;
-    while (design_dictionary(design, count))
-        count++;
-    request->known_levels = NEW(wire->arena, size_t, count);
-    for (size_t i = 0; request->known_levels && i < count; i++)
-        request->known_levels[i] = levels_count(design_dictionary(design, i));
-    return wire_check(wire, error);
 }
 
 taut_status request_transfer(Wire *wire, Request *request, taut_error *error) {
@@ -100,27 +103,14 @@ taut_status request_transfer(Wire *wire, Request *request, taut_error *error) {
     if (request->outlining || wire->failed)
         return wire_check(wire, error);
 
-    Scan *scan = &request->scan;
     WIRE(wire, request->partition_count);
     WIRE_ARRAY(wire, request->partition_rows, request->partition_count);
     fingerprints_transfer(wire, &request->fingerprints);
-    WIRE(wire, scan->stage);
-    WIRE(wire, scan->precise);
-    WIRE(wire, scan->numbered);
-    WIRE(wire, scan->state_bytes);
-    WIRE(wire, scan->short_tasks);
-    WIRE(wire, scan->pass_count);
-    TRY(transfer_design(wire, request, error));
-    if (WIRE_NEW(wire, scan->passes, scan->pass_count))
-        for (size_t p = 0; p < scan->pass_count; p++)
-            TRY(transfer_pass(wire, &scan->passes[p], error));
-    return transfer_requests(wire, &scan->requests, error);
+    TRY(transfer_scan(wire, &request->scan, error));
+    TRY(scan_combine(&request->scan, wire->arena, &request->combined, error));
+    return scan_dictionaries(&request->combined, wire->arena, &request->dictionaries, error);
 }
 
 bool request_is_outgrown(const Request *request) {
-    const Design *design = request->scan.design;
-    for (size_t i = 0; design && design_dictionary(design, i); i++)
-        if (levels_count(design_dictionary(design, i)) > request->known_levels[i])
-            return true;
-    return false;
+    return dictionaries_growth(&request->dictionaries) > 0;
 }

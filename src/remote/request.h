@@ -2,7 +2,7 @@
 #pragma once
 
 #include "remote/fingerprint.h"
-#include "scan/pass.h"
+#include "scan/combine.h"
 #include "taut_cluster.h"
 
 typedef struct {
@@ -11,11 +11,12 @@ typedef struct {
     size_t partition_count;
     Fingerprints fingerprints;
     Scan scan;
-    size_t *known_levels; /* how many labels each of the design's dictionaries was sent with */
+    CombinedScan combined;
+    Dictionaries dictionaries; /* with the labels that each was sent with */
 } Request;
 
-/* Either direction also fills in `known_levels`, in the wire's arena. */
+/* Either direction also fills in `combined` and `dictionaries`, in the wire's arena. */
 taut_status request_transfer(Wire *wire, Request *request, taut_error *error);
 
-/* Whether any of the design's dictionaries has gained a label since the request was sent. */
+/* Whether any dictionary has gained a label since the request was sent. */
 bool request_is_outgrown(const Request *request);

@@ -22,7 +22,7 @@ static void describe_title(const taut_result *result, Document *document) {
         document->subtitle = rows;
         return;
     }
-    bool given = result->model && result->model->fit.given;
+    bool given = result->model && result->model->given;
     document->title = result->formula;
     document->subtitle = phrase(
         arena, "%s%s%s, %s", given ? "given coefficients" : loss_words(result->loss).text,

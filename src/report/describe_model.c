@@ -27,17 +27,10 @@ static void add_coefficient(Section *table, const taut_coefficient *coefficient)
     add_figure(table, figure_p_value(coefficient->p_value));
 }
 
-static void remark_on_std_errors(Section *table, const taut_model *model) {
-    const Fit *fit = &model->fit;
-    if (fit->std_errors == SE_HC1 || fit->std_errors == SE_HC3)
-        add_remark(table, "The standard errors (%s) allow for errors of unequal spread.",
-                   std_error_name(fit->std_errors));
-    else if (fit->std_errors == SE_CLUSTER)
-        add_remark(table,
-                   "The standard errors allow for related rows within each %s (%s clusters).",
-                   model->design->spec.cluster, figure_at(fit->test_degrees + 1, 0).text);
-    else if (fit->std_errors == SE_BOOTSTRAP)
-        add_remark(table, "The standard errors come from the bootstrap.");
+static void remark_on_std_errors(Section *table, const Inference *inference) {
+    const char *remark = inference->remark ? inference->remark : inference->kind->remark;
+    if (remark)
+        add_remark(table, "%s", remark);
 }
 
 void describe_coefficients(const taut_result *result, Document *document) {
@@ -52,31 +45,31 @@ void describe_coefficients(const taut_result *result, Document *document) {
     add_column(table, "p", ALIGN_RIGHT);
     add_column(table, "VIF", ALIGN_POINT);
     const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
-    for (size_t i = 0; i < model->fit.linear.layout.count; i++) {
+    for (size_t i = 0; i < model_layout(model)->count; i++) {
         add_coefficient(table, &model->coefficients[i]);
         add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
     }
     if (inflation)
         add_remark(table, "A VIF (variance inflation factor) above 10 marks a column that the "
                           "others nearly determine.");
-    if (model->fit.variances)
-        remark_on_std_errors(table, model);
-    if (result->refitted && !model->fit.given)
+    if (model->inference.variances)
+        remark_on_std_errors(table, &model->inference);
+    if (result->refitted && !model->given)
         add_remark(table,
                    "These coefficients are fitted on all %s rows; the test errors come from fits "
                    "that never saw their test rows.",
-                   grouped(model->fit.row_count).text);
+                   grouped(model->row_count).text);
 }
 
 /* ---- How the fit was found ------------------------------------------------------------------ */
 
-static void remark_on_certificate(Section *section, const Fit *fit) {
-    const taut_certificate *proof = &fit->certificate;
+static void remark_on_certificate(Section *section, const taut_model *model) {
+    const taut_certificate *proof = &model->certificate;
     add_remark(section, "Proved optimal: %s %s above the fit, %s below it and %s on it.",
                grouped(proof->above).text, plural(proof->above, "row lies", "rows lie"),
                grouped(proof->below).text, grouped(proof->on).text);
-    double quantile = fit->loss.quantile;
-    if (fit->loss.kind == LOSS_ABSOLUTE)
+    double quantile = model->loss.quantile;
+    if (!loss_has_chosen_quantile(model->loss))
         add_remark(
             section,
             "Their pulls balance, so no shift or tilt lowers the total absolute error of %s.",
@@ -90,36 +83,39 @@ static void remark_on_certificate(Section *section, const Fit *fit) {
 }
 
 static void remark_on_least_squares(Section *section, const taut_model *model) {
-    if (isnan(model->residual_sd))
+    double residual_sd = model_statistic(model, "residual_sd");
+    double adjusted_r2 = model_statistic(model, "adjusted_r2");
+    double f_statistic = model_statistic(model, "f_statistic");
+    double f_p_value = model_statistic(model, "f_p_value");
+    if (isnan(residual_sd))
         return;
     Buffer line = {.arena = section->arena};
-    buffer_print(&line, "Residual sd %s on %s %s of freedom", figure(model->residual_sd, 3).text,
-                 grouped(model->fit.df_residual).text,
-                 plural(model->fit.df_residual, "degree", "degrees"));
-    if (isfinite(model->adjusted_r2))
-        buffer_print(&line, "; adjusted R² %s", figure_ratio(model->adjusted_r2).text);
-    if (isfinite(model->f_statistic) && isfinite(model->f_p_value))
-        buffer_print(&line, "; F %s, p %s", figure(model->f_statistic, 3).text,
-                     figure_p_value(model->f_p_value).text);
+    buffer_print(&line, "Residual sd %s on %s %s of freedom", figure(residual_sd, 3).text,
+                 grouped(model->predictor.df_residual).text,
+                 plural(model->predictor.df_residual, "degree", "degrees"));
+    if (isfinite(adjusted_r2))
+        buffer_print(&line, "; adjusted R² %s", figure_ratio(adjusted_r2).text);
+    if (isfinite(f_statistic) && isfinite(f_p_value))
+        buffer_print(&line, "; F %s, p %s", figure(f_statistic, 3).text,
+                     figure_p_value(f_p_value).text);
     add_remark(section, "%s.", buffer_string(&line));
 }
 
 void describe_method(const taut_result *result, Document *document) {
-    if (!result->model || result->model->fit.given)
+    if (!result->model || result->model->given)
         return;
-    const Fit *fit = &result->model->fit;
+    const taut_model *model = result->model;
     Section *section = add_section(document, "The fit");
-    if (fit->certificate.optimal)
-        remark_on_certificate(section, fit);
+    if (model->certificate.optimal)
+        remark_on_certificate(section, model);
     if (result->kind == RESULT_FIT)
         remark_on_least_squares(section, result->model);
-    int64_t steps = (int64_t)fit->descent_steps - 1;
+    int64_t steps = (int64_t)model->loss_history_count - 1;
     if (steps > 0)
-        add_remark(section,
-                   "Gradient descent reached the exact fit in %s %s, taking the MSE from %s to %s.",
+        add_remark(section, "Gradient descent converged in %s %s, taking the MSE from %s to %s.",
                    grouped(steps).text, plural(steps, "step", "steps"),
-                   figure(fit->descent_losses[0], 3).text,
-                   figure(fit->descent_losses[steps], 3).text);
+                   figure(model->loss_history[0], 3).text,
+                   figure(model->loss_history[steps], 3).text);
 }
 
 /* ---- Diagnostics ---------------------------------------------------------------------------- */
@@ -137,11 +133,11 @@ static const char *read_scale(double value, double low, double high, const char 
     return words[(value >= low) + (value > high)];
 }
 
-static const char *read_spread(double p_value, StdErrorKind std_errors) {
+static const char *read_spread(double p_value, const StdErrorKind *std_errors) {
     if (!(p_value < 0.05))
         return "little sign of unequal spread";
-    return std_errors == SE_CLASSICAL ? "the spread is unequal, which --se hc3 allows for"
-                                      : "the spread is unequal";
+    return std_errors->assumes_equal_spread ? "the spread is unequal, which --se hc3 allows for"
+                                            : "the spread is unequal";
 }
 
 static void describe_residual_checks(const taut_result *result, Document *document) {
@@ -161,7 +157,7 @@ static void describe_residual_checks(const taut_result *result, Document *docume
     add_column(table, "reading", ALIGN_LEFT);
     add_check(table, "Breusch-Pagan", checks->breusch_pagan,
               phrase(document->arena, "%s (p %s)",
-                     read_spread(checks->breusch_pagan_p_value, result->model->fit.std_errors),
+                     read_spread(checks->breusch_pagan_p_value, result->model->inference.kind),
                      figure_p_value(checks->breusch_pagan_p_value).text));
     add_check(table, "Durbin-Watson", checks->durbin_watson,
               read_scale(checks->durbin_watson, 1.5, 2.5, order));

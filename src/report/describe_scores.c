@@ -44,7 +44,7 @@ static void add_part(Section *table, const char *name, int64_t rows, const char 
 static void remark_on_resampling(Section *section, const taut_result *result) {
     const SplitSummary *split = &result->split;
     const char *how = split_words(section->arena, split);
-    if (result->model && result->model->fit.given)
+    if (result->model && result->model->given)
         add_remark(section, "Split %s: the given coefficients are scored on each fold.", how);
     else if (split->leave_one_out)
         add_remark(section, "Each row is predicted by a fit on all the others.");
@@ -125,7 +125,7 @@ void describe_errors(const taut_result *result, Document *document) {
         add_error(table, parts[i]->mse, rounding.squared);
         add_error(table, parts[i]->rmse, rounding.plain);
         add_error(table, parts[i]->mae, rounding.plain);
-        add_error(table, result->loss.kind == LOSS_QUANTILE ? parts[i]->check : NAN, checks);
+        add_error(table, loss_has_chosen_quantile(result->loss) ? parts[i]->check : NAN, checks);
         add_figure(table, figure_ratio(parts[i]->r2));
     }
 }
@@ -137,7 +137,7 @@ static void add_measure_column(Section *table, const char *part, const Measure *
 void describe_folds(const taut_result *result, Document *document) {
     if (result->fold_count == 0)
         return;
-    const Measure *measure = measure_of_loss(result->loss);
+    const Measure *measure = result->loss.estimator->measure;
     FigureRange spread = {0};
     for (size_t i = 0; i < result->fold_count; i++)
         spread_include(&spread, measure_in(measure, &result->folds[i].test));
@@ -179,7 +179,7 @@ void describe_levels(const taut_result *result, Document *document) {
         add_cell(table, level->test.unscored ? grouped(level->test.unscored).text : "");
         add_error(table, level->test.rmse, rounding.plain);
         add_error(table, level->test.mae, rounding.plain);
-        add_error(table, result->loss.kind == LOSS_QUANTILE ? level->test.check : NAN,
+        add_error(table, loss_has_chosen_quantile(result->loss) ? level->test.check : NAN,
                   rounding.plain);
         add_error(table, level->bias, rounding.plain);
     }
@@ -192,7 +192,7 @@ void describe_levels(const taut_result *result, Document *document) {
 void describe_curve(const taut_result *result, Document *document) {
     if (result->curve_count == 0)
         return;
-    const Measure *measure = measure_of_loss(result->loss);
+    const Measure *measure = result->loss.estimator->measure;
     FigureRange spread = {0};
     for (size_t i = 0; i < result->curve_count; i++)
         spread_include(&spread, measure_in(measure, &result->curve[i].test));

@@ -40,13 +40,13 @@ static void draw_estimates(Chart *chart, const Estimate *estimates, size_t count
 }
 
 static bool is_standardized(const taut_model *model, size_t column) {
-    bool intercept = column == 0 && model->fit.linear.layout.intercept;
+    bool intercept = column == 0 && model_layout(model)->intercept;
     return !intercept && isfinite(model->coefficients[column].standardized);
 }
 
 static size_t count_standardized(const taut_model *model) {
     size_t count = 0;
-    for (size_t i = 0; model && i < model->fit.linear.layout.count; i++)
+    for (size_t i = 0; model && i < model_layout(model)->count; i++)
         count += is_standardized(model, i);
     return count;
 }
@@ -70,9 +70,9 @@ static int largest_first(const void *left, const void *right) {
 static void draw_coefficients(const taut_result *result, Chart *chart) {
     Arena *arena = chart->out->arena;
     const taut_model *model = result->model;
-    Estimate *estimates = NEW(arena, Estimate, model->fit.linear.layout.count);
+    Estimate *estimates = NEW(arena, Estimate, model_layout(model)->count);
     size_t count = 0;
-    for (size_t i = 0; estimates && i < model->fit.linear.layout.count; i++) {
+    for (size_t i = 0; estimates && i < model_layout(model)->count; i++) {
         const taut_coefficient *c = &model->coefficients[i];
         if (is_standardized(model, i))
             estimates[count++] =
@@ -89,7 +89,7 @@ static void draw_coefficients(const taut_result *result, Chart *chart) {
         arena,
         "How far %s moves when a feature rises by one standard deviation and the others stay put.",
         result->target);
-    if (model->fit.variances)
+    if (model->inference.variances)
         chart->caption =
             phrase(arena, "%s Where a %s interval crosses zero, even the direction is in doubt.",
                    chart->caption, level_words(model->level).text);
@@ -163,7 +163,7 @@ static bool has_folds(const taut_result *result) {
 }
 
 static void draw_folds(const taut_result *result, Chart *chart) {
-    const Measure *measure = measure_of_loss(result->loss);
+    const Measure *measure = result->loss.estimator->measure;
     chart->title = "Error by fold";
     chart->caption = "The more the test errors differ, the less a single split can be trusted.";
     chart->x = (Scale){.kind = SCALE_COUNTS, .title = "fold"};
@@ -189,7 +189,7 @@ static bool has_curve(const taut_result *result) {
 }
 
 static void draw_curve(const taut_result *result, Chart *chart) {
-    const Measure *measure = measure_of_loss(result->loss);
+    const Measure *measure = result->loss.estimator->measure;
     chart->title = "Would more rows help?";
     chart->caption = "Only if the test error is still falling at the right-hand end.";
     chart->x = (Scale){.kind = SCALE_COUNTS, .title = "training rows"};
@@ -209,26 +209,26 @@ static void draw_curve(const taut_result *result, Chart *chart) {
 const ChartKind curve_chart = {"learning-curve", false, has_curve, draw_curve};
 
 static bool has_descent(const taut_result *result) {
-    return result->model && result->model->fit.descent_steps > 1;
+    return result->model && result->model->loss_history_count > 1;
 }
 
 static void draw_descent(const taut_result *result, Chart *chart) {
     /* Steps are drawn ever more sparsely, because the loss falls ever more slowly. */
     enum { THINNING = 25 };
-    const Fit *fit = &result->model->fit;
-    size_t last = fit->descent_steps - 1;
-    bool steep = fit->descent_losses[0] > 1000 * fit->descent_losses[last];
+    const taut_model *model = result->model;
+    size_t last = model->loss_history_count - 1;
+    bool steep = model->loss_history[0] > 1000 * model->loss_history[last];
     chart->title = "Gradient descent's loss";
     chart->caption = "It levels off at the exact fit's error.";
     chart->x = (Scale){.kind = SCALE_COUNTS, .title = "step"};
     chart->y = (Scale){.kind = steep ? SCALE_POWERS : SCALE_NUMBERS, .title = "training MSE"};
-    Point *points = NEW_RAW(chart->out->arena, Point, fit->descent_steps);
+    Point *points = NEW_RAW(chart->out->arena, Point, model->loss_history_count);
     if (!points)
         return;
     size_t count = 0;
     for (size_t step = 0; step < last; step += 1 + step / THINNING)
-        points[count++] = (Point){(double)step, fit->descent_losses[step]};
-    points[count++] = (Point){(double)last, fit->descent_losses[last]};
+        points[count++] = (Point){(double)step, model->loss_history[step]};
+    points[count++] = (Point){(double)last, model->loss_history[last]};
     scale_include(&chart->y, 0);
     for (size_t i = 0; i < count; i++)
         chart_include(chart, points[i]);

@@ -48,29 +48,25 @@ static void put_certificate(JsonWriter *json, const taut_certificate *certificat
 }
 
 static void put_model(JsonWriter *json, const taut_model *model) {
-    const Fit *fit = &model->fit;
-    put_text(json, "se", std_error_name(fit->std_errors));
-    if (fit->std_errors == SE_CLUSTER)
+    const Estimator *estimator = model->loss.estimator;
+    put_text(json, "se", model->inference.kind->name);
+    if (model->inference.kind->takes_column)
         put_text(json, "cluster", model->design->spec.cluster);
-    JSON_OBJECTS (json, "coefficients", i, fit->linear.layout.count)
+    JSON_OBJECTS (json, "coefficients", i, model_layout(model)->count)
         put_coefficient(json, &model->coefficients[i]);
-    write_count(json, "df_residual", fit->df_residual);
-    if (fit->loss.kind == LOSS_SQUARED) {
-        write_number(json, "residual_sd", model->residual_sd);
-        write_number(json, "adjusted_r2", model->adjusted_r2);
-        write_number(json, "f_statistic", model->f_statistic);
-        write_number(json, "f_p_value", model->f_p_value);
-    } else if (!fit->given) {
+    write_count(json, "df_residual", model->predictor.df_residual);
+    for (size_t i = 0; i < estimator_statistic_count(estimator); i++)
+        write_number(json, estimator->statistics[i], model->statistics[i]);
+    if (model->certificate.optimal) {
         JSON_OBJECT (json, "certificate")
-            put_certificate(json, &fit->certificate);
+            put_certificate(json, &model->certificate);
     }
-    if (fit->descent_steps > 0)
-        put_numbers(json, "loss_history", fit->descent_losses, fit->descent_steps);
+    if (model->loss_history_count > 0)
+        put_numbers(json, "loss_history", model->loss_history, model->loss_history_count);
 }
 
 static void put_diagnostics(JsonWriter *json, const Diagnostics *checks, const taut_model *model) {
-    put_numbers(json, "vif", checks->inflation,
-                checks->inflation ? model->fit.linear.layout.count : 0);
+    put_numbers(json, "vif", checks->inflation, checks->inflation ? model_layout(model)->count : 0);
     write_number(json, "breusch_pagan", checks->breusch_pagan);
     write_number(json, "breusch_pagan_p_value", checks->breusch_pagan_p_value);
     write_number(json, "durbin_watson", checks->durbin_watson);
@@ -91,7 +87,7 @@ static void put_errors(JsonWriter *json, const taut_result *result, const taut_m
     write_number(json, "rmse", metrics->rmse);
     if (result->kind != RESULT_FIT || !isnan(metrics->mae))
         write_number(json, "mae", metrics->mae);
-    if (result->loss.kind != LOSS_SQUARED)
+    if (!isnan(result->loss.quantile))
         write_number(json, "check", metrics->check);
     write_number(json, "r2", metrics->r2);
 }
@@ -127,7 +123,7 @@ static void put_scores(JsonWriter *json, const taut_result *result, const Scores
         write_number(json, "skill", scores->test.skill);
         write_number(json, "rmse_low", scores->test.rmse_low);
         write_number(json, "rmse_high", scores->test.rmse_high);
-        if (result->loss.kind == LOSS_SQUARED)
+        if (result->loss.estimator->has_leverages)
             write_number(json, "coverage", scores->test.coverage);
         put_key_range(json, result, scores->test_keys);
     }
@@ -249,8 +245,8 @@ static void put_notes(JsonWriter *json, const Notes *notes) {
 /* A fit, an evaluation or a score. */
 static void put_assessment(JsonWriter *json, const taut_result *result) {
     put_text(json, "formula", result->formula);
-    put_text(json, "loss", loss_name(result->loss));
-    if (result->loss.kind == LOSS_QUANTILE)
+    put_text(json, "loss", result->loss.estimator->name);
+    if (loss_has_chosen_quantile(result->loss))
         write_number(json, "quantile", result->loss.quantile);
     put_text(json, "weights", result->weights);
     write_number(json, "level", result->level);

@@ -22,8 +22,7 @@ static const char *setting_words(Arena *arena, const taut_result *result) {
 static const char *error_words(Arena *arena, const taut_result *result, const Measure *measure,
                                const taut_metrics *metrics) {
     double error = measure_in(measure, metrics);
-    bool is_rmse = measure->loss == LOSS_SQUARED;
-    if (!is_rmse || !(metrics->rmse_low < metrics->rmse_high))
+    if (measure != &MEASURE_RMSE || !(metrics->rmse_low < metrics->rmse_high))
         return phrase(arena, "a %s in %s of %s", measure->meaning, result->target,
                       figure(error, 3).text);
     /* A narrow interval needs more digits, or its ends would read alike. */
@@ -73,13 +72,14 @@ static void add_test_verdict(const taut_result *result, const Measure *measure,
 
 static void add_fit_verdict(const taut_result *result, Document *document) {
     const taut_metrics *train = &result->scores.train;
-    const char *error = error_words(document->arena, result, measure_of_loss(result->loss), train);
-    if (result->loss.kind == LOSS_SQUARED && train->r2 >= 0.005)
+    const char *error =
+        error_words(document->arena, result, result->loss.estimator->measure, train);
+    if (result->loss.estimator->measure == &MEASURE_RMSE && train->r2 >= 0.005)
         add_verdict(document, "On these rows, the model has %s, and explains %s of its variation.",
                     error, figure_percent(train->r2).text);
     else
         add_verdict(document, "On these rows, the model has %s.", error);
-    if (!(result->model && result->model->fit.given))
+    if (!(result->model && result->model->given))
         add_verdict(document, "Errors on new rows are usually larger; evaluate measures them.");
 }
 
@@ -102,5 +102,5 @@ void describe_verdict(const taut_result *result, Document *document) {
     else if (result->kind == RESULT_COMPARISON)
         add_ranking_verdict(result, document);
     else
-        add_test_verdict(result, measure_of_loss(result->loss), document);
+        add_test_verdict(result, result->loss.estimator->measure, document);
 }

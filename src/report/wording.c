@@ -12,15 +12,19 @@ static Figure around(const char *before, double setting, const char *after) {
 }
 
 Figure loss_words(Loss loss) {
-    if (loss.kind == LOSS_QUANTILE)
-        return around("quantile ", loss.quantile, "");
-    return loss.kind == LOSS_SQUARED ? (Figure){"least squares"} : (Figure){"least absolute error"};
+    Figure out;
+    bool chosen = loss_has_chosen_quantile(loss);
+    print_to(out.text, sizeof out.text, "%s%s", loss.estimator->title,
+             chosen ? around(" ", loss.quantile, "").text : "");
+    return out;
 }
 
 Figure centre_words(Loss loss) {
-    if (loss.kind == LOSS_QUANTILE)
-        return around("", loss.quantile, " quantile");
-    return loss.kind == LOSS_SQUARED ? (Figure){"mean"} : (Figure){"median"};
+    Figure out;
+    bool chosen = loss_has_chosen_quantile(loss);
+    print_to(out.text, sizeof out.text, "%s%s", chosen ? around("", loss.quantile, " ").text : "",
+             loss.estimator->centre);
+    return out;
 }
 
 Figure level_words(double level) {
@@ -32,12 +36,12 @@ const char *model_words(Arena *arena, const taut_result *comparison, size_t rank
     bool losses_differ = false;
     bool formulas_differ = false;
     for (size_t i = 0; i < comparison->ranked_count; i++) {
-        losses_differ |= comparison->ranked[i].loss.kind != model->loss.kind;
+        losses_differ |= comparison->ranked[i].loss.estimator != model->loss.estimator;
         formulas_differ |= strcmp(comparison->ranked[i].formula, model->formula) != 0;
     }
     if (!losses_differ)
         return model->formula;
     if (!formulas_differ)
         return phrase(arena, "%s", loss_words(model->loss).text);
-    return phrase(arena, "%s (%s)", model->formula, loss_name(model->loss));
+    return phrase(arena, "%s (%s)", model->formula, model->loss.estimator->name);
 }

@@ -9,7 +9,6 @@ static void add_sums(ErrorSums *total, ErrorSums part) {
     total->absolute += part.absolute;
 }
 
-/* The spreads combine by the update of Chan, Golub and LeVeque. */
 void errors_merge(Errors *total, const Errors *part) {
     if (errors_are_empty(part))
         return;
@@ -23,10 +22,7 @@ void errors_merge(Errors *total, const Errors *part) {
     total->unscored += part->unscored;
     if (part->rows == 0)
         return;
-    double share = part->model.weight / (total->model.weight + part->model.weight);
-    double step = part->mean - total->mean;
-    total->spread += part->spread + step * step * total->model.weight * share;
-    total->mean += step * share;
+    moments_merge(&total->target, part->target);
     total->rows += part->rows;
     total->covered += part->covered;
     add_sums(&total->model, part->model);
@@ -38,11 +34,13 @@ void errors_add_unscored(Errors *total, UnseenCell reason, double key) {
                  &(Errors){.unscored = 1, .unseen = reason, .first_key = key, .last_key = key});
 }
 
-bool errors_need_precision(const ErrorsRequest *request) {
+static PassNeeds needs(const Design *design, const void *opaque) {
+    (void)design;
+    const ErrorsRequest *request = opaque;
     bool precise = false;
     for (size_t t = 0; t < request->count; t++)
         precise |= request->trials[t].linear.precise;
-    return precise;
+    return (PassNeeds){.precise = precise};
 }
 
 static taut_status start(const PassContext *context, void *opaque) {
@@ -60,8 +58,7 @@ static void find_spread(const Misses *misses, Errors *errors) {
     double origin = misses->targets[first];
     ErrorSums about =
         kernels()->algebra->error_sums(misses->targets, origin, misses->weights, misses->count);
-    errors->mean = origin + about.sum / about.weight;
-    errors->spread = about.squares - about.sum * (about.sum / about.weight);
+    errors->target = moments_about(origin, about.weight, about.sum, about.squares);
 }
 
 Errors errors_of(const Misses *misses) {
@@ -96,7 +93,7 @@ Errors errors_of_row(const Misses *misses, size_t row) {
     return (Errors){.rows = 1,
                     .model = sums_of_one(weight, misses->model[row]),
                     .baseline = sums_of_one(weight, misses->baseline[row]),
-                    .mean = misses->targets[row]};
+                    .target = {weight, misses->targets[row], 0}};
 }
 
 static void add_trial(const Design *design, const Trial *trial, const Rows *rows,
@@ -166,6 +163,7 @@ const PassKind errors_pass = {
     .name = "errors",
     .request_size = sizeof(ErrorsRequest),
     .state_size = sizeof(ErrorsState),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,
@@ -173,14 +171,10 @@ const PassKind errors_pass = {
     .transfer_state = transfer_state,
 };
 
-taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
+taut_status errors_scan(Executor *executor, View view, const ErrorsRequest *request,
                         ErrorsState *state) {
-    Pass pass = {&errors_pass, request, NULL};
-    Scan scan = {.design = design,
-                 .precise = errors_need_precision(request),
-                 .passes = &pass,
-                 .pass_count = 1};
-    TRY(executor_run(executor, &scan, executor->arena));
+    Pass pass = {.kind = &errors_pass, .request = request, .view = view};
+    TRY(executor_run_pass(executor, &pass, executor->arena));
     *state = *(ErrorsState *)pass.state;
     return TAUT_OK;
 }

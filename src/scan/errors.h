@@ -1,19 +1,14 @@
-/* The pass that measures how far planes are from the rows. */
+/* The pass that measures how far linear predictors are from the rows. */
 #pragma once
 
 #include "design/linear.h"
 #include "kernels/algebra.h"
+#include "numeric/moments.h"
 #include "scan/executor.h"
 
 typedef enum { ROLE_TRAIN, ROLE_TEST, ROLE_COUNT } Role;
 
-#define NO_ROWS ((Subset){0, 0, false})
-
-static inline bool subset_is_empty(Subset subset) {
-    return subset.from == subset.to && !subset.outside;
-}
-
-/* A plane, and the rows to measure it on. */
+/* A linear predictor, and the rows to measure it on. */
 typedef struct {
     LinearPredictor linear;
     Dd baseline;
@@ -32,7 +27,7 @@ typedef struct {
     UnseenCell unseen; /* in the first unscored row */
     ErrorSums model;
     ErrorSums baseline;
-    double mean, spread; /* of the target less some origin: its mean, and squares about that */
+    Moments target;             /* less some origin */
     double first_key, last_key; /* of the unscored rows too */
 } Errors;
 
@@ -71,9 +66,6 @@ void errors_add_unscored(Errors *total, UnseenCell reason, double key);
 /* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);
 
-/* Whether their scan needs low words. */
-bool errors_need_precision(const ErrorsRequest *request);
-
 /* A scan for these trials alone. The state is in the executor's arena. */
-taut_status errors_scan(Executor *executor, const Design *design, const ErrorsRequest *request,
+taut_status errors_scan(Executor *executor, View view, const ErrorsRequest *request,
                         ErrorsState *state);

@@ -1,7 +1,8 @@
 /* Runs scans of one source, on threads. */
 #pragma once
 
-#include "scan/pass.h"
+#include "base/team.h"
+#include "scan/worker.h"
 
 /* Set the first four fields and leave the rest zeroed. */
 typedef struct Executor {
@@ -15,9 +16,17 @@ typedef struct Executor {
     int scans_run;
 } Executor;
 
-/* Fills each pass's state, in `arena`, and the scan's tally. A design's columns are found in the
- * source by name, so one design serves a training file and a test file. */
+/* Gives each pass its outcome, in `arena`. */
 taut_status executor_run(Executor *executor, Scan *scan, Arena *arena);
 
-/* Tells the caller what share of the current scan is done. Fails if the caller cancels. */
-taut_status executor_report(const Executor *executor, double share, taut_error *error);
+/* The same for a scan of one pass. */
+taut_status executor_run_pass(Executor *executor, Pass *pass, Arena *arena);
+
+/* For a part of a larger table: leaves the outcome as states, to be merged with others. */
+taut_status executor_gather(Executor *executor, const CombinedScan *scan, Arena *arena,
+                            States *states);
+
+/* For long arithmetic between scans. Progress shows the last one as done. */
+static inline Team executor_team(const Executor *executor) {
+    return (Team){.options = executor->options, .pass = executor->scans_run, .share = 1};
+}

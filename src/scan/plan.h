@@ -1,7 +1,8 @@
 /* How a scan is shared out. A task is a run of units, with a set of states of its own. */
 #pragma once
 
-#include "scan/pass.h"
+#include "base/team.h"
+#include "scan/combine.h"
 
 typedef struct {
     size_t tasks; /* never depends on the threads, so neither do the bits of a result */
@@ -9,5 +10,5 @@ typedef struct {
     size_t threads;
 } TaskPlan;
 
-/* `threads` is as in taut_options. */
-TaskPlan plan_tasks(const Scan *scan, const taut_source *source, int threads);
+/* The scan is bound. */
+TaskPlan plan_tasks(const CombinedScan *scan, const Team *team);

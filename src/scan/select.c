@@ -1,9 +1,5 @@
 #include "scan/select.h"
 
-#include "base/threads.h"
-
-#include <stdatomic.h>
-
 typedef struct {
     Selected selected;
     Subset rows;
@@ -16,14 +12,22 @@ typedef struct {
 } State;
 
 static bool is_overview(const Request *request) {
-    return request->ranges[0].least == -INFINITY;
+    return request->count > 0 && request->ranges[0].least == -INFINITY;
 }
 
-/* A overview's bins serve every rank. Later passes hope to keep all that is left, and end there. */
+/* An overview's bins serve every rank. Later passes hope to keep all that is left, and end there.
+ */
 static size_t most_kept(const Request *request) {
     enum { IN_AN_OVERVIEW = 4096, IN_ALL = 1 << 16 };
     size_t share = is_overview(request) ? 0 : IN_ALL / request->count;
     return share > IN_AN_OVERVIEW ? share : IN_AN_OVERVIEW;
+}
+
+static PassNeeds needs(const Design *design, const void *opaque) {
+    (void)design;
+    const Request *request = opaque;
+    return (PassNeeds){.keys_only = request->selected == SELECT_KEYS,
+                       .state_bytes = request->count ? 256 << 10 : 0};
 }
 
 static taut_status start(const PassContext *context, void *state) {
@@ -38,10 +42,6 @@ static taut_status start(const PassContext *context, void *state) {
     return arena_check(context->arena, context->error);
 }
 
-static bool is_every_row(Subset rows) {
-    return rows.from == -INFINITY && rows.to == INFINITY && !rows.outside;
-}
-
 static void add_numbers(const Request *request, State *state, const Rows *rows,
                         const double *numbers, const double *weights) {
     RowIndex selected[BATCH_ROWS];
@@ -49,12 +49,12 @@ static void add_numbers(const Request *request, State *state, const Rows *rows,
     double picked_weights[BATCH_ROWS];
     for (size_t r = 0; r < request->count; r++) {
         Histogram *histogram = &state->histograms[r];
-        Subset range = {request->ranges[r].least, nextafter(request->ranges[r].greatest, INFINITY),
-                        false};
+        Subset range = subset_between(request->ranges[r].least,
+                                      nextafter(request->ranges[r].greatest, INFINITY));
         size_t in_range =
             rows_select(&(Rows){.keys = numbers, .count = rows->count}, range, selected);
         if (in_range == rows->count && request->selected == SELECT_KEYS &&
-            is_every_row(request->rows)) {
+            subset_is_whole(request->rows)) {
             histogram_add(histogram, numbers, NULL, in_range);
             continue;
         }
@@ -62,7 +62,7 @@ static void add_numbers(const Request *request, State *state, const Rows *rows,
         for (size_t i = 0; i < in_range; i++) {
             picked[count] = numbers[selected[i]];
             picked_weights[count] = weights ? weights[selected[i]] : 1;
-            count += subset_contains(request->rows, rows->keys[selected[i]]);
+            count += subset_has_row(request->rows, rows, selected[i]);
         }
         histogram_add(histogram, picked, picked_weights, count);
     }
@@ -105,6 +105,7 @@ const PassKind select_pass = {
     .name = "select",
     .request_size = sizeof(Request),
     .state_size = sizeof(State),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,
@@ -113,7 +114,9 @@ const PassKind select_pass = {
 };
 
 static bool keyed_by_row_number(const Selection *selection) {
-    return selection->selected == SELECT_KEYS && design_needs_row_numbers(selection->design);
+    return selection->selected == SELECT_KEYS &&
+           key_is_of_row_numbers(selection->view.design->spec.key) &&
+           subset_is_whole(selection->rows);
 }
 
 /* When every row counts and keys come from row numbers, the table need not be read. */
@@ -143,12 +146,13 @@ typedef struct {
     bool sifting;
     bool sieve[SIEVE_CELLS];
     size_t part_count;
-    atomic_size_t next_part;
     Arena arenas[MOST_PARTS];
     State states[MOST_PARTS];
 } KnownKeys;
 
-static void add_part(KnownKeys *known, size_t part) {
+static void add_part(const void *context, size_t part, size_t worker) {
+    (void)worker;
+    KnownKeys *known = (KnownKeys *)context;
     const Selection *selection = known->selection;
     int64_t length = selection->tally.read / (int64_t)known->part_count;
     int64_t end =
@@ -157,30 +161,25 @@ static void add_part(KnownKeys *known, size_t part) {
     for (int64_t row = length * (int64_t)part; row < end; row += BATCH_ROWS) {
         Rows rows = {.count = end - row < BATCH_ROWS ? (size_t)(end - row) : BATCH_ROWS,
                      .keys = keys};
-        keys_of_row_numbers(selection->design->spec.key, row, rows.count, keys);
+        keys_of_row_numbers(selection->view.design->spec.key, row, rows.count, keys);
         rows.count = known->sifting ? sift(known->sieve, keys, rows.count) : rows.count;
         add_numbers(known->request, &known->states[part], &rows, keys, NULL);
     }
 }
 
-static void add_parts(void *opaque, size_t thread) {
-    (void)thread;
-    KnownKeys *known = opaque;
-    for (size_t part = known->next_part++; part < known->part_count; part = known->next_part++)
-        add_part(known, part);
-}
-
 static taut_status gather_known_keys(KnownKeys *known, Arena *arena, State *state) {
     const Executor *executor = known->selection->executor;
-    PassContext context = {known->selection->design, known->request, false, arena, executor->error};
+    PassContext context = {.request = known->request, .arena = arena, .error = executor->error};
     TRY(start(&context, state));
     for (size_t part = 0; part < known->part_count; part++) {
         PassContext own = context;
         own.arena = &known->arenas[part];
         TRY(start(&own, &known->states[part]));
     }
-    size_t threads = known->part_count > 1 ? threads_to_use(executor->options->threads) : 1;
-    run_workers(size_min(threads, known->part_count), add_parts, known);
+    Team team = executor_team(executor);
+    size_t workers = known->part_count > 1 ? team_size(&team) : 0;
+    team_run(&team, (Tasks){add_part, known, known->part_count, workers});
+    TRY(team_check(&team, executor->error));
     for (size_t part = 0; part < known->part_count; part++) {
         TRY(arena_check(&known->arenas[part], executor->error));
         TRY(merge(&context, state, &known->states[part]));
@@ -193,7 +192,7 @@ static taut_status add_known_keys(const Selection *selection, const Request *req
     KnownKeys known = {
         .selection = selection,
         .request = request,
-        .sifting = selection->design->spec.key.kind == KEY_RANDOM && !is_overview(request),
+        .sifting = selection->view.design->spec.key.kind == KEY_RANDOM && !is_overview(request),
         .part_count = selection->tally.read < ROWS_FOR_PARTS ? 1 : MOST_PARTS,
     };
     for (size_t r = 0; known.sifting && r < request->count; r++) {
@@ -211,32 +210,29 @@ static taut_status add_known_keys(const Selection *selection, const Request *req
 static taut_status run(Selection *selection, const Request *request, Arena *arena, State *state) {
     if (keys_are_known(selection))
         return add_known_keys(selection, request, arena, state);
-    Pass pass = {&select_pass, request, NULL};
-    Scan scan = {
-        .design = selection->design,
-        .stage = selection->selected == SELECT_KEYS ? STAGE_KEYS : STAGE_ALL,
-        .numbered = keyed_by_row_number(selection),
-        .state_bytes = 256 << 10,
-        .passes = &pass,
-        .pass_count = 1,
-    };
-    TRY(executor_run(selection->executor, &scan, arena));
+    Pass pass = {.kind = &select_pass, .request = request, .view = selection->view};
+    TRY(executor_run_pass(selection->executor, &pass, arena));
     if (!selection->overview)
-        selection->tally = scan.tally;
+        selection->tally = pass.tally;
     *state = *(State *)pass.state;
     return TAUT_OK;
 }
 
+/* Row numbers are not known until the table has been read, so the first scan does without keys. */
+static taut_status count_rows(Selection *selection) {
+    Design unkeyed = *selection->view.design;
+    unkeyed.spec.key.kind = unkeyed.spec.second_key.kind = KEY_NONE;
+    Request nothing = {.selected = SELECT_KEYS};
+    Pass census = {.kind = &select_pass, .request = &nothing, .view.design = &unkeyed};
+    TRY(executor_run_pass(selection->executor, &census, selection->arena));
+    selection->tally = census.tally;
+    selection->total = (double)(census.tally.read - census.tally.excluded - census.tally.dropped);
+    return TAUT_OK;
+}
+
 taut_status selection_begin(Selection *selection) {
-    if (keyed_by_row_number(selection)) {
-        Design unkeyed = *selection->design;
-        unkeyed.spec.key.kind = KEY_NONE;
-        Scan census = {.design = &unkeyed, .stage = STAGE_KEYS};
-        TRY(executor_run(selection->executor, &census, selection->arena));
-        selection->tally = census.tally;
-        selection->total =
-            (double)(census.tally.read - census.tally.excluded - census.tally.dropped);
-    }
+    if (keyed_by_row_number(selection))
+        TRY(count_rows(selection));
     Bin everything = {-INFINITY, INFINITY, 0};
     Request request = {selection->selected, selection->rows, &everything, 1};
     State state;

@@ -13,7 +13,7 @@ typedef enum {
 /* Set the first five fields, then call selection_begin. */
 typedef struct {
     Executor *executor;
-    const Design *design;
+    View view;
     Arena *arena;
     Selected selected;
     Subset rows; /* EVERY_ROW if the keys come from row numbers */

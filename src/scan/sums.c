@@ -7,35 +7,57 @@ static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool part_is_in(const SumsRequest *request, size_t part, Subset subset) {
-    return subset_contains(subset, part ? request->cuts[part - 1] : -DBL_MAX);
+/* A part lies on one side of every cut, so its least keys speak for it. */
+static bool part_is_in(Subset part, Subset subset) {
+    return interval_contains(subset.keys, fmax(part.keys.from, -DBL_MAX)) &&
+           !interval_contains(subset.except, fmax(part.except.from, -DBL_MAX));
+}
+
+/* The distinct ends of the subsets' intervals on one key, from -INFINITY to INFINITY. */
+static size_t list_cuts(const Subset *subsets, size_t count, bool second, double *cuts) {
+    size_t listed = 2;
+    cuts[0] = -INFINITY;
+    cuts[1] = INFINITY;
+    for (size_t s = 0; s < count; s++) {
+        Interval interval = second ? subsets[s].except : subsets[s].keys;
+        if (interval_is_empty(interval))
+            continue;
+        cuts[listed++] = interval.from;
+        cuts[listed++] = interval.to;
+    }
+    qsort(cuts, listed, sizeof *cuts, compare_doubles);
+    size_t distinct = 1;
+    for (size_t i = 1; i < listed; i++)
+        if (cuts[i] > cuts[distinct - 1])
+            cuts[distinct++] = cuts[i];
+    return distinct;
 }
 
 taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, SumsRequest *request,
                          taut_error *error) {
-    double *cuts = NEW(arena, double, 2 * count);
-    *request = (SumsRequest){.cuts = cuts, .readers = NEW(arena, size_t, 2 * count + 1)};
+    double *first = NEW_RAW(arena, double, 2 * count + 2);
+    double *second = NEW_RAW(arena, double, 2 * count + 2);
     TRY(arena_check(arena, error));
-    for (size_t s = 0; s < count; s++) {
-        cuts[2 * s] = subsets[s].from;
-        cuts[2 * s + 1] = subsets[s].to;
-    }
-    qsort(cuts, 2 * count, sizeof *cuts, compare_doubles);
-    size_t distinct = 0;
-    for (size_t i = 0; i < 2 * count; i++)
-        if (isfinite(cuts[i]) && (distinct == 0 || cuts[i] > cuts[distinct - 1]))
-            cuts[distinct++] = cuts[i];
-    request->part_count = distinct + 1;
-    for (size_t part = 0; part < request->part_count; part++)
+    size_t rows = list_cuts(subsets, count, false, first) - 1;
+    size_t columns = list_cuts(subsets, count, true, second) - 1;
+    *request = (SumsRequest){.parts = NEW_RAW(arena, SumsPart, rows * columns)};
+    TRY(arena_check(arena, error));
+    for (size_t cell = 0; cell < rows * columns; cell++) {
+        const double *keys = &first[cell / columns];
+        const double *second_keys = &second[cell % columns];
+        SumsPart part = {{{keys[0], keys[1], false}, {second_keys[0], second_keys[1], true}}, 0};
         for (size_t s = 0; s < count; s++)
-            request->readers[part] += part_is_in(request, part, subsets[s]);
+            part.readers += part_is_in(part.rows, subsets[s]);
+        if (part.readers > 0)
+            request->parts[request->part_count++] = part;
+    }
     return TAUT_OK;
 }
 
-size_t sums_state_bytes(const SumsRequest *request, const Design *design) {
+size_t sums_part_bytes(const Design *design) {
     enum { STAGED_ROWS = 256, GUESSED_CELLS = 64 };
     size_t width = design->value_count + 1 + GUESSED_CELLS * design->block_count;
-    return request->part_count * width * (2 * width + STAGED_ROWS) * sizeof(double);
+    return width * (2 * width + STAGED_ROWS) * sizeof(double);
 }
 
 taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *gram,
@@ -44,10 +66,10 @@ taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *
     const SumsState *state = pass->state;
     *gram = (Gram){0};
     for (size_t part = 0; part < request->part_count; part++) {
-        if (!part_is_in(request, part, subset))
+        if (!part_is_in(request->parts[part].rows, subset))
             continue;
         /* A part that no other subset reads need not be copied. */
-        if (!gram->shape && request->readers[part] == 1) {
+        if (!gram->shape && request->parts[part].readers == 1) {
             *gram = state->parts[part];
             continue;
         }
@@ -78,6 +100,12 @@ GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, 
     return blocks ? NEW_COPY(arena, GramShape, &shape, 1) : NULL;
 }
 
+static PassNeeds needs(const Design *design, const void *opaque) {
+    const SumsRequest *request = opaque;
+    return (PassNeeds){.precise = request->precise,
+                       .state_bytes = request->part_count * sums_part_bytes(design)};
+}
+
 static taut_status start(const PassContext *context, void *opaque) {
     const SumsRequest *request = context->request;
     SumsState *state = opaque;
@@ -87,8 +115,7 @@ static taut_status start(const PassContext *context, void *opaque) {
     state->cell_counts = NEW(context->arena, size_t, context->design->grouping_count);
     TRY(arena_check(context->arena, context->error));
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->readers[part])
-            TRY(gram_init(&state->parts[part], state->shape, context->arena, context->error));
+        TRY(gram_init(&state->parts[part], state->shape, context->arena, context->error));
     return TAUT_OK;
 }
 
@@ -117,13 +144,10 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     GramInput input = {rows->values, rows->cells, rows->weights, rows->batch->upcoming};
     TRY(count_cells_within_limit(context, state->cell_counts));
     for (size_t part = 0; part < request->part_count; part++) {
-        if (!request->readers[part])
-            continue;
-        Subset keys = {part ? request->cuts[part - 1] : -INFINITY,
-                       part + 1 < request->part_count ? request->cuts[part] : INFINITY, false};
         RowIndex selected[BATCH_ROWS];
-        bool all = rows->all_usable && request->part_count == 1;
-        size_t count = all ? rows->count : rows_select(rows, keys, selected);
+        bool all =
+            rows->all_usable && context->design->spec.key.kind == KEY_NONE && !rows->second_keys;
+        size_t count = all ? rows->count : rows_select(rows, request->parts[part].rows, selected);
         if (count == 0)
             continue;
         Gram *gram = &state->parts[part];
@@ -136,17 +160,15 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
 static taut_status finish(const PassContext *context, void *state) {
     const SumsRequest *request = context->request;
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->readers[part])
-            gram_finish(&((SumsState *)state)->parts[part]);
+        gram_finish(&((SumsState *)state)->parts[part]);
     return TAUT_OK;
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *other) {
     const SumsRequest *request = context->request;
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->readers[part])
-            TRY(gram_merge(&((SumsState *)total)->parts[part],
-                           &((const SumsState *)other)->parts[part], context->error));
+        TRY(gram_merge(&((SumsState *)total)->parts[part], &((const SumsState *)other)->parts[part],
+                       context->error));
     return TAUT_OK;
 }
 
@@ -154,8 +176,8 @@ static void transfer_request(Wire *wire, void *opaque) {
     SumsRequest *request = opaque;
     WIRE(wire, request->part_count);
     WIRE(wire, request->expected_rows);
-    WIRE_ARRAY(wire, request->cuts, request->part_count - 1);
-    WIRE_ARRAY(wire, request->readers, request->part_count);
+    WIRE(wire, request->precise);
+    WIRE_ARRAY(wire, request->parts, request->part_count);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
@@ -168,14 +190,14 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
     if (!WIRE_NEW(wire, state->parts, request->part_count))
         return;
     for (size_t part = 0; part < request->part_count; part++)
-        if (request->readers[part])
-            gram_transfer(wire, state->shape, &state->parts[part]);
+        gram_transfer(wire, state->shape, &state->parts[part]);
 }
 
 const PassKind sums_pass = {
     .name = "sums",
     .request_size = sizeof(SumsRequest),
     .state_size = sizeof(SumsState),
+    .needs = needs,
     .start = start,
     .add = add,
     .finish = finish,

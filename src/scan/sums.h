@@ -1,15 +1,20 @@
 /* The pass behind every fit: a Gram state for each part of the rows. Parts lie between cuts on the
- * key, so any number of folds cost one pass, and each training set is a merge of parts. */
+ * two keys, so any number of folds cost one pass, and each training set is a merge of parts. */
 #pragma once
 
 #include "numeric/gram.h"
 #include "scan/pass.h"
 
 typedef struct {
-    double *cuts;    /* ascending; part i has the keys from cuts[i - 1] up to cuts[i] */
-    size_t *readers; /* for each part, how many of the subsets have it */
+    Subset rows;
+    size_t readers; /* how many of the subsets have it */
+} SumsPart;
+
+typedef struct {
+    SumsPart *parts;
     size_t part_count;
     size_t expected_rows;
+    bool precise;
 } SumsRequest;
 
 typedef struct {
@@ -27,7 +32,8 @@ taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, Sums
 /* The shape of a design's rows, or NULL. */
 GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, Arena *arena);
 
-size_t sums_state_bytes(const SumsRequest *request, const Design *design);
+/* Roughly what one part's sums take. */
+size_t sums_part_bytes(const Design *design);
 
 /* Merges the parts that make up one of the request's subsets. Call it once for each. */
 taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *gram,

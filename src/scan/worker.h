@@ -1,40 +1,38 @@
 /* One thread's part in a scan: reading a run of units into a fresh set of states. */
 #pragma once
 
-#include "scan/pass.h"
+#include "scan/combine.h"
 
-/* A scan, bound to one source. */
-typedef struct {
-    const Scan *scan;
-    const taut_source *source;
-    ColumnRequests requests;
-} BoundScan;
-
-/* Finds the design's columns in `source`, and adds the scan's own. */
-taut_status scan_bind(const Scan *scan, const taut_source *source, Arena *arena, BoundScan *bound,
-                      taut_error *error);
-
-/* A state for each pass, and a tally. */
+/* A state for each pass, and a tally for each view. */
 typedef struct {
     Arena *arena;
     void **states;
-    Tally tally;
+    Tally *tallies;
+    int64_t rows;
 } States;
 
-taut_status states_start(const Scan *scan, Arena *arena, States *states, taut_error *error);
-taut_status states_finish(const Scan *scan, States *states, taut_error *error);
-taut_status states_merge(const Scan *scan, States *total, const States *part, taut_error *error);
+taut_status states_start(const CombinedScan *scan, Arena *arena, States *states, taut_error *error);
+taut_status states_finish(const CombinedScan *scan, States *states, taut_error *error);
+taut_status states_merge(const CombinedScan *scan, States *total, const States *part,
+                         taut_error *error);
+taut_status states_transfer(Wire *wire, const CombinedScan *scan, States *states,
+                            taut_error *error);
+
+/* Gives each pass its outcome. */
+void states_deliver(const CombinedScan *combined, const States *states, Scan *scan);
 
 /* Zeroed to begin with. */
 typedef struct {
     Arena arena;
     Cursor *cursor;
-    RowMaker *maker;
+    struct Viewer *viewers; /* for each view */
+    Rows *seen;             /* room for a pass's views */
 } Worker;
 
-/* Moves to a unit's first row, as SourceKind.seek does. */
-taut_status worker_seek(Worker *worker, const BoundScan *bound, size_t unit, const Position *start,
-                        taut_error *error);
+/* Moves to a unit's first row, as SourceKind.seek does. The scan is bound. */
+taut_status worker_seek(Worker *worker, const CombinedScan *scan, size_t unit,
+                        const Position *start, taut_error *error);
 
 /* Adds the rest of the unit to `states`. */
-taut_status worker_read(Worker *worker, const BoundScan *bound, States *states, taut_error *error);
+taut_status worker_read(Worker *worker, const CombinedScan *scan, States *states,
+                        taut_error *error);

@@ -5,10 +5,10 @@
 /* Wide models take long to solve, and show nothing new. */
 static bool is_wide(Arena *arena, const char *formula) {
     enum { MOST_COLUMNS = 100, USUAL_LEVELS = 5 };
-    DesignSpec spec = {.formulas = {&formula, 1}, .schema = small_table()->schema};
-    Design *design = NULL;
+    DesignSpec spec = {.formula = formula, .schema = small_table()->schema};
+    const Design *design = NULL;
     taut_error error;
-    if (!succeeded(design_build(arena, &spec, NULL, &design, &error), &error))
+    if (!succeeded(design_build((DesignSite){.arena = arena}, &spec, &design, &error), &error))
         return false;
     double columns = (double)design->dense_count;
     for (size_t b = 0; b < design->block_count; b++)

@@ -6,6 +6,13 @@ typedef struct DensityStage {
     double gaps[BATCH_ROWS], noise[BATCH_ROWS], factors[BATCH_ROWS];
 } DensityStage;
 
+static PassNeeds density_needs(const Design *design, const void *request) {
+    (void)design;
+    const Frame *frame = &((const DensityRequest *)request)->frame;
+    size_t sums = 2 * frame->shape.dimension * (shared_count(frame->shape) + 1);
+    return (PassNeeds){.precise = frame->precise, .state_bytes = sums * sizeof(double)};
+}
+
 static taut_status density_start(const PassContext *context, void *state) {
     PointShape shape = ((const DensityRequest *)context->request)->frame.shape;
     Density *density = state;
@@ -72,6 +79,7 @@ const PassKind quantile_density_pass = {
     .name = "quantile density",
     .request_size = sizeof(DensityRequest),
     .state_size = sizeof(Density),
+    .needs = density_needs,
     .start = density_start,
     .add = density_add,
     .merge = density_merge,

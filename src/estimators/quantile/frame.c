@@ -162,9 +162,9 @@ void frame_read(FrameReader *reader, const Rows *rows) {
     const Frame *frame = reader->frame;
     PointShape shape = frame->shape;
     Subset subset = frame->rows;
-    bool every_row = !subset.outside && subset.from == -INFINITY && subset.to == INFINITY;
-    reader->points.count =
-        rows->all_usable && every_row ? rows->count : rows_select(rows, subset, reader->selected);
+    reader->points.count = rows->all_usable && subset_is_whole(subset)
+                               ? rows->count
+                               : rows_select(rows, subset, reader->selected);
     reader->all_selected = reader->points.count == rows->count;
 
     if (frame->whitener.high)

@@ -3,15 +3,16 @@
 
 #include "estimators/quantile/frame.h"
 #include "estimators/quantile/solver.h"
-#include "model/fit.h"
+#include "estimators/squares/normal.h"
+#include "model/model.h"
 
-/* Builds the frame in the job's arena, and sets `start` to the least-squares plane in it. The
- * columns are whitened if they need it, or if `whiten` insists. */
-taut_status frame_build(const Job *job, const Fit *fit, bool whiten, Frame *frame,
+/* Builds the frame in the job's scratch memory, and sets `start` to the least-squares plane in it.
+ * The columns are whitened if they need it, or if `whiten` insists. */
+taut_status frame_build(const Job *job, const SquaresFit *fit, bool whiten, Frame *frame,
                         TiltedPlane *start);
 
 /* These give results in the working basis of the frame's own layout. */
 taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coefficients,
                             LinearPredictor *plane);
 taut_status frame_to_variances(const Job *job, const Frame *frame, const Factored *in_frame,
-                               Fit *fit, Arena *scratch);
+                               Inference *inference, Arena *scratch);

@@ -36,8 +36,8 @@ static size_t list_sample(Pilot *pilot, size_t stride, const Rows *rows, RowInde
 }
 
 static taut_status pilot_start(const PassContext *context, void *state) {
-    *(Pilot *)state = (Pilot){.width = record_width(context->design, context->precise),
-                              .precise = context->precise,
+    *(Pilot *)state = (Pilot){.width = record_width(context->design, context->has_low_words),
+                              .precise = context->has_low_words,
                               .arena = arena_child(context->arena)};
     return arena_check(context->arena, context->error);
 }
@@ -105,12 +105,6 @@ const PassKind quantile_pilot_pass = {
     .transfer_request = transfer_request,
     .transfer_state = transfer_state,
 };
-
-void pilot_release(Pilot *pilot) {
-    if (pilot->arena)
-        arena_free(pilot->arena);
-    *pilot = (Pilot){0};
-}
 
 /* Room in which records become a batch of rows again. */
 typedef struct {

@@ -1,5 +1,5 @@
-/* A small uniform sample of the rows, which rides the scan of least squares. From it a quantile fit
- * chooses its first plane, plans its first survey and brackets its baseline, at the cost of no
+/* A small uniform sample of the rows, which shares the scan of least squares. From it a quantile
+ * fit chooses its first plane, plans its first survey and brackets its baseline, at the cost of no
  * scan. The frame is not known yet, so the rows are kept as they come. */
 #pragma once
 
@@ -26,9 +26,6 @@ extern const PassKind quantile_pilot_pass;
 
 /* Returns false if the rows are so few that a fit will hold all of them anyway. */
 bool pilot_request(const Design *design, int64_t row_estimate, PilotRequest *request);
-
-/* Empties the pilot, whose state would otherwise last as long as the job's result. */
-void pilot_release(Pilot *pilot);
 
 /* The pilot's rows that are in a frame, seen from a plane. */
 typedef struct {

@@ -3,26 +3,27 @@
 #include "estimators/quantile/framing.h"
 #include "estimators/quantile/search.h"
 #include "estimators/quantile/start.h"
+#include "estimators/squares/fitting.h"
 #include "scan/select.h"
 
 /* R's type 1 is the least value with at least that share of the weight at or below it. The share is
  * shaved because 0.07 * 100 is a hair above 7 in binary. */
-static double baseline_share(const Fit *fit) {
-    return fit->loss.quantile * (1 - 0x1p-50);
+static double baseline_share(Loss loss) {
+    return loss.quantile * (1 - 0x1p-50);
 }
 
-taut_status quantile_find_baseline(Job *job, Fit *fit) {
+static taut_status find_baseline(Job *job, Loss loss, Fit *fit) {
     Arena scratch = {0};
     Selection selection = {.executor = &job->executor,
-                           .design = job->design,
+                           .view = fit->squares->view,
                            .arena = &scratch,
                            .selected = SELECT_TARGET,
                            .rows = fit->rows};
     taut_status status = selection_begin(&selection);
-    double rank = baseline_share(fit) * selection.total;
-    fit->baseline = dd(0);
+    double rank = baseline_share(loss) * selection.total;
+    fit->predictor.baseline = dd(0);
     if (status == TAUT_OK)
-        status = selection_find(&selection, &rank, 1, &fit->baseline.high);
+        status = selection_find(&selection, &rank, 1, &fit->predictor.baseline.high);
     arena_free(&scratch);
     return status;
 }
@@ -30,32 +31,34 @@ taut_status quantile_find_baseline(Job *job, Fit *fit) {
 /* What a group's fits share while they are searched for. */
 typedef struct {
     Job *job;
-    Pilot *pilot;
-    Fit **fits;
+    const FitGroup *group;
+    SquaresFitting squares;
+    PilotRequest sampling;
+    Pass pilot; /* without a state if the table is too small to need one */
     Search *searches;
     Bracket *baselines;
-    size_t count;
     Arena scratch;
 } Fitting;
 
 static taut_status start_search(Fitting *fitting, size_t index, bool whiten) {
     Job *job = fitting->job;
-    const Fit *fit = fitting->fits[index];
+    const Fit *fit = &fitting->group->fits[index];
     Search *search = &fitting->searches[index];
     Arena *scratch = &fitting->scratch;
     *search = (Search){
-        .request = {.quantile = fit->loss.quantile},
+        .request = {.quantile = fitting->group->loss.quantile},
+        .view = fit->squares->view,
         .rows = fit->row_count,
         .asks_uniqueness = true,
         .baseline = &fitting->baselines[index],
     };
     SurveyRequest *request = &search->request;
-    TRY(frame_build(job, fit, whiten, &request->frame, &request->plane));
+    TRY(frame_build(job, fit->squares, whiten, &request->frame, &request->plane));
 
     Preview preview;
     arena_reset(scratch);
-    TRY(pilot_preview(fitting->pilot, job->design, &request->frame, request->plane.coefficients,
-                      &preview, scratch, job->error));
+    TRY(pilot_preview(fitting->pilot.state, fitting->group->design, &request->frame,
+                      request->plane.coefficients, &preview, scratch, job->error));
     TRY(start_from_squares(request, &preview, scratch, job->error));
     search_begin(search, &preview, INFINITY);
 
@@ -64,14 +67,14 @@ static taut_status start_search(Fitting *fitting, size_t index, bool whiten) {
     TRY(arena_check(scratch, job->error));
     for (size_t i = 0; i < preview.points.count; i++)
         targets[i] = (Ranked){preview.targets[i], weights[i], i};
-    *search->baseline =
-        bracket_start(fit->rows, baseline_share(fit), targets, preview.points.count);
+    *search->baseline = bracket_start(fit->rows, baseline_share(fitting->group->loss), targets,
+                                      preview.points.count);
     return TAUT_OK;
 }
 
 static taut_status finish_fit(Fitting *fitting, size_t index) {
     Job *job = fitting->job;
-    Fit *fit = fitting->fits[index];
+    Fit *fit = &fitting->group->fits[index];
     Search *search = &fitting->searches[index];
     /* Whitening is slow, but it brings out the few rows that tell two columns apart. */
     if (search->state != SEARCH_PROVED && !search->request.frame.whitener.high) {
@@ -84,38 +87,86 @@ static taut_status finish_fit(Fitting *fitting, size_t index) {
                     "look for values or weights that are vastly larger than the rest, with "
                     "taut inspect");
 
-    QuantileOptimum optimum = {search->request.frame, search->request.plane, fitting->pilot};
-    fit->optimum = NEW_COPY(job->arena, QuantileOptimum, &optimum, 1);
-    fit->certificate = search->certificate;
-    fit->certificate.objective /= design_target(job->design)->scale;
-    TRY(frame_to_linear(job, &optimum.frame, optimum.plane.exact, &fit->linear));
-    fit->baseline = dd(search->baseline->value);
-    return isnan(fit->baseline.high) ? quantile_find_baseline(job, fit) : TAUT_OK;
+    QuantileOptimum optimum = {search->request.frame, search->request.plane, search->certificate,
+                               fitting->pilot.state};
+    optimum.certificate.objective /= predictor_scale(&fit->predictor);
+    fit->work = NEW_COPY(job->scratch, QuantileOptimum, &optimum, 1);
+    /* It has centres of its own: a mean that an outlier has dragged away would cost it digits. */
+    TRY(frame_to_linear(job, &optimum.frame, optimum.plane.exact, &fit->predictor.linear));
+    fit->predictor.baseline = dd(search->baseline->value);
+    return isnan(search->baseline->value) ? find_baseline(job, fitting->group->loss, fit) : TAUT_OK;
 }
 
-static taut_status fit_all(Fitting *fitting) {
-    for (size_t f = 0; f < fitting->count; f++)
+static taut_status search_all(Fitting *fitting) {
+    Job *job = fitting->job;
+    size_t count = fitting->group->count;
+    fitting->searches = NEW_RAW(job->scratch, Search, count);
+    fitting->baselines = NEW_RAW(job->scratch, Bracket, count);
+    if (!fitting->pilot.state)
+        fitting->pilot.state = NEW(job->scratch, Pilot, 1);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t f = 0; f < count; f++)
         TRY(start_search(fitting, f, false));
     arena_free(&fitting->scratch);
-    TRY(searches_run(fitting->job, fitting->searches, fitting->count));
-    for (size_t f = 0; f < fitting->count; f++)
+    TRY(searches_run(job, fitting->searches, count));
+    for (size_t f = 0; f < count; f++)
         TRY(finish_fit(fitting, f));
     return TAUT_OK;
 }
 
-taut_status quantile_fit(Job *job, const FitGroup *group) {
-    Fitting fitting = {
-        .job = job,
-        .pilot = group->pilot ? group->pilot : NEW(job->arena, Pilot, 1),
-        .fits = NEW_RAW(job->arena, Fit *, group->count),
-        .searches = NEW_RAW(job->arena, Search, group->count),
-        .baselines = NEW_RAW(job->arena, Bracket, group->count),
-    };
-    TRY(arena_check(job->arena, job->error));
-    for (Fit *fit = group->fits; fit < group->fits + group->count; fit++)
-        if (fit->loss.kind != LOSS_SQUARED)
-            fitting.fits[fitting.count++] = fit;
-    taut_status status = fit_all(&fitting);
-    arena_free(&fitting.scratch);
+static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
+    Fitting *fitting = group->work = NEW(job->scratch, Fitting, 1);
+    TRY(arena_check(job->scratch, job->error));
+    *fitting = (Fitting){job, group, .pilot = {&quantile_pilot_pass, &fitting->sampling}};
+    if (!job->settings.given &&
+        pilot_request(group->design, job->executor.source->row_estimate, &fitting->sampling))
+        fitting->squares.companion = &fitting->pilot;
+    return squares_plan(job, group, &fitting->squares, scan);
+}
+
+static taut_status fit_group(Job *job, FitGroup *group) {
+    Fitting *fitting = group->work;
+    TRY(squares_fit(job, group, &fitting->squares));
+    if (job->settings.given) {
+        for (size_t f = 0; f < group->count && !group->without_baselines; f++)
+            TRY(find_baseline(job, group->loss, &group->fits[f]));
+        return TAUT_OK;
+    }
+    taut_status status = search_all(fitting);
+    arena_free(&fitting->scratch);
     return status;
 }
+
+static const StdErrorKind std_errors[] = {
+    [SE_NID] = {"nid", .reads_rows = true},
+    [SE_BOOTSTRAP] = {"bootstrap", "The standard errors come from the bootstrap.",
+                      .reads_rows = true},
+    {0},
+};
+
+const Estimator LEAST_ABSOLUTE = {
+    .name = "absolute",
+    .title = "least absolute error",
+    .centre = "median",
+    .measure = &MEASURE_MAE,
+    .quantile = 0.5,
+    .std_errors = std_errors,
+    .reads_rows_again = true,
+    .plan = plan,
+    .fit = fit_group,
+    .infer = quantile_infer,
+    .training_errors = quantile_training_errors,
+};
+
+const Estimator QUANTILE = {
+    .name = "quantile",
+    .title = "quantile",
+    .centre = "quantile",
+    .measure = &MEASURE_CHECK,
+    .std_errors = std_errors,
+    .reads_rows_again = true,
+    .plan = plan,
+    .fit = fit_group,
+    .infer = quantile_infer,
+    .training_errors = quantile_training_errors,
+};

@@ -106,7 +106,7 @@ enum { MOST_TURNS = 16 };
 /* A search that is in the present scan. */
 typedef struct {
     Search *search;
-    const Pass *passes; /* its survey, and any baseline */
+    Pass survey, baseline;
     taut_status status;
     taut_error error;
 } Turn;
@@ -119,9 +119,9 @@ static void take_turn(const void *turns, size_t index, size_t worker) {
     (void)worker;
     Turn *turn = &((Turn *)turns)[index];
     if (needs_baseline(turn->search))
-        bracket_conclude(turn->search->baseline, turn->passes[1].state);
+        bracket_conclude(turn->search->baseline, turn->baseline.state);
     Arena scratch = {0};
-    turn->status = advance(turn->search, turn->passes[0].state, &scratch, &turn->error);
+    turn->status = advance(turn->search, turn->survey.state, &scratch, &turn->error);
     arena_free(&scratch);
 }
 
@@ -129,13 +129,11 @@ static void take_turn(const void *turns, size_t index, size_t worker) {
  * table is quicker to read again than fresh memory is to get. */
 static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn *turns,
                            Scan *scan) {
-    enum { ROOM = 48 << 20, ROOM_FOR_EACH_UNIT = 3 << 20, USUAL_TASKS = 64 };
+    enum { ROOM = 48 << 20, ROOM_FOR_EACH_UNIT = 3 << 20 };
     size_t units = job->executor.source->unit_count;
     size_t room = size_min(units, ROOM / ROOM_FOR_EACH_UNIT) * ROOM_FOR_EACH_UNIT;
     size_t taken = 0;
     size_t assigned = 0;
-    scan->pass_count = scan->state_bytes = 0;
-    scan->short_tasks = false;
     for (Search *search = searches; search < searches + count; search++) {
         if (search->state != SEARCH_RUNNING)
             continue;
@@ -144,15 +142,15 @@ static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn 
         taken += bytes * (size + BATCH_ROWS);
         if (assigned == MOST_TURNS || (assigned > 0 && taken > room))
             break;
-        scan->state_bytes += bytes * (size / USUAL_TASKS + BATCH_ROWS);
-        scan->short_tasks |= search->request.sampling.everything;
-        Pass *passes = scan->passes + scan->pass_count;
-        turns[assigned].search = search;
-        turns[assigned++].passes = passes;
-        passes[0] = (Pass){&quantile_survey_pass, &search->request, NULL};
-        if (needs_baseline(search))
-            passes[1] = (Pass){&quantile_bracket_pass, &search->baseline->request, NULL};
-        scan->pass_count += needs_baseline(search) ? 2 : 1;
+        Turn *turn = &turns[assigned++];
+        turn->search = search;
+        turn->survey = (Pass){&quantile_survey_pass, &search->request, .view = search->view};
+        scan_add(scan, &turn->survey);
+        if (needs_baseline(search)) {
+            turn->baseline =
+                (Pass){&quantile_bracket_pass, &search->baseline->request, .view = search->view};
+            scan_add(scan, &turn->baseline);
+        }
     }
     return assigned;
 }
@@ -162,7 +160,7 @@ static taut_status take_turns(Job *job, Turn *turns, size_t count) {
     const double effort = 100;
     double products = 0;
     for (size_t t = 0; t < count; t++) {
-        const Survey *survey = turns[t].passes->state;
+        const Survey *survey = turns[t].survey.state;
         products += effort * (double)(survey->sample.count * points_width(survey->sample.shape));
     }
     Team team = job_team(job);
@@ -179,11 +177,8 @@ static taut_status take_turns(Job *job, Turn *turns, size_t count) {
 
 static taut_status run_rounds(Job *job, Search *searches, size_t count, Arena *surveys) {
     Turn turns[MOST_TURNS];
-    Pass passes[2 * MOST_TURNS];
-    Scan scan = {.design = job->design, .numbered = true, .passes = passes};
-    for (size_t s = 0; s < count; s++)
-        scan.precise |= searches[s].request.frame.precise;
     for (;;) {
+        Scan scan = {0};
         size_t assigned = assign_turns(job, searches, count, turns, &scan);
         if (assigned == 0)
             return TAUT_OK;

@@ -15,9 +15,10 @@ typedef enum {
 typedef struct {
     /* Set these, leave the rest zeroed, and call search_begin. */
     SurveyRequest request; /* all but `sampling`; its plane is the start, and moves to the answer */
+    View view;
     int64_t rows;
     bool asks_uniqueness; /* if not, the certificate may understate it */
-    Bracket *baseline;    /* to ride its first scan; may be NULL */
+    Bracket *baseline;    /* to share its first scan; may be NULL */
 
     SearchState state;
     taut_certificate certificate; /* in the frame's units */
@@ -35,9 +36,10 @@ void search_begin(Search *search, const Preview *preview, double variance);
 /* Runs searches until none is running. They share their scans, and are solved side by side. */
 taut_status searches_run(Job *job, Search *searches, size_t count);
 
-/* Where a fit's search ended. */
-typedef struct QuantileOptimum {
+/* Where a fit's search ended: its `work`. */
+typedef struct {
     Frame frame;
     TiltedPlane plane;
+    taut_certificate certificate;
     Pilot *pilot;
 } QuantileOptimum;

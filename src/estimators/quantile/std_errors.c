@@ -6,6 +6,7 @@
 #include "estimators/quantile/framing.h"
 #include "estimators/quantile/search.h"
 #include "estimators/quantile/start.h"
+#include "estimators/squares/dependence.h"
 #include "numeric/distributions.h"
 
 enum { BOOTSTRAP_FITS = 200 };
@@ -13,41 +14,44 @@ enum { BOOTSTRAP_FITS = 200 };
 typedef struct {
     Job *job;
     const Fit *fit;
+    const QuantileOptimum *optimum;
+    double quantile;
     const Frame *frame;
     size_t dimension;
     Arena *arena;
     Factored covariance; /* in the frame, and to be multiplied by `variance` */
     double variance;
     const char *failure; /* why there is none */
-} Inference;
+} Refitting;
 
-static taut_status new_refits(const Inference *inference, size_t count, Search **refits) {
-    const Fit *fit = inference->fit;
-    *refits = NEW(inference->arena, Search, count);
-    TRY(arena_check(inference->arena, inference->job->error));
+static taut_status new_refits(const Refitting *refitting, size_t count, Search **refits) {
+    const Fit *fit = refitting->fit;
+    *refits = NEW(refitting->arena, Search, count);
+    TRY(arena_check(refitting->arena, refitting->job->error));
     for (Search *refit = *refits; refit < *refits + count; refit++) {
         refit->request =
-            (SurveyRequest){.frame = *inference->frame, .quantile = fit->loss.quantile};
+            (SurveyRequest){.frame = *refitting->frame, .quantile = refitting->quantile};
+        refit->view = fit->squares->view;
         refit->rows = fit->row_count;
-        TRY(tilted_plane_new(inference->arena, inference->dimension, &refit->request.plane,
-                             inference->job->error));
-        tilted_plane_copy(&refit->request.plane, &fit->optimum->plane, inference->dimension);
+        TRY(tilted_plane_new(refitting->arena, refitting->dimension, &refit->request.plane,
+                             refitting->job->error));
+        tilted_plane_copy(&refit->request.plane, &refitting->optimum->plane, refitting->dimension);
     }
     return TAUT_OK;
 }
 
-static taut_status preview_fit(const Inference *inference, Preview *preview) {
-    const QuantileOptimum *optimum = inference->fit->optimum;
-    return pilot_preview(optimum->pilot, inference->job->design, inference->frame,
-                         optimum->plane.coefficients, preview, inference->arena,
-                         inference->job->error);
+static taut_status preview_fit(const Refitting *refitting, Preview *preview) {
+    const QuantileOptimum *optimum = refitting->optimum;
+    return pilot_preview(optimum->pilot, refitting->fit->squares->view.design, refitting->frame,
+                         optimum->plane.coefficients, preview, refitting->arena,
+                         refitting->job->error);
 }
 
-static taut_status run_refits(Inference *inference, Search *refits, size_t count) {
-    TRY(searches_run(inference->job, refits, count));
+static taut_status run_refits(Refitting *refitting, Search *refits, size_t count) {
+    TRY(searches_run(refitting->job, refits, count));
     for (size_t r = 0; r < count; r++)
         if (refits[r].state != SEARCH_PROVED)
-            inference->failure = "rounding error kept one of their refits from being proved exact";
+            refitting->failure = "rounding error kept one of their refits from being proved exact";
     return TAUT_OK;
 }
 
@@ -62,77 +66,71 @@ static double bandwidth(double quantile, int64_t rows) {
     return width;
 }
 
-static taut_status sum_densities(Inference *inference, const Dd *lower, const Dd *upper,
+static taut_status sum_densities(Refitting *refitting, const Dd *lower, const Dd *upper,
                                  Density **density) {
-    Job *job = inference->job;
-    size_t dimension = inference->dimension;
-    DensityRequest request = {*inference->frame, NEW(inference->arena, double, dimension),
-                              NEW(inference->arena, double, dimension)};
-    TRY(arena_check(inference->arena, job->error));
+    Job *job = refitting->job;
+    size_t dimension = refitting->dimension;
+    DensityRequest request = {*refitting->frame, NEW(refitting->arena, double, dimension),
+                              NEW(refitting->arena, double, dimension)};
+    TRY(arena_check(refitting->arena, job->error));
     bool apart = false;
     for (size_t j = 0; j < dimension; j++) {
         request.gap[j] = dd_subtract(upper[j], lower[j]).high;
         request.noise[j] = 0x1p-42 * (fabs(upper[j].high) + fabs(lower[j].high));
         apart |= request.gap[j] != 0;
     }
-    Pass pass = {&quantile_density_pass, &request, NULL};
-    Scan scan = {.design = job->design,
-                 .precise = request.frame.precise,
-                 .state_bytes =
-                     2 * dimension * (shared_count(request.frame.shape) + 1) * sizeof(double),
-                 .passes = &pass,
-                 .pass_count = 1};
+    Pass pass = {&quantile_density_pass, &request, .view = refitting->fit->squares->view};
     if (apart)
-        TRY(executor_run(&job->executor, &scan, inference->arena));
+        TRY(executor_run_pass(&job->executor, &pass, refitting->arena));
     *density = pass.state;
     return TAUT_OK;
 }
 
 /* Hendricks and Koenker's sandwich, which quantreg calls nid. */
-static taut_status sandwich(Inference *inference) {
-    double quantile = inference->fit->loss.quantile;
-    double width = bandwidth(quantile, inference->fit->row_count);
+static taut_status sandwich(Refitting *refitting) {
+    double quantile = refitting->quantile;
+    double width = bandwidth(quantile, refitting->fit->row_count);
     Search *refits = NULL;
-    TRY(new_refits(inference, 2, &refits));
+    TRY(new_refits(refitting, 2, &refits));
     for (size_t r = 0; r < 2; r++) {
         SurveyRequest *request = &refits[r].request;
         double share = r ? width : -width;
         request->quantile += share;
         Preview preview;
-        TRY(preview_fit(inference, &preview));
-        TRY(start_beside(request, share, &preview, inference->arena, inference->job->error));
+        TRY(preview_fit(refitting, &preview));
+        TRY(start_beside(request, share, &preview, refitting->arena, refitting->job->error));
         search_begin(&refits[r], &preview, INFINITY);
     }
-    TRY(run_refits(inference, refits, 2));
-    if (inference->failure)
+    TRY(run_refits(refitting, refits, 2));
+    if (refitting->failure)
         return TAUT_OK;
 
     Density *density = NULL;
-    TRY(sum_densities(inference, refits[0].request.plane.exact, refits[1].request.plane.exact,
+    TRY(sum_densities(refitting, refits[0].request.plane.exact, refits[1].request.plane.exact,
                       &density));
     bool singular = true;
     if (density)
-        TRY(bordered_sandwich(inference->arena, &density->bread, &density->meat,
-                              &inference->covariance, &singular, inference->job->error));
+        TRY(bordered_sandwich(refitting->arena, &density->bread, &density->meat,
+                              &refitting->covariance, &singular, refitting->job->error));
     if (singular)
-        inference->failure =
+        refitting->failure =
             "they come from the gap between the fits at two neighbouring quantiles, and here that "
             "gap is 0, as happens with ties, few rows or a rare level. --se bootstrap does not "
             "need it";
-    inference->variance = quantile * (1 - quantile) / (4 * width * width);
+    refitting->variance = quantile * (1 - quantile) / (4 * width * width);
     return TAUT_OK;
 }
 
 /* Exponential weights, unlike counts drawn with replacement, never lose a rare level. */
-static taut_status bootstrap(Inference *inference) {
+static taut_status bootstrap(Refitting *refitting) {
     double factors[RESAMPLING_FACTORS];
     for (size_t k = 0; k < RESAMPLING_FACTORS; k++)
         factors[k] = -log(((double)k + 0.5) / RESAMPLING_FACTORS);
     Search *refits = NULL;
     Preview preview;
-    TRY(new_refits(inference, BOOTSTRAP_FITS, &refits));
-    TRY(preview_fit(inference, &preview));
-    double quantile = inference->fit->loss.quantile;
+    TRY(new_refits(refitting, BOOTSTRAP_FITS, &refits));
+    TRY(preview_fit(refitting, &preview));
+    double quantile = refitting->quantile;
     /* A plan allows for a variance that is only guessed at, and this one is known. */
     double variance = quantile * (1 - quantile) * (double)refits->rows;
     search_begin(refits, &preview, variance / 20);
@@ -141,57 +139,61 @@ static taut_status bootstrap(Inference *inference) {
         refits[r] = refits[0];
         refits[r].request.plane = own;
         refits[r].request.resampling =
-            (Resampling){factors, hash_number(inference->job->options.seed, r)};
+            (Resampling){factors, hash_number(refitting->job->options.seed, r)};
     }
-    TRY(run_refits(inference, refits, BOOTSTRAP_FITS));
+    TRY(run_refits(refitting, refits, BOOTSTRAP_FITS));
 
     Matrix deviations;
-    TRY(matrix_new(inference->arena, inference->dimension, BOOTSTRAP_FITS, false, &deviations,
-                   inference->job->error));
-    for (size_t j = 0; j < inference->dimension; j++) {
+    TRY(matrix_new(refitting->arena, refitting->dimension, BOOTSTRAP_FITS, false, &deviations,
+                   refitting->job->error));
+    for (size_t j = 0; j < refitting->dimension; j++) {
         double *row = matrix_row(&deviations, j).high;
         double mean = 0;
         for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
-            Dd fitted = inference->fit->optimum->plane.exact[j];
+            Dd fitted = refitting->optimum->plane.exact[j];
             row[r] = dd_subtract(refits[r].request.plane.exact[j], fitted).high;
             mean += row[r] / BOOTSTRAP_FITS;
         }
         for (size_t r = 0; r < BOOTSTRAP_FITS; r++)
             row[r] = row[r] - mean;
     }
-    inference->covariance = (Factored){deviations, deviations, NULL};
-    inference->variance = 0.5 / (BOOTSTRAP_FITS - 1);
+    refitting->covariance = (Factored){deviations, deviations, NULL};
+    refitting->variance = 0.5 / (BOOTSTRAP_FITS - 1);
     return TAUT_OK;
 }
 
-static taut_status add_std_errors(Job *job, Fit *fit, Arena *scratch) {
-    const Frame *frame = &fit->optimum->frame;
-    size_t dimension = frame->shape.dimension;
-    Inference inference = {job, fit, frame, dimension, scratch, .failure = NULL};
-    if (fit->certificate.on == fit->row_count)
-        inference.failure = "the fit passes through every row and says nothing about its own error";
+static taut_status add_std_errors(Job *job, const Fit *fit, taut_model *model, Arena *scratch) {
+    const QuantileOptimum *optimum = fit->work;
+    const Frame *frame = &optimum->frame;
+    Refitting refitting = {job,     fit,
+                           optimum, model->loss.quantile,
+                           frame,   frame->shape.dimension,
+                           scratch, .failure = NULL};
+    bool resampled = model->inference.kind == &QUANTILE.std_errors[SE_BOOTSTRAP];
+    if (optimum->certificate.on == fit->row_count)
+        refitting.failure = "the fit passes through every row and says nothing about its own error";
     else
-        TRY(fit->std_errors == SE_BOOTSTRAP ? bootstrap(&inference) : sandwich(&inference));
-    if (inference.failure) {
+        TRY(resampled ? bootstrap(&refitting) : sandwich(&refitting));
+    if (refitting.failure) {
         notes_add(job->notes, NOTE_NO_STD_ERRORS, "There are no standard errors: %s.",
-                  inference.failure);
+                  refitting.failure);
         return TAUT_OK;
     }
-    fit->variance = inference.variance;
-    fit->test_degrees = (double)fit->df_residual;
-    return frame_to_variances(job, frame, &inference.covariance, fit, scratch);
+    model->inference.variance = refitting.variance;
+    return frame_to_variances(job, frame, &refitting.covariance, &model->inference, scratch);
 }
 
-taut_status quantile_infer(Job *job, Fit *fit) {
-    if (!fit->certificate.unique)
+taut_status quantile_infer(Job *job, const Fit *fit, taut_model *model) {
+    model->certificate = ((const QuantileOptimum *)fit->work)->certificate;
+    explain_dependence(job, fit->squares);
+    if (!model->certificate.unique)
         notes_add(job->notes, NOTE_NOT_UNIQUE,
                   "Other coefficients fit exactly as well, just as any number between the middle "
                   "two of an even count is a median. These are one choice, and the same on every "
                   "run.");
     Arena scratch = {0};
-    bool wanted = fit->std_errors != SE_NONE && fit->squares.rank > 0;
-    taut_status status = wanted ? add_std_errors(job, fit, &scratch) : TAUT_OK;
+    bool wanted = model->inference.kind != &NO_STD_ERRORS && fit->rank > 0;
+    taut_status status = wanted ? add_std_errors(job, fit, model, &scratch) : TAUT_OK;
     arena_free(&scratch);
-    pilot_release(fit->optimum->pilot);
     return status;
 }

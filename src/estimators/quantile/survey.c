@@ -16,6 +16,17 @@ typedef struct SurveyStage {
     uint32_t winners[BATCH_ROWS];
 } SurveyStage;
 
+static PassNeeds survey_needs(const Design *design, const void *opaque) {
+    (void)design;
+    enum { USUAL_TASKS = 64 };
+    const SurveyRequest *request = opaque;
+    size_t points = request->sampling.size / USUAL_TASKS + BATCH_ROWS;
+    return (PassNeeds){.precise = request->frame.precise,
+                       .numbered = true,
+                       .state_bytes = point_bytes(request->frame.shape) * points,
+                       .state_grows = request->sampling.everything};
+}
+
 static taut_status survey_start(const PassContext *context, void *state) {
     const SurveyRequest *request = context->request;
     *(Survey *)state = (Survey){
@@ -256,6 +267,7 @@ const PassKind quantile_survey_pass = {
     .name = "quantile survey",
     .request_size = sizeof(SurveyRequest),
     .state_size = sizeof(Survey),
+    .needs = survey_needs,
     .start = survey_start,
     .add = survey_add,
     .merge = survey_merge,

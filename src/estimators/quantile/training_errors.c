@@ -1,28 +1,31 @@
 /* A quantile fit's errors on its own rows, from its objective and the sums of least squares. */
 #include "estimators/quantile/quantile.h"
 
+#include "estimators/quantile/search.h"
 #include "estimators/squares/normal.h"
+#include "model/metrics.h"
 
 /* The residuals are this combination of the columns that the sums are of, the target last. */
 static Dd residual_factor(const Fit *fit, size_t column) {
-    const Layout *layout = &fit->linear.layout;
+    const Layout *layout = &fit->predictor.linear.layout;
     if (column == layout->count)
         return dd(1);
-    Dd factor = dd_negate(fit->linear.coefficients[column]);
+    Dd factor = dd_negate(fit->predictor.linear.coefficients[column]);
     for (size_t v = 0; column < layout->intercept && v <= layout->dense_count; v++) {
-        Dd shift = dd_sum(fit->gram->values[v].shift, -layout->centres[v]);
+        Dd shift = dd_sum(fit->squares->gram->values[v].shift, -layout->centres[v]);
         if (v == layout->dense_count)
             factor = dd_add(factor, shift);
-        else if (layout->dense_columns[v] != NO_INDEX)
+        else
             factor = dd_add_product(factor, dd_negate(shift),
-                                    fit->linear.coefficients[layout->dense_columns[v]]);
+                                    fit->predictor.linear.coefficients[layout->dense_columns[v]]);
     }
     return factor;
 }
 
-bool quantile_training_errors(const Design *design, const Fit *fit, Errors *errors) {
-    const Layout *layout = &fit->linear.layout;
-    if (!fit->optimum)
+bool quantile_training_errors(const Fit *fit, Loss loss, taut_metrics *metrics) {
+    const Layout *layout = &fit->predictor.linear.layout;
+    const QuantileOptimum *optimum = fit->work;
+    if (!optimum)
         return false;
     Dd first = residual_factor(fit, 0);
     Dd sum = dd(0);
@@ -37,21 +40,22 @@ bool quantile_training_errors(const Design *design, const Fit *fit, Errors *erro
         Dd earlier = dd(0);
         for (size_t k = 0; k < others; k++)
             earlier = dd_add_product(earlier, k ? residual_factor(fit, k) : first,
-                                     gram_entry(fit->gram, at, normal_column(layout, k)));
-        Dd own = dd_multiply(factor, gram_entry(fit->gram, at, at));
+                                     gram_entry(fit->squares->gram, at, normal_column(layout, k)));
+        Dd own = dd_multiply(factor, gram_entry(fit->squares->gram, at, at));
         squares = dd_add_product(squares, factor, dd_add_product(own, earlier, dd(2)));
         terms += own.high * factor.high;
-        sum = dd_add_product(sum, factor, gram_entry(fit->gram, at, GRAM_CONSTANT));
+        sum = dd_add_product(sum, factor, gram_entry(fit->squares->gram, at, GRAM_CONSTANT));
     }
-    double objective = fit->certificate.objective * design_target(design)->scale;
-    *errors = (Errors){
+    double objective = optimum->certificate.objective * layout_target_scale(layout);
+    Errors errors = {
         .rows = fit->row_count,
-        .model = {.weight = gram_weight(fit->gram).high,
+        .model = {.weight = gram_weight(fit->squares->gram).high,
                   .sum = sum.high,
                   .squares = squares.high,
-                  .absolute = objective - (2 * fit->loss.quantile - 1) * sum.high},
-        .spread = normal_spread(fit, layout->count).high,
+                  .absolute = objective - (2 * loss.quantile - 1) * sum.high},
+        .target.squares = fit->spreads[layout->count],
     };
+    *metrics = metrics_of(&errors, errors.model, loss.quantile, layout_target_scale(layout));
     /* Near a perfect fit, the sum of squares is a small difference of large sums. */
-    return squares.high > (fit->gram->shape->precise ? 0x1p-50 : 0x1p-12) * terms;
+    return squares.high > (fit->squares->gram->shape->precise ? 0x1p-50 : 0x1p-12) * terms;
 }

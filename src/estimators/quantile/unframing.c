@@ -4,8 +4,8 @@
 taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coefficients,
                             LinearPredictor *plane) {
     size_t count = frame->base.layout.count;
-    Dd *sums = NEW_COPY(job->arena, Dd, frame->base.coefficients, count);
-    TRY(arena_check(job->arena, job->error));
+    Dd *sums = NEW_COPY(job->scratch, Dd, frame->base.coefficients, count);
+    TRY(arena_check(job->scratch, job->error));
     for (size_t k = 0; k < frame->shape.dimension; k++) {
         /* A low word below the solver's accuracy would spoil an intercept of exactly 0. */
         Dd value = coefficients[k];
@@ -47,9 +47,8 @@ static void uncentre(const Layout *layout, const Matrix *rows, const Matrix *int
     for (size_t k = 0; k < rows->columns; k++) {
         Dd sum = matrix_get(rows, 0, k);
         for (size_t v = 0; v < layout->dense_count; v++)
-            if (layout->dense_columns[v] != NO_INDEX)
-                sum = dd_add_product(sum, dd(-layout->centres[v]),
-                                     matrix_get(rows, (size_t)layout->dense_columns[v], k));
+            sum = dd_add_product(sum, dd(-layout->centres[v]),
+                                 matrix_get(rows, (size_t)layout->dense_columns[v], k));
         matrix_set(intercept, 0, k, sum);
     }
 }
@@ -75,21 +74,21 @@ static taut_status find_variances(const Job *job, const Frame *frame, const Fact
 }
 
 taut_status frame_to_variances(const Job *job, const Frame *frame, const Factored *in_frame,
-                               Fit *fit, Arena *scratch) {
+                               Inference *inference, Arena *scratch) {
     size_t count = frame->base.layout.count;
     Factored covariance;
-    fit->variances = NEW(job->arena, double, count);
-    TRY(arena_check(job->arena, job->error));
+    inference->variances = NEW(job->scratch, double, count);
+    TRY(arena_check(job->scratch, job->error));
     TRY(rows_to_layout(frame, &in_frame->left, &covariance.left, scratch, job->error));
     TRY(rows_to_layout(frame, &in_frame->right, &covariance.right, scratch, job->error));
     for (size_t j = 0; in_frame->diagonal && j < frame->shape.dimension; j++)
-        fit->variances[frame->columns[j]] = in_frame->diagonal[j];
-    TRY(find_variances(job, frame, &covariance, fit->variances, scratch));
+        inference->variances[frame->columns[j]] = in_frame->diagonal[j];
+    TRY(find_variances(job, frame, &covariance, inference->variances, scratch));
     if (frame->base.layout.block_count > 0)
         return TAUT_OK;
     bool precise = covariance.left.low != NULL;
-    TRY(matrix_new(job->arena, count, count, precise, &fit->covariance, job->error));
-    matrix_add_cross(&fit->covariance, &covariance.left, &covariance.right, 0);
-    matrix_add_cross(&fit->covariance, &covariance.right, &covariance.left, 0);
+    TRY(matrix_new(job->scratch, count, count, precise, &inference->covariance, job->error));
+    matrix_add_cross(&inference->covariance, &covariance.left, &covariance.right, 0);
+    matrix_add_cross(&inference->covariance, &covariance.right, &covariance.left, 0);
     return TAUT_OK;
 }

@@ -7,12 +7,11 @@
  * descent. */
 #include "estimators/squares/descent.h"
 
-#include "estimators/squares/normal.h"
-
 enum { MOST_STEPS = 20000 };
 
-/* How near the exact coefficients the descent must come, relative to their size. */
-static const double TOLERANCE = 1e-12;
+/* The descent ends when no entry of the gradient is larger. The coefficients are then within this
+ * over A's least eigenvalue, and one below 1e-6 would take more steps than are allowed. */
+static const double FLAT = 1e-18;
 
 typedef struct {
     size_t column; /* of the layout */
@@ -23,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const Job *job;
-    Fit *fit;
+    const SquaresFit *fit;
     size_t count;
     Coordinate *coordinates; /* for each column that is not aliased or the intercept */
     Coordinate target;
@@ -31,11 +30,10 @@ typedef struct {
     Matrix step, turn; /* one row each */
     double rate;
     Dd loss;
-    Dd *exact, *reached; /* coefficients in the user's units */
 } Descent;
 
 /* Without an intercept to take up their means, columns are scaled but not centred. */
-static Coordinate standardise(const Fit *fit, size_t column) {
+static Coordinate standardise(const SquaresFit *fit, size_t column) {
     Coordinate made = {.column = column};
     Dd squares = normal_product(fit, column, column);
     if (fit->linear.layout.intercept) {
@@ -46,7 +44,7 @@ static Coordinate standardise(const Fit *fit, size_t column) {
     return made;
 }
 
-static Dd correlation(const Fit *fit, const Coordinate *a, const Coordinate *b) {
+static Dd correlation(const SquaresFit *fit, const Coordinate *a, const Coordinate *b) {
     Dd products = dd_add_product(normal_product(fit, a->column, b->column), dd_negate(a->mean),
                                  normal_product(fit, b->column, 0));
     return a->size.high > 0 ? dd_divide(products, dd_multiply(a->size, b->size)) : dd(0);
@@ -70,16 +68,13 @@ static void correlate(Descent *descent) {
 }
 
 static taut_status set_up(Descent *descent, Arena *arena) {
-    const Fit *fit = descent->fit;
+    const SquaresFit *fit = descent->fit;
     const Layout *layout = &fit->linear.layout;
     taut_error *error = descent->job->error;
     descent->coordinates = NEW(arena, Coordinate, layout->count);
-    descent->exact = NEW(arena, Dd, layout->count);
-    descent->reached = NEW(arena, Dd, layout->count);
     TRY(arena_check(arena, error));
-    linear_to_user(&fit->linear, descent->job->design, descent->exact);
     for (size_t j = layout->intercept; j < layout->count; j++)
-        if (!fit->squares.aliased[j])
+        if (!fit->solution.aliased[j])
             descent->coordinates[descent->count++] = standardise(fit, j);
     descent->target = standardise(fit, layout->count);
     descent->loss = dd(1);
@@ -118,8 +113,7 @@ static bool try_step(Descent *descent, double momentum) {
     return true;
 }
 
-static void move_linear(const Descent *descent) {
-    LinearPredictor *linear = &descent->fit->linear;
+static void take_coefficients(const Descent *descent, const LinearPredictor *linear) {
     Dd intercept = descent->target.mean;
     for (size_t i = 0; i < descent->count; i++) {
         const Coordinate *at = &descent->coordinates[i];
@@ -131,39 +125,23 @@ static void move_linear(const Descent *descent) {
         linear->coefficients[0] = intercept;
 }
 
-/* A coefficient near 0 is measured against the one with which its column alone would match the
- * target in size. */
-static bool is_near(const Descent *descent, size_t column, double column_size) {
-    double matching = linear_in_user_units(&descent->fit->linear, descent->job->design, column,
-                                           dd(descent->target.size.high / column_size))
-                          .high;
-    double distance = dd_subtract(descent->reached[column], descent->exact[column]).high;
-    return fabs(distance) <= TOLERANCE * fmax(fabs(descent->exact[column].high), matching);
-}
-
 static bool has_arrived(const Descent *descent) {
-    const Fit *fit = descent->fit;
-    move_linear(descent);
-    if (descent->target.size.high == 0)
-        return true;
-    linear_to_user(&fit->linear, descent->job->design, descent->reached);
     for (size_t i = 0; i < descent->count; i++)
-        if (!is_near(descent, descent->coordinates[i].column, descent->coordinates[i].size.high))
+        if (fabs(descent->coordinates[i].gradient.high) > FLAT)
             return false;
-    return !fit->linear.layout.intercept ||
-           is_near(descent, 0, sqrt(normal_product(fit, 0, 0).high));
+    return true;
 }
 
 static double mean_squared_error(const Descent *descent) {
     double weight = gram_weight(descent->fit->gram).high;
-    double spread =
-        descent->target.size.high / sqrt(weight) / design_target(descent->job->design)->scale;
+    double spread = descent->target.size.high / sqrt(weight) /
+                    layout_target_scale(&descent->fit->linear.layout);
     return fmax(descent->loss.high, 0) * spread * spread;
 }
 
 static taut_status give_up(const Descent *descent) {
     const Job *job = descent->job;
-    const char *names = normal_name_inflated(job->arena, descent->fit, 1e3);
+    const char *names = normal_name_inflated(job->scratch, descent->fit, 1e3);
     return FAIL(job->error, TAUT_BAD_DATA,
                 "gradient descent did not converge in %s steps, because %s%s\n"
                 "--solver exact, the default, fits this model directly",
@@ -172,16 +150,10 @@ static taut_status give_up(const Descent *descent) {
                 names ? names : "");
 }
 
-static bool is_cancelled(const Job *job, size_t step) {
+static taut_status run(Descent *descent, Arena *scratch, Fit *fit) {
     enum { STEPS_BETWEEN_REPORTS = 64 };
-    const taut_options *options = &job->options;
-    return step % STEPS_BETWEEN_REPORTS == 0 && options->progress &&
-           !options->progress(options->progress_context, job->executor.scans_run + 1,
-                              (double)step / MOST_STEPS);
-}
-
-static taut_status run(Descent *descent, Arena *scratch) {
     const Job *job = descent->job;
+    Team team = job_team(job);
     double *losses = NEW_RAW(scratch, double, MOST_STEPS + 1);
     TRY(set_up(descent, scratch));
     size_t steps = 0;
@@ -194,17 +166,21 @@ static taut_status run(Descent *descent, Arena *scratch) {
             try_step(descent, 0);
         }
         losses[++steps] = mean_squared_error(descent);
-        if (is_cancelled(job, steps))
-            return FAIL(job->error, TAUT_CANCELLED, "cancelled");
+        if (steps % STEPS_BETWEEN_REPORTS == 0 && !team_carry_on(&team, 0, 1))
+            return team_check(&team, job->error);
     }
-    descent->fit->descent_losses = NEW_COPY(job->arena, double, losses, steps + 1);
-    descent->fit->descent_steps = steps + 1;
-    return arena_check(job->arena, job->error);
+    LinearPredictor *linear = &fit->predictor.linear;
+    LossHistory history = {NEW_COPY(job->scratch, double, losses, steps + 1), steps + 1};
+    fit->work = NEW_COPY(job->scratch, LossHistory, &history, 1);
+    linear->coefficients = NEW(job->scratch, Dd, linear->layout.count);
+    if (linear->coefficients)
+        take_coefficients(descent, linear);
+    return arena_check(job->scratch, job->error);
 }
 
 taut_status descend(Job *job, Fit *fit) {
     Arena scratch = {0};
-    taut_status status = run(&(Descent){.job = job, .fit = fit}, &scratch);
+    taut_status status = run(&(Descent){.job = job, .fit = fit->squares}, &scratch, fit);
     arena_free(&scratch);
     return status;
 }

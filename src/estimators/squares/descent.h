@@ -1,9 +1,14 @@
 /* Least squares by gradient descent: `--solver gd`. */
 #pragma once
 
-#include "model/fit.h"
+#include "estimators/squares/normal.h"
 
-/* Replaces the coefficients of a solved least-squares fit with those that descent finds, and
- * records the mean squared error before its first step and after each one. Fails if it does not
- * reach the exact fit. */
+/* The mean squared error before the first step, and after each one. */
+typedef struct {
+    double *losses;
+    size_t count;
+} LossHistory;
+
+/* Gives the fit's predictor the coefficients that descent finds, and sets its `work` to their
+ * LossHistory. Of the factorisation it uses only which columns are aliased. */
 taut_status descend(Job *job, Fit *fit);

@@ -6,7 +6,7 @@ static const double FINE_ROUNDING = 0x1p-106; /* of double-double */
 /* A term that is one factor alone, or NO_INDEX. Every row is in one of its cells. */
 static int plain_factor_block(const Design *design, const Layout *layout) {
     for (size_t b = 0; layout->intercept && b < layout->block_count; b++)
-        if (layout->blocks[b].columns && design->blocks[b].value == NO_INDEX &&
+        if (design->blocks[b].value == NO_INDEX &&
             design->groupings[design->blocks[b].grouping].factor_count == 1)
             return (int)b;
     return NO_INDEX;
@@ -37,7 +37,7 @@ typedef struct {
     bool exact_integers;
 } Precision;
 
-static void fill_noise(const Design *design, const Fit *fit, const Problem *problem,
+static void fill_noise(const Design *design, const SquaresFit *fit, const Problem *problem,
                        const Precision *precision, ColumnNoise *noise) {
     const Layout *layout = &fit->linear.layout;
     double weight = gram_weight(fit->gram).high;
@@ -64,7 +64,7 @@ static void fill_noise(const Design *design, const Fit *fit, const Problem *prob
     }
 }
 
-void noise_of_solving(const Design *design, const Fit *fit, const Problem *problem,
+void noise_of_solving(const Design *design, const SquaresFit *fit, const Problem *problem,
                       ColumnNoise *noise) {
     bool precise = fit->gram->shape->precise;
     /* Absorbing sums over every level, and corrects itself if it works in doubles. */
@@ -82,7 +82,7 @@ void noise_of_solving(const Design *design, const Fit *fit, const Problem *probl
     fill_noise(design, fit, problem, &precision, noise);
 }
 
-void noise_of_applying(const Design *design, const Fit *fit, const Problem *problem,
+void noise_of_applying(const Design *design, const SquaresFit *fit, const Problem *problem,
                        ColumnNoise *noise) {
     fill_noise(design, fit, problem, &(Precision){.reading = ROUNDING, .solving = ROUNDING}, noise);
 }

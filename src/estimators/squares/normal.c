@@ -21,7 +21,7 @@ GramColumn normal_column(const Layout *layout, size_t column) {
     return (GramColumn){origin.block, origin.index + (origin.block == DENSE_BLOCK)};
 }
 
-Dd normal_spread(const Fit *fit, size_t column) {
+Dd normal_spread(const SquaresFit *fit, size_t column) {
     GramColumn at = normal_column(&fit->linear.layout, column);
     Dd sum = gram_entry(fit->gram, at, GRAM_CONSTANT);
     Dd squares = gram_entry(fit->gram, at, at);
@@ -29,13 +29,13 @@ Dd normal_spread(const Fit *fit, size_t column) {
     return spread.high > 0x1p-96 * squares.high ? spread : dd(0);
 }
 
-double normal_inflation(const Fit *fit, size_t column) {
+double normal_inflation(const SquaresFit *fit, size_t column) {
     Dd size = fit->linear.layout.intercept ? normal_spread(fit, column)
                                            : normal_product(fit, column, column);
-    return inverse_entry(&fit->squares.inverse, column, column).high * size.high;
+    return inverse_entry(&fit->solution.inverse, column, column).high * size.high;
 }
 
-const char *normal_name_inflated(Arena *arena, const Fit *fit, double least) {
+const char *normal_name_inflated(Arena *arena, const SquaresFit *fit, double least) {
     enum { MOST_NAMED = 8 };
     const Layout *layout = &fit->linear.layout;
     Listing names = {.text.arena = arena, .separator = ", ", .most = MOST_NAMED};
@@ -50,8 +50,8 @@ static Dd mean_of(const Gram *gram, size_t value) {
     return dd_add(dd(gram->values[value].shift), dd_divide(sum, gram_weight(gram)));
 }
 
-taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
-    const Design *design = job->design;
+taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, SquaresFit *fit) {
+    const Design *design = fit->view.design;
     CellsSeen *seen = NEW(arena, CellsSeen, design->grouping_count);
     TRY(arena_check(arena, job->error));
     for (size_t g = 0; g < design->grouping_count; g++) {
@@ -62,12 +62,12 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
         seen[g] = (CellsSeen){cells, gram->cell_room[g]};
     }
     Layout *layout = &fit->linear.layout;
-    TRY(layout_build(arena, design, fit->formula, seen, layout, job->error));
+    TRY(layout_build(arena, fit->view, seen, layout, job->error));
     for (size_t v = 0; layout->intercept && v <= design->dense_count; v++)
         layout->centres[v] = mean_of(gram, v).high;
     fit->gram = gram;
     fit->row_count = gram->rows;
-    fit->baseline = mean_of(gram, design->dense_count);
+    fit->mean = mean_of(gram, design->dense_count);
     TRY(gram_recentre(gram, layout->centres, job->error));
     noise_total_by_levels(design, layout, gram);
     return TAUT_OK;
@@ -75,14 +75,14 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, Fit *fit) {
 
 typedef struct {
     const Job *job;
-    const Fit *fit;
+    const SquaresFit *fit;
     Problem problem;
     ColumnNoise *noise;
     double *scales; /* the coefficient with which a column alone would match the target in size */
 } Equations;
 
 static taut_status equations_new(Arena *arena, Equations *equations) {
-    const Fit *fit = equations->fit;
+    const SquaresFit *fit = equations->fit;
     size_t count = fit->linear.layout.count;
     GramColumn *columns = NEW(arena, GramColumn, count + 1);
     double *norms = NEW(arena, double, count + 1);
@@ -114,20 +114,20 @@ static taut_status solve_by(Method method, Equations *equations, Arena *arena,
     problem->absorbed = method.absorbed;
     problem->precise = method.precise;
     problem->team = &team;
-    noise_of_solving(job->design, equations->fit, problem, equations->noise);
+    noise_of_solving(equations->fit->view.design, equations->fit, problem, equations->noise);
     taut_status status = problem_solve(arena, problem, solution, job->error);
     problem->team = NULL;
     return status;
 }
 
-taut_status normal_solve_whole(const Job *job, const Fit *fit, LeastSquares *whole) {
+taut_status normal_solve_whole(const Job *job, const SquaresFit *fit, LeastSquares *whole) {
     Equations equations = {.job = job, .fit = fit};
-    TRY(equations_new(job->arena, &equations));
-    return solve_by((Method){ABSORB_NOTHING, true}, &equations, job->arena, whole);
+    TRY(equations_new(job->scratch, &equations));
+    return solve_by((Method){ABSORB_NOTHING, true}, &equations, job->scratch, whole);
 }
 
-taut_status normal_whitener(const Job *job, const Fit *fit, Matrix *whitener) {
-    LeastSquares whole = fit->squares;
+taut_status normal_whitener(const Job *job, const SquaresFit *fit, Matrix *whitener) {
+    LeastSquares whole = fit->solution;
     if (!whole.whitener.high)
         TRY(normal_solve_whole(job, fit, &whole));
     *whitener = whole.whitener;
@@ -141,7 +141,7 @@ static SolutionError estimate_error(const Equations *equations) {
     double size = fmax(problem->norms[problem->count], fmax(target.uncertainty, target.sums));
     for (size_t j = 0; j < problem->count; j++)
         equations->scales[j] = size / problem->norms[j];
-    return solution_error(&equations->fit->squares, equations->noise, equations->scales);
+    return solution_error(&equations->fit->solution, equations->noise, equations->scales);
 }
 
 /* What came of one way of solving. */
@@ -152,17 +152,17 @@ typedef struct {
 } Outcome;
 
 static Outcome judge(const Equations *equations) {
-    const Fit *fit = equations->fit;
-    if (fit->squares.failed)
+    const SquaresFit *fit = equations->fit;
+    if (fit->solution.failed)
         return (Outcome){.assured = false};
     Outcome outcome = {.expected = estimate_error(equations)};
     outcome.assured =
         outcome.expected.coefficients <= ASSURED && outcome.expected.std_errors <= ASSURED;
-    for (size_t j = 0; j < fit->squares.count; j++)
-        if (fit->squares.aliased[j] && !problem_is_sure_of(&equations->problem, &fit->squares, j))
+    for (size_t j = 0; j < fit->solution.count; j++)
+        if (fit->solution.aliased[j] && !problem_is_sure_of(&equations->problem, &fit->solution, j))
             outcome.assured = false;
-    noise_of_applying(equations->job->design, fit, &equations->problem, equations->noise);
-    outcome.in_doubles = solution_error(&fit->squares, equations->noise, equations->scales);
+    noise_of_applying(fit->view.design, fit, &equations->problem, equations->noise);
+    outcome.in_doubles = solution_error(&fit->solution, equations->noise, equations->scales);
     /* Leverages and robust errors would cancel the digits of an inverse in doubles. */
     outcome.assured &= equations->problem.precise || outcome.in_doubles.std_errors <= ASSURED;
     return outcome;
@@ -188,12 +188,12 @@ static int largest_grouping(const Design *design, const Layout *layout, size_t *
 
 /* Tries the quicker ways first, and stops at one whose answer is assured. Ordinary sums get one
  * try, since they are more likely at fault than the solve is. */
-static taut_status solve(Equations *equations, Arena *arena, Fit *fit, Outcome *outcome) {
+static taut_status solve(Equations *equations, Arena *arena, SquaresFit *fit, Outcome *outcome) {
     const Layout *layout = &fit->linear.layout;
     bool precise_sums = fit->gram->shape->precise;
     bool wide = layout->count > NARROW;
     size_t kept = 0;
-    int absorbed = wide ? largest_grouping(equations->job->design, layout, &kept) : ABSORB_NOTHING;
+    int absorbed = wide ? largest_grouping(fit->view.design, layout, &kept) : ABSORB_NOTHING;
     bool absorb = absorbed != ABSORB_NOTHING;
     const struct {
         bool worth_trying;
@@ -210,17 +210,17 @@ static taut_status solve(Equations *equations, Arena *arena, Fit *fit, Outcome *
         if (!tries[i].worth_trying)
             continue;
         arena_free(room);
-        TRY(solve_by(tries[i].method, equations, room, &fit->squares));
+        TRY(solve_by(tries[i].method, equations, room, &fit->solution));
         *outcome = judge(equations);
     }
     return TAUT_OK;
 }
 
-static taut_status refuse(const Job *job, const Fit *fit) {
+static taut_status refuse(const Job *job, const SquaresFit *fit) {
     double worst = 0;
     for (size_t j = fit->linear.layout.intercept; j < fit->linear.layout.count; j++)
         worst = fmax(worst, normal_inflation(fit, j));
-    const char *names = normal_name_inflated(job->arena, fit, worst * 1e-6);
+    const char *names = normal_name_inflated(job->scratch, fit, worst * 1e-6);
     return FAIL(job->error, TAUT_BAD_DATA,
                 "these columns are so nearly dependent that no coefficient for them can be "
                 "trusted: %s\n"
@@ -230,20 +230,20 @@ static taut_status refuse(const Job *job, const Fit *fit) {
 }
 
 static taut_status make_linear(const Equations *equations, SolutionError in_doubles, Arena *arena,
-                               Fit *fit) {
-    size_t count = fit->squares.count;
+                               SquaresFit *fit) {
+    size_t count = fit->solution.count;
     /* What is below the last digit of even a precise solve is 0, and should print as 0. */
     for (size_t j = 0; j < count; j++)
-        if (fabs(fit->squares.coefficients[j].high) < 0x1p-96 * equations->scales[j])
-            fit->squares.coefficients[j] = dd(0);
-    fit->linear.coefficients = NEW_COPY(arena, Dd, fit->squares.coefficients, count);
-    fit->df_residual = fit->row_count - (int64_t)fit->squares.rank;
+        if (fabs(fit->solution.coefficients[j].high) < 0x1p-96 * equations->scales[j])
+            fit->solution.coefficients[j] = dd(0);
+    fit->linear.coefficients = NEW_COPY(arena, Dd, fit->solution.coefficients, count);
+    fit->df_residual = fit->row_count - (int64_t)fit->solution.rank;
     fit->linear.precise =
         !(in_doubles.residuals <= ASSURED / 10 && in_doubles.std_errors <= ASSURED);
     return arena_check(arena, equations->job->error);
 }
 
-taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdict) {
+taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict *verdict) {
     bool precise = fit->gram->shape->precise;
     Equations equations = {.job = job, .fit = fit};
     Outcome outcome = {0};
@@ -251,19 +251,19 @@ taut_status normal_solve(const Job *job, Arena *arena, Fit *fit, Verdict *verdic
     TRY(solve(&equations, arena, fit, &outcome));
     SolutionError expected = outcome.expected;
     /* Whether a fit is perfect is for the precise pass to say, too. */
-    if (!precise && !(outcome.assured && fit->squares.residual_sum.high > 0)) {
+    if (!precise && !(outcome.assured && fit->solution.residual_sum.high > 0)) {
         verdict->need = NEEDS_PRECISION;
         return TAUT_OK;
     }
     if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED))
         return refuse(job, fit);
     bool small = fit->row_count < SMALL_TABLE;
-    bool saturated = fit->row_count == (int64_t)fit->squares.rank;
+    bool saturated = fit->row_count == (int64_t)fit->solution.rank;
     if (saturated)
-        fit->squares.residual_sum = dd(0);
+        fit->solution.residual_sum = dd(0);
     verdict->residual_floor = saturated ? INFINITY : expected.residual_floor;
     /* The whitening pass is cheap on small tables, where users count the digits. */
-    if (precise && fit->squares.whitener.high &&
+    if (precise && fit->solution.whitener.high &&
         fmax(expected.coefficients, expected.std_errors) > (small ? ASSURED / 1000 : ASSURED))
         verdict->need = NEEDS_WHITENING;
     else if (!saturated && !(expected.residual_sum <= (precise ? 0x1p-53 : ASSURED)))

@@ -3,5 +3,7 @@
 
 #include "estimators/squares/normal.h"
 
-/* `verdicts` has an entry for each of the group's fits. */
-taut_status refine_fits(Job *job, const FitGroup *group, const Verdict *verdicts);
+/* The fits have one view, and each has a verdict. Residual sums are left in doubt unless they are
+ * to be `reported`. */
+taut_status refine_fits(Job *job, SquaresFit *fits, const Verdict *verdicts, size_t count,
+                        bool reported);

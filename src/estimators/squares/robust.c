@@ -7,31 +7,23 @@
 #include "estimators/squares/robust_passes.h"
 #include "estimators/squares/sandwich.h"
 #include "estimators/squares/variances.h"
-#include "scan/sums.h"
 
 typedef struct {
     Job *job;
-    Fit *fit;
+    const SquaresFit *fit;
+    SquaresStdErrors kind;
+    Inference *inference;
     const double *classical; /* variances, for comparison */
     Sandwich sandwich;
     double correction; /* for the sample's size; 0 if the meat is undefined */
 } Attempt;
 
-/* Products take what the fit's own sums took, and clusters are taken to be a few hundred. */
-static size_t scores_state_bytes(const Design *design, const Fit *fit) {
-    enum { GUESSED_CLUSTERS = 256 };
-    if (fit->std_errors == SE_CLUSTER)
-        return GUESSED_CLUSTERS * fit->linear.layout.count * sizeof(double);
-    /* Weights double the stage. */
-    return 3 * sums_state_bytes(&(SumsRequest){.part_count = 1}, design);
-}
-
 static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, void **state) {
     Job *job = attempt->job;
-    const Fit *fit = attempt->fit;
+    const SquaresFit *fit = attempt->fit;
     const Sandwich *sandwich = &attempt->sandwich;
-    bool leave_out = fit->std_errors == SE_HC3;
-    double residual_sum = fit->squares.residual_sum.high;
+    bool leave_out = attempt->kind == SE_HC3;
+    double residual_sum = fit->solution.residual_sum.high;
     ScoresRequest request = {
         .linear = fit->linear,
         .rows = fit->rows,
@@ -40,16 +32,8 @@ static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, v
         .expected_rows = (size_t)fit->row_count,
     };
     request.linear.precise = sandwich->precise;
-    Pass pass = {kind, &request, NULL};
-    Scan scan = {
-        .design = job->design,
-        .precise = sandwich->precise,
-        .numbered = leave_out,
-        .state_bytes = scores_state_bytes(job->design, fit),
-        .passes = &pass,
-        .pass_count = 1,
-    };
-    TRY(executor_run(&job->executor, &scan, sandwich->arena));
+    Pass pass = {.kind = kind, .request = &request, .view = fit->view};
+    TRY(executor_run_pass(&job->executor, &pass, sandwich->arena));
     *state = pass.state;
     return TAUT_OK;
 }
@@ -57,7 +41,7 @@ static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, v
 static void explain_pinned(const Job *job, const ScoreProducts *products) {
     int64_t others = products->pinned - 1;
     const char *more =
-        others ? arena_print(job->arena, " (and %s more)", grouped(others).text) : "";
+        others ? arena_print(job->scratch, " (and %s more)", grouped(others).text) : "";
     notes_add(job->notes, NOTE_NO_STD_ERRORS,
               "There are no hc3 standard errors: the fit passes through %s %lld%s whatever the "
               "target is there, as it does through the only row of a level. Use --se hc1, or merge "
@@ -68,7 +52,7 @@ static void explain_pinned(const Job *job, const ScoreProducts *products) {
 
 static taut_status meat_of_rows(Attempt *attempt) {
     const Job *job = attempt->job;
-    const Fit *fit = attempt->fit;
+    const SquaresFit *fit = attempt->fit;
     const Layout *layout = &fit->linear.layout;
     void *state = NULL;
     TRY(gather_scores(attempt, &score_products_pass, &state));
@@ -83,25 +67,28 @@ static taut_status meat_of_rows(Attempt *attempt) {
     for (size_t j = 0; j < layout->count; j++)
         columns[j] = normal_column(layout, j);
     attempt->correction =
-        fit->std_errors == SE_HC1 ? (double)fit->row_count / (double)fit->df_residual : 1;
+        attempt->kind == SE_HC1 ? (double)fit->row_count / (double)fit->df_residual : 1;
     return sandwich_add_products(&attempt->sandwich, &products->gram, columns);
 }
 
 static taut_status meat_of_clusters(Attempt *attempt) {
     Job *job = attempt->job;
-    Fit *fit = attempt->fit;
+    const SquaresFit *fit = attempt->fit;
     void *sums = NULL;
     ClusterReader reader;
     TRY(gather_scores(attempt, &cluster_scores_pass, &sums));
     TRY(cluster_reader_init(&reader, sums, &fit->linear.layout, attempt->sandwich.arena,
                             job->error));
     double clusters = (double)reader.count;
-    fit->test_degrees = clusters - 1;
+    attempt->inference->degrees = clusters - 1;
+    attempt->inference->remark = arena_print(
+        job->scratch, "The standard errors allow for related rows within each %s (%s clusters).",
+        fit->view.design->spec.cluster, grouped((int64_t)reader.count).text);
     if (reader.count < 2) {
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "There are no standard errors: every fitted row has the same %s, and clustered "
                   "errors come from the differences between clusters.",
-                  job->design->spec.cluster);
+                  fit->view.design->spec.cluster);
         return TAUT_OK;
     }
     attempt->correction =
@@ -114,30 +101,32 @@ static taut_status meat_of_clusters(Attempt *attempt) {
 static taut_status take_variances(const Attempt *attempt) {
     const Job *job = attempt->job;
     const Sandwich *sandwich = &attempt->sandwich;
-    Fit *fit = attempt->fit;
+    const SquaresFit *fit = attempt->fit;
     const Layout *layout = &fit->linear.layout;
-    fit->variance = fit->squares.residual_sum.high * attempt->correction;
-    fit->variances = NEW_COPY(job->arena, double, sandwich->variances, layout->count);
-    TRY(arena_check(job->arena, job->error));
+    attempt->inference->variance = fit->solution.residual_sum.high * attempt->correction;
+    attempt->inference->variances =
+        NEW_COPY(job->scratch, double, sandwich->variances, layout->count);
+    TRY(arena_check(job->scratch, job->error));
     const Matrix factors[] = {sandwich->half, sandwich->bread.kept};
     if (layout->intercept)
-        TRY(variance_of_intercept(job, layout, &sandwich->bread, factors, fit->variances));
+        TRY(variance_of_intercept(job, layout, &sandwich->bread, factors,
+                                  attempt->inference->variances));
     if (sandwich->bread.places)
         return TAUT_OK;
-    TRY(matrix_new(job->arena, layout->count, layout->count, sandwich->precise, &fit->covariance,
-                   job->error));
-    matrix_add_cross_as(&fit->covariance, &factors[0], &factors[1],
+    TRY(matrix_new(job->scratch, layout->count, layout->count, sandwich->precise,
+                   &attempt->inference->covariance, job->error));
+    matrix_add_cross_as(&attempt->inference->covariance, &factors[0], &factors[1],
                         (CrossPlan){.flags = CROSS_LOWER, .team = sandwich->team});
-    matrix_mirror(&fit->covariance);
+    matrix_mirror(&attempt->inference->covariance);
     return team_check(sandwich->team, job->error);
 }
 
 /* When a coefficient's scores cancel within every cluster, as a level's do within its own rows, its
  * variance is rounding error: far below the classical one, which here is C / degrees. */
 static bool has_vanished(const Attempt *attempt, size_t column) {
-    const Fit *fit = attempt->fit;
-    return fit->std_errors == SE_CLUSTER && fit->variance != 0 &&
-           fabs(fit->variances[column]) <
+    const SquaresFit *fit = attempt->fit;
+    return attempt->kind == SE_CLUSTER && attempt->inference->variance != 0 &&
+           fabs(attempt->inference->variances[column]) <
                1e-20 * attempt->classical[column] / (double)fit->df_residual;
 }
 
@@ -146,7 +135,8 @@ static bool has_vanished(const Attempt *attempt, size_t column) {
 static bool kept_its_digits(const Attempt *attempt) {
     const double tolerated_cancellation = attempt->sandwich.precise ? 1e20 : 1e5;
     for (size_t j = 0; j < attempt->fit->linear.layout.count; j++)
-        if (attempt->sandwich.terms[j] > tolerated_cancellation * attempt->fit->variances[j] &&
+        if (attempt->sandwich.terms[j] >
+                tolerated_cancellation * attempt->inference->variances[j] &&
             !has_vanished(attempt, j))
             return false;
     return true;
@@ -154,7 +144,7 @@ static bool kept_its_digits(const Attempt *attempt) {
 
 static taut_status make_attempt(Attempt *attempt, bool *settled) {
     TRY(sandwich_start(&attempt->sandwich));
-    TRY(attempt->fit->std_errors == SE_CLUSTER ? meat_of_clusters(attempt) : meat_of_rows(attempt));
+    TRY(attempt->kind == SE_CLUSTER ? meat_of_clusters(attempt) : meat_of_rows(attempt));
     *settled = attempt->correction == 0;
     if (*settled)
         return TAUT_OK;
@@ -167,16 +157,16 @@ static taut_status make_attempt(Attempt *attempt, bool *settled) {
 /* A standard error of 1e-17 would pass for certainty. */
 static void withdraw_vanished(const Attempt *attempt) {
     const Job *job = attempt->job;
-    const Fit *fit = attempt->fit;
+    const SquaresFit *fit = attempt->fit;
     const Layout *layout = &fit->linear.layout;
     int64_t count = 0;
     const char *example = NULL;
     for (size_t j = 0; j < layout->count; j++) {
         if (!has_vanished(attempt, j))
             continue;
-        fit->variances[j] = NAN;
-        if (fit->covariance.high)
-            matrix_set(&fit->covariance, j, j, dd(NAN));
+        attempt->inference->variances[j] = NAN;
+        if (attempt->inference->covariance.high)
+            matrix_set(&attempt->inference->covariance, j, j, dd(NAN));
         example = layout->names[j];
         count++;
     }
@@ -185,7 +175,7 @@ static void withdraw_vanished(const Attempt *attempt) {
                   "%s of the coefficients, such as %s, cannot have a clustered standard error: the "
                   "model fits each %s separately, which leaves no differences between clusters to "
                   "judge them by.",
-                  grouped(count).text, example, job->design->spec.cluster);
+                  grouped(count).text, example, fit->view.design->spec.cluster);
 }
 
 static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool *settled) {
@@ -203,22 +193,23 @@ static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool 
     return status;
 }
 
-taut_status robust_covariance(Job *job, Fit *fit) {
+taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors kind,
+                              Inference *inference) {
     double *classical = NULL;
     TRY(variances_classical(job, fit, &classical));
-    Attempt attempt = {.job = job, .fit = fit, .classical = classical};
+    Attempt attempt = {job, fit, kind, inference, .classical = classical};
     bool settled = false;
     if (!fit->gram->shape->precise && !fit->linear.precise)
-        TRY(try_with(&attempt, fit->squares.inverse, false, &settled));
+        TRY(try_with(&attempt, fit->solution.inverse, false, &settled));
     if (!settled)
-        TRY(try_with(&attempt, fit->squares.inverse, true, &settled));
+        TRY(try_with(&attempt, fit->solution.inverse, true, &settled));
     /* An absorbed column's variance can cost the cube of the condition number, not the square. */
-    if (!settled && fit->squares.inverse.places) {
+    if (!settled && fit->solution.inverse.places) {
         LeastSquares whole;
         TRY(normal_solve_whole(job, fit, &whole));
         TRY(try_with(&attempt, whole.inverse, true, &settled));
     }
-    if (fit->variances)
+    if (inference->variances)
         withdraw_vanished(&attempt);
     return TAUT_OK;
 }

@@ -1,8 +1,11 @@
 /* Standard errors that allow for unequal spread, or for related rows within clusters. */
 #pragma once
 
-#include "model/fit.h"
+#include "estimators/squares/normal.h"
+#include "estimators/squares/squares.h"
+#include "model/model.h"
 
-/* Sets the variances and test degrees of a least-squares fit with residual degrees of freedom, for
- * SE_HC1, SE_HC3 or SE_CLUSTER. Where they are undefined, a note says why. */
-taut_status robust_covariance(Job *job, Fit *fit);
+/* For a fit with residual degrees of freedom, and any kind but SE_CLASSICAL. Where they are
+ * undefined, a note says why. */
+taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors kind,
+                              Inference *inference);

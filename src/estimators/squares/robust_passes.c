@@ -24,6 +24,14 @@ static void transfer_request(Wire *wire, void *opaque) {
 
 /* ---- Products: a Gram state whose weights are the squared multipliers ----------------------- */
 
+/* Weights double the stage of the fit's own sums. */
+static PassNeeds products_needs(const Design *design, const void *opaque) {
+    const ScoresRequest *request = opaque;
+    return (PassNeeds){.precise = request->linear.precise,
+                       .numbered = request->inverse.count > 0,
+                       .state_bytes = 3 * sums_part_bytes(design)};
+}
+
 static const GramShape *products_shape(const PassContext *context, Arena *arena) {
     const ScoresRequest *request = context->request;
     GramShape *shape = sums_shape(context->design, context->precise, request->expected_rows, arena);
@@ -111,6 +119,7 @@ const PassKind score_products_pass = {
     .name = "score products",
     .request_size = sizeof(ScoresRequest),
     .state_size = sizeof(ScoreProducts),
+    .needs = products_needs,
     .start = start_products,
     .add = add_products,
     .finish = finish_products,
@@ -120,6 +129,14 @@ const PassKind score_products_pass = {
 };
 
 /* ---- Sums by cluster ------------------------------------------------------------------------ */
+
+static PassNeeds clusters_needs(const Design *design, const void *opaque) {
+    (void)design;
+    enum { GUESSED_CLUSTERS = 256 };
+    const LinearPredictor *linear = &((const ScoresRequest *)opaque)->linear;
+    return (PassNeeds){.precise = linear->precise,
+                       .state_bytes = GUESSED_CLUSTERS * linear->layout.count * sizeof(double)};
+}
 
 static taut_status start_clusters(const PassContext *context, void *state) {
     const ScoresRequest *request = context->request;
@@ -156,6 +173,7 @@ const PassKind cluster_scores_pass = {
     .name = "cluster scores",
     .request_size = sizeof(ScoresRequest),
     .state_size = sizeof(ClusterSums),
+    .needs = clusters_needs,
     .start = start_clusters,
     .add = add_clusters,
     .finish = finish_clusters,

@@ -3,8 +3,8 @@
 /* The row of X whose values are all 0, by place. It has no entry in an absorbed column. */
 static taut_status find_origin(const Job *job, const Layout *layout, const Inverse *inverse,
                                SparseRow *origin) {
-    *origin = sparse_row_new(job->arena, inverse->kept.columns);
-    TRY(arena_check(job->arena, job->error));
+    *origin = sparse_row_new(job->scratch, inverse->kept.columns);
+    TRY(arena_check(job->scratch, job->error));
     sparse_row_append(origin, 0, dd(1));
     for (size_t place = 1; place < inverse->kept.columns; place++) {
         double centre = layout_centre(layout, inverse_column(inverse, place));
@@ -17,7 +17,7 @@ static taut_status find_origin(const Job *job, const Layout *layout, const Inver
 static taut_status times_origin(const Job *job, SparseRow *origin, const Matrix *matrix,
                                 Numbers *product) {
     Matrix row;
-    TRY(matrix_new(job->arena, 1, matrix->columns, true, &row, job->error));
+    TRY(matrix_new(job->scratch, 1, matrix->columns, true, &row, job->error));
     TRY(sparse_add_product(&row, (Sparse){origin, 1}, matrix, (CrossPlan){0}, job->error));
     *product = numbers_of(matrix_row(&row, 0));
     return TAUT_OK;
@@ -35,12 +35,12 @@ taut_status variance_of_intercept(const Job *job, const Layout *layout, const In
 }
 
 /* With a whitener the intercept's is a sum of squares, in which nothing cancels. */
-taut_status variances_classical(const Job *job, const Fit *fit, double **variances) {
+taut_status variances_classical(const Job *job, const SquaresFit *fit, double **variances) {
     const Layout *layout = &fit->linear.layout;
-    const Inverse *inverse = &fit->squares.inverse;
-    const Matrix whitener = fit->squares.whitener;
-    *variances = NEW(job->arena, double, inverse->count);
-    TRY(arena_check(job->arena, job->error));
+    const Inverse *inverse = &fit->solution.inverse;
+    const Matrix whitener = fit->solution.whitener;
+    *variances = NEW(job->scratch, double, inverse->count);
+    TRY(arena_check(job->scratch, job->error));
     for (size_t j = 0; j < inverse->count; j++)
         (*variances)[j] = inverse_entry(inverse, j, j).high;
     if (!layout->intercept)

@@ -2,10 +2,10 @@
  * plane's height at the origin. */
 #pragma once
 
-#include "model/fit.h"
+#include "estimators/squares/normal.h"
 
 /* One for each column, from least squares' inverse, as precisely as it can be had. */
-taut_status variances_classical(const Job *job, const Fit *fit, double **variances);
+taut_status variances_classical(const Job *job, const SquaresFit *fit, double **variances);
 
 /* The intercept's, where the kept columns' covariance is factors[0] * transpose(factors[1]). */
 taut_status variance_of_intercept(const Job *job, const Layout *layout, const Inverse *inverse,

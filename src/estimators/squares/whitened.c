@@ -1,5 +1,11 @@
 #include "estimators/squares/whitened.h"
 
+static PassNeeds needs(const Design *design, const void *request) {
+    (void)design;
+    (void)request;
+    return (PassNeeds){.precise = true};
+}
+
 static taut_status start(const PassContext *context, void *opaque) {
     WhitenedState *state = opaque;
     size_t size = ((const WhitenedRequest *)context->request)->linear.layout.count + 1;
@@ -59,6 +65,7 @@ const PassKind whitened_pass = {
     .name = "whitened",
     .request_size = sizeof(WhitenedRequest),
     .state_size = sizeof(WhitenedState),
+    .needs = needs,
     .start = start,
     .add = add,
     .merge = merge,

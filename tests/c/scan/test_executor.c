@@ -84,7 +84,13 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     return TAUT_OK;
 }
 
-static const PassKind trace_pass = {.state_size = sizeof(Trace), .add = add, .merge = merge};
+static PassNeeds needs(const Design *design, const void *numbered) {
+    (void)design;
+    return (PassNeeds){.numbered = *(const bool *)numbered};
+}
+
+static const PassKind trace_pass = {
+    .needs = needs, .state_size = sizeof(Trace), .add = add, .merge = merge};
 
 static taut_status trace_rows(taut_options options, int64_t bad_row, bool numbered, Trace *trace,
                               taut_error *error) {
@@ -92,9 +98,8 @@ static taut_status trace_rows(taut_options options, int64_t bad_row, bool number
     Arena arena = {0};
     Executor executor = {
         .source = &counter.base, .options = &options, .arena = &arena, .error = error};
-    Pass pass = {.kind = &trace_pass};
-    Scan scan = {.numbered = numbered, .passes = &pass, .pass_count = 1};
-    taut_status status = executor_run(&executor, &scan, &arena);
+    Pass pass = {.kind = &trace_pass, .request = &numbered};
+    taut_status status = executor_run_pass(&executor, &pass, &arena);
     if (status == TAUT_OK)
         *trace = *(Trace *)pass.state;
     arena_free(&arena);

@@ -104,13 +104,14 @@ static void check_selection(Sample *sample, Selected selected) {
     taut_error error;
     taut_source *source = NULL;
     Notes notes = {.arena = &sample->arena};
-    Job job;
+    Job job = {&sample->arena, &sample->arena, .notes = &notes, .error = &error};
+    const Design *design = NULL;
     assert_false(taut_source_from_arrays(columns, 2, sample->count, &source, &error));
-    assert_false(job_init(&job, source, &(taut_options){.weights = "w"}, &notes, &error));
-    assert_false(
-        job_build_design(&job, (DesignSpec){.formulas = {&formula, 1}, .key = {KEY_TIME, "y", 0}}));
+    assert_false(job_init(&job, source, &(taut_options){.weights = "w"}));
+    assert_false(job_build_design(
+        &job, (DesignSpec){.formula = formula, .key = {KEY_TIME, .column = "y"}}, NULL, &design));
     Selection selection = {.executor = &job.executor,
-                           .design = job.design,
+                           .view.design = design,
                            .arena = job.arena,
                            .selected = selected,
                            .rows = EVERY_ROW};

@@ -1,0 +1,127 @@
+#include "estimators/squares/squares.h"
+
+#include "estimators/squares/dependence.h"
+#include "estimators/squares/descent.h"
+#include "estimators/squares/fitting.h"
+#include "estimators/squares/robust.h"
+#include "estimators/squares/variances.h"
+#include "model/metrics.h"
+#include "numeric/distributions.h"
+
+enum { RESIDUAL_SD, ADJUSTED_R2, F_STATISTIC, F_P_VALUE, F_DEGREES, STATISTIC_COUNT };
+
+static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
+    group->work = NEW_COPY(job->scratch, SquaresFitting, &(SquaresFitting){.reported = true}, 1);
+    return group->work ? squares_plan(job, group, group->work, scan) : FAIL_MEMORY(job->error);
+}
+
+static taut_status fit_group(Job *job, FitGroup *group) {
+    TRY(squares_fit(job, group, group->work));
+    for (Fit *fit = group->fits; fit < group->fits + group->count; fit++) {
+        fit->predictor.inverse = fit->squares->solution.inverse;
+        fit->predictor.residual_sum = fit->squares->solution.residual_sum.high;
+        if (job->settings.gradient_descent)
+            TRY(descend(job, fit));
+    }
+    return TAUT_OK;
+}
+
+/* The F test compares the fit with the mean or, without an intercept, with 0. */
+static void summarise(const SquaresFit *fit, double *statistics) {
+    const Layout *layout = &fit->linear.layout;
+    double degrees = (double)fit->df_residual;
+    Dd residual = fit->solution.residual_sum;
+    Dd spread = normal_spread(fit, layout->count);
+    Dd total = layout->intercept ? spread : normal_product(fit, layout->count, layout->count);
+
+    statistics[RESIDUAL_SD] = sqrt(residual.high / degrees) / layout_target_scale(layout);
+    if (spread.high > 0)
+        statistics[ADJUSTED_R2] =
+            1 - residual.high / spread.high * ((double)(fit->row_count - 1) / degrees);
+    double slopes = statistics[F_DEGREES] = (double)fit->solution.rank - layout->intercept;
+    if (slopes > 0 && residual.high > 0) {
+        double explained = fmax(dd_subtract(total, residual).high, 0);
+        statistics[F_STATISTIC] = explained / slopes / (residual.high / degrees);
+        statistics[F_P_VALUE] = f_upper_tail(statistics[F_STATISTIC], slopes, degrees);
+    }
+}
+
+static taut_status add_std_errors(Job *job, const SquaresFit *fit, Inference *inference) {
+    if (inference->kind == &NO_STD_ERRORS)
+        return TAUT_OK;
+    if (fit->df_residual == 0) {
+        notes_add(job->notes, NOTE_NO_STD_ERRORS,
+                  "There are no standard errors: with as many coefficients as rows, the fit passes "
+                  "through every row and says nothing about its own error.");
+        return TAUT_OK;
+    }
+    SquaresStdErrors kind = (SquaresStdErrors)(inference->kind - LEAST_SQUARES.std_errors);
+    if (kind != SE_CLASSICAL)
+        return robust_covariance(job, fit, kind, inference);
+    if (!fit->solution.inverse.places)
+        inference->covariance = fit->solution.inverse.kept;
+    inference->variance = fit->solution.residual_sum.high / (double)fit->df_residual;
+    return variances_classical(job, fit, &inference->variances);
+}
+
+static taut_status infer(Job *job, const Fit *fit, taut_model *model) {
+    const LossHistory *history = fit->work;
+    if (history) {
+        model->loss_history = history->losses;
+        model->loss_history_count = history->count;
+    }
+    explain_dependence(job, fit->squares);
+    if (fit->squares->df_residual > 0)
+        summarise(fit->squares, model->statistics);
+    return add_std_errors(job, fit->squares, &model->inference);
+}
+
+/* They lack the MAE, which is not worth a pass. */
+static bool training_errors(const Fit *fit, Loss loss, taut_metrics *metrics) {
+    (void)loss;
+    if (!fit->aliased)
+        return false;
+    const Layout *layout = &fit->predictor.linear.layout;
+    Dd residual = fit->squares->solution.residual_sum;
+    Dd spread = normal_spread(fit->squares, layout->count);
+    *metrics = METRICS_UNDEFINED;
+    metrics->rows = fit->row_count;
+    metrics_set_squared_error(metrics, residual.high / fit->weight, layout_target_scale(layout));
+    if (spread.high > 0)
+        metrics->r2 = dd_subtract(spread, residual).high / spread.high;
+    /* With an intercept the fit is never worse than the mean, whatever the rounding. */
+    if (layout->intercept && (metrics->r2 < 0 || (fit->rank == 1 && metrics->r2 > 0)))
+        metrics->r2 = 0;
+    return true;
+}
+
+static const StdErrorKind std_errors[] = {
+    [SE_CLASSICAL] = {"classical", .assumes_equal_spread = true},
+    [SE_HC1] = {"hc1", "The standard errors (hc1) allow for errors of unequal spread.",
+                .reads_rows = true},
+    [SE_HC3] = {"hc3", "The standard errors (hc3) allow for errors of unequal spread.",
+                .reads_rows = true},
+    [SE_CLUSTER] = {"cluster", .takes_column = true, .reads_rows = true},
+    {0},
+};
+
+static const char *const statistics[] = {
+    [RESIDUAL_SD] = "residual_sd", [ADJUSTED_R2] = "adjusted_r2", [F_STATISTIC] = "f_statistic",
+    [F_P_VALUE] = "f_p_value",     [F_DEGREES] = "f_degrees",     [STATISTIC_COUNT] = NULL,
+};
+
+const Estimator LEAST_SQUARES = {
+    .name = "squared",
+    .title = "least squares",
+    .centre = "mean",
+    .measure = &MEASURE_RMSE,
+    .quantile = NAN,
+    .std_errors = std_errors,
+    .takes_solver = true,
+    .has_leverages = true,
+    .statistics = statistics,
+    .plan = plan,
+    .fit = fit_group,
+    .infer = infer,
+    .training_errors = training_errors,
+};

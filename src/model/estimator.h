@@ -1,0 +1,103 @@
+/* A method of fitting is a table of facts and functions. Everything else sees a method only through
+ * this table, and through the predictors and models that it makes. */
+#pragma once
+
+#include "model/measure.h"
+#include "model/predictor.h"
+#include "scan/pass.h"
+
+typedef struct Estimator Estimator;
+typedef struct Job Job;
+
+/* A method, and its setting. */
+typedef struct {
+    const Estimator *estimator;
+    double quantile; /* that the fit estimates; NaN if it is none */
+} Loss;
+
+/* One fit of a design. It lives in the job's scratch memory. */
+typedef struct {
+    Subset rows; /* to fit; the rest is the outcome */
+
+    Predictor predictor;
+    int64_t row_count;
+    double weight;       /* of those rows */
+    size_t rank;         /* how many coefficients were estimated */
+    const bool *aliased; /* for each column; NULL if the coefficients were given */
+    /* The sum of squares about its mean of each column, and then of the target. */
+    const double *spreads;
+
+    /* Least squares on the same rows, for the checks that read its sums. Optional. */
+    const struct SquaresFit *squares;
+    void *work; /* the estimator's own */
+} Fit;
+
+/* Fits of one design under one loss, made together so that they share their scans. */
+typedef struct {
+    const Design *design;
+    Loss loss;
+    Fit *fits;
+    size_t count;
+    bool without_baselines; /* they may cost scans */
+
+    Tally tally; /* the outcome */
+    void *work;  /* the estimator's own */
+} FitGroup;
+
+typedef struct {
+    const char *name;   /* for --se */
+    const char *remark; /* for under the table of coefficients; optional */
+    bool takes_column;  /* as in cluster:COLUMN */
+    bool reads_rows;    /* again, after the fit */
+    bool assumes_equal_spread;
+} StdErrorKind;
+
+extern const StdErrorKind NO_STD_ERRORS;
+
+struct Estimator {
+    const char *name;       /* for --loss */
+    const char *title;      /* "least squares" */
+    const char *centre;     /* what its baseline is: "mean" */
+    const Measure *measure; /* that it is judged by */
+
+    /* The options that it takes */
+    double quantile;                /* NaN for none, or 0 if --quantile gives it */
+    const StdErrorKind *std_errors; /* the default first; it ends with a NULL name */
+    bool takes_solver;
+    bool has_leverages; /* and so prediction intervals, and --folds loo */
+
+    /* Figures that its models report and save, by their names in JSON. They end with NULL. */
+    const char *const *statistics;
+    bool reads_rows_again; /* so that the column store pays */
+
+    /* Adds the group's first passes to a scan that others may share. */
+    taut_status (*plan)(Job *job, FitGroup *group, Scan *scan);
+
+    /* Once that scan has run, makes any more that it needs, and fills in the outcomes. */
+    taut_status (*fit)(Job *job, FitGroup *group);
+
+    /* For the fit that is to be reported: fills in the model's inference and statistics, and adds
+     * notes. */
+    taut_status (*infer)(Job *job, const Fit *fit, taut_model *model);
+
+    /* The fit's errors on its own rows. False if they need a pass. */
+    bool (*training_errors)(const Fit *fit, Loss loss, taut_metrics *metrics);
+};
+
+/* Every method, the default first, ending with NULL. src/estimators/estimators.c lists them. */
+extern const Estimator *const ESTIMATORS[];
+
+/* Each is NULL if there is none of that name. */
+const Estimator *estimator_named(Text name);
+const StdErrorKind *std_errors_named(const Estimator *estimator, Text name);
+
+static inline RowLoss loss_of_rows(Loss loss) {
+    return measure_row_loss(loss.estimator->measure, loss.quantile);
+}
+
+static inline bool loss_has_chosen_quantile(Loss loss) {
+    return loss.estimator->quantile == 0;
+}
+
+/* Fits every group. Their first scan is `scan`, to which the caller may have added passes. */
+taut_status fit_groups(Job *job, FitGroup *groups, size_t count, Scan *scan);
