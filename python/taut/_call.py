@@ -8,7 +8,7 @@ from . import _core, _dask
 from ._errors import Error
 from ._options import OPTIONS, Settings, encode_path, is_given, settings_of
 from ._outputs import Outputs
-from ._tables import is_dask, is_path, open_table
+from ._tables import is_dask, is_path, open_table, with_weights
 
 _OUTPUTS = [word for word, option in OPTIONS.items() if option.type == "output"]
 _OWN_KEYWORDS = frozenset({*_OUTPUTS, "test_file"})
@@ -47,9 +47,15 @@ class Call(Outputs):
             _check_keyword(job, name)
         if not isinstance(self.given.get("where", ""), str):
             raise Error('where needs text such as "Sales > 0"', "or filter the table itself")
-        if not isinstance(self.given.get("weights", ""), str):
-            raise Error("weights needs the name of a column", "add the weights to the table")
         plain = {name: value for name, value in self.given.items() if name not in _OWN_KEYWORDS}
+        self._row_weights = (
+            None if isinstance(plain.get("weights", ""), str) else plain.pop("weights")
+        )
+        if self._row_weights is not None and "test_file" in self.given:
+            raise Error(
+                "with test_file, weights needs the name of a column",
+                "add the weights to both tables",
+            )
         if "report" in self.given or "plots" in self.given:
             plain["charts"] = True
         self.plain: Settings = settings_of(plain)
@@ -62,6 +68,9 @@ class Call(Outputs):
                 "test_file is the data itself, or a part of it, so test rows would be fitted",
                 "leave test_file out to hold some rows back; fit gives the training error",
             )
+        if self._row_weights is not None:
+            data, name = with_weights(data, self._row_weights)
+            self.plain += (("weights", name),)
         return self._open(data)
 
     def _open(self, data: Any) -> "_core.SourceHandle":

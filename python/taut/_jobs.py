@@ -13,7 +13,14 @@ from ._keywords import CompareOptions, EvaluateOptions, FitArraysOptions, FitOpt
 from ._model import Evaluation, Fit, Ranking
 from ._options import takes_options
 from ._result import Result
-from ._tables import as_matrix, check_same_index, count_rows, matrix_columns, named_cells
+from ._tables import (
+    as_matrix,
+    check_same_index,
+    count_rows,
+    matrix_columns,
+    named_cells,
+    series_name,
+)
 
 _Kind = TypeVar("_Kind", bound=Result)
 
@@ -93,8 +100,7 @@ def _vector(role: str, cells: Any, rows: int, others: list[Column]) -> Column:
     count_rows(role, cells, ("X", rows))
     if getattr(cells, "ndim", 1) == 2 and cells.shape[1] == 1:
         cells = np.asanyarray(cells)[:, 0]
-    name = getattr(cells, "name", None)
-    name = name if isinstance(name, str) and name and "`" not in name else role
+    name = series_name(cells) or role
     taken = {column.name for column in others}
     # The library names a matrix's columns x1, x2, ...
     while name in taken or (None in taken and name[0] == "x" and name[1:].isdigit()):

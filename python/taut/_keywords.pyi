@@ -23,8 +23,8 @@ class _LikeLoss(TypedDict, total=False):
     """the seed of random splits and of the bootstrap (default `0`)"""
 
 class _LikeWeights(TypedDict, total=False):
-    weights: str | None
-    """weigh each row by this column"""
+    weights: Any
+    """weigh each row by this column, or by an array with a number for each row"""
 
 class _LikeCoef(TypedDict, total=False):
     coef: str | Sequence[str | float] | NDArray[Any] | None

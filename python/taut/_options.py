@@ -54,9 +54,12 @@ def _option(name: str, kind: str, text: str, group: str, jobs: list[str]) -> Opt
     for_files = group == "Reading" and name != "where"
     if "fit" in jobs and not for_files and name != "weights":
         jobs.append("fit_arrays")
+    annotation = _ANNOTATIONS[kind]
+    if name == "weights":
+        annotation, text = "Any", f"{text}, or by an array with a number for each row"
     text = re.sub(r"--([a-z-]+)", lambda found: _keyword_of(found[1]), text)
     text = textwrap.fill(text, 88, initial_indent=" " * 4, subsequent_indent=" " * 4)
-    return Option(name, _keyword_of(name), kind, _ANNOTATIONS[kind], text, tuple(jobs), for_files)
+    return Option(name, _keyword_of(name), kind, annotation, text, tuple(jobs), for_files)
 
 
 OPTIONS = {option.keyword: option for option in (_option(*row) for row in _core.options())}

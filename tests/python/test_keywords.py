@@ -86,3 +86,11 @@ def test_each_file_of_a_table_is_an_input(tmp_path):
         taut.evaluate(tmp_path / "*.csv", "y ~ x", output=tmp_path / "b.csv")
     with pytest.raises(taut.Error, match="a part of it"):
         taut.evaluate(tmp_path, "y ~ x", test_file=tmp_path / "b.csv")
+
+
+def test_weights_may_be_an_array():
+    weights = 1 + np.arange(40) % 3
+    named = taut.fit(TABLE | {"w": weights}, "y ~ x", weights="w")
+    np.testing.assert_array_equal(taut.fit(TABLE, "y ~ .", weights=weights).coef, named.coef)
+    with pytest.raises(taut.Error, match="add the weights to both tables"):
+        taut.evaluate(TABLE, "y ~ x", weights=weights, test_file=dict(TABLE))
