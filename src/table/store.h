@@ -9,7 +9,8 @@
 
 #include "table/source.h"
 
-enum { STORE_BUDGET = 248 << 20 }; /* which leaves 8 MiB of the promised 256 to its cursors */
+/* Of the 256 MiB that are promised, the rest is for the cursors of many threads. */
+enum { STORE_BUDGET = 232 << 20 };
 
 /* `kept` names the columns that scans will ask for, in any order and with any repeats. Codes and
  * labels are interchangeable, and dictionaries and `precise` are ignored.
