@@ -45,8 +45,7 @@ const Command commands[TAUT_JOB_COUNT] = {
         {"MODEL DATA",
          "predict each row with a saved model",
          "Writes CSV with one row for every row of DATA, in order, and `NA` where there is "
-         "no prediction. MODEL is a file that `--save` wrote. It does not remember reading "
-         "options such as `--na`, so give them again.",
+         "no prediction. MODEL is a file that `--save` wrote. It fails if no row can be predicted.",
          {{"Predictions alone", "taut predict model.json tips.csv"},
           {"With intervals, beside the input's columns",
            "taut predict model.json tips.csv --interval --keep all -o predictions.csv"}}},

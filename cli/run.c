@@ -87,6 +87,22 @@ static taut_status open_outputs(Run *run) {
     return open_output(run, "-", &run->summary);
 }
 
+/* The library leaves this to its caller, as one part of a table may rightly have no prediction. */
+static taut_status refuse_no_predictions(const taut_result *result, taut_error *error) {
+    taut_rows rows = taut_result_rows(result);
+    if (rows.used > 0 || rows.read == rows.excluded)
+        return TAUT_OK;
+    size_t count = 0;
+    const taut_note *notes = taut_result_notes(result, &count);
+    fill_error(error, TAUT_BAD_DATA, "taut inspect shows how the file's columns read",
+               "no row could be predicted.");
+    for (size_t i = 0; i < count; i++) {
+        size_t length = strlen(error->message);
+        snprintf(error->message + length, sizeof error->message - length, " %s", notes[i].message);
+    }
+    return TAUT_BAD_DATA;
+}
+
 static taut_status run_job(Run *run) {
     const Request *request = run->request;
     const taut_options *options = &run->options;
@@ -98,9 +114,10 @@ static taut_status run_job(Run *run) {
     case TAUT_JOB_COMPARE:
         return taut_compare(run->data, request->formulas, options, &run->result, run->error);
     case TAUT_JOB_PREDICT:
-        return taut_predict(run->model, run->data, options,
-                            (taut_destination){TAUT_AS_CSV, run->predictions}, &run->result,
-                            run->error);
+        CHECK(taut_predict(run->model, run->data, options,
+                           (taut_destination){TAUT_AS_CSV, run->predictions}, &run->result,
+                           run->error));
+        return refuse_no_predictions(run->result, run->error);
     case TAUT_JOB_SCORE:
         return taut_score(run->model, run->data, options, &run->result, run->error);
     default:

@@ -475,6 +475,14 @@ const taut_metrics *taut_result_metrics(const taut_result *result, taut_part par
 const taut_certificate *taut_result_certificate(const taut_result *result);
 const taut_model *taut_result_model(const taut_result *result);
 
+typedef struct {
+    int64_t read;
+    int64_t used;     /* by taut_predict: those that got a prediction */
+    int64_t excluded; /* by `where`, or for a weight of 0 */
+} taut_rows;
+
+taut_rows taut_result_rows(const taut_result *result);
+
 /* Pass these on to your user: they tell of dropped rows, and of errors that are too good to be
  * true. */
 const taut_note *taut_result_notes(const taut_result *result, size_t *count);

@@ -112,6 +112,10 @@ void result_note_reading(taut_result *result, const taut_source *source) {
         source->kind->add_notes(source, &result->notes);
 }
 
+taut_rows taut_result_rows(const taut_result *result) {
+    return (taut_rows){result->rows.read, result->rows.used, result->rows.excluded};
+}
+
 const taut_coefficient *taut_result_coefficients(const taut_result *result, size_t *count) {
     *count = 0;
     return result->model ? taut_model_coefficients(result->model, count) : NULL;

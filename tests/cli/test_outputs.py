@@ -172,3 +172,21 @@ def test_a_name_that_promises_another_format_is_refused_at_once(taut, option, na
 def test_other_names_are_taken(taut, name):
     taut.output("predict", "m.json", "d.csv", "-o", name)
     assert (taut.folder / name).read_text().startswith("prediction\n")
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("c,1\nd,2\n", "never saw"), ("a,\nb,\n", "missing"), ("c,1\na,\n", "never saw")],
+)
+def test_a_run_with_no_prediction_at_all_fails_and_keeps_the_earlier_ones(taut, rows, cause):
+    taut.write("g.csv", "g,x,y\na,1,1\na,2,2\nb,4,5\nb,3,7\n")
+    taut.output("fit", "g.csv", "y ~ g + x", "--save=m.json")
+    taut.write("p.csv", "earlier\n")
+    assert cause in taut.error(
+        "predict", "m.json", taut.write("new.csv", "g,x\n" + rows), "-o", "p.csv"
+    )
+    assert (taut.folder / "p.csv").read_text() == "earlier\n"
+
+
+def test_rows_that_a_condition_leaves_out_need_no_prediction(taut):
+    assert taut.output("predict", "m.json", "d.csv", "--where=x > 9") == "prediction\n" + "NA\n" * 4
