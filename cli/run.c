@@ -80,6 +80,7 @@ static taut_status open_outputs(Run *run) {
     CHECK(open_output(run, request->output, &run->options.held_out));
     CHECK(open_output(run, request->save, &run->saved_model));
     CHECK(open_output(run, request->report, &run->report));
+    run->options.will_save = request->save != NULL;
     run->options.charts = request->report || request->plots;
     /* An output sent to standard output has it to itself, so that it can be piped on. */
     if (run->outputs.standard_output && !request->json)

@@ -275,6 +275,7 @@ struct taut_options {
     const char *metric;   /* "rmse", "mae" or "check" */
     bool refit;           /* after scoring, fit the model again on all rows */
     bool charts;          /* keep some rows, for the charts that draw them */
+    bool will_save;       /* the model is to be kept, so note if it omits the latest rows */
     taut_writer held_out; /* if set, receives taut_evaluate's held-out predictions as CSV */
 
     /* Predicting */

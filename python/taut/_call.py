@@ -58,6 +58,8 @@ class Call(Outputs):
             )
         if "report" in self.given or "plots" in self.given:
             plain["charts"] = True
+        if "save" in self.given:
+            plain["will_save"] = True
         self.plain: Settings = settings_of(plain)
         self._reads_a_file = is_path(self.given.get("test_file"))
 

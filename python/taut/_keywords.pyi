@@ -71,6 +71,8 @@ class _LikeTime(TypedDict, total=False):
 class _LikeCurve(TypedDict, total=False):
     curve: bool
     """show how the errors change as the training set grows"""
+    will_save: bool
+    """the model will be saved later, so note if it omits the latest rows"""
 
 class _LikeBy(TypedDict, total=False):
     by: str | None

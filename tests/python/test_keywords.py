@@ -31,7 +31,7 @@ def test_a_job_has_the_keywords_of_its_command(job):
     options = {
         name.replace("-", "_") for name, jobs in rows if jobs == "all" or job.__name__ in jobs
     }
-    assert keywords(job) - {"charts"} == options - {"json", "help", "target"}
+    assert keywords(job) - {"charts", "will_save"} == options - {"json", "help", "target"}
     assert set(re.findall(r"(?m)^(\w+) : ", job.__doc__)) == keywords(job)
 
 
