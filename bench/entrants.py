@@ -56,7 +56,7 @@ def standard_deviations(result: Any) -> list[float]:
     return [column["sd"] for column in result["columns"]]
 
 
-def command(job: str, answer: Callable[[Any], Any], *options: str) -> Callable[[Path], Call]:
+def command(job: str, answer: Callable[[Any], Any] | None, *options: str) -> Callable[[Path], Call]:
     return lambda path: Process([TAUT, job, str(path), *options, "--json"], answer)
 
 
@@ -102,3 +102,9 @@ def data_frame(frame: pl.DataFrame) -> Call:
     import taut
 
     return lambda: taut.fit(frame, SHOPS_FORMULA).coef[1 : 1 + len(NUMBERS)]
+
+
+def parquet(path: Path) -> Call:
+    import taut
+
+    return lambda: taut.fit(path, "y ~ .").coef

@@ -103,6 +103,8 @@ class File:
     def write(self, frame: pl.DataFrame, path: Path) -> None:
         if self.suffix == ".xlsx":
             frame.write_excel(path, **self.style)
+        elif self.suffix == ".parquet":
+            frame.write_parquet(path)
         elif self.suffix == ".csv.gz":
             path.write_bytes(gzip.compress(frame.write_csv(**self.style).encode(), 6))
         else:
@@ -151,6 +153,7 @@ SEMICOLON = File(
     {"float_precision": 4, "separator": ";", "decimal_comma": True},
 )
 MIXED = File("mixed", 4_000_000, mixed_places, {})
+PARQUET = File("mixed", 4_000_000, mixed_places, suffix=".parquet")
 FULL = File("full", 1_000_000, decimals(20, unit=1), {})
 WIDE = File("wide", 100_000, decimals(500))
 COLLINEAR = File("collinear", 4_200_000, nearly_collinear)

@@ -1,5 +1,6 @@
 """The rows of the table: what each job reads, who runs it, and how their answers are compared."""
 
+import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +19,13 @@ from peers import SHOPS_FORMULA
 # A function from the input to the call to time, or the name of a peer in peers.R.
 Entrant = Callable[[Any], peers.Call] | str
 
-# Taut is timed twice, each with these environment variables.
+# Taut is timed on each of these kernel sets, with these environment variables.
 OURS = {"Taut": {}, "Baseline kernels": {"TAUT_KERNEL": "baseline"}}
+if platform.machine() == "x86_64":
+    OURS["AVX2 kernels"] = {"TAUT_KERNEL": "avx2"}
+
+# A yardstick that changes with the build, and so is timed again whenever Taut is.
+OWN_FIT = "Taut's least-squares `fit`"
 
 
 def as_given(_: Any, answer: Any) -> Any:
@@ -83,7 +89,8 @@ def least_squares(name: str, title: str, data: Arrays) -> Job:
 
 def median(name: str, title: str, data: Arrays, methods: str) -> Job:
     """`methods` are those in the running on this shape. pinball-qr has all but pfnb."""
-    fast: dict[str, Entrant] = {}
+    usual: dict[str, Entrant] = {"statsmodels": peers.statsmodels_quantile}
+    fast = dict(usual) if data.make is inputs.tied else {}  # where it beats the others
     for method in methods.split():
         fast[f"quantreg `{method}`"] = method
         if method != "pfnb":
@@ -92,14 +99,26 @@ def median(name: str, title: str, data: Arrays, methods: str) -> Job:
         name,
         f"LAD on arrays, {title}",
         data,
-        entrants.arrays(loss="absolute", se="none"),
+        entrants.arrays(loss="absolute"),
         fast,
-        {"statsmodels": peers.statsmodels_quantile},
+        usual,
         mean_absolute_error,
     )
 
 
-BARE_LAD = ("--loss", "absolute", "--se", "none")
+def median_of_file(name: str, *options: str) -> Job:
+    return Job(
+        name,
+        f"`fit {' '.join(options)}`, 5M × 10",
+        inputs.SHORT,
+        command("fit", estimates, "y ~ .", *options),
+        {"data.table + quantreg `pfn`": "fread_pfn"},
+        {},  # statsmodels takes over a minute
+        mean_absolute_error,
+    )
+
+
+LAD = ("--loss", "absolute")
 
 JOBS = [
     numbers("short", "short decimals, 5M × 10", inputs.SHORT),
@@ -179,20 +198,21 @@ JOBS = [
         {"polars": peers.polars_describe},
         {},
     ),
+    median_of_file("lad-file", *LAD),
+    median_of_file("lad-bare", *LAD, "--se", "none"),
     Job(
-        "lad-file",
-        "`fit --loss absolute --se none`, 5M × 10",
+        "lad-evaluate",
+        "`evaluate --loss absolute`, 5M × 10",
         inputs.SHORT,
-        command("fit", estimates, "y ~ .", *BARE_LAD),
-        {"data.table + quantreg `pfn`": "fread_pfn"},
-        {},  # statsmodels takes over a minute
-        mean_absolute_error,
+        command("evaluate", held_out_rmse, "y ~ .", *LAD),
+        {OWN_FIT: command("fit", None, "y ~ .")},
+        {},
     ),
     Job(
         "lad-levels",
-        "`fit --loss absolute --se none`, 3,000 levels, 100k rows",
+        "`fit --loss absolute`, 3,000 levels, 100k rows",
         inputs.SMALL_SHOPS,
-        command("fit", entrants.objective, "y ~ x1 + x2 + x3 + x4 + x5 + shop", *BARE_LAD),
+        command("fit", entrants.objective, "y ~ x1 + x2 + x3 + x4 + x5 + shop", *LAD),
         {"data.table + quantreg `sfn`": "fread_sfn"},
         {},
     ),
@@ -211,6 +231,14 @@ JOBS = [
         entrants.data_frame,
         {"tabmat": peers.frame_tabmat, "fereg": peers.frame_fereg},
         {"statsmodels": peers.statsmodels_formula},
+    ),
+    Job(
+        "parquet",
+        "`taut.fit`, Parquet, 4M × 14",
+        inputs.PARQUET,
+        entrants.parquet,
+        {"polars + NumPy": peers.polars_numpy},
+        {},
     ),
     Job(
         "tiny",

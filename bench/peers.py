@@ -48,6 +48,8 @@ def dialect(path: Path) -> tuple[str, str]:
 def read_numbers(path: Path) -> pl.DataFrame:
     if path.suffix == ".xlsx":
         return pl.read_excel(path)
+    if path.suffix == ".parquet":
+        return pl.read_parquet(path)
     separator, decimal = dialect(path)
     return pl.read_csv(path, separator=separator, decimal_comma=decimal == ",")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import table
-from jobs import JOBS, OURS, Job
+from jobs import JOBS, OURS, OWN_FIT, Job
 
 HERE = Path(__file__).resolve().parent
 # Some machines set these for old builds of OpenBLAS, and they slow NumPy down.
@@ -31,9 +31,11 @@ def parse_options() -> argparse.Namespace:
         choices=["taut", "missing", "all", "none"],
         default="missing",
         help=(
-            "taut alone; Taut and the others with no time yet (default); all; or none, to reprint"
+            "taut's best kernels alone; Taut and the peers with no time yet (default); all; "
+            "or none, to reprint"
         ),
     )
+    add("--skip-usual", action="store_true", help="do not time the usual peers, which are slow")
     add("--publish", action="store_true", help="write the figures into the docs and README")
     options = parser.parse_args()
     if unknown := set(options.rows) - {job.name for job in JOBS}:
@@ -74,10 +76,11 @@ def measure(job: Job, name: str, options: argparse.Namespace) -> Any:
 
 def update_record(job: Job, options: argparse.Namespace) -> None:
     record = read_record(job, options)
+    names = list(OURS | job.fast if options.skip_usual else job.entrants)
     due = {
-        "taut": ["Taut"],
-        "missing": [name for name in job.entrants if name == "Taut" or name not in record],
-        "all": list(job.entrants),
+        "taut": [name for name in names if name in ("Taut", OWN_FIT)],
+        "missing": [name for name in names if name in (*OURS, OWN_FIT) or name not in record],
+        "all": names,
         "none": [],
     }
     for name in due[options.measure]:

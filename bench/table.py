@@ -20,6 +20,7 @@ HEADINGS = [
     "Ratio",
     "Peak memory",
     "Agree",
+    "AVX2",
     "Baseline",
 ]
 ROOT = Path(__file__).resolve().parents[1]
@@ -82,6 +83,7 @@ class Row:
             f"{significant(ratio)}×" if ratio else "–",
             f"{taut['bytes'] / 2**20:.0f} MiB" if taut else "–",
             {True: "yes", False: "NO", None: "–"}[self.agrees()],
+            self.time_cell("AVX2 kernels"),
             self.time_cell("Baseline kernels"),
         ]
 
