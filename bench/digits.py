@@ -69,9 +69,11 @@ def with_taut(program: str, problem: Problem) -> list[float]:
 
 
 def with_r(rscript: str, problem: Problem) -> list[float]:
-    wanted = "summary(fit)$fstatistic[1]" if problem.anova else "coef(fit)"
+    compared = "summary(fit)$fstatistic[1]" if problem.anova else "coef(fit)"
     fit = f"lm({problem.formula}, read.csv(file('stdin')))"
-    words = run([rscript, "-e", f"fit <- {fit}; cat(sprintf('%.17g', {wanted}))"], problem).split()
+    words = run(
+        [rscript, "-e", f"fit <- {fit}; cat(sprintf('%.17g', {compared}))"], problem
+    ).split()
     return [math.nan if word == "NA" else float(word) for word in words]
 
 
@@ -94,7 +96,7 @@ def digits(answers: list[float], problem: Problem) -> float:
     if not all(map(math.isfinite, answers)):
         return 0
     pairs = zip(answers, problem.certified, strict=True)
-    worst = max(abs(Fraction(got) / Fraction(want) - 1) for got, want in pairs)
+    worst = max(abs(Fraction(got) / Fraction(exact) - 1) for got, exact in pairs)
     return max(0, -math.log10(max(float(worst), 10.0**-CERTIFIED_DIGITS)))
 
 

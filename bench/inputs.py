@@ -42,7 +42,7 @@ def skewed(rows: int, width: int) -> Problem:
 
 
 def tied(rows: int, width: int) -> Problem:
-    """Small integers throughout, so that a fifth or more of the rows lie on the optimal plane."""
+    """Small integers throughout, so that a fifth or more of the rows are fitted exactly."""
     random = np.random.default_rng(4)
     features = random.integers(0, 4, (rows, width)).astype(np.float64)
     noise = np.round(1.2 * random.standard_t(3, rows))

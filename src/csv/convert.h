@@ -1,4 +1,4 @@
-/* Fills one wanted column of a batch from fields, a tile at a time. */
+/* Fills one requested column of a batch from fields, a tile at a time. */
 #pragma once
 
 #include "csv/value.h"

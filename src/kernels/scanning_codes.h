@@ -31,6 +31,8 @@ KERNEL_INLINE unsigned gather_keys(Fields fields, size_t i, size_t last, KeyTile
     return lanes_bits((LaneMask)words_negative(LEVEL_KEY_BYTES - lengths));
 }
 
+_Static_assert(offsetof(LevelSlot, used) == offsetof(LevelSlot, code) + 4, "they load as a word");
+
 /* Returns a bit for each lane whose slot holds its key. */
 KERNEL_INLINE unsigned try_slots(const KeyTile *tile, size_t i, const LevelSlot *slots,
                                  int32_t *codes) {

@@ -9,7 +9,9 @@
  *   scale    the digits, summed to an integer, by a power of ten
  *
  * One division of exact operands is correctly rounded (Clinger, "How to read floating point numbers
- * accurately"). An integer too long for that is held as two doubles (tens.h). */
+ * accurately"). An integer too long for that is held as two doubles (tens.h).
+ *
+ * With AVX-512, a tile of plain numbers takes the shorter way of scanning_plain.h. */
 #pragma once
 
 #include "kernels/dd_lanes.h"

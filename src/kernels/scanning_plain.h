@@ -1,5 +1,5 @@
 /* Converts the commonest numbers, such as -12.5, with AVX-512 alone. Its masks of bytes make this
- * nearly twice as fast as the method of scanning_numbers.h.
+ * up to twice as fast as the method of scanning_numbers.h.
  *
  *   classify  `width` bytes from each field's start, to a bit for each byte
  *   judge     those bits, many fields a step: where the field ends, and which bytes are its digits
@@ -56,9 +56,10 @@ KERNEL_INLINE uint32_t fields_with_any(size_t width, Words bits) {
 
 /* The field `last` stands in for any after it. */
 KERNEL_INLINE __m512i plain_text(size_t width, Fields fields, size_t first, size_t last) {
+    const size_t count = SCAN_BLOCK / width;
     const void *starts[SCAN_BLOCK / NARROW];
     UNROLLED
-    for (size_t i = 0; i < SCAN_BLOCK / width; i++)
+    for (size_t i = 0; i < count; i++)
         starts[i] = fields.bytes + fields.bounds[size_min(first + i, last) * fields.stride] + 1;
     if (width == WIDE)
         return _mm512_inserti64x4(_mm512_castsi256_si512(_mm256_loadu_si256(starts[0])),

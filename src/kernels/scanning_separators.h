@@ -9,7 +9,7 @@
 #include "kernels/scanning.h"
 
 KERNEL_INLINE uint64_t running_xor(uint64_t bits) {
-#ifdef __PCLMUL__
+#ifdef KERNEL_SET_AVX512 /* the other sets need their vector units for listing */
     __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0);
     return (uint64_t)_mm_cvtsi128_si64(product);
 #else
