@@ -101,7 +101,7 @@ int64_t count_line_breaks(Text text, char before) {
 static bool count_lines(JoinedSource *joined) {
     Member *next = &joined->members[joined->counted];
     const Member *last = next - 1;
-    char chunk[32 << 10];
+    char chunk[32 << 10] = "";
     char before = 0;
     next->first_line = last->first_line;
     for (uint64_t offset = last->offset; offset < next->offset; offset += sizeof chunk) {

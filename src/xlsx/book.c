@@ -34,10 +34,11 @@ static taut_status start_relationship(void *context, const char *name, const cha
     const char **part = xml_is(name, "Relationship") && kind
                             ? part_for(contents, kind, xml_attribute(attributes, "Id"))
                             : NULL;
-    if (part && !*part)
-        *part = *target == '/'
-                    ? arena_string(contents->arena, target + 1)
-                    : arena_print(contents->arena, "%.*s%s", TEXT_ARGS(contents->folder), target);
+    if (!part || *part)
+        return TAUT_OK;
+    *part = *target == '/'
+                ? arena_string(contents->arena, target + 1)
+                : arena_print(contents->arena, "%.*s%s", TEXT_ARGS(contents->folder), target);
     return arena_check(contents->arena, contents->error);
 }
 

@@ -146,11 +146,14 @@ static void add_row(TableWriter *writer, const DraftRow *row, Text line) {
     buffer_append(&writer->out, "\n", 1);
 }
 
-static taut_status flush(TableWriter *writer, Input *text, uint64_t most_bytes, taut_error *error) {
+static taut_status flush(TableWriter *writer, Input *text, const Archive *archive,
+                         taut_error *error) {
     TRY(arena_check(writer->scratch, error));
     TRY(input_append(text, buffer_string(&writer->out), writer->out.length, error));
     writer->out.length = 0;
-    return text->size > most_bytes ? FAIL_TOO_LARGE(error) : TAUT_OK;
+    team_carry_on(archive->team, 0, 1);
+    return text->size > archive->most_bytes ? FAIL_TOO_LARGE(error)
+                                            : team_check(archive->team, error);
 }
 
 /* A stretch of the spool that has been read. */
@@ -209,7 +212,7 @@ taut_status table_write(const Draft *draft, const TextNumbers *marks, const Arch
         offset += sizeof row + row.length;
         add_row(&writer, &row, (Text){bytes, row.length - 1});
         if (writer.out.length > CHUNK_BYTES)
-            TRY(flush(&writer, text, archive->most_bytes, error));
+            TRY(flush(&writer, text, archive, error));
     }
-    return flush(&writer, text, archive->most_bytes, error);
+    return flush(&writer, text, archive, error);
 }
