@@ -36,10 +36,11 @@ static const char *const code_names[] = {
 void notes_add(Notes *notes, NoteCode code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *message = arena_vprint(notes->arena, format, arguments);
+    char *message = arena_vprint(notes->arena, format, arguments);
     va_end(arguments);
     if (!message || !RESERVE(notes->arena, notes->items, notes->capacity, notes->count + 1))
         return;
+    message[taut_make_printable(message, strlen(message))] = '\0';
     for (size_t i = 0; i < notes->count; i++)
         if (strcmp(notes->items[i].message, message) == 0)
             return;

@@ -35,24 +35,3 @@ taut_status cell_text(Cell cell, Arena *arena, Text *text, taut_error *error) {
     *text = (Text){copy, length};
     return TAUT_OK;
 }
-
-static bool is_no_break_space(const char *bytes) {
-    return bytes[0] == '\xC2' && bytes[1] == '\xA0';
-}
-
-Text trim_blanks(Text text) {
-    while (text.length > 0) {
-        const char *end = text.bytes + text.length;
-        if (text.bytes[0] == ' ' || text.bytes[0] == '\t')
-            text = text_after(text, 1);
-        else if (end[-1] == ' ' || end[-1] == '\t')
-            text.length--;
-        else if (text.length > 1 && is_no_break_space(text.bytes))
-            text = text_after(text, 2);
-        else if (text.length > 1 && is_no_break_space(end - 2))
-            text.length -= 2;
-        else
-            break;
-    }
-    return text;
-}

@@ -1,8 +1,8 @@
 /* From a field, as it is written, to the cell that it holds. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/ascii.h"
+#include "table/label.h"
 
 typedef struct {
     Text text; /* inside the quotes if there are any; otherwise the whole field */
@@ -15,9 +15,6 @@ Cell cell_of(Text field);
 
 /* The cell's exact text, copied to `arena` only if it is escaped. */
 taut_status cell_text(Cell cell, Arena *arena, Text *text, taut_error *error);
-
-/* Without the spaces, tabs and no-break spaces at its ends. */
-Text trim_blanks(Text text);
 
 /* What is read as a number, a date or a missing value. */
 static inline Text field_content(Text field) {

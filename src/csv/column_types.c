@@ -2,37 +2,6 @@
 #include "base/buffer.h"
 #include "csv/sample.h"
 
-/* "36 months" and "60 months" may well be levels. Many or fractional amounts are numbers that were
- * typed with their unit, and must draw an error instead of becoming a factor. */
-static bool has_measurements(const Sample *sample) {
-    enum { MOST_LEVELS = 12 };
-    return sample->fractions || sample->distinct > MOST_LEVELS;
-}
-
-/* Days vary more than years. */
-static bool has_unclear_years(const Sample *sample) {
-    return !(sample->firsts & 1) &&
-           __builtin_popcount(sample->firsts) < __builtin_popcount(sample->lasts);
-}
-
-/* 2010-11 and 2011-12 are seasons, and MAR-10 and MAR-11 are codes. */
-static bool has_false_months(const Sample *sample) {
-    return sample->seasons == sample->dates ||
-           (sample->styles[WHOLE_MONTH] == sample->dates && has_unclear_years(sample) &&
-            __builtin_popcount(sample->firsts) == 1);
-}
-
-static ColumnType type_of(const Sample *sample) {
-    bool numbers = 2 * (sample->numbers + (has_measurements(sample) ? sample->measurements : 0)) >
-                   sample->values;
-    if (sample->values == 0)
-        return COLUMN_EMPTY;
-    int dates = has_false_months(sample) ? 0 : sample->dates;
-    if (numbers ? dates == sample->values : 2 * dates > sample->values)
-        return COLUMN_DATE;
-    return numbers ? COLUMN_NUMBER : COLUMN_TEXT;
-}
-
 /* Between commas, the mark is a point unless the file shows otherwise, and there "1,2" beside 1.5
  * is a list rather than a number. Between other delimiters each column may go its own way. */
 static void decide_file_mark(CsvSource *csv, const Sample *samples) {
@@ -42,13 +11,14 @@ static void decide_file_mark(CsvSource *csv, const Sample *samples) {
     bool unclear_commas = false;
     for (size_t i = 0; i < csv->grid.columns; i++) {
         const Sample *sample = &samples[i];
-        if (type_of(sample) != COLUMN_NUMBER)
+        if (sample_type(sample) != COLUMN_NUMBER)
             continue;
         points |= own_mark(sample) == '.';
         commas |= own_mark(sample) == ',';
         unclear_points |= sample->evidence[UNCLEAR_POINT] > 0;
         unclear_commas |= sample->evidence[UNCLEAR_COMMA] > 0;
     }
+    csv->mark_shown = points || commas;
     if (csv->grid.delimiter == ',')
         points |= !commas && (unclear_points || !unclear_commas);
     csv->marks_conflict = points && commas && csv->grid.delimiter != ',';
@@ -56,19 +26,21 @@ static void decide_file_mark(CsvSource *csv, const Sample *samples) {
         csv->mark = points ? '.' : ',';
 }
 
-static Notation notation_of(const CsvSource *csv, const Sample *sample) {
+static Notation notation_of(const CsvSource *csv, const Sample *sample,
+                            const Convention *convention) {
     Notation notation = {.mark = csv->marks_conflict ? own_mark(sample) : csv->mark,
-                         .order = EITHER_FIRST};
-    if (sample->styles[DAY_FIRST] || sample->styles[MONTH_FIRST])
-        notation.order =
-            sample->styles[MONTH_FIRST] > sample->styles[DAY_FIRST] ? MONTH_FIRST : DAY_FIRST;
-    notation.year_unclear = notation.order != MONTH_FIRST && has_unclear_years(sample);
+                         .order = style_of_order(convention->order),
+                         .short_years = sample_short_years(sample),
+                         .swapped = sample_has_swapped_dates(sample)};
+    notation.year_unclear = notation.order != MONTH_FIRST && sample_has_unclear_years(sample);
     notation.quoted_text = sample->values ? sample->unquoted == 0 : csv->quoted_header;
     notation.symbol =
         sample->percentages > sample->amounts ? (NumberSymbol){"%"} : sample->currency;
+    if (strcmp(convention->unit, notation.symbol.text) != 0)
+        print_to(notation.unit.text, sizeof notation.unit.text, "%s", convention->unit);
     notation.separator = sample->separator;
     notation.has_amounts = sample->amounts > 0;
-    notation.has_days = sample->dates > sample->styles[WHOLE_MONTH];
+    notation.has_days = sample->dates && sample->dates->count > sample->dates->styles[WHOLE_MONTH];
     return notation;
 }
 
@@ -77,8 +49,13 @@ static void add_remark(Buffer *remarks, bool applies, const char *remark) {
         buffer_print(remarks, "%s%s", remarks->length ? ", " : "", remark);
 }
 
-static const char *describe(const Sample *sample, Notation notation, ColumnType type,
+static const char *describe(const Sample *sample, Notation notation, const ColumnInfo *column,
                             Arena *arena) {
+    static const char *const numberings[] = {[NUMBERED_DAYS] = "serial numbers",
+                                             [NUMBERED_DIGITS] = "digits, year first",
+                                             [NUMBERED_SECONDS] = "Unix time"};
+    const Convention *convention = &column->convention;
+    ColumnType type = column->type;
     Buffer remarks = {.arena = arena};
     if (type == COLUMN_NUMBER) {
         bool commas = sample->evidence[NEEDS_COMMA] || sample->evidence[UNCLEAR_COMMA];
@@ -91,26 +68,51 @@ static const char *describe(const Sample *sample, Notation notation, ColumnType 
         add_remark(&remarks, sample->shown & SHOWS_CURRENCY, "currency");
         add_remark(&remarks, sample->shown & SHOWS_PERCENT, "percentages as shown");
         add_remark(&remarks, sample->shown & SHOWS_ACCOUNTING, "accounting negatives");
+        add_remark(&remarks, convention->abbreviated, "K, M and B in full");
+        add_remark(&remarks, *notation.unit.text,
+                   has_clock_unit(convention) ? "h:mm, in days" : convention->unit);
     } else if (type == COLUMN_DATE) {
-        bool numeric = sample->styles[DAY_FIRST] || sample->styles[MONTH_FIRST] ||
-                       sample->styles[EITHER_FIRST];
+        bool numeric = convention->order || sample_count_style(sample, EITHER_FIRST);
         add_remark(&remarks, numeric, date_style_name(notation.order));
-        add_remark(&remarks, sample->styles[YEAR_FIRST], date_style_name(YEAR_FIRST));
-        add_remark(&remarks, sample->styles[MONTH_NAMED], date_style_name(MONTH_NAMED));
-        add_remark(&remarks, sample->styles[WHOLE_MONTH], date_style_name(WHOLE_MONTH));
-        add_remark(&remarks, sample->styles[AS_FORMATTED], date_style_name(AS_FORMATTED));
+        add_remark(&remarks, true, numberings[convention->numbering]);
+        for (DateStyle style = ISO_DATE; style < DATE_STYLES; style++)
+            add_remark(&remarks, sample_count_style(sample, style) && !date_needs_order(style),
+                       date_style_name(style));
+        add_remark(&remarks, notation.swapped, "day and month put right");
+        if (notation.short_years.first && notation.short_years.first < USUAL_FIRST_YEAR)
+            add_remark(&remarks, true,
+                       arena_print(arena, "years from %d", notation.short_years.first));
     }
     return remarks.length ? buffer_string(&remarks) : NULL;
 }
 
-static void decide_column(CsvSource *csv, size_t index, const Sample *sample) {
-    Notation notation = csv->notations[index] = notation_of(csv, sample);
+static void decide_column(CsvSource *csv, size_t index, const Sample *sample,
+                          const Convention *common) {
     ColumnInfo *column = &csv->source.schema.columns[index];
-    column->type = type_of(sample);
-    column->notation = describe(sample, notation, column->type, &csv->source.arena);
-    column->identifies_rows =
-        column->type == COLUMN_TEXT &&
-        sample_identifies_rows((size_t)sample->values, (size_t)sample->distinct);
+    Convention *convention = &column->convention;
+    *column = (ColumnInfo){.name = column->name, .convention = *common};
+    sample_decide(sample, column);
+    Notation notation = csv->notations[index] = notation_of(csv, sample, convention);
+    column->notation = describe(sample, notation, column, &csv->source.arena);
+
+    bool marked =
+        csv->mark_shown || sample->evidence[UNCLEAR_POINT] || sample->evidence[UNCLEAR_COMMA];
+    if (column->type == COLUMN_NUMBER && marked)
+        convention->mark = notation.mark;
+    if (!convention->numbering)
+        convention->date_format = csv->date_format;
+    bool words_are_levels = column->type == COLUMN_TEXT && !notation.quoted_text;
+    column->mostly_empty =
+        2 * (sample->empty + (words_are_levels ? 0 : sample->missing_words)) > sample->cells;
+}
+
+/* What all the columns' conventions share. */
+static Convention common_convention(CsvSource *csv) {
+    size_t count = csv->missing.word_count;
+    const char **words = NEW(&csv->source.arena, const char *, count);
+    for (size_t i = 0; words && i < count; i++)
+        words[i] = arena_text(&csv->source.arena, csv->missing.words[i]);
+    return (Convention){.missing = words, .missing_count = count};
 }
 
 taut_status csv_find_types(CsvSource *csv, Arena *scratch, taut_error *error) {
@@ -120,9 +122,10 @@ taut_status csv_find_types(CsvSource *csv, Arena *scratch, taut_error *error) {
     if (!samples || !csv->notations)
         return FAIL_MEMORY(error);
     TRY(csv_take_samples(csv, samples, scratch, error));
+    Convention common = common_convention(csv);
     if (!csv->mark)
         decide_file_mark(csv, samples);
     for (size_t i = 0; i < grid->columns; i++)
-        decide_column(csv, i, &samples[i]);
+        decide_column(csv, i, &samples[i], &common);
     return arena_check(&csv->source.arena, error);
 }

@@ -9,7 +9,6 @@ enum { MOST_CACHED = 1 << 18, MOST_CACHED_LABELS = 1 << 13, LONGEST_CACHED_LABEL
 
 Column converter_start(Converter *converter, size_t rows, bool precise, Arena *arena) {
     ValueReader *reader = &converter->reader;
-    reader->notation = reader->csv->notations[reader->request->column];
     converter->shape = BARE_NUMBERS;
     expect_notation(&converter->shape, &reader->notation);
     converter->cache = (LevelCache){.arena = arena};
@@ -30,7 +29,7 @@ Column converter_start(Converter *converter, size_t rows, bool precise, Arena *a
 /* ---- Numbers -------------------------------------------------------------------------------- */
 
 static void drop_missing_values(const Converter *converter, size_t row, size_t count) {
-    const MissingTokens *tokens = &converter->reader.csv->missing;
+    const MissingTokens *tokens = converter->reader.missing;
     for (size_t i = row; i < row + count && tokens->value_count; i++)
         if (missing_tokens_have_value(tokens, converter->high[i]))
             converter_store(converter, i, dd(NAN));

@@ -1,6 +1,7 @@
 /* The fast paths for dates: the plainest go to a kernel, and the days of others are remembered. */
 #include "csv/convert.h"
 #include "csv/field_key.h"
+#include "csv/shape.h"
 #include "kernels/kernels.h"
 #include "table/date.h"
 
@@ -48,13 +49,31 @@ static taut_status read_by_day(Converter *converter, Text field, Text day_text, 
                : TAUT_OK;
 }
 
+/* Returns a bit for each field that it leaves. */
+static uint64_t convert_numbered(Converter *converter, const Fields *fields, size_t row) {
+    double high[TILE_FIELDS + 8];
+    double low[TILE_FIELDS + 8];
+    uint64_t left = shape_convert(&converter->shape, fields, high, low);
+    for (size_t i = 0; i < fields->count; i++) {
+        Dd seconds;
+        if (left >> i & 1 || !date_of_number((Dd){high[i], low[i]},
+                                             converter->reader.convention.numbering, &seconds))
+            left |= UINT64_C(1) << i;
+        else
+            converter_store(converter, row + i, seconds);
+    }
+    return left;
+}
+
 taut_status converter_run_dates(Converter *converter, const Fields *fields, size_t row,
                                 size_t *failed) {
-    const CsvSource *csv = converter->reader.csv;
+    const ValueReader *reader = &converter->reader;
     /* A format, or a date that means missing such as 1900-01-01, applies to the whole cell. */
-    bool divisible = !csv->date_format && !csv->missing.has_dates;
+    bool divisible = !reader->convention.date_format && !reader->missing->has_dates;
     uint64_t left = every_field(fields);
-    if (divisible && converter->iso_dates) {
+    if (reader->convention.numbering && reader->missing->value_count == 0) {
+        left = convert_numbered(converter, fields, row);
+    } else if (divisible && converter->iso_dates && !reader->notation.swapped) {
         left = kernels()->scanning->convert_dates(fields, converter->shape.quoted,
                                                   converter->high + row);
         if (converter->low)

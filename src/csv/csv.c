@@ -4,7 +4,7 @@ enum {
     UNIT_BYTES = 1 << 20,
     PIECE_BYTES = 128 << 10,
     /* However long rows are, a piece should hold enough of them to fill vectors. */
-    PIECE_ROWS = 32,
+    PIECE_ROWS = 64,
     LARGEST_PIECE = 2 << 20,
 };
 
@@ -56,6 +56,7 @@ static void close_input(void *input) {
 
 static void close_findings(void *findings) {
     monitor_destroy(&((Findings *)findings)->monitor);
+    arena_free(&((Findings *)findings)->arena);
 }
 
 static taut_status start_findings(CsvSource *csv, taut_error *error) {
@@ -75,31 +76,38 @@ static taut_status take_options(CsvSource *csv, const taut_options *options, tau
                     mark);
     if (mark)
         csv->mark = *mark;
-    csv->threads = options->threads;
+    csv->mark_shown = mark;
     csv->delimiter_given = options->delimiter;
     csv->date_format = arena_string(&csv->source.arena, options->date_format);
-    return missing_tokens_copy(options, &csv->source.arena, &csv->missing, error);
+    if (csv->date_format)
+        TRY(date_format_check(csv->date_format, error));
+    return missing_tokens_add(&csv->missing, options->na, TAUT_MOST_NA_TOKENS, &csv->source.arena,
+                              error);
 }
 
 static taut_status unpack_input(CsvSource *csv, const char *encoding, taut_error *error) {
     encoding = arena_string(&csv->source.arena, encoding);
     TRY(arena_check(&csv->source.arena, error));
-    if (unpack(&csv->grid.input, encoding, csv->threads, &csv->packing, error))
+    if (unpack(&csv->grid.input, encoding, csv->team, &csv->packing, error))
         return source_locate(&csv->source, 0, 0, error);
     return TAUT_OK;
 }
 
 static taut_status find_table(CsvSource *csv, const taut_options *options, Arena *scratch,
                               taut_error *error) {
-    Summaries summaries = {0};
     TRY(csv_read_head(csv, options, scratch, error));
     arena_reset(scratch);
     if (!csv->tidy)
-        TRY(csv_read_tail(csv, &summaries, scratch, error));
+        TRY(csv_read_tail(csv, scratch, error));
     divide_by_default(csv);
     TRY(csv_find_types(csv, scratch, error));
-    TRY(csv_judge_summaries(csv, &summaries, options->where, scratch, error));
-    divide_by_default(csv);
+    arena_reset(scratch);
+    if (!csv->tidy)
+        TRY(csv_find_summaries(csv, options->where, scratch, error));
+    if (csv->summary_count) {
+        divide_by_default(csv);
+        TRY(csv_find_types(csv, scratch, error));
+    }
     TRY(start_findings(csv, error));
     return csv_describe(csv, error);
 }
@@ -111,10 +119,13 @@ taut_status csv_open(CsvSource *csv, Input input, const taut_options *options, t
     if (!arena_defer(&csv->source.arena, close_input, &csv->grid.input))
         return FAIL_MEMORY(error);
     TRY(take_options(csv, options, error));
-    if (!csv->tidy)
-        TRY(unpack_input(csv, options->encoding, error));
+    Team team = {.options = options};
     Arena scratch = {0};
-    taut_status status = find_table(csv, options, &scratch, error);
+    csv->team = &team;
+    taut_status status = csv->tidy ? TAUT_OK : unpack_input(csv, options->encoding, error);
+    if (status == TAUT_OK)
+        status = find_table(csv, options, &scratch, error);
+    csv->team = NULL;
     arena_free(&scratch);
     return status;
 }

@@ -1,31 +1,35 @@
 /* A CSV file as a source. Opening one takes these steps, each of which fills in more of it:
  *
- *   unpack.c   decompresses and recodes the bytes
- *   head.c     finds the delimiter, the header and the first row
- *   tail.c     finds the last row
- *   survey.c   decides each column's type and notation, from what sample.c finds
- *   totals.c   checks whether the last rows sum the others
+ *   unpack.c        decompresses and recodes the bytes
+ *   head.c          finds the delimiter, the header and the first row
+ *   tail.c          finds the last row
+ *   column_types.c  decides each column's type and notation, from what sample.c finds
+ *   summaries.c     finds rows that sum up others, which become gaps
  *
- * A pass then reads blocks of rows (rows.c) and converts the columns that it wants (convert.c). If
- * it meets a cell that could be read in two ways, search.c looks for one that tells which. */
+ * A pass then reads blocks of rows (rows.c) and converts the columns that it requests (convert.c).
+ * If it meets a cell that could be read in two ways, search.c looks for one that tells which. */
 #pragma once
 
+#include "base/team.h"
 #include "base/threads.h"
-#include "csv/dates.h"
-#include "csv/numbers.h"
+#include "csv/cell.h"
 #include "csv/rows.h"
 #include "csv/unpack.h"
+#include "table/sample.h"
 
-enum { MOST_COLUMNS = 100000 };
+enum { MOST_COLUMNS = 100000, LISTED_SUMMARIES = 5 };
 
-/* How a column's cells are written. */
+/* How a column's cells are written, beyond its convention. */
 typedef struct {
     char mark;              /* the decimal mark, or 0 if the first rows do not show it */
     DateStyle order;        /* DAY_FIRST, MONTH_FIRST or, likewise, EITHER_FIRST */
     bool year_unclear;      /* what would be read as a two-digit year may be the day */
+    YearRun short_years;    /* what those stand for */
     bool has_days;          /* so a whole month is a date that was cut short */
+    bool swapped;           /* its ISO dates have the day for the month */
     bool quoted_text;       /* all of it is, so a bare NA is R's missing value */
     NumberSymbol symbol;    /* % if most numbers have it; otherwise the first currency, if any */
+    NumberSymbol unit;      /* or as much of it as fits */
     NumberSymbol separator; /* of thousands, if it is not a point or a comma */
     bool has_amounts;       /* some number other than 0 is no percentage */
 } Notation;
@@ -36,11 +40,15 @@ typedef struct {
     bool fresh; /* the source's facts do not show all of this yet */
     bool mark_sought;
     char mark;
+    Arena arena;
     struct {
         bool order_sought;
         DateStyle order;
         NumberSymbol currency; /* met after the first rows, which had none */
         char na_level[12];     /* a word such as NA that was read as a level */
+        bool swapped;          /* a date has had its day and month put right */
+        LevelCache spellings;  /* from a fraction that was read as a level to its decimal places */
+        double respelt;        /* the least of those that was written in two ways, or 0 */
     } columns[];
 } Findings;
 
@@ -51,35 +59,25 @@ typedef struct {
     Packing packing;
     Grid grid;
     size_t unit_bytes;
-    int threads; /* to open it with */
+    Team *team; /* while it is being opened */
 
     MissingTokens missing;
     const char *date_format;
-    char mark; /* that the user or the first rows gave for the whole file, or 0 */
+    char mark;       /* that the user or the first rows gave for the whole file, or 0 */
+    bool mark_shown; /* rather than presumed from the delimiter */
     bool marks_conflict;
     bool delimiter_given;
     Notation *notations;
     Findings *findings;
 
     /* What was left out. Lines count from 1, and 0 means none. */
-    int64_t header_line, units_line;
-    int64_t title_lines, footer_lines;
-    const char *totals_label;
+    int64_t header_line, second_table_line;
+    int64_t title_lines, extra_header_lines, footer_lines;
+    int64_t summary_count, summary_lines[LISTED_SUMMARIES];
+    const char *summary_label; /* of the first, or "" */
+    bool aligned;              /* by spaces, which have become tabs */
     bool quoted_header;
 } CsvSource;
-
-/* A row at the end whose label suggests that it sums the others. */
-typedef struct {
-    Text *cells;
-    size_t label_column;
-    bool certain; /* "Total", as opposed to "Total recall" */
-    uint64_t end; /* of the table with this row in it */
-} Summary;
-
-typedef struct {
-    Summary items[4]; /* from the last row upwards */
-    size_t count;
-} Summaries;
 
 extern const SourceKind csv_kind;
 
@@ -91,14 +89,15 @@ taut_status csv_open(CsvSource *csv, Input input, const taut_options *options, t
 taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *scratch,
                           taut_error *error);
 
-/* Ends the grid before blank rows, a footer and possible summaries. */
-taut_status csv_read_tail(CsvSource *csv, Summaries *summaries, Arena *scratch, taut_error *error);
+/* Ends the grid before blank rows, a footer or another table. */
+taut_status csv_read_tail(CsvSource *csv, Arena *scratch, taut_error *error);
 
 taut_status csv_find_types(CsvSource *csv, Arena *scratch, taut_error *error);
 
-/* Leaves a summary out if it adds up, and otherwise makes it a row again or asks. */
-taut_status csv_judge_summaries(CsvSource *csv, const Summaries *summaries, const char *where,
-                                Arena *scratch, taut_error *error);
+/* Makes gaps of the summaries, unless `where` names them. It is an error if a total at either end
+ * does not add up. */
+taut_status csv_find_summaries(CsvSource *csv, const char *where, Arena *scratch,
+                               taut_error *error);
 
 /* These search the whole file, once, for the first cell that settles the question. The answer is 0
  * or EITHER_FIRST if none does. They are safe on any thread. */

@@ -46,12 +46,10 @@ taut_status csv_open_cursor(const taut_source *source, const ColumnRequests *req
 
     for (size_t i = 0; i < requests->count; i++) {
         const ColumnRequest *request = &requests->items[i];
-        self->converters[i].reader = (ValueReader){.csv = csv,
-                                                   .request = request,
-                                                   .notation = csv->notations[request->column],
-                                                   .missing = &csv->missing,
-                                                   .scratch = &self->scratch,
-                                                   .error = &self->error};
+        ValueReader *reader = &self->converters[i].reader;
+        *reader = (ValueReader){
+            .csv = csv, .request = request, .scratch = &self->scratch, .error = &self->error};
+        TRY(value_reader_start(reader, arena, error));
         self->columns[i] =
             converter_start(&self->converters[i], self->batch_rows, requests->precise, arena);
         self->has_cells |= request->form == FORM_CELLS;

@@ -1,9 +1,6 @@
 /* A filter cannot be shared among threads, but one can store a chunk while it makes the next. */
 #include "csv/filter.h"
 
-#include "base/threads.h"
-
-#include <stdatomic.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -15,9 +12,8 @@ typedef struct {
 
 typedef struct {
     Filter *filter;
-    Input to;
+    Input *to;
     Chunk *made, *stored; /* in this round */
-    atomic_int claimed;
 } Transfer;
 
 taut_status filter_read(Filter *filter, size_t *length, taut_error *error) {
@@ -37,24 +33,25 @@ static taut_status make_chunk(Filter *filter, Chunk *chunk) {
     return TAUT_OK;
 }
 
-static void make_and_store(void *context, size_t worker) {
+static void make_or_store(const void *context, size_t task, size_t worker) {
     (void)worker;
-    Transfer *transfer = context;
+    const Transfer *transfer = context;
     Chunk *stored = transfer->stored;
-    for (int task = 0; (task = atomic_fetch_add(&transfer->claimed, 1)) < 2;) {
-        if (task == 0)
-            transfer->made->status = make_chunk(transfer->filter, transfer->made);
-        else if (stored->length > 0)
-            stored->status =
-                input_append(&transfer->to, stored->bytes, stored->length, &stored->error);
-    }
+    if (task == 0)
+        transfer->made->status = make_chunk(transfer->filter, transfer->made);
+    else if (stored->length > 0)
+        stored->status = input_append(transfer->to, stored->bytes, stored->length, &stored->error);
 }
 
-static taut_status transfer_all(Transfer *transfer, size_t threads, taut_error *error) {
+static taut_status transfer_all(Transfer *transfer, Team *team, taut_error *error) {
+    const Filter *filter = transfer->filter;
+    size_t workers = size_min(team_size(team), 2);
     do {
-        bool both = transfer->stored->length > 0 && !transfer->filter->finished;
-        atomic_store(&transfer->claimed, 0);
-        run_workers(both ? threads : 1, make_and_store, transfer);
+        bool both = transfer->stored->length > 0 && !filter->finished;
+        team_run(team, (Tasks){make_or_store, transfer, 2, both ? workers : 0});
+        if (both)
+            team_carry_on(team, 0, (double)filter->offset / (double)filter->from->size);
+        TRY(team_check(team, error));
         Chunk *spare = transfer->stored;
         const Chunk *outcome = spare->status ? spare : transfer->made;
         if (outcome->status != TAUT_OK) {
@@ -67,15 +64,16 @@ static taut_status transfer_all(Transfer *transfer, size_t threads, taut_error *
     return input_check_unchanged(transfer->filter->from, error);
 }
 
-taut_status filter_apply(Filter *filter, Input *input, int threads, taut_error *error) {
+taut_status filter_apply(Filter *filter, Input *input, Team *team, taut_error *error) {
     Chunk *chunks = calloc(2, sizeof *chunks);
     if (!chunks)
         return FAIL_MEMORY(error);
     filter->from = input;
-    Transfer transfer = {.filter = filter, .to = EMPTY_INPUT, .made = chunks, .stored = chunks + 1};
-    taut_status status = transfer_all(&transfer, size_min(threads_to_use(threads), 2), error);
+    Input to = EMPTY_INPUT;
+    Transfer transfer = {.filter = filter, .to = &to, .made = chunks, .stored = chunks + 1};
+    taut_status status = transfer_all(&transfer, team, error);
     input_close(input);
-    *input = transfer.to;
+    *input = to;
     free(chunks);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Turns one input into another, by decompressing or recoding it. */
 #pragma once
 
+#include "base/team.h"
 #include "csv/input.h"
 
 enum { FILTER_BYTES = 256 << 10 };
@@ -26,5 +27,5 @@ struct Filter {
 /* Reads what fits from `offset` into `in`. */
 taut_status filter_read(Filter *filter, size_t *length, taut_error *error);
 
-/* Replaces `input` by what the filter makes of it. `threads` is as in the options. */
-taut_status filter_apply(Filter *filter, Input *input, int threads, taut_error *error);
+/* Replaces `input` by what the filter makes of it. */
+taut_status filter_apply(Filter *filter, Input *input, Team *team, taut_error *error);

@@ -1,8 +1,6 @@
 #include "csv/head.h"
 
-#include "csv/csv.h"
-#include "table/label.h"
-
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* In order of preference. Decimal commas can make a file look comma-separated, but not the reverse.
@@ -212,55 +210,24 @@ static void measure_grid(const Head *head, size_t first, size_t names, size_t na
                           : 1;
 }
 
-static taut_status read_name(const HeadSearch *search, Text field, const char **name) {
-    Text text;
-    TRY(cell_text(cell_of(field), search->scratch, &text, search->error));
-    TRY(label_normalise(search->scratch, text, &text, search->error));
-    *name = arena_text(&search->csv->source.arena, text);
-    return TAUT_OK;
-}
-
-/* `header` is NULL if there is none. Its names start at the column `first_named`. */
-static taut_status name_columns(const HeadSearch *search, const HeadRecord *header,
-                                size_t first_named) {
-    CsvSource *csv = search->csv;
-    size_t count = csv->grid.columns;
-    if (count > MOST_COLUMNS) {
-        error_set(search->error, TAUT_BAD_DATA,
-                  "the table has %s columns, and the limit is %s\n"
-                  "if each of its rows is a variable, transpose it",
-                  grouped((int64_t)count).text, grouped(MOST_COLUMNS).text);
-        return locate(search, csv->header_line);
-    }
-    ColumnInfo *columns = NEW(&csv->source.arena, ColumnInfo, count);
-    TRY(arena_check(&csv->source.arena, search->error));
-    for (size_t i = 0; i < count; i++) {
-        columns[i].name = header ? "" : arena_print(&csv->source.arena, "V%zu", i + 1);
-        if (header && i >= first_named &&
-            read_name(search, record_field(&header->record, i - first_named), &columns[i].name))
-            return source_locate(&csv->source, header->line, i + 1, search->error);
-    }
-    csv->source.schema = (Schema){.columns = columns, .count = count};
-    return schema_index(&csv->source.arena, &csv->source.schema, search->error);
-}
-
 static taut_status lay_out_without_header(const HeadSearch *search, const Head *head) {
     size_t first = head_skip_blanks(head, 0);
     measure_grid(head, first, 1, head->records[first].record.fields, &search->csv->grid);
     Grid *grid = &search->csv->grid;
     grid->columns = grid->fields = head->records[first].record.fields;
-    return name_columns(search, NULL, 0);
+    return csv_name_columns(search->csv, NULL, search->scratch, search->error);
 }
 
 static taut_status lay_out(const HeadSearch *search, const Head *head, bool header_is_first) {
     CsvSource *csv = search->csv;
     size_t index = header_is_first ? head_skip_blanks(head, 0) : head_find_header(head);
     const HeadRecord *header = &head->records[index];
-    if (!header_is_first && head_looks_like_data(&header->record)) {
-        error_set(
-            search->error, TAUT_BAD_DATA,
-            "the first row holds numbers, not the names of columns\n"
-            "--no-header calls the columns V1, V2 and so on; --skip 0 takes the numbers as names");
+    if (!header_is_first && head_looks_like_data(head, index)) {
+        error_set(search->error, TAUT_BAD_DATA,
+                  "the first row holds numbers, not the names of columns\n"
+                  "--no-header calls the columns V1, V2 and so on; --skip %" PRId64
+                  " takes the numbers as names",
+                  header->line - 1);
         return locate(search, header->line);
     }
     csv->header_line = header->line;
@@ -268,13 +235,13 @@ static taut_status lay_out(const HeadSearch *search, const Head *head, bool head
     if (index > head_skip_blanks(head, 0))
         csv->title_lines = header->line - search->from.line;
 
-    size_t first = index + 1;
-    if (!csv->tidy && head_has_units(head, first))
-        csv->units_line = head->records[first++].line;
+    size_t first = index + 1 + (csv->tidy ? 0 : head_count_extra_headers(head, index));
+    csv->extra_header_lines = (int64_t)(first - index - 1);
     size_t row_names = !csv->tidy && has_row_names(head, index, first);
     measure_grid(head, first, header->width + row_names, header->record.fields + row_names,
                  &csv->grid);
-    return name_columns(search, header, row_names);
+    Header rows = {header - head_has_groups(head, index), header, head->records + first, row_names};
+    return csv_name_columns(csv, &rows, search->scratch, search->error);
 }
 
 taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *scratch,
@@ -305,6 +272,15 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
             error_set(error, TAUT_BAD_DATA,
                       options->skip ? "nothing is left after --skip" : "the file is empty");
         return locate(&search, 0);
+    }
+    bool delimited = grid->delimiter || (head->fields > 1 && head->agreement > 0.5);
+    size_t gap = delimited ? 0 : head_find_alignment(head, scratch);
+    if (gap) {
+        if (input_split_at_spaces(&grid->input, gap, csv->team, error))
+            return locate(&search, 0);
+        csv->aligned = true;
+        grid->delimiter = '\t';
+        return csv_read_head(csv, options, scratch, error);
     }
     grid->delimiter = head->piece.delimiter;
     return options->no_header && !csv->tidy ? lay_out_without_header(&search, head)

@@ -1,7 +1,5 @@
 /* Tells a header from the titles above it and the units below it, by what their cells hold. */
-#include "csv/dates.h"
 #include "csv/head.h"
-#include "csv/numbers.h"
 
 typedef enum { HOLDS_NOTHING, HOLDS_WORD, HOLDS_MISSING, HOLDS_VALUE } Holding;
 
@@ -46,6 +44,12 @@ static Contents contents_of(const HeadRecord *head_record) {
     }
     contents.values |= years == 1 || contents.words == 0;
     return contents;
+}
+
+bool record_is_header(const Record *record) {
+    Contents contents =
+        contents_of(&(HeadRecord){.record = *record, .width = record_width(record)});
+    return !contents.values && contents.filled > 1;
 }
 
 size_t head_skip_blanks(const Head *head, size_t index) {
@@ -134,7 +138,7 @@ static bool holds_values_below(const Head *head, size_t index, size_t field) {
     return lead > 0;
 }
 
-bool head_has_units(const Head *head, size_t index) {
+static bool has_units(const Head *head, size_t index) {
     if (index >= head->count || head->fields == 1)
         return false;
     const Record *record = &head->records[index].record;
@@ -153,14 +157,86 @@ bool head_has_units(const Head *head, size_t index) {
     return units > 1 || (units == 1 && levels == 0);
 }
 
-bool head_looks_like_data(const Record *record) {
-    bool fraction = false;
-    for (size_t i = 0; i < record->fields; i++) {
-        MarkEvidence evidence =
-            number_examine(field_content(record_field(record, i)), &(unsigned){0});
-        if (evidence == NOT_A_NUMBER)
-            return false;
-        fraction |= evidence != NEEDS_NO_MARK;
+/* Below several rows of names, pandas gives the names of the index a row of their own. */
+static bool names_index(const Head *head, size_t index) {
+    const HeadRecord *record = &head->records[index];
+    Contents contents = contents_of(record);
+    bool unnamed = true;
+    for (size_t i = 0; i < record->width; i++)
+        unnamed &= holding(&head->records[index - 1].record, i) == HOLDS_NOTHING;
+    return unnamed && record->width > 0 && contents.words == record->width;
+}
+
+size_t head_count_extra_headers(const Head *head, size_t header) {
+    enum { MOST_EXTRA = 3 };
+    size_t index = header + 1;
+    while (index < head->count && index <= header + MOST_EXTRA &&
+           (has_units(head, index) ||
+            ((index > header + 1 || head_has_groups(head, header)) && names_index(head, index))))
+        index++;
+    return index - header - 1;
+}
+
+bool head_has_groups(const Head *head, size_t header) {
+    const HeadRecord *above = &head->records[header - (header > 0)];
+    return header > 0 && above->record.fields == head->records[header].record.fields &&
+           above->width > 1 && !is_comment(above);
+}
+
+static bool recurs_below(const Head *head, size_t index, size_t field) {
+    Text text = field_content(record_field(&head->records[index].record, field));
+    for (size_t i = index + 1; i < head->count; i++) {
+        const Record *record = &head->records[i].record;
+        if (field < record->fields && text_equal(text, field_content(record_field(record, field))))
+            return true;
     }
-    return fraction;
+    return false;
+}
+
+static bool holds_date(const Head *head, size_t index, size_t field) {
+    const Record *record = &head->records[index].record;
+    return index < head->count && field < record->fields &&
+           date_examine(field_content(record_field(record, field)), NULL).style != NOT_A_DATE;
+}
+
+/* Numbers do name columns, as years, doses and positions do, but then they make a series. */
+static bool has_stray_numbers(const Record *record, bool labelled) {
+    size_t count = 0;
+    size_t years = 0;
+    bool rising = true;
+    bool fractions = false;
+    double last = -1;
+    for (size_t i = 0; i < record->fields; i++) {
+        Text text = field_content(record_field(record, i));
+        Dd value;
+        if (!number_read(text, '.', &value) && !number_read(text, ',', &value))
+            continue;
+        count++;
+        years += year_in(text) != 0;
+        rising &= value.high > last;
+        fractions |= number_examine(text, &(unsigned){0}) != NEEDS_NO_MARK;
+        last = value.high;
+    }
+    bool series = fractions ? labelled && count > 2 : count > 1 || !labelled || last == 0;
+    return years < count && !(rising && series);
+}
+
+/* A word above numbers is a name, and so is the empty corner above row names. A word that comes
+ * again in its column is a level. */
+bool head_looks_like_data(const Head *head, size_t index) {
+    const Record *record = &head->records[index].record;
+    bool words = false;
+    bool values = false;
+    bool recurs = false;
+    for (size_t i = 0; i < record->fields; i++) {
+        Holding held = holding(record, i);
+        if (held == HOLDS_WORD ? index + 1 == head->count || holds_values_below(head, index, i)
+                               : held == HOLDS_NOTHING && i == 0)
+            return false;
+        words |= held == HOLDS_WORD;
+        values |= held == HOLDS_VALUE;
+        recurs |= held == HOLDS_WORD ? recurs_below(head, index, i)
+                                     : holds_date(head, index, i) && holds_date(head, index + 1, i);
+    }
+    return values && (recurs || has_stray_numbers(record, words));
 }

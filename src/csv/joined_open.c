@@ -125,6 +125,12 @@ static taut_status open_member(Joining *joining, Member *member, Slot *slot, siz
     member->grid = *grid;
     member->mark = csv->mark;
     TRY(choose_last_break(member, grid, error));
+    if (grid->gap_count) {
+        RowReader reader = row_reader(slot->file, grid, &slot->scratch);
+        member->grid.gap_count = 0;
+        return member_rewrite(member, &reader, (RowLayout){grid->delimiter, grid->columns, false},
+                              &joining->spools[worker], error);
+    }
     if (!grid->input.watched)
         return member_copy(member, &grid->input, &joining->spools[worker], &slot->scratch, error);
     return TAUT_OK;

@@ -1,27 +1,26 @@
-/* The table is taken in waves, of one share for each thread. As in a pass, a thread guesses where
- * its first row starts, and a share that did not start where the last one ended is read again. */
+/* The table is taken in shares. As in a pass, a thread guesses where its share's first row starts,
+ * and a share that did not start where the last one ended is read again. */
 #include "csv/prescan.h"
 
-#include "base/threads.h"
-
-#include <stdatomic.h>
-
-enum { SHARE_BYTES = 2 << 20, MOST_SHARES = 16 };
+enum { SHARE_BYTES = 512 << 10, MOST_SHARES = 8 };
 
 typedef struct {
     Arena arena;
     RowReader reader;
     Buffer kept;
-    uint64_t from, first_row; /* offsets */
+    uint64_t first_row; /* its offset */
     taut_status status;
 } Share;
 
 typedef struct {
     const Prescan *prescan;
-    Share shares[MOST_SHARES];
-    size_t count;
-    atomic_size_t claimed;
-} Wave;
+    Share *shares; /* a ring */
+    size_t ring;
+    uint64_t from;
+    RowReader *reader; /* which is where the shares that have been used end */
+    taut_status *status;
+    taut_error *error;
+} Sharing;
 
 static taut_status sift_share(const Prescan *prescan, Share *share, taut_error *error) {
     share->kept.length = 0;
@@ -34,17 +33,18 @@ static taut_status sift_share(const Prescan *prescan, Share *share, taut_error *
     }
 }
 
-static void sift_from_guesses(void *context, size_t worker) {
+static void sift_from_guess(const void *context, size_t task, size_t worker) {
     (void)worker;
-    Wave *wave = context;
-    for (size_t i = 0; (i = atomic_fetch_add(&wave->claimed, 1)) < wave->count;) {
-        Share *share = &wave->shares[i];
-        taut_error unreported;
-        share->status = row_reader_guess(&share->reader, share->from, &unreported);
-        share->first_row = share->reader.next.offset;
-        if (share->status == TAUT_OK)
-            share->status = sift_share(wave->prescan, share, &unreported);
-    }
+    const Sharing *sharing = context;
+    Share *share = &sharing->shares[task % sharing->ring];
+    uint64_t from = sharing->from + (uint64_t)task * SHARE_BYTES;
+    uint64_t stop = sharing->reader->stop;
+    share->reader.stop = stop - from > SHARE_BYTES ? from + SHARE_BYTES : stop;
+    taut_error unreported;
+    share->status = row_reader_guess(&share->reader, from, &unreported);
+    share->first_row = share->reader.next.offset;
+    if (share->status == TAUT_OK)
+        share->status = sift_share(sharing->prescan, share, &unreported);
 }
 
 /* Moves `next` past the share. */
@@ -61,36 +61,35 @@ static taut_status confirm_share(const Prescan *prescan, Share *share, Position 
     return TAUT_OK;
 }
 
-static taut_status run_waves(Wave *wave, size_t threads, RowReader *reader, taut_error *error) {
-    const Prescan *prescan = wave->prescan;
+static bool use_share(const void *context, size_t task, size_t worker) {
+    (void)worker;
+    const Sharing *sharing = context;
+    const Prescan *prescan = sharing->prescan;
+    Share *share = &sharing->shares[task % sharing->ring];
     bool enough = false;
-    for (uint64_t from = reader->next.offset; from < reader->stop && !enough;) {
-        for (wave->count = 0; wave->count < threads && from < reader->stop; wave->count++) {
-            Share *share = &wave->shares[wave->count];
-            share->from = from;
-            from = reader->stop - from > SHARE_BYTES ? from + SHARE_BYTES : reader->stop;
-            share->reader.stop = from;
-        }
-        atomic_store(&wave->claimed, 0);
-        run_workers(wave->count, sift_from_guesses, wave);
-        for (size_t i = 0; i < wave->count && !enough; i++) {
-            TRY(confirm_share(prescan, &wave->shares[i], &reader->next, error));
-            TRY(prescan->use(prescan->context, &wave->shares[i].kept, &enough, error));
-        }
-    }
-    return TAUT_OK;
+    *sharing->status = confirm_share(prescan, share, &sharing->reader->next, sharing->error);
+    if (*sharing->status == TAUT_OK)
+        *sharing->status = prescan->use(prescan->context, &share->kept, &enough, sharing->error);
+    return *sharing->status == TAUT_OK && !enough;
 }
 
 taut_status prescan_rows(const Prescan *prescan, RowReader *reader, taut_error *error) {
-    Wave wave = {.prescan = prescan};
-    size_t threads = size_min(threads_to_use(prescan->threads), MOST_SHARES);
-    for (size_t i = 0; i < threads; i++) {
-        Share *share = &wave.shares[i];
-        share->reader = row_reader(reader->source, reader->grid, &share->arena);
-        share->kept.arena = &share->arena;
+    if (reader->next.offset >= reader->stop)
+        return TAUT_OK;
+    size_t count = (size_t)((reader->stop - reader->next.offset - 1) / SHARE_BYTES + 1);
+    size_t workers = count > 1 ? size_min(team_size(prescan->team), MOST_SHARES) : 0;
+    Share shares[MOST_SHARES] = {0};
+    taut_status status = TAUT_OK;
+    Sharing sharing = {
+        prescan, shares, size_min(2 * workers + 1, MOST_SHARES), reader->next.offset, reader,
+        &status, error};
+    for (size_t i = 0; i < sharing.ring; i++) {
+        shares[i].reader = row_reader(reader->source, reader->grid, &shares[i].arena);
+        shares[i].kept.arena = &shares[i].arena;
     }
-    taut_status status = run_waves(&wave, threads, reader, error);
-    for (size_t i = 0; i < threads; i++)
-        arena_free(&wave.shares[i].arena);
-    return status;
+    team_run_in_order(prescan->team, (Tasks){sift_from_guess, &sharing, count, workers},
+                      (InOrder){use_share, sharing.ring});
+    for (size_t i = 0; i < sharing.ring; i++)
+        arena_free(&shares[i].arena);
+    return status == TAUT_OK ? team_check(prescan->team, error) : status;
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/team.h"
 #include "csv/rows.h"
 
 typedef struct {
     void *context;
     /* On any thread: appends what matters in a block to `kept`. */
     void (*sift)(const void *context, const RowReader *reader, const RowBlock *block, Buffer *kept);
-    /* On the caller's thread, and in the rows' order: takes what was kept, and may set `enough`. */
+    /* One call at a time, in the rows' order: takes what was kept, and may set `enough`. */
     taut_status (*use)(void *context, const Buffer *kept, bool *enough, taut_error *error);
-    int threads; /* as in the options */
+    Team *team;
 } Prescan;
 
 /* Reads on from where `reader` is, and moves it past the rows that were used. What each call of

@@ -139,10 +139,38 @@ static taut_status read_block(RowReader *reader, RowBlock *block, taut_error *er
     return TAUT_OK;
 }
 
+/* The first gap that ends after `offset`, or NULL. */
+static const Gap *find_gap(const Grid *grid, uint64_t offset) {
+    size_t low = 0;
+    for (size_t high = grid->gap_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (grid->gaps[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < grid->gap_count ? &grid->gaps[low] : NULL;
+}
+
+/* Reads no further than the next gap. In a gap, it only moves past that. */
+static taut_status read_up_to_gap(RowReader *reader, RowBlock *block, taut_error *error) {
+    const Gap *gap = find_gap(reader->grid, reader->next.offset);
+    if (gap && gap->offset <= reader->next.offset) {
+        reader->next.offset = gap->end;
+        reader->next.line += gap->lines;
+        return TAUT_OK;
+    }
+    uint64_t stop = reader->stop;
+    reader->stop = gap && gap->offset < stop ? gap->offset : stop;
+    taut_status status = read_block(reader, block, error);
+    reader->stop = stop;
+    return status;
+}
+
 taut_status row_reader_next(RowReader *reader, RowBlock *block, taut_error *error) {
     *block = (RowBlock){0};
     while (block->rows == 0 && reader->next.offset < reader->stop) {
-        taut_status status = read_block(reader, block, error);
+        taut_status status = read_up_to_gap(reader, block, error);
         if (status == TAUT_NO_MEMORY)
             return status;
         if (status != TAUT_OK)

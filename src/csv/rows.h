@@ -4,6 +4,12 @@
 #include "csv/piece.h"
 #include "table/source.h"
 
+/* Rows inside the table that are no part of it. */
+typedef struct {
+    uint64_t offset, end;
+    int64_t lines;
+} Gap;
+
 /* Where a file's table lies, and how its rows are written. */
 typedef struct {
     Input input;
@@ -14,6 +20,8 @@ typedef struct {
     bool multiline;    /* some early row spans lines */
     Position start;    /* of the first row */
     uint64_t end;
+    const Gap *gaps; /* in order */
+    size_t gap_count;
     size_t row_bytes;   /* on average, at the start */
     size_t piece_bytes; /* to read at once */
 } Grid;

@@ -1,102 +1,37 @@
 #include "csv/sample.h"
 
-#include "base/hash.h"
 #include "csv/prescan.h"
 #include "csv/shape.h"
 #include "kernels/kernels.h"
 
 typedef struct {
     const CsvSource *csv;
-    Arena *scratch;
+    SampleRules rules;
     Sample *samples;
-    size_t hash_slots;
     RowReader reader;
 } Sampler;
 
-static void count_word(const Sampler *sampler, Sample *sample, Text word) {
-    if (!sample->hashes && !(sample->hashes = NEW(sampler->scratch, uint32_t, sampler->hash_slots)))
-        return;
-    uint64_t hash = hash_text(0, word);
-    uint32_t print = (uint32_t)(hash >> 32) | 1;
-    size_t mask = sampler->hash_slots - 1;
-    size_t slot = hash & mask;
-    while (sample->hashes[slot] && sample->hashes[slot] != print)
-        slot = (slot + 1) & mask;
-    sample->distinct += !sample->hashes[slot];
-    sample->hashes[slot] = print;
-}
-
-/* With a format such as %Y%m%d, dates look like numbers, and some numbers pass for dates. */
-static bool is_recent(Dd seconds) {
-    const double year_1900 = -2208988800.0;
-    const double year_2100 = 4102444800.0;
-    return seconds.high >= year_1900 && seconds.high < year_2100;
-}
-
-static bool count_date(const CsvSource *csv, Sample *sample, Text text, bool numeric) {
-    WrittenDate date = date_examine(text, csv->date_format);
-    if (date.style == NOT_A_DATE || (numeric && !is_recent(date.seconds)))
-        return false;
-    sample->dates++;
-    sample->seasons += date.season;
-    sample->styles[date.style]++;
-    sample->firsts |= 1U << date.first;
-    sample->lasts |= 1U << date.last;
-    return true;
-}
-
-static void count_measurement(Sample *sample, Text text) {
-    Text unit = number_unit(text);
-    if (unit.length == 0)
-        return;
-    uint64_t hash = hash_text(0, unit);
-    sample->unit = sample->measurements ? sample->unit : hash;
-    sample->measurements += hash == sample->unit;
-    sample->fractions |= memchr(text.bytes, '.', text.length - unit.length) != NULL;
-}
-
-static void count_symbol(const CsvSource *csv, Sample *sample, Text text) {
-    NumberSymbol symbol = {0};
-    if (sample->shown & (SHOWS_CURRENCY | SHOWS_PERCENT))
-        symbol = number_symbol(text);
-    bool percent = symbol_is_percent(symbol);
-    if (!percent && !*sample->currency.text)
-        sample->currency = symbol;
-    if ((sample->shown & SHOWS_THOUSANDS) && !*sample->separator.text)
-        sample->separator = number_separator(text);
-    bool counts = false;
-    for (size_t i = 0; i < text.length && !counts; i++)
-        counts = is_digit(text.bytes[i]) && text.bytes[i] != '0';
-    Dd value;
-    if (counts && csv->missing.value_count && number_read(text, '.', &value))
-        counts = !missing_tokens_have_value(&csv->missing, value.high);
-    *(percent ? &sample->percentages : &sample->amounts) += counts;
+/* Yields whether the cell has a value. */
+static bool count_presence(const CsvSource *csv, Sample *sample, Text text) {
+    bool empty = text.length == 0 || missing_tokens_have_word(&csv->missing, text);
+    bool missing_word = !empty && is_missing_word(text);
+    sample->cells++;
+    sample->empty += empty;
+    sample->missing_words += missing_word;
+    return !empty && !missing_word;
 }
 
 static void count_cell(const Sampler *sampler, Sample *sample, Text field) {
-    const CsvSource *csv = sampler->csv;
     Cell cell = cell_of(field);
     Text text = trim_blanks(cell.text);
-    if (is_missing(&csv->missing, text))
+    if (!count_presence(sampler->csv, sample, text))
         return;
-    MarkEvidence evidence = number_examine(text, &sample->shown);
-    bool numeric = evidence != NOT_A_NUMBER;
-    sample->values++;
-    sample->numbers += numeric;
-    sample->evidence[evidence]++;
     sample->unquoted += !cell.quoted;
-    if (numeric)
-        count_symbol(csv, sample, text);
-    bool dated = (!numeric || csv->date_format) && count_date(csv, sample, text, numeric);
-    if (!numeric && !dated)
-        count_measurement(sample, text);
-    /* Text may have numbers among it, but a column of nothing else needs no set. */
-    if (sample->hashes || (!numeric && !dated))
-        count_word(sampler, sample, text);
+    sample_add(sample, text, &sampler->rules);
 }
 
 static bool is_decided(const Sample *sample) {
-    bool numbers = 2 * sample->numbers > SAMPLE_VALUES && sample->dates == 0;
+    bool numbers = 2 * sample->numbers > SAMPLE_VALUES && !sample->dates;
     return numbers || sample->values == SAMPLE_VALUES;
 }
 
@@ -108,12 +43,15 @@ static bool count_bare_numbers(const CsvSource *csv, Sample *sample, const Field
     NumberShape shape = BARE_NUMBERS;
     shape.words = SHORT_NUMBER_WORDS + (fields_at(fields, 0).length > 12);
     shape.mark = own_mark(sample);
-    double values[TILE_FIELDS];
+    double values[TILE_FIELDS + 8];
     if (kernels()->scanning->convert(fields, &shape, values, NULL))
         return false;
     for (size_t i = 0; i < fields->count && !is_decided(sample); i++) {
+        sample->cells++;
+        sample->empty += isnan(values[i]) != 0;
         if (isnan(values[i]))
             continue;
+        tally_add(&sample->tally, values[i]);
         sample->values++;
         sample->numbers++;
         sample->unquoted++;
@@ -200,20 +138,60 @@ static taut_status count_cells(Sampler *sampler, taut_error *error) {
         count_block(sampler, &block);
         more = block.rows > 0 && reader->next.row < FIRST_ROWS && any_needs_more(sampler);
     }
-    RowReader rest = row_reader(&csv->source, &csv->grid, sampler->scratch);
+    RowReader rest = row_reader(&csv->source, &csv->grid, sampler->rules.arena);
     rest.next = reader->next;
     if (any_needs_more(sampler))
-        TRY(prescan_rows(&(Prescan){sampler, find_needed_rows, count_needed_rows, csv->threads},
-                         &rest, error));
-    return arena_check(sampler->scratch, error);
+        TRY(prescan_rows(&(Prescan){sampler, find_needed_rows, count_needed_rows, csv->team}, &rest,
+                         error));
+    return arena_check(sampler->rules.arena, error);
+}
+
+static void count_probed_rows(const Sampler *sampler, const RowBlock *block) {
+    for (size_t column = 0; column < sampler->csv->grid.columns; column++) {
+        Sample *sample = &sampler->samples[column];
+        bool dated = sample->numbers == 0 && sample_type(sample) == COLUMN_DATE;
+        for (size_t row = 0; row < block->rows; row++) {
+            Text text = field_content(block_field(block, row, column));
+            if (count_presence(sampler->csv, sample, text) && dated &&
+                date_examine(text, sampler->csv->date_format).style != NOT_A_DATE)
+                sample_add(sample, text, &sampler->rules);
+        }
+    }
+}
+
+/* The first rows of a long table show neither how empty a column is nor all that its dates span, so
+ * a few are taken from each of many places. Their faults are left for a pass to report. */
+static void probe(Sampler *sampler) {
+    enum { PLACES = 24, ROWS = 5 };
+    const Grid *grid = &sampler->csv->grid;
+    RowReader *reader = &sampler->reader;
+    for (Sample *sample = sampler->samples; sample < sampler->samples + grid->columns; sample++)
+        sample->cells = sample->empty = sample->missing_words = 0;
+    uint64_t size = grid->end - grid->start.offset;
+    uint64_t length = ROWS * grid->row_bytes < size ? ROWS * grid->row_bytes : size;
+    for (uint64_t place = 0; place < PLACES; place++) {
+        uint64_t from = grid->start.offset + (size - length) * place / (PLACES - 1);
+        reader->stop = from + length;
+        RowBlock block;
+        taut_error unreported;
+        if (row_reader_guess(reader, from, &unreported) == TAUT_OK &&
+            row_reader_next(reader, &block, &unreported) == TAUT_OK)
+            count_probed_rows(sampler, &block);
+    }
 }
 
 taut_status csv_take_samples(const CsvSource *csv, Sample *samples, Arena *scratch,
                              taut_error *error) {
     const Grid *grid = &csv->grid;
-    Sampler sampler = {csv, scratch, samples, 2, row_reader(&csv->source, grid, scratch)};
+    Sampler sampler = {csv,
+                       {&csv->missing, csv->date_format, scratch, 2},
+                       samples,
+                       row_reader(&csv->source, grid, scratch)};
     uint64_t most_rows = (grid->end - grid->start.offset) / grid->columns + 1;
-    while (sampler.hash_slots < 2 * (most_rows < SAMPLE_VALUES ? most_rows : SAMPLE_VALUES))
-        sampler.hash_slots *= 2;
-    return count_cells(&sampler, error);
+    while (sampler.rules.hash_slots < 2 * (most_rows < SAMPLE_VALUES ? most_rows : SAMPLE_VALUES))
+        sampler.rules.hash_slots *= 2;
+    TRY(count_cells(&sampler, error));
+    if (2 * sampler.reader.next.row > SAMPLE_VALUES || sampler.reader.next.offset < grid->end)
+        probe(&sampler);
+    return arena_check(scratch, error);
 }

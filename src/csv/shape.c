@@ -18,9 +18,11 @@ static const char *separator_of(const Notation *notation) {
 
 void expect_notation(NumberShape *shape, const Notation *notation) {
     shape->mark = notation->mark;
-    shape->symbol = short_text(text_of(notation->symbol.text));
+    /* Every cell must have a percent sign or be a clock's, but other units may be left unsaid. */
+    const NumberSymbol *symbol = *notation->symbol.text ? &notation->symbol : &notation->unit;
+    shape->symbol = short_text(text_of(symbol->text));
     shape->separator = short_text(text_of(separator_of(notation)));
-    shape->percentages = symbol_is_percent(notation->symbol);
+    shape->percentages = symbol_is_percent(*symbol) || strcmp(symbol->text, CLOCK_UNIT) == 0;
     shape->adorned |= shape->percentages;
 }
 
@@ -73,7 +75,8 @@ static uint64_t retry_loosely(NumberShape *shape, const Fields *fields, uint64_t
     double highs[TILE_FIELDS];
     double lows[TILE_FIELDS];
     uint64_t failed = kernels()->scanning->convert(&again, &loosest, highs, lows);
-    bool many = 8 * (again.count - (size_t)__builtin_popcountll(failed)) > fields->count;
+    bool many = 8 * (again.count - (size_t)__builtin_popcountll(failed)) >
+                size_max(fields->count, TILE_FIELDS / 2);
 
     size_t k = 0;
     for (uint64_t bits = left; bits; bits &= bits - 1, k++) {

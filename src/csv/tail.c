@@ -1,5 +1,6 @@
-/* What may follow a table's last row: blank rows, a footer, and a row of totals. */
-#include "csv/csv.h"
+/* What may follow a table's last row: blank rows, a footer, and other tables. */
+#include "csv/audit.h"
+#include "csv/head.h"
 
 /* Reads a file backwards, a byte at a time. */
 typedef struct {
@@ -88,40 +89,18 @@ static bool read_remark(Tail *tail, Line line, Record *record) {
            date_examine(text, NULL).style == NOT_A_DATE;
 }
 
-static bool is_total_label(Text text, bool *certain) {
-    static const char *const totals[] = {
-        "total", "totals", "grand total", "sum",   "summe", "gesamt", "totaal", "totale", "totalt",
-        "summa", "suma",   "Итого",       "Всего", "合计",  "总计",   "合計",   "합계"};
-    static const char *const maybe[] = {"average", "mean", "all", "overall"};
-    text.length -= text.length > 0 && text.bytes[text.length - 1] == ':';
-    *certain = false;
-    for (size_t i = 0; i < COUNT_OF(totals); i++)
-        *certain |= is_word(text, totals[i]);
-    bool possible = starts_with_word(text, "total ") || starts_with_word(text, "gesamt");
-    for (size_t i = 0; i < COUNT_OF(maybe); i++)
-        possible |= is_word(text, maybe[i]);
-    return *certain || possible;
-}
-
-/* Yields whether the line is labelled as a summary, and sets all of that but its cells. */
-static bool read_summary(Tail *tail, Line line, Record *record, Summary *summary) {
-    size_t columns = tail->rewinder.grid->columns;
-    if (columns == 1 || !read_line(tail, line, record) || record_width(record) < 2)
+static bool is_total(Tail *tail, Line line) {
+    Record record;
+    if (!read_line(tail, line, &record) || record_width(&record) < 2)
         return false;
-    summary->end = line.end;
-    for (size_t i = 0; i < record->fields && i < columns; i++) {
-        summary->label_column = i;
-        if (is_total_label(field_content(record_field(record, i)), &summary->certain))
+    for (size_t i = 0; i < record.fields; i++)
+        if (statistic_of_label(field_content(record_field(&record, i))) == TOTAL)
             return true;
-    }
     return false;
 }
 
 static bool ends_table(Tail *tail, Line above, Line below) {
-    Record record;
-    Summary summary;
-    return !above.blank && (above.end < below.start ||
-                            (read_summary(tail, above, &record, &summary) && summary.certain));
+    return !above.blank && (above.end < below.start || is_total(tail, above));
 }
 
 /* A footer is remarks that follow a blank line or the totals, or that are marked as no row could
@@ -146,29 +125,93 @@ static Line skip_footer(Tail *tail, Line last, int64_t *footer_lines) {
     return last;
 }
 
-static Text *copy_cells(const Record *record, size_t columns, Arena *arena) {
-    Text *cells = NEW(arena, Text, columns);
-    for (size_t i = 0; cells && i < columns && i < record->fields; i++) {
-        Text text = field_content(record_field(record, i));
-        cells[i] = (Text){arena_text(arena, text), text.length};
+/* ---- Another table -------------------------------------------------------------------------- */
+
+/* Whether a record has a word where the table's row has a number, or has other fields. In a table
+ * of words alone, nothing shows a header. */
+static bool is_unlike(const Record *record, const Record *row) {
+    bool numbers = false;
+    bool differs = record->fields != row->fields;
+    for (size_t i = 0; i < row->fields; i++) {
+        if (number_examine(field_content(record_field(row, i)), &(unsigned){0}) == NOT_A_NUMBER)
+            continue;
+        numbers = true;
+        differs |= i < record->fields && field_content(record_field(record, i)).length > 0;
     }
-    return cells;
+    return numbers && differs;
 }
 
-taut_status csv_read_tail(CsvSource *csv, Summaries *summaries, Arena *scratch, taut_error *error) {
+static bool repeats_header(const Schema *schema, const Record *record) {
+    bool same = record_width(record) == schema->count;
+    for (size_t i = 0; same && i < schema->count; i++)
+        same = text_equal(field_content(record_field(record, i)), text_of(schema->columns[i].name));
+    return same;
+}
+
+static bool has_value(const Record *record) {
+    for (size_t i = 0; i < record->fields; i++)
+        if (number_examine(field_content(record_field(record, i)), &(unsigned){0}) != NOT_A_NUMBER)
+            return true;
+    return false;
+}
+
+/* Another table starts with a blank line, any titles, a header and a row with a number. The same
+ * header again, with no title, is more of the same table, and is left for a pass to report. */
+static void end_at_another_table(CsvSource *csv, Piece *piece) {
+    int64_t line = csv->grid.start.line;
+    Record row = {0}; /* the last before a blank line */
+    uint64_t row_end = 0;
+    bool parted = false;
+    bool titled = false;
+    int64_t header_line = 0;
+    for (Record record; piece_take_record(piece, &record); line += record.lines) {
+        size_t width = record_width(&record);
+        if (header_line && width > 1 && has_value(&record)) {
+            csv->grid.end = row_end;
+            csv->second_table_line = header_line;
+            return;
+        }
+        if (width == 0) {
+            parted = row.fields > 0;
+        } else if (parted && width == 1) {
+            titled = true;
+        } else if (parted && record_is_header(&record) && is_unlike(&record, &row) &&
+                   (titled || !repeats_header(&csv->source.schema, &record))) {
+            header_line = header_line ? header_line : line;
+        } else {
+            row = record;
+            row_end = piece_offset(piece, piece->taken);
+            parted = titled = false;
+            header_line = 0;
+        }
+    }
+}
+
+static bool has_blank_line(Text text, char delimiter) {
+    const char *end = text.bytes + text.length;
+    for (const char *at = text.bytes;
+         (at = memchr(at, '\n', (size_t)(end - at))) && at + 1 < end;) {
+        for (at++; at < end && (*at == delimiter || *at == ' ' || *at == '\r');)
+            at++;
+        if (at < end && *at == '\n')
+            return true;
+    }
+    return false;
+}
+
+taut_status csv_read_tail(CsvSource *csv, Arena *scratch, taut_error *error) {
+    enum { SEARCHED_BYTES = 128 << 10 }; /* further down, another table is an error at its header */
     Grid *grid = &csv->grid;
     Tail tail = {.rewinder = {.grid = grid, .error = error}, .piece = grid_piece(grid, scratch)};
-    Line last = skip_footer(&tail, filled_line_before(&tail, grid->end), &csv->footer_lines);
-    for (summaries->count = 0; summaries->count < COUNT_OF(summaries->items); summaries->count++) {
-        Summary *summary = &summaries->items[summaries->count];
-        Line above = filled_line_before(&tail, last.start);
-        Record record;
-        if (above.blank || !read_summary(&tail, last, &record, summary))
-            break;
-        summary->cells = copy_cells(&record, grid->columns, scratch);
-        last = above;
+    if (grid->columns > 1 && grid->start.offset < grid->end) {
+        Piece *piece = &tail.piece;
+        tail.rewinder.status = piece_read(piece, grid->start.offset, SEARCHED_BYTES, error);
+        if (!has_failed(&tail) && has_blank_line((Text){piece->bytes + piece->bounds[0] + 1,
+                                                        piece->length - piece->bounds[0] - 1},
+                                                 grid->delimiter))
+            end_at_another_table(csv, piece);
     }
-    grid->end = last.end;
+    grid->end = skip_footer(&tail, filled_line_before(&tail, grid->end), &csv->footer_lines).end;
     return has_failed(&tail) ? source_locate(&csv->source, 0, 0, error)
                              : arena_check(scratch, error);
 }

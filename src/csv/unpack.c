@@ -52,6 +52,12 @@ static taut_status top_up(Inflater *inflater, taut_error *error) {
     return TAUT_OK;
 }
 
+/* Tape archivers and some servers pad a file to a whole block. */
+static void skip_padding(struct inflate_state *stream) {
+    for (; stream->avail_in > 0 && *stream->next_in == 0; stream->avail_in--)
+        stream->next_in++;
+}
+
 static taut_status inflate_some(Filter *filter, Room *room, taut_error *error) {
     Inflater *inflater = (Inflater *)filter;
     struct inflate_state *stream = &inflater->stream;
@@ -61,6 +67,11 @@ static taut_status inflate_some(Filter *filter, Room *room, taut_error *error) {
                     "if that is intended, decompress it first",
                     FREE_EXPANSION >> 20, MOST_EXPANSION);
     TRY(top_up(inflater, error));
+    if (!inflater->in_member && (stream->avail_in == 0 || *stream->next_in == 0)) {
+        skip_padding(stream);
+        filter->finished = stream->avail_in == 0 && filter->offset == filter->from->size;
+        return TAUT_OK;
+    }
     if (!inflater->in_member)
         isal_inflate_reset(stream);
     stream->crc_flag = ISAL_GZIP;
@@ -78,13 +89,13 @@ static taut_status inflate_some(Filter *filter, Room *room, taut_error *error) {
     return TAUT_OK;
 }
 
-static taut_status gunzip(Input *input, int threads, taut_error *error) {
+static taut_status gunzip(Input *input, Team *team, taut_error *error) {
     Inflater *inflater = calloc(1, sizeof *inflater);
     if (!inflater)
         return FAIL_MEMORY(error);
     inflater->filter.step = inflate_some;
     isal_inflate_init(&inflater->stream);
-    taut_status status = filter_apply(&inflater->filter, input, threads, error);
+    taut_status status = filter_apply(&inflater->filter, input, team, error);
     free(inflater);
     return status;
 }
@@ -116,7 +127,7 @@ static taut_status recode_some(Filter *filter, Room *room, taut_error *error) {
     return TAUT_OK;
 }
 
-static taut_status recode(Input *input, const char *encoding, int threads, taut_error *error) {
+static taut_status recode(Input *input, const char *encoding, Team *team, taut_error *error) {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return errno == ENOMEM ? FAIL_MEMORY(error)
@@ -131,7 +142,7 @@ static taut_status recode(Input *input, const char *encoding, int threads, taut_
         recoder->encoding = encoding;
     }
     taut_status status =
-        recoder ? filter_apply(&recoder->filter, input, threads, error) : FAIL_MEMORY(error);
+        recoder ? filter_apply(&recoder->filter, input, team, error) : FAIL_MEMORY(error);
     free(recoder);
     iconv_close(converter);
     return status;
@@ -203,14 +214,14 @@ static taut_status refuse_binary(const Opening *opening, taut_error *error) {
     return TAUT_OK;
 }
 
-taut_status unpack(Input *input, const char *encoding, int threads, Packing *packing,
+taut_status unpack(Input *input, const char *encoding, Team *team, Packing *packing,
                    taut_error *error) {
     const Text utf8_mark = LITERAL("\xEF\xBB\xBF");
     Opening opening;
     TRY(read_opening(input, &opening, error));
     *packing = (Packing){.gzip = opens_with(&opening, (Text)LITERAL("\x1F\x8B"))};
     if (packing->gzip) {
-        TRY(gunzip(input, threads, error));
+        TRY(gunzip(input, team, error));
         TRY(read_opening(input, &opening, error));
     }
     TRY(refuse_foreign_format(&opening, error));
@@ -221,7 +232,7 @@ taut_status unpack(Input *input, const char *encoding, int threads, Packing *pac
     else if (!encoding)
         encoding = marked_encoding(&opening);
     if (encoding) {
-        TRY(recode(input, encoding, threads, error));
+        TRY(recode(input, encoding, team, error));
         TRY(read_opening(input, &opening, error));
     }
     packing->encoding = encoding ? encoding : "UTF-8";

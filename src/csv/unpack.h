@@ -1,6 +1,7 @@
 /* From the bytes of a file to UTF-8 text. */
 #pragma once
 
+#include "base/team.h"
 #include "csv/input.h"
 
 typedef struct {
@@ -11,5 +12,5 @@ typedef struct {
 
 /* Replaces `input` by its text, if it is compressed or not in UTF-8, and refuses a file that is
  * plainly not text. `encoding` may be NULL. */
-taut_status unpack(Input *input, const char *encoding, int threads, Packing *packing,
+taut_status unpack(Input *input, const char *encoding, Team *team, Packing *packing,
                    taut_error *error);

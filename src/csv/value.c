@@ -6,6 +6,39 @@
 
 enum { QUOTED_BYTES = 60 }; /* of a cell, in a message */
 
+/* A run of years that the model's hundred would cut in two shows that they do not apply. */
+static bool holds_years(const Convention *convention, YearRun run) {
+    return year_of_two_digits(run.first % 100, convention) <=
+           year_of_two_digits(run.last % 100, convention);
+}
+
+taut_status value_reader_start(ValueReader *reader, Arena *arena, taut_error *error) {
+    const CsvSource *csv = reader->csv;
+    const Convention *own = &csv->source.schema.columns[reader->request->column].convention;
+    const Convention *trained = reader->request->trained;
+    reader->notation = csv->notations[reader->request->column];
+    reader->convention = convention_settle(own, trained);
+    reader->missing = &csv->missing;
+    if (!trained)
+        return TAUT_OK;
+    if (!csv->mark_shown && trained->mark && trained->mark != reader->notation.mark)
+        reader->notation.mark = 0;
+    if (reader->convention.abbreviated)
+        reader->notation.unit = (NumberSymbol){0};
+    if (!holds_years(trained, reader->notation.short_years))
+        reader->convention.first_year = own->first_year;
+    reader->notation.year_unclear &= !trained->first_year;
+    if (trained->missing_count == 0)
+        return TAUT_OK;
+    MissingTokens *missing = NEW_COPY(arena, MissingTokens, &csv->missing, 1);
+    reader->missing = missing;
+    return missing
+               ? missing_tokens_add(missing, trained->missing, trained->missing_count, arena, error)
+               : FAIL_MEMORY(error);
+}
+
+/* ---- Numbers -------------------------------------------------------------------------------- */
+
 /* Text in another encoding is the likelier fault, and could not be quoted in a message. */
 static taut_status clip_for_message(const ValueReader *reader, Text *text) {
     TRY(label_normalise(reader->scratch, *text, text, reader->error));
@@ -28,14 +61,15 @@ static taut_status refuse_second_header(const ValueReader *reader, Text text) {
         return TAUT_OK;
     return FAIL(reader->error, TAUT_BAD_DATA,
                 "this cell is its column's name, \"%s\", so the header seems to be repeated\n"
-                "delete the line; when joining files, keep only the first one's header",
+                "delete the line or, if another table starts here, save that in a file of its own",
                 name);
 }
 
 static taut_status fail_not_a_number(const ValueReader *reader, Text text) {
     const char *name = reader->request->name;
     char mark = reader->notation.mark;
-    bool other_mark = number_examine(text, &(unsigned){0}) != NOT_A_NUMBER;
+    bool other_mark = number_examine(text, &(unsigned){0}) != NOT_A_NUMBER && mark &&
+                      !number_read(text, mark, &(Dd){0});
     TRY(refuse_second_header(reader, text));
     TRY(clip_for_message(reader, &text));
     if (other_mark)
@@ -46,17 +80,22 @@ static taut_status fail_not_a_number(const ValueReader *reader, Text text) {
                     mark == ',' ? '.' : ',');
     const char *quote = quote_unless_plain(text, "'");
     const char *tick = quote_unless_plain(text_of(name), "`");
-    if (number_unit(text).length > 0)
+    const char *unit = reader->convention.unit;
+    if (quantity_split(text, &(Quantity){0}) || *number_symbol(text).text)
         return FAIL(
             reader->error, TAUT_BAD_DATA,
-            "column \"%s\" holds numbers, but this cell has a unit too: \"%.*s\"\n"
-            "take the units out of the cells; factor(%s%s%s) treats the column as categories",
-            name, TEXT_ARGS(text), tick, name, tick);
+            "column \"%s\" holds %s%s, but this cell is \"%.*s\"\n"
+            "write all of its cells in one unit; factor(%s%s%s) treats the column as categories",
+            name, *unit ? "numbers in " : "numbers without a unit", unit, TEXT_ARGS(text), tick,
+            name, tick);
+    /* After a space, a dash would start another option. */
     return FAIL(
         reader->error, TAUT_BAD_DATA,
         "column \"%s\" holds numbers, but this cell is \"%.*s\"\n"
-        "--na %s%.*s%s treats it as missing; factor(%s%s%s) treats the column as categories",
-        name, TEXT_ARGS(text), quote, TEXT_ARGS(text), quote, tick, name, tick);
+        "%s--na%c%s%.*s%s treats it as missing; factor(%s%s%s) treats the column as categories",
+        name, TEXT_ARGS(text),
+        is_bound(text) ? "write a number in its place, such as the limit or half of it; " : "",
+        starts_with_word(text, "-") ? '=' : ' ', quote, TEXT_ARGS(text), quote, tick, name, tick);
 }
 
 /* The mark to read `text` with, sought in the rest of the file if it matters and is not known. */
@@ -67,6 +106,9 @@ static taut_status choose_mark(ValueReader *reader, Text text, char *mark) {
     MarkEvidence evidence = number_examine(text, &(unsigned){0});
     if (evidence != NOT_A_NUMBER && evidence != NEEDS_NO_MARK)
         TRY(csv_seek_mark(reader->csv, &reader->notation.mark, reader->error));
+    if (!reader->notation.mark && reader->request->trained &&
+        (evidence == UNCLEAR_POINT || evidence == UNCLEAR_COMMA))
+        reader->notation.mark = reader->request->trained->mark;
     *mark = reader->notation.mark;
     if (!*mark && (evidence == UNCLEAR_POINT || evidence == UNCLEAR_COMMA))
         return FAIL(reader->error, TAUT_BAD_DATA,
@@ -84,7 +126,7 @@ static taut_status choose_mark(ValueReader *reader, Text text, char *mark) {
 static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *is_number) {
     *value = dd(NAN);
     *is_number = true;
-    if (is_missing(&reader->csv->missing, text))
+    if (is_missing(reader->missing, text))
         return TAUT_OK;
     ColumnType own_type = reader->csv->source.schema.columns[reader->request->column].type;
     if (own_type == COLUMN_TEXT && truth_of_word(text) != NO_TRUTH) {
@@ -94,7 +136,7 @@ static taut_status try_number(ValueReader *reader, Text text, Dd *value, bool *i
     char mark = 0;
     TRY(choose_mark(reader, text, &mark));
     *is_number = number_read(text, mark, value);
-    if (*is_number && missing_tokens_have_value(&reader->csv->missing, value->high))
+    if (*is_number && missing_tokens_have_value(reader->missing, value->high))
         *value = dd(NAN);
     return TAUT_OK;
 }
@@ -115,6 +157,10 @@ static taut_status check_symbol(ValueReader *reader, Text text) {
     const NumberSymbol *own = &reader->notation.symbol;
     NumberSymbol symbol = number_symbol(text);
     bool percent = symbol_is_percent(symbol);
+    const char *unit = reader->convention.unit;
+    if (*symbol.text && !percent && !*own->text && *unit && !*reader->notation.unit.text &&
+        !units_agree(text_of(symbol.text), text_of(unit)))
+        return fail_not_a_number(reader, text);
     if (*symbol.text && !percent && !*own->text)
         adopt_currency(reader, symbol);
     if (strcmp(symbol.text, own->text) == 0)
@@ -135,13 +181,31 @@ static taut_status check_symbol(ValueReader *reader, Text text) {
                 reader->request->name, own->text, TEXT_ARGS(text));
 }
 
+static taut_status read_quantity(ValueReader *reader, Text text, Dd *value, Text *number) {
+    Quantity quantity;
+    char mark = '.';
+    if (quantity_split(text, &quantity))
+        TRY(choose_mark(reader, quantity.number, &mark));
+    if (!quantity_read(text, mark, &reader->convention, value, number))
+        return fail_not_a_number(reader, text);
+    if (missing_tokens_have_value(reader->missing, value->high))
+        *value = dd(NAN);
+    return TAUT_OK;
+}
+
 taut_status value_read_number(ValueReader *reader, Text field, Dd *value) {
     Text text = field_content(field);
     bool is_number = false;
     TRY(try_number(reader, text, value, &is_number));
+    if (is_number && !isnan(value->high) && has_clock_unit(&reader->convention))
+        return FAIL(reader->error, TAUT_BAD_DATA,
+                    "column \"%s\" holds times such as 1:45, but this cell is \"%.*s\"\n"
+                    "write all of its cells as h:mm or h:mm:ss",
+                    reader->request->name, TEXT_ARGS(text_clip(text, QUOTED_BYTES)));
+    Text number = text;
     if (!is_number)
-        return fail_not_a_number(reader, text);
-    return isnan(value->high) || value->high == 0 ? TAUT_OK : check_symbol(reader, text);
+        TRY(read_quantity(reader, text, value, &number));
+    return isnan(value->high) || value->high == 0 ? TAUT_OK : check_symbol(reader, number);
 }
 
 /* ---- Dates ---------------------------------------------------------------------------------- */
@@ -189,6 +253,8 @@ static taut_status put_in_order(ValueReader *reader, Text text, const WrittenDat
         return TAUT_OK;
     if (*order == EITHER_FIRST)
         TRY(csv_seek_order(reader->csv, reader->request->column, order, reader->error));
+    if (*order == EITHER_FIRST && reader->convention.order)
+        *order = style_of_order(reader->convention.order);
     if (*order == EITHER_FIRST)
         return fail_unclear_order(reader, text);
     if (date->style != EITHER_FIRST && date->style != *order)
@@ -201,20 +267,56 @@ static taut_status put_in_order(ValueReader *reader, Text text, const WrittenDat
     return TAUT_OK;
 }
 
-taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
-    Text text = field_content(field);
-    *seconds = dd(NAN);
-    if (is_missing(&reader->csv->missing, text))
+static taut_status swap_back(const ValueReader *reader, Text text, Dd *seconds) {
+    Findings *findings = reader->csv->findings;
+    monitor_enter(&findings->monitor);
+    findings->columns[reader->request->column].swapped = true;
+    monitor_leave(&findings->monitor);
+    if (date_swap_day_and_month(seconds))
         return TAUT_OK;
-    WrittenDate date = date_examine(text, reader->csv->date_format);
-    if (date.style == NOT_A_DATE || (date.style == WHOLE_MONTH && reader->notation.has_days))
-        return fail_not_a_date(reader, text);
-    if (date.style == WHOLE_MONTH && reader->notation.year_unclear)
+    return FAIL(reader->error, TAUT_BAD_DATA,
+                "column \"%s\" seems to have day and month swapped in its ISO dates, but not in "
+                "\"%.*s\"\nwrite all of its dates one way, best as 2025-01-31",
+                reader->request->name, TEXT_ARGS(text));
+}
+
+/* Refuses a date whose year is open to doubt. */
+static taut_status check_year(const ValueReader *reader, Text text, const WrittenDate *date) {
+    enum { MOST_YEARS = 97 };
+    const Notation *notation = &reader->notation;
+    if (date->short_year && notation->short_years.last - notation->short_years.first > MOST_YEARS)
+        return FAIL(reader->error, TAUT_BAD_DATA,
+                    "the years in column \"%s\" fill a century, so that of \"%.*s\" is not known\n"
+                    "write the years with four digits",
+                    reader->request->name, TEXT_ARGS(text));
+    if (date->style == WHOLE_MONTH && notation->year_unclear)
         return FAIL(reader->error, TAUT_BAD_DATA,
                     "in column \"%s\", \"%.*s\" may end in a year or a day\n"
                     "say which: --date-format '%%b-%%y' or --date-format '%%b-%%d'",
                     reader->request->name, TEXT_ARGS(text));
+    return TAUT_OK;
+}
+
+taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds) {
+    Text text = field_content(field);
+    *seconds = dd(NAN);
+    if (is_missing(reader->missing, text))
+        return TAUT_OK;
+    Dd number;
+    char mark = reader->notation.mark == ',' ? ',' : '.';
+    if (reader->convention.numbering && number_read(text, mark, &number)) {
+        bool missing = missing_tokens_have_value(reader->missing, number.high);
+        return missing || date_of_number(number, reader->convention.numbering, seconds)
+                   ? TAUT_OK
+                   : fail_not_a_date(reader, text);
+    }
+    WrittenDate date = date_examine_as(text, &reader->convention);
+    if (date.style == NOT_A_DATE || (date.style == WHOLE_MONTH && reader->notation.has_days))
+        return fail_not_a_date(reader, text);
+    TRY(check_year(reader, text, &date));
     *seconds = date.seconds;
+    if (date.style == ISO_DATE && reader->notation.swapped)
+        TRY(swap_back(reader, text, seconds));
     if (date_needs_order(date.style))
         TRY(put_in_order(reader, text, &date, seconds));
     if (reader->request->local)
@@ -242,11 +344,33 @@ static taut_status read_word(const ValueReader *reader, Text field, Text *label)
     TRY(label_normalise(reader->scratch, *label, label, reader->error));
     bool bare_na =
         reader->notation.quoted_text && !cell.quoted && text_equal(*label, text_of("NA"));
-    if (bare_na || missing_tokens_have_word(&reader->csv->missing, *label))
+    if (bare_na || missing_tokens_have_word(reader->missing, *label))
         label->length = 0;
     else if (is_missing_word(*label))
         remember_na_level(reader, *label);
     return TAUT_OK;
+}
+
+/* 2, 2.0 and 02 are plainly one level, but 1.1 and 1.10 may be two sections or versions. */
+static taut_status remember_spelling(const ValueReader *reader, Text text, double value) {
+    Findings *findings = reader->csv->findings;
+    LevelCache *spellings = &findings->columns[reader->request->column].spellings;
+    double *respelt = &findings->columns[reader->request->column].respelt;
+    LevelKey key = {0};
+    memcpy(&key.first, &value, sizeof value);
+    int32_t places = 0;
+    while ((size_t)places < text.length && is_digit(text.bytes[text.length - 1 - (size_t)places]))
+        places++;
+    int32_t known = 0;
+    taut_status status = TAUT_OK;
+    monitor_enter(&findings->monitor);
+    spellings->arena = &findings->arena;
+    if (!level_cache_find(spellings, key, &known))
+        status = level_cache_add(spellings, key, places, reader->error);
+    else if (known != places && (*respelt == 0 || value < *respelt))
+        *respelt = value;
+    monitor_leave(&findings->monitor);
+    return status;
 }
 
 taut_status value_read_label(ValueReader *reader, Text field, Text *label) {
@@ -259,6 +383,9 @@ taut_status value_read_label(ValueReader *reader, Text field, Text *label) {
         TRY(try_number(reader, field_content(field), &value, &has_value));
     if (!has_value)
         return read_word(reader, field, label);
+    if (type == COLUMN_NUMBER && reader->request->form == FORM_CODES &&
+        value.high > floor(value.high))
+        TRY(remember_spelling(reader, field_content(field), value.high));
 
     char *room = NEW_RAW(reader->scratch, char, DECIMAL_CAPACITY);
     if (!room)

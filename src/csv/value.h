@@ -4,15 +4,19 @@
 
 #include "csv/csv.h"
 
-/* One thread's reader of one wanted column. Its errors are for the caller to locate. */
+/* One thread's reader of one requested column. Its errors are for the caller to locate. */
 typedef struct {
     const CsvSource *csv;
     const ColumnRequest *request;
     Notation notation; /* the column's, and what has since been found out */
+    Convention convention;
     const MissingTokens *missing;
     Arena *scratch; /* for text that differs from the file's */
     taut_error *error;
 } ValueReader;
+
+/* Works out the notation, the convention and the missing words, with any model's. */
+taut_status value_reader_start(ValueReader *reader, Arena *arena, taut_error *error);
 
 /* These give NaN for a missing value. */
 taut_status value_read_number(ValueReader *reader, Text field, Dd *value);

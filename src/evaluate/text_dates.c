@@ -1,6 +1,6 @@
 #include "evaluate/text_dates.h"
 
-#include "csv/dates.h"
+#include "table/written_date.h"
 
 taut_status holds_text_dates(const taut_source *source, size_t column, Arena *scratch, bool *holds,
                              taut_error *error) {

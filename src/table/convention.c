@@ -33,6 +33,26 @@ bool units_agree(Text a, Text b) {
     return true;
 }
 
+Convention convention_settle(const Convention *own, const Convention *trained) {
+    Convention settled = *own;
+    if (!trained)
+        return settled;
+    settled.mark = own->mark ? own->mark : trained->mark;
+    /* Percentages and clocks are marked in every cell or in none. */
+    if (!*own->unit && !has_clock_unit(trained) && strcmp(trained->unit, "%") != 0)
+        memcpy(settled.unit, trained->unit, sizeof settled.unit);
+    settled.abbreviated |= trained->abbreviated;
+    settled.order = own->order ? own->order : trained->order;
+    settled.numbering = own->numbering ? own->numbering : trained->numbering;
+    /* 13/01/2025 shows its order, but 24/01/05 does not. */
+    if (!own->date_format && (!own->order || own->first_year))
+        settled.date_format = trained->date_format;
+    settled.first_year = trained->first_year ? trained->first_year : own->first_year;
+    settled.missing = trained->missing;
+    settled.missing_count = trained->missing_count;
+    return settled;
+}
+
 Convention convention_copy(Arena *arena, const Convention *convention) {
     Convention copy = *convention;
     copy.date_format = arena_string(arena, copy.date_format);

@@ -34,8 +34,19 @@ typedef struct {
     size_t missing_count;
 } Convention;
 
+/* The unit of a column of durations or times of day. They count in days, as in a spreadsheet. */
+#define CLOCK_UNIT "h:mm"
+
+static inline bool has_clock_unit(const Convention *convention) {
+    return strcmp(convention->unit, CLOCK_UNIT) == 0;
+}
+
 /* Ignores a plural and, but for one letter, the case; and knows USD for $. */
 bool units_agree(Text a, Text b);
+
+/* A column's own convention, with what it leaves open taken from `trained`, which may be NULL. The
+ * missing words are the model's alone. */
+Convention convention_settle(const Convention *own, const Convention *trained);
 
 /* A failure to allocate stays with the arena, here and below. */
 Convention convention_copy(Arena *arena, const Convention *convention);

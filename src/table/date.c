@@ -20,6 +20,10 @@ static int64_t whole_seconds(double seconds) {
     return whole - ((double)whole > seconds);
 }
 
+int date_weekday(int64_t days) {
+    return (int)(days + THURSDAY - 7 * floor_divide(days + THURSDAY, 7));
+}
+
 CivilTime date_to_civil(double seconds) {
     int64_t whole = whole_seconds(seconds);
     int64_t days = floor_divide(whole, SECONDS_PER_DAY);
@@ -33,9 +37,29 @@ CivilTime date_to_civil(double seconds) {
         .year = (int)(era * 400) + year_of_era + (from_march >= 10),
         .month = (from_march + 2) % 12 + 1,
         .day = day_of_year - (153 * from_march + 2) / 5 + 1,
-        .weekday = (int)(days + THURSDAY - 7 * floor_divide(days + THURSDAY, 7)),
+        .weekday = date_weekday(days),
         .hour = (int)((whole - days * SECONDS_PER_DAY) / 3600),
     };
+}
+
+/* The first week holds 4 January, and a week belongs to the year of its Thursday. */
+bool date_count_iso_week(int year, int week, int weekday, int64_t *days) {
+    int64_t fourth = 0;
+    if (weekday < 0 || weekday > 6 || !date_count_days(year, 1, 4, &fourth))
+        return false;
+    int64_t monday = fourth - date_weekday(fourth) + 7 * (int64_t)(week - 1);
+    *days = monday + weekday;
+    return date_to_civil((double)((monday + THURSDAY) * SECONDS_PER_DAY)).year == year;
+}
+
+bool date_swap_day_and_month(Dd *seconds) {
+    CivilTime civil = date_to_civil(seconds->high);
+    int64_t from = floor_divide(whole_seconds(seconds->high), SECONDS_PER_DAY);
+    int64_t to = 0;
+    if (!date_count_days(civil.year, civil.day, civil.month, &to))
+        return false;
+    *seconds = dd_add(*seconds, dd((double)((to - from) * SECONDS_PER_DAY)));
+    return true;
 }
 
 /* Each take_ function moves past what it matches at the start of `rest`. */

@@ -37,6 +37,15 @@ static inline bool date_count_days(int year, int month, int day, int64_t *days) 
     return true;
 }
 
+/* 0 is Monday. */
+int date_weekday(int64_t days);
+
+/* The same count for a weekday of an ISO 8601 week, or false if the year has no such week. */
+bool date_count_iso_week(int year, int week, int weekday, int64_t *days);
+
+/* Yields false, and changes nothing, if the day is above 12. */
+bool date_swap_day_and_month(Dd *seconds);
+
 /* Reads all of `text` as a time of day, in seconds from midnight UTC: 14:30, 14:30:05.25, 2:30 PM
  * or 143005, any of which may end in Z, UTC, GMT or an offset such as +02:00. Adding
  * `offset` gives the time as it is written. */

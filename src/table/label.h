@@ -13,5 +13,8 @@ enum { LONGEST_NORMALISED = 4096 };
  * the caller locates. */
 taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *error);
 
+/* Without the spaces, tabs and no-break spaces at its ends. */
+Text trim_blanks(Text text);
+
 /* The label of a number, or of a date's seconds. */
 Text value_label(Dd value, bool date, char out[DECIMAL_CAPACITY]);

@@ -1,6 +1,7 @@
 #include "table/memory_source.h"
 
 #include "kernels/kernels.h"
+#include "table/cells.h"
 #include "table/label.h"
 #include "table/vector_reader.h"
 
@@ -57,8 +58,8 @@ static taut_status check_request(const MemorySource *source, const ColumnRequest
                     "convert it to numbers, dates or text, or leave it out of the formula",
                     request->name, column->notation);
     if (request->form == FORM_NUMBERS && !vector_holds_text(vector) && source->rows > 0 &&
-        column->type != COLUMN_EMPTY && request->type != COLUMN_EMPTY &&
-        vector->dates != (request->type == COLUMN_DATE))
+        column->type != COLUMN_EMPTY && request->type != COLUMN_EMPTY && vector->dates &&
+        request->type != COLUMN_DATE)
         return FAIL(error, TAUT_BAD_DATA, "column \"%s\" should hold %ss, but it holds %ss",
                     request->name, column_type_name(request->type), column_type_name(column->type));
     if (request->local && isnan(vector->utc_offset))
@@ -86,8 +87,9 @@ static size_t run_width(const StoredColumn *columns, const ColumnRequests *reque
     for (; start + width < requests->count && first->stride > (ptrdiff_t)(width * size); width++) {
         const ColumnRequest *request = &requests->items[start + width];
         const Vector *next = columns[request->column].vectors;
-        if (request->form != FORM_NUMBERS || !is_bare(next, requests->precise) ||
-            next->storage != first->storage || next->stride != first->stride ||
+        if (request->form != FORM_NUMBERS || cells_need_convention(request) ||
+            !is_bare(next, requests->precise) || next->storage != first->storage ||
+            next->stride != first->stride ||
             (uintptr_t)next->data != (uintptr_t)first->data + width * size)
             break;
     }
@@ -133,12 +135,14 @@ static taut_status open_cursor(const taut_source *head, const ColumnRequests *re
     size_t capacity = size_min(source->rows, BATCH_ROWS);
     for (size_t i = 0; i < requests->count; i++) {
         TRY(check_request(source, &requests->items[i], error));
-        cursor->readers[i] = (VectorReader){.request = &requests->items[i],
-                                            .precise = requests->precise,
-                                            .capacity = capacity,
-                                            .arena = arena,
-                                            .scratch = &cursor->scratch,
-                                            .cache = {.arena = arena}};
+        cursor->readers[i] =
+            (VectorReader){.request = &requests->items[i],
+                           .convention = cells_convention(&head->schema, &requests->items[i]),
+                           .precise = requests->precise,
+                           .capacity = capacity,
+                           .arena = arena,
+                           .scratch = &cursor->scratch,
+                           .cache = {.arena = arena}};
     }
     find_runs(cursor, capacity, arena);
     *opened = &cursor->head;

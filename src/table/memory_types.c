@@ -1,14 +1,9 @@
-/* The types of columns in memory. Their storage mostly says it all. But libraries leave two kinds
- * of column as text when they read a file: dates, and numbers with a stray word among them. Both
- * are recognised here, so that neither is quietly fitted as a factor. */
-#include "table/date.h"
+/* The types of columns in memory. Their storage mostly says it all. But libraries leave dates and
+ * numbers as text if they are written at all unusually, and some numbers stand for dates. Those are
+ * recognised as in a file, so that none is quietly fitted as something else. */
 #include "table/label.h"
 #include "table/memory_source.h"
-
-typedef struct {
-    size_t values, dates, numbers;
-    LevelCache distinct;
-} Sample;
+#include "table/sample.h"
 
 static bool has_a_number(const StoredColumn *column) {
     for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
@@ -37,48 +32,86 @@ static Text cell_text(const Vector *vector, size_t row) {
     return text;
 }
 
-static taut_status sample_add(Sample *sample, Text text, taut_error *error) {
-    Text label = text;
-    if (label_normalise(sample->distinct.arena, text, &label, error) == TAUT_NO_MEMORY)
-        return TAUT_NO_MEMORY;
-    if (label.length == 0)
-        return TAUT_OK;
-    Dd value;
-    sample->values++;
-    if (decimal_read(label, &value))
-        sample->numbers++;
-    else if (date_read_iso(label, &value))
-        sample->dates++;
-    LevelKey key = level_key(label);
-    int32_t code = 0;
-    return level_cache_find(&sample->distinct, key, &code)
-               ? TAUT_OK
-               : level_cache_add(&sample->distinct, key, 0, error);
+/* Judged by rows from all over the column. */
+static bool is_mostly_empty(const StoredColumn *column, size_t rows, bool words_are_missing) {
+    enum { PLACES = 127 };
+    size_t count = size_min(rows, PLACES);
+    size_t empty = 0;
+    const Vector *vector = column->vectors;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = (size_t)((uint64_t)rows * i / count);
+        while (row >= vector->first_row + vector->length)
+            vector++;
+        row -= vector->first_row;
+        double value = 0;
+        if (vector_holds_text(vector)) {
+            Text text = trim_blanks(cell_text(vector, row));
+            empty += text.length == 0 || (words_are_missing && is_missing_word(text));
+        } else {
+            vector_numbers(vector, (Span){row, 1}, &value, NULL);
+            empty += isnan(value) != 0;
+        }
+    }
+    return 2 * empty > count;
 }
 
-static ColumnType type_of_sample(const Sample *sample, bool categorical) {
-    if (sample->values == 0)
-        return COLUMN_EMPTY;
-    if (categorical)
-        return COLUMN_TEXT;
-    if (2 * sample->dates > sample->values)
-        return COLUMN_DATE;
-    /* Text that is nothing but numbers was kept as text on purpose, as postcodes are. */
-    if (2 * sample->numbers > sample->values && sample->numbers < sample->values)
-        return COLUMN_NUMBER;
-    return COLUMN_TEXT;
+/* Text that is nothing but bare numbers was kept as text on purpose, as postcodes are. Dates that
+ * need the whole column to be read, such as 01/02/25, are left for the frame's own library. */
+static bool stays_text(const Sample *sample, const ColumnInfo *info) {
+    if (info->type == COLUMN_EMPTY)
+        return sample->missing_words > 0;
+    if (info->type == COLUMN_DATE)
+        return sample->dates && (info->convention.order || info->convention.first_year ||
+                                 sample_count_style(sample, EITHER_FIRST));
+    return sample->numbers == sample->values && sample->missing_words == 0 &&
+           !(sample->shown & (SHOWS_THOUSANDS | SHOWS_CURRENCY | SHOWS_PERCENT));
 }
 
-static taut_status survey_text(const StoredColumn *column, ColumnInfo *info, Arena *scratch,
-                               taut_error *error) {
-    Sample sample = {.distinct = {.arena = scratch}};
+static taut_status type_text(const StoredColumn *column, ColumnInfo *info, Arena *scratch,
+                             taut_error *error) {
+    static const MissingTokens none = {0};
+    enum { HASH_SLOTS = 2048 };
+    SampleRules rules = {.missing = &none, .arena = scratch, .hash_slots = HASH_SLOTS};
+    /* The set is made at once, because numbers and dates may yet count as text. */
+    Sample sample = {.hashes = NEW(scratch, uint32_t, HASH_SLOTS)};
     for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
-        for (size_t row = 0; row < vector->length && sample.values < SAMPLE_VALUES; row++)
-            TRY(sample_add(&sample, cell_text(vector, row), error));
-    info->type = type_of_sample(&sample, column->vectors->dictionary != NULL);
-    info->identifies_rows =
-        info->type == COLUMN_TEXT && sample_identifies_rows(sample.values, sample.distinct.count);
-    return TAUT_OK;
+        for (size_t row = 0; row < vector->length && sample.values < SAMPLE_VALUES; row++) {
+            Text text = trim_blanks(cell_text(vector, row));
+            if (is_missing_word(text))
+                sample.missing_words++;
+            else if (text.length > 0)
+                sample_add(&sample, text, &rules);
+        }
+    sample_decide(&sample, info);
+    info->convention.mark = own_mark(&sample);
+    if (stays_text(&sample, info) || (column->vectors->dictionary && info->type != COLUMN_EMPTY)) {
+        info->type = COLUMN_TEXT;
+        info->identifies_rows =
+            sample_identifies_rows((size_t)sample.values, (size_t)sample.distinct);
+        info->counts_rows = info->holds_codes = info->holds_years = false;
+    }
+    return arena_check(scratch, error);
+}
+
+static void type_numbers(const StoredColumn *column, ColumnInfo *info) {
+    enum { STEP = 32, ENOUGH = 8 * STEP };
+    NumberTally tally = {0};
+    size_t seen = 0;
+    for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
+        /* Fractions of some size can only be measurements, or serial numbers. */
+        for (size_t row = 0;
+             row < vector->length && seen < ENOUGH && !(tally.fractions && tally.greatest > 2);
+             row += STEP) {
+            double values[STEP];
+            size_t count = size_min(vector->length - row, STEP);
+            vector_numbers(vector, (Span){row, count}, values, NULL);
+            for (size_t i = 0; i < count; i++)
+                if (isfinite(values[i]))
+                    tally_add(&tally, values[i]);
+            seen += tally.count ? count : 0;
+        }
+    info->type = COLUMN_NUMBER;
+    column_find_role(info, &tally);
 }
 
 taut_status memory_source_find_types(MemorySource *source, taut_error *error) {
@@ -86,16 +119,23 @@ taut_status memory_source_find_types(MemorySource *source, taut_error *error) {
         const StoredColumn *column = &source->columns[i];
         const Vector *vector = column->vectors;
         ColumnInfo *info = &source->head.schema.columns[i];
+        if (vector->storage == STORED_UNKNOWN) {
+            info->type = vector->dates ? COLUMN_DATE : COLUMN_NUMBER;
+            continue;
+        }
         if (vector_holds_text(vector)) {
             Arena scratch = {0};
-            taut_status status = survey_text(column, info, &scratch, error);
+            taut_status status = type_text(column, info, &scratch, error);
             arena_free(&scratch);
             TRY(status);
-        } else if (vector->storage != STORED_UNKNOWN && !has_a_number(column)) {
+        } else if (!has_a_number(column)) {
             info->type = COLUMN_EMPTY;
+        } else if (vector->dates) {
+            info->type = COLUMN_DATE;
         } else {
-            info->type = vector->dates ? COLUMN_DATE : COLUMN_NUMBER;
+            type_numbers(column, info);
         }
+        info->mostly_empty = is_mostly_empty(column, source->rows, info->type != COLUMN_TEXT);
     }
     return TAUT_OK;
 }

@@ -88,6 +88,9 @@ static taut_status take_batch(PartsCursor *cursor, taut_error *error) {
     Position start = {.line = first.line + table->parts[cursor->part].rows - rows_left(cursor)};
     held->name = first.name;
     held->unit_rows = (size_t)held->row_estimate;
+    for (size_t i = 0; i < held->schema.count; i++)
+        held->schema.columns[i].convention =
+            cursor->source->head.schema.columns[cursor->columns[i].index].convention;
     TRY(held->kind->open_cursor(held, &cursor->requests, &held->arena, &cursor->inner, error));
     return held->kind->seek(cursor->inner, 0, &start, error);
 }

@@ -1,6 +1,7 @@
 #include "table/schema.h"
 
 #include "table/label.h"
+#include "table/quantity.h"
 
 #include <stdlib.h>
 #include <utf8proc.h>
@@ -34,10 +35,17 @@ taut_status column_check_scale(const ColumnInfo *column, const Convention *train
                     "fractions\nwrite its cells as in the training data, without a percent sign: "
                     "0.12 for 12%%, if those were fractions",
                     column->name);
-    if (*own->unit && *trained->unit && !units_agree(text_of(own->unit), text_of(trained->unit)))
+    const char *unit = own->abbreviated && !*own->unit ? "full numbers" : own->unit;
+    if (*unit && *trained->unit && !units_agree(text_of(unit), text_of(trained->unit)) &&
+        !(trained->abbreviated && (unit_magnitude(text_of(unit)) || !*own->unit)))
         return FAIL(error, TAUT_BAD_DATA,
                     "column \"%s\" is in %s, but the model has it in %s\nconvert its cells to %s",
-                    column->name, own->unit, trained->unit, trained->unit);
+                    column->name, unit, trained->unit, trained->unit);
+    if (unit_magnitude(text_of(unit)) && !*trained->unit && !trained->abbreviated)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "column \"%s\" is in %s, but the model has it as plain numbers\n"
+                    "write its cells as in the training data",
+                    column->name, unit);
     return TAUT_OK;
 }
 

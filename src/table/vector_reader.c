@@ -1,5 +1,6 @@
 #include "table/vector_reader.h"
 
+#include "table/cells.h"
 #include "table/date.h"
 #include "table/label.h"
 
@@ -39,6 +40,24 @@ static taut_status load_local_dates(VectorReader *reader, const Vector *vector, 
     return TAUT_OK;
 }
 
+static taut_status load_by_convention(VectorReader *reader, const Vector *vector, Span cells,
+                                      Numbers *numbers, taut_error *error) {
+    if (!HAVE_ROOM(reader, high) || !HAVE_ROOM(reader, low))
+        return FAIL_MEMORY(error);
+    memset(reader->low, 0, cells.count * sizeof *reader->low);
+    vector_numbers(vector, cells, reader->high,
+                   vector_needs_low_words(vector) ? reader->low : NULL);
+    *numbers = (Numbers){reader->high, reader->low};
+    reader->culprit = cells_apply_convention(reader->request, &reader->convention, reader->high,
+                                             reader->low, cells.count);
+    if (reader->culprit == cells.count)
+        return TAUT_OK;
+    return FAIL(error, TAUT_BAD_DATA,
+                "column \"%s\" should hold dates, but it holds numbers such as %.15g\n"
+                "convert the column to dates, or make that cell missing",
+                reader->request->name, reader->high[reader->culprit]);
+}
+
 static taut_status label_of_value(VectorReader *reader, Dd value, bool date, Text *label,
                                   taut_error *error) {
     *label = text_of("");
@@ -74,37 +93,49 @@ static taut_status read_stored_numbers(VectorReader *reader, const Vector *vecto
     ColumnForm form = reader->request->form;
     if (reader->request->local && vector->utc_offset != 0)
         return load_local_dates(reader, vector, cells, &column->numbers, error);
-    if (form == FORM_NUMBERS)
-        return load_numbers(reader, vector, cells, reader->precise, &column->numbers, error);
+    bool conventional =
+        !vector->dates && form != FORM_CELLS && cells_need_convention(reader->request);
+    bool dates = vector->dates || (conventional && reader->request->type == COLUMN_DATE);
+    bool precise = reader->precise || form != FORM_NUMBERS;
     Numbers numbers;
-    TRY(load_numbers(reader, vector, cells, true, &numbers, error));
+    TRY(conventional ? load_by_convention(reader, vector, cells, &numbers, error)
+                     : load_numbers(reader, vector, cells, precise, &numbers, error));
+    if (form == FORM_NUMBERS) {
+        column->numbers = (Numbers){numbers.high, precise ? numbers.low : NULL};
+        return TAUT_OK;
+    }
     for (size_t i = 0; i < cells.count; i++) {
         Dd value = numbers_at(numbers, i);
         reader->culprit = i;
-        TRY(form == FORM_CODES
-                ? code_of_value(reader, value, vector->dates, &reader->codes[i], error)
-                : label_of_value(reader, value, vector->dates, &reader->texts[i], error));
+        TRY(form == FORM_CODES ? code_of_value(reader, value, dates, &reader->codes[i], error)
+                               : label_of_value(reader, value, dates, &reader->texts[i], error));
     }
     return TAUT_OK;
 }
 
 /* ---- Stored text ---------------------------------------------------------------------------- */
 
-static bool parse(Text text, const ColumnRequest *request, Dd *value) {
-    if (request->type != COLUMN_DATE)
+/* The commonest forms, which need neither trimming nor a convention. */
+static bool parse_plain(const VectorReader *reader, Text text, Dd *value) {
+    const Convention *convention = &reader->convention;
+    if (convention->missing_count || convention->date_format || convention->mark == ',' ||
+        *convention->unit)
+        return false;
+    if (reader->request->type != COLUMN_DATE)
         return decimal_read(text, value);
     int offset = 0;
     if (!date_read_iso_with_offset(text, value, &offset))
         return false;
-    *value = date_to_local(*value, request->local ? offset : 0);
+    *value = date_to_local(*value, reader->request->local ? offset : 0);
     return true;
 }
 
 static taut_status label_of_text(VectorReader *reader, Text text, Text *label, taut_error *error) {
     TRY(label_normalise(reader->scratch, text, label, error));
+    label->length = cell_is_missing(*label, &reader->convention) ? 0 : label->length;
     ColumnType type = reader->request->type;
     Dd value;
-    if (type != COLUMN_TEXT && parse(*label, reader->request, &value))
+    if (type != COLUMN_TEXT && cell_read_text(*label, reader->request, &reader->convention, &value))
         return label_of_value(reader, value, type == COLUMN_DATE, label, error);
     return TAUT_OK;
 }
@@ -132,11 +163,10 @@ static taut_status code_texts(VectorReader *reader, size_t count, taut_error *er
 
 static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, taut_error *error) {
     const ColumnRequest *request = reader->request;
-    if (parse(text, request, value))
+    if (parse_plain(reader, text, value))
         return TAUT_OK;
     TRY(label_normalise(reader->scratch, text, &text, error));
-    *value = dd(NAN);
-    if (text.length == 0 || parse(text, request, value))
+    if (cell_read_text(text, request, &reader->convention, value))
         return TAUT_OK;
     const char *type = column_type_name(request->type);
     return FAIL(error, TAUT_BAD_DATA,

@@ -10,9 +10,10 @@ typedef struct {
     Text label;   /* for FORM_LABELS */
 } Translation;
 
-/* One thread's room for reading one requested column. Set the first five fields. */
+/* One thread's room for reading one requested column. Set the first six fields. */
 typedef struct {
     const ColumnRequest *request;
+    Convention convention;
     bool precise;
     size_t capacity; /* the most cells in one read */
     Arena *arena;

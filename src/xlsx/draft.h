@@ -2,7 +2,8 @@
  * only at its end. So its rows first go to a draft, and table.c then makes the CSV text. */
 #pragma once
 
-#include "csv/numbers.h"
+#include "csv/cell.h"
+#include "table/written_number.h"
 #include "xlsx/book.h"
 #include "xlsx/range.h"
 

@@ -39,7 +39,7 @@ static taut_status make_text(Opening *opening, taut_error *error) {
     Arena *scratch = &opening->scratch;
     Book *book = &opening->book;
     MissingTokens missing = {0};
-    TRY(missing_tokens_copy(options, scratch, &missing, error));
+    TRY(missing_tokens_add(&missing, options->na, TAUT_MOST_NA_TOKENS, scratch, error));
     TRY(book_read(book, scratch, error));
     TRY(book_choose_sheet(book, options->sheet, scratch, &opening->sheet, &opening->other, error));
 

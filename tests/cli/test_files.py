@@ -314,8 +314,8 @@ def test_a_near_miss_is_not_a_number(taut, cell):
 
 
 def test_measurements_with_units_do_not_become_a_factor(taut):
-    assert "unit" in refusal(taut, column(["1.5 kg", "2 kg", "2 kg"]))
-    assert "unit" in refusal(taut, column(f"{n}°C" for n in range(30)))
+    assert len(fit(taut, column(["1.5 kg", "2 kg", "2 kg"]))["coefficients"]) == 2
+    assert len(fit(taut, column(f"{n}°C" for n in range(30)))["coefficients"]) == 2
     assert fit(taut, column(["36 months", "60 months"] * 2))["rows"]["used"] == 4
 
 

@@ -1,8 +1,8 @@
 /* A date on the first line and any strptime format on the second. Whatever is read as a date must
  * be a day of the calendar, and survive being written and read again. */
-#include "csv/dates.h"
 #include "fuzzing.h"
 #include "table/date.h"
+#include "table/written_date.h"
 
 static void check_date(double seconds) {
     CivilTime time = date_to_civil(seconds);

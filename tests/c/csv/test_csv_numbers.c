@@ -1,8 +1,8 @@
 /* The number kernel against strtod and decimal_read, under every shape. */
 #include "base/buffer.h"
-#include "csv/numbers.h"
 #include "kernels/kernels.h"
 #include "reading.h"
+#include "table/written_number.h"
 
 #include <stdlib.h>
 

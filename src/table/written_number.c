@@ -1,6 +1,6 @@
 /* A number is read in three steps: its characters are folded to ASCII, the signs and symbols around
  * its digits are taken off, and the digits are copied without their thousands separators. */
-#include "csv/numbers.h"
+#include "table/written_number.h"
 
 #include "base/decimal.h"
 #include "table/label.h"
@@ -276,28 +276,13 @@ NumberSymbol number_separator(Text text) {
     return separator;
 }
 
-Text number_unit(Text text) {
-    enum { LONGEST_UNIT = 8 };
-    size_t length = 0;
-    while (length < text.length &&
-           (is_digit(text.bytes[length]) || is_one_of(text.bytes[length], "-.,")))
-        length++;
-    Text rest = text_after(text, length);
-    Text unit = trim_blanks(rest);
-    /* Letters straight after digits are as likely to be a code: 2B, 1st. */
-    bool apart = unit.length < rest.length || starts_with_word(unit, "°");
-    bool measured = apart && unit.length <= LONGEST_UNIT &&
-                    !is_digit(text.bytes[text.length - 1]) &&
-                    number_examine((Text){text.bytes, length}, &(unsigned){0}) != NOT_A_NUMBER;
-    return (Text){unit.bytes, measured ? unit.length : 0};
-}
-
 /* ---- Missing values ------------------------------------------------------------------------- */
 
 bool is_missing_word(Text text) {
     static const char *const words[] = {
-        "na",      "n/a",     "nan",   "null",   "?",     "<na>",   "nat",     "-nan",   "#n/a",
-        "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!",
+        "na",     "n/a",     "nan",     "null",    "?",     "<na>",   "nat",
+        "-nan",   "#n/a",    "#div/0!", "#value!", "#ref!", "#name?", "#num!",
+        "#null!", "#spill!", "#calc!",  "#error!", ".",     "..",     "...",
     };
     if (text.length == 0 || is_digit(text.bytes[text.length - 1]))
         return false;
@@ -307,10 +292,10 @@ bool is_missing_word(Text text) {
     return false;
 }
 
-taut_status missing_tokens_copy(const taut_options *options, Arena *arena, MissingTokens *tokens,
-                                taut_error *error) {
-    for (size_t i = 0; i < TAUT_MOST_NA_TOKENS && options->na[i]; i++) {
-        const char *copy = arena_string(arena, options->na[i]);
+taut_status missing_tokens_add(MissingTokens *tokens, const char *const *words, size_t count,
+                               Arena *arena, taut_error *error) {
+    for (size_t i = 0; i < count && words[i] && tokens->word_count < MOST_MISSING_TOKENS; i++) {
+        const char *copy = arena_string(arena, words[i]);
         if (!copy)
             return FAIL_MEMORY(error);
         Text *word = &tokens->words[tokens->word_count++];

@@ -1,8 +1,9 @@
 /* Numbers as people write them, and the words that stand for a missing one. */
 #pragma once
 
+#include "base/arena.h"
+#include "base/ascii.h"
 #include "base/dd.h"
-#include "csv/cell.h"
 
 /* What a number's text shows besides digits. */
 enum {
@@ -42,22 +43,22 @@ static inline bool symbol_is_percent(NumberSymbol symbol) {
     return symbol.text[0] == '%';
 }
 
-/* The unit of a measurement such as 12.5 kg or 20°C, which is not read as a number; or nothing. */
-Text number_unit(Text text);
-
-/* NA, N/A, NaN and null in any case, ?, and spreadsheets' errors. */
+/* NA, N/A, NaN and null in any case, ?, one to three dots, and spreadsheets' errors. */
 bool is_missing_word(Text text);
+
+enum { MOST_MISSING_TOKENS = 2 * TAUT_MOST_NA_TOKENS }; /* the options' and a model's */
 
 /* The user's own words for a missing value. */
 typedef struct {
-    Text words[TAUT_MOST_NA_TOKENS];
-    double values[TAUT_MOST_NA_TOKENS]; /* of those that are numbers */
+    Text words[MOST_MISSING_TOKENS];
+    double values[MOST_MISSING_TOKENS]; /* of those that are numbers */
     size_t word_count, value_count;
     bool has_dates; /* some word may be a date */
 } MissingTokens;
 
-taut_status missing_tokens_copy(const taut_options *options, Arena *arena, MissingTokens *tokens,
-                                taut_error *error);
+/* Adds copies of up to `count` words, or up to a NULL, as far as there is room. */
+taut_status missing_tokens_add(MissingTokens *tokens, const char *const *words, size_t count,
+                               Arena *arena, taut_error *error);
 
 bool missing_tokens_have_word(const MissingTokens *tokens, Text text);
 
