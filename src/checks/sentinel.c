@@ -111,10 +111,13 @@ void tails_merge(Tails *total, const Tails *part) {
 
 /* ---- The rule ------------------------------------------------------------------------------- */
 
-/* A list of prices may well end 19.99, 29.99, 99.99. */
-static bool all_end_in_nine(const Tail *tail) {
-    return digits_of(tail->values[0]).last == 9 && digits_of(tail->values[1]).last == 9 &&
-           digits_of(tail->values[2]).last == 9;
+/* Such as 4.99, 19.99, 29.99 and 99.99. */
+static bool looks_like_prices(const Tails *tails) {
+    double least = -tails->low.values[0];
+    bool nines = least > 0 && digits_of(least).last == 9;
+    for (size_t i = 0; i < TAIL_DEPTH; i++)
+        nines &= digits_of(tails->high.values[i]).last == 9;
+    return nines;
 }
 
 /* The code at one end, or NaN. Far means twice the range of the other values away. The only
@@ -124,7 +127,7 @@ static double sentinel_of(const Tails *tails, double sign) {
     const Tail *tail = sign > 0 ? &tails->high : &tails->low;
     const Tail *opposite = sign > 0 ? &tails->low : &tails->high;
     const double *outer = tail->values;
-    if (tail->depth < TAIL_DEPTH || tail->repeats < 2 || all_end_in_nine(tail))
+    if (tail->depth < TAIL_DEPTH || tail->repeats < 2 || looks_like_prices(tails))
         return NAN;
     double gap = outer[0] - outer[1];
     bool only_negative = sign < 0 && outer[0] > 0 && outer[1] <= 0;
@@ -140,8 +143,9 @@ static bool has_sentinel(const Tails *tails, double code) {
 static void note_code(const taut_source *source, double code, Listing *names, Notes *notes) {
     char text[DECIMAL_CAPACITY];
     decimal_write(code, text);
+    bool read_from_text = source->fact_count > 0; /* only then does --na apply */
     const char *remedy =
-        source->name ? arena_print(notes->arena, "add --na %s", text) : "replace it with NaN";
+        read_from_text ? arena_print(notes->arena, "add --na %s", text) : "replace it with NaN";
     notes_add(notes, NOTE_SENTINEL,
               "%s recurs in %s, far from the other values. If it stands for a missing value, %s.",
               text, listing_end(names, "more"), remedy ? remedy : "");

@@ -118,8 +118,8 @@ static bool has_strays(const ColumnTally *columns, size_t count) {
 /* Knowing the lines costs a scan, so it waits until there is a cell to point to. */
 static taut_status scan_columns(Inspector *inspector, Tally *tally, const ColumnTally **columns) {
     size_t count = inspector->count;
-    InspectRequest request = {
-        {.items = inspector->requests, .count = count}, inspector->turn_target, false};
+    InspectRequest request = {.requests = {.items = inspector->requests, .count = count},
+                              .target = inspector->turn_target};
     Pass pass = {.kind = &inspect_pass, .request = &request};
     for (;;) {
         arena_reset(&inspector->states);

@@ -167,7 +167,7 @@ static taut_status start(const PassContext *context, void *state) {
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     const InspectRequest *request = context->request;
     const ColumnRequest *requests = request->requests.items;
-    const Column *columns = rows->batch->columns;
+    const Column *columns = context->columns;
     ColumnTally *tallies = ((InspectState *)state)->columns;
     Run run;
     Run target;

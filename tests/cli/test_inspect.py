@@ -162,6 +162,10 @@ def test_a_sentinel_is_noted_and_its_remedy_works(taut, code, least, greatest, p
     assert taut.json("inspect", "d.csv", "--na", code)["notes"] == []
 
 
+def test_a_sentinel_whose_neighbours_end_in_nine_is_no_price(taut):
+    assert sentinel_notes(taut, {"x": [-999, -4.59, -4.49, 3.19] * 5, "y": range(20)})
+
+
 def test_honest_columns_have_no_sentinel(taut):
     random = np.random.default_rng(8)
     rows = 2000
