@@ -436,6 +436,7 @@ typedef struct {
     double p_value;
     double low, high;    /* the confidence interval */
     double standardized; /* estimate * sd(column) / sd(target) */
+    bool arbitrary; /* it is tied to an aliased column, and depends on the order of the terms */
 } taut_coefficient;
 
 typedef struct {

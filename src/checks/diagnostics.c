@@ -4,6 +4,7 @@
 
 #include "checks/diagnostics_pass.h"
 #include "estimators/squares/normal.h"
+#include "model/explain.h"
 #include "numeric/distributions.h"
 
 static double *list_inflation(Arena *arena, const Fit *fit) {
@@ -31,11 +32,14 @@ static void list_influential(const Job *job, const Fit *fit, const ResidualSumma
                              Diagnostics *out) {
     double factor = (double)fit->predictor.df_residual / (double)fit->row_count / (double)fit->rank;
     double scale = predictor_scale(&fit->predictor);
+    const taut_source *source = job->executor.source;
     out->influential = NEW(job->arena, InfluentialRow, summary->influential_count);
     for (size_t i = 0; out->influential && i < summary->influential_count; i++) {
         Influence row = summary->influential[i];
         out->influential[out->influential_count++] =
-            (InfluentialRow){row.line, row.distance * factor, row.hat, row.residual / scale};
+            (InfluentialRow){arena_string(job->arena, file_among_many(source, row.line)),
+                             source_place(source, row.line).line, row.distance * factor, row.hat,
+                             row.residual / scale};
     }
 }
 

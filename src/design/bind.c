@@ -38,6 +38,8 @@ static taut_status bind_column_factor(Binder *binder, const char *name, Factor *
         factor->kind = FACTOR_DATE;
         return program_load(program, column, &factor->slot, binder->error);
     }
+    const ColumnInfo *info = &program->schema->columns[column];
+    factor->categories = (Names){info->categories, info->category_count};
     factor->by_value = type != COLUMN_TEXT;
     if (binder->design->spec.where) {
         factor->kind = FACTOR_LABELS;

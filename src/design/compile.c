@@ -82,9 +82,8 @@ static taut_status compare_with_date(Program *program, size_t column, const char
     if (!date_read_iso(text_of(text), &seconds))
         return FAIL(error, TAUT_BAD_FORMULA, "\"%s\" is not a date\nwrite it as \"2025-06-30\"",
                     text);
-    /* After the day, only a zone has a sign or one of these letters. */
-    bool zoned = strpbrk(text + strlen("2025-06-30"), "+-ZzUuGg") != NULL;
-    TRY((zoned ? program_load : program_load_local)(program, column, &step->left, error));
+    TRY((date_names_zone(text) ? program_load : program_load_local)(program, column, &step->left,
+                                                                    error));
     return add_constant(program, seconds, &step->right, error);
 }
 

@@ -45,6 +45,10 @@ static const char *why_not_a_feature(const ColumnInfo *column) {
         return "has no name";
     if (column->type == COLUMN_DATE)
         return "holds dates";
+    if (column->counts_rows)
+        return "numbers the rows";
+    if (column->mostly_empty)
+        return "is mostly empty";
     return column->type == COLUMN_TEXT && column->identifies_rows ? "identifies rows" : NULL;
 }
 
@@ -57,7 +61,7 @@ static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes
     for (size_t c = 0; c < spec->schema.count; c++) {
         const ColumnInfo *column = &spec->schema.columns[c];
         const char *reason = why_not_a_feature(column);
-        if (reserved[c] || (reason && binder->design->mentioned[c]))
+        if (reserved[c] || column->is_index || (reason && binder->design->mentioned[c]))
             continue;
         if (!reason)
             spec->dot.items[spec->dot.count++] = column->name;
@@ -161,6 +165,22 @@ static taut_status bind_key_stage(Binder *binder, const Formula *formula, const 
     return arena_check(binder->arena, binder->error);
 }
 
+static void note_codes_as_slopes(const Design *design, Notes *notes) {
+    for (size_t v = 0; v < design->terms.variable_count; v++) {
+        const BoundVariable *variable = &design->variables[v];
+        if (!variable->slots || design->terms.variables[v].expression->operation != OP_COLUMN)
+            continue;
+        const ColumnRequest *request =
+            &design->program.requests[design->program.steps[variable->slots[0]].left];
+        const char *label = design->terms.variables[v].label;
+        if (design->spec.schema.columns[request->column].holds_codes)
+            notes_add(notes, NOTE_CODE_AS_NUMBER,
+                      "%s looks like a code, but it is fitted as a quantity, with one slope. For "
+                      "an effect of each code, write factor(%s).",
+                      label, label);
+    }
+}
+
 static taut_status bind_features(Binder *binder, const Formula *formula, const bool *reserved,
                                  Notes *notes) {
     Design *design = binder->design;
@@ -170,7 +190,10 @@ static taut_status bind_features(Binder *binder, const Formula *formula, const b
     TRY(formula_expand(binder->arena, formula, dot->items, dot->count, &design->terms,
                        binder->error));
     terms_note_idle_removal(&design->terms, notes);
-    return bind_terms(binder);
+    TRY(bind_terms(binder));
+    if (notes)
+        note_codes_as_slopes(design, notes);
+    return TAUT_OK;
 }
 
 /* Dates are told apart by their text here, as any other column's cells are by their labels.
@@ -218,6 +241,7 @@ static taut_status build(Binder *binder, Notes *notes) {
     design->mentioned = NEW(binder->arena, bool, spec->schema.count);
     TRY(program_init(&design->program, binder->arena, &spec->schema, binder->error));
 
+    design->program.trained_columns = spec->trained_columns;
     TRY(parse_formula(binder, &formula, &reserved));
     size_t column = 0;
     if (spec->weights)

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     const char *formula;
     Schema schema;
+    size_t trained_columns; /* so many of the first have the conventions of a model's own table */
     Names dot; /* what `.` stands for; if `items` is NULL, design_build decides and fills it in */
     const char *where;
     const char *weights;
@@ -83,7 +84,8 @@ typedef struct {
     Slot slot;      /* of the others */
     const Calendar *calendar;
     const char *reference;
-    bool by_value; /* labels that are numbers sort as numbers */
+    Names categories; /* in their order, if the column has one */
+    bool by_value;    /* labels that are numbers sort as numbers */
     Levels *levels;
 } Factor;
 

@@ -224,6 +224,8 @@ void layout_transfer(Wire *wire, Layout *layout) {
     WIRE(wire, layout->dense_count);
     WIRE(wire, layout->value_count);
     WIRE_ARRAY(wire, layout->scales, layout->value_count);
+    WIRE_ARRAY(wire, layout->ranges, layout->value_count);
+    WIRE_ARRAY(wire, layout->dependency, layout->count);
     WIRE_ARRAY(wire, layout->origins, layout->count);
     WIRE_ARRAY(wire, layout->dense_columns, layout->dense_count);
     WIRE_ARRAY(wire, layout->centres, layout->dense_count + 1);

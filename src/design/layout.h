@@ -43,7 +43,12 @@ typedef struct {
     int32_t *dense_columns; /* for each dense value, its column */
     size_t dense_count;
     const double *scales; /* as in View */
+    ValueRange *ranges;   /* of each value, scaled; NULL in a model of format 1 or 2 */
     size_t value_count;
+    /* Some columns may have determined others in the fitted rows. If so, this is a combination of
+     * the uncentred columns that is 0 in a row just if the same holds there. Any other row has no
+     * prediction, since that would depend on which of the columns were left without estimates. */
+    Dd *dependency;
 } Layout;
 
 /* Which cells of a grouping the fitted rows were in. */

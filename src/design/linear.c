@@ -79,6 +79,31 @@ static double target_centre(const LinearPredictor *linear) {
     return linear->layout.centres[linear->layout.dense_count];
 }
 
+static void heights_above(Dd base, const LinearPredictor *linear, const Design *design,
+                          const Rows *rows, double *out) {
+    double low[BATCH_ROWS];
+    Sum sum;
+    sum_start(&sum, rows->count, (NumbersOut){out, linear->precise ? low : NULL},
+              dd_add(working_intercept(linear), base));
+    add_columns(&sum, linear, design, rows, 1);
+}
+
+static void forget_where_dependency_breaks(const Layout *layout, const Design *design,
+                                           const Rows *rows, double *out) {
+    const double tolerance = 1e-6;
+    if (!layout->dependency)
+        return;
+    Dd centring = dd(0);
+    for (size_t v = 0; v < layout->dense_count; v++)
+        centring = dd_add_product(centring, layout->dependency[layout->dense_columns[v]],
+                                  dd(layout->centres[v]));
+    double breaches[BATCH_ROWS];
+    heights_above(centring, &(LinearPredictor){*layout, layout->dependency, false}, design, rows,
+                  breaches);
+    for (size_t row = 0; row < rows->count; row++)
+        out[row] = fabs(breaches[row]) > tolerance ? NAN : out[row];
+}
+
 void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
                       double *out) {
     double low[BATCH_ROWS];
@@ -92,15 +117,7 @@ void linear_residuals(const LinearPredictor *linear, const Design *design, const
     double centre = fabs(target_centre(linear));
     for (size_t row = 0; linear->precise && row < rows->count; row++)
         out[row] = fabs(out[row]) < 0x1p-86 * (fabs(target[row]) + centre) ? 0 : out[row];
-}
-
-static void heights_above(Dd base, const LinearPredictor *linear, const Design *design,
-                          const Rows *rows, double *out) {
-    double low[BATCH_ROWS];
-    Sum sum;
-    sum_start(&sum, rows->count, (NumbersOut){out, linear->precise ? low : NULL},
-              dd_add(working_intercept(linear), base));
-    add_columns(&sum, linear, design, rows, 1);
+    forget_where_dependency_breaks(&linear->layout, design, rows, out);
 }
 
 void linear_heights(const LinearPredictor *linear, const Design *design, const Rows *rows,
@@ -114,6 +131,7 @@ void linear_predictions(const LinearPredictor *linear, const Design *design, con
     double scale = layout_target_scale(&linear->layout);
     for (size_t row = 0; scale != 1 && row < rows->count; row++)
         out[row] /= scale;
+    forget_where_dependency_breaks(&linear->layout, design, rows, out);
 }
 
 UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
@@ -125,7 +143,7 @@ UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, co
         if (layout_column_of(columns, cell) == CELL_UNSEEN)
             return (UnseenCell){(int32_t)grouping, cell, 0};
     }
-    return (UnseenCell){NO_INDEX, NO_CELL, 0};
+    return (UnseenCell){NO_INDEX, linear->layout.dependency ? DEPENDENCY_BROKEN : TOO_LARGE, 0};
 }
 
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out) {

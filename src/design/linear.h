@@ -10,8 +10,9 @@ typedef struct {
     bool precise;
 } LinearPredictor;
 
-/* Each fills `out` for every row of the batch, with NaN where a level is unseen, and with anything
- * for an unusable row. Residuals are in the target's scaled units, predictions in the user's. */
+/* Each fills `out` for every row of the batch, with NaN where a level is unseen or the layout's
+ * dependency is broken, and with anything for an unusable row. Residuals are in the target's scaled
+ * units, predictions in the user's. */
 void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
                       double *out);
 void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
@@ -26,6 +27,9 @@ typedef struct {
     int32_t grouping, cell;
     int32_t model; /* whose design they are of, if there are several */
 } UnseenCell;
+
+/* With these as the cell, there is no grouping. */
+enum { TOO_LARGE = -1, DEPENDENCY_BROKEN = -2 };
 
 /* Why a usable row has no prediction. */
 UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,

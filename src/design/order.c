@@ -31,12 +31,13 @@ static int compare_levels(const void *first, const void *second) {
     return order ? order : text_compare(a->label, b->label);
 }
 
-static Level describe_level(const Factor *factor, int32_t code) {
+/* `place` is among the factor's categories, from 1, or else 0. */
+static Level describe_level(const Factor *factor, int32_t code, size_t place) {
     Level level = {AS_WORD, dd(0), levels_label(factor->levels, code), code};
-    Dd value = dd(code);
+    Dd value = dd(place ? (double)place : code);
     if (factor->reference && text_equal(level.label, text_of(factor->reference)))
         level.precedence = AS_REFERENCE;
-    else if (factor->calendar || (factor->by_value && decimal_read(level.label, &value)))
+    else if (place || factor->calendar || (factor->by_value && decimal_read(level.label, &value)))
         level = (Level){AS_NUMBER, value, level.label, code};
     return level;
 }
@@ -60,12 +61,18 @@ taut_status order_levels(Arena *arena, const Design *design, size_t factor, cons
     const Factor *info = &design->factors[factor];
     size_t codes = levels_count(info->levels);
     Level *levels = NEW(arena, Level, codes);
+    size_t *places = NEW(arena, size_t, codes);
     *order = (LevelOrder){.labels = NEW(arena, Text, codes), .ranks = NEW(arena, int32_t, codes)};
     TRY(arena_check(arena, error));
+    for (size_t place = info->categories.count; place > 0; place--) {
+        int32_t code = levels_find(info->levels, text_of(info->categories.items[place - 1]));
+        if (code != LEVEL_MISSING)
+            places[code] = place;
+    }
     mark_seen(design, factor, seen, order->ranks);
     for (size_t code = 0; code < codes; code++)
         if (order->ranks[code])
-            levels[order->count++] = describe_level(info, (int32_t)code);
+            levels[order->count++] = describe_level(info, (int32_t)code, places[code]);
     qsort(levels, order->count, sizeof *levels, compare_levels);
     for (size_t rank = 0; rank < order->count; rank++) {
         order->labels[rank] = levels[rank].label;

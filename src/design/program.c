@@ -28,6 +28,7 @@ static size_t find_request(Program *program, size_t column, ColumnForm form, boo
             .type = info->type == COLUMN_EMPTY ? COLUMN_NUMBER : info->type,
             .form = form,
             .local = local,
+            .trained = column < program->trained_columns ? &info->convention : NULL,
         };
         *known = (uint32_t)program->request_count;
     }

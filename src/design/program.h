@@ -9,9 +9,10 @@ typedef size_t Slot;
 
 typedef struct {
     Operation operation;
-    size_t left, right; /* slots; but OP_COLUMN takes the numbers of want `left` */
+    size_t left, right; /* slots; but OP_COLUMN takes the numbers of request `left` */
     Dd constant;
-    /* A comparison of the labels of want `left` with `text` or, if that is NULL, want `right`. */
+    /* A comparison of the labels of request `left` with `text` or, if that is NULL, request
+     * `right`. */
     bool on_labels;
     const char *text;
 } Step;
@@ -27,13 +28,14 @@ typedef enum {
 typedef struct {
     Arena *arena;
     const Schema *schema;
-    Use use;     /* of what is being compiled */
-    bool in_utc; /* likewise: every date's own clock is taken to be UTC */
+    size_t trained_columns; /* as in DesignSpec */
+    Use use;                /* of what is being compiled */
+    bool in_utc;            /* likewise: every date's own clock is taken to be UTC */
 
     ColumnRequest *requests;
-    unsigned *uses; /* for each want */
+    unsigned *uses; /* for each request */
     size_t request_count;
-    uint32_t *requests_by_column; /* for each column and way to read it, the want plus 1 */
+    uint32_t *requests_by_column; /* for each column and way to read it, the request plus 1 */
 
     Step *steps;
     size_t step_count, step_capacity;

@@ -162,8 +162,10 @@ static taut_status require_finite(RowMaker *maker, const double *numbers, const 
         if (request)
             error_set(maker->error, TAUT_BAD_DATA,
                       "column \"%s\" is infinite here\n"
-                      "--na inf treats such cells as missing; --where leaves rows out",
-                      label);
+                      "%s--where leaves rows out",
+                      label,
+                      maker->recipe.source->fact_count ? "--na inf treats such cells as missing; "
+                                                       : "");
         else
             error_set(maker->error, TAUT_BAD_DATA, "%s is %s here\n%s--where leaves rows out",
                       label, isnan(numbers[row]) ? "undefined" : "infinite",

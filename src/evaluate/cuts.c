@@ -13,7 +13,9 @@ typedef struct {
     const Selection *keys;
     bool crossing; /* cross-validation */
     size_t count;
-    double at[MOST_FOLDS]; /* the least key of each block but the first */
+    double at[MOST_FOLDS];          /* the least key of each block but the first */
+    double ranks[MOST_FOLDS];       /* of those, if they were found by rank */
+    double before_gaps[MOST_FOLDS]; /* the least key of the gap before each */
 } Cuts;
 
 static taut_status fail_split(const Job *job, const char *problem, const char *hint) {
@@ -21,7 +23,7 @@ static taut_status fail_split(const Job *job, const char *problem, const char *h
     return source_locate(job->executor.source, 0, 0, job->error);
 }
 
-static taut_status fail_for_want_of_training(const Cuts *cuts) {
+static taut_status fail_without_training(const Cuts *cuts) {
     const char *hint = "hold out fewer rows with --test";
     if (cuts->count > 1)
         hint = cuts->split->summary.gap > 0 ? "use fewer folds, shorter windows, or a shorter --gap"
@@ -31,7 +33,7 @@ static taut_status fail_for_want_of_training(const Cuts *cuts) {
     return fail_split(cuts->job, "no rows are left to train on", hint);
 }
 
-static taut_status fail_for_want_of_keys(const Cuts *cuts, size_t distinct) {
+static taut_status fail_with_few_keys(const Cuts *cuts, size_t distinct) {
     const char *column = cuts->split->summary.column;
     error_set(cuts->job->error, TAUT_BAD_DATA,
               "--folds %zu needs at least %zu %s%s, but there %s only %zu\nuse fewer folds",
@@ -55,14 +57,14 @@ static taut_status fill_empty_blocks(Cuts *cuts) {
     for (size_t i = cuts->count; i-- > 0 && cuts->at[i] >= after; after = cuts->at[i]) {
         TRY(selection_neighbours(cuts->keys, after, &near));
         if (near.below <= cuts->keys->least)
-            return fail_for_want_of_keys(cuts, cuts->count - i);
+            return fail_with_few_keys(cuts, cuts->count - i);
         cuts->at[i] = near.below;
     }
     return TAUT_OK;
 }
 
 static taut_status cut_evenly(Cuts *cuts) {
-    double ranks[MOST_FOLDS];
+    double *ranks = cuts->ranks;
     for (size_t i = 0; i < cuts->count; i++)
         ranks[i] = floor(cuts->keys->total * (double)(i + 1) / (double)(cuts->count + 1)) + 1;
     TRY(selection_find(cuts->keys, ranks, cuts->count, cuts->at));
@@ -83,12 +85,12 @@ static double rows_wanted(TestSize size, double rows) {
  * sought at once; where tied keys lengthen one, those before it are sought again. */
 static taut_status cut_by_rows(Cuts *cuts) {
     double wanted = rows_wanted(cuts->split->size, cuts->keys->total);
-    double ranks[MOST_FOLDS];
+    double *ranks = cuts->ranks;
     double below[MOST_FOLDS];
     double rows_left = cuts->keys->total;
     for (size_t open = cuts->count; open > 0; rows_left = below[open]) {
         if (rows_left <= wanted * (double)open)
-            return fail_for_want_of_training(cuts);
+            return fail_without_training(cuts);
         for (size_t i = 0; i < open; i++)
             ranks[i] = rows_left - wanted * (double)(open - i) + 1;
         TRY(selection_find_counted(cuts->keys, ranks, open, cuts->at, below));
@@ -115,7 +117,7 @@ static taut_status cut_by_span(Cuts *cuts) {
     for (size_t i = cuts->count; i-- > 0; end -= span) {
         double latest = near.below;
         if (isinf(latest))
-            return fail_for_want_of_training(cuts);
+            return fail_without_training(cuts);
         if (latest <= end - span)
             end = latest;
         TRY(selection_neighbours(cuts->keys, fmin(nextafter(end - span, INFINITY), latest), &near));
@@ -124,20 +126,30 @@ static taut_status cut_by_span(Cuts *cuts) {
     return TAUT_OK;
 }
 
+/* Moves a cut from the column's own clock to UTC, if that makes a difference: to the first moment
+ * at which the clock shows that time or a later one. */
+static taut_status cut_on_own_clock(Cuts *cuts) {
+    Selection later = *cuts->keys;
+    later.overview = NULL;
+    later.rows.except = (Interval){-INFINITY, cuts->at[0], false};
+    Neighbours near;
+    TRY(selection_begin(&later));
+    TRY(selection_neighbours(cuts->keys, cuts->at[0], &near));
+    double first = later.total > 0 ? later.least : INFINITY;
+    if (first != near.from)
+        cuts->at[0] = first;
+    return TAUT_OK;
+}
+
 static taut_status cut_where_told(Cuts *cuts) {
     const Job *job = cuts->job;
-    Text text = text_of(job->options.test_from);
-    bool dated = cuts->design->key.is_date;
-    Dd value;
-    if (!(dated ? date_read_iso(text, &value) : decimal_read(text, &value)))
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "--test-from \"%s\" is not %s, as column \"%s\" holds", text.bytes,
-                    dated ? "a date like 2025-06-30" : "a number", cuts->design->spec.key.column);
-    cuts->at[0] = value.high;
-    if (value.high > cuts->keys->greatest)
+    cuts->at[0] = dd_subtract(cuts->split->test_from, cuts->split->key.origin).high;
+    if (cuts->split->second_key.kind == KEY_CLOCK)
+        TRY(cut_on_own_clock(cuts));
+    if (cuts->at[0] > cuts->keys->greatest)
         return fail_split(job, "no row is as late as --test-from",
                           "inspect shows each column's range");
-    if (value.high <= cuts->keys->least)
+    if (cuts->at[0] <= cuts->keys->least)
         return fail_split(job, "no rows are left to train on: none is earlier than --test-from",
                           "inspect shows each column's range");
     return TAUT_OK;
@@ -160,15 +172,27 @@ static taut_status find_cuts(Cuts *cuts) {
     return cuts->split->size.kind == SIZE_SPAN ? cut_by_span(cuts) : cut_by_rows(cuts);
 }
 
-static Fold fold_of(const Cuts *cuts, size_t fold) {
+/* In file order a gap is so many of the rows that count, whatever lies between them. */
+static taut_status find_gaps(Cuts *cuts) {
     const SplitSummary *summary = &cuts->split->summary;
+    double gap = summary->gap * (summary->dated ? SECONDS_PER_DAY : 1);
+    if (summary->kind != SPLIT_LAST || gap == 0) {
+        for (size_t i = 0; i < cuts->count; i++)
+            cuts->before_gaps[i] = cuts->at[i] - gap;
+        return TAUT_OK;
+    }
+    for (size_t i = 0; i < cuts->count; i++)
+        cuts->ranks[i] = fmax(cuts->ranks[i] - floor(gap), 1);
+    return selection_find(cuts->keys, cuts->ranks, cuts->count, cuts->before_gaps);
+}
+
+static Fold fold_of(const Cuts *cuts, size_t fold) {
     size_t block = cuts->crossing ? fold : fold + 1;
     Interval test = {block > 0 ? cuts->at[block - 1] : -INFINITY,
                      block < cuts->count ? cuts->at[block] : INFINITY, false};
     if (cuts->crossing)
         return (Fold){{.keys = {test.from, test.to, true}}, {.keys = test}};
-    double gap = summary->gap * (summary->dated ? SECONDS_PER_DAY : 1);
-    return (Fold){subset_between(-INFINITY, test.from - gap), {.keys = test}};
+    return (Fold){subset_between(-INFINITY, cuts->before_gaps[fold]), {.keys = test}};
 }
 
 static taut_status begin_selection(Job *job, const Design *design, Selection *keys) {
@@ -181,6 +205,13 @@ static taut_status begin_selection(Job *job, const Design *design, Selection *ke
     return keys->total > 0 ? TAUT_OK : explain_no_rows(&job->executor, design, &keys->tally);
 }
 
+/* Such as nanoseconds since 1970. Keys near the origin are exact, so it goes near the cuts. */
+static bool needs_origin(const Split *split) {
+    double size = fabs(split->keys.greatest);
+    return split->key.kind == KEY_TIME && split->key.origin.high == 0 && size >= 0x1p53 &&
+           size <= 0x1p64;
+}
+
 taut_status split_cut(Job *job, const Design *design, Split *split) {
     SplitSummary *summary = &split->summary;
     split->folds = NEW(job->scratch, Fold, split->fold_count);
@@ -191,18 +222,24 @@ taut_status split_cut(Job *job, const Design *design, Split *split) {
     TRY(arena_check(job->scratch, job->error));
     if (split->key.kind != KEY_NONE)
         TRY(begin_selection(job, design, &split->keys));
+    if (needs_origin(split)) {
+        summary->origin = split->key.origin =
+            fabs(split->test_from.high) >= 0x1p53 ? split->test_from : dd(split->keys.greatest);
+        return TAUT_OK;
+    }
     if (summary->kind == SPLIT_FILE || summary->leave_one_out) {
         split->folds[0] = (Fold){EVERY_ROW, EVERY_ROW};
         return TAUT_OK;
     }
 
     bool crossing = split->fold_count > 1 && !split_is_ordered(&split->summary);
-    Cuts cuts = {job, design, split, &split->keys, crossing, split->fold_count - crossing, {0}};
+    Cuts cuts = {job, design, split, &split->keys, crossing, .count = split->fold_count - crossing};
     TRY(find_cuts(&cuts));
+    TRY(find_gaps(&cuts));
     for (size_t fold = 0; fold < split->fold_count; fold++)
         split->folds[fold] = fold_of(&cuts, fold);
     if (!crossing && split->folds[0].train.keys.to <= split->keys.least)
-        return fail_for_want_of_training(&cuts);
+        return fail_without_training(&cuts);
     if (summary->kind == SPLIT_TIME)
         summary->test_from = cuts.at[0];
     return TAUT_OK;

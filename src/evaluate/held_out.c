@@ -1,13 +1,15 @@
-/* Threads format their own rows, and merging a state is writing it out. A cluster's workers have no
+/* Threads format their own rows, and merging a state is writing it out. Other machines have no
  * writer, so there the lines pile up until they reach the driver. */
 #include "evaluate/held_out.h"
 
 #include "csv/write.h"
 #include "design/leverage.h"
+#include "model/explain.h"
 
 typedef struct {
     ScoringRequest *scoring;
     taut_writer writer;
+    const taut_source *files; /* the source, if it has several */
     bool verbatim;
     ColumnRequest key; /* the split's column, to be copied; without a name if there is none */
 } Request;
@@ -15,6 +17,7 @@ typedef struct {
 /* The columns of a batch's lines. Each starts with an entry for every row of the batch, and then
  * closes up on those that are held out. */
 typedef struct {
+    Text files[BATCH_ROWS];
     double lines[BATCH_ROWS];
     Text keys[BATCH_ROWS];
     double folds[BATCH_ROWS]; /* from 1; 0 for a row that is not held out */
@@ -53,12 +56,18 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
 static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *outcomes) {
     const Design *design = context->design;
     double scale = predictor_scale(&((const Request *)context->request)->scoring->fits->predictor);
+    const taut_source *files = ((const Request *)context->request)->files;
     RowIndex held[BATCH_ROWS];
     size_t count = rows_select(&(Rows){.keys = outcomes->folds, .count = rows->count},
                                subset_between(1, INFINITY), held);
     for (size_t i = 0; i < count; i++) {
         size_t row = held[i];
         outcomes->lines[i] = (double)batch_line(rows->batch, row);
+        if (files) {
+            Place place = source_place(files, batch_line(rows->batch, row));
+            outcomes->files[i] = text_of(place.name);
+            outcomes->lines[i] = (double)place.line;
+        }
         if (context->columns)
             outcomes->keys[i] = context->columns->texts[row];
         outcomes->folds[i] = outcomes->folds[row];
@@ -89,8 +98,11 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     for (size_t fold = 0; fold < request->scoring->fold_count; fold++)
         predict_fold(context, rows, fold, &outcomes);
 
-    CsvColumn columns[MOST_NUMBER_COLUMNS + 1] = {{.numbers = outcomes.lines}};
-    size_t count = 1;
+    CsvColumn columns[MOST_NUMBER_COLUMNS + 2] = {0};
+    size_t count = 0;
+    if (request->files)
+        columns[count++].texts = outcomes.files;
+    columns[count++].numbers = outcomes.lines;
     if (request->key.name)
         columns[count++].texts = outcomes.keys;
     if (request->scoring->fold_count > 1)
@@ -141,12 +153,25 @@ const PassKind held_out_pass = {
     .transfer_state = transfer_state,
 };
 
-static taut_status write_header(const Study *study, const char *key) {
+/* As predict does with a kept column whose name is taken. */
+static void add_key_name(Buffer *header, const char *key, bool verbatim) {
+    static const char *const taken[] = {"file", "line", "fold", "actual", "prediction", "residual"};
+    for (size_t i = 0; i < COUNT_OF(taken); i++) {
+        if (strcmp(key, taken[i]) == 0) {
+            buffer_print(header, "%s_kept,", key);
+            return;
+        }
+    }
+    csv_add_name(header, key, verbatim);
+}
+
+static taut_status write_header(const Study *study, const Request *request) {
+    const char *key = request->key.name;
     const Job *job = study->job;
     Buffer header = {.arena = job->scratch};
-    buffer_add(&header, "line,");
+    buffer_add(&header, request->files ? "file,line," : "line,");
     if (key)
-        csv_add_name(&header, key, job->options.verbatim);
+        add_key_name(&header, key, job->options.verbatim);
     buffer_add(&header, study->split.fold_count > 1 ? "fold," : "");
     buffer_add(&header, "actual,prediction,residual\n");
     TRY(arena_check(job->scratch, job->error));
@@ -155,12 +180,14 @@ static taut_status write_header(const Study *study, const char *key) {
 
 taut_status held_out_plan(Study *study) {
     const Job *job = study->job;
-    const Schema *schema = &study->executors[ROLE_TEST]->source->schema;
+    const taut_source *source = study->executors[ROLE_TEST]->source;
+    const Schema *schema = &source->schema;
     Request *request = NEW(job->scratch, Request, 1);
     Pass *pass = NEW(job->scratch, Pass, 1);
     TRY(arena_check(job->scratch, job->error));
     *request = (Request){&study->requests[ROLE_TEST],
                          job->options.held_out,
+                         file_among_many(source, 1) ? source : NULL,
                          job->options.verbatim,
                          {.name = study->split.summary.column, .form = FORM_CELLS}};
     ColumnRequest *key = &request->key;
@@ -171,5 +198,5 @@ taut_status held_out_plan(Study *study) {
     *pass = (Pass){&held_out_pass, request,
                    .view = study_view(study, 0, study->groups->fits, ROLE_TEST)};
     scan_add(study_scan(study, ROLE_TEST), pass);
-    return write_header(study, key->name);
+    return write_header(study, request);
 }

@@ -29,6 +29,7 @@ typedef struct {
     const char *column;
     const char *test_file;
     bool dated;
+    Dd origin;        /* that was taken off the keys */
     double test_from; /* time splits */
     double gap;
     int64_t gap_rows;
@@ -75,6 +76,7 @@ typedef struct {
 } Standing;
 
 typedef struct {
+    const char *file; /* if the table has several */
     int64_t line;
     double cooks_distance, leverage, residual;
 } InfluentialRow;

@@ -92,6 +92,25 @@ static taut_status parse_folds(const char *option, Split *split, taut_error *err
     return TAUT_OK;
 }
 
+/* A date that names no zone is on the column's own clock, as it is in --where. */
+static taut_status read_test_from(const Job *job, Split *split) {
+    const taut_source *source = job->executor.source;
+    size_t column = 0;
+    TRY(schema_find(&source->schema, split->key.column, &column, job->error));
+    const ColumnInfo *info = &source->schema.columns[column];
+    Text text = text_of(job->options.test_from);
+    bool dated = info->type == COLUMN_DATE;
+    if (info->type == COLUMN_TEXT)
+        return TAUT_OK; /* the design has more to say about that */
+    if (!(dated ? date_read_iso(text, &split->test_from) : decimal_read(text, &split->test_from)))
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "--test-from \"%s\" is not %s, as column \"%s\" holds", text.bytes,
+                    dated ? "a date like 2025-06-30" : "a number", info->name);
+    if (dated && !date_names_zone(text.bytes))
+        split->second_key = (KeySpec){KEY_CLOCK, .column = info->name};
+    return TAUT_OK;
+}
+
 static bool has_leverages(const Settings *settings) {
     bool all = !settings->given;
     for (size_t i = 0; i < settings->loss_count; i++)
@@ -161,6 +180,8 @@ taut_status split_choose(const Job *job, Split *split) {
     TRY(parse_size(options->test ? options->test : "20%", &split->size, job->error));
     if (options->folds)
         TRY(parse_folds(options->folds, split, job->error));
+    if (options->test_from && split->summary.kind == SPLIT_TIME)
+        TRY(read_test_from(job, split));
     if (split->summary.leave_one_out)
         split->key.kind = KEY_NONE;
     /* A curve needs some order in which to add the training rows. */

@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct {
     SplitSummary summary;
-    KeySpec key;
+    KeySpec key, second_key;
     TestSize size;
+    Dd test_from;
     size_t fold_count; /* 1 for a single split, and for leave-one-out */
 
     /* Found by split_cut */
@@ -34,5 +35,6 @@ const char *first_date_column(const Schema *schema);
 /* Checks the split's options and chooses its key, which the design then needs. */
 taut_status split_choose(const Job *job, Split *split);
 
-/* Finds the folds, by passes over a design that has the split's key. */
+/* Finds the folds, by passes over a design that has the split's keys. If those turn out to be
+ * integers too long for a double, it only gives the key an origin, and wants a design with that. */
 taut_status split_cut(Job *job, const Design *design, Split *split);

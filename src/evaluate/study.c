@@ -36,6 +36,7 @@ taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t c
     for (size_t s = 0, model = 0; s < count; s++) {
         DesignSpec spec = specs[s];
         spec.key = study->split.key;
+        spec.second_key = study->split.second_key;
         TRY(job_build_design(job, spec, design, &design));
         TRY(check_design(design, job->error));
         for (size_t loss = 0; loss < settings->loss_count; loss++, model++) {
@@ -51,10 +52,26 @@ taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t c
     return TAUT_OK;
 }
 
+static taut_status take_new_key(Study *study) {
+    const Design *design = NULL;
+    for (size_t model = 0; model < study->model_count; model++) {
+        DesignSpec spec = study->groups[model].design->spec;
+        spec.key.origin = study->split.key.origin;
+        TRY(job_build_design(study->job, spec, design, &design));
+        study->models[model] = (StudyModel){.designs = {design, design}};
+        study->groups[model].design = design;
+    }
+    return TAUT_OK;
+}
+
 taut_status study_cut(Study *study) {
     Job *job = study->job;
     const Split *split = &study->split;
     TRY(split_cut(job, study->groups->design, &study->split));
+    if (split->key.origin.high != 0) {
+        TRY(take_new_key(study));
+        TRY(split_cut(job, study->groups->design, &study->split));
+    }
     study->refits = split->fold_count > 1 || (job->options.refit && !split->summary.leave_one_out);
     for (FitGroup *group = study->groups; group < study->groups + study->model_count; group++) {
         group->count = split->fold_count + study->refits;
@@ -79,6 +96,8 @@ taut_status study_fit(Study *study) {
         study->models[model].tallies[ROLE_TRAIN] = study->groups[model].tally;
         DesignSpec spec = fitted->spec;
         spec.cluster = NULL;
+        spec.schema = job->executor.source->schema;
+        spec.trained_columns = study_has_test_file(study) ? spec.schema.count : 0;
         if (apart)
             TRY(design_apply(job->arena, fitted, spec, &study->models[model].designs[ROLE_TEST],
                              job->error));
@@ -227,11 +246,9 @@ static taut_status check_unscored(const Study *study) {
     if (test.unscored == 0)
         return test.rows > 0 ? TAUT_OK : fail_without_test_rows(study);
     const Design *design = study->models[test.unseen.model].designs[ROLE_TEST];
-    const char *reason =
-        study->split.summary.leave_one_out
-            ? "a level or a value that no other row has"
-            : arena_print(job->scratch, "a level that the fit never saw, such as %s",
-                          explain_unseen(job->scratch, design, test.unseen));
+    const char *reason = study->split.summary.leave_one_out
+                             ? "a level or a value that no other row has"
+                             : explain_unseen(job->scratch, design, test.unseen);
     TRY(arena_check(job->scratch, job->error));
     if (test.rows == 0) {
         error_set(job->error, TAUT_BAD_DATA,

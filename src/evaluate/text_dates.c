@@ -45,7 +45,7 @@ static taut_status check_column(const taut_source *source, size_t column, Arena 
 }
 
 taut_status refuse_text_dates(const taut_source *source, const char *name, taut_error *error) {
-    if (source->name)
+    if (source->fact_count > 0)
         return TAUT_OK;
     Arena scratch = {0};
     taut_status status = TAUT_OK;

@@ -1,5 +1,6 @@
 /* taut_fit and taut_fit_arrays. */
 #include "checks/diagnostics.h"
+#include "checks/sentinel_pass.h"
 #include "evaluate/sketch.h"
 #include "jobs/call.h"
 
@@ -15,17 +16,25 @@ static taut_status measure_training_error(Job *job, const FitGroup *group, taut_
     return TAUT_OK;
 }
 
-/* The rows that charts draw are gathered in the fit's own scan. */
-static taut_status fit_and_sketch(Job *job, FitGroup *group, taut_result *result) {
+/* The fit's own scan also looks for sentinels, and gathers the rows that charts draw. Arrays have
+ * no way to call a value missing. */
+static taut_status fit_and_look(Job *job, FitGroup *group, taut_result *result) {
+    const taut_source *source = job->executor.source;
     Scan scan = {0};
-    Pass sketch;
-    if (!job->options.charts)
-        return fit_groups(job, group, 1, &scan);
-    TRY(sketch_plan(job, job->executor.source, group->design, NULL, &sketch));
-    scan_add(&scan, &sketch);
+    Pass sketch = {0};
+    SentinelRequest request = sentinel_request(source);
+    Pass sentinels = {&sentinel_pass, &request, .view.design = group->design};
+    if (!group->design->spec.refuse_missing)
+        scan_add(&scan, &sentinels);
+    if (job->options.charts) {
+        TRY(sketch_plan(job, source, group->design, NULL, &sketch));
+        scan_add(&scan, &sketch);
+    }
     TRY(fit_groups(job, group, 1, &scan));
+    if (sentinels.state)
+        check_sentinels(source, group->design, sentinels.state, job->notes);
     Trial trial = {.linear = group->fits->predictor.linear, .rows = {EVERY_ROW, NO_ROWS}};
-    return sketch_take(job, &sketch, &trial, 1, result);
+    return sketch.state ? sketch_take(job, &sketch, &trial, 1, result) : TAUT_OK;
 }
 
 static bool reads_rows_again(const Job *job, Loss loss) {
@@ -40,7 +49,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
     if (reads_rows_again(job, group.loss))
         TRY(job_store_columns(job, group.design, NULL));
-    TRY(fit_and_sketch(job, &group, result));
+    TRY(fit_and_look(job, &group, result));
     result_describe(result, job, group.design, group.loss);
     result_note_reading(result, job->executor.source);
     result_count_rows(result, job->executor.source, group.design, &group.tally, false);

@@ -2,6 +2,7 @@
 #include "jobs/assess.h"
 #include "jobs/call.h"
 #include "model/explain.h"
+#include "model/extrapolation.h"
 #include "model/predict.h"
 
 /* A weighted model is scored as it was fitted, if the rows have its weights. */
@@ -14,12 +15,19 @@ static const char *weights_for_scoring(const Job *job, const taut_model *model) 
     return schema_find(&job->executor.source->schema, fitted, &column, &absent) ? NULL : fitted;
 }
 
-/* The rows in hand need not obey the dependency that the fitted rows had. */
+static bool is_ignored(const taut_model *model, size_t column) {
+    const Layout *layout = model_layout(model);
+    return isnan(model->coefficients[column].estimate) &&
+           layout->origins[column].index != NO_CELL &&
+           !(layout->dependency && layout->dependency[column].high != 0);
+}
+
+/* A column that was constant in the fitted rows need not be so in these. */
 static void note_aliased(const Job *job, const taut_model *model) {
     const char *example = NULL;
     size_t count = 0;
     for (size_t j = 0; j < model_layout(model)->count; j++)
-        if (isnan(model->coefficients[j].estimate) && count++ == 0)
+        if (is_ignored(model, j) && count++ == 0)
             example = model->coefficients[j].name;
     if (count == 1)
         notes_add(job->notes, NOTE_ALIASED, "%s had no estimate, so predictions ignore it.",
@@ -48,7 +56,12 @@ static taut_status run_score(Job *job, const void *arguments, taut_result *resul
     Study *study = &assessment.study;
     TRY(study_adopt(study, job, design, model->loss, predictor));
     TRY(assess_plan_charts(&assessment));
+    RangeCheck ranges;
+    range_check_plan(&ranges, model_layout(model),
+                     study_view(study, 0, study->groups->fits, ROLE_TEST),
+                     study_scan(study, ROLE_TEST));
     TRY(study_score(study));
+    range_check_report(&ranges, job->scratch, job->notes);
     result_describe(result, job, design, model->loss);
     result_note_reading(result, job->executor.source);
     result_count_rows(result, job->executor.source, design, &study->models->tallies[ROLE_TEST],
@@ -80,11 +93,9 @@ static taut_status run_predict(Job *job, const void *arguments, taut_result *res
     note_aliased(job, model);
     result->rows.used -= predicted.unscored;
     if (predicted.unscored)
-        notes_add(
-            job->notes, NOTE_UNSEEN_LEVEL,
-            "%s of %s rows got no prediction, for a level that the fit never saw, such as %s.",
-            grouped(predicted.unscored).text, grouped(predicted.tally.read).text,
-            explain_unseen(job->scratch, predicted.design, predicted.unseen));
+        notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s rows got no prediction, for %s.",
+                  grouped(predicted.unscored).text, grouped(predicted.tally.read).text,
+                  explain_unseen(job->scratch, predicted.design, predicted.unseen));
     return TAUT_OK;
 }
 

@@ -44,6 +44,13 @@ typedef struct {
     bool inexact;   /* some number is not an integer below 2^64 */
 } Magnitude;
 
+/* From `least` to `greatest`. NO_RANGE holds nothing. */
+typedef struct {
+    double least, greatest;
+} ValueRange;
+
+#define NO_RANGE ((ValueRange){INFINITY, -INFINITY})
+
 /* The numbers in [from, to), or those outside it. NaN is in neither. */
 typedef struct {
     double from, to;
@@ -72,6 +79,11 @@ typedef struct {
     /* `out` may be one of the inputs. */
     void (*shift)(Numbers column, double shift, size_t length, NumbersOut out);
     void (*arithmetic)(Arithmetic operation, Numbers a, Numbers b, size_t length, NumbersOut out);
+
+    /* Widens `range` to hold the column's numbers, passing over NaN. Unless `out` is NULL, it does
+     * what `shift` does in doubles on the way. */
+    void (*widen_range)(const double *column, size_t length, ValueRange *range, double shift,
+                        double *out);
 
     bool (*all_finite)(const double *column, size_t length);
     /* Lists the places of NaNs and infinities, and counts them. `out` has room for `length`. */

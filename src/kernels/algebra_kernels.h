@@ -132,6 +132,47 @@ static void shift_kernel(Numbers column, double shift, size_t length, NumbersOut
         out.high[at] = column.high[at] - shift;
 }
 
+KERNEL_INLINE void find_range(const double *column, size_t length, ValueRange *range, double shift,
+                              double *out) {
+    enum { CHAINS = 2, STEP = CHAINS * LANES };
+    Lanes least[CHAINS] = {lanes_all(range->least), lanes_all(range->least)};
+    Lanes greatest[CHAINS] = {lanes_all(range->greatest), lanes_all(range->greatest)};
+    size_t at = 0;
+#pragma GCC unroll 2
+    for (; at + STEP <= length; at += STEP) {
+        for (size_t i = 0; i < CHAINS; i++) {
+            Lanes value = lanes_load(column + at + i * LANES);
+            least[i] = lanes_min(value, least[i]);
+            greatest[i] = lanes_max(value, greatest[i]);
+            if (out)
+                lanes_store(out + at + i * LANES, value - shift);
+        }
+    }
+    for (; at < length; at++) {
+        least[0] = lanes_min(lanes_all(column[at]), least[0]);
+        greatest[0] = lanes_max(lanes_all(column[at]), greatest[0]);
+        if (out)
+            out[at] = column[at] - shift;
+    }
+    Lanes low = lanes_min(least[0], least[1]);
+    Lanes high = lanes_max(greatest[0], greatest[1]);
+    /* After the first few rows of a table, it seldom has to. */
+    if (lanes_bits((low < range->least) | (high > range->greatest)) == 0)
+        return;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        range->least = low[lane] < range->least ? low[lane] : range->least;
+        range->greatest = high[lane] > range->greatest ? high[lane] : range->greatest;
+    }
+}
+
+static void widen_range_kernel(const double *column, size_t length, ValueRange *range, double shift,
+                               double *out) {
+    if (out)
+        find_range(column, length, range, shift, out);
+    else
+        find_range(column, length, range, 0, NULL);
+}
+
 KERNEL_INLINE Lanes apply(Arithmetic operation, Lanes a, Lanes b) {
     switch (operation) {
     case ADD:
@@ -301,6 +342,7 @@ static const AlgebraKernels algebra_kernels = {
     .arithmetic = arithmetic_kernel,
     .all_finite = all_finite_kernel,
     .list_not_finite = list_not_finite_kernel,
+    .widen_range = widen_range_kernel,
     .widen_magnitude = widen_magnitude_kernel,
     .select = select_kernel,
     .weigh = weigh_kernel,

@@ -18,16 +18,31 @@ const char *explain_missing(Arena *arena, const Design *design, const Tally *tal
 
 const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen) {
     if (unseen.grouping == NO_INDEX)
-        return "a value too large to predict from";
+        return unseen.cell == TOO_LARGE ? "a value too large to predict from"
+                                        : "a combination that the fit never saw, of columns that "
+                                          "determined each other in the fitted rows";
     const Grouping *grouping = &design->groupings[unseen.grouping];
     Text rest = levels_label(grouping->cells, unseen.cell);
     Buffer text = {.arena = arena};
+    buffer_add(&text, "a level that the fit never saw, such as ");
     Text label;
     for (size_t i = 0; i < grouping->factor_count && text_split(&rest, *CELL_SEPARATOR, &label);
          i++)
         buffer_print(&text, "%s%s = \"%.*s\"", i ? " with " : "",
                      design->factors[grouping->factors[i]].label, TEXT_ARGS(label));
     return buffer_string(&text);
+}
+
+const char *file_among_many(const taut_source *source, int64_t line) {
+    const char *name = source_place(source, line).name;
+    return name && source->name && strcmp(name, source->name) != 0 ? name : NULL;
+}
+
+const char *explain_line(Arena *arena, const taut_source *source, int64_t line) {
+    Place place = source_place(source, line);
+    const char *file = file_among_many(source, line);
+    return arena_print(arena, "%s %lld%s%s", place.name ? "line" : "row", (long long)place.line,
+                       file ? " of " : "", file ? file : "");
 }
 
 taut_status explain_no_rows(const Executor *executor, const Design *design, const Tally *tally) {

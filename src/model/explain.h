@@ -9,8 +9,14 @@ void explain_levels(const Job *job, const Design *design, const Layout *layout);
 /* "Rainfall (12), Sales (3)": the dropped rows that lacked each column. */
 const char *explain_missing(Arena *arena, const Design *design, const Tally *tally);
 
-/* `shop = "Leeds"`: an example of what a fit never saw. */
+/* `a level that the fit never saw, such as shop = "Leeds"`: why a row has no prediction. */
 const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen);
+
+/* "line 7", "line 7 of march.csv" or "row 7". */
+const char *explain_line(Arena *arena, const taut_source *source, int64_t line);
+
+/* The file that a line is in if the source has several, and otherwise NULL. */
+const char *file_among_many(const taut_source *source, int64_t line);
 
 /* These fail, with the reason. */
 taut_status explain_no_rows(const Executor *executor, const Design *design, const Tally *tally);

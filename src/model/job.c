@@ -21,7 +21,10 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
     spec.cluster = job->settings.cluster;
     DesignSite site = {job->arena, sibling, job->notes};
     taut_status status = design_build(site, &spec, design, job->error);
-    return status == TAUT_BAD_DATA ? source_locate(job->executor.source, 0, 0, job->error) : status;
+    /* A missing column may be on another sheet, or in another of the files. */
+    bool has_place = status == TAUT_BAD_DATA ||
+                     (status == TAUT_BAD_FORMULA && job->executor.source->kind->place);
+    return has_place ? source_locate(job->executor.source, 0, 0, job->error) : status;
 }
 
 static void free_source(void *source) {
@@ -40,8 +43,12 @@ taut_status job_store_columns(Job *job, const Design *design, const char *dates)
         for (size_t r = 0; r < each->program.request_count; r++)
             kept[count++] = each->program.requests[r];
     if (dates) {
-        kept[count] = (ColumnRequest){.name = dates, .type = COLUMN_DATE, .form = FORM_NUMBERS};
-        TRY(schema_find(&source->schema, dates, &kept[count++].column, job->error));
+        size_t column = 0;
+        TRY(schema_find(&source->schema, dates, &column, job->error));
+        kept[count++] = (ColumnRequest){.name = dates,
+                                        .column = column,
+                                        .type = source->schema.columns[column].type,
+                                        .form = FORM_NUMBERS};
     }
     taut_source *store = NULL;
     TRY(store_new(source, &(ColumnRequests){.items = kept, .count = count}, STORE_BUDGET, &store,

@@ -60,6 +60,39 @@ static taut_status check_format(const Loader *loader) {
     return TAUT_OK;
 }
 
+/* A list that is absent is empty. */
+static taut_status read_strings(const Loader *loader, const json_t *object, const char *key,
+                                Names *strings) {
+    const json_t *list = json_object_get(object, key);
+    *strings =
+        (Names){NEW(loader->arena, const char *, json_array_size(list)), json_array_size(list)};
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t i = 0; i < strings->count; i++)
+        if (!(strings->items[i] = json_string_value(json_array_get(list, i))))
+            return DAMAGED(loader, key);
+    return !list || json_is_array(list) ? TAUT_OK : DAMAGED(loader, key);
+}
+
+static taut_status read_column(const Loader *loader, const json_t *item, ColumnInfo *column) {
+    column->name = json_string_value(json_object_get(item, "name"));
+    const char *type = json_string_value(json_object_get(item, "type"));
+    if (!column->name || !type)
+        return DAMAGED(loader, "columns");
+    while (column->type < COLUMN_EMPTY && strcmp(type, column_type_name(column->type)) != 0)
+        column->type++;
+    if (strcmp(type, column_type_name(column->type)) != 0)
+        return DAMAGED(loader, "columns");
+    Names strings;
+    TRY(read_strings(loader, item, "written", &strings));
+    for (size_t i = 0; i < strings.count; i++)
+        if (!convention_read(loader->arena, strings.items[i], &column->convention))
+            return loader->arena->failed ? FAIL_MEMORY(loader->error) : DAMAGED(loader, "written");
+    TRY(read_strings(loader, item, "categories", &strings));
+    column->categories = strings.items;
+    column->category_count = strings.count;
+    return TAUT_OK;
+}
+
 static taut_status read_schema(const Loader *loader, Schema *schema) {
     const json_t *columns = json_object_get(loader->document, "columns");
     if (json_array_size(columns) > 4 * (size_t)MOST_DESIGN_COLUMNS)
@@ -67,27 +100,16 @@ static taut_status read_schema(const Loader *loader, Schema *schema) {
     schema->count = json_array_size(columns);
     schema->columns = NEW(loader->arena, ColumnInfo, schema->count);
     TRY(arena_check(loader->arena, loader->error));
-    for (size_t c = 0; c < schema->count; c++) {
-        ColumnInfo *column = &schema->columns[c];
-        column->name = json_string_value(json_object_get(json_array_get(columns, c), "name"));
-        const char *type = json_string_value(json_object_get(json_array_get(columns, c), "type"));
-        if (!column->name || !type)
-            return DAMAGED(loader, "columns");
-        while (column->type < COLUMN_EMPTY && strcmp(type, column_type_name(column->type)) != 0)
-            column->type++;
-        if (strcmp(type, column_type_name(column->type)) != 0)
-            return DAMAGED(loader, "columns");
-    }
+    for (size_t c = 0; c < schema->count; c++)
+        TRY(read_column(loader, json_array_get(columns, c), &schema->columns[c]));
     return TAUT_OK;
 }
 
 static taut_status read_design(Loader *loader) {
     const char *formula = json_string_value(json_object_get(loader->document, "formula"));
     const json_t *weights = json_object_get(loader->document, "weights");
-    const json_t *dot = json_object_get(loader->document, "dot");
     DesignSpec spec = {
         .formula = formula,
-        .dot = {NEW(loader->arena, const char *, json_array_size(dot)), json_array_size(dot)},
         .weights = json_string_value(weights),
         .formula_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1 ||
                           json_is_true(json_object_get(loader->document, "in_utc")),
@@ -95,9 +117,7 @@ static taut_status read_design(Loader *loader) {
     TRY(read_schema(loader, &spec.schema));
     if (weights && !spec.weights)
         return DAMAGED(loader, "weights");
-    for (size_t i = 0; i < spec.dot.count; i++)
-        if (!(spec.dot.items[i] = json_string_value(json_array_get(dot, i))))
-            return DAMAGED(loader, "dot");
+    TRY(read_strings(loader, loader->document, "dot", &spec.dot));
     taut_status status = formula ? design_build((DesignSite){.arena = loader->arena}, &spec,
                                                 &loader->design, loader->error)
                                  : TAUT_BAD_MODEL;
@@ -186,6 +206,13 @@ static taut_status read_coefficient(const Loader *loader, const json_t *item, si
     if (value >= 0 && layout->origins[column].block == DENSE_BLOCK)
         layout->centres[value] = centre;
     coefficient->name = layout->names[column];
+    const json_t *dependency = json_object_get(item, "dependency");
+    if (dependency && !layout->dependency &&
+        !(layout->dependency = NEW(loader->arena, Dd, layout->count)))
+        return FAIL_MEMORY(loader->error);
+    if (dependency && !read_two_words(dependency, &layout->dependency[column]))
+        return DAMAGED(loader, "dependency");
+    coefficient->arbitrary = dependency && !json_is_null(json_object_get(item, "estimate"));
     return read_fields(loader, item, coefficient, COEFFICIENT_FIELDS, COUNT_OF(COEFFICIENT_FIELDS));
 }
 
@@ -225,6 +252,25 @@ static taut_status read_linear(const Loader *loader) {
     for (size_t j = 0; j < layout->count; j++)
         TRY(read_coefficient(loader, json_array_get(items, j), j));
     return check_estimates(loader);
+}
+
+static taut_status read_ranges(const Loader *loader) {
+    const json_t *items = json_object_get(loader->document, "ranges");
+    Layout *layout = &loader->model->predictor.linear.layout;
+    loader->model->knows_conventions = items != NULL;
+    if (!items)
+        return TAUT_OK;
+    layout->ranges = NEW(loader->arena, ValueRange, layout->value_count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t v = 0; v < layout->value_count; v++) {
+        ValueRange range;
+        if (!read_number(json_object_get(json_array_get(items, v), "least"), &range.least) ||
+            !read_number(json_object_get(json_array_get(items, v), "greatest"), &range.greatest))
+            return DAMAGED(loader, "ranges");
+        layout->ranges[v] =
+            (ValueRange){range.least * loader->scales[v], range.greatest * loader->scales[v]};
+    }
+    return TAUT_OK;
 }
 
 static taut_status read_intervals(const Loader *loader) {
@@ -295,10 +341,12 @@ static taut_status read_document(Loader *loader) {
     TRY(arena_check(loader->arena, loader->error));
     TRY(read_summary(loader));
     TRY(read_design(loader));
+    loader->model->columns = loader->design->spec.schema.columns;
     taut_status status = read_layout(loader);
     if (status)
         return status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
     TRY(read_linear(loader));
+    TRY(read_ranges(loader));
     return read_intervals(loader);
 }
 

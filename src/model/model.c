@@ -31,9 +31,10 @@ static taut_status tabulate(const Job *job, const Fit *fit, taut_model *model) {
     for (size_t j = 0; j < layout->count; j++) {
         taut_coefficient *out = &model->coefficients[j];
         const char *name = arena_string(job->arena, layout->names[j]);
-        *out = (taut_coefficient){name, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+        *out = (taut_coefficient){name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
         if (fit->aliased && fit->aliased[j])
             continue;
+        out->arbitrary = layout->dependency && layout->dependency[j].high != 0;
         out->estimate = estimates[j].high + 0.0; /* never -0 */
         if (!isfinite(out->estimate) ||
             (out->estimate == 0 && j >= layout->intercept && linear->coefficients[j].high != 0))
@@ -66,6 +67,16 @@ static taut_status keep(const Job *job, taut_model *model) {
     return arena_check(job->arena, job->error);
 }
 
+/* They are taken after the fit, since a late cell may have settled how a column reads. */
+static ColumnInfo *learn_conventions(const Job *job, const Design *design) {
+    const Schema *schema = &design->spec.schema;
+    ColumnInfo *columns = NEW_COPY(job->arena, ColumnInfo, schema->columns, schema->count);
+    for (size_t c = 0; columns && c < schema->count; c++)
+        columns[c].convention =
+            convention_copy(job->arena, &job->executor.source->schema.columns[c].convention);
+    return columns;
+}
+
 size_t estimator_statistic_count(const Estimator *estimator) {
     size_t count = 0;
     while (estimator->statistics && estimator->statistics[count])
@@ -79,6 +90,7 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
     taut_model made = {
         .arena = job->arena,
         .design = group->design,
+        .knows_conventions = true,
         .loss = group->loss,
         .predictor = fit->predictor,
         .given = !fit->aliased,
@@ -91,6 +103,7 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
     TRY(arena_check(job->arena, job->error));
     for (size_t i = 0; i < statistics; i++)
         made.statistics[i] = NAN;
+    made.columns = learn_conventions(job, group->design);
     explain_levels(job, group->design, &fit->predictor.linear.layout);
     if (!made.given) {
         made.inference.kind = settings_std_errors(&job->settings, group->loss);
@@ -136,7 +149,8 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
     TRY(arena_check(job->arena, job->error));
     for (size_t c = 0; c < fitted->count; c++)
         if (needed[c])
-            joint->columns[joint->count++] = fitted->columns[c];
+            joint->columns[joint->count++] = model->columns[c];
+    spec->trained_columns = model->knows_conventions ? joint->count : 0;
     /* Another spelling of a model's column is that column, and must not bring a type of its own. */
     const Schema own = *joint;
     bool options_name_columns = spec->where || spec->weights || spec->by;

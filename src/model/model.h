@@ -19,6 +19,8 @@ typedef struct {
 struct taut_model {
     Arena *arena; /* its own if it was loaded, otherwise its result's */
     const Design *design;
+    const ColumnInfo *columns; /* the design's, with how each was written */
+    bool knows_conventions;    /* and the ranges; a model of format 1 or 2 does not */
     Loss loss;
     Predictor predictor;
     bool given; /* the coefficients are the user's own */

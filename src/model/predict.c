@@ -5,7 +5,7 @@
 #include "csv/write.h"
 #include "design/leverage.h"
 #include "kernels/kernels.h"
-#include "model/model.h"
+#include "model/extrapolation.h"
 #include "model/saved_intervals.h"
 
 typedef struct {
@@ -273,7 +273,12 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     if (destination.stream.encoding == TAUT_AS_CSV)
         TRY(write_header(job, &request));
     Pass pass = {&predicting_pass, &request, .view = view};
-    TRY(executor_run_pass(&job->executor, &pass, job->scratch));
+    Scan scan = {0};
+    RangeCheck ranges;
+    scan_add(&scan, &pass);
+    range_check_plan(&ranges, model_layout(model), view, &scan);
+    TRY(executor_run(&job->executor, &scan, job->scratch));
+    range_check_report(&ranges, job->scratch, job->notes);
     const State *state = pass.state;
     tally_merge(&pass.tally, &state->unchecked, design->program.request_count);
     *predicted = (Predicted){design, pass.tally, state->unscored, state->unseen};

@@ -41,23 +41,36 @@ static void write_summary(JsonWriter *json, const taut_model *model) {
         write_number(json, estimator->statistics[i], model->statistics[i]);
 }
 
+/* Nothing if there are none. */
+static void write_strings(JsonWriter *json, const char *key, Names strings) {
+    if (strings.count == 0 || !strings.items)
+        return;
+    write_open(json, key, '[', ON_ONE_LINE);
+    for (size_t i = 0; i < strings.count; i++)
+        write_text(json, NULL, text_of(strings.items[i]));
+    write_close(json, ']');
+}
+
+static void write_column(JsonWriter *json, const ColumnInfo *column) {
+    Names written = {0};
+    written.items = convention_write(json->pending.arena, &column->convention, &written.count);
+    write_open(json, NULL, '{', ON_ONE_LINE);
+    write_text(json, "name", text_of(column->name));
+    write_text(json, "type", text_of(column_type_name(column->type)));
+    write_strings(json, "written", written);
+    write_strings(json, "categories", (Names){column->categories, column->category_count});
+    write_close(json, '}');
+}
+
 static void write_columns(JsonWriter *json, const taut_model *model) {
     const DesignSpec *spec = &model->design->spec;
     const bool *needed = model_needed_columns(json->pending.arena, model);
     write_open(json, "columns", '[', LINE_BY_LINE);
-    for (size_t c = 0; needed && c < spec->schema.count; c++) {
-        if (!needed[c])
-            continue;
-        write_open(json, NULL, '{', ON_ONE_LINE);
-        write_text(json, "name", text_of(spec->schema.columns[c].name));
-        write_text(json, "type", text_of(column_type_name(spec->schema.columns[c].type)));
-        write_close(json, '}');
-    }
+    for (size_t c = 0; needed && c < spec->schema.count; c++)
+        if (needed[c])
+            write_column(json, &model->columns[c]);
     write_close(json, ']');
-    write_open(json, "dot", '[', ON_ONE_LINE);
-    for (size_t i = 0; i < spec->dot.count; i++)
-        write_text(json, NULL, text_of(spec->dot.items[i]));
-    write_close(json, ']');
+    write_strings(json, "dot", spec->dot);
 }
 
 static int compare_texts(const void *a, const void *b) {
@@ -123,6 +136,21 @@ static void write_linear(JsonWriter *json, const taut_model *model) {
         write_number(json, "scale", layout_scale(layout, model->design, j));
         write_number(json, "centre", layout_centre(layout, j));
         write_two_words(json, "working", linear->coefficients[j]);
+        if (layout->dependency && layout->dependency[j].high != 0)
+            write_two_words(json, "dependency", layout->dependency[j]);
+        write_close(json, '}');
+    }
+    write_close(json, ']');
+}
+
+static void write_ranges(JsonWriter *json, const taut_model *model) {
+    const Layout *layout = model_layout(model);
+    write_open(json, "ranges", '[', LINE_BY_LINE);
+    for (size_t v = 0; v < layout->value_count; v++) {
+        write_open(json, NULL, '{', ON_ONE_LINE);
+        write_text(json, "name", text_of(model->design->values[v].label));
+        write_number(json, "least", layout->ranges[v].least / value_scale(layout->scales, v));
+        write_number(json, "greatest", layout->ranges[v].greatest / value_scale(layout->scales, v));
         write_close(json, '}');
     }
     write_close(json, ']');
@@ -135,6 +163,8 @@ static taut_status write_model(JsonWriter *json, const taut_model *model) {
     write_columns(json, model);
     write_levels(json, model);
     write_linear(json, model);
+    if (model->knows_conventions)
+        write_ranges(json, model);
     if (intervals_can_be_saved(&model->predictor))
         TRY(intervals_write(json, &model->predictor));
     write_close(json, '}');

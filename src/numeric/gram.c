@@ -19,6 +19,8 @@ taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_err
         .cell_room = NEW(arena, size_t, shape->grouping_count),
     };
     TRY(arena_check(arena, error));
+    for (size_t v = 0; v < shape->value_count; v++)
+        gram->values[v].range = NO_RANGE;
     size_t size = shape->dense_count + 1;
     return matrix_new(arena, size, size, true, &gram->dense, error);
 }
@@ -180,6 +182,8 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
     for (size_t v = 0; v < shape->value_count; v++) {
         GramValue *value = &total->values[v];
         value->as_added += part->values[v].as_added;
+        value->range = (ValueRange){fmin(value->range.least, part->values[v].range.least),
+                                    fmax(value->range.greatest, part->values[v].range.greatest)};
         value->magnitude.largest =
             fmax(value->magnitude.largest, part->values[v].magnitude.largest);
         value->magnitude.inexact |= part->values[v].magnitude.inexact;

@@ -26,6 +26,7 @@ typedef struct {
 } GramShape;
 
 typedef struct {
+    ValueRange range;
     Magnitude magnitude; /* known in a precise state only */
     double shift;        /* dense values only */
     /* The sum of squares about the shifts in force as rows were added: rounding scales with it. */

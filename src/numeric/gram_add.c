@@ -166,9 +166,14 @@ static void stage_column(const Gram *gram, Numbers column, Slice slice, GramValu
                          Matrix target) {
     NumbersOut out = matrix_row(&target, 0);
     Numbers picked = {gather(column.high, slice, out.high), gather(column.low, slice, out.low)};
-    if (gram->shape->precise)
-        kernels()->algebra->widen_magnitude(picked, slice.count, &value->magnitude);
-    kernels()->algebra->shift(picked, value->shift, slice.count, out);
+    const AlgebraKernels *algebra = kernels()->algebra;
+    bool precise = gram->shape->precise;
+    algebra->widen_range(picked.high, slice.count, &value->range, value->shift,
+                         precise ? NULL : out.high);
+    if (precise) {
+        algebra->widen_magnitude(picked, slice.count, &value->magnitude);
+        algebra->shift(picked, value->shift, slice.count, out);
+    }
 }
 
 static void stage_rows(const Gram *gram, const GramInput *input, Slice slice) {

@@ -7,11 +7,13 @@
 #include "estimators/quantile/density.h"
 #include "estimators/quantile/pilot.h"
 #include "estimators/quantile/survey.h"
+#include "estimators/squares/nesting.h"
 #include "estimators/squares/robust_passes.h"
 #include "estimators/squares/whitened.h"
 #include "evaluate/held_out.h"
 #include "evaluate/scoring.h"
 #include "evaluate/sketch_pass.h"
+#include "model/extrapolation.h"
 #include "scan/errors.h"
 #include "scan/select.h"
 #include "scan/sums.h"
@@ -26,6 +28,7 @@ static const PassKind *const pass_kinds[] = {
     &scoring_pass,          &select_pass,
     &sketch_pass,           &sums_pass,
     &whitened_pass,         &sentinel_pass,
+    &nesting_pass,          &range_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

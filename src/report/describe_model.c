@@ -12,7 +12,8 @@ static int estimate_place(const taut_coefficient *coefficient) {
 
 static void add_coefficient(Section *table, const taut_coefficient *coefficient) {
     int place = estimate_place(coefficient);
-    add_cell(table, coefficient->name);
+    add_cell(table, coefficient->arbitrary ? phrase(table->arena, "%s *", coefficient->name)
+                                           : coefficient->name);
     if (isnan(coefficient->estimate))
         add_cell(table, "aliased");
     else if (coefficient->std_error > 0)
@@ -44,11 +45,16 @@ void describe_coefficients(const taut_result *result, Document *document) {
                ALIGN_RANGE);
     add_column(table, "p", ALIGN_RIGHT);
     add_column(table, "VIF", ALIGN_POINT);
+    bool any_arbitrary = false;
     const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
     for (size_t i = 0; i < model_layout(model)->count; i++) {
+        any_arbitrary |= model->coefficients[i].arbitrary;
         add_coefficient(table, &model->coefficients[i]);
         add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
     }
+    if (any_arbitrary)
+        add_remark(table, "* These estimates are arbitrary: they also stand for an aliased column, "
+                          "and change with the order of the terms.");
     if (inflation)
         add_remark(table, "A VIF (variance inflation factor) above 10 marks a column that the "
                           "others nearly determine.");
@@ -176,8 +182,9 @@ void describe_diagnostics(const taut_result *result, Document *document) {
     ADD_NUMBER_COLUMNS(table, "Cook's distance", "leverage", "residual");
     for (size_t i = 0; i < checks->influential_count; i++) {
         const InfluentialRow *row = &checks->influential[i];
-        add_cell(table, phrase(document->arena, "%s %s", checks->in_file ? "line" : "row",
-                               figure_key((double)row->line, false).text));
+        add_cell(table, phrase(document->arena, "%s %s%s%s", checks->in_file ? "line" : "row",
+                               figure_key((double)row->line, false).text, row->file ? " of " : "",
+                               row->file ? row->file : ""));
         add_figure(table, figure(row->cooks_distance, 2));
         add_figure(table, figure(row->leverage, 2));
         add_figure(table, figure(row->residual, 3));

@@ -7,11 +7,11 @@ static const char *keys_words(Arena *arena, const SplitSummary *split, KeyRange 
     if (!split_is_ordered(split) || !isfinite(keys.first) || !isfinite(keys.last))
         return "";
     bool numbered = split->kind == SPLIT_LAST;
-    Figure first = figure_key(keys.first + numbered, split->dated);
+    Figure first = key_words(split, keys.first + numbered);
     if (keys.first == keys.last)
         return phrase(arena, "%s%s", numbered ? "row " : "", first.text);
     return phrase(arena, "%s%s to %s", numbered ? "rows " : "", first.text,
-                  figure_key(keys.last + numbered, split->dated).text);
+                  key_words(split, keys.last + numbered).text);
 }
 
 static const char *split_words(Arena *arena, const SplitSummary *split) {

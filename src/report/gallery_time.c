@@ -156,7 +156,7 @@ static void draw_timeline(const taut_result *result, Chart *chart) {
         draw_series(chart, &timeline, role, INK_QUIET);
         draw_series(chart, &timeline, role, role == ROLE_TEST ? INK_TEST : INK_TRAIN);
     }
-    chart_rule_at_x(chart, cut, phrase(arena, "test from %s", figure_key(cut, split->dated).text));
+    chart_rule_at_x(chart, cut, phrase(arena, "test from %s", key_words(split, cut).text));
     for (size_t i = 1; i < result->fold_count; i++)
         chart_rule_at_x(chart, result->folds[i].test_keys.first, NULL);
     chart_close(chart);

@@ -36,6 +36,8 @@ static void put_coefficient(JsonWriter *json, const taut_coefficient *coefficien
         NumberField field = COEFFICIENT_FIELDS[f];
         write_number(json, field.name, *(const double *)((const char *)coefficient + field.offset));
     }
+    if (coefficient->arbitrary)
+        write_flag(json, "arbitrary", true);
 }
 
 static void put_certificate(JsonWriter *json, const taut_certificate *certificate) {
@@ -73,6 +75,7 @@ static void put_diagnostics(JsonWriter *json, const Diagnostics *checks, const t
     write_number(json, "skew", checks->skew);
     write_number(json, "excess_kurtosis", checks->excess_kurtosis);
     JSON_OBJECTS (json, "influential", i, checks->influential_count) {
+        put_text(json, "file", checks->influential[i].file);
         write_count(json, "line", checks->influential[i].line);
         write_number(json, "cooks_distance", checks->influential[i].cooks_distance);
         write_number(json, "leverage", checks->influential[i].leverage);
@@ -103,11 +106,21 @@ static void put_test(JsonWriter *json, const taut_result *result, const taut_met
     put_errors(json, result, test);
 }
 
+/* An integer keeps the digits that a double would lose. */
+static void put_split_key(JsonWriter *json, const char *name, const SplitSummary *split,
+                          double key) {
+    Dd whole = dd_add(split->origin, dd(key));
+    if (split->origin.high != 0 && fabs(whole.high) < 0x1p63)
+        write_count(json, name, (int64_t)whole.high + (int64_t)whole.low);
+    else
+        put_key(json, name, whole.high, split->dated);
+}
+
 static void put_key_range(JsonWriter *json, const taut_result *result, KeyRange keys) {
     if (result->kind != RESULT_EVALUATION || result->split.kind != SPLIT_TIME)
         return;
-    put_key(json, "first", keys.first, result->split.dated);
-    put_key(json, "last", keys.last, result->split.dated);
+    put_split_key(json, "first", &result->split, keys.first);
+    put_split_key(json, "last", &result->split, keys.last);
 }
 
 static void put_scores(JsonWriter *json, const taut_result *result, const Scores *scores) {
@@ -144,7 +157,7 @@ static void put_split(JsonWriter *json, const SplitSummary *split) {
     put_text(json, "file", split->test_file);
     write_flag(json, "by_default", split->by_default);
     if (split->kind == SPLIT_TIME)
-        put_key(json, "test_from", split->test_from, split->dated);
+        put_split_key(json, "test_from", split, split->test_from);
     if (split->gap > 0) {
         write_number(json, "gap", split->gap);
         write_count(json, "gap_rows", split->gap_rows);

@@ -45,3 +45,11 @@ const char *model_words(Arena *arena, const taut_result *comparison, size_t rank
         return phrase(arena, "%s", loss_words(model->loss).text);
     return phrase(arena, "%s (%s)", model->formula, model->loss.estimator->name);
 }
+
+Figure key_words(const SplitSummary *split, double key) {
+    if (split->origin.high == 0)
+        return figure_key(key, split->dated);
+    Figure out;
+    out.text[level_label_of_number(dd_add(split->origin, dd(key)), out.text).length] = '\0';
+    return out;
+}

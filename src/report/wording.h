@@ -15,3 +15,6 @@ Figure level_words(double level);
 
 /* What tells one model of a comparison from the others: its formula, its loss, or both. */
 const char *model_words(Arena *arena, const taut_result *comparison, size_t rank);
+
+/* A split's key as its column has it. */
+Figure key_words(const SplitSummary *split, double key);

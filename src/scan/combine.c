@@ -81,6 +81,10 @@ static taut_status bind_view(CombinedScan *scan, SharedView *shared, ColumnReque
         ColumnRequest request = design->program.requests[r];
         if (!same_table)
             TRY(find_column(scan->source, &request, error));
+        if (request.trained && request.form == FORM_NUMBERS &&
+            column_check_scale(&scan->source->schema.columns[request.column], request.trained,
+                               error))
+            return source_locate(scan->source, 0, request.column + 1, error);
         size_t place = 0;
         while (place < earlier && !same_request(&all[place], &request))
             place++;

@@ -69,3 +69,8 @@ static inline Dd date_to_local(Dd seconds, double offset) {
 
 /* Writes 2025-06-02, or 2025-06-02T14:30:00 with any fraction when the time is not midnight. */
 Text date_write_iso(double seconds, char out[DATE_CAPACITY]);
+
+/* Of a date that date_read_iso has read. After the day, only a zone has one of these characters. */
+static inline bool date_names_zone(const char *iso) {
+    return strpbrk(iso + strlen("2025-06-30"), "+-ZzUuGg") != NULL;
+}

@@ -39,7 +39,6 @@ def test_dates_in_any_index_split_by_time(kind, levels, named, sales):
     assert got.test.rmse == pytest.approx(expected.test.rmse)
 
 
-@pytest.mark.xfail(reason="the design does not use this yet")
 def test_an_index_level_can_be_named_but_is_no_part_of_a_dot(sales):
     table = sales.set_index(["shop", "staff"])
     assert list(taut.fit(table, "sales ~ .").names) == ["(Intercept)", "heat"]
@@ -115,7 +114,6 @@ SIZES = ["tiny", "small", "medium", "large"]
         lambda frame: dd.from_pandas(frame, npartitions=3),
     ],
 )
-@pytest.mark.xfail(reason="the design does not use this yet")
 def test_an_ordered_categorical_keeps_its_order(wrap, tmp_path):
     size = pd.Categorical(["large", "small", "medium"] * 4, SIZES, ordered=True)
     frame = pd.DataFrame({"size": size, "y": [9, 1, 4] * 4})

@@ -90,7 +90,6 @@ def test_threads_change_no_bit_and_predictions_keep_their_order(gappy, tmp_path)
     np.testing.assert_allclose(model.predict(folder, threads=4), model.predict(gappy), 1e-12)
 
 
-@pytest.mark.xfail(reason="the design does not use this yet")
 def test_a_dot_takes_the_columns_that_it_takes_in_memory(sales, tmp_path):
     table = sales.assign(
         order=[f"order {row}" for row in sales.index],
@@ -114,7 +113,6 @@ def test_zones_orders_and_dates_as_text_survive(sales, assert_same, tmp_path):
     assert_same(got.to_dict(), taut.evaluate(table, FORMULA, time="day").to_dict())
 
 
-@pytest.mark.xfail(reason="the design does not use this yet")
 def test_dates_in_other_text_are_not_shuffled_unasked(sales, tmp_path):
     path = write(sales.assign(date=sales.date.dt.strftime("%m/%d/%Y")), tmp_path / "a.parquet")
     with pytest.raises(taut.Error, match='"date" holds dates as text'):

@@ -29,6 +29,56 @@ static bool term_matters(const SquaresFit *fit, const SparseRow *dependency, siz
            fabs(dependency->values.high[term]) * norm_of(fit, column) > negligible * size;
 }
 
+static bool is_constant(const SquaresFit *fit, size_t column) {
+    const Layout *layout = &fit->linear.layout;
+    ColumnOrigin origin = layout->origins[column];
+    if (origin.block != DENSE_BLOCK || origin.index < 0)
+        return norm_of(fit, column) == 0;
+    ValueRange range = layout->ranges[origin.index];
+    return range.greatest - range.least <= 0x1p-48 * fabs(range.greatest);
+}
+
+/* Adds to `sum` an aliased column less the combination that it equals, in units of the column's own
+ * size or of the rounding in that difference, whichever is more. The multiple is an arbitrary one,
+ * so that a row which breaks several dependencies cannot make them cancel. */
+static void add_dependency(const SquaresFit *fit, size_t aliased, Dd *sum) {
+    const Layout *layout = &fit->linear.layout;
+    const SparseRow *terms = &fit->solution.dependencies[aliased];
+    double size = norm_of(fit, aliased);
+    Dd constant = dd(-layout_centre(layout, aliased));
+    double offsets = fabs(constant.high);
+    for (size_t e = 0; e < terms->count; e++) {
+        size_t j = (size_t)terms->columns[e];
+        double centre = j < layout->intercept ? -1 : layout_centre(layout, j);
+        if (j < layout->intercept || term_matters(fit, terms, e, size)) {
+            constant = dd_add_product(constant, sparse_value(terms, e), dd(centre));
+            offsets += fabs(terms->values.high[e] * centre);
+        }
+    }
+    double unit = size / sqrt(gram_weight(fit->gram).high) + 1e-7 * offsets;
+    Dd multiple = dd((1 + hash_to_unit(hash_number(0, aliased))) / unit);
+    sum[aliased] = dd_add(sum[aliased], multiple);
+    for (size_t e = 0; e < terms->count; e++)
+        if (term_matters(fit, terms, e, size))
+            sum[terms->columns[e]] =
+                dd_add_product(sum[terms->columns[e]], dd_negate(sparse_value(terms, e)), multiple);
+    if (layout->intercept && fabs(constant.high) > 1e-8 * unit)
+        sum[0] = dd_add_product(sum[0], constant, multiple);
+}
+
+/* A column that was merely constant is ignored in predictions, in whatever order the terms are. */
+taut_status find_dependency(const Job *job, SquaresFit *fit) {
+    Layout *layout = &fit->linear.layout;
+    for (size_t j = 0; j < layout->count; j++) {
+        if (!fit->solution.aliased[j] || is_constant(fit, j))
+            continue;
+        if (!layout->dependency && !(layout->dependency = NEW(job->scratch, Dd, layout->count)))
+            return FAIL_MEMORY(job->error);
+        add_dependency(fit, j, layout->dependency);
+    }
+    return TAUT_OK;
+}
+
 /* The combination of earlier columns that an aliased one equals, in the user's units. */
 static const char *dependency_of(const Job *job, const SquaresFit *fit, size_t aliased) {
     const Layout *layout = &fit->linear.layout;
@@ -84,15 +134,28 @@ static void explain_aliased(const Job *job, const SquaresFit *fit) {
                   count - MOST_LISTED);
 }
 
+/* A column that the others nearly determine always has a partner, though if the blame is shared
+ * among many, none of them need be inflated much. */
 void explain_dependence(const Job *job, const SquaresFit *fit) {
     const Layout *layout = &fit->linear.layout;
     explain_aliased(job, fit);
-    /* Indicators alone are inflated by a rare reference level, which is no fault in the model. */
-    bool collinear = false;
-    for (size_t j = layout->intercept; j < layout->count; j++)
-        collinear |=
-            layout_value(layout, fit->view.design, j) >= 0 && normal_inflation(fit, j) > COLLINEAR;
-    if (collinear)
+    size_t inflated = 0;
+    const char *number = NULL;
+    for (size_t j = layout->intercept; j < layout->count; j++) {
+        if (!(normal_inflation(fit, j) > COLLINEAR))
+            continue;
+        inflated++;
+        /* Indicators alone are inflated by a rare reference level, which is no fault in the model.
+         */
+        if (layout_value(layout, fit->view.design, j) >= 0)
+            number = layout->names[j];
+    }
+    if (number && inflated == 1)
+        notes_add(job->notes, NOTE_COLLINEAR,
+                  "The other columns together nearly determine %s. Predictions are unharmed, but "
+                  "the coefficients are sensitive to small changes in the data.",
+                  number);
+    else if (number)
         notes_add(job->notes, NOTE_COLLINEAR,
                   "These columns nearly determine each other: %s. Predictions are unharmed, but "
                   "their separate coefficients are sensitive to small changes in the data.",

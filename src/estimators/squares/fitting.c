@@ -2,6 +2,7 @@
  * asks for it, and once more if values turn out to need scaling. */
 #include "estimators/squares/fitting.h"
 
+#include "estimators/squares/dependence.h"
 #include "estimators/squares/refine.h"
 #include "model/explain.h"
 
@@ -161,7 +162,9 @@ static taut_status solve_until_settled(Attempt *attempt, SquaresFitting *fitting
     }
 }
 
-static taut_status publish(const Job *job, const SquaresFit *squares, Fit *fit) {
+static taut_status publish(const Job *job, SquaresFit *squares, Fit *fit) {
+    if (squares->solution.aliased)
+        TRY(find_dependency(job, squares));
     size_t count = squares->linear.layout.count;
     double *spreads = NEW_RAW(job->scratch, double, count + 1);
     TRY(arena_check(job->scratch, job->error));

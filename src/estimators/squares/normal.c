@@ -65,6 +65,10 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, SquaresFit *
     TRY(layout_build(arena, fit->view, seen, layout, job->error));
     for (size_t v = 0; layout->intercept && v <= design->dense_count; v++)
         layout->centres[v] = mean_of(gram, v).high;
+    layout->ranges = NEW_RAW(arena, ValueRange, design->value_count);
+    TRY(arena_check(arena, job->error));
+    for (size_t v = 0; v < design->value_count; v++)
+        layout->ranges[v] = gram->values[v].range;
     fit->gram = gram;
     fit->row_count = gram->rows;
     fit->mean = mean_of(gram, design->dense_count);

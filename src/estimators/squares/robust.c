@@ -3,10 +3,14 @@
  * The corrections for small samples are those of R's sandwich package. */
 #include "estimators/squares/robust.h"
 
-#include "estimators/squares/normal.h"
+#include "estimators/squares/nesting.h"
 #include "estimators/squares/robust_passes.h"
 #include "estimators/squares/sandwich.h"
 #include "estimators/squares/variances.h"
+#include "estimators/squares/wald.h"
+#include "model/explain.h"
+
+enum { FEW_CLUSTERS = 30 };
 
 typedef struct {
     Job *job;
@@ -15,10 +19,13 @@ typedef struct {
     Inference *inference;
     const double *classical; /* variances, for comparison */
     Sandwich sandwich;
+    Matrix meat; /* for Wald's test, unless that is not to be made or the sandwich forms it */
+    double wald;
     double correction; /* for the sample's size; 0 if the meat is undefined */
 } Attempt;
 
-static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, void **state) {
+static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, Scan *scan,
+                                 void **state) {
     Job *job = attempt->job;
     const SquaresFit *fit = attempt->fit;
     const Sandwich *sandwich = &attempt->sandwich;
@@ -33,7 +40,8 @@ static taut_status gather_scores(const Attempt *attempt, const PassKind *kind, v
     };
     request.linear.precise = sandwich->precise;
     Pass pass = {.kind = kind, .request = &request, .view = fit->view};
-    TRY(executor_run_pass(&job->executor, &pass, sandwich->arena));
+    scan_add(scan, &pass);
+    TRY(executor_run(&job->executor, scan, sandwich->arena));
     *state = pass.state;
     return TAUT_OK;
 }
@@ -43,11 +51,35 @@ static void explain_pinned(const Job *job, const ScoreProducts *products) {
     const char *more =
         others ? arena_print(job->scratch, " (and %s more)", grouped(others).text) : "";
     notes_add(job->notes, NOTE_NO_STD_ERRORS,
-              "There are no hc3 standard errors: the fit passes through %s %lld%s whatever the "
+              "There are no hc3 standard errors: the fit passes through %s%s whatever the "
               "target is there, as it does through the only row of a level. Use --se hc1, or merge "
               "rare levels.",
-              job->executor.source->name ? "line" : "row", (long long)products->pinned_line,
+              explain_line(job->scratch, job->executor.source, products->pinned_line),
               more ? more : "");
+}
+
+static bool is_tested(const Attempt *attempt) {
+    return attempt->fit->linear.layout.count <= MOST_TESTED_COLUMNS;
+}
+
+static taut_status make_room_for_meat(Attempt *attempt) {
+    size_t count = attempt->fit->linear.layout.count;
+    return matrix_new(attempt->sandwich.arena, count, count, attempt->sandwich.precise,
+                      &attempt->meat, attempt->job->error);
+}
+
+static void add_to_meat(const Matrix *meat, const SparseRow *score) {
+    for (size_t a = 0; a < score->count; a++) {
+        for (size_t b = 0; b <= a; b++) {
+            size_t later = size_max((size_t)score->columns[a], (size_t)score->columns[b]);
+            size_t earlier = size_min((size_t)score->columns[a], (size_t)score->columns[b]);
+            Dd sum = matrix_get(meat, later, earlier);
+            matrix_set(meat, later, earlier,
+                       meat->low
+                           ? dd_add_product(sum, sparse_value(score, a), sparse_value(score, b))
+                           : dd(sum.high + score->values.high[a] * score->values.high[b]));
+        }
+    }
 }
 
 static taut_status meat_of_rows(Attempt *attempt) {
@@ -55,7 +87,7 @@ static taut_status meat_of_rows(Attempt *attempt) {
     const SquaresFit *fit = attempt->fit;
     const Layout *layout = &fit->linear.layout;
     void *state = NULL;
-    TRY(gather_scores(attempt, &score_products_pass, &state));
+    TRY(gather_scores(attempt, &score_products_pass, &(Scan){0}, &state));
     ScoreProducts *products = state;
     if (products->pinned) {
         explain_pinned(job, products);
@@ -66,6 +98,11 @@ static taut_status meat_of_rows(Attempt *attempt) {
     TRY(arena_check(attempt->sandwich.arena, job->error));
     for (size_t j = 0; j < layout->count; j++)
         columns[j] = normal_column(layout, j);
+    if (is_tested(attempt))
+        TRY(make_room_for_meat(attempt));
+    for (size_t i = 0; i < attempt->meat.rows; i++)
+        for (size_t j = 0; j <= i; j++)
+            matrix_set(&attempt->meat, i, j, gram_entry(&products->gram, columns[i], columns[j]));
     attempt->correction =
         attempt->kind == SE_HC1 ? (double)fit->row_count / (double)fit->df_residual : 1;
     return sandwich_add_products(&attempt->sandwich, &products->gram, columns);
@@ -76,7 +113,10 @@ static taut_status meat_of_clusters(Attempt *attempt) {
     const SquaresFit *fit = attempt->fit;
     void *sums = NULL;
     ClusterReader reader;
-    TRY(gather_scores(attempt, &cluster_scores_pass, &sums));
+    Scan scan = {0};
+    Pass nesting = {&nesting_pass, &fit->rows, .view = fit->view};
+    scan_add(&scan, &nesting);
+    TRY(gather_scores(attempt, &cluster_scores_pass, &scan, &sums));
     TRY(cluster_reader_init(&reader, sums, &fit->linear.layout, attempt->sandwich.arena,
                             job->error));
     double clusters = (double)reader.count;
@@ -91,10 +131,22 @@ static taut_status meat_of_clusters(Attempt *attempt) {
                   fit->view.design->spec.cluster);
         return TAUT_OK;
     }
-    attempt->correction =
-        clusters / (clusters - 1) * (double)(fit->row_count - 1) / (double)fit->df_residual;
-    for (size_t cluster = 0; cluster < reader.count; cluster++)
-        TRY(sandwich_add_score(&attempt->sandwich, cluster_read(&reader)));
+    if (reader.count < FEW_CLUSTERS)
+        notes_add(job->notes, NOTE_FEW_CLUSTERS,
+                  "%s has only %zu clusters. With fewer than about %d, clustered standard errors "
+                  "tend to be too small, and their p-values too.",
+                  fit->view.design->spec.cluster, reader.count, FEW_CLUSTERS);
+    double spare_rows =
+        (double)fit->row_count - (double)columns_outside_clusters(fit, nesting.state);
+    attempt->correction = clusters / (clusters - 1) * (double)(fit->row_count - 1) / spare_rows;
+    if (attempt->sandwich.bread.places && is_tested(attempt) && reader.count >= fit->solution.rank)
+        TRY(make_room_for_meat(attempt));
+    for (size_t cluster = 0; cluster < reader.count; cluster++) {
+        const SparseRow *score = cluster_read(&reader);
+        if (attempt->meat.high)
+            add_to_meat(&attempt->meat, score);
+        TRY(sandwich_add_score(&attempt->sandwich, score));
+    }
     return TAUT_OK;
 }
 
@@ -121,11 +173,12 @@ static taut_status take_variances(const Attempt *attempt) {
     return team_check(sandwich->team, job->error);
 }
 
-/* When a coefficient's scores cancel within every cluster, as a level's do within its own rows, its
- * variance is rounding error: far below the classical one, which here is C / degrees. */
+/* When a coefficient's scores cancel within every cluster, as a level's do within its own rows, or
+ * its rows have no residuals, its variance is rounding error: far below the classical one, which
+ * here is C / degrees. */
 static bool has_vanished(const Attempt *attempt, size_t column) {
     const SquaresFit *fit = attempt->fit;
-    return attempt->kind == SE_CLUSTER && attempt->inference->variance != 0 &&
+    return attempt->inference->variance != 0 &&
            fabs(attempt->inference->variances[column]) <
                1e-20 * attempt->classical[column] / (double)fit->df_residual;
 }
@@ -151,7 +204,21 @@ static taut_status make_attempt(Attempt *attempt, bool *settled) {
     TRY(sandwich_finish(&attempt->sandwich));
     TRY(take_variances(attempt));
     *settled = kept_its_digits(attempt);
-    return TAUT_OK;
+    const Matrix *meat = attempt->meat.high ? &attempt->meat : &attempt->sandwich.meat;
+    if (!meat->high || !is_tested(attempt) || attempt->inference->variance == 0)
+        return TAUT_OK;
+    return wald_statistic(attempt->job, attempt->fit, meat, attempt->sandwich.arena,
+                          &attempt->wald);
+}
+
+/* The fit passes through the only row of a level, so hc1 takes that row to have no noise. Its
+ * level's estimate would seem far surer than it is. */
+static bool rests_on_one_row(const Attempt *attempt, size_t column) {
+    const SquaresFit *fit = attempt->fit;
+    ColumnOrigin origin = fit->linear.layout.origins[column];
+    if (attempt->kind != SE_HC1 || origin.block == DENSE_BLOCK || fit->solution.aliased[column])
+        return false;
+    return fit->gram->counts[fit->view.design->blocks[origin.block].grouping][origin.index] == 1;
 }
 
 /* A standard error of 1e-17 would pass for certainty. */
@@ -162,7 +229,7 @@ static void withdraw_vanished(const Attempt *attempt) {
     int64_t count = 0;
     const char *example = NULL;
     for (size_t j = 0; j < layout->count; j++) {
-        if (!has_vanished(attempt, j))
+        if (!has_vanished(attempt, j) && !rests_on_one_row(attempt, j))
             continue;
         attempt->inference->variances[j] = NAN;
         if (attempt->inference->covariance.high)
@@ -170,7 +237,13 @@ static void withdraw_vanished(const Attempt *attempt) {
         example = layout->names[j];
         count++;
     }
-    if (count)
+    if (count && attempt->kind != SE_CLUSTER)
+        notes_add(job->notes, NOTE_NO_STD_ERRORS,
+                  "%s of the coefficients, such as %s, cannot have a robust standard error: the "
+                  "fit passes through the rows that it rests on, as it does through the only row "
+                  "of a level. Merge rare levels, or use --se classical.",
+                  grouped(count).text, example);
+    else if (count)
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "%s of the coefficients, such as %s, cannot have a clustered standard error: the "
                   "model fits each %s separately, which leaves no differences between clusters to "
@@ -187,6 +260,8 @@ static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool 
                                    .team = &team,
                                    .error = attempt->job->error};
     attempt->correction = 0;
+    attempt->meat = (Matrix){0};
+    attempt->wald = NAN;
     taut_status status = make_attempt(attempt, settled);
     attempt->sandwich = (Sandwich){0};
     arena_free(&scratch);
@@ -194,7 +269,7 @@ static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool 
 }
 
 taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors kind,
-                              Inference *inference) {
+                              Inference *inference, double *wald) {
     double *classical = NULL;
     TRY(variances_classical(job, fit, &classical));
     Attempt attempt = {job, fit, kind, inference, .classical = classical};
@@ -211,5 +286,7 @@ taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors 
     }
     if (inference->variances)
         withdraw_vanished(&attempt);
+    *wald = attempt.wald / inference->variance /
+            ((double)fit->solution.rank - fit->linear.layout.intercept);
     return TAUT_OK;
 }

@@ -26,7 +26,7 @@ static taut_status fit_group(Job *job, FitGroup *group) {
     return TAUT_OK;
 }
 
-/* The F test compares the fit with the mean or, without an intercept, with 0. */
+/* The classical F test compares the fit with the mean or, without an intercept, with 0. */
 static void summarise(const SquaresFit *fit, double *statistics) {
     const Layout *layout = &fit->linear.layout;
     double degrees = (double)fit->df_residual;
@@ -39,14 +39,13 @@ static void summarise(const SquaresFit *fit, double *statistics) {
         statistics[ADJUSTED_R2] =
             1 - residual.high / spread.high * ((double)(fit->row_count - 1) / degrees);
     double slopes = statistics[F_DEGREES] = (double)fit->solution.rank - layout->intercept;
-    if (slopes > 0 && residual.high > 0) {
-        double explained = fmax(dd_subtract(total, residual).high, 0);
-        statistics[F_STATISTIC] = explained / slopes / (residual.high / degrees);
-        statistics[F_P_VALUE] = f_upper_tail(statistics[F_STATISTIC], slopes, degrees);
-    }
+    if (slopes > 0 && residual.high > 0)
+        statistics[F_STATISTIC] =
+            fmax(dd_subtract(total, residual).high, 0) / slopes / (residual.high / degrees);
 }
 
-static taut_status add_std_errors(Job *job, const SquaresFit *fit, Inference *inference) {
+static taut_status add_std_errors(Job *job, const SquaresFit *fit, taut_model *model) {
+    Inference *inference = &model->inference;
     if (inference->kind == &NO_STD_ERRORS)
         return TAUT_OK;
     if (fit->df_residual == 0) {
@@ -57,7 +56,7 @@ static taut_status add_std_errors(Job *job, const SquaresFit *fit, Inference *in
     }
     SquaresStdErrors kind = (SquaresStdErrors)(inference->kind - LEAST_SQUARES.std_errors);
     if (kind != SE_CLASSICAL)
-        return robust_covariance(job, fit, kind, inference);
+        return robust_covariance(job, fit, kind, inference, &model->statistics[F_STATISTIC]);
     if (!fit->solution.inverse.places)
         inference->covariance = fit->solution.inverse.kept;
     inference->variance = fit->solution.residual_sum.high / (double)fit->df_residual;
@@ -73,7 +72,12 @@ static taut_status infer(Job *job, const Fit *fit, taut_model *model) {
     explain_dependence(job, fit->squares);
     if (fit->squares->df_residual > 0)
         summarise(fit->squares, model->statistics);
-    return add_std_errors(job, fit->squares, &model->inference);
+    TRY(add_std_errors(job, fit->squares, model));
+    double *statistics = model->statistics;
+    if (!isnan(statistics[F_STATISTIC]))
+        statistics[F_P_VALUE] =
+            f_upper_tail(statistics[F_STATISTIC], statistics[F_DEGREES], model->inference.degrees);
+    return TAUT_OK;
 }
 
 /* They lack the MAE, which is not worth a pass. */
@@ -105,7 +109,7 @@ static const StdErrorKind std_errors[] = {
     {0},
 };
 
-static const char *const statistics[] = {
+static const char *const statistic_names[] = {
     [RESIDUAL_SD] = "residual_sd", [ADJUSTED_R2] = "adjusted_r2", [F_STATISTIC] = "f_statistic",
     [F_P_VALUE] = "f_p_value",     [F_DEGREES] = "f_degrees",     [STATISTIC_COUNT] = NULL,
 };
@@ -119,7 +123,7 @@ const Estimator LEAST_SQUARES = {
     .std_errors = std_errors,
     .takes_solver = true,
     .has_leverages = true,
-    .statistics = statistics,
+    .statistics = statistic_names,
     .plan = plan,
     .fit = fit_group,
     .infer = infer,
