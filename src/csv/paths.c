@@ -110,15 +110,29 @@ static taut_status refuse_copies(const char *folder, const Paths *files, Arena *
     return TAUT_OK;
 }
 
-static taut_status list_folder(const char *path, Arena *arena, Paths *files, Paths *passed_over,
-                               taut_error *error) {
-    const char *folder = arena_print(arena, "%s%s", path, ends_in_slash(path) ? "" : "/");
+/* Spark and its kin write a table's partitions as folders with names such as year=2025. */
+static bool is_partition(const char *path) {
+    const char *equals = strrchr(path, '=');
+    return equals && strchr(equals, '/') == path + strlen(path) - 1;
+}
+
+static taut_status add_tables(const char *folder, Arena *arena, Paths *files, Paths *passed_over,
+                              taut_error *error) {
     const char *pattern = folder ? arena_print(arena, "%s*", folder) : NULL;
     Paths all = {0};
     TRY(pattern ? match(pattern, arena, &all, error) : FAIL_MEMORY(error));
     for (size_t i = 0; i < all.count; i++)
-        add_path(stem_of_table(all.items[i]).length ? files : passed_over, all.items[i], arena);
-    TRY(arena_check(arena, error));
+        if (is_partition(all.items[i]))
+            TRY(add_tables(all.items[i], arena, files, passed_over, error));
+        else
+            add_path(stem_of_table(all.items[i]).length ? files : passed_over, all.items[i], arena);
+    return arena_check(arena, error);
+}
+
+static taut_status list_folder(const char *path, Arena *arena, Paths *files, Paths *passed_over,
+                               taut_error *error) {
+    const char *folder = arena_print(arena, "%s%s", path, ends_in_slash(path) ? "" : "/");
+    TRY(add_tables(folder, arena, files, passed_over, error));
     if (files->count)
         return refuse_copies(folder, files, arena, error);
     return FAIL(error, TAUT_IO_ERROR,

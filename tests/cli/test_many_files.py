@@ -147,6 +147,22 @@ def test_a_name_that_looks_like_a_pattern_is_a_name_first(taut):
         assert taut.estimates("fit", path, "y ~ 1")["(Intercept)"] == pytest.approx(mean)
 
 
+def test_folders_that_are_partitions_are_looked_into(taut):
+    table = "x,y\n1,2\n2,4\n"
+    save(taut, {"s/year=1/a.csv": table, "s/year=2/day=1/a.csv": table, "s/old/a.csv": table})
+    assert taut.json("fit", "s", "y ~ x")["rows"]["used"] == 4
+    assert "s/old/" in notes(taut, "s", "y ~ x")
+
+
+def test_a_total_on_top_of_a_file_is_left_out_and_lines_stay_true(taut):
+    rows = draw_rows(30)
+    total = {"shop": "Total", **{name: sum(row[name] for row in rows) for name in "xy"}}
+    save(taut, {"s/1.csv": as_text([total, *rows]), "s/2.csv": as_text([total, *rows], "yx")})
+    assert taut.json("fit", "s", "y ~ x")["rows"]["used"] == 60
+    place = taut.error("fit", "s/1.csv", "y ~ log(x)").split()[1]
+    assert place[8].isdigit() and taut.error("fit", "s", "y ~ log(x)").split()[1] == place
+
+
 def test_what_would_lose_or_repeat_rows_is_refused(taut):
     table = "x,y\n1,2\n2,4\n"
     save(taut, {"s/a.csv": table, "s/a.csv.gz": gzip.compress(table.encode()), "t/u/a.csv": table})
