@@ -60,6 +60,8 @@ static taut_status run_step(Joining *joining, TaskFunction *run,
                       (Tasks){run, joining, joining->joined->count, joining->workers},
                       (InOrder){finish, 2 * joining->workers});
     TRY(joining->status);
+    team_carry_on(&joining->team, 0,
+                  1); /* the other workers may have left this one nothing to do */
     return team_check(&joining->team, joining->error);
 }
 
