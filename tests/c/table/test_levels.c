@@ -150,7 +150,7 @@ static void the_kernel_finds_most_known_labels_and_no_others(void **state) {
         char bytes[SCAN_BLOCK + TILE_FIELDS * (LONGEST + 1) + SCAN_BLOCK];
         memset(bytes, 'a', sizeof bytes);
         uint32_t bounds[TILE_FIELDS + 1] = {SCAN_BLOCK};
-        int32_t expected[TILE_FIELDS];
+        int32_t expected[TILE_FIELDS] = {0};
         Fields fields = {bytes, bounds, 1, 1 + round % TILE_FIELDS};
         for (size_t i = 0; i < fields.count; i++) {
             uint32_t length = (uint32_t)(hash_number(round, i) % (LONGEST + 1));
