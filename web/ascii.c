@@ -17,6 +17,9 @@ utf8proc_ssize_t utf8proc_iterate(const utf8proc_uint8_t *str, utf8proc_ssize_t 
     return strlen != 0;
 }
 
+/* The length of the character that a byte starts. */
+const utf8proc_int8_t utf8proc_utf8class[256] = {[0 ... 127] = 1};
+
 /* The library asks only whether a character is a letter, a digit or a space. */
 utf8proc_category_t utf8proc_category(utf8proc_int32_t codepoint) {
     if (isalpha(codepoint))
