@@ -219,6 +219,8 @@ typedef struct {
     int (*read)(void *context, size_t part, const taut_part_column *columns, size_t count,
                 struct ArrowArrayStream *batches);
     void *context; /* must outlive the source */
+    size_t
+        column_bytes; /* what a stream holds for each column, by which jobs limit their threads */
 } taut_parts;
 
 /* A table that need not fit in memory, whose parts you supply whenever a job asks for them. */

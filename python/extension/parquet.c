@@ -103,8 +103,9 @@ static const char *reading_option(const taut_options *options) {
 static taut_status open_table(PyObject *described, taut_parts table, taut_source **source,
                               taut_error *error) {
     PyObject *listed = NULL;
-    if (!PyArg_ParseTuple(described, "O&O!O", as_source, &table.sample, &PyList_Type, &listed,
-                          &table.context))
+    Py_ssize_t column_bytes = 0;
+    if (!PyArg_ParseTuple(described, "O&O!On", as_source, &table.sample, &PyList_Type, &listed,
+                          &table.context, &column_bytes))
         return catch_error(error);
     Py_ssize_t count = PyList_Size(listed);
     taut_table_part *parts = PyMem_Calloc((size_t)count, sizeof *parts);
@@ -115,6 +116,7 @@ static taut_status open_table(PyObject *described, taut_parts table, taut_source
         PyArg_ParseTuple(PyList_GetItem(listed, i), "yL", &parts[i].file, &rows);
         parts[i].rows = rows;
     }
+    table.column_bytes = (size_t)column_bytes;
     table.parts = parts;
     table.part_count = (size_t)count;
     taut_status status =

@@ -6,12 +6,29 @@
 array([1., 2.])
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from . import _core
 from ._errors import Error, Note, NoteWarning
-from ._jobs import compare, evaluate, fit, fit_arrays, inspect
-from ._keywords import Options
-from ._model import Evaluation, Fit, Model, Ranking, load
-from ._result import Metrics, Result, Score
+
+if TYPE_CHECKING:
+    from ._jobs import compare, evaluate, fit, fit_arrays, inspect
+    from ._keywords import Options
+    from ._model import Evaluation, Fit, Model, Ranking, load
+    from ._result import Metrics, Result, Score
+else:
+    # These load on first use, because the command needs none of them and NumPy is slow to import.
+    def __getattr__(name: str) -> object:
+        for source in ("._result", "._model", "._jobs", "._keywords") if name in __all__ else ():
+            found = vars(importlib.import_module(source, __name__))
+            if name in found:
+                return globals().setdefault(name, found[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__: str = _core.version
 

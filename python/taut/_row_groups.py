@@ -113,6 +113,7 @@ class Table(NamedTuple):
     sample: "_core.SourceHandle"
     parts: list[tuple[bytes, int]]
     read: Callable[[int, list[tuple[int, bool]]], Batches]
+    column_bytes: int
 
 
 def _find_keys(path: str, files: list[_File]) -> None:
@@ -174,6 +175,16 @@ def _sample(groups: list[tuple[_File, int]], name: str, rows: int) -> Any:
     return pa.chunked_array([*runs, pa.nulls(rows - found, *kinds)])
 
 
+def _column_bytes(groups: list[tuple[_File, int]]) -> int:
+    """Roughly what pyarrow holds for each column, as measured: a page and a dictionary, each both
+    packed and unpacked, and a batch. Writers keep a page or a dictionary to about a megabyte."""
+    described = (file.metadata.row_group(group) for file, group in groups)
+    longest = max(
+        (each.total_byte_size // (each.num_columns or 1) for each in described), default=0
+    )
+    return int(min(2.5 * longest, 4 << 20))
+
+
 def describe_files(path: str, paths: list[str]) -> Table:
     """The table of the files that `path` stands for."""
     files = list(map(_File, paths))
@@ -190,4 +201,5 @@ def describe_files(path: str, paths: list[str]) -> Table:
         named = [(names[index], local) for index, local in columns]
         return Batches(file.read(group, named, steps * _BATCH_STEP))
 
-    return Table(_core.open_columns(sample, rows), parts or [(os.fsencode(path), 0)], read)
+    parts = parts or [(os.fsencode(path), 0)]
+    return Table(_core.open_columns(sample, rows), parts, read, _column_bytes(groups))

@@ -143,7 +143,6 @@ static taut_status lay_out(PartsSource *source, const taut_parts *table, taut_er
     source->starts = NEW(arena, int64_t, count + 1);
     source->places = NEW(arena, Place, count);
     TRY(arena_check(arena, error));
-    int64_t longest = 0;
     for (size_t i = 0; i < count; i++) {
         const taut_table_part *part = &table->parts[i];
         if (!part->file || part->rows < 0)
@@ -153,12 +152,8 @@ static taut_status lay_out(PartsSource *source, const taut_parts *table, taut_er
                      ? (Place){first[-1].name, first[-1].line + part[-1].rows}
                      : (Place){arena_string(arena, part->file), 1};
         source->starts[i + 1] = source->starts[i] + part->rows;
-        longest = part->rows > longest ? part->rows : longest;
     }
-    /* A reader of Parquet holds a page, packed and unpacked, and a dictionary. Each is usually a
-     * megabyte at most, and none is longer than the part. */
-    enum { PAGES_HELD = 3, PAGE_CELLS = (1 << 20) / sizeof(double) };
-    head->cursor_column_bytes = PAGES_HELD * size_min((size_t)longest, PAGE_CELLS) * sizeof(double);
+    head->cursor_column_bytes = table->column_bytes;
     head->name = arena_string(arena, table->name);
     head->unit_count = count;
     head->row_estimate = source->starts[count];

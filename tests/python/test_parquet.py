@@ -214,6 +214,15 @@ def test_python_runs_the_command_and_gives_it_parquet(sales, sales_path, command
     assert (refused.returncode, "--skip does not apply" in refused.stderr) == (2, True)
 
 
+def test_the_command_starts_without_numpy(sales_path):
+    done = python("-X", "importtime", "-m", "taut", "fit", sales_path, FORMULA)
+    assert (done.returncode, "taut._core" in done.stderr, "numpy" in done.stderr) == (
+        0,
+        True,
+        False,
+    )
+
+
 def test_without_pyarrow_the_error_says_what_to_install(sales, tmp_path):
     script = "import sys; sys.modules['pyarrow'] = None; import taut.__main__ as m; exit(m.main())"
     done = python("-c", script, "fit", write(sales, tmp_path / "a.parquet"), FORMULA)
