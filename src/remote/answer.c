@@ -9,25 +9,18 @@ static taut_status read_request(taut_message message, Arena *arena, Request *req
     return request_transfer(&wire, request, error);
 }
 
-static taut_status fail_changed(size_t index, taut_error *error) {
-    return FAIL(error, TAUT_BAD_DATA,
-                "partition %zu has changed since the table was first read\n"
-                "every pass must see the same rows: persist the table, or write it to files",
-                index);
-}
-
 static taut_status scan_partition(Executor *executor, Request *request, size_t index,
                                   States *states) {
     taut_error *error = executor->error;
-    if (index >= request->partition_count)
-        return fail_changed(index, error);
     TRY(fingerprints_check(&request->fingerprints, executor->source, index, error));
     for (size_t i = 0; i < index; i++)
         executor->origin.row += request->partition_rows[i];
     executor->origin.line = executor->origin.row;
 
     TRY(executor_gather(executor, &request->combined, executor->arena, states));
-    return states->rows == request->partition_rows[index] ? TAUT_OK : fail_changed(index, error);
+    return states->rows == request->partition_rows[index]
+               ? TAUT_OK
+               : fail_changed(index, "other rows", error);
 }
 
 static taut_status answer(taut_message message, taut_partition partition,

@@ -1,13 +1,14 @@
 #include "remote/fingerprint.h"
 
-static uint64_t hash_cell(uint64_t seed, const Column *column, ColumnForm form, size_t row) {
+static Fingerprint of_cell(uint64_t seed, const Column *column, ColumnForm form, size_t row) {
     if (form == FORM_CELLS)
-        return hash_text(seed, column->texts[row]);
+        return (Fingerprint){.in_any_order = hash_text(seed, column->texts[row]),
+                             .missing = column->texts[row].length == 0};
     /* Neither the sign of a zero nor the bits of a NaN are data. */
     double value = isnan(column->numbers.high[row]) ? NAN : column->numbers.high[row] + 0.0;
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
-    return hash_mix(seed ^ bits);
+    return (Fingerprint){.in_any_order = hash_mix(seed ^ bits), .missing = isnan(value) != 0};
 }
 
 static taut_status hash_column(taut_source *source, const ColumnRequest *request, Arena *scratch,
@@ -19,7 +20,7 @@ static taut_status hash_column(taut_source *source, const ColumnRequest *request
         TRY(kind->prepare(source, &requests, error));
     TRY(kind->open_cursor(source, &requests, scratch, &cursor, error));
     uint64_t seed = hash_text(0, text_of(request->name));
-    uint64_t weight = 1;
+    uint64_t weight = 1; /* odd, so that no bit of a hash is lost */
     for (size_t unit = 0; unit < source->unit_count; unit++) {
         Position start = cursor->position;
         TRY(kind->seek(cursor, unit, unit ? &start : NULL, error));
@@ -27,8 +28,9 @@ static taut_status hash_column(taut_source *source, const ColumnRequest *request
         do {
             TRY(kind->next(cursor, &batch, error));
             for (size_t row = 0; row < batch.rows; row++, weight += 2) {
-                uint64_t hash = hash_cell(seed, batch.columns, request->form, row);
-                fingerprint_add(fingerprint, (Fingerprint){weight * hash, hash});
+                Fingerprint cell = of_cell(seed, batch.columns, request->form, row);
+                cell.in_order = weight * cell.in_any_order;
+                fingerprint_add(fingerprint, cell);
             }
         } while (batch.rows > 0);
     }
@@ -68,8 +70,18 @@ void fingerprints_transfer(Wire *wire, Fingerprints *expected) {
             wire_string(wire, &expected->columns[i]);
 }
 
+taut_status fail_changed(size_t index, const char *what, taut_error *error) {
+    return FAIL(error, TAUT_BAD_DATA,
+                "partition %zu has %s than when the table was first read\n"
+                "a merge, a shuffle or a sample is computed afresh for each pass: compute it once, "
+                "with table = table.persist(), or write it to files",
+                index, what);
+}
+
 taut_status fingerprints_check(const Fingerprints *expected, taut_source *partition, size_t index,
                                taut_error *error) {
+    if (index >= expected->partition_count)
+        return fail_changed(index, "other rows", error);
     Fingerprint found = {0};
     for (size_t i = 0; i < expected->column_count; i++) {
         size_t column = 0;
@@ -78,14 +90,9 @@ taut_status fingerprints_check(const Fingerprints *expected, taut_source *partit
         TRY(fingerprint_column(partition, column, &part, error));
         fingerprint_add(&found, part);
     }
-    const Fingerprint *was =
-        index < expected->partition_count ? &expected->partitions[index] : NULL;
-    bool same_rows = was && found.in_any_order == was->in_any_order;
+    const Fingerprint *was = &expected->partitions[index];
+    bool same_rows = found.in_any_order == was->in_any_order;
     if (same_rows && (found.in_order == was->in_order || !expected->order_matters))
         return TAUT_OK;
-    return FAIL(error, TAUT_BAD_DATA,
-                "partition %zu has %s than when the table was first read\n"
-                "a merge, a shuffle or a sample is computed afresh for each pass: compute it once, "
-                "with table = table.persist(), or write it to files",
-                index, same_rows ? "its rows in another order" : "other rows");
+    return fail_changed(index, same_rows ? "its rows in another order" : "other rows", error);
 }

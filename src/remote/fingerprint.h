@@ -6,9 +6,10 @@
 
 #include "table/source.h"
 
-/* Hashes of a column's cells. Those of several columns add up. */
+/* Hashes of a column's cells, and a count. Those of several columns add up. */
 typedef struct {
     uint64_t in_order, in_any_order;
+    int64_t missing;
 } Fingerprint;
 
 taut_status fingerprint_column(taut_source *partition, size_t column, Fingerprint *fingerprint,
@@ -29,7 +30,11 @@ void fingerprints_transfer(Wire *wire, Fingerprints *expected);
 taut_status fingerprints_check(const Fingerprints *expected, taut_source *partition, size_t index,
                                taut_error *error);
 
+/* `what` the partition has now, such as "other rows". */
+taut_status fail_changed(size_t index, const char *what, taut_error *error);
+
 static inline void fingerprint_add(Fingerprint *total, Fingerprint part) {
     total->in_order += part.in_order;
     total->in_any_order += part.in_any_order;
+    total->missing += part.missing;
 }

@@ -100,6 +100,14 @@ taut_status outline_merge(Outline *total, const Outline *part, Arena *arena, tau
     return TAUT_OK;
 }
 
+static bool is_mostly_empty(const Outline *outline, size_t column) {
+    int64_t excess = 0;
+    for (size_t p = 0; p < outline->partition_count; p++)
+        excess += 2 * outline->fingerprints[p * outline->schema.count + column].missing -
+                  outline->partition_rows[p];
+    return excess > 0;
+}
+
 taut_status outline_conclude(Outline *outline, Arena *arena, taut_error *error) {
     for (size_t c = 0; c < outline->schema.count; c++) {
         const ColumnEvidence *column = &outline->columns[c];
@@ -109,6 +117,7 @@ taut_status outline_conclude(Outline *outline, Arena *arena, taut_error *error) 
             if (!level_cache_find(&distinct, column->sample[i], &code))
                 TRY(level_cache_add(&distinct, column->sample[i], 0, error));
         ColumnInfo *info = &outline->schema.columns[c];
+        info->mostly_empty = is_mostly_empty(outline, c);
         info->identifies_rows = info->type == COLUMN_TEXT &&
                                 sample_identifies_rows(column->sample_count, distinct.count);
     }

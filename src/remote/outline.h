@@ -26,7 +26,7 @@ taut_status outline_partition(taut_source *partition, const taut_options *option
 /* `part` follows `total`, and may be kept by it: both live in `arena`. */
 taut_status outline_merge(Outline *total, const Outline *part, Arena *arena, taut_error *error);
 
-/* Decides which text columns identify rows, as a source of the whole table would. */
+/* Decides which columns identify rows or are mostly empty, as the whole table's source would. */
 taut_status outline_conclude(Outline *outline, Arena *arena, taut_error *error);
 
 /* What each partition held in `columns`, which end with NULL and are given the table's spelling. */

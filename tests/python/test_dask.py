@@ -132,6 +132,13 @@ def test_a_dated_index_a_filter_and_a_dot_mean_what_they_do_in_pandas(whole, ass
 
 
 @pytest.mark.usefixtures("_in_process")
+def test_a_dot_judges_how_empty_a_column_is_by_all_partitions(whole):
+    table = whole[["sales"]].assign(late=whole.heat[1200:], early=whole.heat[:1200] ** 2)
+    parts = dd.from_pandas(table, npartitions=2)
+    assert list(taut.fit(parts, "sales ~ .").names) == ["(Intercept)", "late"]
+
+
+@pytest.mark.usefixtures("_in_process")
 def test_what_reaches_the_driver_does_not_grow_with_the_rows(whole, caplog):
     def replies(frame):
         caplog.clear()
