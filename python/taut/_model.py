@@ -167,9 +167,10 @@ def _is_matrix(data: Any) -> bool:
 
 def _refuse_no_predictions(result: Result) -> None:
     rows = result.to_dict()["rows"]
-    if rows["read"] > 0 and rows["used"] == 0:
+    asked = rows["read"] - rows.get("excluded", 0)
+    if asked > 0 and rows["used"] == 0:
         reasons = " ".join(note.message for note in result.notes)
-        raise Error(f"none of the {rows['read']:,} rows has a prediction", reasons)
+        raise Error(f"none of the {asked:,} rows has a prediction", reasons)
 
 
 def _model_in(result: "_core.ResultHandle") -> "_core.ModelHandle":

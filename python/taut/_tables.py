@@ -70,6 +70,13 @@ def check_same_index(named: Iterable[tuple[str, object]]) -> None:
             )
 
 
+def _same_numbers(first: Any, second: Any) -> bool:
+    try:
+        return np.array_equal(np.asarray(first, float), np.asarray(second, float), equal_nan=True)
+    except (TypeError, ValueError):
+        return False
+
+
 def with_weights(data: Any, weights: Any) -> tuple[Any, str]:
     """`data` with a column that holds `weights`, and that column's name."""
     if is_dask(data):
@@ -85,7 +92,7 @@ def with_weights(data: Any, weights: Any) -> tuple[Any, str]:
     check_same_index([("the table", data), *columns.items(), ("weights", weights)])  # type: ignore[list-item]
     name = series_name(weights) or "weights"
     # One of the table's own columns must be known as the weights, or "." would make it a feature.
-    if name in columns and np.array_equal(columns[name], weights, equal_nan=True):
+    if name in columns and _same_numbers(columns[name], weights):
         return data, name
     while name in columns:
         name += "_"

@@ -140,3 +140,15 @@ def test_a_series_is_one_feature_under_its_own_name(wrap, name, sales):
     model = taut.fit_arrays(frame[name], frame["sales"])
     assert list(model.names) == list(expected.names)
     np.testing.assert_allclose(model.predict(frame), expected.predict(frame[name]))
+
+
+@pytest.mark.parametrize("wrap", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_weights_may_be_a_series_or_an_array(wrap, sales):
+    table = wrap(sales[["heat", "staff", "sales"]].to_dict("list"))
+    expected = taut.fit(table, "sales ~ heat", weights="staff").coef
+    for weights in [table["staff"], 2 * sales.staff, sales.staff.to_numpy(), list(sales.staff)]:
+        np.testing.assert_allclose(taut.fit(table, "sales ~ heat", weights=weights).coef, expected)
+    np.testing.assert_allclose(taut.fit(table, "sales ~ .", weights=sales.staff).coef, expected)
+    assert table.shape[1] == 3
+    with pytest.raises(taut.Error, match="weights has 2 rows, but the table has 3,000"):
+        taut.fit(table, "sales ~ heat", weights=[1, 2])

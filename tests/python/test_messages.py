@@ -55,5 +55,6 @@ def test_predicting_nothing_at_all_is_an_error(sales, tmp_path):
         model.predict(sales.assign(shop="Elsewhere"), output=tmp_path / "out.csv")
     assert not list(tmp_path.iterdir())
     assert len(model.predict(sales[:0])) == 0
+    assert model.predict(sales, where="heat > 1000").isna().all()
     half = dd.from_pandas(sales.assign(heat=sales.heat[:1500]), npartitions=2)
     assert model.predict(half).count().compute() == 1500

@@ -123,9 +123,11 @@ def test_partitions_in_folder_names_are_columns(sales, tmp_path):
     pq.write_to_dataset(pa.table(sales), tmp_path, ["shop", "staff"])
     expected = taut.fit(sales, "sales ~ heat + shop + staff")
     for path in [tmp_path, tmp_path / "*" / "*" / "*.parquet"]:
-        got = taut.fit(path, "sales ~ .")
+        got = taut.fit(path, "sales ~ .", save=tmp_path / "model.json")
         assert list(got.names) == ["(Intercept)", "heat", *expected.names[2:]]
         np.testing.assert_allclose(got.coef, expected.coef, 1e-9)
+    with pytest.raises(taut.Error, match="or a part of it"):
+        taut.evaluate(tmp_path, "sales ~ heat", test_file=tmp_path / "shop=Harbour")
 
 
 def spoil(path, column):

@@ -181,7 +181,7 @@ def test_a_failed_job_damages_no_file(sales_path, tmp_path):
         (lambda table: taut.fit(table, FORMULA, colour="red"), 'no option "colour"'),
         (lambda table: taut.fit(table, FORMULA, quantile=0), "between 0 and 1"),
         (lambda table: taut.fit(table, FORMULA, output="out.csv"), "fit has no option output"),
-        (lambda table: taut.fit(table, FORMULA, weights=table.staff), "name of a column"),
+        (lambda table: taut.fit(table, FORMULA, weights=table.staff[::-1]), "different indexes"),
         (lambda table: taut.fit(table, FORMULA, na=-99), "this table is in memory"),
         (lambda table: taut.fit(FORMULA, table), "the table comes first"),
         (lambda table: taut.fit(table, FORMULA).predict(np.ones((2, 9))), "X has 9 column"),

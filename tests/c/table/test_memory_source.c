@@ -20,8 +20,11 @@ static void start_reading(Reading *reading, ColumnForm form) {
     taut_source *source = reading->source;
     for (size_t c = 0; c < source->schema.count; c++) {
         const ColumnInfo *info = &source->schema.columns[c];
-        reading->items[c] = (ColumnRequest){
-            info->name, c, info->type, form, levels_new(&source->arena, info->name, 10), false};
+        reading->items[c] = (ColumnRequest){.name = info->name,
+                                            .column = c,
+                                            .type = info->type,
+                                            .form = form,
+                                            .levels = levels_new(&source->arena, info->name, 10)};
     }
     reading->requests = (ColumnRequests){reading->items, source->schema.count, true};
     assert_int_equal(source->kind->open_cursor(source, &reading->requests, &source->arena,
@@ -229,6 +232,48 @@ static void a_stream_that_fails_is_released_whole(void **state) {
     assert_int_equal(producer.unreleased, 0);
 }
 
+static int read_part(void *producers, size_t part, const taut_part_column *columns, size_t count,
+                     struct ArrowArrayStream *batches) {
+    assert_true(count == 1 && columns->index == 0);
+    Producer *producer = &((Producer *)producers)[part];
+    producer->unreleased++;
+    *batches =
+        (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, producer};
+    return 0;
+}
+
+static void parts_are_held_a_batch_at_a_time(void **state) {
+    (void)state;
+    Producer producers[] = {{.batches_left = 3}, {.batches_left = 1}};
+    Reading sample;
+    read_arrays(&sample, &(taut_array){.name = "n", .data = &(double){0.5}}, 1, 1, FORM_NUMBERS);
+    taut_parts table = {.name = "both",
+                        .sample = sample.source,
+                        .parts = (taut_table_part[]){{"whole", 6}, {"short", 4}},
+                        .part_count = 2,
+                        .read = read_part,
+                        .context = producers};
+    Reading reading;
+    assert_int_equal(taut_source_from_parts(&table, &reading.source, &reading.error), TAUT_OK);
+    taut_source_free(sample.source);
+    start_reading(&reading, FORM_NUMBERS);
+    for (int64_t i = 0; i < 3; i++) {
+        Batch batch = next_batch(&reading);
+        assert_true(batch.first_line == 2 * i + 1 && batch.columns->numbers.high[0] == 13);
+        assert_int_equal(producers[0].unreleased, 2);
+    }
+    assert_int_equal(next_batch(&reading).rows, 0);
+    assert_int_equal(producers[0].unreleased, 0);
+
+    const SourceKind *kind = reading.source->kind;
+    assert_int_equal(kind->seek(reading.cursor, 1, NULL, &reading.error), TAUT_OK);
+    Batch batch = next_batch(&reading);
+    assert_int_equal(kind->next(reading.cursor, &batch, &reading.error), TAUT_BAD_DATA);
+    assert_contains(reading.error.message, "short: a part does not have the rows");
+    taut_source_free(reading.source);
+    assert_int_equal(producers[1].unreleased, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(contiguous_doubles_are_handed_out_in_place),
@@ -237,6 +282,7 @@ int main(void) {
         cmocka_unit_test(only_labels_in_use_become_levels),
         cmocka_unit_test(a_batch_and_its_column_both_have_offsets),
         cmocka_unit_test(a_stream_that_fails_is_released_whole),
+        cmocka_unit_test(parts_are_held_a_batch_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
