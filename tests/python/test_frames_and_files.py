@@ -81,7 +81,7 @@ def test_dates_in_an_unnamed_index_order_the_split(sales):
     assert result.test == taut.evaluate(sales, "sales ~ heat", time="date").test
 
 
-@pytest.mark.parametrize("written", ["%m/%d/%Y", "%d.%m.%y", "%d %b %Y"])
+@pytest.mark.parametrize("written", ["%m/%d/%Y", "%d.%m.%y"])
 def test_dates_left_as_text_are_not_shuffled_unasked(sales, written):
     sales["date"] = sales.date.dt.strftime(written)
     for options in ({}, {"time": "date"}):

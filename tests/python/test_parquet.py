@@ -229,3 +229,10 @@ def test_without_pyarrow_the_error_says_what_to_install(sales, tmp_path):
     script = "import sys; sys.modules['pyarrow'] = None; import taut.__main__ as m; exit(m.main())"
     done = python("-c", script, "fit", write(sales, tmp_path / "a.parquet"), FORMULA)
     assert (done.returncode, "pip install 'pyarrow" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("spell", [lambda days: days.astype(int), lambda days: days + "T000000"])
+def test_dates_are_told_from_the_whole_table_not_from_each_batch(spell, sales, tmp_path):
+    table = sales.assign(date=spell(sales.date.dt.strftime("%Y%m%d")))
+    got = taut.evaluate(write(table, tmp_path / "a.parquet", rows=2999), FORMULA)
+    assert got.test.rmse == pytest.approx(taut.evaluate(sales, FORMULA).test.rmse)

@@ -206,7 +206,7 @@ def test_the_models_types_rule_in_prediction(sales):
     as_text = sales.astype({"heat": str, "date": str})
     np.testing.assert_allclose(model.predict(as_text), model.predict(sales), 1e-12)
     with pytest.raises(taut.Error, match=r'"date".*dates'):
-        model.predict(sales.assign(date=20240101))
+        model.predict(sales.assign(date=7.5))
 
 
 @pytest.mark.parametrize(
