@@ -173,6 +173,11 @@ def has_zone(cells: Any) -> bool:
     return arrow and getattr(cells.type, "tz", None) not in (None, "UTC")
 
 
+def is_enum(cells: Any) -> bool:
+    """Whether a column is polars' kind of ordered categorical."""
+    return is_instance(getattr(cells, "dtype", None), "polars", "Enum")
+
+
 def local_clock(cells: Any) -> Any:
     """The library has no rules of time zones, so the column's own package applies them."""
     if is_instance(cells, "polars", "Series"):
@@ -211,8 +216,7 @@ def column_of(name: str | None, cells: Any) -> Column:
         if not is_instance(cells, "polars", "Series"):
             return Column(name, stream_of(cells), local=local)
         # In polars 1, only a frame's stream can hold dates, and it omits an Enum's order.
-        ordered = is_instance(cells.dtype, "polars", "Enum")
-        return Column(name, stream_of(cells.to_frame()), local=local, ordered=ordered)
+        return Column(name, stream_of(cells.to_frame()), local=local, ordered=is_enum(cells))
     _refuse_old_package(cells)
     if is_instance(cells, "numpy.ma", "MaskedArray"):
         mask = np.ascontiguousarray(np.ma.getmaskarray(cells))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._columns import Column, column_of, has_zone, is_instance, is_ready, stream_of
+from ._columns import Column, column_of, has_zone, is_enum, is_instance, is_ready, stream_of
 from ._errors import Error
 from ._options import Settings, encode_path
 
@@ -141,9 +141,7 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
         data = data.collect()
     named = named_cells(data)
     # A table's stream cannot tell of local times, nor always of the order of polars' categories.
-    by_columns = is_instance(data, "polars", "DataFrame") or any(
-        has_zone(cells) for _, cells in named or ()
-    )
+    by_columns = any(has_zone(cells) or is_enum(cells) for _, cells in named or ())
     if hasattr(data, "__arrow_c_stream__") and not by_columns:
         return _core.open_arrow(stream_of(data))
     if named is None:

@@ -1,14 +1,32 @@
 #include "remote/fingerprint.h"
 
-static Fingerprint of_cell(uint64_t seed, const Column *column, ColumnForm form, size_t row) {
-    if (form == FORM_CELLS)
-        return (Fingerprint){.in_any_order = hash_text(seed, column->texts[row]),
-                             .missing = column->texts[row].length == 0};
-    /* Neither the sign of a zero nor the bits of a NaN are data. */
-    double value = isnan(column->numbers.high[row]) ? NAN : column->numbers.high[row] + 0.0;
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return (Fingerprint){.in_any_order = hash_mix(seed ^ bits), .missing = isnan(value) != 0};
+/* As in Fletcher's checksum, a sum of the running sums weighs each cell by its place. */
+static void add_hash(Fingerprint *fingerprint, uint64_t hash) {
+    fingerprint->in_any_order += hash;
+    fingerprint->in_order += fingerprint->in_any_order;
+}
+
+static Fingerprint with_texts(Fingerprint sums, uint64_t seed, const Text *texts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        add_hash(&sums, hash_text(seed, texts[i]));
+        sums.missing += texts[i].length == 0;
+    }
+    return sums;
+}
+
+/* Every scan hashes every cell, so this has one multiplication where hash_mix has two. */
+static Fingerprint with_numbers(Fingerprint sums, uint64_t seed, const double *values,
+                                size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = UINT64_MAX; /* for any NaN, whose own bits are no data */
+        if (__builtin_expect(isnan(values[i]), false))
+            sums.missing++;
+        else
+            memcpy(&bits, &values[i], sizeof bits);
+        unsigned __int128 product = (unsigned __int128)(bits ^ seed) * 0x9E3779B97F4A7C15U;
+        add_hash(&sums, (uint64_t)product ^ (uint64_t)(product >> 64));
+    }
+    return sums;
 }
 
 static taut_status hash_column(taut_source *source, const ColumnRequest *request, Arena *scratch,
@@ -20,18 +38,17 @@ static taut_status hash_column(taut_source *source, const ColumnRequest *request
         TRY(kind->prepare(source, &requests, error));
     TRY(kind->open_cursor(source, &requests, scratch, &cursor, error));
     uint64_t seed = hash_text(0, text_of(request->name));
-    uint64_t weight = 1; /* odd, so that no bit of a hash is lost */
     for (size_t unit = 0; unit < source->unit_count; unit++) {
         Position start = cursor->position;
         TRY(kind->seek(cursor, unit, unit ? &start : NULL, error));
         Batch batch;
         do {
             TRY(kind->next(cursor, &batch, error));
-            for (size_t row = 0; row < batch.rows; row++, weight += 2) {
-                Fingerprint cell = of_cell(seed, batch.columns, request->form, row);
-                cell.in_order = weight * cell.in_any_order;
-                fingerprint_add(fingerprint, cell);
-            }
+            if (batch.rows > 0)
+                *fingerprint =
+                    request->form == FORM_CELLS
+                        ? with_texts(*fingerprint, seed, batch.columns->texts, batch.rows)
+                        : with_numbers(*fingerprint, seed, batch.columns->numbers.high, batch.rows);
         } while (batch.rows > 0);
     }
     return TAUT_OK;

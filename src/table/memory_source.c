@@ -293,6 +293,7 @@ taut_status memory_source_order_levels(MemorySource *source, size_t index, taut_
     Arena *arena = &source->head.arena;
     ColumnInfo *info = &source->head.schema.columns[index];
     info->categories = NEW(arena, const char *, dictionary->length);
+    info->category_count = 0;
     for (size_t i = 0; info->categories && i < dictionary->length; i++) {
         Text label;
         vector_texts(dictionary, (Span){i, 1}, &label);
