@@ -1,19 +1,8 @@
-/* Evidence is counted in digits: an agreement that chance gives once in 10^d rows is worth d. */
 #include "csv/audit.h"
 
 #include <stdlib.h>
 
 enum { MOST_IN_BAND = 12 };
-
-typedef struct {
-    double count, sum, squares, least, greatest;
-    bool fractions;
-} ColumnSums;
-
-/* Some rows of data. */
-typedef struct {
-    ColumnSums columns[MOST_AUDITED];
-} Scope;
 
 typedef struct {
     RowFacts facts;
@@ -56,32 +45,6 @@ Audit *audit_new(Arena *arena, size_t columns) {
     return audit;
 }
 
-static inline void sums_merge(ColumnSums *sums, ColumnSums more) {
-    sums->least = sums->count == 0 || more.least < sums->least ? more.least : sums->least;
-    sums->greatest =
-        sums->count == 0 || more.greatest > sums->greatest ? more.greatest : sums->greatest;
-    sums->count += more.count;
-    sums->sum += more.sum;
-    sums->squares += more.squares;
-    sums->fractions |= more.fractions;
-}
-
-static void scope_add(Scope *scope, const double *values, size_t width) {
-    for (size_t i = 0; i < width; i++) {
-        double value = values[i];
-        if (isfinite(value))
-            sums_merge(&scope->columns[i],
-                       (ColumnSums){1, value, value * value, value, value,
-                                    fabs(value) < 1e15 && value != (double)(int64_t)value});
-    }
-}
-
-static void scope_merge(Scope *scope, const Scope *more, size_t width) {
-    for (size_t i = 0; i < width; i++)
-        if (more->columns[i].count > 0)
-            sums_merge(&scope->columns[i], more->columns[i]);
-}
-
 static Scope whole_scope(const Audit *audit) {
     Scope whole = audit->closed;
     scope_merge(&whole, &audit->run, audit->width);
@@ -93,114 +56,6 @@ static Scope scope_with_top(const Audit *audit) {
     for (size_t i = 0; i < audit->top.count; i++)
         scope_add(&scope, audit->top.rows[i].values, audit->width);
     return scope;
-}
-
-static bool is_outside(const ColumnSums *sums, double value) {
-    return !isnan(value) && (sums->count == 0 || value < sums->least || value > sums->greatest);
-}
-
-static bool stands_out(const Scope *scope, const double *values, size_t width) {
-    bool outside = false;
-    for (size_t i = 0; i < width; i++)
-        outside |= is_outside(&scope->columns[i], values[i]);
-    return outside;
-}
-
-/* ---- One row against one scope -------------------------------------------------------------- */
-
-/* The place of a number's last digit other than 0. */
-static double last_place(double value) {
-    if (value == 0 || !isfinite(value))
-        return 1;
-    double place = pow(10, floor(log10(fabs(value))));
-    for (int digits = 1;
-         digits < 15 && fabs(value / place - rint(value / place)) > 4e-16 * fabs(value / place);
-         digits++)
-        place /= 10;
-    return place;
-}
-
-/* Each of these returns the digits of agreement, or -1. */
-
-/* Spreadsheets add up what cells hold, and save what they show. */
-static double agree_on_sum(const ColumnSums *sums, double value, bool labelled) {
-    double place = last_place(value);
-    double slack = 1e-9 * sqrt(sums->squares * sums->count);
-    if (sums->fractions)
-        slack += fmin(place, 1) / 2 + fmin(place, 0.1) * sqrt(sums->count);
-    else if (labelled && fabs(value) >= 100 && sums->count <= 50)
-        slack += fmin(floor(sums->count / 2), 2);
-    if (!(fabs(sums->sum - value) <= slack))
-        return -1;
-    return is_outside(sums, value) ? fmax(0, log10(fabs(value) / fmax(place, 2 * slack))) : 0;
-}
-
-static double agree_on(const ColumnSums *sums, double value, double expected) {
-    double place = fmin(last_place(value), 1);
-    if (!(fabs(value - expected) <= place / 2 + 1e-7 * fabs(value)))
-        return -1;
-    return fmax(0, log10((sums->greatest - sums->least) / place));
-}
-
-static double agree(const ColumnSums *sums, double value, Statistic statistic) {
-    double mean = sums->sum / sums->count;
-    double squares = sums->squares - sums->sum * mean;
-    switch (statistic) {
-    case NO_STATISTIC:
-        return agree_on_sum(sums, value, false);
-    case TOTAL:
-    case PERHAPS_TOTAL: /* rates are averaged */
-        return fmax(agree_on_sum(sums, value, true),
-                    sums->count > 2 ? agree_on(sums, value, mean) : -1);
-    case MEAN:
-        return agree_on(sums, value, mean);
-    case DEVIATION:
-        return fmax(agree_on(sums, value, sqrt(squares / (sums->count - 1))),
-                    agree_on(sums, value, sqrt(squares / sums->count)));
-    case MINIMUM:
-    case MAXIMUM:
-        return agree_on(sums, value, statistic == MINIMUM ? sums->least : sums->greatest);
-    case COUNT:
-        return value == sums->count ? log10(value) : -1;
-    default:
-        return -1;
-    }
-}
-
-static bool is_sum(Statistic statistic) {
-    return statistic <= PERHAPS_TOTAL;
-}
-
-/* Beside sums, a number within its column's range may be a key or a ratio. It shows nothing, but
- * each such column was one more chance for another to agree by luck. */
-static double weigh(const Audit *audit, const Row *row, const Scope *scope) {
-    Statistic statistic = row->facts.statistic;
-    double fewest_rows = is_sum(statistic) ? 2 - (statistic && audit->agreed[statistic]) : 3;
-    double digits = 0;
-    double excess = 0; /* how many times larger a sum is than any of its terms */
-    int agreeing = 0;
-    int neutral = 0;
-    int differing = 0;
-    for (size_t i = 0; i < audit->width; i++) {
-        const ColumnSums *sums = &scope->columns[i];
-        double value = row->values[i];
-        if (isnan(value) || sums->count < fewest_rows)
-            continue;
-        double own = agree(sums, value, statistic);
-        bool outside = is_sum(statistic) && is_outside(sums, value);
-        if (own < 0) {
-            *(is_sum(statistic) && !outside ? &neutral : &differing) += 1;
-        } else if (statistic ? value != 0 : outside) {
-            digits += own;
-            excess =
-                outside ? fmax(excess, fabs(value) / fmax(sums->greatest, -sums->least)) : excess;
-            agreeing++;
-        }
-    }
-    if (agreeing == 0 || agreeing < 2 * differing || (excess == 0 && neutral > 0))
-        return -1;
-    /* A row as large as many others together is rare in itself. */
-    return digits + 2 * log10(fmax(excess, 1)) - 2 * differing - 0.5 * neutral;
 }
 
 static bool is_level(const Audit *audit, Statistic statistic) {
@@ -236,7 +91,7 @@ static void reject(Audit *audit, const Row *row) {
     audit->failed[statistic]++;
     if (statistic == TOTAL || statistic == PERHAPS_TOTAL) {
         Scope whole = whole_scope(audit);
-        if (statistic == TOTAL || stands_out(&whole, row->values, audit->width))
+        if (statistic == TOTAL || scope_excludes(&whole, row->values, audit->width))
             suspect(audit, row, 0);
     }
     add_data(audit, row->values);
@@ -247,7 +102,8 @@ static bool accept(Audit *audit, const Row *rows, size_t count, const Scope *sco
     double digits[MOST_IN_BAND];
     bool any = false;
     for (size_t i = 0; i < count; i++) {
-        digits[i] = weigh(audit, &rows[i], scope);
+        digits[i] = scope_weigh(scope, rows[i].values, audit->width, rows[i].facts.statistic,
+                                audit->agreed[rows[i].facts.statistic] > 0);
         digits[i] = digits[i] >= digits_needed(audit, &rows[i].facts, at_edge) ? digits[i] : -1;
         any |= digits[i] >= 0;
     }
@@ -258,7 +114,7 @@ static bool accept(Audit *audit, const Row *rows, size_t count, const Scope *sco
     for (size_t i = 0; i < count; i++) {
         Statistic statistic = rows[i].facts.statistic;
         if (digits[i] < 0 && statistic == PERHAPS_TOTAL &&
-            !stands_out(&audit->closed, rows[i].values, audit->width)) {
+            !scope_excludes(&audit->closed, rows[i].values, audit->width)) {
             reject(audit, &rows[i]);
             continue;
         }
@@ -307,7 +163,8 @@ static void query_total(Audit *audit, const Row *row, const Scope *scope) {
     bool outside = false;
     for (size_t i = 0; i < audit->width && !outside; i++) {
         const ColumnSums *sums = &scope->columns[i];
-        if (isnan(row->values[i]) || sums->count == 0 || agree(sums, row->values[i], TOTAL) >= 0)
+        if (isnan(row->values[i]) || sums->count == 0 ||
+            sums_agree(sums, row->values[i], TOTAL) >= 0)
             continue;
         outside = is_outside(sums, row->values[i]);
         audit->verdict =
@@ -322,7 +179,7 @@ static void judge_at_edge(Audit *audit, const Row *row) {
     Statistic statistic = row->facts.statistic;
     Scope all = scope_with_top(audit);
     if ((statistic == MEAN || statistic == MEDIAN) && !audit->failed[statistic] &&
-        all.columns[0].count >= FEWEST_ROWS && !stands_out(&all, row->values, audit->width)) {
+        all.columns[0].count >= FEWEST_ROWS && !scope_excludes(&all, row->values, audit->width)) {
         audit->agreed[statistic]++;
         suspect(audit, row, 0);
         return;

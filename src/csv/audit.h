@@ -6,25 +6,7 @@
 #pragma once
 
 #include "csv/rows.h"
-
-enum { MOST_AUDITED = 32 }; /* columns */
-
-/* What a row's label says that it holds. */
-typedef enum {
-    NO_STATISTIC,
-    TOTAL,
-    PERHAPS_TOTAL, /* North Total, Total Wine, All */
-    MEAN,
-    MEDIAN,
-    DEVIATION,
-    MINIMUM,
-    MAXIMUM,
-    COUNT,
-    OTHER_STATISTIC, /* which only its neighbours can vouch for */
-    STATISTICS,
-} Statistic;
-
-Statistic statistic_of_label(Text label);
+#include "csv/scope.h"
 
 typedef struct {
     Gap gap;

@@ -2,7 +2,7 @@
 
 enum {
     UNIT_BYTES = 1 << 20,
-    PIECE_BYTES = 128 << 10,
+    PIECE_BYTES = 256 << 10,
     /* However long rows are, a piece should hold enough of them to fill vectors. */
     PIECE_ROWS = 64,
     LARGEST_PIECE = 2 << 20,

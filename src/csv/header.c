@@ -87,6 +87,17 @@ static size_t find_data(const Head *head, size_t index) {
     return index;
 }
 
+/* Whether some cell is the same as one of the few before it. */
+static bool has_repeats(const HeadRecord *record) {
+    enum { REACH = 16 };
+    for (size_t i = 1; i < record->width; i++)
+        for (size_t j = i > REACH ? i - REACH : 0; j < i; j++)
+            if (record_field(&record->record, i).length > 0 &&
+                text_equal(record_field(&record->record, i), record_field(&record->record, j)))
+                return true;
+    return false;
+}
+
 /* In a table of words alone, a first row is hard to tell from a header. There, only a record that
  * is clearly a title gives way. */
 static bool is_better_header(const Head *head, size_t index, size_t best, bool before_data) {
@@ -100,7 +111,8 @@ static bool is_better_header(const Head *head, size_t index, size_t best, bool b
         return before_data || rival_filled == 1;
     if (!before_data)
         return rival_filled == 1 && contents.filled > 2;
-    bool set_apart = is_comment(rival) || head->records[index - 1].width == 0;
+    bool set_apart = is_comment(rival) || head->records[index - 1].width == 0 ||
+                     (has_repeats(rival) && !has_repeats(record)); /* as groups' names have */
     return contents.filled > rival_filled || (contents.filled == rival_filled && set_apart);
 }
 
@@ -157,30 +169,36 @@ static bool has_units(const Head *head, size_t index) {
     return units > 1 || (units == 1 && levels == 0);
 }
 
-/* Below several rows of names, pandas gives the names of the index a row of their own. */
-static bool names_index(const Head *head, size_t index) {
+/* Below several rows of names, pandas gives the names of the index a row of their own. Above them
+ * is nothing, or the name of each of those rows. */
+static bool names_index(const Head *head, size_t header, size_t index) {
     const HeadRecord *record = &head->records[index];
-    Contents contents = contents_of(record);
+    bool several = index > header + 1 || head_has_groups(head, header);
     bool unnamed = true;
     for (size_t i = 0; i < record->width; i++)
-        unnamed &= holding(&head->records[index - 1].record, i) == HOLDS_NOTHING;
-    return unnamed && record->width > 0 && contents.words == record->width;
+        unnamed &= holding(&head->records[header].record, i) == HOLDS_NOTHING;
+    bool levels_named = index > header + 1 && record->width == 1 &&
+                        contents_of(record - 1).words == head->records[header].width;
+    return several && (unnamed || levels_named) && record->width > 0 &&
+           contents_of(record).words == record->width;
 }
 
 size_t head_count_extra_headers(const Head *head, size_t header) {
     enum { MOST_EXTRA = 3 };
     size_t index = header + 1;
     while (index < head->count && index <= header + MOST_EXTRA &&
-           (has_units(head, index) ||
-            ((index > header + 1 || head_has_groups(head, header)) && names_index(head, index))))
+           (has_units(head, index) || names_index(head, header, index)))
         index++;
     return index - header - 1;
 }
 
 bool head_has_groups(const Head *head, size_t header) {
-    const HeadRecord *above = &head->records[header - (header > 0)];
-    return header > 0 && above->record.fields == head->records[header].record.fields &&
-           above->width > 1 && !is_comment(above);
+    if (header == 0)
+        return false;
+    const HeadRecord *above = &head->records[header - 1];
+    Contents contents = contents_of(above);
+    return above->record.fields == above[1].record.fields && above->width > 1 &&
+           !is_comment(above) && (!contents.values || contents.words == 0);
 }
 
 static bool recurs_below(const Head *head, size_t index, size_t field) {

@@ -51,7 +51,8 @@ static bool count_bare_numbers(const CsvSource *csv, Sample *sample, const Field
         sample->empty += isnan(values[i]) != 0;
         if (isnan(values[i]))
             continue;
-        tally_add(&sample->tally, values[i]);
+        if (!tally_is_settled(&sample->tally))
+            tally_add(&sample->tally, values[i]);
         sample->values++;
         sample->numbers++;
         sample->unquoted++;
@@ -151,7 +152,13 @@ static void count_probed_rows(const Sampler *sampler, const RowBlock *block) {
         Sample *sample = &sampler->samples[column];
         bool dated = sample->numbers == 0 && sample_type(sample) == COLUMN_DATE;
         for (size_t row = 0; row < block->rows; row++) {
-            Text text = field_content(block_field(block, row, column));
+            Text text = block_field(block, row, column);
+            if (!dated && sampler->csv->missing.word_count == 0 && text.length > 0 &&
+                is_digit(text.bytes[text.length - 1])) {
+                sample->cells++;
+                continue;
+            }
+            text = field_content(text);
             if (count_presence(sampler->csv, sample, text) && dated &&
                 date_examine(text, sampler->csv->date_format).style != NOT_A_DATE)
                 sample_add(sample, text, &sampler->rules);
@@ -162,13 +169,14 @@ static void count_probed_rows(const Sampler *sampler, const RowBlock *block) {
 /* The first rows of a long table show neither how empty a column is nor all that its dates span, so
  * a few are taken from each of many places. Their faults are left for a pass to report. */
 static void probe(Sampler *sampler) {
-    enum { PLACES = 24, ROWS = 5 };
+    enum { PLACES = 24, ROWS = 5, AMPLE_BYTES = 1 << 10 };
     const Grid *grid = &sampler->csv->grid;
     RowReader *reader = &sampler->reader;
     for (Sample *sample = sampler->samples; sample < sampler->samples + grid->columns; sample++)
         sample->cells = sample->empty = sample->missing_words = 0;
     uint64_t size = grid->end - grid->start.offset;
-    uint64_t length = ROWS * grid->row_bytes < size ? ROWS * grid->row_bytes : size;
+    uint64_t length = size_min(ROWS * grid->row_bytes, size_max(grid->row_bytes, AMPLE_BYTES));
+    length = length < size ? length : size;
     for (uint64_t place = 0; place < PLACES; place++) {
         uint64_t from = grid->start.offset + (size - length) * place / (PLACES - 1);
         reader->stop = from + length;

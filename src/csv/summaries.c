@@ -1,6 +1,7 @@
 /* Gives a table's rows to the audit, and makes gaps of the summaries that it finds. A long table is
  * read through only if its first or last rows give cause, so that others pay nothing for this. */
 #include "csv/audit.h"
+#include "csv/field_key.h"
 #include "csv/prescan.h"
 #include "csv/shape.h"
 
@@ -60,15 +61,19 @@ static void take_label(const Auditor *auditor, Text text, RowFacts *facts) {
     }
 }
 
-/* NaN if it is not a number. */
+/* NaN if it is not a number. Often only the sums are large enough to have a separator, so where
+ * the mark is not known, 1.234 is taken to have one. */
 static double read_value(const CsvSource *csv, size_t column, Text text) {
-    char mark = csv->notations[column].mark == ',' ? ',' : '.';
+    char mark = csv->notations[column].mark;
+    if (!mark) {
+        MarkEvidence evidence = number_examine(text, &(unsigned){0});
+        mark = evidence == NEEDS_COMMA || evidence == UNCLEAR_POINT ? ',' : '.';
+    }
+    const Convention *convention = &csv->source.schema.columns[column].convention;
     Dd number;
-    return number_read(text, mark, &number) || number_read(text, ',', &number) ||
-                   quantity_read(text, mark, &csv->source.schema.columns[column].convention,
-                                 &number, &text)
-               ? number.high
-               : NAN;
+    bool read =
+        number_read(text, mark, &number) || quantity_read(text, mark, convention, &number, &text);
+    return read ? number.high : NAN;
 }
 
 static void sift_numbers(const Auditor *auditor, const RowBlock *block, size_t index, char *rows) {
@@ -94,12 +99,21 @@ static void sift_numbers(const Auditor *auditor, const RowBlock *block, size_t i
 
 static void sift_labels(const Auditor *auditor, const RowBlock *block, size_t column, char *rows) {
     const ColumnInfo *info = &auditor->csv->source.schema.columns[column];
+    LevelKey ordinary[64] = {0}; /* some cells that have proved to be no label */
     for (size_t row = 0; row < block->rows; row++) {
-        Text text = field_content(block_field(block, row, column));
+        Text text = block_field(block, row, column);
+        if (text.length > 0 && is_digit(text.bytes[0]) && is_digit(text.bytes[text.length - 1]))
+            continue;
+        LevelKey key = field_key(text);
+        LevelKey *slot = &ordinary[(key.first ^ key.second) * 0x9E3779B97F4A7C15U >> 58];
+        if (text.length > 0 && slot->first == key.first && slot->second == key.second)
+            continue;
         RowFacts *facts = &kept_row(auditor, rows, row)->facts;
+        text = field_content(text);
         facts->blank |= text.length == 0 && !info->mostly_empty;
-        if (text.length > 0 && !(is_digit(text.bytes[0]) && is_digit(text.bytes[text.length - 1])))
-            take_label(auditor, text, facts);
+        take_label(auditor, text, facts);
+        if (text.length > 0 && !facts->statistic)
+            *slot = key;
     }
 }
 
@@ -187,7 +201,8 @@ static taut_status audit_table(Auditor *auditor, Arena *scratch, Verdict *verdic
     auditor->reader = row_reader(&csv->source, grid, scratch);
     if (!(auditor->audit = audit_new(scratch, auditor->number_count)))
         return FAIL_MEMORY(error);
-    sift_stretch(auditor, 0, is_short ? grid->end : grid->start.offset + first_bytes + last_bytes,
+    sift_stretch(auditor, 0,
+                 is_short ? grid->end : grid->start.offset + first_bytes / 4 + last_bytes / 2,
                  &kept);
     audit_rows(auditor, &kept, NULL, error);
     *verdict = audit_end(auditor->audit);
@@ -210,20 +225,46 @@ static taut_status audit_table(Auditor *auditor, Arena *scratch, Verdict *verdic
 
 /* ---- What follows --------------------------------------------------------------------------- */
 
-static const char *read_label(Auditor *auditor, const RowFacts *facts, Arena *arena) {
+typedef struct {
+    const char *text;
+    const ColumnInfo *column; /* NULL if the row has no label */
+} Label;
+
+static Label read_label(Auditor *auditor, const RowFacts *facts, Arena *arena) {
+    const Schema *schema = &auditor->csv->source.schema;
     RowReader *reader = &auditor->reader;
     RowBlock block = {0};
+    taut_error unreported;
     reader->next.offset = facts->gap.offset;
     reader->stop = facts->gap.offset + 1;
-    row_reader_next(reader, &block, &(taut_error){0});
-    for (size_t i = 0; facts->statistic && block.rows > 0 && i < auditor->csv->grid.columns; i++) {
+    row_reader_next(reader, &block, &unreported);
+    for (size_t i = 0; facts->statistic && block.rows > 0 && i < schema->count; i++) {
         Text text = field_content(block_field(&block, 0, i));
-        taut_error not_text;
         if (statistic_of_label(text) == facts->statistic &&
-            label_normalise(arena, text, &text, &not_text) == TAUT_OK)
-            return arena_print(arena, "%.*s", TEXT_ARGS(text));
+            label_normalise(arena, text, &text, &unreported) == TAUT_OK)
+            return (Label){arena_text(arena, text), &schema->columns[i]};
     }
-    return "";
+    return (Label){"", NULL};
+}
+
+static taut_status fail_wrong_total(Auditor *auditor, const Verdict *verdict, Arena *scratch,
+                                    taut_error *error) {
+    const taut_source *source = &auditor->csv->source;
+    size_t column = auditor->numbers[verdict->column];
+    Label label = read_label(auditor, &verdict->wrong, scratch);
+    const char *filter = "";
+    if (label.column && label.column->type == COLUMN_TEXT && *label.column->name) {
+        const char *tick = quote_unless_plain(text_of(label.column->name), "`");
+        filter = arena_print(scratch, " or add --where '%s%s%s != \"%s\"'", tick,
+                             label.column->name, tick, label.text ? label.text : "");
+    }
+    TRY(arena_check(scratch, error));
+    error_set(
+        error, TAUT_BAD_DATA,
+        "this row is labelled \"%s\", but its \"%s\" is %.15g and the other rows add up to %.15g\n"
+        "if it is a summary, delete it%s; if it is data, move it among the others",
+        label.text, source->schema.columns[column].name, verdict->stated, verdict->sum, filter);
+    return source_locate(source, verdict->wrong.line, column + 1, error);
 }
 
 taut_status csv_find_summaries(CsvSource *csv, const char *where, Arena *scratch,
@@ -235,25 +276,15 @@ taut_status csv_find_summaries(CsvSource *csv, const char *where, Arena *scratch
         return TAUT_OK;
     Verdict verdict;
     TRY(audit_table(&auditor, scratch, &verdict, error));
-    if (verdict.wrong.line && !verdict.wrong.wanted) {
-        size_t column = auditor.numbers[verdict.column];
-        const char *label = read_label(&auditor, &verdict.wrong, scratch);
-        TRY(arena_check(scratch, error));
-        error_set(error, TAUT_BAD_DATA,
-                  "this row is labelled \"%s\", but its \"%s\" is %.15g and the other rows add up "
-                  "to %.15g\n"
-                  "if it is a summary, delete it or leave it out with --where; if it is data, move "
-                  "it among the others",
-                  label, csv->source.schema.columns[column].name, verdict.stated, verdict.sum);
-        return source_locate(&csv->source, verdict.wrong.line, column + 1, error);
-    }
+    if (verdict.wrong.line && !verdict.wrong.wanted)
+        return fail_wrong_total(&auditor, &verdict, scratch, error);
     Gap *gaps = NEW_RAW(arena, Gap, verdict.count);
     for (const RowFacts *row = verdict.summaries; gaps && row < verdict.summaries + verdict.count;
          row++) {
         if (row->wanted)
             continue;
         if (csv->summary_count == 0)
-            csv->summary_label = read_label(&auditor, row, arena);
+            csv->summary_label = read_label(&auditor, row, arena).text;
         if (csv->summary_count < LISTED_SUMMARIES)
             csv->summary_lines[csv->summary_count] = row->line;
         gaps[csv->summary_count++] = row->gap;

@@ -1,5 +1,5 @@
 #include "base/ascii.h"
-#include "csv/audit.h"
+#include "csv/scope.h"
 
 #define WORD(word, statistic)                                                                      \
     { {word, sizeof(word) - 1}, statistic }

@@ -1,6 +1,6 @@
 /* What may follow a table's last row: blank rows, a footer, and other tables. */
-#include "csv/audit.h"
 #include "csv/head.h"
+#include "csv/scope.h"
 
 /* Reads a file backwards, a byte at a time. */
 typedef struct {
@@ -199,18 +199,31 @@ static bool has_blank_line(Text text, char delimiter) {
     return false;
 }
 
+/* Further down than this, another table is an error at its header. */
+static taut_status look_for_another_table(CsvSource *csv, Piece *piece, taut_error *error) {
+    enum { SEARCHED_BYTES = 256 << 10, STEP = 16 << 10, OVERLAP = 512 };
+    const Grid *grid = &csv->grid;
+    uint64_t size = grid->end - grid->start.offset;
+    size_t length = size < SEARCHED_BYTES ? (size_t)size : SEARCHED_BYTES;
+    bool blank = false;
+    for (size_t at = 0; at < length && !blank; at += STEP - OVERLAP) {
+        char bytes[STEP];
+        Text text = {bytes, size_min(length - at, STEP)};
+        TRY(input_read(&grid->input, grid->start.offset + at, bytes, text.length, error));
+        blank = has_blank_line(text, grid->delimiter);
+    }
+    if (blank) {
+        TRY(piece_read(piece, grid->start.offset, length, error));
+        end_at_another_table(csv, piece);
+    }
+    return TAUT_OK;
+}
+
 taut_status csv_read_tail(CsvSource *csv, Arena *scratch, taut_error *error) {
-    enum { SEARCHED_BYTES = 128 << 10 }; /* further down, another table is an error at its header */
     Grid *grid = &csv->grid;
     Tail tail = {.rewinder = {.grid = grid, .error = error}, .piece = grid_piece(grid, scratch)};
-    if (grid->columns > 1 && grid->start.offset < grid->end) {
-        Piece *piece = &tail.piece;
-        tail.rewinder.status = piece_read(piece, grid->start.offset, SEARCHED_BYTES, error);
-        if (!has_failed(&tail) && has_blank_line((Text){piece->bytes + piece->bounds[0] + 1,
-                                                        piece->length - piece->bounds[0] - 1},
-                                                 grid->delimiter))
-            end_at_another_table(csv, piece);
-    }
+    if (grid->columns > 1)
+        tail.rewinder.status = look_for_another_table(csv, &tail.piece, error);
     grid->end = skip_footer(&tail, filled_line_before(&tail, grid->end), &csv->footer_lines).end;
     return has_failed(&tail) ? source_locate(&csv->source, 0, 0, error)
                              : arena_check(scratch, error);

@@ -161,8 +161,8 @@ static const struct {
     const char *kind, *way_out;
 } foreign_formats[] = {
     {LITERAL("PAR1\x15"), "a Parquet file",
-     "convert it with pandas.read_parquet(...).to_csv(...), or give the data frame to taut.fit in "
-     "Python"},
+     "the taut command of the Python package reads it, under a name that ends in .parquet: install "
+     "that with its parquet extra"},
     {LITERAL("ARROW1\0"), "an Arrow or Feather file",
      "convert it with pandas.read_feather(...).to_csv(...), or give the data frame to taut.fit in "
      "Python"},

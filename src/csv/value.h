@@ -24,3 +24,7 @@ taut_status value_read_date(ValueReader *reader, Text field, Dd *seconds);
 
 /* The cell as a level, which is empty for a missing value. */
 taut_status value_read_label(ValueReader *reader, Text field, Text *label);
+
+/* Makes a cell that cannot be read fit to quote. Fails if its fault is another, such as being a
+ * second header. */
+taut_status value_prepare_refusal(const ValueReader *reader, Text *text);

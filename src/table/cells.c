@@ -48,7 +48,8 @@ static bool read_date(Text text, const ColumnRequest *request, const Convention 
     bool ordered = order != EITHER_FIRST && (date.style == EITHER_FIRST || date.style == order);
     *seconds = ordered && order == MONTH_FIRST ? date.month_first_seconds : date.seconds;
     *seconds = date_to_local(*seconds, request->local ? date.offset : 0);
-    return date.style != NOT_A_DATE && (ordered || !date_needs_order(date.style));
+    return date.style != NOT_A_DATE && !date.zone_unknown &&
+           (ordered || !date_needs_order(date.style));
 }
 
 static bool read_number(Text text, const Convention *convention, Dd *value) {

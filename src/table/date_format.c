@@ -38,7 +38,7 @@ typedef struct {
     struct tm time;
     int week, weekday, day_of_year; /* -1 unless given */
     char week_directive;
-    bool short_year, afternoon, has_half;
+    bool short_year, zone_unknown, afternoon, has_half;
     Dd seconds; /* besides those of `time` */
     int offset;
 } Parsing;
@@ -83,8 +83,9 @@ static void take_directive(Parsing *parsing, char letter) {
         take_fraction(parsing);
     } else if (letter == 's') {
         valid = decimal_read(take_span(parsing, "-0123456789", 12), &parsing->seconds);
-    } else if (letter == 'z' || letter == 'Z') { /* other names, such as IST, mean several zones */
-        valid = date_read_offset(take_span(parsing, "+-:0123456789ZUTCGM", 9), &parsing->offset);
+    } else if (letter == 'z' || letter == 'Z') {
+        Text zone = take_span(parsing, "+-:0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", 9);
+        parsing->zone_unknown = !date_read_offset(zone, &parsing->offset);
     } else if (letter == 'p') {
         Text half = take_span(parsing, "AaPpMm", 2);
         parsing->afternoon = is_word(half, "pm");
@@ -153,6 +154,7 @@ WrittenDate date_format_read(const char *text, const Convention *convention) {
         .style = AS_FORMATTED,
         .seconds = dd_add(dd((double)(days * SECONDS_PER_DAY + clock)), parsing.seconds),
         .offset = parsing.offset,
+        .zone_unknown = parsing.zone_unknown,
         .short_year = parsing.short_year,
     };
 }

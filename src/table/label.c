@@ -1,5 +1,6 @@
 #include "table/label.h"
 
+#include "base/ascii.h"
 #include "table/date.h"
 #include "table/levels.h"
 
@@ -111,4 +112,12 @@ Text trim_blanks(Text text) {
             break;
     }
     return text;
+}
+
+const char *quote_unless_plain(Text text, const char *quote) {
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_letter(text.bytes[i]) &&
+            (i == 0 || (!is_digit(text.bytes[i]) && text.bytes[i] != '_')))
+            return quote;
+    return "";
 }

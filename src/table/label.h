@@ -16,5 +16,8 @@ taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *er
 /* Without the spaces, tabs and no-break spaces at its ends. */
 Text trim_blanks(Text text);
 
+/* What goes around a word to pass it through a shell, or a name through a formula. */
+const char *quote_unless_plain(Text text, const char *quote);
+
 /* The label of a number, or of a date's seconds. */
 Text value_label(Dd value, bool date, char out[DECIMAL_CAPACITY]);

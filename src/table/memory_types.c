@@ -98,9 +98,7 @@ static void type_numbers(const StoredColumn *column, ColumnInfo *info) {
     NumberTally tally = {0};
     size_t seen = 0;
     for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
-        /* Fractions of some size can only be measurements, or serial numbers. */
-        for (size_t row = 0;
-             row < vector->length && seen < ENOUGH && !(tally.fractions && tally.greatest > 2);
+        for (size_t row = 0; row < vector->length && seen < ENOUGH && !tally_is_settled(&tally);
              row += STEP) {
             double values[STEP];
             size_t count = size_min(vector->length - row, STEP);

@@ -16,6 +16,12 @@ typedef struct {
 
 void tally_add(NumberTally *tally, double value);
 
+/* Fractions of some size are measurements, whatever follows, unless they may be dates. */
+static inline bool tally_is_settled(const NumberTally *tally) {
+    return tally->fractions && tally->greatest > 2 && tally->count >= 16 &&
+           !tally->dates[NUMBERED_DAYS] && !tally->dates[NUMBERED_SECONDS];
+}
+
 /* For a column of numbers that has its name and any unit. Makes it a date column if the numbers
  * stand for dates. Otherwise sets counts_rows, holds_codes, holds_years and whether they are small.
  */

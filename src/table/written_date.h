@@ -26,8 +26,9 @@ typedef struct {
     int offset;             /* of the clock that it is written in, from UTC */
     /* Its first and last parts, if what is read as a two-digit year might be a day; or 0. */
     int first, last;
-    bool season;     /* it might also be two years, as 2011-12 might */
-    bool short_year; /* it has two digits */
+    bool season;       /* it might also be two years, as 2011-12 might */
+    bool zone_unknown; /* it has a name such as IST, which stands for several */
+    bool short_year;   /* it has two digits */
 } WrittenDate;
 
 /* Any of these may be followed by a time. With a `format`, which may be NULL, the only other styles

@@ -5,6 +5,9 @@ import datetime
 import gzip
 import io
 import json
+import os
+import subprocess
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -33,7 +36,7 @@ def column(cells, delimiter=","):
     return text.getvalue()
 
 
-def values(taut, cells, *options, delimiter=",", trained_on=("1", "2")):
+def values(taut, cells, *options, delimiter=",", trained_on=("10", "20")):
     """The column x as numbers, through a model that predicts x itself. None is missing."""
     taut.write("train.csv", column(trained_on))
     taut.output("fit", "train.csv", "y ~ x", "--coef", "0,1", "--save", "m.json")
@@ -65,6 +68,9 @@ TWINS = {
     "utf-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "gzip": gzip.compress(CLEAN.encode()),
     "gzip in two members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
+    "gzip with trailing zeros": gzip.compress(CLEAN.encode()) + bytes(300000),
+    "aligned by spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n "),
+    "single spaces": CLEAN.replace(",", " "),
     "gzip of utf-16": gzip.compress(CLEAN.encode("utf-16")),
     "spaces": CLEAN.replace(",", " , "),
     "all quoted": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
@@ -89,6 +95,10 @@ SKIPPING = {
     "group names": "Where,Figures,\n" + CLEAN,
     "units": "shop,x,y\n,kg,EUR\n" + ROWS,
     "units in brackets": "shop,x,y\n[name],[kg],\n" + ROWS,
+    "three rows of header": "shop,x,y\nTicker,ZZ,ZZ\nshop,,\n" + ROWS,
+    "names, units and types": "shop,x,y\n,kg,EUR\n,real,real\n" + ROWS,
+    "another table": CLEAN + "\nyear,total\n2024,5\n2025,7\n",
+    "another table with a title": CLEAN + ",,\nLast year,,\n" + CLEAN,
     "footer": CLEAN + "\nSource: tills\nAll figures are provisional\n",
     "padded footer": CLEAN + ",,\nSource: tills,,\n",
     "code fence": "```csv\n" + CLEAN + "```\n",
@@ -172,7 +182,7 @@ def test_an_encoding_is_named_and_never_guessed(taut):
     ("content", "words"),
     [
         (b"", ["empty"]),
-        (b"PAR1\x15\x04\x15", ["Parquet", "to_csv"]),
+        (b"PAR1\x15\x04\x15", ["Parquet", "Python package"]),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", [".xls", "CSV"]),
         (b"\x7fELF\x02\x01\x01\x00", ["binary"]),
         (b"<!DOCTYPE html>\n<html>", ["web page"]),
@@ -462,3 +472,208 @@ def test_results_do_not_depend_on_threads_when_quoted_lines_look_like_rows(taut,
     results = [fit(taut, "x,y,memo,item\n" + rows, "--threads", n, formula="y ~ x") for n in (1, 3)]
     assert results[0] == results[1]
     assert results[0]["rows"]["read"] == 120000
+
+
+def types(taut, content, *options):
+    shown = taut.json("inspect", taut.write("d.csv", content), *options)
+    return {each["name"]: each["type"] for each in shown["columns"]}
+
+
+def days_between(taut, name, cells, *options):
+    """From the first cell to the second, by the slope of a line through them."""
+    content = f"{name},y\n{cells[0]},0\n{cells[1]},1\n"
+    return 1 / fit(taut, content, *options, formula=f"y ~ `{name}`")["coefficients"][1]["estimate"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("20141013T093000", "2014-10-13 09:30:00"),
+        ("20141013T0930+0200", "2014-10-13 07:30:00"),
+        ("2015Q4", "2015-10-01 00:00:00"),
+        ("Q2 2015", "2015-04-01 00:00:00"),
+        ("2015M07", "2015-07-01 00:00:00"),
+        ("2020-W53", "2020-12-28 00:00:00"),
+        ("2025-W01-7", "2025-01-05 00:00:00"),
+        ("9999-12-31", "9999-12-31 00:00:00"),
+    ],
+)
+def test_periods_and_compact_stamps_are_dates(taut, cell, moment):
+    assert moments(taut, [cell]) == [moment]
+    assert types(taut, column([cell] * 2))["x"] == "date"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "days"),
+    [
+        ("Date", [20241231, 20250102], 2),
+        ("OrderDate", [45810, 45812.5], 2.5),
+        ("month", [202412, 202502], 62),
+        ("time", [202412312300, 202501010500], 0.25),
+        ("timestamp", [1700000000, 1700043200], 0.5),
+        ("timestamp", [1700000000000, 1700043200000], 0.5),
+        ("price", [45810, 45812], 2),
+    ],
+)
+def test_numbers_under_the_name_of_a_date(taut, name, cells, days):
+    assert days_between(taut, name, cells) == pytest.approx(days)
+
+
+@pytest.mark.parametrize("name", ["price", "Sales to date", "time", "update"])
+def test_other_numbers_are_not_dates(taut, name):
+    assert types(taut, f"{name},y\n45810,1\n45900,2\n")[name] == "number"
+
+
+@pytest.mark.parametrize(
+    "form", ["%G %V %u", "%Y %W %w", "%Y %U %a", "%Y/%j", "%y|%m|%d %I.%M %p", "%d %b %Y %Z"]
+)
+def test_a_format_reads_what_strftime_wrote(taut, monkeypatch, form):
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    start = datetime.datetime(2019, 12, 20, tzinfo=datetime.UTC)
+    days = [start + datetime.timedelta(days=i) for i in range(0, 2600, 3)]
+    got = moments(taut, [day.strftime(form) for day in days], "--date-format", form)
+    assert got == [str(day.replace(tzinfo=None)) for day in days]
+
+
+def test_seconds_since_1970_do_not_depend_on_the_zone(taut, monkeypatch):
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    assert moments(taut, ["1700000000"], "--date-format", "%s") == ["2023-11-14 22:13:20"]
+    assert types(taut, "t,y\n1700000000,5\n", "--date-format", "%s") == {"t": "date", "y": "number"}
+
+
+@pytest.mark.parametrize("form", ["%Y %V", "%G-%m", "%W", "%Y %Q", "%Y%"])
+def test_a_format_that_makes_no_date_is_refused(taut, form):
+    assert "--date-format" in refusal(taut, CLEAN, "--date-format", form, status=2)
+
+
+def test_a_zone_name_is_refused_with_a_way_out(taut):
+    content = column(["2025-01-01 10:00 IST", "2025-01-02 10:00 IST"])
+    assert "IST" in refusal(taut, content, "--date-format", "%F %R %Z", formula="y ~ x")
+    assert types(taut, content, "--date-format", "%F %R IST")["x"] == "date"
+
+
+@pytest.mark.parametrize("years", [(1960, 1989), (1928, 2021), (1951, 1966), (2025, 2055)])
+@pytest.mark.parametrize("step", [1, -1])
+def test_two_digit_years_make_one_run(taut, years, step):
+    first, last = (datetime.datetime(year, 1, 13) for year in years)
+    days = [first + datetime.timedelta(days=i) for i in range(0, (last - first).days, 3)][::step]
+    assert moments(taut, [day.strftime("%m/%d/%y") for day in days]) == list(map(str, days))
+
+
+def test_two_digit_years_that_fill_a_century_are_refused(taut):
+    content = column(f"12/31/{year % 100:02}" for year in range(1920, 2025))
+    assert "four digits" in refusal(taut, content, formula="y ~ x")
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_dates_that_a_spreadsheet_half_converted(taut, form):
+    days = [datetime.datetime(2024, 3, 1) + datetime.timedelta(days=i) for i in range(50)]
+    cells = [day.strftime("%Y-%d-%m" if day.day <= 12 else form) for day in days]
+    assert moments(taut, cells) == list(map(str, days))
+    assert "swapped_dates" in codes(fit(taut, column(cells), formula="y ~ x"))
+    joined = [day.strftime("%Y-%m-%d" if day.day <= 12 else form) for day in days[:30]]
+    assert moments(taut, joined) == list(map(str, days[:30]))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"74 bhp": 74, "88.5 BHP": 88.5, "1,200 bhp": 1200, "7": 7, "-2.5bhp": -2.5},
+        {"1 year": 1, "2 years": 2, "10 years": 10, "4 years": 4},
+        {"950": 950, "1.2K": 1200, "3M": 3e6, "0.07bn": 7e7},
+        {"$50K": 50000, "$75.5K": 75500},
+        {"1:30": 1.5 / 24, "26:00:36": 26.01 / 24, "0:07": 7 / 1440, "2:41": 161 / 1440},
+        {".": None, "..": None, "...": None, "4": 4},
+    ],
+)
+def test_numbers_with_something_more(taut, cells):
+    assert types(taut, column(cells))["x"] == "number"
+    assert values(taut, cells) == [v and pytest.approx(v, rel=1e-14) for v in cells.values()]
+
+
+@pytest.mark.parametrize(
+    ("usual", "hint"), [("<0.5", "'<0.5'"), ("-", "--na='-'"), ("ND", "--na ND"), ("*", "'*'")]
+)
+def test_stand_ins_do_not_make_levels_of_numbers(taut, usual, hint):
+    content = column([usual] * 30 + ["0.6", "1.25", "0.9", "2.2", "3.1", "1.4"])
+    assert hint in refusal(taut, content)
+    assert fit(taut, content, f"--na={usual}", formula="y ~ x")["rows"]["used"] == 6
+
+
+def test_two_units_are_refused_with_both(taut):
+    message = refusal(taut, "fuel use,y\n" + "1.5 kmpl,1\n" * 2000 + "2.5 km/kg,2\n")
+    assert all(word in message for word in ["d.csv:2002:", "kmpl", "km/kg", "factor(`fuel use`)"])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{i}. Label" for i in range(20)],
+        [f"{i} {name} St" for i, name in enumerate("ABCDEFGHIJKLMNOP")],
+        [f"{row}{seat}" for row in range(9) for seat in "ABC"],
+        [f"{hour}:00" for hour in range(24)],
+        ["1Story", "1.5Fin", "2Story"],
+        ["<18", "18-65", ">65"],
+    ],
+)
+def test_labels_with_numbers_in_them_are_levels(taut, cells):
+    assert types(taut, column(cells * 3))["x"] == "text"
+
+
+def test_codes_that_are_one_number_are_pointed_out(taut):
+    result = fit(taut, column(["1.1", "1.10", "1.2"] * 2), formula="y ~ factor(x)")
+    assert "similar_levels" in codes(result)
+
+
+@pytest.mark.parametrize("first", ["F,0.899,10.9", "Bob,34,12", "2025-01-01,1,2", "M,1,2"])
+def test_a_first_row_of_data_is_not_lost(taut, first):
+    label = "2025-01-02" if first[0] == "2" else "M"
+    content = f"{first}\n{label},3,4\n{label},5,9\n"
+    assert "--no-header" in refusal(taut, content)
+    assert fit(taut, content, "--no-header", formula="V3 ~ V2")["rows"]["used"] == 3
+
+
+@pytest.mark.parametrize("header", ["id,1,2", "land,2025,2024", ",14.5,2.25", "name,0,1"])
+def test_numbers_may_name_columns(taut, header):
+    assert len(types(taut, header + "\na,3,4\nb,5,9\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (",x,x,y,y\n,mean,sd,mean,sd\nshop,,,,", "shop x_mean x_sd y_mean y_sd"),
+        ("shop,x,,y,\n,mean,sd,mean,sd", "shop x_mean x_sd y_mean y_sd"),
+        ("shop,x,,y,\nshop,mean,sd,mean,sd", "shop x_mean x_sd y_mean y_sd"),
+        (",x,,y,\nshop,a,b,c,d", "shop a b c d"),
+        ("where,x,x,y,y\nshop,a,b,c,d", "shop a b c d"),
+        ("Price,a,b,c,d\nTicker,Z,Z,Z,Z\nshop,,,,", "shop a b c d"),
+    ],
+)
+def test_rows_of_header_are_joined_where_names_need_it(taut, header, names):
+    rows = "".join(f"s{i},{i},2.5,{i * i},4\n" for i in range(5))
+    assert list(types(taut, f"{header}\n{rows}")) == names.split()
+    assert taut.json("fit", "d.csv", f"{names.split()[1]} ~ 1")["rows"]["read"] == 5
+
+
+def test_aligned_cells_may_hold_single_spaces(taut):
+    content = "city name   x   y\nNew York    1   2.5\nRome        2   4\nSan Jose    4   9\n"
+    assert types(taut, content) == {"city name": "text", "x": "number", "y": "number"}
+    assert types(taut, "top speed\n74 mph\n80.5 mph\n") == {"top speed": "number"}
+
+
+def test_another_table_can_be_read_as_the_note_says(taut):
+    content = SKIPPING["another table"]
+    assert "--skip 7" in fit(taut, content)["notes"][0]["message"]
+    assert list(types(taut, content, "--skip", "7")) == ["year", "total"]
+
+
+def test_standard_input_may_be_non_blocking(taut):
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    arguments = [taut.program, "fit", "-", "y ~ .", "--json"]
+    with subprocess.Popen(arguments, stdin=reading, stdout=subprocess.PIPE) as process:
+        time.sleep(0.2)
+        os.write(writing, CLEAN.encode())
+        os.close(writing)
+        os.close(reading)
+        assert json.load(process.stdout)["rows"]["used"] == 5
