@@ -271,6 +271,14 @@ struct taut_options {
     const char *folds;        /* a count, or "loo" */
     uint64_t seed;            /* of the bootstrap too */
 
+    /* Series. A span is "3h", "7d", "52w", "12m" (months), or a count of steps. */
+    const char *series;  /* the columns that tell them apart: "COLUMN,..." */
+    const char *horizon; /* a span: how far ahead the model must predict */
+    const char *season;  /* a span, for the seasonal naive forecast */
+    taut_source *future; /* the rows for taut_forecast to predict */
+    const char *each;    /* "COLUMN,...": a separate fit for each level */
+    bool original; /* errors and predictions of log(y), log1p(y) or sqrt(y) are in y's units */
+
     /* Judging */
     bool curve;
     const char *by;       /* a column */
@@ -490,6 +498,18 @@ taut_rows taut_result_rows(const taut_result *result);
 /* Pass these on to your user: they tell of dropped rows, and of errors that are too good to be
  * true. */
 const taut_note *taut_result_notes(const taut_result *result, size_t *count);
+
+typedef struct {
+    const char *const *series; /* a label for each column of the option `series`, then NULL */
+    const char *time;          /* as ISO 8601, or a number */
+    double prediction, low, high;
+} taut_forecast_row;
+
+/* By series, and then by time. */
+const taut_forecast_row *taut_result_forecasts(const taut_result *result, size_t *count);
+
+/* A forecast's backtest. It belongs to `result`. */
+const taut_result *taut_result_evaluation(const taut_result *result);
 
 /* A comparison's evaluations, best first; NULL past the last. They belong to `result`. */
 const taut_result *taut_result_ranked(const taut_result *result, size_t rank);

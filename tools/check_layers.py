@@ -20,6 +20,7 @@ LAYERS = (
     "estimators",
     "evaluate",
     "checks",
+    "forecast",
     "jobs",
     "report",
     "remote",

@@ -18,9 +18,7 @@ static void copy_printable(char *out, size_t capacity, const char *text) {
         head = text_clip(head, half);
     }
     print_to(out, capacity, "%.*s%s%.*s", TEXT_ARGS(head), tail.length ? gap : "", TEXT_ARGS(tail));
-    for (; *out; out++)
-        if ((unsigned char)*out < ' ')
-            *out = ' ';
+    out[taut_make_printable(out, strlen(out))] = '\0';
 }
 
 /* Prints into `room` or, if that is too small, into new memory for the caller to free. Where there

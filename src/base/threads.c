@@ -15,10 +15,6 @@ size_t cpus_available(void) {
     return 1;
 }
 
-size_t threads_to_use(int requested) {
-    return 1;
-}
-
 void run_workers(size_t count, void (*work)(void *context, size_t worker), void *context) {
     work(context, 0);
 }
@@ -75,10 +71,6 @@ size_t cpus_available(void) {
         return 1;
     pthread_once(&once, read_quota);
     return size_min((size_t)CPU_COUNT(&allowed), quota);
-}
-
-size_t threads_to_use(int requested) {
-    return size_min(requested > 0 ? (size_t)requested : cpus_available(), MOST_THREADS);
 }
 
 typedef struct {

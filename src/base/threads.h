@@ -29,9 +29,6 @@ enum { MOST_THREADS = 256 };
 /* How many this process may use, by its affinity and by its container's quota. */
 size_t cpus_available(void);
 
-/* `requested`, or if that is 0 those. */
-size_t threads_to_use(int requested);
-
 /* Runs `work` on up to `count` threads and waits for them. Worker 0 is the calling thread. Threads
  * that cannot be started are done without, so workers must draw their tasks from a shared queue. */
 void run_workers(size_t count, void (*work)(void *context, size_t worker), void *context);

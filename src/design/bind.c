@@ -132,8 +132,25 @@ static taut_status bind_numbers(Binder *binder, const Variable *variable, BoundV
     return arena_check(binder->arena, binder->error);
 }
 
+static taut_status bind_waves(Binder *binder, const Variable *variable, BoundVariable *bound) {
+    size_t width = 2 * (size_t)variable->expression->number.high;
+    Slot *slots = NEW(binder->arena, Slot, width);
+    const char **labels = NEW(binder->arena, const char *, width);
+    TRY(arena_check(binder->arena, binder->error));
+    for (size_t k = 0; k < width; k++) {
+        TRY(program_compile_wave(&binder->design->program, variable->expression, k, &slots[k],
+                                 binder->error));
+        labels[k] = arena_print(binder->arena, "%s[%s%zu]", variable->label, k % 2 ? "cos" : "sin",
+                                k / 2 + 1);
+    }
+    *bound = (BoundVariable){.factor = NO_INDEX, .width = width, .slots = slots, .labels = labels};
+    return arena_check(binder->arena, binder->error);
+}
+
 static taut_status bind_variable(Binder *binder, const Variable *variable, BoundVariable *bound) {
     const Expression *expression = variable->expression;
+    if (expression->operation == OP_FOURIER)
+        return bind_waves(binder, variable, bound);
     bool factor = expression->operation == OP_FACTOR || calendar_of(expression->operation);
     if (expression->operation == OP_COLUMN) {
         const Schema *schema = binder->design->program.schema;

@@ -3,7 +3,7 @@
 
 #include "formula/expression.h"
 
-/* The levels of month(), weekday() or hour(), whose values count from `first`. */
+/* The levels of a part that is a factor, such as month(), whose values count from `first`. */
 typedef struct {
     const char *const *labels;
     size_t count;
@@ -18,5 +18,5 @@ taut_status calendar_value(const Calendar *calendar, const char *label, Dd *valu
                            taut_error *error);
 
 static inline bool is_date_part(Operation operation) {
-    return operation == OP_YEAR || calendar_of(operation);
+    return operation == OP_YEAR || operation == OP_DAY || calendar_of(operation);
 }

@@ -3,6 +3,7 @@
 
 #include "table/date.h"
 #include "table/label.h"
+#include "table/written_date.h"
 
 static taut_status add_constant(Program *program, Dd value, Slot *slot, taut_error *error) {
     return program_add(program, (Step){.operation = OP_NUMBER, .constant = value}, slot, error);
@@ -79,11 +80,11 @@ taut_status program_compile_exactly(Program *program, const Expression *expressi
 static taut_status compare_with_date(Program *program, size_t column, const char *text, Step *step,
                                      taut_error *error) {
     Dd seconds;
-    if (!date_read_iso(text_of(text), &seconds))
+    bool zoned = false;
+    if (!date_read_literal(text_of(text), &seconds, &zoned))
         return FAIL(error, TAUT_BAD_FORMULA, "\"%s\" is not a date\nwrite it as \"2025-06-30\"",
                     text);
-    TRY((date_names_zone(text) ? program_load : program_load_local)(program, column, &step->left,
-                                                                    error));
+    TRY((zoned ? program_load : program_load_local)(program, column, &step->left, error));
     return add_constant(program, seconds, &step->right, error);
 }
 
@@ -134,6 +135,7 @@ static taut_status compile_comparison(Program *program, const Expression *compar
     Step step = {.operation = swap ? mirrored(comparison->operation) : comparison->operation};
     size_t first = 0;
     size_t second = 0;
+    Dd seconds;
     if (right->operation == OP_STRING) {
         TRY(compare_with_text(program, left, right->text, &step, error));
     } else if (is_column(program, left, COLUMN_TEXT, &first) &&
@@ -141,6 +143,11 @@ static taut_status compile_comparison(Program *program, const Expression *compar
         step.left = program_request(program, first, FORM_LABELS);
         step.right = program_request(program, second, FORM_LABELS);
         step.on_labels = true;
+    } else if (is_column(program, left, COLUMN_DATE, &first) && right->operation == OP_NUMBER &&
+               date_of_number(right->number, program->schema->columns[first].convention.numbering,
+                              &seconds)) {
+        TRY(program_load_local(program, first, &step.left, error));
+        TRY(add_constant(program, seconds, &step.right, error));
     } else if (is_column(program, left, COLUMN_DATE, &first) && !expression_uses_a_column(right)) {
         /* Taken as arithmetic, 2025-06-30 would be a day in 1975. */
         return FAIL(error, TAUT_BAD_FORMULA,
@@ -167,6 +174,54 @@ static taut_status compile_operation(Program *program, const Expression *express
     return program_add(program, step, slot, error);
 }
 
+static taut_status compile_fill(Program *program, const Expression *call, Slot *slot,
+                                taut_error *error) {
+    Step step = {.operation = OP_FILL};
+    Use use = program->use;
+    program->use = USE_FILLED;
+    TRY(program_compile(program, call->left, &step.left, error));
+    program->use = use;
+    TRY(program_compile(program, call->right, &step.right, error));
+    return program_add(program, step, slot, error);
+}
+
+/* A batch has no other rows to look at, so the source has these as columns: see forecast/lags.h. */
+static taut_status compile_looking_back(Program *program, const Expression *call, Slot *slot,
+                                        taut_error *error) {
+    size_t column = 0;
+    const char *label = label_of(program, call);
+    if (schema_find(program->schema, label, &column, error) != TAUT_OK)
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "%s can be used only in a formula\n--where and --by look at one row at a time",
+                    label);
+    return program_load(program, column, slot, error);
+}
+
+taut_status program_compile_wave(Program *program, const Expression *fourier, size_t index,
+                                 Slot *slot, taut_error *error) {
+    const double year = 365.25 * SECONDS_PER_DAY;
+    size_t column = 0;
+    bool dated = is_column(program, fourier->left, COLUMN_DATE, &column);
+    TimeSpan span = fourier->span;
+    if (dated ? span.length > 0 && span.unit == IN_STEPS
+              : span.length == 0 || span.unit != IN_STEPS)
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "%s has no period that suits %s\nfor dates write fourier(Date, 2) or "
+                    "fourier(Date, 2, 7d), and for numbers fourier(hour, 2, 24)",
+                    label_of(program, fourier), label_of(program, fourier->left));
+    double period = span.length == 0         ? year
+                    : span.unit == IN_MONTHS ? span.length * year / 12
+                                             : span.length;
+    size_t harmonic = index / 2 + 1;
+    Slot times = 0;
+    TRY(dated ? program_load_local(program, column, slot, error)
+              : program_compile(program, fourier->left, slot, error));
+    TRY(add_constant(program, dd((double)harmonic), &times, error));
+    TRY(program_add(program, binary(OP_MULTIPLY, *slot, times), slot, error));
+    Step wave = {.operation = index % 2 ? OP_COS : OP_SIN, .left = *slot, .constant = dd(period)};
+    return program_add(program, wave, slot, error);
+}
+
 taut_status program_compile(Program *program, const Expression *expression, Slot *slot,
                             taut_error *error) {
     switch (expression->operation) {
@@ -176,7 +231,15 @@ taut_status program_compile(Program *program, const Expression *expression, Slot
         return compile_column(program, expression->text, slot, error);
     case OP_IDENTITY:
         return program_compile(program, expression->left, slot, error);
+    case OP_FILL:
+        return compile_fill(program, expression, slot, error);
+    case OP_LAG:
+    case OP_MOVING_MEAN:
+        return compile_looking_back(program, expression, slot, error);
     case OP_YEAR:
+    case OP_QUARTER:
+    case OP_WEEK:
+    case OP_DAY:
     case OP_MONTH:
     case OP_WEEKDAY:
     case OP_HOUR:
@@ -192,6 +255,7 @@ taut_status program_compile(Program *program, const Expression *expression, Slot
     case OP_DOT:
     case OP_INTERACT:
     case OP_POLY:
+    case OP_FOURIER:
     case OP_FACTOR:
         return FAIL(error, TAUT_BAD_FORMULA, "%s is not a number, so it cannot be computed with",
                     label_of(program, expression));

@@ -111,7 +111,7 @@ static taut_status bind_where(Binder *binder) {
     Resolver resolver = {&design->spec.schema, NULL};
     Slot slot = 0;
     design->program.use = USE_CONDITION;
-    TRY(expression_parse(binder->arena, design->spec.where, &condition, binder->error));
+    TRY(expression_parse(binder->arena, "--where", design->spec.where, &condition, binder->error));
     TRY(check_quoted(resolver.schema, condition, binder->error));
     TRY(expression_visit_columns(condition, resolve_node, &resolver, binder->error));
     TRY(program_compile(&design->program, condition, &slot, binder->error));

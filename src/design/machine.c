@@ -4,12 +4,14 @@
 #include "table/date.h"
 #include "table/truth.h"
 
+#include <stdlib.h>
+
 /* Tables hold the same days over and over, and working out the calendar is slow. */
 typedef struct KnownDay {
     int32_t day;
     int16_t year;
     int8_t month; /* 0 in an unused entry */
-    int8_t weekday;
+    int8_t day_of_month, weekday, week;
 } KnownDay;
 
 enum { KNOWN_DAYS = 4096 };
@@ -80,6 +82,14 @@ static void compare_labels(const Step *step, const Batch *batch, double *out) {
     }
 }
 
+/* A week belongs to the year that its Thursday is in. */
+static int iso_week(int32_t day, int weekday) {
+    int64_t thursday = day - weekday + 3;
+    int64_t new_year = 0;
+    date_count_days(date_to_civil((double)thursday * SECONDS_PER_DAY).year, 1, 1, &new_year);
+    return (int)(llabs(thursday - new_year) / 7 % 53 + 1);
+}
+
 static double date_part(KnownDay *days, Operation operation, double seconds) {
     const double furthest = 3e11; /* about 9,500 years, so that a year fits its field */
     if (!(fabs(seconds) < furthest))
@@ -92,11 +102,58 @@ static double date_part(KnownDay *days, Operation operation, double seconds) {
     KnownDay *known = &days[(uint32_t)day % KNOWN_DAYS];
     if (known->day != day || !known->month) {
         CivilTime time = date_to_civil((double)whole);
-        *known = (KnownDay){day, (int16_t)time.year, (int8_t)time.month, (int8_t)time.weekday};
+        *known = (KnownDay){day,
+                            (int16_t)time.year,
+                            (int8_t)time.month,
+                            (int8_t)time.day,
+                            (int8_t)time.weekday,
+                            (int8_t)iso_week(day, time.weekday)};
     }
-    if (operation == OP_YEAR)
+    switch (operation) {
+    case OP_YEAR:
         return known->year;
-    return operation == OP_MONTH ? known->month : known->weekday + 1;
+    case OP_QUARTER:
+        return ceil(known->month / 3.0);
+    case OP_MONTH:
+        return known->month;
+    case OP_WEEK:
+        return known->week;
+    case OP_DAY:
+        return known->day_of_month;
+    default:
+        return known->weekday + 1;
+    }
+}
+
+/* pmin and pmax are missing if either number is, as in R. */
+static void choose(Operation operation, Numbers a, Numbers b, size_t rows, NumbersOut out) {
+    for (size_t row = 0; row < rows; row++) {
+        Dd first = numbers_at(a, row);
+        Dd second = numbers_at(b, row);
+        bool beaten = operation == OP_PMIN ? dd_less(second, first) : dd_less(first, second);
+        Dd chosen = (operation == OP_FILL ? isnan(first.high) : beaten || isnan(second.high))
+                        ? second
+                        : first;
+        out.high[row] = chosen.high;
+        if (out.low)
+            out.low[row] = chosen.low;
+    }
+}
+
+/* Rows often share their date with the last. The exact remainder keeps a wave's digits however far
+ * the date is from 1970. */
+static void take_waves(const Step *step, const double *x, size_t rows, double *out) {
+    double period = step->constant.high;
+    for (size_t row = 0; row < rows; row++) {
+        if (row > 0 && x[row] == x[row - 1]) {
+            out[row] = out[row - 1];
+            continue;
+        }
+        double angle = period > 0 ? 2 * M_PI * remainder(x[row], period) / period : x[row];
+        double value = step->operation == OP_SIN ? sin(angle) : cos(angle);
+        /* A wave that is sampled only at its zeros must be 0, and not a column of rounding. */
+        out[row] = period > 0 && fabs(value) < 1e-15 ? 0 : value;
+    }
 }
 
 static void change_signs(Operation operation, Numbers x, size_t rows, NumbersOut out) {
@@ -171,8 +228,20 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         for (size_t row = 0; row < rows; row++)
             out.high[row] = sqrt(a.high[row]);
         break;
+    case OP_SIN:
+    case OP_COS:
+        take_waves(step, a.high, rows, out.high);
+        break;
+    case OP_PMIN:
+    case OP_PMAX:
+    case OP_FILL:
+        choose(step->operation, a, b, rows, out);
+        break;
     case OP_YEAR:
+    case OP_QUARTER:
     case OP_MONTH:
+    case OP_WEEK:
+    case OP_DAY:
     case OP_WEEKDAY:
     case OP_HOUR:
         for (size_t row = 0; row < rows; row++)
@@ -185,7 +254,10 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_DOT:
     case OP_INTERACT:
     case OP_IDENTITY:
+    case OP_LAG:
+    case OP_MOVING_MEAN:
     case OP_POLY:
+    case OP_FOURIER:
     case OP_FACTOR:
         break;
     }

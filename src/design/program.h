@@ -10,7 +10,7 @@ typedef size_t Slot;
 typedef struct {
     Operation operation;
     size_t left, right; /* slots; but OP_COLUMN takes the numbers of request `left` */
-    Dd constant;
+    Dd constant;        /* of OP_NUMBER; or the period of a sine or cosine, if it is not 2 pi */
     /* A comparison of the labels of request `left` with `text` or, if that is NULL, request
      * `right`. */
     bool on_labels;
@@ -23,6 +23,7 @@ typedef enum {
     USE_SPLIT = 2,     /* the target or the key: the row does not even count in a split */
     USE_FIT = 4,       /* the row is dropped */
     USE_OUTPUT = 8,    /* nothing */
+    USE_FILLED = 16,   /* fill() stands in for it */
 } Use;
 
 typedef struct {
@@ -62,6 +63,10 @@ taut_status program_load_local(Program *program, size_t column, Slot *slot, taut
 taut_status program_compile(Program *program, const Expression *expression, Slot *slot,
                             taut_error *error);
 
-/* The same for a number that is to be compared, or made a level. */
+/* One of fourier()'s columns: the sine and then the cosine of each harmonic. */
+taut_status program_compile_wave(Program *program, const Expression *fourier, size_t index,
+                                 Slot *slot, taut_error *error);
+
+/* A number that is to be compared, or made a level. */
 taut_status program_compile_exactly(Program *program, const Expression *expression, Slot *slot,
                                     taut_error *error);

@@ -202,7 +202,7 @@ static taut_status check_cells(RowMaker *maker) {
     unsigned required = keys_only ? USE_SPLIT : USE_SPLIT | USE_FIT;
     for (size_t w = 0; w < count; w++) {
         maker->suspect[w] = false;
-        if (design->program.uses[w] != USE_OUTPUT)
+        if (design->program.uses[w] & ~(unsigned)(USE_OUTPUT | USE_FILLED))
             TRY(drop_incomplete(maker, w, design->program.uses[w] & required));
     }
     if (!keys_only && design->weights != NO_INDEX)

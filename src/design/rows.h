@@ -75,7 +75,7 @@ static inline bool subset_is_whole(Subset subset) {
 }
 
 static inline bool subset_has_row(Subset subset, const Rows *rows, size_t row) {
-    return interval_contains(subset.keys, rows->keys[row]) &
+    return interval_contains(subset.keys, rows->keys[row]) &&
            !(rows->second_keys && interval_contains(subset.except, rows->second_keys[row]));
 }
 

@@ -102,6 +102,11 @@ static taut_status cut_by_rows(Cuts *cuts) {
     return cuts->split->summary.kind == SPLIT_GROUP ? fill_empty_blocks(cuts) : TAUT_OK;
 }
 
+static double earlier_by(TimeSpan span, double seconds) {
+    return span.unit == IN_MONTHS ? date_add_months(seconds, -(int)span.length)
+                                  : seconds - span.length;
+}
+
 /* Windows of one span each, back from the latest key. Where one would be empty, it and those before
  * it move back to end at the key before it. */
 static taut_status cut_by_span(Cuts *cuts) {
@@ -111,16 +116,17 @@ static taut_status cut_by_span(Cuts *cuts) {
                     "--test %s is a span of time, but column \"%s\" holds plain numbers\n"
                     "--test-from gives the first value to hold out",
                     job->options.test, cuts->design->spec.key.column);
-    double span = cuts->split->size.amount.high;
+    TimeSpan span = cuts->split->size.span;
     double end = cuts->keys->greatest;
     Neighbours near = {.below = end};
-    for (size_t i = cuts->count; i-- > 0; end -= span) {
+    for (size_t i = cuts->count; i-- > 0; end = earlier_by(span, end)) {
         double latest = near.below;
         if (isinf(latest))
             return fail_without_training(cuts);
-        if (latest <= end - span)
+        if (latest <= earlier_by(span, end))
             end = latest;
-        TRY(selection_neighbours(cuts->keys, fmin(nextafter(end - span, INFINITY), latest), &near));
+        TRY(selection_neighbours(cuts->keys,
+                                 fmin(nextafter(earlier_by(span, end), INFINITY), latest), &near));
         cuts->at[i] = near.from;
     }
     return TAUT_OK;

@@ -143,6 +143,15 @@ const taut_model *taut_result_model(const taut_result *result) {
     return result->model;
 }
 
+const taut_forecast_row *taut_result_forecasts(const taut_result *result, size_t *count) {
+    *count = result->forecast ? result->forecast->row_count : 0;
+    return result->forecast ? result->forecast->rows : NULL;
+}
+
+const taut_result *taut_result_evaluation(const taut_result *result) {
+    return result->forecast ? result->forecast->evaluation : NULL;
+}
+
 const taut_result *taut_result_ranked(const taut_result *result, size_t rank) {
     return rank < result->ranked_count ? &result->ranked[rank] : NULL;
 }

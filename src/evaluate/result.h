@@ -2,6 +2,7 @@
  * pointer or a count of 0 marks what does not apply, and NaN what is undefined. */
 #pragma once
 
+#include "evaluate/findings.h"
 #include "model/metrics.h"
 #include "model/model.h"
 
@@ -12,6 +13,7 @@ typedef enum {
     RESULT_SCORE,
     RESULT_PREDICTION,
     RESULT_INSPECTION,
+    RESULT_FORECAST,
 } ResultKind;
 
 typedef struct {
@@ -124,6 +126,11 @@ struct taut_result {
     struct taut_result *ranked;
     size_t ranked_count;
     Standing standing;
+
+    Backtest *backtest;
+    /* If times repeat and no series was named: a column that would tell the series apart. */
+    const char *likely_series;
+    Forecast *forecast; /* with the model that was fitted on all history */
 
     struct Inspection *inspection;
     struct Sketch *sketch; /* the rows and bins that charts draw */

@@ -4,33 +4,28 @@
 #include "base/decimal.h"
 #include "evaluate/text_dates.h"
 #include "table/date.h"
+#include "table/written_date.h"
 
 static taut_status parse_size(const char *option, TestSize *size, taut_error *error) {
-    static const struct {
-        char suffix;
-        double seconds;
-    } spans[] = {{'h', 3600}, {'d', SECONDS_PER_DAY}, {'w', 7 * SECONDS_PER_DAY}};
     Text text = text_of(option);
-    char suffix = (char)(text.length ? text.bytes[text.length - 1] : 0);
-    double unit = 0;
-    for (size_t i = 0; i < COUNT_OF(spans); i++)
-        unit = spans[i].suffix == suffix ? spans[i].seconds : unit;
-    text.length -= unit > 0 || suffix == '%';
+    *size = (TestSize){.kind = SIZE_SPAN};
+    if (span_read(text, &size->span) && size->span.unit != IN_STEPS)
+        return TAUT_OK;
+    bool percent = text.length > 0 && text.bytes[text.length - 1] == '%';
+    text.length -= percent;
     Dd value = dd(0);
     if (decimal_read(text, &value) && value.high > 0 && isfinite(value.high)) {
-        if (suffix == '%')
+        if (percent)
             value = dd_divide(value, dd(100));
-        *size = (TestSize){value.high < 1 ? SIZE_SHARE : SIZE_ROWS, value};
-        if (unit > 0)
-            *size = (TestSize){SIZE_SPAN, dd_multiply(value, dd(unit))};
+        *size = (TestSize){value.high < 1 ? SIZE_SHARE : SIZE_ROWS, .amount = value};
         if (size->kind != SIZE_ROWS || strspn(option, "0123456789") == strlen(option))
             return TAUT_OK;
     }
-    return FAIL(
-        error, TAUT_BAD_USAGE,
-        "--test \"%s\" is not a size\n"
-        "give a share below 100%% (20%% or 0.2), a count of rows (50), or a span (28d, 4w, 12h)",
-        option);
+    return FAIL(error, TAUT_BAD_USAGE,
+                "--test \"%s\" is not a size\n"
+                "give a share below 100%% (20%% or 0.2), a count of rows (50), or a span (12h, "
+                "28d, 4w, 6m)",
+                option);
 }
 
 const char *first_date_column(const Schema *schema) {
@@ -100,13 +95,15 @@ static taut_status read_test_from(const Job *job, Split *split) {
     const ColumnInfo *info = &source->schema.columns[column];
     Text text = text_of(job->options.test_from);
     bool dated = info->type == COLUMN_DATE;
+    bool zoned = false;
     if (info->type == COLUMN_TEXT)
         return TAUT_OK; /* the design has more to say about that */
-    if (!(dated ? date_read_iso(text, &split->test_from) : decimal_read(text, &split->test_from)))
+    if (!(dated ? date_read_literal(text, &split->test_from, &zoned)
+                : decimal_read(text, &split->test_from)))
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "--test-from \"%s\" is not %s, as column \"%s\" holds", text.bytes,
                     dated ? "a date like 2025-06-30" : "a number", info->name);
-    if (dated && !date_names_zone(text.bytes))
+    if (dated && !zoned)
         split->second_key = (KeySpec){KEY_CLOCK, .column = info->name};
     return TAUT_OK;
 }

@@ -14,7 +14,8 @@ typedef struct {
 /* How much to hold out, as --test gives it. */
 typedef struct {
     enum { SIZE_SHARE, SIZE_ROWS, SIZE_SPAN } kind;
-    Dd amount; /* a span is in seconds */
+    Dd amount; /* of the first two */
+    TimeSpan span;
 } TestSize;
 
 typedef struct {

@@ -8,6 +8,15 @@ bool expression_uses_a_column(const Expression *expression) {
             expression_uses_a_column(expression->right));
 }
 
+bool expression_needs_now(const Expression *expression, const char *column) {
+    if (!expression || expression->operation == OP_LAG)
+        return false;
+    if (expression->operation == OP_COLUMN)
+        return strcmp(expression->text, column) == 0;
+    return expression_needs_now(expression->left, column) ||
+           expression_needs_now(expression->right, column);
+}
+
 bool expression_is_number(const Expression *expression) {
     while (expression->operation == OP_NEGATE)
         expression = expression->left;
@@ -64,6 +73,7 @@ static taut_status check_node(const Lexer *lexer, const Expression *node, int de
                        "write * for a product, and times of day in quotes",
                        EXCERPT(node->source));
     case OP_POLY:
+    case OP_FOURIER:
     case OP_FACTOR:
         return FAIL_AT(lexer, at,
                        "%s() makes several columns, so it can only be a term\n"
@@ -98,10 +108,10 @@ static taut_status refuse_bare_values(const Lexer *lexer, const Expression *node
     return node->operation == OP_NOT ? refuse_bare_values(lexer, node->left) : TAUT_OK;
 }
 
-taut_status expression_parse(Arena *arena, const char *text, Expression **expression,
-                             taut_error *error) {
+taut_status expression_parse(Arena *arena, const char *subject, const char *text,
+                             Expression **expression, taut_error *error) {
     Lexer lexer;
-    TRY(lexer_start(&lexer, arena, "--where", text, error));
+    TRY(lexer_start(&lexer, arena, subject, text, error));
     TRY(parse_until(&lexer, TOKEN_END, expression));
     TRY(refuse_bare_values(&lexer, *expression));
     return check_arithmetic(&lexer, *expression, 0);
@@ -145,8 +155,14 @@ static void print_node(Buffer *out, const Expression *node) {
     } else if (function) {
         buffer_print(out, "%s(", function->name);
         print_operand(out, node->left);
-        if (node->operation == OP_POLY)
+        if (node->right) {
+            buffer_add(out, ", ");
+            print_operand(out, node->right);
+        }
+        if (node->operation == OP_POLY || node->operation == OP_FOURIER)
             buffer_print(out, ", %g", node->number.high);
+        if (node->span.length > 0)
+            buffer_print(out, ", %s", node->text);
         buffer_add(out, ")");
     } else if (node->left) {
         buffer_add(out, node->operation == OP_NOT ? "!" : "-");

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/dd.h"
+#include "formula/span.h"
 
 typedef enum {
     OP_NUMBER,
@@ -35,26 +36,43 @@ typedef enum {
     OP_EXP,
     OP_SQRT,
     OP_ABS,
+    OP_SIN,
+    OP_COS,
+    OP_PMIN, /* these three have a second, `right` */
+    OP_PMAX,
+    OP_FILL,
+    OP_LAG, /* these two have a `span`, which `text` spells */
+    OP_MOVING_MEAN,
     OP_YEAR,
+    OP_DAY,
+    OP_WEEK,
+    OP_QUARTER,
     OP_MONTH,
     OP_WEEKDAY,
     OP_HOUR,
-    OP_POLY,   /* the degree is `number` */
-    OP_FACTOR, /* the reference level, if one is given, is `text` */
+    OP_POLY,    /* the degree is `number` */
+    OP_FOURIER, /* the count of pairs is `number`; the period is `span` if `text` spells one */
+    OP_FACTOR,  /* the reference level, if one is given, is `text` */
 } Operation;
 
 typedef struct Expression {
     Operation operation;
     struct Expression *left, *right; /* a unary operation has only `left` */
     Dd number;
+    TimeSpan span;
     const char *text; /* a column's name without backticks, or a string without quotes */
     Text source;      /* as it was typed, with any parentheses around it */
     int parentheses;  /* how many pairs */
 } Expression;
 
-/* Parses --where's language: arithmetic, comparisons, &, | and !. */
-taut_status expression_parse(Arena *arena, const char *text, Expression **expression,
-                             taut_error *error);
+/* Its value comes from other rows than its own. */
+static inline bool looks_back(Operation operation) {
+    return operation == OP_LAG || operation == OP_MOVING_MEAN;
+}
+
+/* Parses --where's language: arithmetic, comparisons, &, | and !. Messages call it `subject`. */
+taut_status expression_parse(Arena *arena, const char *subject, const char *text,
+                             Expression **expression, taut_error *error);
 
 /* The expression as R would print it, which names its coefficient: `I(a * b)`, `log(x)`. A bare
  * column has no backticks, numbers stay as they were typed, and factor() leaves out its reference.
@@ -63,6 +81,9 @@ const char *expression_label(Arena *arena, const Expression *expression);
 
 /* False for NULL. */
 bool expression_uses_a_column(const Expression *expression);
+
+/* Whether its value depends on that column in its own row, and not only through a lag. */
+bool expression_needs_now(const Expression *expression, const char *column);
 
 /* Whether it is a number as typed, with or without a sign. */
 bool expression_is_number(const Expression *expression);

@@ -96,6 +96,7 @@ static taut_status check_terms(Checker checker, Expression *node, int depth) {
     case OP_DIVIDE:
         return refuse_arithmetic(checker, node, "/ does not divide (R's nesting a/b is a + a:b)");
     case OP_POLY:
+    case OP_FOURIER:
     case OP_FACTOR:
         return check_arithmetic(checker.lexer, node->left, depth);
     default:

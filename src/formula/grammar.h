@@ -6,7 +6,7 @@
 enum {
     MOST_NESTING = 100, /* parentheses and calls inside one another */
     MOST_DEPTH = 500,   /* operations on the way from a tree's root to a leaf */
-    MOST_DEGREE = 50,   /* of poly() */
+    MOST_DEGREE = 50,   /* of poly(), and pairs of fourier() */
 };
 
 /* How tightly operators bind, as in R. */
@@ -33,6 +33,7 @@ typedef struct {
     const char *name;
     Operation operation;
     const char *example;
+    enum { ONE_ARGUMENT, AND_NUMBERS, AND_SPAN, AND_DEGREE, AND_PAIRS, AND_REFERENCE } arguments;
 } Function;
 
 /* Each of these gives NULL if there is none. */

@@ -88,6 +88,12 @@ static taut_status read_number(Lexer *lexer, const char *at) {
     const char *end = skip_number(at);
     Token *token = &lexer->token;
     *token = (Token){.kind = TOKEN_NUMBER, .source = source_between(at, skip_name(end))};
+    TimeSpan span;
+    if (source_end(token->source) != end && lexer->previous.kind == TOKEN_COMMA &&
+        span_read(token->source, &span)) {
+        token->kind = TOKEN_SPAN;
+        return TAUT_OK;
+    }
     if (source_end(token->source) != end)
         return FAIL_AT(lexer, at,
                        "%.*s is neither a number nor a name\n"

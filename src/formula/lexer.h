@@ -6,6 +6,7 @@
 typedef enum {
     TOKEN_END,
     TOKEN_NUMBER,
+    TOKEN_SPAN, /* 7d, after a comma */
     TOKEN_STRING,
     TOKEN_NAME,
     TOKEN_DOT,

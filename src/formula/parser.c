@@ -88,18 +88,41 @@ static taut_status expect_keyword(Lexer *lexer, const Function *function, const 
     return expect(lexer, function, lexer->token.kind == TOKEN_ASSIGN);
 }
 
+static taut_status parse_count(Lexer *lexer, const Function *function, const char *noun,
+                               Expression *call) {
+    call->number = lexer->token.number;
+    double count = call->number.high;
+    if (count < 1 || count > MOST_DEGREE || count != floor(count))
+        return FAIL_AT(lexer, lexer->token.source.bytes,
+                       "%s() needs a whole %s from 1 to %d\nwrite %s", function->name, noun,
+                       MOST_DEGREE, function->example);
+    return lexer_advance(lexer);
+}
+
+/* `, 7d` */
+static taut_status parse_span(Lexer *lexer, const Function *function, Expression *call) {
+    TRY(expect(lexer, function, lexer->token.kind == TOKEN_COMMA));
+    Token token = lexer->token;
+    call->text = arena_text(lexer->arena, token.source);
+    TRY(arena_check(lexer->arena, lexer->error));
+    return expect(lexer, function,
+                  (token.kind == TOKEN_SPAN || token.kind == TOKEN_NUMBER) &&
+                      span_read(token.source, &call->span));
+}
+
+/* `, 2` or `, 2, 7d` */
+static taut_status parse_pairs(Lexer *lexer, const Function *fourier, Expression *call) {
+    TRY(expect(lexer, fourier, lexer->token.kind == TOKEN_COMMA));
+    TRY(parse_count(lexer, fourier, "count of pairs", call));
+    return lexer->token.kind == TOKEN_COMMA ? parse_span(lexer, fourier, call) : TAUT_OK;
+}
+
 /* `, 2`, or as R users write it, `, degree = 2, raw = TRUE`. */
 static taut_status parse_degree(Lexer *lexer, const Function *poly, Expression *call) {
     TRY(expect(lexer, poly, lexer->token.kind == TOKEN_COMMA));
     if (lexer->token.kind == TOKEN_NAME)
         TRY(expect_keyword(lexer, poly, "degree"));
-    call->number = lexer->token.number;
-    double degree = call->number.high;
-    if (degree < 1 || degree > MOST_DEGREE || degree != floor(degree))
-        return FAIL_AT(lexer, lexer->token.source.bytes,
-                       "poly() needs a whole degree from 1 to %d\nwrite %s", MOST_DEGREE,
-                       poly->example);
-    TRY(lexer_advance(lexer));
+    TRY(parse_count(lexer, poly, "degree", call));
     if (lexer->token.kind != TOKEN_COMMA)
         return TAUT_OK;
     TRY(lexer_advance(lexer));
@@ -124,6 +147,24 @@ static taut_status parse_reference(Lexer *lexer, const Function *factor, Express
     return expect(lexer, factor, lexer->token.kind == TOKEN_NUMBER);
 }
 
+static taut_status parse_more_arguments(Lexer *lexer, const Function *function, Expression *call) {
+    switch (function->arguments) {
+    case AND_NUMBERS:
+        TRY(expect(lexer, function, lexer->token.kind == TOKEN_COMMA));
+        return parse_binding(lexer, BINDS_OR, &call->right);
+    case AND_SPAN:
+        return parse_span(lexer, function, call);
+    case AND_DEGREE:
+        return parse_degree(lexer, function, call);
+    case AND_PAIRS:
+        return parse_pairs(lexer, function, call);
+    case AND_REFERENCE:
+        return lexer->token.kind == TOKEN_COMMA ? parse_reference(lexer, function, call) : TAUT_OK;
+    default:
+        return TAUT_OK;
+    }
+}
+
 static taut_status parse_call(Lexer *lexer, Token name, Expression **expression) {
     const Function *function = function_named(name.text);
     if (!function)
@@ -136,10 +177,9 @@ static taut_status parse_call(Lexer *lexer, Token name, Expression **expression)
         return refuse_arguments(lexer, function);
     Expression call = {.operation = function->operation};
     TRY(parse_binding(lexer, BINDS_OR, &call.left));
-    if (call.operation == OP_POLY && lexer->token.kind != TOKEN_NAME)
-        TRY(parse_degree(lexer, function, &call));
-    else if (call.operation == OP_FACTOR && lexer->token.kind == TOKEN_COMMA)
-        TRY(parse_reference(lexer, function, &call));
+    /* A name here is the second word of a column's, which is a better thing to report. */
+    if (lexer->token.kind != TOKEN_NAME)
+        TRY(parse_more_arguments(lexer, function, &call));
     if (lexer->token.kind == TOKEN_COMMA)
         return refuse_arguments(lexer, function);
     if (lexer->token.kind != TOKEN_CLOSE)

@@ -38,11 +38,11 @@ taut_status terms_refuse_leak(const Terms *terms, taut_error *error) {
     for (const Term *term = terms->terms; term < terms->terms + terms->count; term++) {
         for (size_t i = 0; i < term->count; i++) {
             const Variable *feature = &terms->variables[term->variables[i]];
-            if (mentions(feature->expression, column).named)
+            if (expression_needs_now(feature->expression, column))
                 return FAIL(error, TAUT_BAD_FORMULA,
                             "the feature %s needs column \"%s\", which is what the formula "
                             "predicts, so the test error would mean nothing\n"
-                            "take it off the right side",
+                            "take it off the right side, or put it inside a lag()",
                             feature->label, column);
         }
     }

@@ -206,3 +206,14 @@ Text date_write_iso(double seconds, char out[DATE_CAPACITY]) {
         length += write_fraction(seconds, out + length, (size_t)(DATE_CAPACITY - length));
     return (Text){out, (size_t)length};
 }
+
+double date_add_months(double seconds, int months) {
+    CivilTime time = date_to_civil(seconds);
+    bool last = date_to_civil(seconds + SECONDS_PER_DAY).day == 1;
+    int month = 12 * time.year + time.month - 1 + months;
+    int64_t days = 0;
+    for (int day = last ? 31 : time.day; day > 0; day--)
+        if (date_count_days(month / 12, month % 12 + 1, day, &days))
+            return seconds + ((double)days - floor(seconds / SECONDS_PER_DAY)) * SECONDS_PER_DAY;
+    return months < 0 ? -INFINITY : INFINITY;
+}

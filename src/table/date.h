@@ -43,6 +43,10 @@ int date_weekday(int64_t days);
 /* The same count for a weekday of an ISO 8601 week, or false if the year has no such week. */
 bool date_count_iso_week(int year, int week, int weekday, int64_t *days);
 
+/* The same time and day of the month so many months on, or that month's last day if it is shorter.
+ * A month's last day stays the last. */
+double date_add_months(double seconds, int months);
+
 /* Yields false, and changes nothing, if the day is above 12. */
 bool date_swap_day_and_month(Dd *seconds);
 
@@ -69,8 +73,3 @@ static inline Dd date_to_local(Dd seconds, double offset) {
 
 /* Writes 2025-06-02, or 2025-06-02T14:30:00 with any fraction when the time is not midnight. */
 Text date_write_iso(double seconds, char out[DATE_CAPACITY]);
-
-/* Of a date that date_read_iso has read. After the day, only a zone has one of these characters. */
-static inline bool date_names_zone(const char *iso) {
-    return strpbrk(iso + strlen("2025-06-30"), "+-ZzUuGg") != NULL;
-}

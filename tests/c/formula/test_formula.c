@@ -57,7 +57,8 @@ static void assert_condition_refused(const char *text, const char *cause, const 
     Arena arena = {0};
     Expression *condition = NULL;
     taut_error error = {0};
-    assert_error_says(expression_parse(&arena, text, &condition, &error), &error, cause, hint);
+    assert_error_says(expression_parse(&arena, "--where", text, &condition, &error), &error, cause,
+                      hint);
     arena_free(&arena);
 }
 
@@ -112,7 +113,8 @@ static void operators_bind_as_in_r(void **state) {
     Arena arena = {0};
     Expression *root = NULL;
     taut_error error;
-    assert_int_equal(expression_parse(&arena, "a | !-b^2^0.1 < c - d - e & f", &root, &error), 0);
+    assert_int_equal(
+        expression_parse(&arena, "--where", "a | !-b^2^0.1 < c - d - e & f", &root, &error), 0);
     assert_int_equal(root->operation, OP_OR);
     assert_int_equal(root->right->operation, OP_AND);
     assert_int_equal(root->right->left->operation, OP_NOT);

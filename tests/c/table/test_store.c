@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { COLUMNS = 6, MOST_UNITS = 400, AMPLE = 64 << 20 };
+enum { COLUMNS = 6, LONGEST_TABLE_UNITS = 400, AMPLE = 64 << 20 };
 
 static const char *const header = "short,long,whole,day,word,remark\n";
 static const ColumnType types[COLUMNS] = {COLUMN_NUMBER, COLUMN_NUMBER, COLUMN_NUMBER,
@@ -57,7 +57,7 @@ static taut_source *open_table(uint64_t seed, size_t rows, size_t unit_bytes, co
     assert_ok(open_text((Text){out.bytes, out.length}, NULL, &source, &error), error);
     arena_free(&arena);
     csv_divide((CsvSource *)source, unit_bytes, unit_bytes / 3);
-    assert_in_range(source->unit_count, 2, MOST_UNITS);
+    assert_in_range(source->unit_count, 2, LONGEST_TABLE_UNITS);
 
     static SourceKind counting;
     counting = *source->kind;
@@ -130,8 +130,8 @@ typedef struct {
     ColumnRequests requests;
     bool guess_first;
     size_t unit_count; /* up to the first that fails */
-    Position starts[MOST_UNITS + 1];
-    uint64_t digests[MOST_UNITS];
+    Position starts[LONGEST_TABLE_UNITS + 1];
+    uint64_t digests[LONGEST_TABLE_UNITS];
     atomic_size_t next_unit, wrong_guesses;
     bool failed;
 } Reading;
