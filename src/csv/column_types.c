@@ -70,7 +70,7 @@ static const char *describe(const Sample *sample, Notation notation, const Colum
         add_remark(&remarks, sample->shown & SHOWS_ACCOUNTING, "accounting negatives");
         add_remark(&remarks, convention->abbreviated, "K, M and B in full");
         add_remark(&remarks, *notation.unit.text,
-                   has_clock_unit(convention) ? "h:mm, in days" : convention->unit);
+                   is_clock_unit(convention->unit) ? "durations in days" : convention->unit);
     } else if (type == COLUMN_DATE) {
         bool numeric = convention->order || sample_count_style(sample, EITHER_FIRST);
         add_remark(&remarks, numeric, date_style_name(notation.order));

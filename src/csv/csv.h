@@ -92,6 +92,9 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
 /* Ends the grid before blank rows, a footer or another table. */
 taut_status csv_read_tail(CsvSource *csv, Arena *scratch, taut_error *error);
 
+/* Ends it before blank rows only. */
+taut_status csv_trim_blank_rows(CsvSource *csv, taut_error *error);
+
 taut_status csv_find_types(CsvSource *csv, Arena *scratch, taut_error *error);
 
 /* Makes gaps of the summaries, unless `where` names them. It is an error if a total at either end

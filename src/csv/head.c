@@ -273,7 +273,8 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
                       options->skip ? "nothing is left after --skip" : "the file is empty");
         return locate(&search, 0);
     }
-    bool delimited = grid->delimiter || (head->fields > 1 && head->agreement > 0.5);
+    bool delimited = grid->delimiter || (head->agreement > 0.5 &&
+                                         head->records[head_find_header(head)].record.fields > 1);
     size_t gap = delimited ? 0 : head_find_alignment(head, scratch);
     if (gap) {
         if (input_split_at_spaces(&grid->input, gap, csv->team, error))

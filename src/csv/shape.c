@@ -22,7 +22,7 @@ void expect_notation(NumberShape *shape, const Notation *notation) {
     const NumberSymbol *symbol = *notation->symbol.text ? &notation->symbol : &notation->unit;
     shape->symbol = short_text(text_of(symbol->text));
     shape->separator = short_text(text_of(separator_of(notation)));
-    shape->percentages = symbol_is_percent(*symbol) || strcmp(symbol->text, CLOCK_UNIT) == 0;
+    shape->percentages = symbol_is_percent(*symbol) || is_clock_unit(symbol->text);
     shape->adorned |= shape->percentages;
 }
 

@@ -292,7 +292,9 @@ taut_status csv_find_summaries(CsvSource *csv, const char *where, Arena *scratch
     Grid *grid = &csv->grid;
     grid->gaps = gaps;
     grid->gap_count = (size_t)csv->summary_count;
-    while (grid->gap_count > 0 && gaps[grid->gap_count - 1].end >= grid->end)
+    while (grid->gap_count > 0 && gaps[grid->gap_count - 1].end >= grid->end) {
         grid->end = gaps[--grid->gap_count].offset;
+        TRY(csv_trim_blank_rows(csv, error));
+    }
     return arena_check(arena, error);
 }

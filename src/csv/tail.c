@@ -228,3 +228,9 @@ taut_status csv_read_tail(CsvSource *csv, Arena *scratch, taut_error *error) {
     return has_failed(&tail) ? source_locate(&csv->source, 0, 0, error)
                              : arena_check(scratch, error);
 }
+
+taut_status csv_trim_blank_rows(CsvSource *csv, taut_error *error) {
+    Tail tail = {.rewinder = {.grid = &csv->grid, .error = error}};
+    csv->grid.end = filled_line_before(&tail, csv->grid.end).end;
+    return has_failed(&tail) ? source_locate(&csv->source, 0, 0, error) : TAUT_OK;
+}

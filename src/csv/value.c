@@ -71,6 +71,11 @@ static taut_status fail_not_a_number(const ValueReader *reader, Text text) {
     const char *quote = quote_unless_plain(text, "'");
     const char *tick = quote_unless_plain(text_of(name), "`");
     const char *unit = reader->convention.unit;
+    if (is_clock_unit(unit) && text.length > 0 && is_digit(text.bytes[0]))
+        return FAIL(reader->error, TAUT_BAD_DATA,
+                    "column \"%s\" holds durations as %s, but this cell is \"%.*s\"\n"
+                    "write all of its cells as h:mm:ss",
+                    name, unit, TEXT_ARGS(text));
     if (quantity_split(text, &(Quantity){0}) || *number_symbol(text).text)
         return FAIL(
             reader->error, TAUT_BAD_DATA,
@@ -187,11 +192,8 @@ taut_status value_read_number(ValueReader *reader, Text field, Dd *value) {
     Text text = field_content(field);
     bool is_number = false;
     TRY(try_number(reader, text, value, &is_number));
-    if (is_number && !isnan(value->high) && has_clock_unit(&reader->convention))
-        return FAIL(reader->error, TAUT_BAD_DATA,
-                    "column \"%s\" holds times such as 1:45, but this cell is \"%.*s\"\n"
-                    "write all of its cells as h:mm or h:mm:ss",
-                    reader->request->name, TEXT_ARGS(text_clip(text, QUOTED_BYTES)));
+    if (is_number && !isnan(value->high) && is_clock_unit(reader->convention.unit))
+        return fail_not_a_number(reader, text);
     Text number = text;
     if (!is_number)
         TRY(read_quantity(reader, text, value, &number));

@@ -55,7 +55,7 @@ static bool read_date(Text text, const ColumnRequest *request, const Convention 
 static bool read_number(Text text, const Convention *convention, Dd *value) {
     char mark = convention->mark == ',' ? ',' : '.';
     Text number = text;
-    if (has_clock_unit(convention) || !number_read(text, mark, value))
+    if (is_clock_unit(convention->unit) || !number_read(text, mark, value))
         return quantity_read(text, mark, convention, value, &number);
     NumberSymbol symbol = number_symbol(text);
     if (*symbol.text)

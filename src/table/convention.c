@@ -39,7 +39,7 @@ Convention convention_settle(const Convention *own, const Convention *trained) {
         return settled;
     settled.mark = own->mark ? own->mark : trained->mark;
     /* Percentages and clocks are marked in every cell or in none. */
-    if (!*own->unit && !has_clock_unit(trained) && strcmp(trained->unit, "%") != 0)
+    if (!*own->unit && !is_clock_unit(trained->unit) && strcmp(trained->unit, "%") != 0)
         memcpy(settled.unit, trained->unit, sizeof settled.unit);
     settled.abbreviated |= trained->abbreviated;
     settled.order = own->order ? own->order : trained->order;

@@ -34,11 +34,10 @@ typedef struct {
     size_t missing_count;
 } Convention;
 
-/* The unit of a column of durations or times of day. They count in days, as in a spreadsheet. */
-#define CLOCK_UNIT "h:mm"
-
-static inline bool has_clock_unit(const Convention *convention) {
-    return strcmp(convention->unit, CLOCK_UNIT) == 0;
+/* Durations and times of day count in days, as in a spreadsheet. Their unit is "h:mm" or "h:mm:ss",
+ * and a column cannot mix those: beside 1:55:03, 25:30 may well be minutes and seconds. */
+static inline bool is_clock_unit(const char *unit) {
+    return strncmp(unit, "h:mm", strlen("h:mm")) == 0;
 }
 
 /* Ignores a plural and, but for one letter, the case; and knows USD for $. */

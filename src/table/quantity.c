@@ -47,29 +47,34 @@ int unit_magnitude(Text unit) {
     return text_equal(unit, text_of("B")) || is_word(unit, "bn") ? 9 : 0;
 }
 
-bool duration_read(Text text, Dd *seconds) {
-    enum { MOST_HOUR_DIGITS = 4 };
+const char *duration_read(Text text, Dd *seconds) {
+    enum { MOST_DIGITS = 4, LONGEST_REST = 16 };
     size_t digits = 0;
-    int hours = 0;
-    for (; digits < text.length && digits < MOST_HOUR_DIGITS && is_digit(text.bytes[digits]);
-         digits++)
-        hours = hours * 10 + (text.bytes[digits] - '0');
+    int count = 0;
+    for (; digits < text.length && digits < MOST_DIGITS && is_digit(text.bytes[digits]); digits++)
+        count = count * 10 + (text.bytes[digits] - '0');
     Text rest = text_after(text, digits);
-    char clock[24] = "0";
-    if (digits == 0 || rest.length == 0 || rest.length >= sizeof clock - 1 || rest.bytes[0] != ':')
-        return false;
-    memcpy(clock + 1, rest.bytes, rest.length);
-    if (strspn(clock, "0123456789:.,") <= rest.length ||
-        !date_read_clock(text_of(clock), seconds, &(int){0}))
-        return false;
-    *seconds = dd_add(*seconds, dd(hours * 3600.0));
-    return true;
+    if (digits == 0 || rest.length < 3 || rest.length > LONGEST_REST || rest.bytes[0] != ':' ||
+        !is_digit(rest.bytes[rest.length - 1]))
+        return NULL;
+    /* The count, which may be beyond a clock's range, is replaced by zeros. */
+    bool minutes = rest.length > 3 && rest.bytes[3] != ':';
+    char clock[LONGEST_REST + 8] = "0:00";
+    size_t zeros = minutes ? strlen("0:00") : 1;
+    memcpy(clock + zeros, rest.bytes, rest.length);
+    int offset = 0;
+    if (!date_read_clock((Text){clock, zeros + rest.length}, seconds, &offset) ||
+        strpbrk(clock, "+-"))
+        return NULL;
+    *seconds = dd_add(*seconds, dd(count * (minutes ? 60.0 : 3600.0)));
+    return rest.length > 3 ? "h:mm:ss" : "h:mm";
 }
 
 bool quantity_read(Text text, char mark, const Convention *convention, Dd *value, Text *number) {
-    if (has_clock_unit(convention)) {
+    if (is_clock_unit(convention->unit)) {
         *number = (Text){text.bytes, 0};
-        if (!duration_read(text, value))
+        const char *unit = duration_read(text, value);
+        if (!unit || strcmp(unit, convention->unit) != 0)
             return false;
         *value = dd_divide(*value, dd(SECONDS_PER_DAY));
         return true;

@@ -15,8 +15,8 @@ bool quantity_split(Text text, Quantity *quantity);
 /* The power of ten that K, M or B stands for; or 0. */
 int unit_magnitude(Text unit);
 
-/* Reads 1:45 or 26:03:09.5. */
-bool duration_read(Text text, Dd *seconds);
+/* Reads 1:45, 26:03:09.5 or, as minutes and seconds, 1:23.4. Returns its clock unit, or NULL. */
+const char *duration_read(Text text, Dd *seconds);
 
 /* Reads a cell that is in the convention's unit. `number` is the part that has any currency. */
 bool quantity_read(Text text, char mark, const Convention *convention, Dd *value, Text *number);

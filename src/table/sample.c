@@ -100,8 +100,10 @@ static void count_word(Sample *sample, Text text, Arena *arena) {
     enum { SLOT_SECONDS = 5 * 60 };
     Quantity quantity;
     Dd seconds;
-    if (duration_read(text, &seconds)) {
-        sample->durations++;
+    const char *clock_unit = duration_read(text, &seconds);
+    if (clock_unit) {
+        if (sample->durations++ == 0)
+            sample->clock_unit = clock_unit;
         sample->odd_durations |=
             fmod(seconds.high, SLOT_SECONDS) != 0 || seconds.high > SECONDS_PER_DAY;
     } else if (quantity_split(text, &quantity)) {
@@ -188,7 +190,7 @@ static bool holds_numbers(const Sample *sample) {
 
 static const char *unit_of(const Sample *sample) {
     if (2 * sample->durations > sample->values - sample->placeholders)
-        return CLOCK_UNIT;
+        return sample->clock_unit;
     /* A unit that only a few cells have may be there because it differs from the others'. */
     const QuantityTally *tally = sample->quantities;
     if (tally && tally->count > sample->amounts && !is_abbreviated(sample))

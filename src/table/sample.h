@@ -37,7 +37,8 @@ typedef struct {
     NumberSymbol currency, separator;
     NumberTally tally;
     int durations;
-    bool odd_durations; /* which are not the slots of a timetable */
+    const char *clock_unit; /* of the first */
+    bool odd_durations;     /* which are not the slots of a timetable */
     QuantityTally *quantities;
     DateTally *dates;
 

@@ -70,6 +70,7 @@ TWINS = {
     "gzip in two members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
     "gzip with trailing zeros": gzip.compress(CLEAN.encode()) + bytes(300000),
     "aligned by spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n "),
+    "spaces and decimal commas": CLEAN.replace(",", "  ").replace(".", ","),
     "single spaces": CLEAN.replace(",", " "),
     "gzip of utf-16": gzip.compress(CLEAN.encode("utf-16")),
     "spaces": CLEAN.replace(",", " , "),
@@ -413,11 +414,13 @@ def test_a_number_is_one_level_however_it_is_written(taut):
     assert [round(c["estimate"]) for c in result["coefficients"]] == [2, 5, 7]
 
 
-@pytest.mark.parametrize("last", ["Total,8.5,51.25", "TOTAL:,,51.3\n\n", "Total sales,1.7,51.25"])
+@pytest.mark.parametrize(
+    "last", ["Total,8.5,51.25", "TOTAL:,,51.3\n\n", "Total sales,1.7,51.25", ",,\nTotal,8.5,51.25"]
+)
 def test_a_totals_row_that_adds_up_is_left_out(taut, last):
     result = fit(taut, CLEAN + last)
     assert result["coefficients"] == fit(taut, CLEAN)["coefficients"]
-    assert codes(result) == ["totals_row"]
+    assert (codes(result), result["rows"]["read"]) == (["totals_row"], 5)
 
 
 @pytest.mark.parametrize("below", ["Average,1.7,10.25\n", "Source: tills,,\n"])
@@ -582,7 +585,8 @@ def test_dates_that_a_spreadsheet_half_converted(taut, form):
         {"1 year": 1, "2 years": 2, "10 years": 10, "4 years": 4},
         {"950": 950, "1.2K": 1200, "3M": 3e6, "0.07bn": 7e7},
         {"$50K": 50000, "$75.5K": 75500},
-        {"1:30": 1.5 / 24, "26:00:36": 26.01 / 24, "0:07": 7 / 1440, "2:41": 161 / 1440},
+        {"1:30": 1.5 / 24, "26:00": 26 / 24, "0:07": 7 / 1440, "2:41": 161 / 1440},
+        {"0:00:09": 9 / 86400, "1:23.5": 83.5 / 86400, "3:00:00": 0.125, "0:01:01": 61 / 86400},
         {".": None, "..": None, "...": None, "4": 4},
     ],
 )
@@ -598,6 +602,10 @@ def test_stand_ins_do_not_make_levels_of_numbers(taut, usual, hint):
     content = column([usual] * 30 + ["0.6", "1.25", "0.9", "2.2", "3.1", "1.4"])
     assert hint in refusal(taut, content)
     assert fit(taut, content, f"--na={usual}", formula="y ~ x")["rows"]["used"] == 6
+
+
+def test_minutes_and_hours_are_not_mixed_up(taut):
+    assert "h:mm:ss" in refusal(taut, column(["25:30", "52:11", "1:55:03", "4:01:40"]))
 
 
 def test_two_units_are_refused_with_both(taut):
@@ -677,3 +685,47 @@ def test_standard_input_may_be_non_blocking(taut):
         os.close(writing)
         os.close(reading)
         assert json.load(process.stdout)["rows"]["used"] == 5
+
+
+def predicted(taut, train, new, *options):
+    """The new file's x, as read by a model that predicts x itself."""
+    arguments = ["fit", taut.write("t.csv", train), "y ~ x", "--coef", "0,1", "--save", "m.json"]
+    taut.output(*arguments, *options)
+    done = taut.run("predict", "m.json", taut.write("n.csv", column(new)))
+    return done.stderr if done.returncode else done.stdout.split()[1:]
+
+
+@pytest.mark.parametrize(
+    ("train", "options", "new", "expected"),
+    [
+        (["1.422,8", "2,5"], [], ["1.250", "7"], ["1250", "7"]),
+        (["1.422,8", "2,5"], [], ["1.250", "7.5"], ["1.25", "7.5"]),
+        (["3", "-200", "5"], ["--na=-200"], ["-200.0", "4"], ["NA", "4"]),
+        (["3", "none", "5"], ["--na=none"], ["none", "none", "4"], ["NA", "NA", "4"]),
+        (["13/01/1970", "14/01/1970"], [], ["01/02/1970"], ["31"]),
+        (["13/01/1970", "14/01/1970"], [], ["01/02/1970", "01/14/1970"], ["1", "13"]),
+        (["70/01/13", "70/01/14"], ["--date-format", "%y/%m/%d"], ["70/02/01"], ["31"]),
+        (["12/31/39", "12/31/75"], [], ["12/31/49"], ["-7306"]),
+        (["12%", "30%"], [], ["15", "1"], ["15", "1"]),
+        (["$12", "$30"], [], ["USD 5", "7"], ["5", "7"]),
+        (["900", "1.5K", "2M"], [], ["5K"], ["5000"]),
+    ],
+)
+def test_a_model_settles_what_a_new_file_leaves_open(taut, train, options, new, expected):
+    assert predicted(taut, column(train, ";"), new, *options) == expected
+
+
+@pytest.mark.parametrize(
+    ("train", "new", "words"),
+    [
+        (["12%", "30%"], ["0.12"], ["%", "fractions"]),
+        (["0.12", "0.3"], ["12%"], ["%", "fractions"]),
+        (["$12", "$30"], ["¥1200"], ["$", "¥"]),
+        (["$12", "$30"], ["5"] * 2000 + ["¥1200"], ["$", "¥"]),
+        (["1.5 km", "3 km"], ["2 miles"], ["km", "miles"]),
+        (["50000", "70000"], ["50K"], ["K", "plain"]),
+    ],
+)
+def test_another_scale_than_the_models_is_refused(taut, train, new, words):
+    message = predicted(taut, column(train), new)
+    assert all(word in message for word in words), message
