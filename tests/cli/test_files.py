@@ -348,7 +348,7 @@ def test_columns_may_differ_in_their_decimal_marks(taut):
 
 
 def test_a_column_whose_first_value_comes_late_gets_its_type(taut):
-    result = fit(taut, "g,y\n" + ",1\n" * 100000 + "a,1\nb,4\nb,6\n")
+    result = fit(taut, "g,y\n" + ",1\n" * 100000 + "a,1\nb,4\nb,6\n", formula="y ~ g")
     assert (result["coefficients"][1]["name"], result["rows"]["used"]) == ("g[b]", 3)
 
 
