@@ -11,8 +11,9 @@ _OPTION = re.compile(
     r"""
     "[^"]*" | `[^`]*` |
     (?<![\w/.-]) --(?P<name>[a-z][a-z-]*)
-    (?: \ (?P<value>
+    (?: [\ =] (?P<value>
         '[^']*' | "[^"]*" | `[^`]*`
+        | (?<==) \S+
         | [.,](?=\ |$)
         | (?<=time\ ) [A-Z][\w ]* (?=\.$)
         | (?!--) [^\sa-z;] \S*? (?=[,;:.]?(?:\ |$))
@@ -30,7 +31,7 @@ def _as_keyword(found: re.Match[str]) -> str:
     option = next((option for option in OPTIONS.values() if option.name == found["name"]), None)
     value = found["value"] or ""
     if option is None:
-        return found[0]
+        return found[0].replace("--target", "target=") if found["name"] else found[0]
     if option.type == "flag":
         return f"{option.keyword}=True {value}".rstrip()
     if not re.fullmatch(r"|['\"].*|-?[0-9]+(\.[0-9]+)?|[A-Z]", value):

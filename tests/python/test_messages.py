@@ -18,6 +18,8 @@ SPELLINGS = {
     "which --se hc3 allows for": 'which se="hc3" allows for',
     "--folds 5 is one; --random --folds loo": 'folds=5 is one; random=True folds="loo"',
     "--na trace treats it as missing": 'na="trace" treats it as missing',
+    "--na=-- treats it as missing": 'na="--" treats it as missing',
+    "give --target a column": "give target= a column",
     "--na -200 would treat it": "na=-200 would treat it",
     "--quantile 0.05 and --quantile 0.95": "quantile=0.05 and quantile=0.95",
     "--decimal . or --decimal ,": 'decimal="." or decimal=","',
