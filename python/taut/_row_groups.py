@@ -141,7 +141,7 @@ def _values(groups: list[tuple[_File, int]], name: str) -> Iterator[Any]:
         # Fractions are the bulk of most files, and can only be measures, so they are not read.
         known = file.statistics(group, name)
         if known and known.has_min_max and isinstance(known.max, float) and known.max % 1:
-            ends = np.resize([known.min, known.max], _SAMPLE_ROWS)
+            ends = np.tile([known.min, known.max], _SAMPLE_ROWS // 2)
             yield pa.Array.from_buffers(pa.float64(), len(ends), [None, pa.py_buffer(ends)])
             continue
         try:

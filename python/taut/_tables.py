@@ -1,5 +1,6 @@
 """Every kind of table, opened as a source."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -122,7 +123,9 @@ def _index_columns(index: Any, taken: set[str | None]) -> Iterator[Column]:
         title = unnamed if name is None else str(name)
         only_counts_rows = name is None and level.dtype.kind in "iufcb"
         if title not in taken and not only_counts_rows:
-            yield column_of(title, level)._replace(is_index=True)
+            # A level that cannot be read holds no dates, and is not the job's concern.
+            with contextlib.suppress(Error):
+                yield column_of(title, level)._replace(is_index=True)
 
 
 def _open_pandas(frame: Any) -> "_core.SourceHandle":

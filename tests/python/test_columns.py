@@ -46,6 +46,12 @@ def test_an_index_level_can_be_named_but_is_no_part_of_a_dot(sales):
     np.testing.assert_allclose(taut.fit(table, formula).coef, taut.fit(sales, formula).coef)
 
 
+def test_an_index_that_cannot_be_read_is_passed_over(sales):
+    assert (
+        taut.fit(sales.set_index(sales.heat * 1j).rename_axis("z"), "sales ~ 1").train.rows == 3000
+    )
+
+
 def test_an_index_and_a_column_may_share_a_name(sales):
     kept = taut.evaluate(sales.set_index("date", drop=False), "sales ~ heat")
     assert kept.to_dict()["split"]["column"] == "date"
