@@ -3,7 +3,7 @@
 #include "model/explain.h"
 
 Scores scores_undefined(void) {
-    return (Scores){METRICS_UNDEFINED, METRICS_UNDEFINED, METRICS_UNDEFINED, NAN,
+    return (Scores){METRICS_UNDEFINED, METRICS_UNDEFINED, METRICS_UNDEFINED, METRICS_UNDEFINED, NAN,
                     {NAN, NAN},        {NAN, NAN}};
 }
 
@@ -18,7 +18,8 @@ Scores scores_of(Loss loss, const Predictor *predictor, const Errors *errors) {
     const Errors *test = &errors[ROLE_TEST];
     Scores scores = {
         .train = metrics_of(train, train->model, loss.quantile, scale),
-        .test = metrics_of(test, test->model, loss.quantile, scale),
+        .test = metrics_of_held_out(test, loss.quantile, scale),
+        .with_unscored = metrics_with_unscored(test, loss.quantile, scale),
         .baseline = metrics_of(test, test->baseline, loss.quantile, scale),
         .baseline_prediction = predictor->baseline.high / scale,
         .train_keys = keys_of(train),

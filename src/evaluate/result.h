@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     taut_metrics train, test;
     taut_metrics baseline;      /* on the test rows */
+    taut_metrics with_unscored; /* see metrics_with_unscored */
     double baseline_prediction; /* NaN when pooled */
     KeyRange train_keys, test_keys;
 } Scores;
@@ -63,7 +64,6 @@ Scores scores_of(Loss loss, const Predictor *predictor, const Errors *errors);
 typedef struct {
     const char *level; /* empty for rows that lack one */
     taut_metrics test;
-    double bias; /* the mean of actual less predicted */
 } LevelScore;
 
 typedef struct {

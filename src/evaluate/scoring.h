@@ -5,6 +5,7 @@
 
 #include "evaluate/split.h"
 #include "evaluate/uncertainty.h"
+#include "evaluate/worst_rows.h"
 #include "scan/errors.h"
 
 /* What the pass needs of a fit. */
@@ -16,12 +17,15 @@ typedef struct {
     double total_weight; /* of its rows, if they are left out one by one */
 } ScoredFit;
 
-/* The losses that are summed for each model, so that their means can be given intervals. */
+/* What is summed for each model, so that its mean can be given an interval. */
 typedef enum {
     SERIES_SQUARED,
     SERIES_OWN,
     SERIES_BASELINE,
     SERIES_RANKED,
+    SERIES_ERROR,
+    SERIES_MISSED, /* 1 outside the prediction interval or, if there is none, above the prediction
+                    */
     SERIES_PER_MODEL
 } Series;
 
@@ -39,10 +43,15 @@ typedef struct {
     /* There is one fold, fitted on all rows, and each row's error is worked out as if the fit had
      * not seen it. */
     bool leave_one_out;
+    bool finds_worst_rows;
 
     Interval gap; /* the keys just before the last fold's test rows, which it does not train on */
     KeyRange sliced; /* held-out keys, if rows with near keys may be alike; otherwise NaN */
 } ScoringRequest;
+
+static inline size_t place_of_fit(const ScoringRequest *request, size_t model, size_t fold) {
+    return model * request->fold_count + fold;
+}
 
 /* Errors are in each model's own scaled units, and series in the first model's. Training errors
  * lack the baseline and the target's moments. */
@@ -50,10 +59,12 @@ typedef struct {
     Errors (*errors)[ROLE_COUNT]; /* for each fit */
     Errors *levels; /* the first model's, for each category's code plus 1; without key ranges */
     size_t level_count;
+    WorstRows *worst; /* for each model, by its own loss */
     int64_t gap_rows;
-    Matrix row_products; /* see uncertainty.h */
+    int64_t unshared_rows; /* held out, but left out because some of the models lack a cell */
+    Matrix row_products;   /* see uncertainty.h */
     Matrix slices;
-    struct HeldOut *held_out; /* scratch */
+    struct ScoredBatch *batch; /* scratch */
 } ScoringState;
 
 extern const PassKind scoring_pass;

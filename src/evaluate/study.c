@@ -164,6 +164,7 @@ static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *r
         .ranking = measure_row_loss(study->ranking, study->ranking_quantile),
         .leave_one_out = split->summary.leave_one_out,
         .sliced = {NAN, NAN},
+        .finds_worst_rows = study->finds_worst_rows && role == ROLE_TEST,
     };
     TRY(arena_check(arena, study->job->error));
     for (size_t fold = 0; fold < split->fold_count; fold++)
@@ -240,9 +241,7 @@ static taut_status fail_without_test_rows(const Study *study) {
 
 static taut_status check_unscored(const Study *study) {
     const Job *job = study->job;
-    Errors test = {0};
-    for (size_t fold = 0; fold < study->split.fold_count; fold++)
-        errors_merge(&test, &study->scored.errors[fold][ROLE_TEST]);
+    Errors test = study_test_errors(study, 0);
     if (test.unscored == 0)
         return test.rows > 0 ? TAUT_OK : fail_without_test_rows(study);
     const Design *design = study->models[test.unseen.model].designs[ROLE_TEST];
@@ -263,11 +262,24 @@ static taut_status check_unscored(const Study *study) {
     return TAUT_OK;
 }
 
+static void note_unshared_rows(const Study *study) {
+    int64_t lost = study->scored.unshared_rows;
+    if (lost == 0)
+        return;
+    Errors test = study_test_errors(study, 0);
+    notes_add(study->job->notes, NOTE_DROPPED_ROWS,
+              "%s of %s test rows %s a cell that only some of the formulas need, so no model is "
+              "scored on %s. Each model is still fitted on all the training rows that it can use.",
+              grouped(lost).text, grouped(lost + test.rows + test.unscored).text,
+              plural(lost, "lacks", "lack"), plural(lost, "it", "them"));
+}
+
 taut_status study_score(Study *study) {
     Job *job = study->job;
     TRY(study_scores_apart(study) ? scan_apart(study)
                                   : scan_rows(study, ROLE_TEST, &study->scored));
     TRY(check_unscored(study));
+    note_unshared_rows(study);
     study->draws = study->rows = draws_of_rows(study->scored.row_products);
     if (!rows_are_dependent(&study->split))
         return TAUT_OK;

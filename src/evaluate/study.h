@@ -24,6 +24,7 @@ typedef struct {
     FitGroup
         *groups; /* for each model: a fit for each fold and then, if `refits`, one of all rows */
     bool refits;
+    bool finds_worst_rows; /* set it before study_score; it may cost a file a prescan */
 
     /* Others may add passes to these before they run. See study_scan. */
     Scan fitting, scoring[ROLE_COUNT];
@@ -89,6 +90,11 @@ Fold study_fold(const Study *study, size_t fold, Role role);
 
 /* A model's errors, with its folds pooled. */
 Scores study_scores(const Study *study, size_t model);
+
+Errors study_test_errors(const Study *study, size_t model);
+
+/* Of an entry in `scored.levels`. It is empty for the rows that lack a level. */
+const char *study_level_label(const Study *study, size_t level);
 
 /* Sets the result's scores, folds and levels. */
 taut_status study_report(const Study *study, size_t model, taut_result *result);

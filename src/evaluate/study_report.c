@@ -40,6 +40,10 @@ static Scores scores_of_pool(const Study *study, size_t model, size_t fold, cons
     return scores;
 }
 
+Errors study_test_errors(const Study *study, size_t model) {
+    return pool_folds(study, model, 0, study->split.fold_count).errors[ROLE_TEST];
+}
+
 Scores study_scores(const Study *study, size_t model) {
     const Job *job = study->job;
     Pool pool = pool_folds(study, model, 0, study->split.fold_count);
@@ -50,6 +54,7 @@ Scores study_scores(const Study *study, size_t model) {
     double probability = (1 + job->settings.level) / 2;
     double scale = study_scale(study);
     scores.test.rmse_low = exp(estimate_floor(log_mse, probability) / 2) / scale;
+    log_mse.std_error *= draws_tail_allowance(&study->rows, series_of(model, SERIES_SQUARED));
     scores.test.rmse_high = exp(estimate_ceiling(log_mse, probability) / 2) / scale;
     return scores;
 }
@@ -79,9 +84,14 @@ static int compare_levels(const void *first, const void *second) {
     return order ? order : strcmp(a->level, b->level);
 }
 
-static taut_status report_levels(const Study *study, taut_result *result) {
+const char *study_level_label(const Study *study, size_t level) {
     const Design *design = study->models->designs[ROLE_TEST];
     Levels *labels = design->program.requests[design->by].levels;
+    return level ? levels_label(labels, (int32_t)level - 1).bytes : "";
+}
+
+static taut_status report_levels(const Study *study, taut_result *result) {
+    const Design *design = study->models->designs[ROLE_TEST];
     result->by = design->spec.by;
     result->by_levels = NEW(study->job->arena, LevelScore, study->scored.level_count);
     TRY(arena_check(study->job->arena, study->job->error));
@@ -92,9 +102,8 @@ static taut_status report_levels(const Study *study, taut_result *result) {
             continue;
         pool.errors[ROLE_TEST] = *errors;
         result->by_levels[result->by_level_count++] = (LevelScore){
-            .level = level ? levels_label(labels, (int32_t)level - 1).bytes : "",
+            .level = study_level_label(study, level),
             .test = scores_of_pool(study, 0, 0, &pool).test,
-            .bias = errors->model.sum / errors->model.weight / study_scale(study),
         };
     }
     qsort(result->by_levels, result->by_level_count, sizeof *result->by_levels, compare_levels);

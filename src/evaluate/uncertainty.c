@@ -100,6 +100,14 @@ Estimate draws_log_mean(const Draws *draws, size_t series) {
     return draws_log_ratio(draws, series, SERIES_WEIGHT);
 }
 
+/* A sample of errors with heavy tails usually lacks the rarest, so its mean square and its standard
+ * error are too low together. Its kurtosis still tells, being above a bell curve's 3. The constants
+ * were chosen by simulation. */
+double draws_tail_allowance(const Draws *rows, size_t series) {
+    double kurtosis = 1 + rows->count * pow(draws_log_mean(rows, series).std_error, 2);
+    return 1 + 0.4 * fmin(fmax(kurtosis - 2.75, 0), 1);
+}
+
 static double margin(Estimate estimate, double probability) {
     return estimate.degrees > 0 ? t_quantile(probability, estimate.degrees) * estimate.std_error
                                 : NAN;

@@ -48,6 +48,10 @@ Estimate draws_estimate(const Draws *draws, Share first, Share second);
 Estimate draws_log_mean(const Draws *draws, size_t series);
 Estimate draws_log_ratio(const Draws *draws, size_t over, size_t under);
 
+/* What the standard error of a mean square is multiplied by for the upper end of its interval: from
+ * 1 for errors with a bell curve's tails to 1.4 for heavier ones. `rows` are single rows. */
+double draws_tail_allowance(const Draws *rows, size_t series);
+
 /* What the truth is at least, with that probability. NaN if there are too few draws. */
 double estimate_floor(Estimate estimate, double probability);
 double estimate_ceiling(Estimate estimate, double probability);

@@ -43,9 +43,13 @@ void describe_result(const taut_result *result, Document *document) {
     } else {
         describe_split(result, document);
         describe_coefficients(result, document);
+        /* Its counts are of the fitted rows, so they must not stand under test errors. */
+        if (result->kind != RESULT_FIT)
+            describe_method(result, document);
         describe_folds(result, document);
         describe_errors(result, document);
-        describe_method(result, document);
+        if (result->kind == RESULT_FIT)
+            describe_method(result, document);
         describe_levels(result, document);
         describe_curve(result, document);
         describe_diagnostics(result, document);

@@ -69,11 +69,13 @@ void describe_coefficients(const taut_result *result, Document *document) {
 
 /* ---- How the fit was found ------------------------------------------------------------------ */
 
-static void remark_on_certificate(Section *section, const taut_model *model) {
+static void remark_on_certificate(Section *section, const taut_result *result) {
+    const taut_model *model = result->model;
     const taut_certificate *proof = &model->certificate;
-    add_remark(section, "Proved optimal: %s %s above the fit, %s below it and %s on it.",
-               grouped(proof->above).text, plural(proof->above, "row lies", "rows lie"),
-               grouped(proof->below).text, grouped(proof->on).text);
+    add_remark(section, "Proved optimal: %s %s%s above the fit, %s below it and %s on it.",
+               grouped(proof->above).text, result->kind == RESULT_FIT ? "" : "fitted ",
+               plural(proof->above, "row lies", "rows lie"), grouped(proof->below).text,
+               grouped(proof->on).text);
     double quantile = model->loss.quantile;
     if (!loss_has_chosen_quantile(model->loss))
         add_remark(
@@ -113,7 +115,7 @@ void describe_method(const taut_result *result, Document *document) {
     const taut_model *model = result->model;
     Section *section = add_section(document, "The fit");
     if (model->certificate.optimal)
-        remark_on_certificate(section, model);
+        remark_on_certificate(section, result);
     if (result->kind == RESULT_FIT)
         remark_on_least_squares(section, result->model);
     int64_t steps = (int64_t)model->loss_history_count - 1;

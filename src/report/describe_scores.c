@@ -99,7 +99,7 @@ static void rounding_include(Rounding *rounding, const taut_metrics *metrics) {
 }
 
 static void add_error(Section *table, double error, FigureRange spread) {
-    add_figure(table, figure_at(error, spread_place(spread)));
+    add_figure(table, spread_figure(spread, error));
 }
 
 void describe_errors(const taut_result *result, Document *document) {
@@ -172,7 +172,8 @@ void describe_levels(const taut_result *result, Document *document) {
 
     Section *table = add_section(document, phrase(document->arena, "Test error by %s", result->by));
     add_column(table, result->by, ALIGN_LEFT);
-    ADD_NUMBER_COLUMNS(table, "test rows", "unscored", "RMSE", "MAE", "check loss", "bias");
+    ADD_NUMBER_COLUMNS(table, "test rows", "unscored", "RMSE", "MAE", "check loss", "bias",
+                       "in interval", "at or below");
     for (const LevelScore *level = result->by_levels; level < result->by_levels + shown; level++) {
         add_cell(table, level->level && *level->level ? level->level : "(missing)");
         add_count(table, level->test.rows);
@@ -181,7 +182,10 @@ void describe_levels(const taut_result *result, Document *document) {
         add_error(table, level->test.mae, rounding.plain);
         add_error(table, loss_has_chosen_quantile(result->loss) ? level->test.check : NAN,
                   rounding.plain);
-        add_error(table, level->bias, rounding.plain);
+        add_figure(table, figure_at(level->test.bias, spread_place(rounding.plain)));
+        add_figure(table, figure_percent(level->test.coverage));
+        add_figure(table, figure_percent(loss_has_chosen_quantile(result->loss) ? level->test.below
+                                                                                : NAN));
     }
     if (shown < result->by_level_count)
         add_remark(table, "These are the worst %zu of %s levels; the JSON has them all.", shown,
@@ -241,7 +245,7 @@ void describe_ranking(const taut_result *result, Document *document) {
         int fine = difference_place(standing, place);
         add_count(table, (int64_t)i + 1);
         add_cell(table, model_words(document->arena, result, i));
-        add_figure(table, figure_at(standing->value, place));
+        add_figure(table, spread_figure(spread, standing->value));
         add_figure(table, figure_at(i > 0 ? standing->difference : NAN, fine));
         add_range(table, figure_at(standing->low, fine), figure_at(standing->high, fine));
         add_figure(table, figure_ratio(result->ranked[i].scores.test.r2));

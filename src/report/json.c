@@ -104,6 +104,17 @@ static void put_test(JsonWriter *json, const taut_result *result, const taut_met
     write_count(json, "rows", test->rows);
     write_count(json, "unscored", test->unscored);
     put_errors(json, result, test);
+    if (test->unscored > 0)
+        write_number(json, "rmse_with_unscored", test->rmse_with_unscored);
+    write_number(json, "bias", test->bias);
+    write_number(json, "wape", test->wape);
+    if (!isnan(result->loss.quantile))
+        write_number(json, "below", test->below);
+}
+
+static void put_coverage(JsonWriter *json, const taut_result *result, const taut_metrics *test) {
+    if (result->loss.estimator->has_leverages)
+        write_number(json, "coverage", test->coverage);
 }
 
 /* An integer keeps the digits that a double would lose. */
@@ -136,8 +147,7 @@ static void put_scores(JsonWriter *json, const taut_result *result, const Scores
         write_number(json, "skill", scores->test.skill);
         write_number(json, "rmse_low", scores->test.rmse_low);
         write_number(json, "rmse_high", scores->test.rmse_high);
-        if (result->loss.estimator->has_leverages)
-            write_number(json, "coverage", scores->test.coverage);
+        put_coverage(json, result, &scores->test);
         put_key_range(json, result, scores->test_keys);
     }
     JSON_OBJECT (json, "baseline") {
@@ -183,9 +193,11 @@ static void put_breakdowns(JsonWriter *json, const taut_result *result) {
         put_text(json, "column", result->by);
         JSON_OBJECTS (json, "levels", i, result->by_level_count) {
             put_text(json, "level", result->by_levels[i].level);
-            JSON_OBJECT (json, "test")
+            JSON_OBJECT (json, "test") {
                 put_test(json, result, &result->by_levels[i].test);
-            write_number(json, "bias", result->by_levels[i].bias);
+                put_coverage(json, result, &result->by_levels[i].test);
+            }
+            write_number(json, "bias", result->by_levels[i].test.bias);
         }
     }
 }

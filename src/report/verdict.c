@@ -22,7 +22,7 @@ static const char *setting_words(Arena *arena, const taut_result *result) {
 static const char *error_words(Arena *arena, const taut_result *result, const Measure *measure,
                                const taut_metrics *metrics) {
     double error = measure_in(measure, metrics);
-    if (measure != &MEASURE_RMSE || !(metrics->rmse_low < metrics->rmse_high))
+    if (!measure->is_root || !(metrics->rmse_low < metrics->rmse_high))
         return phrase(arena, "a %s in %s of %s", measure->meaning, result->target,
                       figure(error, 3).text);
     /* A narrow interval needs more digits, or its ends would read alike. */
@@ -54,27 +54,51 @@ static const char *baseline_words(Arena *arena, const taut_result *result, const
     return phrase(arena, ", %s predicting the %s", gap, centre_words(result->loss).text);
 }
 
+/* Rows that cannot be predicted are often the hardest, so leaving them out may flatter. */
+static void add_unscored_verdict(const taut_result *result, const Measure *measure,
+                                 Document *document) {
+    const Scores *scores = &result->scores;
+    int64_t unscored = scores->test.unscored;
+    if (unscored == 0)
+        return;
+    add_verdict(document,
+                "That leaves out %s of the test rows: %s that could not be predicted. With the %s "
+                "as %s prediction, the %s is %s.",
+                figure_percent((double)unscored / (double)scores->with_unscored.rows).text,
+                grouped(unscored).text, centre_words(result->loss).text,
+                plural(unscored, "its", "their"), measure->heading,
+                figure(measure_in(measure, &scores->with_unscored), 3).text);
+}
+
+static void add_dropped_verdict(RowCounts rows, Document *document) {
+    if (rows.dropped > rows.used)
+        add_verdict(document,
+                    "Most rows were left out for a missing cell, so this speaks only for the %s "
+                    "of %s that are complete.",
+                    grouped(rows.used).text, grouped(rows.used + rows.dropped).text);
+}
+
 static void add_test_verdict(const taut_result *result, const Measure *measure,
                              Document *document) {
     Arena *arena = document->arena;
     const taut_metrics *test = &result->scores.test;
     add_verdict(document, "%s %s%s.", setting_words(arena, result),
                 error_words(arena, result, measure, test), baseline_words(arena, result, measure));
-    if (test->unscored > 0)
-        add_verdict(
-            document, "That leaves out %s of the test rows: %s that could not be predicted.",
-            figure_percent((double)test->unscored / (double)(test->rows + test->unscored)).text,
-            grouped(test->unscored).text);
+    add_unscored_verdict(result, measure, document);
     if (isfinite(test->coverage))
         add_verdict(document, "The %s prediction intervals held %s of the test rows.",
                     level_words(result->level).text, figure_percent(test->coverage).text);
+    if (loss_has_chosen_quantile(result->loss))
+        add_verdict(document,
+                    "%s of the test rows lay at or below their predictions, which aim at %s.",
+                    figure_percent(test->below).text, level_words(result->loss.quantile).text);
 }
 
 static void add_fit_verdict(const taut_result *result, Document *document) {
     const taut_metrics *train = &result->scores.train;
     const char *error =
         error_words(document->arena, result, result->loss.estimator->measure, train);
-    if (result->loss.estimator->measure == &MEASURE_RMSE && train->r2 >= 0.005)
+    if (result->loss.estimator->measure->is_root && train->r2 >= 0.005)
         add_verdict(document, "On these rows, the model has %s, and explains %s of its variation.",
                     error, figure_percent(train->r2).text);
     else
@@ -103,4 +127,5 @@ void describe_verdict(const taut_result *result, Document *document) {
         add_ranking_verdict(result, document);
     else
         add_test_verdict(result, result->loss.estimator->measure, document);
+    add_dropped_verdict(result->rows, document);
 }

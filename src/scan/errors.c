@@ -2,7 +2,7 @@
 
 #include "kernels/kernels.h"
 
-static void add_sums(ErrorSums *total, ErrorSums part) {
+void error_sums_add(ErrorSums *total, ErrorSums part) {
     total->weight += part.weight;
     total->sum += part.sum;
     total->squares += part.squares;
@@ -20,18 +20,17 @@ void errors_merge(Errors *total, const Errors *part) {
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
+    error_sums_add(&total->baseline_of_unscored, part->baseline_of_unscored);
     if (part->rows == 0)
         return;
     moments_merge(&total->target, part->target);
     total->rows += part->rows;
     total->covered += part->covered;
-    add_sums(&total->model, part->model);
-    add_sums(&total->baseline, part->baseline);
-}
-
-void errors_add_unscored(Errors *total, UnseenCell reason, double key) {
-    errors_merge(total,
-                 &(Errors){.unscored = 1, .unseen = reason, .first_key = key, .last_key = key});
+    total->above += part->above;
+    total->below += part->below;
+    total->target_size += part->target_size;
+    error_sums_add(&total->model, part->model);
+    error_sums_add(&total->baseline, part->baseline);
 }
 
 static PassNeeds needs(const Design *design, const void *opaque) {
@@ -55,10 +54,18 @@ static void find_spread(const Misses *misses, Errors *errors) {
     size_t first = 0;
     while (misses->weights[first] == 0)
         first++;
-    double origin = misses->targets[first];
+    double origin = misses->deviations[first];
     ErrorSums about =
-        kernels()->algebra->error_sums(misses->targets, origin, misses->weights, misses->count);
+        kernels()->algebra->error_sums(misses->deviations, origin, misses->weights, misses->count);
     errors->target = moments_about(origin, about.weight, about.sum, about.squares);
+}
+
+static void count_sides(const Misses *misses, Errors *errors) {
+    for (size_t row = 0; row < misses->count; row++) {
+        double side = misses->weights[row] != 0 ? misses_side(misses, row) : 0;
+        errors->above += side > 0;
+        errors->below += side < 0;
+    }
 }
 
 Errors errors_of(const Misses *misses) {
@@ -72,7 +79,10 @@ Errors errors_of(const Misses *misses) {
         errors.rows += misses->weights[row] != 0;
     if (misses->baseline) {
         errors.baseline = algebra->error_sums(misses->baseline, 0, misses->weights, misses->count);
+        errors.target_size =
+            algebra->error_sums(misses->targets, 0, misses->weights, misses->count).absolute;
         find_spread(misses, &errors);
+        count_sides(misses, &errors);
     }
     if (misses->keys) {
         Spread keys = kernels()->summary->spread(misses->keys, 0, misses->weights, misses->count);
@@ -82,18 +92,39 @@ Errors errors_of(const Misses *misses) {
     return errors;
 }
 
+Misses misses_part(const Misses *all, size_t from, size_t to) {
+    Misses part = *all;
+    part.count = to - from;
+    part.weights += from;
+    part.model += from;
+    part.keys = all->keys ? all->keys + from : NULL;
+    part.baseline += from;
+    part.deviations += from;
+    part.targets += from;
+    return part;
+}
+
 static ErrorSums sums_of_one(double weight, double error) {
     return (ErrorSums){weight, weight * error, weight * error * error, weight * fabs(error)};
 }
 
 Errors errors_of_row(const Misses *misses, size_t row) {
     double weight = misses->weights[row];
-    if (weight == 0)
-        return (Errors){.unscored = 1};
     return (Errors){.rows = 1,
+                    .above = misses_side(misses, row) > 0,
+                    .below = misses_side(misses, row) < 0,
+                    .target_size = weight * fabs(misses->targets[row]),
                     .model = sums_of_one(weight, misses->model[row]),
                     .baseline = sums_of_one(weight, misses->baseline[row]),
-                    .target = {weight, misses->targets[row], 0}};
+                    .target = {weight, misses->deviations[row], 0}};
+}
+
+Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline) {
+    return (Errors){.unscored = 1,
+                    .unseen = reason,
+                    .baseline_of_unscored = sums_of_one(weight, baseline),
+                    .first_key = key,
+                    .last_key = key};
 }
 
 static void add_trial(const Design *design, const Trial *trial, const Rows *rows,
@@ -111,17 +142,22 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
         for (size_t row = 0; !all_scored && row < rows->count; row++) {
             if (!isnan(residuals[row]) || weights[row] == 0)
                 continue;
-            errors_add_unscored(&totals[role], linear_unseen(&trial->linear, design, rows, row),
-                                rows->keys[row]);
+            Errors unscored =
+                errors_of_unscored_row(linear_unseen(&trial->linear, design, rows, row),
+                                       rows->keys[row], weights[row], deviations[row]);
+            errors_merge(&totals[role], &unscored);
             weights[row] = 0;
         }
-        Errors errors = errors_of(&(Misses){.count = rows->count,
-                                            .weights = weights,
-                                            .weighted = rows->weights.high != NULL,
-                                            .model = residuals,
-                                            .baseline = deviations,
-                                            .targets = deviations,
-                                            .keys = ordered_keys(design, rows->keys)});
+        Errors errors =
+            errors_of(&(Misses){.count = rows->count,
+                                .weights = weights,
+                                .weighted = rows->weights.high != NULL,
+                                .model = residuals,
+                                .baseline = deviations,
+                                .deviations = deviations,
+                                .targets = rows->values[design->dense_count].high,
+                                .centre = trial->linear.layout.centres[design->dense_count],
+                                .keys = ordered_keys(design, rows->keys)});
         errors_merge(&totals[role], &errors);
     }
 }

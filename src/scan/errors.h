@@ -20,13 +20,16 @@ typedef struct {
     size_t count;
 } ErrorsRequest;
 
-/* In the target's scaled units. Rows with an unseen level are only counted. */
+/* In the target's scaled units. Rows that have no prediction are unscored. */
 typedef struct {
     int64_t rows, unscored;
-    int64_t covered;   /* rows inside their prediction intervals, where those are checked */
-    UnseenCell unseen; /* in the first unscored row */
+    int64_t covered;      /* rows inside their prediction intervals, where those are checked */
+    int64_t above, below; /* rows on each side of their predictions, by more than rounding */
+    UnseenCell unseen;    /* in the first unscored row */
     ErrorSums model;
     ErrorSums baseline;
+    ErrorSums baseline_of_unscored;
+    double target_size;         /* the weighted sum of its absolute values */
     Moments target;             /* less some origin */
     double first_key, last_key; /* of the unscored rows too */
 } Errors;
@@ -43,14 +46,30 @@ typedef struct {
     const double *weights;
     bool weighted; /* otherwise each weight is 0 or 1 */
     const double *model;
-    const double *baseline, *targets; /* optional, together */
-    const double *keys;               /* optional */
+    const double *keys; /* optional */
+
+    /* Optional, together */
+    const double *baseline;
+    const double *deviations; /* the target less some origin, which keeps its spread exact */
+    const double *targets;
+    double centre; /* of the target in the fit */
 } Misses;
 
 Errors errors_of(const Misses *misses);
 
-/* Of one of them, which has a baseline. It ignores the keys, and a weight of 0 means unscored. */
+/* The rows from `from` up to `to`, of misses that have a baseline. */
+Misses misses_part(const Misses *all, size_t from, size_t to);
+
+/* Of one of them, which has a baseline and a weight. It ignores the keys. */
 Errors errors_of_row(const Misses *misses, size_t row);
+
+Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline);
+
+/* 1 if the target lies above its prediction, -1 if below, and 0 if it is there but for rounding. */
+static inline double misses_side(const Misses *misses, size_t row) {
+    double rounding = 0x1p-48 * (fabs(misses->targets[row]) + fabs(misses->centre));
+    return (misses->model[row] > rounding ? 1.0 : 0) - (misses->model[row] < -rounding ? 1.0 : 0);
+}
 
 /* The keys, if their range means anything to a reader; otherwise NULL. */
 static inline const double *ordered_keys(const Design *design, const double *keys) {
@@ -61,7 +80,7 @@ static inline bool errors_are_empty(const Errors *errors) {
     return errors->rows + errors->unscored == 0;
 }
 
-void errors_add_unscored(Errors *total, UnseenCell reason, double key);
+void error_sums_add(ErrorSums *total, ErrorSums part);
 
 /* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);
