@@ -1,6 +1,6 @@
 /* Dated rows that were not split by time are evaluated again, by time. That would double the job,
  * so a long table is first tried on a thinned copy of it, which is usually enough to clear it. */
-#include "checks/checks.h"
+#include "checks/case.h"
 #include "table/thinned.h"
 
 /* Of the two errors, in the target's units. */
@@ -16,8 +16,8 @@ typedef struct {
     Study study;
 } Retrial;
 
-static taut_status retry_by_time(const Study *study, Executor executor, const char *dates,
-                                 Retrial *retrial) {
+static taut_status run_retrial(const Study *study, Executor executor, const char *dates,
+                               Retrial *retrial) {
     const Job *job = study->job;
     size_t count = study->model_count / job->settings.loss_count;
     DesignSpec *specs = NEW_RAW(job->scratch, DesignSpec, count);
@@ -56,7 +56,7 @@ static taut_status try_thinned(const Study *study, const char *dates, bool *clea
     executor.source = &thinned.head;
     executor.starts = NULL;
     Retrial retrial;
-    taut_status status = retry_by_time(study, executor, dates, &retrial);
+    taut_status status = run_retrial(study, executor, dates, &retrial);
     study->job->executor.scans_run = retrial.job.executor.scans_run;
     *cleared = status == TAUT_OK;
     for (size_t model = 0; *cleared && model < study->model_count; model++)
@@ -65,8 +65,13 @@ static taut_status try_thinned(const Study *study, const char *dates, bool *clea
     return status == TAUT_BAD_DATA ? TAUT_OK : status;
 }
 
-static void compare_with_time(const Study *asked, const Study *timed, size_t model,
-                              taut_result *result) {
+void check_hidden_time(Case *subject) {
+    const Study *asked = subject->study;
+    const Study *timed = subject->by_time;
+    size_t model = subject->model;
+    taut_result *result = subject->result;
+    if (!timed)
+        return;
     Scores later = study_scores(timed, model);
     Estimate excess = excess_of(asked, timed, model);
     if (is_only_rounding(result->loss, &later) ||
@@ -87,10 +92,16 @@ const char *hidden_time_column(const Study *study) {
     SplitKind kind = study->split.summary.kind;
     bool blind =
         kind == SPLIT_RANDOM || (kind == SPLIT_LAST && !job->options.folds && !job->options.test);
-    return blind && !job->settings.given ? first_date_column(&job->executor.source->schema) : NULL;
+    if (!blind || job->settings.given)
+        return NULL;
+    const Schema *schema = &job->executor.source->schema;
+    const char *column = first_date_column(schema);
+    for (size_t c = 0; !column && c < schema->count; c++)
+        column = schema->columns[c].holds_years ? schema->columns[c].name : NULL;
+    return column;
 }
 
-taut_status check_hidden_time(Study *study, taut_result *models) {
+taut_status retry_by_time(Study *study, const Study **by_time) {
     Job *job = study->job;
     const char *dates = hidden_time_column(study);
     if (!dates)
@@ -99,11 +110,11 @@ taut_status check_hidden_time(Study *study, taut_result *models) {
     TRY(try_thinned(study, dates, &cleared));
     if (cleared)
         return TAUT_OK;
-    Retrial retrial;
-    taut_status status = retry_by_time(study, job->executor, dates, &retrial);
-    job->executor = retrial.job.executor;
-    for (size_t model = 0; status == TAUT_OK && model < study->model_count; model++)
-        compare_with_time(study, &retrial.study, model, &models[model]);
+    Retrial *retrial = NEW(job->scratch, Retrial, 1);
+    TRY(arena_check(job->scratch, job->error));
+    taut_status status = run_retrial(study, job->executor, dates, retrial);
+    job->executor = retrial->job.executor;
+    *by_time = status == TAUT_OK ? &retrial->study : NULL;
     /* Dates that allow no split by time are no fault in the split that was asked for. */
     return status == TAUT_BAD_DATA ? TAUT_OK : status;
 }

@@ -1,6 +1,6 @@
-#include "checks/leak.h"
+/* Features that give the target away. It reads no rows: the fit's sums are enough. */
+#include "checks/case.h"
 
-#include "checks/checks.h"
 #include "estimators/squares/normal.h"
 
 enum {
@@ -61,9 +61,9 @@ static void eliminate(const SquaresFit *fit, const size_t *columns, size_t count
     }
 }
 
-static void note_leak(const Job *job, const SquaresFit *fit, const size_t *columns, size_t count,
-                      double miss) {
-    Buffer text = {.arena = job->scratch};
+static void note_leak(const Case *subject, const SquaresFit *fit, const size_t *columns,
+                      size_t count, double miss) {
+    Buffer text = {.arena = subject->study->job->scratch};
     for (size_t i = 0; i < count; i++) {
         const char *separator = i + 1 < count ? ", " : " and ";
         buffer_print(&text, "%s%s", i > 0 ? separator : "", fit->linear.layout.names[columns[i]]);
@@ -74,13 +74,16 @@ static void note_leak(const Job *job, const SquaresFit *fit, const size_t *colum
         buffer_add(&text, " exactly");
     else
         buffer_print(&text, " to within %.2g%% of its standard deviation", 100 * miss);
-    notes_add(job->notes, NOTE_LEAK,
+    notes_add(&subject->result->notes, NOTE_LEAK,
               "%s. If %s not known until the target is, the test error is too good to be true: "
               "leave %s out.",
               buffer_string(&text), count == 1 ? "it is" : "they are", count == 1 ? "it" : "them");
 }
 
-void leak_check(const Job *job, const SquaresFit *fit) {
+void check_leak(Case *subject) {
+    const SquaresFit *fit = study_final_fit(subject->study, subject->model)->squares;
+    if (!fit || subject->result->model->given)
+        return;
     size_t target = fit->linear.layout.count;
     double spread = normal_spread(fit, target).high;
     if (spread == 0 || fit->df_residual < FEWEST_SPARE_ROWS)
@@ -94,7 +97,7 @@ void leak_check(const Job *job, const SquaresFit *fit) {
     for (size_t used = 1; used <= count; used++) {
         double miss = sqrt(residual_sums[used] / spread * degrees / (degrees - (double)used));
         if (miss <= ALMOST_EXACT) {
-            note_leak(job, fit, columns, used, miss);
+            note_leak(subject, fit, columns, used, miss);
             return;
         }
     }

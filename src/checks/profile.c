@@ -1,6 +1,7 @@
 #include "checks/profile.h"
 
 #include "kernels/kernels.h"
+#include "table/date.h"
 
 static taut_status start(const PassContext *context, void *state) {
     Profile *profile = state;
@@ -17,6 +18,7 @@ static void merge_value(ValueProfile *total, const ValueProfile *part) {
     total->least = fmin(total->least, part->least);
     total->greatest = fmax(total->greatest, part->greatest);
     total->outside += part->outside;
+    total->excess += part->excess;
 }
 
 typedef struct {
@@ -27,27 +29,44 @@ typedef struct {
 } Chosen;
 
 /* Picking a few rows out costs less than passing over the rest. */
-static ValueProfile profile_value(const double *column, size_t length, const Chosen *chosen) {
+static ValueProfile profile_value(const double *column, const Rows *rows, const Chosen *chosen) {
     const SummaryKernels *summary = kernels()->summary;
     double origin = column[chosen->rows[0]];
     double picked[BATCH_ROWS];
-    bool few = 3 * chosen->count < length;
+    bool few = 3 * chosen->count < rows->count;
     for (size_t i = 0; few && i < chosen->count; i++)
         picked[i] = column[chosen->rows[i]];
     Spread about = few ? summary->spread(picked, origin, NULL, chosen->count)
-                       : summary->spread(column, origin, chosen->weights, length);
-    return (ValueProfile){about.least, about.greatest, moments_of_spread(origin, about), 0};
+                       : summary->spread(column, origin, chosen->weights, rows->count);
+    ValueProfile profile = {about.least, about.greatest,
+                            .moments = moments_of_spread(origin, about)};
+    if (rows->weights.high) {
+        ErrorSums sums =
+            kernels()->algebra->error_sums(column, origin, chosen->weights, rows->count);
+        profile.moments = moments_about(origin, sums.weight, sums.sum, sums.squares);
+    }
+    return profile;
 }
 
-static int64_t mark_outside(const double *column, const ValueProfile *bounds, Chosen *chosen) {
-    int64_t count = 0;
+static void mark_outside(const double *column, ValueRange range, Chosen *chosen,
+                         ValueProfile *profile) {
     for (size_t i = 0; i < chosen->count; i++) {
         double value = column[chosen->rows[i]];
-        bool outside = (value < bounds->least) | (value > bounds->greatest);
-        chosen->outside[i] |= outside;
-        count += outside;
+        double excess = value < range.least      ? range.least - value
+                        : value > range.greatest ? value - range.greatest
+                                                 : 0;
+        chosen->outside[i] |= excess > 0;
+        profile->outside += excess > 0;
+        profile->excess += excess * excess;
     }
-    return count;
+}
+
+static void sample_months(const Rows *rows, size_t stride, Moments months[MONTH_COUNT]) {
+    const double *targets = rows->values[rows->design->dense_count].high;
+    for (size_t row = 0; stride > 0 && row < rows->count; row += stride)
+        if (!isnan(rows->keys[row]))
+            moments_merge(&months[date_to_civil(rows->keys[row]).month - 1],
+                          (Moments){1, targets[row], 0});
 }
 
 static taut_status count_cells(const PassContext *context, Profile *profile, const Rows *rows,
@@ -66,6 +85,7 @@ static taut_status count_cells(const PassContext *context, Profile *profile, con
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     const ProfileRequest *request = context->request;
     Profile *profile = state;
+    sample_months(rows, request->month_stride, profile->months);
     Chosen chosen;
     chosen.count = rows_select(rows, request->rows, chosen.rows);
     if (chosen.count == 0)
@@ -76,13 +96,13 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
         if (!request->watched[v])
             continue;
         const double *column = rows->values[v].high;
-        ValueProfile part = profile_value(column, rows->count, &chosen);
-        const ValueProfile *bounds = request->bounds ? &request->bounds[v] : &part;
-        if (part.least < bounds->least || part.greatest > bounds->greatest)
-            part.outside = mark_outside(column, bounds, &chosen);
+        ValueProfile part = profile_value(column, rows, &chosen);
+        ValueRange range = request->ranges[v];
+        if (part.least < range.least || part.greatest > range.greatest)
+            mark_outside(column, range, &chosen, &part);
         merge_value(&profile->values[v], &part);
     }
-    for (size_t i = 0; request->bounds && i < chosen.count; i++)
+    for (size_t i = 0; i < chosen.count; i++)
         profile->outside += chosen.outside[i];
     profile->rows += (int64_t)chosen.count;
     return count_cells(context, profile, rows, &chosen);
@@ -91,6 +111,8 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
 static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
     Profile *total = opaque_total;
     const Profile *part = opaque_part;
+    for (size_t month = 0; month < MONTH_COUNT; month++)
+        moments_merge(&total->months[month], part->months[month]);
     if (part->rows == 0)
         return TAUT_OK;
     for (size_t v = 0; v < context->design->value_count; v++)
@@ -112,13 +134,15 @@ static void transfer_request(Wire *wire, void *opaque) {
     WIRE(wire, request->rows);
     WIRE(wire, request->value_count);
     WIRE_ARRAY(wire, request->watched, request->value_count);
-    WIRE_ARRAY(wire, request->bounds, request->value_count);
+    WIRE_ARRAY(wire, request->ranges, request->value_count);
+    WIRE(wire, request->month_stride);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *state) {
     Profile *profile = state;
     WIRE(wire, profile->rows);
     WIRE(wire, profile->outside);
+    WIRE(wire, profile->months);
     WIRE_ARRAY(wire, profile->values, context->design->value_count);
     if (!WIRE_NEW(wire, profile->groupings, context->design->grouping_count))
         return;

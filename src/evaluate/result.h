@@ -63,6 +63,7 @@ Scores scores_of(Loss loss, const Predictor *predictor, const Errors *errors);
 
 typedef struct {
     const char *level; /* empty for rows that lack one */
+    size_t index;      /* among the sums that it was made from */
     taut_metrics test;
 } LevelScore;
 

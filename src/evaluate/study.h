@@ -93,8 +93,5 @@ Scores study_scores(const Study *study, size_t model);
 
 Errors study_test_errors(const Study *study, size_t model);
 
-/* Of an entry in `scored.levels`. It is empty for the rows that lack a level. */
-const char *study_level_label(const Study *study, size_t level);
-
 /* Sets the result's scores, folds and levels. */
 taut_status study_report(const Study *study, size_t model, taut_result *result);

@@ -84,14 +84,9 @@ static int compare_levels(const void *first, const void *second) {
     return order ? order : strcmp(a->level, b->level);
 }
 
-const char *study_level_label(const Study *study, size_t level) {
-    const Design *design = study->models->designs[ROLE_TEST];
-    Levels *labels = design->program.requests[design->by].levels;
-    return level ? levels_label(labels, (int32_t)level - 1).bytes : "";
-}
-
 static taut_status report_levels(const Study *study, taut_result *result) {
     const Design *design = study->models->designs[ROLE_TEST];
+    Levels *labels = design->program.requests[design->by].levels;
     result->by = design->spec.by;
     result->by_levels = NEW(study->job->arena, LevelScore, study->scored.level_count);
     TRY(arena_check(study->job->arena, study->job->error));
@@ -102,7 +97,8 @@ static taut_status report_levels(const Study *study, taut_result *result) {
             continue;
         pool.errors[ROLE_TEST] = *errors;
         result->by_levels[result->by_level_count++] = (LevelScore){
-            .level = study_level_label(study, level),
+            .level = level ? levels_label(labels, (int32_t)level - 1).bytes : "",
+            .index = level,
             .test = scores_of_pool(study, 0, 0, &pool).test,
         };
     }

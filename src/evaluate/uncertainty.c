@@ -66,8 +66,12 @@ taut_status draws_of_slices(Arena *arena, const Matrix *slices, bool ordered, Dr
     return TAUT_OK;
 }
 
+double draws_total(const Draws *draws, size_t series) {
+    return product(draws, series, SERIES_ONES);
+}
+
 double draws_mean(const Draws *draws, size_t series) {
-    return product(draws, series, SERIES_ONES) / product(draws, SERIES_WEIGHT, SERIES_ONES);
+    return draws_total(draws, series) / draws_total(draws, SERIES_WEIGHT);
 }
 
 Estimate draws_estimate(const Draws *draws, Share first, Share second) {
@@ -80,8 +84,7 @@ Estimate draws_estimate(const Draws *draws, Share first, Share second) {
             squares += terms[i].factor * product(draws, terms[i].series, terms[j].series) *
                        terms[j].factor;
     double variance = (squares < 0 ? 0 : squares) * draws->count / (draws->count - 1);
-    return (Estimate){value, sqrt(variance) / product(draws, SERIES_WEIGHT, SERIES_ONES),
-                      draws->degrees};
+    return (Estimate){value, sqrt(variance) / draws_total(draws, SERIES_WEIGHT), draws->degrees};
 }
 
 /* A series' part in the logarithm of its mean. */

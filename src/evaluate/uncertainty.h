@@ -33,6 +33,7 @@ typedef struct {
     double value, std_error, degrees;
 } Estimate;
 
+double draws_total(const Draws *draws, size_t series);
 double draws_mean(const Draws *draws, size_t series);
 
 /* A multiple of one series' mean. */

@@ -1,7 +1,6 @@
 #include "jobs/assess.h"
 
 #include "checks/checks.h"
-#include "checks/drift.h"
 #include "evaluate/curve.h"
 #include "evaluate/held_out.h"
 #include "evaluate/sketch.h"
@@ -85,12 +84,11 @@ static void count_test_rows(const Study *study, const StudyModel *model, taut_re
     }
 }
 
-static taut_status judge_model(Study *study, size_t model, taut_result *result) {
+static taut_status report_model(Study *study, size_t model, taut_result *result) {
     count_test_rows(study, &study->models[model], result);
     TRY(study_report(study, model, result));
     result->split = study->split.summary;
     result->split.gap_rows = study->scored.gap_rows;
-    check_model(study, model, result);
     return TAUT_OK;
 }
 
@@ -98,19 +96,15 @@ taut_status assess(Assessment *assessment, taut_result *whole, taut_result *mode
     Study *study = &assessment->study;
     Job *job = study->job;
     size_t count = study->model_count;
-    Drift *drifts = NEW(job->scratch, Drift, count);
+    Checks checks;
     Curve curve;
-    TRY(arena_check(job->scratch, job->error));
     TRY(job_store_columns(job, study->groups[count - 1].design, hidden_time_column(study)));
     TRY(study_cut(study));
-    for (size_t model = 0; model < count; model++)
-        TRY(drift_watch_training(&drifts[model], study, model));
     TRY(study_fit(study));
     result_note_reading(whole, job->executor.source);
     TRY(for_each_model(study, describe_model, models));
 
-    for (size_t model = 0; model < count; model++)
-        drift_watch_test(&drifts[model], study, model);
+    TRY(checks_plan(&checks, study, models));
     TRY(assess_plan_charts(assessment));
     if (job->options.curve)
         TRY(curve_plan(&curve, study));
@@ -119,10 +113,8 @@ taut_status assess(Assessment *assessment, taut_result *whole, taut_result *mode
     TRY(study_score(study));
     if (study_has_test_file(study))
         result_note_reading(whole, study->executors[ROLE_TEST]->source);
-    TRY(for_each_model(study, judge_model, models));
+    TRY(for_each_model(study, report_model, models));
     if (job->options.curve)
         TRY(curve_report(&curve, study, whole));
-    for (size_t model = 0; model < count; model++)
-        drift_report(&drifts[model], study, &models[model].notes);
-    return check_hidden_time(study, models);
+    return checks_run(&checks);
 }

@@ -1,6 +1,7 @@
 /* taut_compare: several models on the same rows, ranked. */
 #include "jobs/assess.h"
 #include "jobs/call.h"
+#include "jobs/compare_notes.h"
 
 /* The sums for paired differences grow with the square of the models. */
 enum { MOST_FORMULAS = 50 };
@@ -68,53 +69,6 @@ static void rank_models(const Study *study, size_t *order) {
         }
         order[place] = model;
     }
-}
-
-static bool has_note(const Notes *notes, taut_note note) {
-    for (size_t i = 0; i < notes->count; i++)
-        if (strcmp(notes->items[i].message, note.message) == 0)
-            return true;
-    return false;
-}
-
-static void pass_on_note(Notes *notes, taut_note note) {
-    if (note.message && !has_note(notes, note) &&
-        RESERVE(notes->arena, notes->items, notes->capacity, notes->count + 1))
-        notes->items[notes->count++] = note;
-}
-
-static bool all_have_note(const taut_result *comparison, taut_note note) {
-    for (size_t rank = 0; rank < comparison->ranked_count; rank++)
-        if (!has_note(&comparison->ranked[rank].notes, note))
-            return false;
-    return true;
-}
-
-static const char *name_of(const Job *job, const taut_result *model) {
-    if (job->settings.loss_count == 1)
-        return model->formula;
-    return arena_print(job->arena, "%s, %s loss", model->formula, model->loss.estimator->name);
-}
-
-/* The comparison gets each model's notes, under its name unless all have the same, and each model
- * gets those that concern the rows. */
-static taut_status exchange_notes(const Job *job, taut_result *comparison) {
-    size_t shared = comparison->notes.count;
-    for (size_t rank = 0; rank < comparison->ranked_count; rank++) {
-        const taut_result *model = &comparison->ranked[rank];
-        const char *name = name_of(job, model);
-        TRY(arena_check(job->arena, job->error));
-        for (size_t i = 0; i < model->notes.count; i++) {
-            taut_note note = model->notes.items[i];
-            if (!all_have_note(comparison, note))
-                note.message = arena_print(job->arena, "[%s] %s", name, note.message);
-            pass_on_note(&comparison->notes, note);
-        }
-    }
-    for (size_t rank = 0; rank < comparison->ranked_count; rank++)
-        for (size_t i = 0; i < shared; i++)
-            pass_on_note(&comparison->ranked[rank].notes, comparison->notes.items[i]);
-    return TAUT_OK;
 }
 
 static taut_status run_comparison(Job *job, const void *formulas, taut_result *result) {

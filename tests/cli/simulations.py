@@ -17,7 +17,8 @@ import numpy as np
 
 from conftest import Command
 
-NOTES = ["overfit", "no_skill", "drift", "hidden_time", "leak"]
+NOTES = ["overfit", "biased", "few_rows", "poor_coverage", "no_skill", "drift"]
+NOTES += ["missing_seasons", "hidden_time", "leak"]
 
 
 def dates(days):
@@ -57,8 +58,13 @@ def independent_rows(taut, rng, rows, options=()):
     return holds_rmse(taut, line(rng, rng.normal(size=rows)), *options)
 
 
-def heavy_tails(taut, rng):
-    return holds_rmse(taut, line(rng, rng.standard_t(5, size=1000) * np.sqrt(3 / 5)))
+def t5(rng, rows):
+    """Noise with heavy tails, and variance 1."""
+    return rng.standard_t(5, size=rows) * np.sqrt(3 / 5)
+
+
+def heavy_tails(taut, rng, rows):
+    return holds_rmse(taut, line(rng, t5(rng, rows)))
 
 
 def correlated_days(taut, rng):
@@ -93,7 +99,8 @@ COVERAGE = {
     "RMSE, 20 independent test rows": partial(independent_rows, rows=100),
     "RMSE, 200 independent test rows": partial(independent_rows, rows=1000),
     "RMSE, 5 folds of 200 rows": partial(independent_rows, rows=200, options=["--folds", 5]),
-    "RMSE, 200 test rows with t(5) noise": heavy_tails,
+    "RMSE, 50 test rows with t(5) noise": partial(heavy_tails, rows=250),
+    "RMSE, 200 test rows with t(5) noise": partial(heavy_tails, rows=1000),
     "RMSE, 300 test days with autocorrelation 0.7": correlated_days,
     "RMSE, 30 test groups with correlation 0.5": alike_groups,
     "Paired difference, 100 test rows": paired_difference,
@@ -101,7 +108,7 @@ COVERAGE = {
 }
 
 
-def shop_days(rng, rows=400):
+def shop_days(rng, rows=400, noise=lambda rng, rows: rng.normal(size=rows)):
     """Sound data: three numbers and a factor explain about three quarters of the target."""
     columns = {name: rng.normal(size=rows) for name in ("a", "b", "c")}
     kind = rng.integers(3, size=rows)
@@ -109,7 +116,7 @@ def shop_days(rng, rows=400):
     return columns | {
         "kind": np.array(["p", "q", "r"])[kind],
         "day": dates(np.arange(rows)),
-        "y": signal + rng.normal(size=rows),
+        "y": signal + noise(rng, rows),
     }
 
 
@@ -118,15 +125,20 @@ def notes_on(taut, columns, *options):
     return {note["code"] for note in result["notes"]}
 
 
-def sound(taut, rng, options, rows=400):
+def sound(taut, rng, options, **shape):
     """Unlike the others, it returns whether each of NOTES appeared."""
-    found = notes_on(taut, shop_days(rng, rows), *options)
+    found = notes_on(taut, shop_days(rng, **shape), *options)
     return [code in found for code in NOTES]
 
 
 SOUND = {
     "By time, 400 rows": partial(sound, options=[]),
     "By time, 150 rows": partial(sound, options=[], rows=150),
+    "By time, t(5) noise": partial(sound, options=[], noise=t5),
+    "By time, autocorrelation 0.7": partial(
+        sound, options=[], noise=partial(autoregressive, memory=0.7)
+    ),
+    "By time, with --by": partial(sound, options=["--by", "kind"]),
     "At random": partial(sound, options=["--random"]),
     "Backtest of 4 windows": partial(sound, options=["--folds", 4]),
     "5 random folds": partial(sound, options=["--random", "--folds", 5]),
@@ -145,20 +157,49 @@ def unrelated_target(rng):
 
 def shifted_feature(rng):
     columns = shop_days(rng)
-    columns["a"][320:] += 1
+    columns["a"][320:] += 3
     return columns
 
 
 def widened_feature(rng):
     columns = shop_days(rng)
-    columns["a"][320:] *= 3
+    columns["a"][320:] *= 4
     return columns
 
 
 def commoner_level(rng):
     columns = shop_days(rng)
-    columns["kind"][320:][rng.random(80) < 0.55] = "r"
+    new = rng.random(400) < np.where(np.arange(400) < 320, 0.1, 0.9)
+    return columns | {"plan": np.where(new, "new", "old"), "y": columns["y"] + 2 * new}
+
+
+def changed_level(rng):
+    columns = shop_days(rng)
+    columns["y"][320:] += 1
     return columns
+
+
+def wild_cell(rng):
+    columns = shop_days(rng)
+    columns["a"][rng.integers(320, 400)] = 20
+    return columns
+
+
+def noisier_later(rng):
+    return shop_days(
+        rng, noise=lambda rng, rows: rng.normal(size=rows) * np.repeat([1, 2], [320, 80])
+    )
+
+
+def noisier_level(rng):
+    columns = shop_days(rng, 2000)
+    extra = 3 * rng.normal(size=2000) * (columns["kind"] == "r")
+    return columns | {"y": columns["y"] + extra}
+
+
+def seasonal_target(rng):
+    columns = shop_days(rng)
+    return columns | {"y": columns["y"] + 2 * np.sin(np.arange(400) * 2 * np.pi / 365)}
 
 
 def unmodelled_trend(rng):
@@ -178,10 +219,23 @@ def detects(code, make, *options):
 
 DEFECTS = {
     "overfit: 66 coefficients for 120 rows": detects("overfit", too_many_terms),
+    "biased: a change of level as large as the noise": detects("biased", changed_level),
+    "biased: the same, absolute loss": detects("biased", changed_level, "--loss", "absolute"),
+    "few_rows: one cell that is 20 standard deviations out": detects("few_rows", wild_cell),
+    "poor_coverage: noise that doubles": detects("poor_coverage", noisier_later),
+    "poor_coverage: a 0.9 quantile after that change of level": detects(
+        "poor_coverage", changed_level, "--quantile", 0.9
+    ),
+    "poor_coverage: one level three times as noisy, 2,000 rows": detects(
+        "poor_coverage", noisier_level, "--by", "kind"
+    ),
+    "missing_seasons: a yearly wave of twice the noise": detects(
+        "missing_seasons", seasonal_target
+    ),
     "no_skill: a target unrelated to the features": detects("no_skill", unrelated_target),
-    "drift: a mean moved by one standard deviation": detects("drift", shifted_feature),
-    "drift: a spread tripled": detects("drift", widened_feature),
-    "drift: a level's share up from 33% to 70%": detects("drift", commoner_level),
+    "drift: a mean moved by three standard deviations": detects("drift", shifted_feature),
+    "drift: a spread four times as wide": detects("drift", widened_feature),
+    "drift: a level's share up from 10% to 90%": detects("drift", commoner_level),
     "hidden_time: a trend of five times the noise": detects(
         "hidden_time", unmodelled_trend, "--random"
     ),

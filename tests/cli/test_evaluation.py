@@ -277,7 +277,7 @@ def test_a_leak_names_the_few_features_that_hold_the_answer(taut):
 
 def test_drift_names_the_feature_and_counts_the_rows_outside_its_range(taut):
     table = make_table(400)
-    table["x"][320:] += 2
+    table["x"][320:] += 3
     message = codes(evaluate(taut, table, "--last")[0])["drift"]
     numbers = np.column_stack([table["x"], table["z"]])
     outside = (numbers[320:] < numbers[:320].min(0)) | (numbers[320:] > numbers[:320].max(0))

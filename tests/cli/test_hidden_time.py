@@ -38,3 +38,17 @@ def test_the_last_rows_of_a_file_that_runs_backwards_are_not_the_future(taut):
     assert "split in file order flatters" in note
     dated_table(taut, 4000, 4)
     assert not hidden_time(taut.json("evaluate", "d.csv", "y ~ x", "--last"))
+
+
+def test_a_column_of_years_serves_when_there_is_no_date(taut):
+    random = np.random.default_rng(4)
+    year = random.integers(2006, 2016, 2000)
+    x = random.normal(size=2000)
+    y = x + random.normal(size=2000) + 3 * (year >= 2014)
+    taut.table("d.csv", {"Year": year, "x": x, "y": y})
+    for formula in ("y ~ x", "y ~ x + Year"):
+        [note] = hidden_time(taut.json("evaluate", "d.csv", formula))
+        later = taut.json("evaluate", "d.csv", formula, "--time", "Year")["test"]["rmse"]
+        assert f"but {later:.3g} when" in note
+        assert note.endswith("use --time Year.")
+    assert not hidden_time(taut.json("evaluate", "d.csv", "y ~ x + factor(Year)"))

@@ -1,0 +1,31 @@
+/* A test error that is well above the training error, and that no other note explains. */
+#include "checks/case.h"
+
+/* Of the two errors, in the target's units. */
+static const double OVERFIT_RATIO = 1.25;
+
+void check_overfit(Case *subject) {
+    taut_result *result = subject->result;
+    const Scores *scores = &result->scores;
+    const Measure *measure = case_measure(subject);
+    double train = measure_in(measure, &scores->train);
+    double test = measure_in(measure, &scores->test);
+    if (subject->explained || result->model->given || is_only_rounding(result->loss, scores) ||
+        !(test > OVERFIT_RATIO * train))
+        return;
+    Estimate excess = log_test_error(subject->study, subject->model);
+    excess.value -= log(train);
+    excess.std_error *= sqrt(inflation_by_fit(subject));
+    if (!(estimate_floor(excess, SURE_OF_HARM) > 0))
+        return;
+    int64_t coefficients = (int64_t)study_fold_fit(subject->study, subject->model, 0)->rank;
+    bool crowded = scores->train.rows < 20 * coefficients;
+    notes_add(&result->notes, NOTE_OVERFIT,
+              "The test error is well above the training error (%s %s against %s). With %s %s for "
+              "%s training rows, %s.",
+              measure->heading, three_digits(test).text, three_digits(train).text,
+              grouped(coefficients).text, plural(coefficients, "coefficient", "coefficients"),
+              grouped(scores->train.rows).text,
+              crowded ? "the model has probably fitted noise: try fewer terms, or more rows"
+                      : "the likely cause is that the test rows behave differently");
+}
