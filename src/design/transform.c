@@ -1,0 +1,54 @@
+#include "design/transform.h"
+
+static const Expression *without_identities(const Expression *expression) {
+    while (expression->operation == OP_IDENTITY)
+        expression = expression->left;
+    return expression;
+}
+
+static bool is_number_column(const Schema *schema, const Expression *expression) {
+    size_t column = 0;
+    taut_error absent;
+    return expression->operation == OP_COLUMN &&
+           schema_find(schema, expression->text, &column, &absent) == TAUT_OK &&
+           schema->columns[column].type != COLUMN_DATE;
+}
+
+LeftSide design_left_side(const Design *design) {
+    const Expression *whole = without_identities(design->terms.target);
+    if (whole->operation == OP_COLUMN)
+        return (LeftSide){TRANSFORM_NONE, whole->text};
+    Transform transform = whole->operation == OP_LOG     ? TRANSFORM_LOG
+                          : whole->operation == OP_LOG1P ? TRANSFORM_LOG1P
+                          : whole->operation == OP_SQRT  ? TRANSFORM_SQRT
+                                                         : TRANSFORM_OTHER;
+    if (transform == TRANSFORM_OTHER ||
+        !is_number_column(&design->spec.schema, without_identities(whole->left)))
+        return (LeftSide){TRANSFORM_OTHER, NULL};
+    return (LeftSide){transform, without_identities(whole->left)->text};
+}
+
+void transform_undo(Transform transform, double *values, size_t count) {
+    for (size_t i = 0; transform == TRANSFORM_LOG && i < count; i++)
+        values[i] = exp(values[i]);
+    for (size_t i = 0; transform == TRANSFORM_LOG1P && i < count; i++)
+        values[i] = expm1(values[i]);
+    for (size_t i = 0; transform == TRANSFORM_SQRT && i < count; i++)
+        values[i] = values[i] < 0 ? 0 : values[i] * values[i];
+}
+
+void units_apply(const Units *units, const Rows *rows, double *predictions) {
+    if (!units->undone)
+        return;
+    for (size_t row = 0; row < rows->count; row++)
+        predictions[row] += units->smearing.shift;
+    transform_undo(units->undone, predictions, rows->count);
+    for (size_t row = 0; row < rows->count; row++)
+        predictions[row] = isinf(predictions[row]) ? NAN : predictions[row] + units->smearing.lift;
+}
+
+void units_transfer(Wire *wire, Units *units) {
+    WIRE(wire, units->undone);
+    WIRE(wire, units->smearing);
+    WIRE(wire, units->spread);
+}
