@@ -14,9 +14,10 @@ taut_status find_command(const char *name, taut_job *command, taut_error *error)
     for (*command = 0; *command < TAUT_JOB_COUNT; ++*command)
         if (strcmp(name, taut_job_name(*command)) == 0)
             return TAUT_OK;
-    return REFUSE(error, TAUT_BAD_USAGE,
-                  "start with fit, evaluate, compare, predict, score or inspect; see taut --help",
-                  "\"%s\" is not a command", name);
+    return REFUSE(
+        error, TAUT_BAD_USAGE,
+        "start with fit, evaluate, compare, forecast, predict, score or inspect; see taut --help",
+        "\"%s\" is not a command", name);
 }
 
 static int code_of(const taut_option *option) {
@@ -82,7 +83,8 @@ static const char **own_place(Request *request, const taut_option *option) {
     } own[] = {{"test-file", &request->test_file}, {"target", &request->target},
                {"json", &request->json},           {"save", &request->save},
                {"report", &request->report},       {"plots", &request->plots},
-               {"output", &request->output},       {"help", &request->help}};
+               {"output", &request->output},       {"help", &request->help},
+               {"future", &request->future}};
     for (size_t i = 0; i < sizeof own / sizeof *own; i++)
         if (strcmp(option->name, own[i].name) == 0)
             return own[i].place;

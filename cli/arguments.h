@@ -12,7 +12,7 @@ typedef struct {
     taut_options options;
 
     /* The options that the command acts on itself. A flag that was given is "". */
-    const char *test_file, *target, *json, *save, *report, *plots, *output, *help;
+    const char *test_file, *future, *target, *json, *save, *report, *plots, *output, *help;
 } Request;
 
 taut_status find_command(const char *name, taut_job *command, taut_error *error);

@@ -41,6 +41,17 @@ const Command commands[TAUT_JOB_COUNT] = {
            "taut compare sales.csv 'Sales ~ Temperature' 'Sales ~ Temperature + Rainfall'"},
           {"Which loss gives the smaller average error?",
            "taut compare tips.csv 'tip ~ total_bill' --loss squared,absolute --metric mae"}}},
+    [TAUT_JOB_FORECAST] =
+        {"DATA FORMULA",
+         "predict what comes next, with intervals",
+         "Backtests FORMULA against naive forecasts, fits it on all history, and predicts the "
+         "future: the rows of `--future`, or the rows after each series' last target, or with "
+         "`--horizon` alone new times. The intervals come from the backtest's errors.",
+         {{"Next week, from the past alone",
+           "taut forecast sales.csv 'Sales ~ lag(Sales, 1d) + fourier(Date, 2)' --horizon 7d"},
+          {"For each shop, given the weather forecast",
+           "taut forecast shops.csv 'log(Sales) ~ Shop + Temp' --series Shop --future "
+           "next-week.csv"}}},
     [TAUT_JOB_PREDICT] =
         {"MODEL DATA",
          "predict each row with a saved model",

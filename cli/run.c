@@ -34,9 +34,11 @@ static taut_status open_data(const Run *run, const char *path, taut_source **sou
 static taut_status open_inputs(Run *run) {
     const Request *request = run->request;
     const char *test_file = request->test_file;
-    if (test_file && strcmp(test_file, "-") == 0 && strcmp(request->data, "-") == 0)
+    const char *second = test_file ? test_file : request->future; /* no command takes both */
+    if (second && strcmp(second, "-") == 0 && strcmp(request->data, "-") == 0)
         return REFUSE(run->error, TAUT_BAD_USAGE, "give one of them as a file",
-                      "DATA and --test-file cannot both be standard input");
+                      "DATA and --%s cannot both be standard input",
+                      test_file ? "test-file" : "future");
     bool overlaps = false;
     if (request->model) {
         CHECK(taut_model_load(request->model, &run->model, run->error));
@@ -44,11 +46,11 @@ static taut_status open_inputs(Run *run) {
     }
     CHECK(open_data(run, request->data, &run->data));
     CHECK(outputs_protect(&run->outputs, request->data, &overlaps, run->error));
-    if (!test_file)
+    if (!second)
         return TAUT_OK;
-    CHECK(open_data(run, test_file, &run->options.test_source));
-    CHECK(outputs_protect(&run->outputs, test_file, &overlaps, run->error));
-    if (overlaps)
+    CHECK(open_data(run, second, test_file ? &run->options.test_source : &run->options.future));
+    CHECK(outputs_protect(&run->outputs, second, &overlaps, run->error));
+    if (test_file && overlaps)
         return REFUSE(run->error, TAUT_BAD_USAGE,
                       "leave --test-file out to hold some rows back; fit gives the training error",
                       "--test-file is DATA itself, or shares a file with it, so test rows would "
@@ -114,6 +116,8 @@ static taut_status run_job(Run *run) {
         return taut_evaluate(run->data, request->formulas[0], options, &run->result, run->error);
     case TAUT_JOB_COMPARE:
         return taut_compare(run->data, request->formulas, options, &run->result, run->error);
+    case TAUT_JOB_FORECAST:
+        return REFUSE(run->error, TAUT_BAD_USAGE, "", "this library cannot forecast");
     case TAUT_JOB_PREDICT:
         CHECK(taut_predict(run->model, run->data, options,
                            (taut_destination){TAUT_AS_CSV, run->predictions}, &run->result,
@@ -175,6 +179,7 @@ taut_status run_request(const Request *request, const SourceOpener *opener, taut
     screen_free(&run.screen);
     taut_result_free(run.result);
     taut_source_free(run.options.test_source);
+    taut_source_free(run.options.future);
     taut_source_free(run.data);
     taut_model_free(run.model);
     return status;

@@ -2,16 +2,21 @@
 _taut() {
     local word=${COMP_WORDS[COMP_CWORD]} words=
     case ${COMP_WORDS[COMP_CWORD - 1]} in
-    "${COMP_WORDS[0]}") words='fit evaluate compare predict score inspect --help --version' ;;
+    "${COMP_WORDS[0]}") words='fit evaluate compare forecast predict score inspect --help --version' ;;
     --loss) words='squared absolute' ;;
     --quantile) words='' ;;
     --weights) words='' ;;
+    --each) words='' ;;
     --solver) words='exact gd' ;;
     --coef) words='' ;;
     --se) words='classical hc1 hc3 cluster: nid bootstrap none' ;;
     --level) words='' ;;
     --seed) words='' ;;
     --time) words='' ;;
+    --series) words='' ;;
+    --horizon) words='' ;;
+    --season) words='' ;;
+    --future) return ;;
     --group) words='' ;;
     --test) words='' ;;
     --test-from) words='' ;;
@@ -38,11 +43,12 @@ _taut() {
     *)
         [[ $word == -* ]] || return
         case ${COMP_WORDS[1]} in
-        fit) words=' --loss --quantile --weights --solver --coef --se --level --diagnostics --seed --json --save --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
-        evaluate) words=' --loss --quantile --weights --solver --coef --se --level --seed --time --random --group --last --test --test-from --test-file --gap --folds --curve --by --json --save --refit --report --plots --output --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
-        compare) words=' --loss --quantile --weights --solver --se --level --seed --time --random --group --last --test --test-from --test-file --gap --folds --metric --json --refit --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
-        predict) words=' --level --output --interval --keep --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
-        score) words=' --weights --level --by --json --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        fit) words=' --loss --quantile --weights --each --original --solver --coef --se --level --diagnostics --seed --time --series --json --all-levels --save --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        evaluate) words=' --loss --quantile --weights --each --original --solver --coef --se --level --seed --time --series --horizon --season --random --group --last --test --test-from --test-file --gap --folds --curve --by --json --all-levels --save --refit --report --plots --output --keep --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        compare) words=' --loss --quantile --weights --each --original --solver --se --level --seed --time --series --horizon --season --random --group --last --test --test-from --test-file --gap --folds --metric --json --refit --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        forecast) words=' --loss --quantile --weights --each --original --solver --se --level --seed --time --series --horizon --season --future --gap --folds --json --all-levels --save --report --plots --output --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        predict) words=' --level --time --series --output --interval --keep --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        score) words=' --weights --level --time --series --by --json --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         inspect) words=' --target --json --report --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         esac
         ;;

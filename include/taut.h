@@ -281,10 +281,11 @@ struct taut_options {
 
     /* Judging */
     bool curve;
-    const char *by;       /* a column */
+    const char *by;       /* a column, or an expression such as "weekday(Date)" */
     const char *metric;   /* "rmse", "mae" or "check" */
     bool refit;           /* after scoring, fit the model again on all rows */
     bool charts;          /* keep some rows, for the charts that draw them */
+    bool all_levels;      /* text and notebook tables list every level of a long factor */
     bool will_save;       /* the model is to be kept, so note if it omits the latest rows */
     taut_writer held_out; /* if set, receives taut_evaluate's held-out predictions as CSV */
 
@@ -321,6 +322,7 @@ typedef enum {
     TAUT_JOB_FIT,
     TAUT_JOB_EVALUATE,
     TAUT_JOB_COMPARE,
+    TAUT_JOB_FORECAST,
     TAUT_JOB_PREDICT,
     TAUT_JOB_SCORE,
     TAUT_JOB_INSPECT,

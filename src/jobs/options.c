@@ -8,8 +8,9 @@
 
 static const char *const JOB_NAMES[TAUT_JOB_COUNT] = {
     [TAUT_JOB_FIT] = "fit",         [TAUT_JOB_EVALUATE] = "evaluate",
-    [TAUT_JOB_COMPARE] = "compare", [TAUT_JOB_PREDICT] = "predict",
-    [TAUT_JOB_SCORE] = "score",     [TAUT_JOB_INSPECT] = "inspect",
+    [TAUT_JOB_COMPARE] = "compare", [TAUT_JOB_FORECAST] = "forecast",
+    [TAUT_JOB_PREDICT] = "predict", [TAUT_JOB_SCORE] = "score",
+    [TAUT_JOB_INSPECT] = "inspect",
 };
 
 #define ON(job) (1U << TAUT_JOB_##job)
@@ -17,7 +18,8 @@ static const char *const JOB_NAMES[TAUT_JOB_COUNT] = {
 enum {
     SPLITTING = ON(EVALUATE) | ON(COMPARE),
     ONE_MODEL = ON(FIT) | ON(EVALUATE),
-    FITTING = ON(FIT) | SPLITTING,
+    BACKTESTING = SPLITTING | ON(FORECAST),
+    FITTING = ON(FIT) | BACKTESTING,
     JUDGING = FITTING | ON(SCORE),
     MODELLING = JUDGING | ON(PREDICT),
     EVERYWHERE = MODELLING | ON(INSPECT),
@@ -42,6 +44,11 @@ static const taut_option OPTIONS[] = {
            "fit this quantile of the target, such as `0.9`"),
     OPTION("Fitting", "weights", "COLUMN", TEXT, FIELD(weights), JUDGING,
            "weigh each row by this column"),
+    OPTION("Fitting", "each", "COLUMNS", LIST, FIELD(each), FITTING,
+           "fit each level of these columns, such as each shop, separately"),
+    OPTION("Fitting", "original", NULL, FLAG, FIELD(original), FITTING,
+           "with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the column's "
+           "own units; `forecast` implies it"),
     OPTION("Fitting", "solver", "SOLVER", TEXT, FIELD(solver), FITTING,
            "`exact` (the default), or `gd` for gradient descent", .choices = "exact gd"),
     OPTION("Fitting", "coef", "V,V,...", LIST, FIELD(coef), ONE_MODEL,
@@ -58,8 +65,21 @@ static const taut_option OPTIONS[] = {
     OPTION("Uncertainty", "seed", "N", SEED, FIELD(seed), FITTING,
            "the seed of random splits and of the bootstrap (default `0`)"),
 
-    OPTION("Splitting", "time", "COLUMN", TEXT, FIELD(time), SPLITTING,
-           "hold out the latest values of this column"),
+    OPTION("Time", "time", "COLUMN", TEXT, FIELD(time), MODELLING,
+           "the column that lags go by, and whose latest values are held out (default: the first "
+           "date column, or the model's)"),
+    OPTION("Time", "series", "COLUMNS", LIST, FIELD(series), MODELLING,
+           "the columns that tell series apart, such as `Shop,Item` (default: none, or the "
+           "model's)"),
+    OPTION("Time", "horizon", "SPAN", TIME, FIELD(horizon), BACKTESTING,
+           "how far ahead the model must predict: `3h`, `7d`, `4w`, `12m` or a count of steps "
+           "(default: the whole test window, or future)"),
+    OPTION("Time", "season", "SPAN", TIME, FIELD(season), BACKTESTING,
+           "the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks, "
+           "`12m` for months and quarters)"),
+    OPTION("Time", "future", "FILE", INPUT, FIELD(future), ON(FORECAST),
+           "predict the rows of this file"),
+
     OPTION("Splitting", "random", NULL, FLAG, FIELD(random), SPLITTING, "hold out rows at random"),
     OPTION("Splitting", "group", "COLUMN", TEXT, FIELD(group), SPLITTING,
            "hold out whole groups, such as shops, at random"),
@@ -72,18 +92,20 @@ static const taut_option OPTIONS[] = {
            "hold out this time value and all later ones"),
     OPTION("Splitting", "test-file", "FILE", INPUT, FIELD(test_source), SPLITTING,
            "train on all of DATA and test on this file"),
-    OPTION("Splitting", "gap", "N", AMOUNT, FIELD(gap), SPLITTING,
+    OPTION("Splitting", "gap", "N", AMOUNT, FIELD(gap), BACKTESTING,
            "leave out the training rows in the N days before the test rows; without dates, N "
            "counts the column's units, or rows"),
-    OPTION("Splitting", "folds", "K", COUNT, FIELD(folds), SPLITTING,
+    OPTION("Splitting", "folds", "K", COUNT, FIELD(folds), BACKTESTING,
            "cross-validate in K folds, or backtest K windows with `--time` or `--last`; `loo` "
            "leaves out one row at a time",
            .choices = "5 10 loo"),
 
     OPTION("Judging", "curve", NULL, FLAG, FIELD(curve), ON(EVALUATE),
            "show how the errors change as the training set grows", .refused_by = ON(COMPARE)),
-    OPTION("Judging", "by", "COLUMN", TEXT, FIELD(by), ON(EVALUATE) | ON(SCORE),
-           "show the test error for each level of this column", .refused_by = ON(COMPARE)),
+    OPTION("Judging", "by", "EXPR", TEXT, FIELD(by), ON(EVALUATE) | ON(SCORE),
+           "show the test error for each level of this column, or of an expression such as "
+           "`weekday(Date)`",
+           .refused_by = ON(COMPARE)),
     OPTION("Judging", "metric", "METRIC", TEXT, FIELD(metric), ON(COMPARE),
            "rank by `rmse`, `mae` or `check` (default: the first loss's own)",
            .choices = "rmse mae check", .refused_by = ON(EVALUATE)),
@@ -92,7 +114,9 @@ static const taut_option OPTIONS[] = {
 
     OPTION("Output", "json", NULL, FLAG, NO_FIELD, EVERYWHERE & ~ON(PREDICT),
            "print JSON, with numbers in full", .command_only = true),
-    OPTION("Output", "save", "MODEL", OUTPUT, NO_FIELD, ONE_MODEL,
+    OPTION("Output", "all-levels", NULL, FLAG, FIELD(all_levels), ONE_MODEL | ON(FORECAST),
+           "list every level of a long factor, which is otherwise folded into one line"),
+    OPTION("Output", "save", "MODEL", OUTPUT, NO_FIELD, ONE_MODEL | ON(FORECAST),
            "save the model, for `predict` and `score`", .format = "json"),
     OPTION("Output", "refit", NULL, FLAG, FIELD(refit), SPLITTING,
            "after scoring, fit again on all rows; `--folds` implies it"),
@@ -105,14 +129,17 @@ static const taut_option OPTIONS[] = {
            "write a self-contained HTML report with charts", .format = "html"),
     OPTION("Output", "plots", "DIR", OUTPUT, NO_FIELD, JUDGING,
            "write the report's charts into this folder as SVG files"),
-    OPTION("Output", "output", "FILE", OUTPUT, FIELD(held_out), ON(EVALUATE) | ON(PREDICT),
+    OPTION("Output", "output", "FILE", OUTPUT, FIELD(held_out),
+           ON(EVALUATE) | ON(FORECAST) | ON(PREDICT),
            "write the predictions here; for `evaluate`, those of the held-out rows",
            .format = "csv", .letter = 'o', .refused_by = ON(COMPARE)),
     OPTION("Output", "interval", NULL, FLAG, FIELD(interval), ON(PREDICT),
            "add each prediction's interval, as `low` and `high`"),
-    OPTION("Output", "keep", "COLUMNS", LIST, FIELD(keep), ON(PREDICT),
-           "copy these columns, separated by commas, or `all`", .choices = "all"),
-    OPTION("Output", "verbatim", NULL, FLAG, FIELD(verbatim), ON(PREDICT),
+    OPTION("Output", "keep", "COLUMNS", LIST, FIELD(keep), ON(EVALUATE) | ON(PREDICT),
+           "copy these columns, separated by commas, or `all`, beside the predictions",
+           .choices = "all"),
+    OPTION("Output", "verbatim", NULL, FLAG, FIELD(verbatim),
+           ON(EVALUATE) | ON(FORECAST) | ON(PREDICT),
            "put no apostrophe before copied text that a spreadsheet would run as a formula"),
 
     OPTION("Reading", "where", "EXPR", TEXT, FIELD(where), MODELLING,
