@@ -156,7 +156,7 @@ static taut_status bind_variable(Binder *binder, const Variable *variable, Bound
         const Schema *schema = binder->design->program.schema;
         size_t column = 0;
         TRY(schema_find(schema, expression->text, &column, binder->error));
-        factor = schema->columns[column].type == COLUMN_TEXT;
+        factor = schema->columns[column].type == COLUMN_TEXT || binder->dot_factors[column];
     }
     return factor ? bind_factor(binder, variable, bound) : bind_numbers(binder, variable, bound);
 }

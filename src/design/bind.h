@@ -8,6 +8,7 @@ typedef struct {
     Arena *arena;
     Design *design;
     taut_error *error;
+    bool *dot_factors; /* for each column: "." takes it as a factor, whatever it holds */
 
     struct Part *dense, *blocks;
     size_t dense_count, dense_capacity;

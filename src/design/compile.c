@@ -185,18 +185,6 @@ static taut_status compile_fill(Program *program, const Expression *call, Slot *
     return program_add(program, step, slot, error);
 }
 
-/* A batch has no other rows to look at, so the source has these as columns: see forecast/lags.h. */
-static taut_status compile_looking_back(Program *program, const Expression *call, Slot *slot,
-                                        taut_error *error) {
-    size_t column = 0;
-    const char *label = label_of(program, call);
-    if (schema_find(program->schema, label, &column, error) != TAUT_OK)
-        return FAIL(error, TAUT_BAD_FORMULA,
-                    "%s can be used only in a formula\n--where and --by look at one row at a time",
-                    label);
-    return program_load(program, column, slot, error);
-}
-
 taut_status program_compile_wave(Program *program, const Expression *fourier, size_t index,
                                  Slot *slot, taut_error *error) {
     const double year = 365.25 * SECONDS_PER_DAY;
@@ -235,7 +223,7 @@ taut_status program_compile(Program *program, const Expression *expression, Slot
         return compile_fill(program, expression, slot, error);
     case OP_LAG:
     case OP_MOVING_MEAN:
-        return compile_looking_back(program, expression, slot, error);
+        return program_load_lag(program, expression, slot, error);
     case OP_YEAR:
     case OP_QUARTER:
     case OP_WEEK:

@@ -62,8 +62,8 @@ static void transfer_key(Wire *wire, KeySpec *key) {
 static void transfer_spec(Wire *wire, DesignSpec *spec) {
     schema_transfer(wire, &spec->schema);
     transfer_names(wire, &spec->dot);
-    const char **strings[] = {&spec->formula, &spec->where, &spec->weights, &spec->cluster,
-                              &spec->by};
+    const char **strings[] = {&spec->formula, &spec->where,   &spec->weights, &spec->time,
+                              &spec->series,  &spec->cluster, &spec->by};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         wire_string(wire, strings[i]);
     transfer_key(wire, &spec->key);

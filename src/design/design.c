@@ -14,6 +14,7 @@ static taut_status copy_spec(Arena *arena, const DesignSpec *spec, DesignSpec *c
     copy->formula = arena_string(arena, spec->formula);
     copy->dot = copy_names(arena, spec->dot);
     copy->where = arena_string(arena, spec->where);
+    copy->series = arena_string(arena, spec->series);
     TRY(schema_copy(arena, &spec->schema, &copy->schema, error));
     return arena_check(arena, error);
 }
@@ -60,7 +61,7 @@ static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes
     Listing left_out = {.text.arena = binder->arena, .separator = "; ", .most = MOST_LISTED};
     for (size_t c = 0; c < spec->schema.count; c++) {
         const ColumnInfo *column = &spec->schema.columns[c];
-        const char *reason = why_not_a_feature(column);
+        const char *reason = binder->dot_factors[c] ? NULL : why_not_a_feature(column);
         if (reserved[c] || column->is_index || (reason && binder->design->mentioned[c]))
             continue;
         if (!reason)
@@ -167,13 +168,13 @@ static taut_status bind_key_stage(Binder *binder, const Formula *formula, const 
 
 static void note_codes_as_slopes(const Design *design, Notes *notes) {
     for (size_t v = 0; v < design->terms.variable_count; v++) {
-        const BoundVariable *variable = &design->variables[v];
-        if (!variable->slots || design->terms.variables[v].expression->operation != OP_COLUMN)
-            continue;
-        const ColumnRequest *request =
-            &design->program.requests[design->program.steps[variable->slots[0]].left];
+        const Expression *expression = design->terms.variables[v].expression;
         const char *label = design->terms.variables[v].label;
-        if (design->spec.schema.columns[request->column].holds_codes)
+        size_t column = 0;
+        taut_error absent;
+        if (design->variables[v].slots && expression->operation == OP_COLUMN &&
+            schema_find(&design->spec.schema, expression->text, &column, &absent) == TAUT_OK &&
+            design->spec.schema.columns[column].holds_codes)
             notes_add(notes, NOTE_CODE_AS_NUMBER,
                       "%s looks like a code, but it is fitted as a quantity, with one slope. For "
                       "an effect of each code, write factor(%s).",
@@ -233,6 +234,38 @@ static taut_status bind_extras(Binder *binder) {
     return TAUT_OK;
 }
 
+static taut_status bind_series(Binder *binder, const Resolver *reserved) {
+    Design *design = binder->design;
+    DesignSpec *spec = &design->spec;
+    Text rest = text_of(spec->series ? spec->series : "");
+    size_t column = 0;
+    design->series = NEW(binder->arena, size_t, rest.length + 1);
+    binder->dot_factors = NEW(binder->arena, bool, spec->schema.count);
+    TRY(arena_check(binder->arena, binder->error));
+    if (spec->time)
+        TRY(resolve(&(Resolver){&spec->schema, NULL}, &spec->time, &design->time, binder->error));
+    if (spec->time && spec->schema.columns[design->time].type != COLUMN_DATE)
+        reserved->named[design->time] = true;
+    for (Text item; spec->series && text_split(&rest, ',', &item);) {
+        const char *name = arena_text(binder->arena, item);
+        TRY(arena_check(binder->arena, binder->error));
+        TRY(schema_find(&spec->schema, name, &column, binder->error));
+        design->series[design->series_count++] = column;
+        binder->dot_factors[column] = !design->mentioned[column];
+    }
+    return TAUT_OK;
+}
+
+/* Lags are defined by them as much as by the columns that the formula names. */
+static void keep_series_columns(Design *design) {
+    if (design->program.lag_count == 0)
+        return;
+    if (design->spec.time)
+        design->mentioned[design->time] = true;
+    for (size_t i = 0; i < design->series_count; i++)
+        design->mentioned[design->series[i]] = true;
+}
+
 static taut_status build(Binder *binder, Notes *notes) {
     Design *design = binder->design;
     DesignSpec *spec = &design->spec;
@@ -242,16 +275,19 @@ static taut_status build(Binder *binder, Notes *notes) {
     TRY(program_init(&design->program, binder->arena, &spec->schema, binder->error));
 
     design->program.trained_columns = spec->trained_columns;
+    design->program.variant = spec->variant;
     TRY(parse_formula(binder, &formula, &reserved));
     size_t column = 0;
     if (spec->weights)
         TRY(resolve(&reserved, &spec->weights, &column, binder->error));
     if (spec->cluster)
         TRY(resolve(&reserved, &spec->cluster, &column, binder->error));
+    TRY(bind_series(binder, &reserved));
     Value target;
     TRY(bind_key_stage(binder, &formula, &reserved, &target));
     TRY(bind_features(binder, &formula, reserved.named, notes));
     TRY(bind_extras(binder));
+    keep_series_columns(design);
     return bind_finish(binder, target);
 }
 

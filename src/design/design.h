@@ -45,13 +45,15 @@ typedef struct {
     Names dot; /* what `.` stands for; if `items` is NULL, design_build decides and fills it in */
     const char *where;
     const char *weights;
-    const char *cluster;     /* a column to give as Rows.clusters */
-    const char *by;          /* a column to give as Rows.categories */
-    KeySpec key, second_key; /* see Subset */
-    bool applied;            /* the rows are not fitted, so no number of new levels is an error */
-    bool predicting;         /* there is no target, and a row that cannot be computed is no error */
-    bool refuse_missing;     /* a missing cell is an error, not a dropped row */
-    bool formula_in_utc;     /* its dates' own clocks are ignored, as in a model of format 1 */
+    const char *time, *series; /* what lags go by: a column, and a list of them */
+    size_t variant;            /* as in ColumnRequest */
+    const char *cluster;       /* a column to give as Rows.clusters */
+    const char *by;            /* a column to give as Rows.categories */
+    KeySpec key, second_key;   /* see Subset */
+    bool applied;              /* the rows are not fitted, so no number of new levels is an error */
+    bool predicting;     /* there is no target, and a row that cannot be computed is no error */
+    bool refuse_missing; /* a missing cell is an error, not a dropped row */
+    bool formula_in_utc; /* its dates' own clocks are ignored, as in a model of format 1 */
 } DesignSpec;
 
 enum { NO_INDEX = -1 };
@@ -151,6 +153,7 @@ typedef struct Design {
     int where, weights; /* slots, or NO_INDEX */
     int cluster, by;    /* requests, or NO_INDEX */
     BoundKey key, second_key;
+    size_t time, *series, series_count; /* columns */
 
     /* The requests and steps that decide whether a row counts in a split (`where`, the target and
      * the keys) come first, so that passes which look for cuts can stop there. */

@@ -72,6 +72,50 @@ taut_status program_load(Program *program, size_t column, Slot *slot, taut_error
     return program_add(program, step, slot, error);
 }
 
+/* Most programs have none, and small ones should not pay for the room. */
+static bool make_room_for_lags(Program *program) {
+    size_t room = program->schema->count * REQUESTS_PER_COLUMN + MOST_LAGS;
+    ColumnRequest *requests = NEW_RAW(program->arena, ColumnRequest, room);
+    unsigned *uses = NEW(program->arena, unsigned, room);
+    program->lags = NEW_RAW(program->arena, const Expression *, MOST_LAGS);
+    if (program->arena->failed)
+        return false;
+    program->requests =
+        memcpy(requests, program->requests, program->request_count * sizeof *requests);
+    program->uses = memcpy(uses, program->uses, program->request_count * sizeof *uses);
+    return true;
+}
+
+taut_status program_load_lag(Program *program, const Expression *call, Slot *slot,
+                             taut_error *error) {
+    const char *label = expression_label(program->arena, call);
+    if (!label || (!program->lags && !make_room_for_lags(program)))
+        return FAIL_MEMORY(error);
+    if (!(program->use & (USE_FIT | USE_FILLED)))
+        return FAIL(error, TAUT_BAD_FORMULA,
+                    "%s looks at other rows, so it can stand only on the right of ~", label);
+    size_t request = 0;
+    while (request < program->request_count &&
+           !(program->requests[request].looks_back &&
+             strcmp(program->requests[request].name, label) == 0))
+        request++;
+    if (request == program->request_count) {
+        if (program->lag_count == MOST_LAGS)
+            return FAIL(error, TAUT_BAD_FORMULA,
+                        "the formula has more than %d lags, which is the limit", MOST_LAGS);
+        program->requests[program->request_count++] =
+            (ColumnRequest){.name = label,
+                            .column = program->schema->count + program->lag_count,
+                            .type = COLUMN_NUMBER,
+                            .form = FORM_NUMBERS,
+                            .looks_back = true,
+                            .variant = program->variant};
+        program->lags[program->lag_count++] = call;
+    }
+    program->uses[request] |= program->use;
+    return program_add(program, (Step){.operation = OP_COLUMN, .left = request}, slot, error);
+}
+
 taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error) {
     size_t request = find_request(program, column, FORM_NUMBERS, !program->in_utc);
     return program_add(program, (Step){.operation = OP_COLUMN, .left = request}, slot, error);

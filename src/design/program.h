@@ -4,6 +4,8 @@
 #include "design/calendar.h"
 #include "table/source.h"
 
+enum { MOST_LAGS = 500 };
+
 /* The step that computes a column. Equal expressions share one. */
 typedef size_t Slot;
 
@@ -29,14 +31,17 @@ typedef enum {
 typedef struct {
     Arena *arena;
     const Schema *schema;
-    size_t trained_columns; /* as in DesignSpec */
-    Use use;                /* of what is being compiled */
-    bool in_utc;            /* likewise: every date's own clock is taken to be UTC */
+    size_t trained_columns, variant; /* as in DesignSpec */
+    Use use;                         /* of what is being compiled */
+    bool in_utc;                     /* likewise: every date's own clock is taken to be UTC */
 
     ColumnRequest *requests;
     unsigned *uses; /* for each request */
     size_t request_count;
     uint32_t *requests_by_column; /* for each column and way to read it, the request plus 1 */
+
+    const Expression **lags; /* the calls that look back, but for those inside others */
+    size_t lag_count;
 
     Step *steps;
     size_t step_count, step_capacity;
@@ -53,6 +58,10 @@ taut_status program_add(Program *program, Step step, Slot *slot, taut_error *err
 
 /* A number column's values, or a date column's seconds. */
 taut_status program_load(Program *program, size_t column, Slot *slot, taut_error *error);
+
+/* A batch has no other rows to look at, so a lag or a moving mean is a column of the source. */
+taut_status program_load_lag(Program *program, const Expression *call, Slot *slot,
+                             taut_error *error);
 
 /* A date column's seconds on its own clock: a sale at 00:30+02:00 belongs to that day. */
 taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error);

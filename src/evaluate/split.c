@@ -28,13 +28,6 @@ static taut_status parse_size(const char *option, TestSize *size, taut_error *er
                 option);
 }
 
-const char *first_date_column(const Schema *schema) {
-    for (size_t c = 0; c < schema->count; c++)
-        if (schema->columns[c].type == COLUMN_DATE)
-            return schema->columns[c].name;
-    return NULL;
-}
-
 static taut_status choose_kind(const Job *job, Split *split) {
     const taut_options *options = &job->options;
     const struct {

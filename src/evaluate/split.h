@@ -30,9 +30,6 @@ typedef struct {
     Selection keys; /* begun, unless the key is KEY_NONE */
 } Split;
 
-/* The column that a split goes by when none is asked for, or NULL. */
-const char *first_date_column(const Schema *schema);
-
 /* Checks the split's options and chooses its key, which the design then needs. */
 taut_status split_choose(const Job *job, Split *split);
 

@@ -5,7 +5,9 @@ enum { MOST_LISTED = 8 };
 const char *explain_missing(Arena *arena, const Design *design, const Tally *tally) {
     const Program *program = &design->program;
     Listing list = {.text.arena = arena, .separator = ", ", .most = MOST_LISTED};
-    bool *seen = NEW(arena, bool, program->schema->count); /* a column may have two requests */
+    bool *seen =
+        NEW(arena, bool,
+            program->schema->count + program->lag_count); /* a column may have two requests */
     for (size_t w = 0; seen && w < program->request_count; w++) {
         const ColumnRequest *request = &program->requests[w];
         if (tally->missing[w] == 0 || seen[request->column])

@@ -17,6 +17,8 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
                              const Design **design) {
     spec.schema = job->executor.source->schema;
     spec.where = job->options.where;
+    spec.series = job->options.series;
+    spec.time = job->options.time ? job->options.time : first_date_column(&spec.schema);
     spec.weights = job->options.weights;
     spec.cluster = job->settings.cluster;
     DesignSite site = {job->arena, sibling, job->notes};
@@ -33,7 +35,7 @@ static void free_source(void *source) {
 
 taut_status job_store_columns(Job *job, const Design *design, const char *dates) {
     taut_source *source = job->executor.source;
-    size_t most = 1;
+    size_t most = 1 + job->also_stored.count;
     for (const Design *each = design; each; each = each->sibling)
         most += each->program.request_count;
     ColumnRequest *kept = NEW_RAW(job->scratch, ColumnRequest, most);
@@ -41,7 +43,10 @@ taut_status job_store_columns(Job *job, const Design *design, const char *dates)
     size_t count = 0;
     for (const Design *each = design; each; each = each->sibling)
         for (size_t r = 0; r < each->program.request_count; r++)
-            kept[count++] = each->program.requests[r];
+            if (!each->program.requests[r].looks_back)
+                kept[count++] = each->program.requests[r];
+    for (size_t r = 0; r < job->also_stored.count; r++)
+        kept[count++] = job->also_stored.items[r];
     if (dates) {
         size_t column = 0;
         TRY(schema_find(&source->schema, dates, &column, job->error));

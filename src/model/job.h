@@ -10,6 +10,7 @@ struct Job {
     taut_options options;
     Settings settings;
     Executor executor;
+    ColumnRequests also_stored; /* by job_store_columns */
     Notes *notes;
     taut_error *error;
 };

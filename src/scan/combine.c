@@ -65,7 +65,7 @@ static taut_status find_column(const taut_source *source, ColumnRequest *request
 
 static bool same_request(const ColumnRequest *a, const ColumnRequest *b) {
     return a->column == b->column && a->form == b->form && a->type == b->type &&
-           a->levels == b->levels && a->local == b->local;
+           a->levels == b->levels && a->local == b->local && a->variant == b->variant;
 }
 
 /* Adds a view's requests to `all`, but for those that it has. The first view's are all new. */
@@ -79,7 +79,7 @@ static taut_status bind_view(CombinedScan *scan, SharedView *shared, ColumnReque
     bool same_table = schema_has_same_names(&design->spec.schema, &scan->source->schema);
     for (size_t r = 0; r < shared->request_count; r++) {
         ColumnRequest request = design->program.requests[r];
-        if (!same_table)
+        if (!same_table || request.looks_back)
             TRY(find_column(scan->source, &request, error));
         if (request.trained && request.form == FORM_NUMBERS &&
             column_check_scale(&scan->source->schema.columns[request.column], request.trained,

@@ -67,7 +67,8 @@ TaskPlan plan_tasks(const CombinedScan *scan, const Team *team) {
     if (wanted > 1) {
         plan.most_in_flight =
             clamp(tasks_that_fit(scan), 1, size_min(TASKS_PER_THREAD * wanted, plan.tasks));
-        size_t cursor_bytes = scan->requests.count * scan->source->cursor_column_bytes;
+        size_t columns = size_max(scan->requests.count, scan->source->cursor_columns);
+        size_t cursor_bytes = columns * scan->source->cursor_column_bytes;
         plan.threads =
             clamp(CURSORS_BUDGET / (cursor_bytes + 1), 1, size_min(wanted, plan.most_in_flight));
     }

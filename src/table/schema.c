@@ -248,3 +248,10 @@ void schema_transfer(Wire *wire, Schema *schema) {
                 wire_string(wire, &column->categories[k]);
     }
 }
+
+const char *first_date_column(const Schema *schema) {
+    for (size_t c = 0; c < schema->count; c++)
+        if (schema->columns[c].type == COLUMN_DATE)
+            return schema->columns[c].name;
+    return NULL;
+}

@@ -60,6 +60,9 @@ taut_status schema_find(const Schema *schema, const char *name, size_t *index, t
 taut_status column_check_scale(const ColumnInfo *column, const Convention *trained,
                                taut_error *error);
 
+/* The column that time goes by when none is named, or NULL. */
+const char *first_date_column(const Schema *schema);
+
 bool schema_has_same_names(const Schema *a, const Schema *b);
 
 taut_status schema_copy(Arena *arena, const Schema *schema, Schema *copy, taut_error *error);

@@ -29,6 +29,10 @@ typedef struct {
     bool local;     /* a date's seconds are those of its own clock, not of UTC */
     bool tolerant;  /* it is only to be described, so a column that jobs may not use is read too */
     const Convention *trained; /* how a model's column was written, or NULL */
+    /* A lag or a moving mean, which `name` spells and only forecast/lags.h can supply. Unless
+     * `variant` is 0, it is as one model's backtest knows it. */
+    bool looks_back;
+    size_t variant;
 } ColumnRequest;
 
 typedef struct {
@@ -136,6 +140,7 @@ struct taut_source {
     /* If not 0, every unit but the last has this many rows, and row_estimate is exact. */
     size_t unit_rows;
     size_t cursor_column_bytes; /* what a cursor holds for each request, if that is much */
+    size_t cursor_columns;      /* that a cursor reads even if fewer are requested */
 };
 
 /* A zeroed source of `size` bytes that starts with the struct above, or NULL. */

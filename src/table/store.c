@@ -119,6 +119,7 @@ void store_close(Store *store) {
 static taut_status prepare(taut_source *source, const ColumnRequests *requests, taut_error *error) {
     Store *store = (Store *)source;
     taut_source *inner = store->inner;
+    source->cursor_columns = store_is_open(store) ? store->kept.count : 0;
     if (!inner->kind->prepare)
         return TAUT_OK;
     /* A fault in a kept column waits for the scan that asks for it. */
