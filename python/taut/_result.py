@@ -33,6 +33,14 @@ class Metrics:
     rmse_high: float = math.nan
     coverage: float = math.nan
     """The share of held-out rows inside their prediction intervals."""
+    bias: float = math.nan
+    """The mean of actual less predicted."""
+    wape: float = math.nan
+    """The sum of absolute errors over the sum of absolute targets."""
+    below: float = math.nan
+    """For a quantile fit, the share of held-out rows at or below their prediction."""
+    rmse_with_unscored: float = math.nan
+    """The RMSE over all held-out rows, with the baseline's prediction for the unscored ones."""
     prediction: float = math.nan
     """The baseline's one prediction."""
 

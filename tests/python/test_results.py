@@ -198,3 +198,14 @@ def test_misuse_is_explained(call, message, sales):
 
 def test_the_packages_own_example_runs():
     assert doctest.testmod(taut) == (0, 3)
+
+
+@pytest.mark.filterwarnings("ignore:unseen_level")
+def test_metrics_have_every_figure_of_the_json(sales):
+    sales.loc[sales.date.idxmax(), "shop"] = "New"
+    result = taut.evaluate(sales, "sales ~ heat + shop", quantile=0.7)
+    figures = {
+        name: value for name, value in result.to_dict()["test"].items() if type(value) is float
+    }
+    assert {"bias", "wape", "below", "rmse_with_unscored"} <= figures.keys()
+    assert {name: getattr(result.test, name) for name in figures} == figures
