@@ -274,13 +274,13 @@ taut_status csv_find_summaries(CsvSource *csv, const char *where, Arena *scratch
     choose_columns(&auditor);
     if (auditor.number_count == 0)
         return TAUT_OK;
-    Verdict verdict;
+    Verdict verdict = {0};
     TRY(audit_table(&auditor, scratch, &verdict, error));
     if (verdict.wrong.line && !verdict.wrong.wanted)
         return fail_wrong_total(&auditor, &verdict, scratch, error);
     Gap *gaps = NEW_RAW(arena, Gap, verdict.count);
-    for (const RowFacts *row = verdict.summaries; gaps && row < verdict.summaries + verdict.count;
-         row++) {
+    for (size_t i = 0; gaps && i < verdict.count; i++) {
+        const RowFacts *row = &verdict.summaries[i];
         if (row->wanted)
             continue;
         if (csv->summary_count == 0)
