@@ -4,6 +4,8 @@
 /* Of the RMSE. With normal errors, 72% then have one sign. */
 static const double LEAST_BIAS = 0.5;
 
+static const double FALSE_ALARMS = 0.01; /* of a quantile, on either side */
+
 /* Each of these returns 1 if the targets lie too high, -1 if too low, and otherwise 0. */
 
 /* Skewed errors mostly have one sign even about a true mean, so it is their mean that counts. */
@@ -24,7 +26,7 @@ static int lean_of_quantile(const Case *subject, const Errors *test) {
     int64_t count = high ? test->above : test->below;
     double due = high ? 1 - quantile : quantile;
     bool leans = (double)count > (1 + due) / 2 * (double)test->rows &&
-                 chance_of_so_many(subject, count, test->rows, due) < (1 - SURE_OF_HARM) / 5;
+                 chance_of_so_many(subject, count, test->rows, due) < FALSE_ALARMS / 2;
     return leans ? (high ? 1 : -1) : 0;
 }
 
@@ -42,8 +44,8 @@ void check_biased(Case *subject) {
                  lean > 0 ? "low" : "high", result->target, lean > 0 ? "above" : "below",
                  percent(share).text);
     if (of_mean)
-        buffer_print(&text, ", and by %s on average",
-                     three_digits(fabs(result->scores.test.bias)).text);
+        buffer_print(&text, ", and the mean error is %s",
+                     three_digits(result->scores.test.bias).text);
     else
         buffer_print(&text, ", not %s",
                      percent(lean > 0 ? 1 - result->loss.quantile : result->loss.quantile).text);

@@ -14,14 +14,18 @@ static bool is_sliced(const ScoringRequest *request) {
     return !isnan(request->sliced.first);
 }
 
+/* Of --by, with one for the rows that lack a level. An earlier scan has usually met them all. */
+static size_t levels_known(const Design *design) {
+    return design->by == NO_INDEX ? 0
+                                  : levels_count(design->program.requests[design->by].levels) + 1;
+}
+
 static PassNeeds needs(const Design *design, const void *opaque) {
     const ScoringRequest *request = opaque;
     size_t series = series_count(request);
     PassNeeds needed = {.numbered = request->finds_worst_rows,
                         .state_bytes = series * (series + SLICE_COUNT) * sizeof(double)};
-    if (design->by != NO_INDEX)
-        needed.state_bytes +=
-            levels_count(design->program.requests[design->by].levels) * sizeof(Errors);
+    needed.state_bytes += levels_known(design) * sizeof(Errors);
     for (size_t at = 0; at < fit_count(request); at++)
         needed.precise |= request->fits[at].predictor.linear.precise;
     return needed;
@@ -32,6 +36,8 @@ static taut_status start(const PassContext *context, void *opaque) {
     ScoringState *state = opaque;
     size_t series = series_count(request);
     state->errors = arena_zeroed(context->arena, fit_count(request), sizeof *state->errors);
+    state->level_count = levels_known(context->design);
+    state->levels = NEW(context->arena, Errors, state->level_count);
     state->worst = NEW(context->arena, WorstRows, request->model_count);
     TRY(matrix_new(context->arena, is_sliced(request) ? SLICE_COUNT : 0, series, false,
                    &state->slices, context->error));
@@ -128,7 +134,7 @@ static void fill_missed(const Scorer *scorer, size_t model, const Misses *misses
     double *out = matrix_row(&held->series, series_of(model, SERIES_MISSED)).high;
     if (isnan(scorer->request->fits[place_of_fit(scorer->request, model, 0)].squared_reach))
         for (size_t i = 0, count = held->count; i < count; i++)
-            out[i] = held->weights[i] * (misses_side(misses, i) > 0);
+            out[i] = held->weights[i] * misses_above(misses, i);
     else
         for (size_t i = 0, count = held->count; i < count; i++)
             out[i] = held->weights[i] * held->outside[model][i];

@@ -61,11 +61,14 @@ static void find_spread(const Misses *misses, Errors *errors) {
 }
 
 static void count_sides(const Misses *misses, Errors *errors) {
+    int above = 0;
+    int below = 0;
     for (size_t row = 0; row < misses->count; row++) {
-        double side = misses->weights[row] != 0 ? misses_side(misses, row) : 0;
-        errors->above += side > 0;
-        errors->below += side < 0;
+        above += (misses->weights[row] != 0) & misses_above(misses, row);
+        below += (misses->weights[row] != 0) & misses_below(misses, row);
     }
+    errors->above = above;
+    errors->below = below;
 }
 
 Errors errors_of(const Misses *misses) {
@@ -111,8 +114,8 @@ static ErrorSums sums_of_one(double weight, double error) {
 Errors errors_of_row(const Misses *misses, size_t row) {
     double weight = misses->weights[row];
     return (Errors){.rows = 1,
-                    .above = misses_side(misses, row) > 0,
-                    .below = misses_side(misses, row) < 0,
+                    .above = misses_above(misses, row),
+                    .below = misses_below(misses, row),
                     .target_size = weight * fabs(misses->targets[row]),
                     .model = sums_of_one(weight, misses->model[row]),
                     .baseline = sums_of_one(weight, misses->baseline[row]),

@@ -65,10 +65,18 @@ Errors errors_of_row(const Misses *misses, size_t row);
 
 Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline);
 
-/* 1 if the target lies above its prediction, -1 if below, and 0 if it is there but for rounding. */
-static inline double misses_side(const Misses *misses, size_t row) {
-    double rounding = 0x1p-48 * (fabs(misses->targets[row]) + fabs(misses->centre));
-    return (misses->model[row] > rounding ? 1.0 : 0) - (misses->model[row] < -rounding ? 1.0 : 0);
+/* An error no larger than this may be only the rounding of an exact prediction. */
+static inline double misses_rounding(const Misses *misses, size_t row) {
+    return 0x1p-48 * (fabs(misses->targets[row]) + fabs(misses->centre));
+}
+
+/* Whether the target lies on that side of its prediction. */
+static inline bool misses_above(const Misses *misses, size_t row) {
+    return misses->model[row] > misses_rounding(misses, row);
+}
+
+static inline bool misses_below(const Misses *misses, size_t row) {
+    return -misses->model[row] > misses_rounding(misses, row);
 }
 
 /* The keys, if their range means anything to a reader; otherwise NULL. */
