@@ -5,7 +5,7 @@
 #include "table/date.h"
 
 static const double SHORTEST_HISTORY = 360.0 * SECONDS_PER_DAY;
-static const double LEAST_SEASONAL_SHARE = 0.1; /* of the target's variance, between the months */
+static const double LEAST_SEASONAL_SHARE = 0.15; /* of the target's variance, between the months */
 static const double FALSE_ALARMS = 0.01;
 
 enum { MONTHS_IN_A_SEASON = 3 };

@@ -99,6 +99,8 @@ struct taut_result {
     ResultKind kind;
     Notes notes;
     RowCounts rows;
+    const char *file; /* the data's name; NULL for a table in memory */
+    bool all_levels;  /* the option */
 
     const char *formula;
     const char *target; /* the left side's label */
