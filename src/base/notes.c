@@ -31,6 +31,7 @@ static const char *const code_names[] = {
     [NOTE_SHEET] = "sheet",
     [NOTE_FILES] = "files",
     [NOTE_SWAPPED_DATES] = "swapped_dates",
+    [NOTE_UNFITTED_LEVELS] = "unfitted_levels",
 };
 
 void notes_add(Notes *notes, NoteCode code, const char *format, ...) {

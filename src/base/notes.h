@@ -34,6 +34,7 @@ typedef enum {
     NOTE_SHEET,
     NOTE_FILES,
     NOTE_SWAPPED_DATES,
+    NOTE_UNFITTED_LEVELS,
 } NoteCode;
 
 typedef struct {

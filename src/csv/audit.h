@@ -1,4 +1,4 @@
-/* Tells summaries from data, in one sweep down a table.
+/* Tells summaries from data, going once down a table.
  *
  * A row is a summary if its numbers are a statistic of the rows since the last summary, of those
  * up to the next, or of all, and chance does not explain that. The plainer its label, the fewer
@@ -12,8 +12,8 @@ typedef struct {
     Gap gap;
     int64_t line;
     Statistic statistic;
-    bool blank;  /* a column of words has none here */
-    bool wanted; /* the user's filter names its label */
+    bool blank;     /* a column of words has none here */
+    bool in_filter; /* the user's filter names its label */
 } RowFacts;
 
 typedef struct Audit Audit;

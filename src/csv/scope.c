@@ -130,6 +130,9 @@ double scope_weigh(const Scope *scope, const double *values, size_t width, Stati
     }
     if (agreeing == 0 || agreeing < 2 * differing || (excess == 0 && neutral > 0))
         return -1;
+    /* With no label and one column, a small number that adds up may well be data. */
+    if (!statistic && agreeing == 1 && digits + log10(fmax(excess, 1)) < 2.5)
+        return -1;
     /* A row as large as many others together is rare in itself. */
     return digits + 2 * log10(fmax(excess, 1)) - 2 * differing - 0.5 * neutral;
 }

@@ -57,7 +57,7 @@ static void take_label(const Auditor *auditor, Text text, RowFacts *facts) {
     Statistic statistic = statistic_of_label(text);
     if (statistic && (!facts->statistic || statistic < facts->statistic)) {
         facts->statistic = statistic;
-        facts->wanted = is_in_filter(auditor, text);
+        facts->in_filter = is_in_filter(auditor, text);
     }
 }
 
@@ -276,12 +276,12 @@ taut_status csv_find_summaries(CsvSource *csv, const char *where, Arena *scratch
         return TAUT_OK;
     Verdict verdict = {0};
     TRY(audit_table(&auditor, scratch, &verdict, error));
-    if (verdict.wrong.line && !verdict.wrong.wanted)
+    if (verdict.wrong.line && !verdict.wrong.in_filter)
         return fail_wrong_total(&auditor, &verdict, scratch, error);
     Gap *gaps = NEW_RAW(arena, Gap, verdict.count);
     for (size_t i = 0; gaps && i < verdict.count; i++) {
         const RowFacts *row = &verdict.summaries[i];
-        if (row->wanted)
+        if (row->in_filter)
             continue;
         if (csv->summary_count == 0)
             csv->summary_label = read_label(&auditor, row, arena).text;

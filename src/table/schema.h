@@ -15,7 +15,7 @@ typedef struct {
     ColumnType type;
     /* Text of which over half of the first 1,000 values, and at least 20, are distinct. */
     bool identifies_rows;
-    bool dates_as_text;    /* set by a cluster's survey, whose driver cannot look at the cells */
+    bool dates_as_text;    /* set in a partition's outline: the driver cannot look at the cells */
     const char *notation;  /* how it is written, if not plainly, for `inspect`: "day first" */
     Convention convention; /* the same, for a model to save */
 

@@ -105,3 +105,8 @@ def test_levels_with_the_names_of_summaries_are_data(taut, labels):
 def test_round_numbers_add_up_by_chance(taut, values):
     taut.write("d.csv", text([[f"s{i}", v, 2 * v] for i, v in enumerate(values)]))
     assert taut.json("fit", "d.csv", "y ~ x")["rows"]["read"] == len(values)
+
+
+def test_one_small_number_beside_a_blank_is_data(taut):
+    taut.write("d.csv", "shop,y\na,1\nb,3\na,2\nb,2\na,4\n,12\n")
+    assert taut.json("fit", "d.csv", "y ~ 1")["rows"]["used"] == 6

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 import taut
 
 DAYS = pd.date_range("2023-11-06", periods=40, freq="7D")
