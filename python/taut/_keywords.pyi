@@ -14,6 +14,11 @@ class _LikeLoss(TypedDict, total=False):
     `squared,absolute`, or `squared,quantile` with `quantile`"""
     quantile: float | None
     """fit this quantile of the target, such as `0.9`"""
+    each: str | Sequence[str | float] | NDArray[Any] | None
+    """fit each level of these columns, such as each shop, separately"""
+    original: bool
+    """with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
+    column's own units; `forecast` implies it"""
     solver: str | None
     """`exact` (the default), or `gd` for gradient descent"""
     se: str | None
@@ -29,12 +34,16 @@ class _LikeWeights(TypedDict, total=False):
 class _LikeCoef(TypedDict, total=False):
     coef: str | Sequence[str | float] | NDArray[Any] | None
     """judge these coefficients, intercept first, and fit nothing"""
-    save: str | PathLike[str] | None
-    """save the model, for `predict` and `score`"""
 
 class _LikeLevel(TypedDict, total=False):
     level: float | None
     """the confidence level of intervals (default `0.95`)"""
+    time: str | None
+    """the column that lags go by, and whose latest values are held out (default: the first
+    date column, or the model's)"""
+    series: str | Sequence[str | float] | NDArray[Any] | None
+    """the columns that tell series apart, such as `Shop,Item` (default: none, or the
+    model's)"""
     where: str | None
     """use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
     `predict` writes `NA` for the others"""
@@ -43,9 +52,25 @@ class _LikeDiagnostics(TypedDict, total=False):
     diagnostics: bool
     """check the residuals, collinearity and the most influential rows"""
 
-class _LikeTime(TypedDict, total=False):
-    time: str | None
-    """hold out the latest values of this column"""
+class _LikeHorizon(TypedDict, total=False):
+    horizon: float | str | date | timedelta | datetime64 | None
+    """how far ahead the model must predict: `3h`, `7d`, `4w`, `12m` or a count of steps
+    (default: the whole test window, or future)"""
+    season: float | str | date | timedelta | datetime64 | None
+    """the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks,
+    `12m` for months and quarters)"""
+    gap: float | timedelta | None
+    """leave out the training rows in the N days before the test rows; without dates, N
+    counts the column's units, or rows"""
+    folds: int | str | None
+    """cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
+    out one row at a time"""
+
+class _LikeFuture(TypedDict, total=False):
+    future: Any
+    """predict the rows of this file"""
+
+class _LikeRandom(TypedDict, total=False):
     random: bool
     """hold out rows at random"""
     group: str | None
@@ -59,12 +84,6 @@ class _LikeTime(TypedDict, total=False):
     """hold out this time value and all later ones"""
     test_file: Any
     """train on all of DATA and test on this file"""
-    gap: float | timedelta | None
-    """leave out the training rows in the N days before the test rows; without dates, N
-    counts the column's units, or rows"""
-    folds: int | str | None
-    """cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
-    out one row at a time"""
     refit: bool
     """after scoring, fit again on all rows; `folds` implies it"""
 
@@ -76,11 +95,18 @@ class _LikeCurve(TypedDict, total=False):
 
 class _LikeBy(TypedDict, total=False):
     by: str | None
-    """show the test error for each level of this column"""
+    """show the test error for each level of this column, or of an expression such as
+    `weekday(Date)`"""
 
 class _LikeMetric(TypedDict, total=False):
     metric: str | None
     """rank by `rmse`, `mae` or `check` (default: the first loss's own)"""
+
+class _LikeAllLevels(TypedDict, total=False):
+    all_levels: bool
+    """list every level of a long factor, which is otherwise folded into one line"""
+    save: str | PathLike[str] | None
+    """save the model, for `predict` and `score`"""
 
 class _LikeCharts(TypedDict, total=False):
     charts: bool
@@ -95,14 +121,16 @@ class _LikePlots(TypedDict, total=False):
 class _LikeOutput(TypedDict, total=False):
     output: str | PathLike[str] | None
     """write the predictions here; for `evaluate`, those of the held-out rows"""
+    verbatim: bool
+    """put no apostrophe before copied text that a spreadsheet would run as a formula"""
 
 class _LikeInterval(TypedDict, total=False):
     interval: bool
     """add each prediction's interval, as `low` and `high`"""
+
+class _LikeKeep(TypedDict, total=False):
     keep: str | Sequence[str | float] | NDArray[Any] | None
-    """copy these columns, separated by commas, or `all`"""
-    verbatim: bool
-    """put no apostrophe before copied text that a spreadsheet would run as a formula"""
+    """copy these columns, separated by commas, or `all`, beside the predictions"""
 
 class _LikeDelimiter(TypedDict, total=False):
     delimiter: str | None
@@ -132,6 +160,7 @@ class FitOptions(
     _LikeCoef,
     _LikeLevel,
     _LikeDiagnostics,
+    _LikeAllLevels,
     _LikeCharts,
     _LikePlots,
     _LikeDelimiter,
@@ -143,12 +172,15 @@ class EvaluateOptions(
     _LikeWeights,
     _LikeCoef,
     _LikeLevel,
-    _LikeTime,
+    _LikeHorizon,
+    _LikeRandom,
     _LikeCurve,
     _LikeBy,
+    _LikeAllLevels,
     _LikeCharts,
     _LikePlots,
     _LikeOutput,
+    _LikeKeep,
     _LikeDelimiter,
     _LikeThreads,
 ): ...
@@ -157,10 +189,25 @@ class CompareOptions(
     _LikeLoss,
     _LikeWeights,
     _LikeLevel,
-    _LikeTime,
+    _LikeHorizon,
+    _LikeRandom,
     _LikeMetric,
     _LikeCharts,
     _LikePlots,
+    _LikeDelimiter,
+    _LikeThreads,
+): ...
+
+class ForecastOptions(
+    _LikeLoss,
+    _LikeWeights,
+    _LikeLevel,
+    _LikeHorizon,
+    _LikeFuture,
+    _LikeAllLevels,
+    _LikeCharts,
+    _LikePlots,
+    _LikeOutput,
     _LikeDelimiter,
     _LikeThreads,
 ): ...
@@ -170,6 +217,7 @@ class FitArraysOptions(
     _LikeCoef,
     _LikeLevel,
     _LikeDiagnostics,
+    _LikeAllLevels,
     _LikeCharts,
     _LikePlots,
     _LikeThreads,
@@ -189,6 +237,7 @@ class PredictOptions(
     _LikeLevel,
     _LikeOutput,
     _LikeInterval,
+    _LikeKeep,
     _LikeDelimiter,
     _LikeThreads,
 ): ...
@@ -205,14 +254,18 @@ class Options(
     _LikeCoef,
     _LikeLevel,
     _LikeDiagnostics,
-    _LikeTime,
+    _LikeHorizon,
+    _LikeFuture,
+    _LikeRandom,
     _LikeCurve,
     _LikeBy,
     _LikeMetric,
+    _LikeAllLevels,
     _LikeCharts,
     _LikePlots,
     _LikeOutput,
     _LikeInterval,
+    _LikeKeep,
     _LikeDelimiter,
     _LikeThreads,
 ): ...

@@ -191,10 +191,8 @@ def test_rows_that_change_places_cannot_leak_into_a_split(formula, whole):
         with pytest.raises(taut.Error, match=r"(?s)rows in another order.*persist\(\)"):
             taut.evaluate(shuffled, formula, **split)
     assert taut.evaluate(shuffled.persist(), formula, random=True).test.rows > 0
-    # These do not go by the rows' order.
+    # This does not go by the rows' order.
     np.testing.assert_allclose(taut.fit(shuffled, formula).coef, taut.fit(whole, formula).coef)
-    by_time = [taut.evaluate(table, formula, time="date").test.rmse for table in (shuffled, whole)]
-    assert by_time[0] == pytest.approx(by_time[1])
 
 
 @pytest.mark.usefixtures("_in_process")

@@ -91,7 +91,7 @@ def test_dates_left_as_text_are_not_shuffled_unasked(sales, written):
 
 
 def test_a_fit_refuses_to_look_as_if_it_held_rows_out(sales):
-    with pytest.raises(taut.Error, match="fit has no option time"):
+    with pytest.raises(taut.Error, match="fit has no option test"):
         taut.fit(sales, "sales ~ heat", time="date", test=0.2)
 
 
