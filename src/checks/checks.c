@@ -15,7 +15,7 @@ static const struct {
     bool needs_only_scores;
 } CHECKS[] = {
     {check_codes_for_missing, false}, {check_leak, false},
-    {check_few_rows, false},          {check_biased, true},
+    {check_few_rows, true},           {check_biased, true},
     {check_overfit, false},           {check_no_skill, false},
     {check_poor_coverage, true},      {check_drift, false},
     {check_missing_seasons, false},   {check_hidden_time, false},
@@ -37,7 +37,8 @@ static void plan_sentinels(Study *study, Case *subject) {
 taut_status checks_plan(Checks *checks, Study *study, taut_result *results) {
     *checks = (Checks){study, NEW(study->job->scratch, Case, study->model_count)};
     TRY(arena_check(study->job->scratch, study->job->error));
-    study->finds_worst_rows = true;
+    /* Rows on other machines may come in another order each time, and then have no numbers. */
+    study->needs_lines = !study->executors[ROLE_TEST]->source->kind->run_scan;
     for (size_t model = 0; model < study->model_count; model++) {
         Case *subject = &checks->cases[model];
         *subject = (Case){study, model, .result = &results[model]};

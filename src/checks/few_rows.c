@@ -29,15 +29,15 @@ static size_t count_wild(const Case *subject, const WorstRow *worst) {
     return wild;
 }
 
-/* "lines 7, 40", "rows 7, 40" or, in a table of several files, "a.csv:7, b.csv:40". */
+/* ": lines 7, 40", ": rows 7, 40" or, in a table of several files, ": a.csv:7, b.csv:40". */
 static const char *places_words(const Case *subject, const WorstRow *worst, size_t count) {
     const taut_source *source = subject->study->executors[ROLE_TEST]->source;
     Buffer text = {.arena = subject->study->job->scratch};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; subject->study->needs_lines && i < count; i++) {
         Place place = source_place(source, worst[i].line);
         bool named = place.name &&
                      (study_has_test_file(subject->study) || strcmp(place.name, source->name) != 0);
-        buffer_add(&text, i > 0 ? ", " : "");
+        buffer_add(&text, i > 0 ? ", " : ": ");
         if (named)
             buffer_print(&text, "%s:", place.name);
         else if (i == 0)
@@ -58,7 +58,7 @@ void check_few_rows(Case *subject) {
         return;
     subject->explained = true;
     notes_add(&result->notes, NOTE_FEW_ROWS,
-              "%zu of the %s test rows %s %s of the %serror: %s. Look there for a wrong cell, or "
+              "%zu of the %s test rows %s %s of the %serror%s. Look for a wrong cell, or "
               "for a case unlike any in training.",
               count, grouped(result->scores.test.rows).text, count == 1 ? "makes" : "make",
               percent(fmin(share, 1)).text, case_measure(subject)->is_root ? "squared " : "",

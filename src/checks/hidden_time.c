@@ -20,6 +20,12 @@ typedef struct {
 static taut_status run_retrial(const Study *study, Executor executor, const char *dates,
                                Retrial *retrial) {
     const Job *job = study->job;
+    *retrial = (Retrial){.job = *job, .unwanted.arena = job->scratch};
+    retrial->job.arena = job->scratch;
+    retrial->job.notes = &retrial->unwanted;
+    retrial->job.executor = executor;
+    retrial->job.options =
+        (taut_options){.time = dates, .where = job->options.where, .weights = job->options.weights};
     size_t count = study->model_count / job->settings.loss_count;
     DesignSpec *specs = NEW_RAW(job->scratch, DesignSpec, count);
     TRY(arena_check(job->scratch, job->error));
@@ -27,12 +33,6 @@ static taut_status run_retrial(const Study *study, Executor executor, const char
         const DesignSpec *spec = &study->groups[s * job->settings.loss_count].design->spec;
         specs[s] = (DesignSpec){.formula = spec->formula, .dot = spec->dot};
     }
-    *retrial = (Retrial){.job = *job, .unwanted.arena = job->scratch};
-    retrial->job.arena = job->scratch;
-    retrial->job.notes = &retrial->unwanted;
-    retrial->job.executor = executor;
-    retrial->job.options =
-        (taut_options){.time = dates, .where = job->options.where, .weights = job->options.weights};
     TRY(study_plan(&retrial->study, &retrial->job, specs, count));
     TRY(study_cut(&retrial->study));
     TRY(study_fit(&retrial->study));

@@ -37,7 +37,7 @@ static Rows rows_usable_by(const Scorer *scorer, bool every_model, double room[B
         const Rows *rows = &scorer->rows[place_of_fit(scorer->request, model, 0)];
         if (rows->all_usable && merged.all_usable)
             continue;
-        for (size_t row = 0; row < rows->count; row++)
+        for (size_t row = 0; row < merged.count; row++)
             room[row] =
                 (bool)isnan(rows->keys[row]) == every_model ? rows->keys[row] : merged.keys[row];
         merged.keys = room;

@@ -23,7 +23,7 @@ static size_t levels_known(const Design *design) {
 static PassNeeds needs(const Design *design, const void *opaque) {
     const ScoringRequest *request = opaque;
     size_t series = series_count(request);
-    PassNeeds needed = {.numbered = request->finds_worst_rows,
+    PassNeeds needed = {.numbered = request->needs_lines,
                         .state_bytes = series * (series + SLICE_COUNT) * sizeof(double)};
     needed.state_bytes += levels_known(design) * sizeof(Errors);
     for (size_t at = 0; at < fit_count(request); at++)
@@ -67,9 +67,10 @@ static Misses find_misses(const Scorer *scorer, size_t model, MissesRoom *room) 
         double step = dd_subtract(fits[fold].predictor.baseline, fits[0].predictor.baseline).high;
         for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
             room->baseline[i] = room->deviations[i] - step;
+        for (size_t i = held->starts[fold]; request->leave_one_out && i < held->starts[fold + 1];
+             i++)
+            room->baseline[i] /= 1 - row_weight(rows, held->rows[i]) / fits->total_weight;
     }
-    for (size_t i = 0; request->leave_one_out && i < held->count; i++)
-        room->baseline[i] /= 1 - row_weight(rows, held->rows[i]) / fits->total_weight;
     return (Misses){.count = held->count,
                     .weights = held->weights,
                     .weighted = rows->weights.high != NULL,
@@ -126,6 +127,7 @@ static void fill_series(const ScoredBatch *held, size_t series, RowLoss loss,
                         const double *residuals, double ratio) {
     double *out = matrix_row(&held->series, series).high;
     for (size_t i = 0, count = held->count; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each row is in a fold
         out[i] = held->weights[i] * row_loss(loss, ratio * residuals[i]);
 }
 
@@ -170,8 +172,7 @@ static taut_status add_model(const PassContext *context, const Scorer *scorer, s
     fill_series(held, series_of(model, SERIES_RANKED), request->ranking, misses.model, ratio);
     fill_series(held, series_of(model, SERIES_ERROR), (RowLoss){.plain = 1}, misses.model, ratio);
     fill_missed(scorer, model, &misses);
-    if (request->finds_worst_rows)
-        keep_worst_rows(scorer, model);
+    keep_worst_rows(scorer, model);
     if (model == 0 && scorer->rows->categories)
         TRY(add_to_levels(context, scorer, &misses));
     return TAUT_OK;
@@ -234,7 +235,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     WIRE_ARRAY(wire, request->losses, request->model_count);
     WIRE(wire, request->ranking);
     WIRE(wire, request->leave_one_out);
-    WIRE(wire, request->finds_worst_rows);
+    WIRE(wire, request->needs_lines);
     WIRE(wire, request->gap);
     WIRE(wire, request->sliced);
     if (!WIRE_NEW(wire, request->fits, fit_count(request)))

@@ -43,7 +43,7 @@ typedef struct {
     /* There is one fold, fitted on all rows, and each row's error is worked out as if the fit had
      * not seen it. */
     bool leave_one_out;
-    bool finds_worst_rows;
+    bool needs_lines; /* of the worst rows; otherwise those are not true */
 
     Interval gap; /* the keys just before the last fold's test rows, which it does not train on */
     KeyRange sliced; /* held-out keys, if rows with near keys may be alike; otherwise NaN */

@@ -164,7 +164,7 @@ static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *r
         .ranking = measure_row_loss(study->ranking, study->ranking_quantile),
         .leave_one_out = split->summary.leave_one_out,
         .sliced = {NAN, NAN},
-        .finds_worst_rows = study->finds_worst_rows && role == ROLE_TEST,
+        .needs_lines = study->needs_lines && role == ROLE_TEST,
     };
     TRY(arena_check(arena, study->job->error));
     for (size_t fold = 0; fold < split->fold_count; fold++)

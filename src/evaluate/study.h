@@ -24,7 +24,8 @@ typedef struct {
     FitGroup
         *groups; /* for each model: a fit for each fold and then, if `refits`, one of all rows */
     bool refits;
-    bool finds_worst_rows; /* set it before study_score; it may cost a file a prescan */
+    bool
+        needs_lines; /* of the worst test rows: set it before study_score. It may cost a prescan. */
 
     /* Others may add passes to these before they run. See study_scan. */
     Scan fitting, scoring[ROLE_COUNT];
