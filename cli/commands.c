@@ -84,8 +84,12 @@ const Topic topics[] = {
      "A FORMULA is in R's notation, in quotes, such as `'y ~ a + b'`. A dot stands for every other "
      "column, `a:b` for an interaction, and `a * b` for both columns and their interaction; `0 +` "
      "drops the intercept. Text columns are categories. The functions are `log`, "
-     "`log1p`, `exp`, `sqrt`, `abs`, `poly(x, 2)`, `I(a / b)`, `factor`, `year`, "
-     "`month`, `weekday` and `hour`. Put backticks around a name with spaces."},
+     "`log1p`, `exp`, `sqrt`, `abs`, `sin`, `cos`, `pmin(x, 30)`, `pmax(x, 0)`, `fill(x, 0)`, "
+     "`poly(x, 2)`, "
+     "`I(a / b)` and `factor`; of dates, `year`, `quarter`, `month`, `week`, `day`, `weekday`, "
+     "`hour` and "
+     "`fourier(Date, 2)`; and of a series' past, `lag(x, 7d)` and `moving_mean(x, 28d)`. Put "
+     "backticks around a name with spaces."},
     {"Output",
      "Results go to standard output. Notes, errors and, on a terminal, progress go to standard "
      "error. A run's files change together or not at all. An output that is also an input is "

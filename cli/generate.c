@@ -77,8 +77,8 @@ static void print_markdown(void) {
            "src/jobs/options.c. -->\n"
            "# The command\n\n`taut COMMAND --help` and `man taut` hold the same reference. "
            "[Results](results.md) describes the JSON.\n"
-           "To run the examples, use `examples/ice-cream.csv` as `sales.csv`, and "
-           "`examples/tips.csv`.\n");
+           "To run the examples, use `examples/ice-cream.csv` as `sales.csv`, and the other "
+           "files of `examples/` as they are.\n");
     for (taut_job id = 0; id < TAUT_JOB_COUNT; id++) {
         const Command *command = &commands[id];
         printf("\n## `taut %s %s`\n\n%s\n\n```sh\n", taut_job_name(id), command->operands,

@@ -28,6 +28,7 @@ typedef struct {
     Buffer *out;
     double width;
     bool titled; /* the title is drawn, as when the chart stands alone */
+    size_t rank; /* among charts of one kind */
 
     const char *title;
     const char *caption; /* how to read it */

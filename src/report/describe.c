@@ -29,6 +29,25 @@ static void describe_title(const taut_result *result, Document *document) {
         result->weights ? ", weighted by " : "", result->weights ? result->weights : "", rows);
 }
 
+/* The forecasts come first on a page, and last on a screen, which shows the end of what it is sent.
+ */
+static void describe_forecast(const taut_result *result, Document *document) {
+    const taut_result *backtest = result->forecast->evaluation;
+    if (backtest)
+        describe_split(backtest, document);
+    if (document->is_page)
+        describe_forecasts(result, document);
+    describe_coefficients(result, document);
+    if (backtest)
+        describe_errors(backtest, document);
+    if (backtest && document->is_page) {
+        describe_folds(backtest, document);
+        describe_steps(backtest, document);
+    }
+    if (!document->is_page)
+        describe_forecasts(result, document);
+}
+
 void describe_result(const taut_result *result, Document *document) {
     if (result->kind == RESULT_INSPECTION) {
         describe_inspection(result, document);
@@ -40,6 +59,8 @@ void describe_result(const taut_result *result, Document *document) {
     if (result->kind == RESULT_COMPARISON) {
         describe_split(&result->ranked[0], document);
         describe_ranking(result, document);
+    } else if (result->kind == RESULT_FORECAST) {
+        describe_forecast(result, document);
     } else {
         describe_split(result, document);
         describe_coefficients(result, document);
@@ -50,6 +71,7 @@ void describe_result(const taut_result *result, Document *document) {
         describe_errors(result, document);
         if (result->kind == RESULT_FIT)
             describe_method(result, document);
+        describe_steps(result, document);
         describe_levels(result, document);
         describe_curve(result, document);
         describe_diagnostics(result, document);

@@ -4,7 +4,7 @@
 #include "report/document.h"
 #include "report/wording.h"
 
-/* `document` is zeroed but for its arena. */
+/* `document` is zeroed but for its arena and `is_page`. */
 void describe_result(const taut_result *result, Document *document);
 
 /* Its parts. Each adds nothing where it does not apply. */
@@ -15,7 +15,11 @@ void describe_split(const taut_result *result, Document *document);
 void describe_errors(const taut_result *result, Document *document);
 void describe_folds(const taut_result *result, Document *document);
 void describe_levels(const taut_result *result, Document *document);
+void describe_steps(const taut_result *result, Document *document);
+void describe_forecasts(const taut_result *result, Document *document);
 void describe_curve(const taut_result *result, Document *document);
 void describe_ranking(const taut_result *result, Document *document);
 void describe_inspection(const taut_result *result, Document *document);
 void describe_verdict(const taut_result *result, Document *document);
+
+void remark_on_slopes(Section *table, const taut_model *model);

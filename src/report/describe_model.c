@@ -34,6 +34,77 @@ static void remark_on_std_errors(Section *table, const Inference *inference) {
         add_remark(table, "%s", remark);
 }
 
+/* A term with a factor has a run of columns. */
+typedef struct {
+    const Term *term;
+    size_t count;
+} Run;
+
+static bool has_block(const BoundTerm *term, int32_t block) {
+    for (size_t i = 0; term->grouping != NO_INDEX && i < term->part_count; i++)
+        if ((int32_t)term->parts[i] == block)
+            return true;
+    return false;
+}
+
+static Run run_from(const taut_model *model, size_t first) {
+    const Design *design = model->design;
+    const Layout *layout = model_layout(model);
+    for (size_t t = 0; layout->origins[first].block != DENSE_BLOCK && t < design->terms.count;
+         t++) {
+        size_t end = first;
+        while (end < layout->count &&
+               has_block(&design->bound_terms[t], layout->origins[end].block))
+            end++;
+        if (end > first)
+            return (Run){&design->terms.terms[t], end - first};
+    }
+    return (Run){NULL, 1};
+}
+
+static void add_folded(Section *table, const taut_model *model, size_t first, Run run) {
+    Buffer name = {.arena = table->arena};
+    for (size_t i = 0; i < run.term->count; i++)
+        buffer_print(&name, "%s%s", i ? ":" : "",
+                     model->design->terms.variables[run.term->variables[i]].label);
+    add_cell(table, phrase(table->arena, "%s[...]", buffer_string(&name)));
+    for (size_t i = 1; i < table->column_count; i++)
+        add_cell(table, "");
+    double least = NAN;
+    double greatest = NAN;
+    for (size_t i = first; i < first + run.count; i++) {
+        least = fmin(least, model->coefficients[i].estimate);
+        greatest = fmax(greatest, model->coefficients[i].estimate);
+    }
+    const char *extent = isnan(least) ? "all aliased"
+                                      : phrase(table->arena, "from %s to %s", figure(least, 3).text,
+                                               figure(greatest, 3).text);
+    add_remark(table, "%s has %s coefficients, %s; --all-levels lists them.", buffer_string(&name),
+               grouped((int64_t)run.count).text, extent);
+}
+
+/* Returns whether any that it lists is arbitrary. */
+static bool add_coefficients(Section *table, const taut_result *result, bool folding) {
+    enum { LONGEST_OPEN_RUN = 12 };
+    const taut_model *model = result->model;
+    const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
+    bool any_arbitrary = false;
+    for (size_t first = 0, end = 0; first < model_layout(model)->count; first = end) {
+        Run run = run_from(model, first);
+        end = first + run.count;
+        if (folding && run.count > LONGEST_OPEN_RUN) {
+            add_folded(table, model, first, run);
+            continue;
+        }
+        for (size_t i = first; i < end; i++) {
+            any_arbitrary |= model->coefficients[i].arbitrary;
+            add_coefficient(table, &model->coefficients[i]);
+            add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
+        }
+    }
+    return any_arbitrary;
+}
+
 void describe_coefficients(const taut_result *result, Document *document) {
     const taut_model *model = result->model;
     if (!model)
@@ -45,17 +116,11 @@ void describe_coefficients(const taut_result *result, Document *document) {
                ALIGN_RANGE);
     add_column(table, "p", ALIGN_RIGHT);
     add_column(table, "VIF", ALIGN_POINT);
-    bool any_arbitrary = false;
-    const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
-    for (size_t i = 0; i < model_layout(model)->count; i++) {
-        any_arbitrary |= model->coefficients[i].arbitrary;
-        add_coefficient(table, &model->coefficients[i]);
-        add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
-    }
-    if (any_arbitrary)
+    remark_on_slopes(table, model);
+    if (add_coefficients(table, result, !document->is_page && !result->all_levels))
         add_remark(table, "* These estimates are arbitrary: they also stand for an aliased column, "
                           "and change with the order of the terms.");
-    if (inflation)
+    if (result->diagnostics && result->diagnostics->inflation)
         add_remark(table, "A VIF (variance inflation factor) above 10 marks a column that the "
                           "others nearly determine.");
     if (model->inference.variances)

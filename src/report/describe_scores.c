@@ -102,13 +102,36 @@ static void add_error(Section *table, double error, FigureRange spread) {
     add_figure(table, spread_figure(spread, error));
 }
 
+static const char *naive_words(Arena *arena, const Backtest *backtest, Naive naive) {
+    if (naive == NAIVE_SEASONAL && backtest->season)
+        return phrase(arena, "naive (%s before)", span_words(backtest->season, 1).text);
+    static const char *const names[NAIVE_COUNT] = {"last value", "seasonal", "recent mean",
+                                                   "series' mean"};
+    return phrase(arena, "naive (%s)", names[naive]);
+}
+
+/* Without a season one forecast is the last value again, and of a single series one is the
+ * baseline. */
+static bool naive_is_shown(const taut_result *result, Naive naive) {
+    const Backtest *backtest = result->backtest;
+    if (naive == NAIVE_MEAN)
+        return backtest->series_count > 1 || !isnan(result->loss.quantile);
+    return naive != NAIVE_SEASONAL || backtest->season;
+}
+
 void describe_errors(const taut_result *result, Document *document) {
     const Scores *scores = &result->scores;
-    const taut_metrics *parts[] = {&scores->train, &scores->test, &scores->baseline};
-    const char *names[] = {
+    const taut_metrics *parts[3 + NAIVE_COUNT] = {&scores->train, &scores->test, &scores->baseline};
+    const char *names[COUNT_OF(parts)] = {
         "train", "test", phrase(document->arena, "baseline (%s)", centre_words(result->loss).text)};
     size_t first = result->kind == RESULT_SCORE ? TAUT_TEST : TAUT_TRAIN;
     size_t last = result->kind == RESULT_FIT ? TAUT_TRAIN : TAUT_BASELINE;
+    for (Naive naive = 0; result->backtest && naive < NAIVE_COUNT; naive++) {
+        if (!naive_is_shown(result, naive))
+            continue;
+        parts[++last] = &result->backtest->naive[naive];
+        names[last] = naive_words(document->arena, result->backtest, naive);
+    }
     Rounding rounding = {0};
     FigureRange checks = {0};
     for (size_t i = first; i <= last; i++) {
@@ -223,6 +246,16 @@ static int difference_place(const Standing *standing, int error_place) {
     return place < error_place ? place : error_place;
 }
 
+static void add_rival(Section *table, const char *name, const taut_metrics *metrics,
+                      const Measure *measure, FigureRange spread) {
+    add_cell(table, "");
+    add_cell(table, name);
+    add_error(table, measure_in(measure, metrics), spread);
+    add_cell(table, "");
+    add_cell(table, "");
+    add_figure(table, figure_ratio(metrics->r2));
+}
+
 void describe_ranking(const taut_result *result, Document *document) {
     const Measure *measure = result->ranked[0].standing.measure;
     const taut_result *best = &result->ranked[0];
@@ -250,10 +283,10 @@ void describe_ranking(const taut_result *result, Document *document) {
         add_range(table, figure_at(standing->low, fine), figure_at(standing->high, fine));
         add_figure(table, figure_ratio(result->ranked[i].scores.test.r2));
     }
-    add_cell(table, "");
-    add_cell(table, phrase(document->arena, "baseline (%s)", centre_words(best->loss).text));
-    add_error(table, measure_in(measure, &best->scores.baseline), spread);
-    add_cell(table, "");
-    add_cell(table, "");
-    add_figure(table, figure_ratio(best->scores.baseline.r2));
+    const Backtest *backtest = best->backtest;
+    if (backtest)
+        add_rival(table, naive_words(document->arena, backtest, backtest->best),
+                  &backtest->naive[backtest->best], measure, spread);
+    add_rival(table, phrase(document->arena, "baseline (%s)", centre_words(best->loss).text),
+              &best->scores.baseline, measure, spread);
 }

@@ -24,7 +24,7 @@ typedef struct {
     size_t count, capacity;
 } Strings;
 
-enum { MOST_TABLE_COLUMNS = 10, MOST_SECTIONS = 12 };
+enum { MOST_TABLE_COLUMNS = 10, MOST_SECTIONS = 16 };
 
 /* A table, and sentences about it. Either may be empty. */
 typedef struct {
@@ -40,6 +40,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    bool is_page; /* which has room for long tables */
     const char *title, *subtitle;
     Section sections[MOST_SECTIONS];
     size_t section_count;

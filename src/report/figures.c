@@ -78,6 +78,11 @@ Figure figure_trimmed(double value, int digits) {
     return out;
 }
 
+Figure figure_roughly(double value) {
+    double unit = pow(10, place_of(value, 2));
+    return figure(unit > 1 ? unit * round(value / unit) : value, 2);
+}
+
 void spread_include(FigureRange *spread, double value) {
     double size = fabs(value);
     if (!isfinite(size) || size == 0)

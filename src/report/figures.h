@@ -21,6 +21,9 @@ Figure figure(double value, int digits);
 /* The same without trailing zeros, for numbers that may well be round. */
 Figure figure_trimmed(double value, int digits);
 
+/* Two digits, even of a whole number: "1,600". */
+Figure figure_roughly(double value);
+
 /* One place for a column of errors, which gives each three digits. Those that are negligible beside
  * the greatest would give it too many, so spread_figure rounds them on their own. */
 typedef struct {

@@ -184,6 +184,30 @@ static void draw_folds(const taut_result *result, Chart *chart) {
 
 const ChartKind fold_chart = {"folds", false, has_folds, draw_folds};
 
+static bool has_steps(const taut_result *result) {
+    return result->backtest && result->backtest->step_count > 1;
+}
+
+static void draw_steps(const taut_result *result, Chart *chart) {
+    const Measure *measure = result->loss.estimator->measure;
+    const Backtest *backtest = result->backtest;
+    chart->title = "Error by distance ahead";
+    chart->caption = "With few test windows, it also shows which times were hard to predict.";
+    chart->x = (Scale){.kind = SCALE_COUNTS,
+                       .title = phrase(chart->out->arena, "steps of %s ahead",
+                                       span_words(backtest->step, 1).text)};
+    chart->y.title = measure->heading;
+    Series series = {"test", INK_TEST, NULL};
+    if (!allocate_series(chart, &series, 1, backtest->step_count))
+        return;
+    for (size_t i = 0; i < backtest->step_count; i++)
+        series.points[i] =
+            (Point){(double)backtest->steps[i].step, measure_in(measure, &backtest->steps[i].test)};
+    draw_series(chart, &series, 1, backtest->step_count, true);
+}
+
+const ChartKind step_chart = {"distance-ahead", false, has_steps, draw_steps};
+
 static bool has_curve(const taut_result *result) {
     return result->curve_count > 0;
 }

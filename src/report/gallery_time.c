@@ -1,4 +1,5 @@
-/* Actual and predicted values over time, as means over periods that the chart has room for. */
+/* Actual and predicted values over time, as means over periods that the chart has room for. Bands
+ * from each period's least value to its greatest keep the peaks in sight. */
 #include "evaluate/sketch.h"
 #include "report/document.h"
 #include "report/gallery.h"
@@ -11,15 +12,22 @@ typedef struct {
 } Period;
 
 typedef struct {
-    double rows;
-    double key, actual, predicted; /* means */
-    bool mixed;                    /* its rows have different keys */
+    double mean, least, greatest;
+} Summary;
+
+typedef struct {
+    double rows; /* of the sample: the extremes count towards no mean */
+    double key;  /* their mean */
+    Summary actual, predicted;
+    bool seen;  /* it has a row of either kind */
+    bool mixed; /* its rows have different keys */
 } Bin;
 
 typedef struct {
     Period period;
     double origin;
     size_t count, filled;
+    bool mixed; /* any bin is */
     Bin *bins[ROLE_COUNT];
 } Timeline;
 
@@ -48,12 +56,24 @@ static Period choose_period(Arena *arena, double least_length, bool dated) {
                     phrase(arena, "%s%s", figure(step, 1).text, dated ? " years" : "")};
 }
 
+static void stretch(Summary *summary, double value, bool first) {
+    summary->least = first ? value : fmin(summary->least, value);
+    summary->greatest = first ? value : fmax(summary->greatest, value);
+}
+
 static void add_to_bin(Bin *bin, const Dot *dot) {
-    bin->mixed |= bin->rows > 0 && bin->key != dot->key;
+    stretch(&bin->actual, dot->actual, !bin->seen);
+    stretch(&bin->predicted, dot->predicted, !bin->seen);
+    if (bin->rows == 0)
+        bin->key = dot->key;
+    bin->seen = true;
+    if (dot->extreme)
+        return;
+    bin->mixed |= bin->key != dot->key;
     bin->rows++;
     bin->key += (dot->key - bin->key) / bin->rows;
-    bin->actual += (dot->actual - bin->actual) / bin->rows;
-    bin->predicted += (dot->predicted - bin->predicted) / bin->rows;
+    bin->actual.mean += (dot->actual - bin->actual.mean) / bin->rows;
+    bin->predicted.mean += (dot->predicted - bin->predicted.mean) / bin->rows;
 }
 
 /* Bins are laid out from the cut, so that none straddles it. */
@@ -77,33 +97,37 @@ static Timeline bin_dots(const taut_result *result, const Chart *chart, double c
         double index =
             fmin(fmax((dot->key - timeline.origin) / length, 0), (double)timeline.count - 1);
         Bin *bin = &timeline.bins[dot->role][(size_t)index];
-        if (dot->extreme)
-            continue;
-        timeline.filled += bin->rows == 0;
+        timeline.filled += !bin->seen;
         add_to_bin(bin, dot);
+        timeline.mixed |= bin->mixed;
     }
     return timeline;
 }
 
+static void include_summary(Chart *chart, const Timeline *timeline, const Bin *bin,
+                            Summary summary) {
+    scale_include(&chart->y, bin->rows > 0 ? summary.mean : NAN);
+    scale_include(&chart->y, bin->seen && timeline->mixed ? summary.least : NAN);
+    scale_include(&chart->y, bin->seen && timeline->mixed ? summary.greatest : NAN);
+}
+
 /* Widens the y scale, and says what a point on the lines is. */
-static const char *survey_bins(const taut_result *result, const Timeline *timeline, Chart *chart) {
-    bool mixed = false;
+static const char *include_bins(const taut_result *result, const Timeline *timeline, Chart *chart) {
     bool averaged = false;
     for (Role role = 0; role < ROLE_COUNT; role++) {
         for (size_t i = 0; i < timeline->count; i++) {
             const Bin *bin = &timeline->bins[role][i];
-            mixed |= bin->mixed;
             averaged |= bin->rows > 1;
-            scale_include(&chart->y, bin->rows > 0 ? bin->actual : NAN);
-            scale_include(&chart->y, bin->rows > 0 ? bin->predicted : NAN);
+            include_summary(chart, timeline, bin, bin->actual);
+            include_summary(chart, timeline, bin, bin->predicted);
         }
     }
     if (!averaged)
         return result->target;
-    if (!mixed)
+    if (!timeline->mixed)
         return phrase(chart->out->arena, "mean %s per %s", result->target, chart->x.title);
-    return phrase(chart->out->arena, "mean %s per %s%s", result->target, timeline->period.name,
-                  result->split.kind == SPLIT_LAST ? " rows" : "");
+    return phrase(chart->out->arena, "%s: mean and range per %s%s", result->target,
+                  timeline->period.name, result->split.kind == SPLIT_LAST ? " rows" : "");
 }
 
 /* A sample's means wobble by up to a tenth of the rows' spread. On a scale that fitted the means
@@ -118,13 +142,30 @@ static void play_down_sampling(const taut_result *result, Chart *chart) {
                chart->caption);
 }
 
+static Summary summary_in(const Bin *bin, Ink ink) {
+    return ink == INK_QUIET ? bin->actual : bin->predicted;
+}
+
+static void draw_range(Chart *chart, const Timeline *timeline, Role role, Ink ink) {
+    const Bin *bins = timeline->bins[role];
+    Point *outline = NEW_RAW(chart->out->arena, Point, 2 * timeline->count);
+    size_t count = 0;
+    for (size_t i = 0; outline && i < timeline->count; i++)
+        if (bins[i].seen)
+            outline[count++] = (Point){bins[i].key, summary_in(&bins[i], ink).least};
+    for (size_t i = timeline->count; outline && i-- > 0;)
+        if (bins[i].seen)
+            outline[count++] = (Point){bins[i].key, summary_in(&bins[i], ink).greatest};
+    chart_path(chart, outline, count, MARK_BAND, ink);
+}
+
 static void draw_series(Chart *chart, const Timeline *timeline, Role role, Ink ink) {
     Point *points = NEW_RAW(chart->out->arena, Point, timeline->count);
     size_t count = 0;
     for (size_t i = 0; points && i < timeline->count; i++) {
         const Bin *bin = &timeline->bins[role][i];
         if (bin->rows > 0)
-            points[count++] = (Point){bin->key, ink == INK_QUIET ? bin->actual : bin->predicted};
+            points[count++] = (Point){bin->key, summary_in(bin, ink).mean};
     }
     chart_path(chart, points, count, MARK_LINE, ink);
     if (count == 1 || timeline->filled < FEW_BINS)
@@ -144,7 +185,7 @@ static void draw_timeline(const taut_result *result, Chart *chart) {
         scale_include(&chart->x, result->sketch->dots[i].key);
     double cut = (result->fold_count ? result->folds : &result->scores)->test_keys.first;
     Timeline timeline = bin_dots(result, chart, cut);
-    chart->y.title = survey_bins(result, &timeline, chart);
+    chart->y.title = include_bins(result, &timeline, chart);
     if (result->sketch->sampled)
         play_down_sampling(result, chart);
     chart_explain(chart, MARK_LINE, INK_QUIET, "actual");
@@ -152,6 +193,10 @@ static void draw_timeline(const taut_result *result, Chart *chart) {
     chart_explain(chart, MARK_LINE, INK_TEST, "predicted, test");
 
     chart_open(chart);
+    for (Role role = 0; timeline.mixed && role < ROLE_COUNT; role++) {
+        draw_range(chart, &timeline, role, INK_QUIET);
+        draw_range(chart, &timeline, role, role == ROLE_TEST ? INK_TEST : INK_TRAIN);
+    }
     for (Role role = 0; role < ROLE_COUNT; role++) {
         draw_series(chart, &timeline, role, INK_QUIET);
         draw_series(chart, &timeline, role, role == ROLE_TEST ? INK_TEST : INK_TRAIN);

@@ -169,9 +169,9 @@ static void add_exhibit(Buffer *out, Exhibit exhibit, bool wide) {
     Arena scratch = {0};
     Buffer drawings = {.arena = &scratch};
     if (wide)
-        exhibit.kind->draw(exhibit.subject, &(Chart){.out = &drawings, .width = PAGE_WIDTH});
+        exhibit_draw(exhibit, &(Chart){.out = &drawings, .width = PAGE_WIDTH});
     Chart chart = {.out = &drawings, .width = COLUMN_WIDTH};
-    exhibit.kind->draw(exhibit.subject, &chart);
+    exhibit_draw(exhibit, &chart);
 
     buffer_print(out, "<figure id=\"%s\"%s><figcaption>\n", exhibit.kind->name,
                  wide ? " class=\"wide\"" : "");
@@ -195,7 +195,7 @@ static void add_charts(Buffer *out, const taut_result *result) {
         bool wide = exhibit.kind->wide || (!half_full && (!next || next->wide));
         half_full = !wide && !half_full;
         add_exhibit(out, exhibit, wide);
-        sketch = exhibit.subject->sketch;
+        sketch = sketch ? sketch : exhibit.subject->sketch;
     }
     buffer_add(out, "</div>\n");
     if (sketch && sketch->sampled)
@@ -232,6 +232,8 @@ void render_page(const Document *document, const taut_result *result, Buffer *ou
                  page_styles);
     add_element(out, "h1", document->title);
     add_element(out, "p", document->subtitle);
+    if (result->file)
+        add_element(out, "p", phrase(out->arena, "Data: %s", result->file));
     buffer_add(out, "</header>\n");
     add_verdict_and_notes(out, document, &result->notes);
     buffer_add(out, "<div class=\"lead\">\n");

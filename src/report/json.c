@@ -1,12 +1,11 @@
 /* A result as JSON. What is undefined is null, and what does not apply is absent. */
-#include "base/json_writer.h"
-#include "jobs/inspect.h"
+#include "report/json.h"
+
 #include "model/format.h"
 #include "report/escape.h"
 #include "report/render.h"
 
-/* Nothing if `text` is NULL. */
-static void put_text(JsonWriter *json, const char *key, const char *text) {
+void put_text(JsonWriter *json, const char *key, const char *text) {
     if (!text)
         return;
     Buffer valid = {.arena = json->pending.arena};
@@ -21,7 +20,7 @@ static void put_numbers(JsonWriter *json, const char *key, const double *values,
     write_close(json, ']');
 }
 
-static void put_key(JsonWriter *json, const char *key, double value, bool dated) {
+void put_key(JsonWriter *json, const char *key, double value, bool dated) {
     if (dated && isfinite(value))
         put_text(json, key, figure_key(value, true).text);
     else
@@ -100,7 +99,7 @@ static void put_train(JsonWriter *json, const taut_result *result, const taut_me
     put_errors(json, result, train);
 }
 
-static void put_test(JsonWriter *json, const taut_result *result, const taut_metrics *test) {
+void put_test(JsonWriter *json, const taut_result *result, const taut_metrics *test) {
     write_count(json, "rows", test->rows);
     write_count(json, "unscored", test->unscored);
     put_errors(json, result, test);
@@ -202,52 +201,6 @@ static void put_breakdowns(JsonWriter *json, const taut_result *result) {
     }
 }
 
-/* ---- Inspection ----------------------------------------------------------------------------- */
-
-static void put_levels(JsonWriter *json, const ColumnSummary *column) {
-    write_flag(json, "identifies_rows", column->info.identifies_rows);
-    if (column->too_many_levels)
-        write_null(json, "level_count");
-    else
-        write_count(json, "level_count", (int64_t)column->level_count);
-    JSON_OBJECTS (json, "levels", i, column->commonest_count) {
-        put_text(json, "level", column->commonest[i].label);
-        write_count(json, "rows", column->commonest[i].rows);
-    }
-}
-
-static void put_column(JsonWriter *json, const ColumnSummary *column, bool has_target) {
-    ColumnType type = column->info.type;
-    put_text(json, "name", column->info.name);
-    put_text(json, "type", column_type_name(type));
-    put_text(json, "notation", column->info.notation);
-    write_count(json, "missing", column->missing);
-    put_text(json, "problem", column->problem);
-    put_text(json, "hint", column->remedy);
-    if (type == COLUMN_TEXT)
-        put_levels(json, column);
-    if (type != COLUMN_NUMBER && type != COLUMN_DATE)
-        return;
-    put_key(json, "min", column->least, type == COLUMN_DATE);
-    put_key(json, "max", column->greatest, type == COLUMN_DATE);
-    if (type == COLUMN_NUMBER) {
-        write_number(json, "mean", column->mean);
-        write_number(json, "sd", column->sd);
-    }
-    if (has_target)
-        write_number(json, "correlation", column->correlation);
-}
-
-static void put_inspection(JsonWriter *json, const taut_result *result) {
-    const Inspection *inspection = result->inspection;
-    JSON_OBJECT (json, "dialect")
-        for (size_t i = 0; i < inspection->fact_count; i++)
-            put_text(json, inspection->facts[i].name, inspection->facts[i].value);
-    put_text(json, "target", result->target);
-    JSON_OBJECTS (json, "columns", i, inspection->column_count)
-        put_column(json, &inspection->columns[i], result->target != NULL);
-}
-
 /* ---- Whole results -------------------------------------------------------------------------- */
 
 static void put_rows(JsonWriter *json, RowCounts rows) {
@@ -267,7 +220,7 @@ static void put_notes(JsonWriter *json, const Notes *notes) {
     }
 }
 
-/* A fit, an evaluation or a score. */
+/* A fit, an evaluation, a score, or a forecast's model. */
 static void put_assessment(JsonWriter *json, const taut_result *result) {
     put_text(json, "formula", result->formula);
     put_text(json, "loss", result->loss.estimator->name);
@@ -283,7 +236,11 @@ static void put_assessment(JsonWriter *json, const taut_result *result) {
         JSON_OBJECT (json, "split")
             put_split(json, &result->split);
     }
-    put_scores(json, result, &result->scores);
+    if (result->kind != RESULT_FORECAST)
+        put_scores(json, result, &result->scores);
+    if (result->backtest)
+        put_backtest(json, result, result->backtest);
+    put_text(json, "likely_series", result->likely_series);
     put_breakdowns(json, result);
     if (result->diagnostics && result->model)
         JSON_OBJECT (json, "diagnostics")
@@ -302,6 +259,20 @@ static void put_ranked(JsonWriter *json, const taut_result *result) {
     put_notes(json, &result->notes);
 }
 
+static void put_forecast(JsonWriter *json, const taut_result *result) {
+    const taut_result *evaluation = result->forecast->evaluation;
+    put_assessment(json, result);
+    put_forecasts(json, result->forecast);
+    if (!evaluation) {
+        write_null(json, "evaluation");
+        return;
+    }
+    JSON_OBJECT (json, "evaluation") {
+        put_assessment(json, evaluation);
+        put_notes(json, &evaluation->notes);
+    }
+}
+
 static void put_result(JsonWriter *json, const taut_result *result) {
     if (result->kind == RESULT_COMPARISON) {
         JSON_OBJECTS (json, "models", i, result->ranked_count)
@@ -311,6 +282,8 @@ static void put_result(JsonWriter *json, const taut_result *result) {
         put_inspection(json, result);
     } else if (result->kind == RESULT_PREDICTION) {
         put_rows(json, result->rows);
+    } else if (result->kind == RESULT_FORECAST) {
+        put_forecast(json, result);
     } else {
         put_assessment(json, result);
     }

@@ -3,6 +3,9 @@
 
 static const char *setting_words(Arena *arena, const taut_result *result) {
     const SplitSummary *split = &result->split;
+    if (result->backtest && result->backtest->horizon)
+        return phrase(arena, "Up to %s ahead, expect",
+                      span_words(result->backtest->horizon, 1).text);
     if (result->kind == RESULT_SCORE)
         return "On these rows, the model has";
     switch (split->kind) {
@@ -36,22 +39,47 @@ static const char *error_words(Arena *arena, const taut_result *result, const Me
                   figure_at(metrics->rmse_high, place).text);
 }
 
-/* ", 68% less than predicting the mean" */
-static const char *baseline_words(Arena *arena, const taut_result *result, const Measure *measure) {
-    double error = measure_in(measure, &result->scores.test);
-    double baseline = measure_in(measure, &result->scores.baseline);
-    double ratio = error / baseline;
-    const char *gap = "about the same as";
-    if (isnan(error) || isnan(baseline))
-        return "";
+static bool is_a_draw(double ratio) {
+    return !(fabs(1 - ratio) >= 0.005);
+}
+
+/* "68% less than" */
+static const char *gap_words(Arena *arena, double ratio) {
+    if (is_a_draw(ratio))
+        return "about the same as";
     if (isinf(ratio))
-        gap = "more than";
-    else if (ratio >= 2)
-        gap = phrase(arena, "%s times as much as", figure(ratio, 2).text);
-    else if (fabs(1 - ratio) >= 0.005)
-        gap = phrase(arena, "%s %s than", figure_percent(fabs(1 - ratio)).text,
-                     ratio < 1 ? "less" : "more");
+        return "more than";
+    if (ratio >= 2)
+        return phrase(arena, "%s times as much as", figure(ratio, 2).text);
+    return phrase(arena, "%s %s than", figure_percent(fabs(1 - ratio)).text,
+                  ratio < 1 ? "less" : "more");
+}
+
+/* ", 68% less than predicting the mean", or than the best naive forecast. Where rows are series
+ * that nobody has named, the mean is too weak a rival to boast of. */
+static const char *rival_words(Arena *arena, const taut_result *result, const Measure *measure) {
+    const Backtest *backtest = result->backtest;
+    double error = measure_in(measure, &result->scores.test);
+    double rival =
+        measure_in(measure, backtest ? &backtest->naive[backtest->best] : &result->scores.baseline);
+    if (isnan(error) || isnan(rival) || (result->likely_series && error < rival))
+        return "";
+    const char *gap = gap_words(arena, error / rival);
+    if (backtest)
+        return phrase(arena, ", %s the best naive forecast: %s", gap, backtest->best_words);
     return phrase(arena, ", %s predicting the %s", gap, centre_words(result->loss).text);
+}
+
+static void add_defeat_verdict(const taut_result *result, const Measure *measure,
+                               Document *document) {
+    const Backtest *backtest = result->backtest;
+    if (!backtest)
+        return;
+    double error = measure_in(measure, &result->scores.test);
+    double naive = measure_in(measure, &backtest->naive[backtest->best]);
+    if (error > naive && !is_a_draw(error / naive))
+        add_verdict(document, "A naive forecast wins: %s. Its %s is %s.", backtest->best_words,
+                    measure->heading, figure(naive, 3).text);
 }
 
 /* Rows that cannot be predicted are often the hardest, so leaving them out may flatter. */
@@ -78,12 +106,17 @@ static void add_dropped_verdict(RowCounts rows, Document *document) {
                     grouped(rows.used).text, grouped(rows.used + rows.dropped).text);
 }
 
-static void add_test_verdict(const taut_result *result, const Measure *measure,
-                             Document *document) {
+static void add_error_verdict(const taut_result *result, const Measure *measure,
+                              Document *document) {
     Arena *arena = document->arena;
     const taut_metrics *test = &result->scores.test;
     add_verdict(document, "%s %s%s.", setting_words(arena, result),
-                error_words(arena, result, measure, test), baseline_words(arena, result, measure));
+                error_words(arena, result, measure, test), rival_words(arena, result, measure));
+    if (result->likely_series)
+        add_verdict(document,
+                    "Times repeat, so add --series %s to see whether that beats naive forecasts, "
+                    "such as the last known value.",
+                    result->likely_series);
     add_unscored_verdict(result, measure, document);
     if (isfinite(test->coverage))
         add_verdict(document, "The %s prediction intervals held %s of the test rows.",
@@ -92,6 +125,11 @@ static void add_test_verdict(const taut_result *result, const Measure *measure,
         add_verdict(document,
                     "%s of the test rows lay at or below their predictions, which aim at %s.",
                     figure_percent(test->below).text, level_words(result->loss.quantile).text);
+}
+
+static void add_test_verdict(const taut_result *result, Document *document) {
+    add_defeat_verdict(result, result->loss.estimator->measure, document);
+    add_error_verdict(result, result->loss.estimator->measure, document);
 }
 
 static void add_fit_verdict(const taut_result *result, Document *document) {
@@ -109,6 +147,8 @@ static void add_fit_verdict(const taut_result *result, Document *document) {
 
 static void add_ranking_verdict(const taut_result *result, Document *document) {
     const char *best = model_words(document->arena, result, 0);
+    const Measure *measure = result->ranked[0].standing.measure;
+    add_defeat_verdict(&result->ranked[0], measure, document);
     int64_t rivals = 0;
     for (size_t i = 1; i < result->ranked_count; i++)
         rivals += !(result->ranked[i].standing.low > 0);
@@ -117,7 +157,16 @@ static void add_ranking_verdict(const taut_result *result, Document *document) {
                     grouped(rivals).text, plural(rivals, "other model is", "other models are"));
     else if (result->ranked_count > 1)
         add_verdict(document, "The best is clearly %s.", best);
-    add_test_verdict(&result->ranked[0], result->ranked[0].standing.measure, document);
+    add_error_verdict(&result->ranked[0], measure, document);
+}
+
+static void add_forecast_verdict(const taut_result *result, Document *document) {
+    const taut_result *backtest = result->forecast->evaluation;
+    if (backtest)
+        add_test_verdict(backtest, document);
+    else
+        add_verdict(document, "There is too little history for a backtest, so these forecasts are "
+                              "untested and have no intervals.");
 }
 
 void describe_verdict(const taut_result *result, Document *document) {
@@ -125,7 +174,9 @@ void describe_verdict(const taut_result *result, Document *document) {
         add_fit_verdict(result, document);
     else if (result->kind == RESULT_COMPARISON)
         add_ranking_verdict(result, document);
+    else if (result->kind == RESULT_FORECAST)
+        add_forecast_verdict(result, document);
     else
-        add_test_verdict(result, result->loss.estimator->measure, document);
+        add_test_verdict(result, document);
     add_dropped_verdict(result->rows, document);
 }

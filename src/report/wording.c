@@ -1,5 +1,6 @@
 #include "report/wording.h"
 
+#include "base/decimal.h"
 #include "report/document.h"
 
 enum { SETTING_DIGITS = 9 };
@@ -52,4 +53,29 @@ Figure key_words(const SplitSummary *split, double key) {
     Figure out;
     out.text[level_label_of_number(dd_add(split->origin, dd(key)), out.text).length] = '\0';
     return out;
+}
+
+Figure span_words(const char *span, int64_t times) {
+    static const char *const units[][2] = {
+        {"", "step"}, {"h", "hour"}, {"d", "day"}, {"w", "week"}, {"m", "month"}};
+    Text digits = {span, strspn(span, "0123456789.")};
+    Figure out;
+    Dd count;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (strcmp(span + digits.length, units[i][0]) != 0 || !decimal_read(digits, &count))
+            continue;
+        double total = count.high * (double)times;
+        print_to(out.text, sizeof out.text, "%s %s%s", figure_trimmed(total, SETTING_DIGITS).text,
+                 units[i][1], total == 1 ? "" : "s");
+        return out;
+    }
+    print_to(out.text, sizeof out.text, "%s times %s", grouped(times).text, span);
+    return out;
+}
+
+const char *labels_words(Arena *arena, const Forecast *forecast, const char *const *labels) {
+    Buffer words = {.arena = arena};
+    for (size_t i = 0; i < forecast->series_column_count; i++)
+        buffer_print(&words, "%s%s", i ? ", " : "", labels[i]);
+    return buffer_string(&words);
 }

@@ -18,3 +18,9 @@ const char *model_words(Arena *arena, const taut_result *comparison, size_t rank
 
 /* A split's key as its column has it. */
 Figure key_words(const SplitSummary *split, double key);
+
+/* So many times a span that is spelt as an option has it: "14 days" for 2 times "7d". */
+Figure span_words(const char *span, int64_t times);
+
+/* One text for each of a forecast's series columns, with commas between. */
+const char *labels_words(Arena *arena, const Forecast *forecast, const char *const *labels);

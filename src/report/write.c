@@ -12,7 +12,7 @@ static taut_status deliver(Buffer *out, taut_writer writer, taut_error *error) {
 }
 
 static void render(const taut_result *result, taut_format format, Buffer *out) {
-    Document document = {.arena = out->arena};
+    Document document = {.arena = out->arena, .is_page = format == TAUT_HTML};
     describe_result(result, &document);
     if (out->arena->failed)
         return;
@@ -48,6 +48,6 @@ taut_status taut_result_chart(const taut_result *result, size_t index, taut_writ
     Arena arena = {0};
     Buffer out = {.arena = &arena};
     Chart chart = {.out = &out, .width = exhibit.kind->wide ? WIDE : NARROW, .titled = true};
-    exhibit.kind->draw(exhibit.subject, &chart);
+    exhibit_draw(exhibit, &chart);
     return deliver(&out, writer, error);
 }

@@ -196,3 +196,11 @@ def test_the_chart_in_the_readme_is_current(taut):
         taut, "evaluate", taut.examples / "ice-cream.csv", "Sales ~ Temperature + Rainfall"
     )
     assert drawn["over-time"].read_text() == (taut.examples / "../docs/ice-cream.svg").read_text()
+
+
+def test_a_peak_is_not_averaged_away(taut):
+    sales = 100 + np.arange(9000) % 7
+    sales[3000] = 900
+    data = taut.table("d.csv", {"t": np.arange(9000), "y": sales})
+    plot = Plot(plots(taut, "evaluate", data, "y ~ 1", "--time", "t")["over-time"])
+    assert holds(plot.points(fill="#8b949e"), (3000, 900), within=(30, 5))
