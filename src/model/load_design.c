@@ -1,0 +1,141 @@
+/* Building a saved model's design and layout again, from its columns, formula and levels. */
+#include "model/loader.h"
+
+/* A list that is absent is empty. */
+static taut_status read_strings(const Loader *loader, const json_t *object, const char *key,
+                                Names *strings) {
+    const json_t *list = json_object_get(object, key);
+    *strings =
+        (Names){NEW(loader->arena, const char *, json_array_size(list)), json_array_size(list)};
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t i = 0; i < strings->count; i++)
+        if (!(strings->items[i] = json_string_value(json_array_get(list, i))))
+            return DAMAGED(loader, key);
+    return !list || json_is_array(list) ? TAUT_OK : DAMAGED(loader, key);
+}
+
+static taut_status read_column(const Loader *loader, const json_t *item, ColumnInfo *column) {
+    column->name = json_string_value(json_object_get(item, "name"));
+    const char *type = json_string_value(json_object_get(item, "type"));
+    if (!column->name || !type)
+        return DAMAGED(loader, "columns");
+    while (column->type < COLUMN_EMPTY && strcmp(type, column_type_name(column->type)) != 0)
+        column->type++;
+    if (strcmp(type, column_type_name(column->type)) != 0)
+        return DAMAGED(loader, "columns");
+    Names strings;
+    TRY(read_strings(loader, item, "written", &strings));
+    for (size_t i = 0; i < strings.count; i++)
+        if (!convention_read(loader->arena, strings.items[i], &column->convention))
+            return loader->arena->failed ? FAIL_MEMORY(loader->error) : DAMAGED(loader, "written");
+    TRY(read_strings(loader, item, "categories", &strings));
+    column->categories = strings.items;
+    column->category_count = strings.count;
+    return TAUT_OK;
+}
+
+static taut_status read_schema(const Loader *loader, Schema *schema) {
+    const json_t *columns = json_object_get(loader->document, "columns");
+    if (json_array_size(columns) > 4 * (size_t)MOST_DESIGN_COLUMNS)
+        return DAMAGED(loader, "columns");
+    schema->count = json_array_size(columns);
+    schema->columns = NEW(loader->arena, ColumnInfo, schema->count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t c = 0; c < schema->count; c++)
+        TRY(read_column(loader, json_array_get(columns, c), &schema->columns[c]));
+    return TAUT_OK;
+}
+
+static taut_status read_design(Loader *loader) {
+    const char *formula = json_string_value(json_object_get(loader->document, "formula"));
+    const json_t *weights = json_object_get(loader->document, "weights");
+    const json_t *in_utc = json_object_get(loader->document, "in_utc");
+    DesignSpec spec = {
+        .formula = formula,
+        .weights = json_string_value(weights),
+        .formula_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1 ||
+                          json_is_true(in_utc),
+    };
+    TRY(read_schema(loader, &spec.schema));
+    if (in_utc && !json_is_boolean(in_utc))
+        return DAMAGED(loader, "in_utc");
+    if (weights && !spec.weights)
+        return DAMAGED(loader, "weights");
+    TRY(read_strings(loader, loader->document, "dot", &spec.dot));
+    taut_status status = formula ? design_build((DesignSite){.arena = loader->arena}, &spec,
+                                                &loader->design, loader->error)
+                                 : TAUT_BAD_MODEL;
+    loader->model->design = loader->design;
+    return status == TAUT_OK || status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "formula");
+}
+
+static taut_status read_cell(const Loader *loader, const Grouping *grouping, const json_t *levels,
+                             int32_t *cell) {
+    Buffer joined = {.arena = loader->arena};
+    if (json_array_size(levels) != grouping->factor_count)
+        return DAMAGED(loader, "levels");
+    for (size_t i = 0; i < grouping->factor_count; i++) {
+        const json_t *level = json_array_get(levels, i);
+        const Factor *factor = &loader->design->factors[grouping->factors[i]];
+        Text label = {json_string_value(level), json_string_length(level)};
+        if (label.length == 0 || *label.bytes == ' ' || label.bytes[label.length - 1] == ' ')
+            return DAMAGED(loader, "levels");
+        TRY(levels_intern(factor->levels, label, cell, loader->error));
+        buffer_add(&joined, i ? CELL_SEPARATOR : "");
+        buffer_append(&joined, label.bytes, label.length);
+    }
+    TRY(arena_check(loader->arena, loader->error));
+    return levels_intern(grouping->cells, (Text){joined.bytes, joined.length}, cell, loader->error);
+}
+
+/* The file knows a grouping by the labels of its factors. */
+static bool names_grouping(const json_t *labels, const Design *design, const Grouping *grouping) {
+    for (size_t i = 0; i < grouping->factor_count; i++) {
+        const char *label = json_string_value(json_array_get(labels, i));
+        if (!label || strcmp(label, design->factors[grouping->factors[i]].label) != 0)
+            return false;
+    }
+    return json_array_size(labels) == grouping->factor_count;
+}
+
+static const json_t *find_cells(const Loader *loader, const Grouping *grouping) {
+    const json_t *levels = json_object_get(loader->document, "levels");
+    for (size_t i = 0; i < json_array_size(levels); i++) {
+        const json_t *item = json_array_get(levels, i);
+        if (names_grouping(json_object_get(item, "factors"), loader->design, grouping))
+            return json_object_get(item, "cells");
+    }
+    return NULL;
+}
+
+static taut_status read_layout(Loader *loader) {
+    const Design *design = loader->design;
+    loader->scales = NEW_RAW(loader->arena, double, design->value_count);
+    CellsSeen *seen = NEW(loader->arena, CellsSeen, design->grouping_count);
+    TRY(arena_check(loader->arena, loader->error));
+    for (size_t v = 0; v < design->value_count; v++)
+        loader->scales[v] = 1;
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        const Grouping *grouping = &design->groupings[g];
+        const json_t *cells = find_cells(loader, grouping);
+        bool *marks = NEW(loader->arena, bool, MOST_LEVELS);
+        TRY(arena_check(loader->arena, loader->error));
+        if (json_array_size(cells) == 0)
+            return DAMAGED(loader, "levels");
+        for (size_t i = 0; i < json_array_size(cells); i++) {
+            int32_t cell = 0;
+            TRY(read_cell(loader, grouping, json_array_get(cells, i), &cell));
+            marks[cell] = true;
+        }
+        seen[g] = (CellsSeen){marks, levels_count(grouping->cells)};
+    }
+    return layout_build(loader->arena, (View){design, loader->scales, false}, seen,
+                        &loader->model->predictor.linear.layout, loader->error);
+}
+
+taut_status load_design(Loader *loader) {
+    TRY(read_design(loader));
+    loader->model->columns = loader->design->spec.schema.columns;
+    taut_status status = read_layout(loader);
+    return status == TAUT_OK || status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
+}

@@ -1,0 +1,33 @@
+/* What the files that read a model share. Nothing in the file is trusted. */
+#pragma once
+
+#include "model/format.h"
+
+#include <jansson.h>
+
+typedef struct {
+    Arena *arena;
+    const json_t *document;
+    const Design *design;
+    double *scales;
+    taut_model *model;
+    taut_error *error;
+} Loader;
+
+#define DAMAGED(loader, what)                                                                      \
+    FAIL((loader)->error, TAUT_BAD_MODEL,                                                          \
+         "the model is damaged: \"%s\" is missing or wrong\nfit it again, with --save", what)
+
+static inline bool read_number(const json_t *json, double *value) {
+    *value = json_number_value(json);
+    return json_is_number(json);
+}
+
+taut_status load_fields(const Loader *loader, const json_t *object, void *into,
+                        const NumberField *fields, size_t count);
+
+/* The design, and a layout with no scales or centres yet. */
+taut_status load_design(Loader *loader);
+
+/* The rest of the layout and of the predictor, and the table of coefficients. */
+taut_status load_predictor(const Loader *loader);
