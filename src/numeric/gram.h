@@ -20,7 +20,7 @@ typedef struct {
     size_t grouping_count;
     const GramBlock *blocks;
     size_t block_count;
-    size_t expected_rows; /* roughly; a small table gets a small stage */
+    size_t most_staged; /* rows, roughly; a small table needs no long stage */
     bool weighted;
     bool precise; /* take low words, and make every product exact */
 } GramShape;

@@ -23,7 +23,7 @@ static size_t stage_capacity(const GramShape *shape, bool trickle) {
     enum { NARROW_ROWS = 512, WIDE_ROWS = 384, TRICKLE_ROWS = 256, WIDE_COLUMNS = 128 };
     size_t usual = shape->dense_count < WIDE_COLUMNS ? NARROW_ROWS : WIDE_ROWS;
     usual = trickle ? TRICKLE_ROWS : usual;
-    size_t enough = (shape->expected_rows / WIDEST_LANES + 1) * WIDEST_LANES;
+    size_t enough = (shape->most_staged / WIDEST_LANES + 1) * WIDEST_LANES;
     return enough < usual ? enough : usual;
 }
 

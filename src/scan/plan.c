@@ -50,7 +50,8 @@ static size_t count_tasks(const CombinedScan *scan) {
 }
 
 /* A model of up to a hundred columns is promised 64 MiB in all, even if that leaves threads idle.
- * Four tasks are allowed beyond it, since many folds or levels should not cost all parallelism. */
+ * Two to four tasks are allowed beyond it, since many folds or levels should not cost all
+ * parallelism. */
 static size_t tasks_that_fit(const CombinedScan *scan) {
     enum { NARROW_COLUMNS = 104, NARROW_BUDGET = 28 << 20, WIDE_BUDGET = 1 << 30 };
     enum { READING_BYTES = 320 << 10 }; /* the rest of what the thread that fills a task takes */
@@ -58,7 +59,9 @@ static size_t tasks_that_fit(const CombinedScan *scan) {
     size_t batch_bytes = columns * BATCH_ROWS * sizeof(double) * (scan->needs.precise ? 2 : 1);
     size_t bytes = scan->needs.state_bytes + batch_bytes + READING_BYTES;
     size_t most = WIDE_BUDGET / bytes;
-    return columns <= NARROW_COLUMNS ? clamp(NARROW_BUDGET / bytes, clamp(most, 1, 4), most) : most;
+    size_t least = clamp(2 * (size_t)NARROW_BUDGET / bytes, 2, 4);
+    return columns <= NARROW_COLUMNS ? size_min(size_max(NARROW_BUDGET / bytes, least), most)
+                                     : most;
 }
 
 TaskPlan plan_tasks(const CombinedScan *scan, const Team *team) {

@@ -54,10 +54,23 @@ taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, Sums
     return TAUT_OK;
 }
 
-size_t sums_part_bytes(const Design *design) {
-    enum { STAGED_ROWS = 256, GUESSED_CELLS = 64 };
+/* Every part has a stage, so many parts get short ones. */
+static size_t stage_rows(const SumsRequest *request) {
+    enum { ROWS_IN_ALL_STAGES = 3000, FEWEST_ROWS = 24 };
+    size_t share = ROWS_IN_ALL_STAGES / size_max(request->part_count, 1);
+    return size_min(request->expected_rows, size_max(share, FEWEST_ROWS));
+}
+
+enum { USUAL_STAGE_ROWS = 256 };
+
+static size_t part_bytes(const Design *design, size_t staged) {
+    enum { GUESSED_CELLS = 64 };
     size_t width = design->value_count + 1 + GUESSED_CELLS * design->block_count;
-    return width * (2 * width + STAGED_ROWS) * sizeof(double);
+    return width * (2 * width + size_min(staged, USUAL_STAGE_ROWS)) * sizeof(double);
+}
+
+size_t sums_part_bytes(const Design *design) {
+    return part_bytes(design, USUAL_STAGE_ROWS);
 }
 
 taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *gram,
@@ -80,7 +93,7 @@ taut_status sums_of_subset(Arena *arena, const Pass *pass, Subset subset, Gram *
     return TAUT_OK;
 }
 
-GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, Arena *arena) {
+GramShape *sums_shape(const Design *design, bool precise, size_t most_staged, Arena *arena) {
     GramBlock *blocks = NEW(arena, GramBlock, design->block_count);
     for (size_t b = 0; blocks && b < design->block_count; b++) {
         const Block *block = &design->blocks[b];
@@ -93,7 +106,7 @@ GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, 
         .grouping_count = design->grouping_count,
         .blocks = blocks,
         .block_count = design->block_count,
-        .expected_rows = expected_rows,
+        .most_staged = most_staged,
         .weighted = design->weights != NO_INDEX,
         .precise = precise,
     };
@@ -103,14 +116,15 @@ GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, 
 static PassNeeds needs(const Design *design, const void *opaque) {
     const SumsRequest *request = opaque;
     return (PassNeeds){.precise = request->precise,
-                       .state_bytes = request->part_count * sums_part_bytes(design)};
+                       .state_bytes =
+                           request->part_count * part_bytes(design, stage_rows(request))};
 }
 
 static taut_status start(const PassContext *context, void *opaque) {
     const SumsRequest *request = context->request;
     SumsState *state = opaque;
     state->shape =
-        sums_shape(context->design, context->precise, request->expected_rows, context->arena);
+        sums_shape(context->design, context->precise, stage_rows(request), context->arena);
     state->parts = NEW(context->arena, Gram, request->part_count);
     state->cell_counts = NEW(context->arena, size_t, context->design->grouping_count);
     TRY(arena_check(context->arena, context->error));
@@ -185,7 +199,7 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
     SumsState *state = opaque;
     if (wire->reading)
         state->shape =
-            sums_shape(context->design, context->precise, request->expected_rows, wire->arena);
+            sums_shape(context->design, context->precise, stage_rows(request), wire->arena);
     wire->failed |= !state->shape;
     if (!WIRE_NEW(wire, state->parts, request->part_count))
         return;

@@ -30,9 +30,9 @@ taut_status sums_request(Arena *arena, const Subset *subsets, size_t count, Sums
                          taut_error *error);
 
 /* The shape of a design's rows, or NULL. */
-GramShape *sums_shape(const Design *design, bool precise, size_t expected_rows, Arena *arena);
+GramShape *sums_shape(const Design *design, bool precise, size_t most_staged, Arena *arena);
 
-/* Roughly what one part's sums take. */
+/* Roughly what the sums take, if the rows are all in one part. */
 size_t sums_part_bytes(const Design *design);
 
 /* Merges the parts that make up one of the request's subsets. Call it once for each. */

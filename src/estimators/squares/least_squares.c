@@ -267,21 +267,21 @@ static void invert_from_whitener(const LeastSquares *solution, Team *team) {
     matrix_mirror(inverse);
 }
 
-static taut_status make_room(Elimination *work, taut_error *error) {
+static taut_status make_room(Elimination *work, Arena *scratch, taut_error *error) {
     size_t size = work->lower.rows;
     size_t panel = size_min(PANEL_COLUMNS, size);
     bool precise = work->lower.low != NULL;
     TRY(matrix_new(work->arena, size, size, precise, &work->upper, error));
-    TRY(matrix_new_raw(work->arena, panel, size, precise, &work->lower_panel, error));
-    TRY(matrix_new_raw(work->arena, panel, size, precise, &work->upper_panel, error));
+    TRY(matrix_new_raw(scratch, panel, size, precise, &work->lower_panel, error));
+    TRY(matrix_new_raw(scratch, panel, size, precise, &work->upper_panel, error));
     for (size_t i = 0; i < size; i++)
         matrix_set(&work->upper, i, i, dd(1));
     if (!work->equations->exact)
         return TAUT_OK;
     /* If more columns than this need it, a solve in double-double is quicker. */
     work->spare_repeats = 16 + size / 16;
-    TRY(matrix_new_raw(work->arena, 2, size, true, &work->precise, error));
-    return matrix_new_raw(work->arena, 2, size, false, &work->overlap, error);
+    TRY(matrix_new_raw(scratch, 2, size, true, &work->precise, error));
+    return matrix_new_raw(scratch, 2, size, false, &work->overlap, error);
 }
 
 taut_status least_squares_solve(Arena *arena, const NormalEquations *equations,
@@ -296,8 +296,12 @@ taut_status least_squares_solve(Arena *arena, const NormalEquations *equations,
     TRY(arena_check(arena, error));
     Elimination work = {
         .arena = arena, .equations = equations, .solution = solution, .lower = equations->products};
-    TRY(make_room(&work, error));
-    eliminate(&work, 0, count + 1);
+    Arena scratch = {0};
+    taut_status status = make_room(&work, &scratch, error);
+    if (status == TAUT_OK)
+        eliminate(&work, 0, count + 1);
+    arena_free(&scratch);
+    TRY(status);
 
     /* L has served, and its memory takes the inverse. */
     solution->whitener = matrix_part(&work.upper, 0, 0, count, count);

@@ -108,7 +108,7 @@ static void merged_parts_hold_the_sums_of_the_dummy_columns(void **state) {
             .grouping_count = GROUPINGS,
             .blocks = blocks,
             .block_count = COUNT_OF(blocks),
-            .expected_rows = ROWS,
+            .most_staged = ROWS,
             .weighted = variant & 1,
             .precise = variant & 2,
         };
