@@ -21,6 +21,12 @@ static void add_term(Buffer *sum, double factor, const char *name) {
         buffer_print(sum, "%s * %s", digits, name);
 }
 
+/* Without an intercept a column is not centred, and its offset must not hide how it varies. */
+static double size_of(const SquaresFit *fit, size_t column) {
+    return fmax(sqrt(normal_spread(fit, column).high), 1e-4 * norm_of(fit, column));
+}
+
+/* `size` is the aliased column's. */
 static bool term_matters(const SquaresFit *fit, const SparseRow *dependency, size_t term,
                          double size) {
     const double negligible = 1e-9;
@@ -38,24 +44,30 @@ static bool is_constant(const SquaresFit *fit, size_t column) {
     return range.greatest - range.least <= 0x1p-48 * fabs(range.greatest);
 }
 
+static double largest_entry(const SquaresFit *fit, size_t column) {
+    const Layout *layout = &fit->linear.layout;
+    int value = layout_value(layout, fit->view.design, column);
+    return value < 0 ? 1 : fmax(-layout->ranges[value].least, layout->ranges[value].greatest);
+}
+
 /* Adds to `sum` an aliased column less the combination that it equals, in units of the column's own
  * size or of the rounding in that difference, whichever is more. The multiple is an arbitrary one,
  * so that a row which breaks several dependencies cannot make them cancel. */
 static void add_dependency(const SquaresFit *fit, size_t aliased, Dd *sum) {
     const Layout *layout = &fit->linear.layout;
     const SparseRow *terms = &fit->solution.dependencies[aliased];
-    double size = norm_of(fit, aliased);
+    double size = size_of(fit, aliased);
     Dd constant = dd(-layout_centre(layout, aliased));
-    double offsets = fabs(constant.high);
+    double magnitude = largest_entry(fit, aliased);
     for (size_t e = 0; e < terms->count; e++) {
         size_t j = (size_t)terms->columns[e];
         double centre = j < layout->intercept ? -1 : layout_centre(layout, j);
         if (j < layout->intercept || term_matters(fit, terms, e, size)) {
             constant = dd_add_product(constant, sparse_value(terms, e), dd(centre));
-            offsets += fabs(terms->values.high[e] * centre);
+            magnitude += fabs(terms->values.high[e]) * largest_entry(fit, j);
         }
     }
-    double unit = size / sqrt(gram_weight(fit->gram).high) + 1e-7 * offsets;
+    double unit = size / sqrt(gram_weight(fit->gram).high) + 1e-7 * magnitude;
     Dd multiple = dd((1 + hash_to_unit(hash_number(0, aliased))) / unit);
     sum[aliased] = dd_add(sum[aliased], multiple);
     for (size_t e = 0; e < terms->count; e++)
@@ -85,8 +97,8 @@ static const char *dependency_of(const Job *job, const SquaresFit *fit, size_t a
     const SparseRow *dependency = &fit->solution.dependencies[aliased];
     double scale = layout_scale(layout, fit->view.design, aliased);
     double centre = layout_centre(layout, aliased);
-    double size = norm_of(fit, aliased);
-    double rms = layout->intercept ? size / norm_of(fit, 0) : 0;
+    double size = size_of(fit, aliased);
+    double rms = layout->intercept ? norm_of(fit, aliased) / norm_of(fit, 0) : 0;
     bool constant = layout->intercept && rms <= 0x1p-49 * fabs(centre);
     size_t count = constant ? 0 : dependency->count;
     Dd offset = dd(centre);
