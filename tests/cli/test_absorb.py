@@ -130,6 +130,10 @@ def assert_agrees(taut, table, terms, se="classical", weighted=False):
     digits = 1e-8 if "year" in terms else 1e-11
     np.testing.assert_allclose(found[:, 0] / scale, dense.estimates / scale, rtol=0, atol=digits)
     expected = dense.std_errors(se, table)
+    if se == "cluster:shop" and "shop" in terms:
+        # Shops lie within the clusters, so they cost no degrees of freedom and have no errors.
+        own = np.array([bool(re.search("shop|Intercept", rows[j]["name"])) for j in dense.live])
+        expected *= np.where(own, np.nan, np.sqrt(dense.degrees / (dense.degrees + own.sum() - 1)))
     np.testing.assert_allclose(found[:, 1], expected, rtol=digits if se == "classical" else 1e-8)
     return result
 

@@ -1,15 +1,12 @@
 #include "estimators/squares/nesting.h"
 
 /* Of one grouping. */
-typedef struct {
-    bool crossed;       /* some cell is in two clusters, and the rest no longer matters */
-    uint64_t *clusters; /* for each cell, the hash of its cluster's label; 0 if it has no rows */
+typedef struct Nesting {
+    uint64_t *clusters; /* for each cell, an odd hash of its cluster's label, or one of these: */
     size_t count;
 } Nesting;
 
-typedef struct {
-    Nesting *groupings;
-} NestingState;
+enum { EMPTY = 0, CROSSED = 2 };
 
 static taut_status start(const PassContext *context, void *state) {
     ((NestingState *)state)->groupings =
@@ -17,24 +14,23 @@ static taut_status start(const PassContext *context, void *state) {
     return arena_check(context->arena, context->error);
 }
 
-static void place_cell(Nesting *nesting, size_t cell, uint64_t cluster) {
-    nesting->crossed |= nesting->clusters[cell] != 0 && nesting->clusters[cell] != cluster;
-    nesting->clusters[cell] = cluster;
+static void place_cell(uint64_t *known, uint64_t cluster) {
+    *known = *known == EMPTY || *known == cluster ? cluster : CROSSED;
 }
 
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    RowIndex selected[BATCH_ROWS];
+    size_t count = rows_select(rows, *(const Subset *)context->request, selected);
     for (size_t g = 0; g < context->design->grouping_count; g++) {
         Nesting *nesting = &((NestingState *)state)->groupings[g];
-        if (nesting->crossed)
-            continue;
         if (!RESERVE(context->arena, nesting->clusters, nesting->count,
                      levels_count(context->design->groupings[g].cells)))
             return FAIL_MEMORY(context->error);
-        RowIndex selected[BATCH_ROWS];
-        size_t count = rows_select(rows, *(const Subset *)context->request, selected);
-        for (size_t i = 0; i < count; i++)
-            place_cell(nesting, (size_t)rows->cells[g][selected[i]],
-                       hash_text(0, rows->clusters[selected[i]]) | 1);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t *known = &nesting->clusters[rows->cells[g][selected[i]]];
+            if (*known != CROSSED)
+                place_cell(known, hash_text(0, rows->clusters[selected[i]]) | 1);
+        }
     }
     return TAUT_OK;
 }
@@ -43,12 +39,11 @@ static taut_status merge(const PassContext *context, void *total, const void *pa
     for (size_t g = 0; g < context->design->grouping_count; g++) {
         Nesting *nesting = &((NestingState *)total)->groupings[g];
         const Nesting *other = &((const NestingState *)part)->groupings[g];
-        nesting->crossed |= other->crossed;
         if (!RESERVE(context->arena, nesting->clusters, nesting->count, other->count))
             return FAIL_MEMORY(context->error);
-        for (size_t cell = 0; !nesting->crossed && cell < other->count; cell++)
-            if (other->clusters[cell] != 0)
-                place_cell(nesting, cell, other->clusters[cell]);
+        for (size_t cell = 0; cell < other->count; cell++)
+            if (other->clusters[cell] != EMPTY)
+                place_cell(&nesting->clusters[cell], other->clusters[cell]);
     }
     return TAUT_OK;
 }
@@ -62,7 +57,6 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
     if (!WIRE_NEW(wire, state->groupings, context->design->grouping_count))
         return;
     for (size_t g = 0; g < context->design->grouping_count; g++) {
-        WIRE(wire, state->groupings[g].crossed);
         WIRE(wire, state->groupings[g].count);
         WIRE_ARRAY(wire, state->groupings[g].clusters, state->groupings[g].count);
     }
@@ -79,15 +73,34 @@ const PassKind nesting_pass = {
     .transfer_state = transfer_state,
 };
 
-size_t columns_outside_clusters(const SquaresFit *fit, const void *state) {
+bool cell_is_nested(const NestingState *state, size_t grouping, size_t cell) {
+    return state->groupings[grouping].clusters[cell] != CROSSED;
+}
+
+static bool is_nested(const Nesting *nesting) {
+    for (size_t cell = 0; cell < nesting->count; cell++)
+        if (nesting->clusters[cell] == CROSSED)
+            return false;
+    return true;
+}
+
+/* The nested factors span at least their own estimates, and at least the levels of each: an earlier
+ * term that is the same throughout each level takes over some of those estimates. */
+size_t columns_outside_clusters(const SquaresFit *fit, const NestingState *state) {
     const Layout *layout = &fit->linear.layout;
-    const Nesting *groupings = ((const NestingState *)state)->groupings;
-    size_t nested = 0;
-    for (size_t j = 0; j < layout->count; j++) {
-        if (layout->origins[j].block == DENSE_BLOCK || fit->solution.aliased[j])
+    size_t estimates = layout->intercept;
+    size_t most_levels = 0;
+    for (size_t b = 0; b < layout->block_count; b++) {
+        const Block *block = &fit->view.design->blocks[b];
+        if (block->value != NO_INDEX || !is_nested(&state->groupings[block->grouping]))
             continue;
-        const Block *block = &fit->view.design->blocks[layout->origins[j].block];
-        nested += block->value == NO_INDEX && !groupings[block->grouping].crossed;
+        size_t levels = 0;
+        for (size_t cell = 0; cell < layout->blocks[b].cell_count; cell++) {
+            int32_t column = layout->blocks[b].columns[cell];
+            estimates += column >= 0 && !fit->solution.aliased[column];
+            levels += column != CELL_UNSEEN;
+        }
+        most_levels = size_max(most_levels, levels);
     }
-    return fit->solution.rank - nested + (nested > 0 && !layout->intercept);
+    return fit->solution.rank + 1 - size_max(size_max(estimates, most_levels), 1);
 }

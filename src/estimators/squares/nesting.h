@@ -4,9 +4,16 @@
 
 #include "estimators/squares/normal.h"
 
+typedef struct {
+    struct Nesting *groupings;
+} NestingState;
+
 /* Its request is the Subset of rows. */
 extern const PassKind nesting_pass;
 
-/* How many of the fit's estimates count against its rows, given that pass's state. Nested factors
+/* Whether all of a cell's rows are in one cluster. It must have some. */
+bool cell_is_nested(const NestingState *state, size_t grouping, size_t cell);
+
+/* How many of the fit's estimates count against its rows. Nested factors
  * and the intercept count as one between them. */
-size_t columns_outside_clusters(const SquaresFit *fit, const void *state);
+size_t columns_outside_clusters(const SquaresFit *fit, const NestingState *state);

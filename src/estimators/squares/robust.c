@@ -3,7 +3,7 @@
  * The corrections for small samples are those of R's sandwich package. */
 #include "estimators/squares/robust.h"
 
-#include "estimators/squares/nesting.h"
+#include "estimators/squares/pinned.h"
 #include "estimators/squares/robust_passes.h"
 #include "estimators/squares/sandwich.h"
 #include "estimators/squares/variances.h"
@@ -18,6 +18,7 @@ typedef struct {
     SquaresStdErrors kind;
     Inference *inference;
     const double *classical; /* variances, for comparison */
+    bool *pinned;            /* for each column; see pinned.h */
     Sandwich sandwich;
     Matrix meat; /* for Wald's test, unless that is not to be made or the sandwich forms it */
     double wald;
@@ -93,6 +94,7 @@ static taut_status meat_of_rows(Attempt *attempt) {
         explain_pinned(job, products);
         return TAUT_OK;
     }
+    TRY(find_pinned(fit, NULL, attempt->sandwich.arena, attempt->pinned, job->error));
     TRY(gram_recentre(&products->gram, layout->centres, job->error));
     GramColumn *columns = NEW(attempt->sandwich.arena, GramColumn, layout->count);
     TRY(arena_check(attempt->sandwich.arena, job->error));
@@ -136,6 +138,7 @@ static taut_status meat_of_clusters(Attempt *attempt) {
                   "%s has only %zu clusters. With fewer than about %d, clustered standard errors "
                   "tend to be too small, and their p-values too.",
                   fit->view.design->spec.cluster, reader.count, FEW_CLUSTERS);
+    TRY(find_pinned(fit, nesting.state, attempt->sandwich.arena, attempt->pinned, job->error));
     double spare_rows =
         (double)fit->row_count - (double)columns_outside_clusters(fit, nesting.state);
     attempt->correction = clusters / (clusters - 1) * (double)(fit->row_count - 1) / spare_rows;
@@ -190,7 +193,7 @@ static bool kept_its_digits(const Attempt *attempt) {
     for (size_t j = 0; j < attempt->fit->linear.layout.count; j++)
         if (attempt->sandwich.terms[j] >
                 tolerated_cancellation * attempt->inference->variances[j] &&
-            !has_vanished(attempt, j))
+            !has_vanished(attempt, j) && !attempt->pinned[j])
             return false;
     return true;
 }
@@ -211,25 +214,16 @@ static taut_status make_attempt(Attempt *attempt, bool *settled) {
                           &attempt->wald);
 }
 
-/* The fit passes through the only row of a level, so hc1 takes that row to have no noise. Its
- * level's estimate would seem far surer than it is. */
-static bool rests_on_one_row(const Attempt *attempt, size_t column) {
-    const SquaresFit *fit = attempt->fit;
-    ColumnOrigin origin = fit->linear.layout.origins[column];
-    if (attempt->kind != SE_HC1 || origin.block == DENSE_BLOCK || fit->solution.aliased[column])
-        return false;
-    return fit->gram->counts[fit->view.design->blocks[origin.block].grouping][origin.index] == 1;
-}
-
-/* A standard error of 1e-17 would pass for certainty. */
-static void withdraw_vanished(const Attempt *attempt) {
+/* A standard error of 1e-17 would pass for certainty, and so would one that leaves out the noise of
+ * a pinned level. Returns how many there were. */
+static int64_t withdraw_unfounded(const Attempt *attempt) {
     const Job *job = attempt->job;
     const SquaresFit *fit = attempt->fit;
     const Layout *layout = &fit->linear.layout;
     int64_t count = 0;
     const char *example = NULL;
     for (size_t j = 0; j < layout->count; j++) {
-        if (!has_vanished(attempt, j) && !rests_on_one_row(attempt, j))
+        if (!has_vanished(attempt, j) && !attempt->pinned[j])
             continue;
         attempt->inference->variances[j] = NAN;
         if (attempt->inference->covariance.high)
@@ -240,15 +234,17 @@ static void withdraw_vanished(const Attempt *attempt) {
     if (count && attempt->kind != SE_CLUSTER)
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "%s of the coefficients, such as %s, cannot have a robust standard error: the "
-                  "fit passes through the rows that it rests on, as it does through the only row "
-                  "of a level. Merge rare levels, or use --se classical.",
+                  "fit passes through rows that it rests on, such as the only row of a level or of "
+                  "the reference level. Merge rare levels, choose a commoner reference with "
+                  "factor(COLUMN, ref = \"LEVEL\"), or use --se classical.",
                   grouped(count).text, example);
     else if (count)
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
-                  "%s of the coefficients, such as %s, cannot have a clustered standard error: the "
-                  "model fits each %s separately, which leaves no differences between clusters to "
-                  "judge them by.",
+                  "%s of the coefficients, such as %s, cannot have a clustered standard error: it "
+                  "rests on a level whose rows are all of one %s, or are fitted exactly, which "
+                  "leaves no differences between clusters to judge it by.",
                   grouped(count).text, example, fit->view.design->spec.cluster);
+    return count;
 }
 
 static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool *settled) {
@@ -272,7 +268,9 @@ taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors 
                               Inference *inference, double *wald) {
     double *classical = NULL;
     TRY(variances_classical(job, fit, &classical));
-    Attempt attempt = {job, fit, kind, inference, .classical = classical};
+    bool *pinned = NEW(job->scratch, bool, fit->linear.layout.count);
+    TRY(arena_check(job->scratch, job->error));
+    Attempt attempt = {job, fit, kind, inference, classical, .pinned = pinned};
     bool settled = false;
     if (!fit->gram->shape->precise && !fit->linear.precise)
         TRY(try_with(&attempt, fit->solution.inverse, false, &settled));
@@ -284,8 +282,8 @@ taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors 
         TRY(normal_solve_whole(job, fit, &whole));
         TRY(try_with(&attempt, whole.inverse, true, &settled));
     }
-    if (inference->variances)
-        withdraw_vanished(&attempt);
+    if (inference->variances && withdraw_unfounded(&attempt) > 0)
+        attempt.wald = NAN;
     *wald = attempt.wald / inference->variance /
             ((double)fit->solution.rank - fit->linear.layout.intercept);
     return TAUT_OK;
