@@ -55,3 +55,16 @@ def test_descent_says_when_it_does_not_converge(taut):
     assert "did not converge" in message
     assert "--solver exact" in message
     assert not (taut.folder / "model.json").exists()
+
+
+def test_descent_stops_as_soon_as_its_gradient_is_flat(taut):
+    """Uncorrelated columns of one size take one step and what mends its rounding."""
+    a, b = np.tile([1, 1, -1, -1], 5), np.tile([1, -1, 1, -1], 5)
+    steps = []
+    for share in [0, 1, 5, 25]:
+        taut.table("d.csv", {"a": a, "b": b + share * a, "y": 3 * a - b + a * b})
+        result = taut.json("fit", "d.csv", "y ~ a + b", "--solver", "gd")
+        assert_allclose(field(result, "estimate"), [0, 3 + share, -1], rtol=1e-13, atol=1e-13)
+        steps.append(len(result["loss_history"]) - 1)
+    assert steps[0] <= 3
+    assert steps == sorted(set(steps))

@@ -3,7 +3,7 @@
 #include "csv/reading.h"
 
 static const Example examples[] = {
-    {"fit", FIT, {"y ~ ."}, {.weights = "w", .diagnostics = true, .charts = true}},
+    {"fit", FIT, {"y ~ . - stamp"}, {.weights = "w", .diagnostics = true, .charts = true}},
     {"fit of crossed factors", FIT, {"y ~ poly(x, 2) + factor(k > 1):g + x:month(day)"}, {0}},
     {"fit with aliased columns",
      FIT,
@@ -11,19 +11,25 @@ static const Example examples[] = {
      {.where = "g != \"c\" & day > \"2024-01-03\"", .se = "hc3"}},
     {"fit of huge values", FIT, {"I(y * 1e200) ~ x"}, {.se = "cluster:k"}},
     {"fit of many levels", FIT, {"y ~ factor(x > 50) + factor(x) + g"}, {.se = "cluster:k"}},
+    {"fit of nested levels", FIT, {"y ~ x + factor(k) + g"}, {.se = "cluster:k"}},
+    {"fit with a lone reference", FIT, {"y ~ factor(g, ref = \"new\") + w"}, {.se = "hc1"}},
+    {"robust test of slopes", FIT, {"y ~ x + w"}, {.se = "cluster:k"}},
     {"fit by descent", FIT, {"y ~ x + g"}, {.solver = "gd", .charts = true}},
     {"given coefficients", FIT, {"y ~ x"}, {.coef = "20,2"}},
     {"median", FIT, {"y ~ x + g"}, {.loss = "absolute", .charts = true}},
     {"quantile with ties", FIT, {"k ~ g"}, {.quantile = 0.8, .weights = "w", .se = "bootstrap"}},
     {"time split", EVALUATE, {"y ~ x + g"}, {.by = "k", .refit = true, .charts = true}},
+    {"split on the clock", EVALUATE, {"y ~ x"}, {.test_from = "2024-03-10", .se = "cluster:k"}},
+    {"gap in file order", EVALUATE, {"y ~ x"}, {.last = true, .gap = 3, .where = "k > 0"}},
+    {"split by long integers", EVALUATE, {"y ~ x + I(2 * x)"}, {.time = "stamp"}},
     {"random folds", EVALUATE, {"y ~ x + g"}, {.random = true, .folds = "3"}},
     {"leave one out", EVALUATE, {"y ~ x"}, {.random = true, .folds = "loo"}},
     {"group split", EVALUATE, {"y ~ x"}, {.group = "k", .curve = true}},
     {"backtest of a quantile", EVALUATE, {"y ~ x"}, {.last = true, .folds = "2", .quantile = 0.3}},
     {"compare", COMPARE, {"y ~ x", "y ~ x + g"}, {.loss = "squared,absolute", .charts = true}},
     {"inspect", INSPECT, {"y"}, {0}},
-    {"predict", PREDICT, {"y ~ x * g"}, {.interval = true, .keep = "all"}},
-    {"score", SCORE, {"y ~ x + g"}, {.by = "k"}},
+    {"predict", PREDICT, {"y ~ x * g + day + I(2 * x)"}, {.interval = true, .keep = "all"}},
+    {"score", SCORE, {"y ~ x + g + day"}, {.by = "k"}},
 };
 
 int test_each_example(const char *group, CMUnitTestFunction test) {
@@ -38,7 +44,7 @@ FILE *generate_table(int rows) {
     static const char *const levels[] = {"a", "b", "B", "c", "\"caf\xC3\xA9, with\na line end\""};
     FILE *table = tmpfile();
     assert_non_null(table);
-    fputs("Generated for a test\nday,y,x,g,k,w\n", table);
+    fputs("Generated for a test\nday,y,x,g,k,w,stamp\n", table);
     uint64_t seed = 0;
     for (int row = 0; row < rows; row++) {
         int day = row * 84 / rows;
@@ -48,7 +54,7 @@ FILE *generate_table(int rows) {
         if (row % 23 != 7)
             fprintf(table, "%zu", x);
         fprintf(table, ",%s", row == rows - 2 ? "new" : DRAW_FROM(&seed, levels));
-        fprintf(table, ",%zu,%d\n", draw(&seed, 5), 1 + row % 3);
+        fprintf(table, ",%zu,%d,9000000000000%06d\n", draw(&seed, 5), 1 + row % 3, row);
     }
     assert_int_equal(fflush(table), 0);
     return table;

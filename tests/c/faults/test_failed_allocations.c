@@ -189,7 +189,7 @@ typedef struct {
 } Saved;
 
 static int save_a_model(void **state) {
-    static const Example example = {"", SCORE, {"y ~ x + I(k > 1):g"}, {0}};
+    static const Example example = {"", SCORE, {"y ~ x + I(k > 1):g + I(2 * x) + day"}, {0}};
     static Saved saved;
     saved = (Saved){bench_new(&example, ROWS, 1), "/tmp/taut-test-XXXXXX", ""};
     assert_non_null(mkdtemp(saved.folder));

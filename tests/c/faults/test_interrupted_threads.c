@@ -24,6 +24,15 @@ static void threads_that_cannot_start_change_nothing(void **state) {
     bench_free(&bench);
 }
 
+/* This includes the evaluation by time that follows a random split of dated rows. */
+static void one_thread_starts_no_other(void **state) {
+    Bench bench = bench_new(*state, ROWS, UNITS);
+    shortage_begin((Shortage){THREAD_START, 0, true});
+    bench_answer(&bench);
+    assert_false(shortage_end());
+    bench_free(&bench);
+}
+
 static void a_thread_without_memory_ends_the_job(void **state) {
     Bench bench = bench_new(*state, ROWS, UNITS);
     Digest usual = bench_answer(&bench);
@@ -78,6 +87,42 @@ static void a_cancelled_job_stops_and_leaves_its_source_usable(void **state) {
     bench_free(&bench);
 }
 
+typedef struct {
+    int cancelling, latest; /* passes */
+} PassWatcher;
+
+static bool stop_at_pass(void *context, int pass, double share) {
+    (void)share;
+    PassWatcher *watcher = context;
+    watcher->latest = pass;
+    return pass != watcher->cancelling;
+}
+
+static taut_status evaluate_watched(taut_options options, PassWatcher *watcher) {
+    Bench bench = bench_new(&(Example){"", EVALUATE, {"y ~ x"}, options}, ROWS, UNITS);
+    bench.options.progress = stop_at_pass;
+    bench.options.progress_context = watcher;
+    taut_status status = bench_digest(&bench, &(Digest){0}, &(taut_error){0});
+    bench_free(&bench);
+    return status;
+}
+
+/* A split by groups has the same passes as a random one, but no second evaluation. */
+static void each_pass_of_the_evaluation_by_time_can_be_cancelled(void **state) {
+    (void)state;
+    PassWatcher own = {.cancelling = -1};
+    PassWatcher all = own;
+    assert_int_equal(evaluate_watched((taut_options){.group = "x"}, &own), TAUT_OK);
+    assert_int_equal(evaluate_watched((taut_options){.random = true}, &all), TAUT_OK);
+    assert_true(all.latest >= own.latest + 2);
+    for (int pass = own.latest + 1; pass <= all.latest; pass++) {
+        PassWatcher watcher = {.cancelling = pass};
+        assert_int_equal(evaluate_watched((taut_options){.random = true}, &watcher),
+                         TAUT_CANCELLED);
+        assert_int_equal(watcher.latest, pass);
+    }
+}
+
 static bool cut_the_file(void *table, int pass, double share) {
     (void)pass;
     return share < 0.5 || ftruncate(fileno(table), 100) == 0;
@@ -118,9 +163,13 @@ static void a_writer_that_fails_ends_the_job(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_writer_that_fails_ends_the_job)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_writer_that_fails_ends_the_job),
+        cmocka_unit_test(each_pass_of_the_evaluation_by_time_can_be_cancelled),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL) +
            test_each_example("thread starts", threads_that_cannot_start_change_nothing) +
+           test_each_example("one thread", one_thread_starts_no_other) +
            test_each_example("memory", a_thread_without_memory_ends_the_job) +
            test_each_example("cancelling", a_cancelled_job_stops_and_leaves_its_source_usable) +
            test_each_example("changed file", a_file_that_is_cut_short_is_noticed);

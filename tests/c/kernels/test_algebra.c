@@ -310,6 +310,30 @@ static void errors_without_weight_count_for_nothing(void **state) {
     }
 }
 
+static void check_range(Bench *bench, size_t length, size_t odd_place, bool shifting) {
+    double *column = random_numbers(bench, length, false).high;
+    double *out = shifting ? random_numbers(bench, length, false).high : NULL;
+    if (odd_place < length) {
+        column[(odd_place + 1) % length] = NAN;
+        column[odd_place] = odd_place % 2 ? 3 : -INFINITY;
+    }
+    ValueRange range = odd_place % 3 ? NO_RANGE : (ValueRange){-0.9, 2};
+    ValueRange expected = range;
+    algebra()->widen_range(column, length, &range, 0.25, out);
+    for (size_t i = 0; i < length; i++) {
+        expected =
+            (ValueRange){fmin(expected.least, column[i]), fmax(expected.greatest, column[i])};
+        assert_true(!out || out[i] == column[i] - 0.25 || (isnan(out[i]) && isnan(column[i])));
+    }
+    assert_true(range.least == expected.least && range.greatest == expected.greatest);
+}
+
+static void a_range_takes_in_every_number_and_no_nan(void **bench) {
+    for (size_t c = 0; c < CASES; c++)
+        for (size_t place = 0; place <= lengths[c / 2]; place += 1 + place / 40)
+            check_range(*bench, lengths[c / 2], place, c % 2);
+}
+
 static int empty_bench(void **state) {
     arena_free(&((Bench *)*state)->arena);
     return 0;
@@ -327,6 +351,7 @@ int main(void) {
         ON_THE_BENCH(scattered_rows_are_summed_by_cell),
         ON_THE_BENCH(columns_are_combined_about_their_centres),
         ON_THE_BENCH(arithmetic_and_shifts_work_in_place),
+        ON_THE_BENCH(a_range_takes_in_every_number_and_no_nan),
         ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
         ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
         ON_THE_BENCH(errors_without_weight_count_for_nothing),
