@@ -32,7 +32,7 @@ static void count_cell(const Sampler *sampler, Sample *sample, Text field) {
 
 static bool is_decided(const Sample *sample) {
     bool numbers = 2 * sample->numbers > SAMPLE_VALUES && !sample->dates;
-    return numbers || sample->values == SAMPLE_VALUES;
+    return numbers || sample->values >= SAMPLE_VALUES;
 }
 
 /* After its first few, a column's bare numbers show nothing new, and the kernel can count them. */
@@ -46,31 +46,43 @@ static bool count_bare_numbers(const CsvSource *csv, Sample *sample, const Field
     double values[TILE_FIELDS + 8];
     if (kernels()->scanning->convert(fields, &shape, values, NULL))
         return false;
-    for (size_t i = 0; i < fields->count && !is_decided(sample); i++) {
-        sample->cells++;
-        sample->empty += isnan(values[i]) != 0;
-        if (isnan(values[i]))
-            continue;
-        if (!tally_is_settled(&sample->tally))
+    for (size_t i = 0; i < fields->count && !tally_is_settled(&sample->tally); i++)
+        if (!isnan(values[i]))
             tally_add(&sample->tally, values[i]);
-        sample->values++;
-        sample->numbers++;
-        sample->unquoted++;
-        sample->amounts += values[i] != 0;
-        sample->evidence[shape.mark == ',' ? NEEDS_COMMA : NEEDS_POINT] += shape.mark != 0;
+    int numbers = 0;
+    int zeros = 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        numbers += !isnan(values[i]);
+        zeros += values[i] == 0;
     }
+    sample->cells += (int)fields->count;
+    sample->empty += (int)fields->count - numbers;
+    sample->values += numbers;
+    sample->numbers += numbers;
+    sample->unquoted += numbers;
+    sample->amounts += numbers - zeros;
+    sample->evidence[shape.mark == ',' ? NEEDS_COMMA : NEEDS_POINT] += shape.mark ? numbers : 0;
     return true;
 }
 
+static void count_fields(const Sampler *sampler, Sample *sample, Fields fields) {
+    if (is_decided(sample) || count_bare_numbers(sampler->csv, sample, &fields))
+        return;
+    for (size_t i = 0; i < fields.count && !is_decided(sample); i++)
+        count_cell(sampler, sample, fields_at(&fields, i));
+}
+
 static void count_block(const Sampler *sampler, const RowBlock *block) {
+    enum { FIRST_FEW = 8 };
     for (size_t row = 0; row < block->rows; row += TILE_FIELDS) {
+        size_t rows = size_min(block->rows - row, TILE_FIELDS);
         for (size_t column = 0; column < sampler->csv->grid.columns; column++) {
             Sample *sample = &sampler->samples[column];
-            Fields fields = block_tile(block, column, row);
-            if (is_decided(sample) || count_bare_numbers(sampler->csv, sample, &fields))
-                continue;
-            for (size_t i = 0; i < fields.count && !is_decided(sample); i++)
-                count_cell(sampler, sample, fields_at(&fields, i));
+            size_t few = sample->values == 0 ? size_min(rows, FIRST_FEW) : 0;
+            if (few > 0)
+                count_fields(sampler, sample, block_column(block, column, row, few));
+            if (few < rows)
+                count_fields(sampler, sample, block_column(block, column, row + few, rows - few));
         }
     }
 }

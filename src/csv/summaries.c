@@ -251,6 +251,7 @@ static taut_status fail_wrong_total(Auditor *auditor, const Verdict *verdict, Ar
                                     taut_error *error) {
     const taut_source *source = &auditor->csv->source;
     size_t column = auditor->numbers[verdict->column];
+    const char *name = source->schema.columns[column].name;
     Label label = read_label(auditor, &verdict->wrong, scratch);
     const char *filter = "";
     if (label.column && label.column->type == COLUMN_TEXT && *label.column->name) {
@@ -263,7 +264,7 @@ static taut_status fail_wrong_total(Auditor *auditor, const Verdict *verdict, Ar
         error, TAUT_BAD_DATA,
         "this row is labelled \"%s\", but its \"%s\" is %.15g and the other rows add up to %.15g\n"
         "if it is a summary, delete it%s; if it is data, move it among the others",
-        label.text, source->schema.columns[column].name, verdict->stated, verdict->sum, filter);
+        label.text, name, verdict->stated, verdict->sum, filter);
     return source_locate(source, verdict->wrong.line, column + 1, error);
 }
 
