@@ -1,5 +1,5 @@
 /* Building a design whose codes mean what another's do, in this process or another. */
-#include "design/design.h"
+#include "design/each.h"
 
 Levels *design_dictionary(const Design *design, size_t index) {
     if (index < design->factor_count)
@@ -8,6 +8,11 @@ Levels *design_dictionary(const Design *design, size_t index) {
     for (size_t g = 0; g < design->grouping_count; g++)
         if (design->groupings[g].factor_count > 1 && next++ == index)
             return design->groupings[g].cells;
+    for (size_t i = 0; i < design->each.count; i++)
+        if (next++ == index)
+            return each_column_levels(design, i);
+    if (design->each.count > 1 && next++ == index)
+        return design->each.levels;
     return design->by != NO_INDEX && next == index ? design->program.requests[design->by].levels
                                                    : NULL;
 }
@@ -18,6 +23,10 @@ static void tolerate_new_levels(const Design *design) {
         levels_tolerate_overflow(design->factors[f].levels);
     for (size_t g = 0; g < design->grouping_count; g++)
         levels_tolerate_overflow(design->groupings[g].cells);
+    for (size_t i = 0; i < design->each.count; i++)
+        levels_tolerate_overflow(each_column_levels(design, i));
+    if (design->each.count > 0)
+        levels_tolerate_overflow(design->each.levels);
 }
 
 static taut_status adopt_levels(Levels *levels, Levels *known, taut_error *error) {
@@ -31,6 +40,7 @@ taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, co
                          taut_error *error) {
     spec.formula = fitted->spec.formula;
     spec.dot = fitted->spec.dot;
+    spec.each = fitted->spec.each;
     spec.formula_in_utc = fitted->spec.formula_in_utc;
     spec.applied = true;
     TRY(design_build((DesignSite){.arena = arena}, &spec, design, error));
@@ -39,6 +49,10 @@ taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, co
     for (size_t g = 0; g < fitted->grouping_count; g++)
         if (fitted->groupings[g].factor_count > 1)
             TRY(adopt_levels((*design)->groupings[g].cells, fitted->groupings[g].cells, error));
+    for (size_t i = 0; i < fitted->each.count; i++)
+        TRY(adopt_levels(each_column_levels(*design, i), each_column_levels(fitted, i), error));
+    if (fitted->each.count > 1)
+        TRY(adopt_levels((*design)->each.levels, fitted->each.levels, error));
     tolerate_new_levels(*design);
     return TAUT_OK;
 }
@@ -63,7 +77,7 @@ static void transfer_spec(Wire *wire, DesignSpec *spec) {
     schema_transfer(wire, &spec->schema);
     transfer_names(wire, &spec->dot);
     const char **strings[] = {&spec->formula, &spec->where,   &spec->weights, &spec->time,
-                              &spec->series,  &spec->cluster, &spec->by};
+                              &spec->series,  &spec->cluster, &spec->by,      &spec->each};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         wire_string(wire, strings[i]);
     transfer_key(wire, &spec->key);

@@ -1,6 +1,8 @@
 /* Building a design: resolving names, deciding what `.` means, and compiling in stage order. */
 #include "design/bind.h"
 
+#include "design/each.h"
+
 static Names copy_names(Arena *arena, Names names) {
     Names copy = {names.items ? NEW(arena, const char *, names.count) : NULL, names.count};
     for (size_t i = 0; copy.items && i < names.count; i++)
@@ -14,6 +16,7 @@ static taut_status copy_spec(Arena *arena, const DesignSpec *spec, DesignSpec *c
     copy->formula = arena_string(arena, spec->formula);
     copy->dot = copy_names(arena, spec->dot);
     copy->where = arena_string(arena, spec->where);
+    copy->each = arena_string(arena, spec->each);
     copy->series = arena_string(arena, spec->series);
     TRY(schema_copy(arena, &spec->schema, &copy->schema, error));
     return arena_check(arena, error);
@@ -283,9 +286,11 @@ static taut_status build(Binder *binder, Notes *notes) {
     if (spec->cluster)
         TRY(resolve(&reserved, &spec->cluster, &column, binder->error));
     TRY(bind_series(binder, &reserved));
+    TRY(each_resolve(binder, reserved.named));
     Value target;
     TRY(bind_key_stage(binder, &formula, &reserved, &target));
     TRY(bind_features(binder, &formula, reserved.named, notes));
+    TRY(each_bind(binder));
     TRY(bind_extras(binder));
     keep_series_columns(design);
     return bind_finish(binder, target);

@@ -49,6 +49,7 @@ typedef struct {
     size_t variant;            /* as in ColumnRequest */
     const char *cluster;       /* a column to give as Rows.clusters */
     const char *by;            /* a column to give as Rows.categories */
+    const char *each;          /* columns, between commas, whose levels to give as Rows.each */
     KeySpec key, second_key;   /* see Subset */
     bool applied;              /* the rows are not fitted, so no number of new levels is an error */
     bool predicting;     /* there is no target, and a row that cannot be computed is no error */
@@ -64,6 +65,7 @@ enum {
     MOST_LEVELS = MOST_DESIGN_COLUMNS,
     MOST_BLOCKS = 1000,
     MOST_CATEGORIES = 100000,
+    MOST_EACH_LEVELS = 1 << 20,
 };
 
 typedef struct {
@@ -131,6 +133,14 @@ typedef struct {
     bool is_date;
 } BoundKey;
 
+/* See each.h. */
+typedef struct {
+    const char *label; /* "shop" or "shop and aisle" */
+    size_t *requests;
+    size_t count;   /* 0 without --each */
+    Levels *levels; /* as Grouping.cells */
+} EachColumns;
+
 typedef struct Design {
     DesignSpec spec;
     const struct Design *sibling; /* whose columns' dictionaries it shares, or NULL */
@@ -138,7 +148,7 @@ typedef struct Design {
     Terms terms;
     BoundVariable *variables; /* for each of the terms' variables */
     BoundTerm *bound_terms;
-    bool *mentioned; /* for each column: whether the formula or `weights` names it */
+    bool *mentioned; /* for each column: whether the formula, `weights` or `each` names it */
 
     Value *values;
     size_t dense_count; /* the target is values[dense_count] */
@@ -153,6 +163,7 @@ typedef struct Design {
     int where, weights; /* slots, or NO_INDEX */
     int cluster, by;    /* requests, or NO_INDEX */
     BoundKey key, second_key;
+    EachColumns each;
     size_t time, *series, series_count; /* columns */
 
     /* The requests and steps that decide whether a row counts in a split (`where`, the target and

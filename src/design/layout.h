@@ -51,6 +51,13 @@ typedef struct {
     Dd *dependency;
 } Layout;
 
+/* How far from 0 a dependency may be in a row that keeps it. */
+static const double DEPENDENCY_TOLERANCE = 1e-6;
+
+/* What a perfect fit leaves, beside its target, is the rounding of the low words. It is given as 0.
+ */
+static const double PERFECT_FIT = 0x1p-86;
+
 /* Which cells of a grouping the fitted rows were in. */
 typedef struct {
     const bool *seen;

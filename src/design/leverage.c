@@ -138,6 +138,10 @@ static void add_block_terms(const Form *form, size_t index) {
 void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, const Design *design,
                       const Rows *rows, double *out) {
     const Layout *layout = &linear->layout;
+    if (linear->each) {
+        each_apply(linear->each, layout, design, rows, EACH_LEVERAGE, out);
+        return;
+    }
     Form form = {linear, inverse, design, rows, rows->count, {0}};
     Strip half;
     form.half =

@@ -90,7 +90,6 @@ static void heights_above(Dd base, const LinearPredictor *linear, const Design *
 
 static void forget_where_dependency_breaks(const Layout *layout, const Design *design,
                                            const Rows *rows, double *out) {
-    const double tolerance = 1e-6;
     if (!layout->dependency)
         return;
     Dd centring = dd(0);
@@ -98,25 +97,29 @@ static void forget_where_dependency_breaks(const Layout *layout, const Design *d
         centring = dd_add_product(centring, layout->dependency[layout->dense_columns[v]],
                                   dd(layout->centres[v]));
     double breaches[BATCH_ROWS];
-    heights_above(centring, &(LinearPredictor){*layout, layout->dependency, false}, design, rows,
-                  breaches);
+    heights_above(centring,
+                  &(LinearPredictor){.layout = *layout, .coefficients = layout->dependency}, design,
+                  rows, breaches);
     for (size_t row = 0; row < rows->count; row++)
-        out[row] = fabs(breaches[row]) > tolerance ? NAN : out[row];
+        out[row] = fabs(breaches[row]) > DEPENDENCY_TOLERANCE ? NAN : out[row];
 }
 
 void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
                       double *out) {
+    if (linear->each) {
+        each_apply(linear->each, &linear->layout, design, rows, EACH_RESIDUAL, out);
+        return;
+    }
     double low[BATCH_ROWS];
     Sum sum;
     sum_start(&sum, rows->count, (NumbersOut){out, linear->precise ? low : NULL},
               dd_negate(working_intercept(linear)));
     sum_add(&sum, rows->values[design->dense_count], target_centre(linear), dd(1));
     add_columns(&sum, linear, design, rows, -1);
-    /* What a perfect fit leaves is the rounding of the low words, and should be reported as 0. */
     const double *target = rows->values[design->dense_count].high;
     double centre = fabs(target_centre(linear));
     for (size_t row = 0; linear->precise && row < rows->count; row++)
-        out[row] = fabs(out[row]) < 0x1p-86 * (fabs(target[row]) + centre) ? 0 : out[row];
+        out[row] = fabs(out[row]) < PERFECT_FIT * (fabs(target[row]) + centre) ? 0 : out[row];
     forget_where_dependency_breaks(&linear->layout, design, rows, out);
 }
 
@@ -127,7 +130,10 @@ void linear_heights(const LinearPredictor *linear, const Design *design, const R
 
 void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
                         double *out) {
-    heights_above(dd(target_centre(linear)), linear, design, rows, out);
+    if (linear->each)
+        each_apply(linear->each, &linear->layout, design, rows, EACH_PREDICTION, out);
+    else
+        heights_above(dd(target_centre(linear)), linear, design, rows, out);
     double scale = layout_target_scale(&linear->layout);
     for (size_t row = 0; scale != 1 && row < rows->count; row++)
         out[row] /= scale;
@@ -136,6 +142,8 @@ void linear_predictions(const LinearPredictor *linear, const Design *design, con
 
 UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
                          size_t row) {
+    if (linear->each && level_outcome(linear->each, rows->each[row]) != LEVEL_FITTED)
+        return (UnseenCell){EACH_UNFITTED, rows->each[row], 0};
     for (size_t b = 0; b < linear->layout.block_count; b++) {
         const BlockColumns *columns = &linear->layout.blocks[b];
         size_t grouping = design->blocks[b].grouping;
@@ -143,6 +151,8 @@ UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, co
         if (layout_column_of(columns, cell) == CELL_UNSEEN)
             return (UnseenCell){(int32_t)grouping, cell, 0};
     }
+    if (linear->each && linear->each->summaries[rows->each[row]].has_dependency)
+        return (UnseenCell){EACH_UNSEEN, rows->each[row], 0};
     return (UnseenCell){NO_INDEX, linear->layout.dependency ? DEPENDENCY_BROKEN : TOO_LARGE, 0};
 }
 
@@ -205,4 +215,5 @@ void linear_transfer(Wire *wire, LinearPredictor *linear) {
     layout_transfer(wire, &linear->layout);
     WIRE_ARRAY(wire, linear->coefficients, linear->layout.count);
     WIRE(wire, linear->precise);
+    each_fits_transfer(wire, &linear->layout, &linear->each);
 }

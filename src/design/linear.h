@@ -1,13 +1,15 @@
 /* A linear function of rows: a fit's coefficients, ready to be applied to batches. */
 #pragma once
 
-#include "design/layout.h"
+#include "design/each_fits.h"
 
 typedef struct {
     Layout layout;
     Dd *coefficients; /* in the working basis; 0 for an aliased column */
     /* Doubles would lose digits to cancellation: scan with low words, and sum in double-double. */
     bool precise;
+    /* With --each, the coefficients above are 0, and every row takes those of its own level. */
+    EachFits *each;
 } LinearPredictor;
 
 /* Each fills `out` for every row of the batch, with NaN where a level is unseen or the layout's
@@ -30,6 +32,10 @@ typedef struct {
 
 /* With these as the cell, there is no grouping. */
 enum { TOO_LARGE = -1, DEPENDENCY_BROKEN = -2 };
+
+/* With these as the grouping, the cell is a level of --each: one without a fit, or one whose own
+ * rows leave this row's prediction open. */
+enum { EACH_UNFITTED = -2, EACH_UNSEEN = -3 };
 
 /* Why a usable row has no prediction. */
 UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,

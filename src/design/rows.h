@@ -35,6 +35,7 @@ typedef struct {
     Numbers weights;             /* positive in usable rows; `high` is NULL if unweighted */
     const Text *clusters;
     const int32_t *categories;
+    const int32_t *each; /* the levels of --each, or NULL */
 } Rows;
 
 static inline double row_weight(const Rows *rows, size_t row) {

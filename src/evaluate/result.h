@@ -121,7 +121,8 @@ struct taut_result {
     const char *by;
     LevelScore *by_levels; /* worst first */
     size_t by_level_count;
-    CurvePoint *curve; /* smallest training set first */
+    struct EachTests *each; /* the test errors of each level of --each */
+    CurvePoint *curve;      /* smallest training set first */
     size_t curve_count;
     Diagnostics *diagnostics;
 

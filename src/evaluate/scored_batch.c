@@ -132,6 +132,20 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
     }
 }
 
+/* With --each, every level has a reach of its own. A row that gets no interval is outside it. */
+static void check_intervals_of_each(const Scorer *scorer, size_t model, size_t fold) {
+    const ScoredBatch *held = scorer->held;
+    size_t at = place_of_fit(scorer->request, model, fold);
+    const Rows *rows = &scorer->rows[at];
+    const double *residuals = matrix_row(&held->residuals, model).high;
+    double half_widths[BATCH_ROWS];
+    if (held->starts[fold] < held->starts[fold + 1])
+        predictor_half_widths(&scorer->request->fits[at].predictor, rows->design, rows,
+                              half_widths);
+    for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
+        held->outside[model][i] = !(fabs(residuals[i]) <= half_widths[held->rows[i]]);
+}
+
 /* Here `squared_reach` bounds the fall in the residual sum when a row leaves the fit. That is the
  * same test as the interval of the fit without it. */
 static void leave_each_out(const Scorer *scorer, size_t model) {
@@ -159,6 +173,9 @@ static void apply_fit(const Scorer *scorer, size_t model, size_t fold) {
     if (!subset_is_empty(request->folds[fold].train)) {
         double weights[BATCH_ROWS];
         rows_weigh(rows, request->folds[fold].train, weights);
+        /* A level of --each may have been too small to fit. */
+        for (size_t row = 0; rows->each && row < rows->count; row++)
+            weights[row] = isnan(residuals[row]) ? 0 : weights[row];
         Errors errors = errors_of(&(Misses){.count = rows->count,
                                             .weights = weights,
                                             .weighted = rows->weights.high != NULL,
@@ -170,6 +187,8 @@ static void apply_fit(const Scorer *scorer, size_t model, size_t fold) {
          matrix_row(&held->residuals, model).high);
     if (request->leave_one_out)
         leave_each_out(scorer, model);
+    else if (request->fits[at].predictor.reaches)
+        check_intervals_of_each(scorer, model, fold);
     else
         check_intervals(scorer, model, fold);
 }

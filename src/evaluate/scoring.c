@@ -38,6 +38,7 @@ static taut_status start(const PassContext *context, void *opaque) {
     state->errors = arena_zeroed(context->arena, fit_count(request), sizeof *state->errors);
     state->level_count = levels_known(context->design);
     state->levels = NEW(context->arena, Errors, state->level_count);
+    state->each = NEW(context->arena, EachErrors, request->model_count);
     state->worst = NEW(context->arena, WorstRows, request->model_count);
     TRY(matrix_new(context->arena, is_sliced(request) ? SLICE_COUNT : 0, series, false,
                    &state->slices, context->error));
@@ -108,6 +109,25 @@ static void add_fold(const Scorer *scorer, size_t model, size_t fold, const Miss
     errors_merge(total, &errors);
 }
 
+static Errors errors_of_held_row(const Scorer *scorer, size_t model, const Misses *misses,
+                                 size_t i) {
+    Errors row =
+        misses->weights[i] != 0 ? errors_of_row(misses, i) : errors_of_unscored(scorer, misses, i);
+    row.covered = row.rows - scorer->held->outside[model][i];
+    return row;
+}
+
+static taut_status add_to_each(const PassContext *context, const Scorer *scorer, size_t model,
+                               const Misses *misses) {
+    const int32_t *codes = scorer->rows[place_of_fit(scorer->request, model, 0)].each;
+    for (size_t i = 0; codes && i < misses->count; i++) {
+        Errors row = errors_of_held_row(scorer, model, misses, i);
+        TRY(each_errors_add(context, &scorer->state->each[model], codes[scorer->held->rows[i]],
+                            &row));
+    }
+    return TAUT_OK;
+}
+
 static taut_status add_to_levels(const PassContext *context, const Scorer *scorer,
                                  const Misses *misses) {
     ScoringState *state = scorer->state;
@@ -115,9 +135,7 @@ static taut_status add_to_levels(const PassContext *context, const Scorer *score
         size_t level = (size_t)(scorer->rows->categories[scorer->held->rows[i]] + 1L);
         if (!RESERVE(context->arena, state->levels, state->level_count, level + 1))
             return FAIL_MEMORY(context->error);
-        Errors row = misses->weights[i] != 0 ? errors_of_row(misses, i)
-                                             : errors_of_unscored(scorer, misses, i);
-        row.covered = row.rows - scorer->held->outside[0][i];
+        Errors row = errors_of_held_row(scorer, 0, misses, i);
         errors_merge(&state->levels[level], &row);
     }
     return TAUT_OK;
@@ -175,7 +193,7 @@ static taut_status add_model(const PassContext *context, const Scorer *scorer, s
     keep_worst_rows(scorer, model);
     if (model == 0 && scorer->rows->categories)
         TRY(add_to_levels(context, scorer, &misses));
-    return TAUT_OK;
+    return add_to_each(context, scorer, model, &misses);
 }
 
 static void add_series(const Scorer *scorer) {
@@ -220,6 +238,8 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     for (size_t model = 0; model < request->model_count; model++)
         for (size_t i = 0; i < WORST_ROW_COUNT; i++)
             worst_rows_add(&total->worst[model], part->worst[model].rows[i]);
+    for (size_t model = 0; model < request->model_count; model++)
+        TRY(each_errors_merge(context, &total->each[model], &part->each[model]));
     total->gap_rows += part->gap_rows;
     total->unshared_rows += part->unshared_rows;
     matrix_add(&total->row_products, &part->row_products);
@@ -251,6 +271,10 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
     ScoringState *state = opaque;
     WIRE_ARRAY(wire, state->errors, fit_count(context->request));
     WIRE_ARRAY(wire, state->worst, ((const ScoringRequest *)context->request)->model_count);
+    size_t models = ((const ScoringRequest *)context->request)->model_count;
+    if (WIRE_NEW(wire, state->each, models))
+        for (size_t model = 0; model < models; model++)
+            each_errors_transfer(wire, &state->each[model]);
     WIRE(wire, state->gap_rows);
     WIRE(wire, state->unshared_rows);
     WIRE(wire, state->level_count);

@@ -3,6 +3,7 @@
  * for each fit. */
 #pragma once
 
+#include "evaluate/each_errors.h"
 #include "evaluate/split.h"
 #include "evaluate/uncertainty.h"
 #include "evaluate/worst_rows.h"
@@ -59,6 +60,7 @@ typedef struct {
     Errors (*errors)[ROLE_COUNT]; /* for each fit */
     Errors *levels; /* the first model's, for each category's code plus 1; without key ranges */
     size_t level_count;
+    EachErrors *each; /* for each model */
     WorstRows *worst; /* for each model, by its own loss */
     int64_t gap_rows;
     int64_t unshared_rows; /* held out, but left out because some of the models lack a cell */

@@ -140,6 +140,9 @@ static taut_status prepare_fit(const Study *study, const Fit *fit, ScoredFit *sc
     if (!study->split.summary.leave_one_out) {
         if (predictor_has_intervals(predictor))
             scored->squared_reach = pow(predictor_reach(predictor, job->settings.level), 2);
+        if (predictor_has_intervals(predictor) && predictor->linear.each)
+            TRY(predictor_prepare_intervals(job->scratch, predictor, job->settings.level,
+                                            job->error));
         return TAUT_OK;
     }
     scored->squared_reach = greatest_fall(predictor, job->settings.level);

@@ -106,9 +106,20 @@ static taut_status report_levels(const Study *study, taut_result *result) {
     return TAUT_OK;
 }
 
+static taut_status report_each(const Study *study, size_t model, taut_result *result) {
+    const Job *job = study->job;
+    EachTests each = {.design = study->models[model].designs[ROLE_TEST]};
+    TRY(each_errors_report(job, &study->scored.each[model], result,
+                           predictor_scale(&study->groups[model].fits->predictor), &each));
+    result->each = NEW_COPY(job->arena, EachTests, &each, 1);
+    return arena_check(job->arena, job->error);
+}
+
 taut_status study_report(const Study *study, size_t model, taut_result *result) {
     result->scores = study_scores(study, model);
     if (study->split.fold_count > 1)
         TRY(report_folds(study, model, result));
+    if (study->groups->design->each.count > 0)
+        TRY(report_each(study, model, result));
     return study->groups->design->by != NO_INDEX ? report_levels(study, result) : TAUT_OK;
 }

@@ -6,7 +6,7 @@
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
     const Predictor *predictor = &group->fits->predictor;
-    if (group->loss.estimator->training_errors(group->fits, group->loss, metrics))
+    if (group_fitter(group)->training_errors(group->fits, group->loss, metrics))
         return TAUT_OK;
     Trial trial = {predictor->linear, predictor->baseline, {EVERY_ROW, NO_ROWS}};
     ErrorsState state;
@@ -53,6 +53,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     result_describe(result, job, group.design, group.loss);
     result_note_reading(result, job->executor.source);
     result_count_rows(result, job->executor.source, group.design, &group.tally, false);
+    result->rows.used = fit.row_count; /* without the levels of --each that have no fit */
     TRY(model_new(job, &group, &fit, &result->model));
     TRY(measure_training_error(job, &group, &result->scores.train));
     return job->options.diagnostics ? diagnose(job, &fit, &result->diagnostics) : TAUT_OK;

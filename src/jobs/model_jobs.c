@@ -17,7 +17,7 @@ static const char *weights_for_scoring(const Job *job, const taut_model *model) 
 
 static bool is_ignored(const taut_model *model, size_t column) {
     const Layout *layout = model_layout(model);
-    return isnan(model->coefficients[column].estimate) &&
+    return !model->predictor.linear.each && isnan(model->coefficients[column].estimate) &&
            layout->origins[column].index != NO_CELL &&
            !(layout->dependency && layout->dependency[column].high != 0);
 }

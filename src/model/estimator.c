@@ -20,9 +20,9 @@ const StdErrorKind *std_errors_named(const Estimator *estimator, Text name) {
 
 taut_status fit_groups(Job *job, FitGroup *groups, size_t count, Scan *scan) {
     for (FitGroup *group = groups; group < groups + count; group++)
-        TRY(group->loss.estimator->plan(job, group, scan));
+        TRY(group_fitter(group)->plan(job, group, scan));
     TRY(executor_run(&job->executor, scan, job->scratch));
     for (FitGroup *group = groups; group < groups + count; group++)
-        TRY(group->loss.estimator->fit(job, group));
+        TRY(group_fitter(group)->fit(job, group));
     return TAUT_OK;
 }

@@ -87,6 +87,14 @@ struct Estimator {
 /* Every method, the default first, ending with NULL. src/estimators/estimators.c lists them. */
 extern const Estimator *const ESTIMATORS[];
 
+/* --each: it fits any of those level by level, and has only the functions. */
+extern const Estimator EACH_LEVEL;
+
+/* Whose functions make a group's fits. */
+static inline const Estimator *group_fitter(const FitGroup *group) {
+    return group->design->each.count > 0 ? &EACH_LEVEL : group->loss.estimator;
+}
+
 /* Each is NULL if there is none of that name. */
 const Estimator *estimator_named(Text name);
 const StdErrorKind *std_errors_named(const Estimator *estimator, Text name);

@@ -1,5 +1,7 @@
 #include "model/explain.h"
 
+#include "design/each.h"
+
 enum { MOST_LISTED = 8 };
 
 const char *explain_missing(Arena *arena, const Design *design, const Tally *tally) {
@@ -19,6 +21,14 @@ const char *explain_missing(Arena *arena, const Design *design, const Tally *tal
 }
 
 const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen) {
+    if (unseen.grouping == EACH_UNFITTED)
+        return arena_print(arena, "a level with no fit of its own, such as %s",
+                           each_level_words(arena, design, unseen.cell));
+    if (unseen.grouping == EACH_UNSEEN)
+        return arena_print(arena,
+                           "a factor's level, or a combination of values, that was never fitted "
+                           "for the same %s, as happens for %s",
+                           design->each.label, each_level_words(arena, design, unseen.cell));
     if (unseen.grouping == NO_INDEX)
         return unseen.cell == TOO_LARGE ? "a value too large to predict from"
                                         : "a combination that the fit never saw, of columns that "

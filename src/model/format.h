@@ -5,7 +5,7 @@
 
 /* In format 1 the intervals have no cells, and the formula reads all dates in UTC. Format 3
  * adds how each column was written, the values' ranges and the columns' dependency. */
-enum { NEWEST_MODEL_FORMAT = 3, LARGEST_MODEL_BYTES = 256 << 20 };
+enum { NEWEST_MODEL_FORMAT = 3, LARGEST_MODEL_BYTES = 1 << 30 };
 
 /* A number in a struct, under its name in the file. NaN is saved as null. */
 typedef struct {

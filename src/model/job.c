@@ -21,6 +21,7 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
     spec.time = job->options.time ? job->options.time : first_date_column(&spec.schema);
     spec.weights = job->options.weights;
     spec.cluster = job->settings.cluster;
+    spec.each = job->settings.each;
     DesignSite site = {job->arena, sibling, job->notes};
     taut_status status = design_build(site, &spec, design, job->error);
     /* A missing column may be on another sheet, or in another of the files. */

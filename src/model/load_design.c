@@ -1,5 +1,6 @@
 /* Building a saved model's design and layout again, from its columns, formula and levels. */
 #include "model/loader.h"
+#include "model/saved_each.h"
 
 /* A list that is absent is empty. */
 static taut_status read_strings(const Loader *loader, const json_t *object, const char *key,
@@ -53,6 +54,7 @@ static taut_status read_design(Loader *loader) {
     DesignSpec spec = {
         .formula = formula,
         .weights = json_string_value(weights),
+        .each = each_read_columns(loader->document),
         .formula_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1 ||
                           json_is_true(in_utc),
     };

@@ -1,5 +1,6 @@
 /* Reading a saved model's numbers into its layout, whose columns must have the saved names. */
 #include "model/loader.h"
+#include "model/saved_each.h"
 #include "model/saved_intervals.h"
 
 static bool read_two_words(const json_t *json, Dd *value) {
@@ -118,5 +119,8 @@ static taut_status read_intervals(const Loader *loader) {
 taut_status load_predictor(const Loader *loader) {
     TRY(read_linear(loader));
     TRY(read_ranges(loader));
-    return read_intervals(loader);
+    taut_status each = each_read(loader->arena, loader->document, loader->model, loader->error);
+    if (each)
+        return each == TAUT_BAD_MODEL ? DAMAGED(loader, "each") : each;
+    return loader->model->predictor.linear.each ? TAUT_OK : read_intervals(loader);
 }

@@ -3,19 +3,25 @@
 #include "model/explain.h"
 #include "numeric/distributions.h"
 
+void coefficient_set_std_error(taut_coefficient *out, double std_error, double reach,
+                               double degrees) {
+    out->std_error = std_error;
+    out->low = out->estimate - reach * std_error;
+    out->high = out->estimate + reach * std_error;
+    if (std_error > 0) {
+        out->statistic = out->estimate / std_error;
+        out->p_value = t_two_sided(out->statistic, degrees);
+    }
+}
+
 static void add_inference(const taut_model *model, size_t column, double reach,
                           taut_coefficient *out) {
     const Inference *inference = &model->inference;
     double variance = inference->variances[column];
     double working = sqrt(variance < 0 ? 0 : variance) * sqrt(inference->variance);
-    out->std_error =
+    double std_error =
         linear_in_user_units(&model->predictor.linear, model->design, column, dd(working)).high;
-    out->low = out->estimate - reach * out->std_error;
-    out->high = out->estimate + reach * out->std_error;
-    if (out->std_error > 0) {
-        out->statistic = out->estimate / out->std_error;
-        out->p_value = t_two_sided(out->statistic, inference->degrees);
-    }
+    coefficient_set_std_error(out, std_error, reach, inference->degrees);
 }
 
 static taut_status tabulate(const Job *job, const Fit *fit, taut_model *model) {
@@ -32,7 +38,7 @@ static taut_status tabulate(const Job *job, const Fit *fit, taut_model *model) {
         taut_coefficient *out = &model->coefficients[j];
         const char *name = arena_string(job->arena, layout->names[j]);
         *out = (taut_coefficient){name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
-        if (fit->aliased && fit->aliased[j])
+        if (linear->each || (fit->aliased && fit->aliased[j]))
             continue;
         out->arbitrary = layout->dependency && layout->dependency[j].high != 0;
         out->estimate = estimates[j].high + 0.0; /* never -0 */
@@ -107,7 +113,7 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
     explain_levels(job, group->design, &fit->predictor.linear.layout);
     if (!made.given) {
         made.inference.kind = settings_std_errors(&job->settings, group->loss);
-        TRY(estimator->infer(job, fit, &made));
+        TRY(group_fitter(group)->infer(job, fit, &made));
     }
     TRY(tabulate(job, fit, &made));
     TRY(keep(job, &made));

@@ -26,7 +26,7 @@ struct taut_model {
     bool given; /* the coefficients are the user's own */
     int64_t row_count;
     double level;
-    taut_coefficient *coefficients; /* one for each column of the layout */
+    taut_coefficient *coefficients; /* one for each column of the layout; with --each, only names */
 
     /* From the estimator */
     Inference inference;
@@ -42,6 +42,10 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
 static inline const Layout *model_layout(const taut_model *model) {
     return &model->predictor.linear.layout;
 }
+
+/* Adds what follows from a standard error. `reach` is the interval's half-width in those. */
+void coefficient_set_std_error(taut_coefficient *out, double std_error, double reach,
+                               double degrees);
 
 size_t estimator_statistic_count(const Estimator *estimator);
 

@@ -12,6 +12,8 @@ typedef struct {
     Inverse inverse;
     double residual_sum;
     int64_t df_residual;
+    /* From predictor_prepare_intervals: predictor_reach, or with --each that of every level. */
+    double *reaches;
 } Predictor;
 
 static inline double predictor_scale(const Predictor *predictor) {
@@ -19,10 +21,30 @@ static inline double predictor_scale(const Predictor *predictor) {
 }
 
 static inline bool predictor_has_intervals(const Predictor *predictor) {
-    return predictor->inverse.count > 0 && predictor->df_residual > 0;
+    const EachFits *each = predictor->linear.each;
+    return (each ? each->whiteners != NULL : predictor->inverse.count > 0) &&
+           predictor->df_residual > 0;
 }
 
 /* A prediction interval's half-width is this times sqrt(1 / weight + leverage), in scaled units. */
 double predictor_reach(const Predictor *predictor, double level);
+
+/* Remembers quantiles of the t distribution, which levels of one size share. Set the first field
+ * and leave the rest zeroed. */
+typedef struct {
+    double probability;
+    int64_t degrees[256];
+    double values[256];
+} TQuantiles;
+
+double t_quantile_of(TQuantiles *known, int64_t degrees);
+
+/* For a predictor that has intervals. */
+taut_status predictor_prepare_intervals(Arena *arena, Predictor *predictor, double level,
+                                        taut_error *error);
+
+/* Then, the half-width of each row's interval, in scaled units; NaN if it has none. */
+void predictor_half_widths(const Predictor *predictor, const Design *design, const Rows *rows,
+                           double *out);
 
 void predictor_transfer(Wire *wire, Predictor *predictor);

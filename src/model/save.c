@@ -1,5 +1,6 @@
 /* Writing a model. */
 #include "model/format.h"
+#include "model/saved_each.h"
 #include "model/saved_intervals.h"
 
 #include <stdlib.h>
@@ -165,7 +166,8 @@ static taut_status write_model(JsonWriter *json, const taut_model *model) {
     write_linear(json, model);
     if (model->knows_conventions)
         write_ranges(json, model);
-    if (intervals_can_be_saved(&model->predictor))
+    TRY(each_write(json, model));
+    if (!model->predictor.linear.each && intervals_can_be_saved(&model->predictor))
         TRY(intervals_write(json, &model->predictor));
     write_close(json, '}');
     return write_finish(json);

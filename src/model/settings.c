@@ -99,6 +99,35 @@ static taut_status parse_solver(const char *solver, Settings *settings, taut_err
     return TAUT_OK;
 }
 
+static bool is_word(const char *option, const char *word) {
+    return option && word && strcmp(option, word) == 0;
+}
+
+static taut_status parse_each(const taut_options *options, Settings *settings, taut_error *error) {
+    const char *alone = "leave it out, or fit one level at a time with --where";
+    const struct {
+        bool found;
+        const char *option, *reason, *hint;
+    } conflicts[] = {
+        {options->se && !is_word(options->se, "classical") && !is_word(options->se, "none"),
+         "that --se", "only least squares has standard errors for each level, the classical ones",
+         alone},
+        {options->diagnostics, "--diagnostics", "they are checks of a single fit", alone},
+        {options->coef, "--coef", "that gives one set of coefficients", alone},
+        {settings->gradient_descent, "--solver gd", "each level is solved exactly", alone},
+        {is_word(options->folds, "loo"), "--folds loo", "that is worked out from a single fit",
+         "use --folds 10"},
+        {is_word(options->group, options->each), "--group of the same column",
+         "a level that is held out whole has no fit", "split by time, or with --random"},
+    };
+    settings->each = options->each;
+    for (size_t i = 0; options->each && i < COUNT_OF(conflicts); i++)
+        if (conflicts[i].found)
+            return FAIL(error, TAUT_BAD_USAGE, "--each cannot go with %s: %s\n%s",
+                        conflicts[i].option, conflicts[i].reason, conflicts[i].hint);
+    return TAUT_OK;
+}
+
 taut_status settings_parse(Arena *arena, const taut_options *options, Settings *settings,
                            taut_error *error) {
     if (!(options->level >= 0 && options->level < 1))
@@ -111,7 +140,9 @@ taut_status settings_parse(Arena *arena, const taut_options *options, Settings *
         TRY(parse_std_errors(arena, options->se, settings, error));
     if (options->coef)
         TRY(parse_coefficients(arena, options->coef, settings, error));
-    return options->solver ? parse_solver(options->solver, settings, error) : TAUT_OK;
+    if (options->solver)
+        TRY(parse_solver(options->solver, settings, error));
+    return parse_each(options, settings, error);
 }
 
 const StdErrorKind *settings_std_errors(const Settings *settings, Loss loss) {

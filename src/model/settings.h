@@ -8,6 +8,7 @@ typedef struct {
     size_t loss_count;
     Text std_errors; /* the kind's name; empty for the default */
     const char *cluster;
+    const char *each;
     double level;
     bool gradient_descent;
     Dd *given; /* coefficients to judge, or NULL */

@@ -1,5 +1,7 @@
 #include "report/describe.h"
 
+#include "report/describe_each.h"
+
 static const char *rows_words(Arena *arena, RowCounts rows) {
     const char *noun = plural(rows.read, "row", "rows");
     if (rows.used == rows.read)
@@ -72,6 +74,7 @@ void describe_result(const taut_result *result, Document *document) {
         if (result->kind == RESULT_FIT)
             describe_method(result, document);
         describe_steps(result, document);
+        describe_each_errors(result, document);
         describe_levels(result, document);
         describe_curve(result, document);
         describe_diagnostics(result, document);

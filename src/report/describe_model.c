@@ -1,5 +1,6 @@
 /* The fitted model: its coefficients, how it was found, and the checks on its residuals. */
 #include "report/describe.h"
+#include "report/describe_each.h"
 
 /* An estimate is worth showing as far as its standard error's second digit. */
 enum { STD_ERROR_DIGITS = 2, MOST_ESTIMATE_DIGITS = 7, BARE_DIGITS = 6 };
@@ -109,6 +110,10 @@ void describe_coefficients(const taut_result *result, Document *document) {
     const taut_model *model = result->model;
     if (!model)
         return;
+    if (model_each(model)) {
+        describe_each_coefficients(result, document);
+        return;
+    }
     Section *table = add_section(document, "Coefficients");
     add_column(table, "", ALIGN_LEFT);
     ADD_NUMBER_COLUMNS(table, "estimate", "std error");

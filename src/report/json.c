@@ -1,6 +1,7 @@
 /* A result as JSON. What is undefined is null, and what does not apply is absent. */
 #include "report/json.h"
 
+#include "model/each_model.h"
 #include "model/format.h"
 #include "report/escape.h"
 #include "report/render.h"
@@ -29,7 +30,7 @@ void put_key(JsonWriter *json, const char *key, double value, bool dated) {
 
 /* ---- The model ------------------------------------------------------------------------------ */
 
-static void put_coefficient(JsonWriter *json, const taut_coefficient *coefficient) {
+void put_coefficient(JsonWriter *json, const taut_coefficient *coefficient) {
     put_text(json, "name", coefficient->name);
     for (size_t f = 0; f < COUNT_OF(COEFFICIENT_FIELDS); f++) {
         NumberField field = COEFFICIENT_FIELDS[f];
@@ -53,7 +54,7 @@ static void put_model(JsonWriter *json, const taut_model *model) {
     put_text(json, "se", model->inference.kind->name);
     if (model->inference.kind->takes_column)
         put_text(json, "cluster", model->design->spec.cluster);
-    JSON_OBJECTS (json, "coefficients", i, model_layout(model)->count)
+    JSON_OBJECTS (json, "coefficients", i, model_each(model) ? 0 : model_layout(model)->count)
         put_coefficient(json, &model->coefficients[i]);
     write_count(json, "df_residual", model->predictor.df_residual);
     for (size_t i = 0; i < estimator_statistic_count(estimator); i++)
@@ -94,7 +95,7 @@ static void put_errors(JsonWriter *json, const taut_result *result, const taut_m
     write_number(json, "r2", metrics->r2);
 }
 
-static void put_train(JsonWriter *json, const taut_result *result, const taut_metrics *train) {
+void put_train(JsonWriter *json, const taut_result *result, const taut_metrics *train) {
     write_count(json, "rows", train->rows);
     put_errors(json, result, train);
 }
@@ -111,7 +112,7 @@ void put_test(JsonWriter *json, const taut_result *result, const taut_metrics *t
         write_number(json, "below", test->below);
 }
 
-static void put_coverage(JsonWriter *json, const taut_result *result, const taut_metrics *test) {
+void put_coverage(JsonWriter *json, const taut_result *result, const taut_metrics *test) {
     if (result->loss.estimator->has_leverages)
         write_number(json, "coverage", test->coverage);
 }
@@ -242,6 +243,7 @@ static void put_assessment(JsonWriter *json, const taut_result *result) {
         put_backtest(json, result, result->backtest);
     put_text(json, "likely_series", result->likely_series);
     put_breakdowns(json, result);
+    put_each(json, result);
     if (result->diagnostics && result->model)
         JSON_OBJECT (json, "diagnostics")
             put_diagnostics(json, result->diagnostics, result->model);

@@ -15,7 +15,8 @@ taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coeffi
         for (size_t j = 0; frame->whitener.high && j < count; j++)
             sums[j] = dd_add_product(sums[j], matrix_get(&frame->whitener, j, k), value);
     }
-    *plane = (LinearPredictor){frame->base.layout, sums, frame->precise};
+    *plane = (LinearPredictor){
+        .layout = frame->base.layout, .coefficients = sums, .precise = frame->precise};
     return TAUT_OK;
 }
 

@@ -20,7 +20,8 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     const WhitenedRequest *request = context->request;
     WhitenedState *state = opaque;
     size_t count = request->linear.layout.count;
-    LinearPredictor along = {request->linear.layout, state->direction, true};
+    LinearPredictor along = {
+        .layout = request->linear.layout, .coefficients = state->direction, .precise = true};
     double weights[BATCH_ROWS];
     rows_weigh(rows, request->rows, weights);
     for (size_t k = 0; k <= count; k++) {

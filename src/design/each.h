@@ -1,0 +1,40 @@
+/* The levels of --each: the cells of one column, or of several crossed. Each has a fit of its own.
+ * They are far more than a factor may have, and make no columns. */
+#pragma once
+
+#include "design/bind.h"
+
+/* Finds the spec's columns and marks them `reserved`, for `.` to leave out. */
+taut_status each_resolve(Binder *binder, bool *reserved);
+
+/* Requests those columns, once the formula has made its own requests. */
+taut_status each_bind(Binder *binder);
+
+/* One thread's room for finding rows' levels. Set `arena` and leave the rest zeroed. */
+typedef struct {
+    Arena *arena;
+    LevelCache cache;
+    Buffer label;
+    int32_t *codes;
+} EachFinder;
+
+/* The codes are valid until the next call. Rows with NaN keys may have LEVEL_MISSING. */
+taut_status each_find(EachFinder *finder, const Design *design, const Batch *batch,
+                      const double *keys, const int32_t **codes, taut_error *error);
+
+static inline Levels *each_column_levels(const Design *design, size_t column) {
+    return design->program.requests[design->each.requests[column]].levels;
+}
+
+static inline const char *each_column_name(const Design *design, size_t column) {
+    return design->program.requests[design->each.requests[column]].name;
+}
+
+/* "Leeds" or "Leeds, toys" */
+const char *each_level_name(Arena *arena, const Design *design, int32_t code);
+
+/* `shop = "Leeds" with aisle = "toys"` */
+const char *each_level_words(Arena *arena, const Design *design, int32_t code);
+
+/* Puts codes in the order that a factor's levels would have, by one column after another. */
+taut_status each_sort(const Design *design, int32_t *codes, size_t count, taut_error *error);

@@ -1,0 +1,93 @@
+#include "design/each_fits.h"
+
+taut_status each_fits_new(Arena *arena, const Layout *layout, size_t count, EachFits **fits,
+                          taut_error *error) {
+    EachFits made = {
+        .count = count,
+        .summaries = NEW(arena, LevelSummary, count),
+        .centres = arena_zeroed(arena, count, (layout->dense_count + 1) * sizeof(double)),
+        .coefficients = arena_zeroed(arena, count, layout->count * sizeof(Dd)),
+        .aliased = arena_zeroed(arena, count, layout->count),
+        .present = NEW(arena, int32_t, count),
+    };
+    *fits = NEW_COPY(arena, EachFits, &made, 1);
+    return arena_check(arena, error);
+}
+
+double level_leverage(const LevelFit *fit, size_t columns, const Entry *entries, size_t count) {
+    double total = 0;
+    for (size_t i = 0; i < columns; i++) {
+        const double *row = fit->whitener + triangle(i);
+        double along = 0;
+        for (const Entry *entry = entries; entry < entries + count; entry++)
+            along += entry->column <= i ? row[entry->column] * entry->value.high : 0;
+        total += along * along;
+    }
+    return total;
+}
+
+static bool breaks_dependency(const LevelFit *fit, const Entry *entries, size_t count) {
+    double breach = 0;
+    for (size_t e = 0; fit->summary->has_dependency && e < count; e++)
+        breach += fit->dependency[entries[e].column] * entries[e].value.high;
+    return fabs(breach) > DEPENDENCY_TOLERANCE;
+}
+
+static Dd height_of(const LevelFit *fit, const Entry *entries, size_t count) {
+    Dd height = dd(0);
+    for (const Entry *entry = entries; entry < entries + count; entry++) {
+        Dd coefficient = fit->coefficients[entry->column];
+        if (fit->summary->precise)
+            height = dd_add_product(height, coefficient, entry->value);
+        else
+            height.high += coefficient.high * entry->value.high;
+    }
+    return height;
+}
+
+static double residual_of(const LevelFit *fit, Dd target, double centre, Dd height) {
+    if (!fit->summary->precise)
+        return (target.high - centre) - height.high;
+    double residual = dd_subtract(dd_add(target, dd(-centre)), height).high;
+    return fabs(residual) < PERFECT_FIT * (fabs(target.high) + fabs(centre)) ? 0 : residual;
+}
+
+void each_apply(const EachFits *fits, const Layout *layout, const Design *design, const Rows *rows,
+                EachOutput output, double *out) {
+    Entry entries[MOST_EACH_COLUMNS];
+    Layout own = *layout;
+    size_t target = layout->dense_count;
+    for (size_t row = 0; row < rows->count; row++) {
+        out[row] = NAN;
+        if (!rows->each || level_outcome(fits, rows->each[row]) != LEVEL_FITTED)
+            continue;
+        LevelFit fit = level_fit(fits, layout, rows->each[row]);
+        size_t count = 0;
+        own.centres = fit.centres;
+        if (!layout_row(&own, design, rows, row, entries, &count) ||
+            breaks_dependency(&fit, entries, count))
+            continue;
+        if (output == EACH_LEVERAGE)
+            out[row] = level_leverage(&fit, layout->count, entries, count);
+        else if (output == EACH_PREDICTION)
+            out[row] = dd_add(height_of(&fit, entries, count), dd(fit.centres[target])).high;
+        else
+            out[row] = residual_of(&fit, numbers_at(rows->values[target], row), fit.centres[target],
+                                   height_of(&fit, entries, count));
+    }
+}
+
+void each_fits_transfer(Wire *wire, const Layout *layout, EachFits **fits) {
+    bool present = *fits != NULL;
+    WIRE(wire, present);
+    if (!present || wire->copying || !wire_new(wire, fits, 1, sizeof **fits))
+        return;
+    EachFits *each = *fits;
+    WIRE(wire, each->count);
+    WIRE_ARRAY(wire, each->summaries, each->count);
+    WIRE_ARRAY(wire, each->centres, each->count * (layout->dense_count + 1));
+    WIRE_ARRAY(wire, each->coefficients, each->count * layout->count);
+    WIRE_ARRAY(wire, each->aliased, each->count * layout->count);
+    WIRE_ARRAY(wire, each->dependencies, each->count * layout->count);
+    WIRE_ARRAY(wire, each->whiteners, each->count * triangle(layout->count));
+}

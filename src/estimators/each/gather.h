@@ -1,0 +1,38 @@
+/* The pass that gathers each level's sums or, for a quantile, its rows.
+ *
+ * In a table that is sorted by date, a task meets many levels once each, and their sums would be
+ * larger than their rows. So a task copies its rows, and sums them only if its levels are few.
+ * Otherwise merging adds the rows themselves to the total's sums. */
+#pragma once
+
+#include "estimators/each/level_sums.h"
+#include "scan/pass.h"
+
+typedef struct {
+    Layout layout;
+    Subset rows;
+    bool precise;    /* the sums are precise anyway if the scan has low words */
+    bool keeps_rows; /* in place of sums */
+    bool *wanted;    /* for each code; NULL for all */
+    size_t wanted_count;
+} GatherRequest;
+
+/* A copy of some of a batch's rows, all usable. It has no keys. */
+typedef struct KeptBatch {
+    Rows rows;
+    struct KeptBatch *next;
+} KeptBatch;
+
+typedef struct {
+    bool precise;
+    KeptBatch *first, *last;
+    size_t kept_rows;
+
+    LevelSums **levels; /* in the order of their first rows */
+    size_t count, capacity;
+    LevelSums **by_code;
+    size_t code_capacity;
+    LevelSums *spare; /* scratch */
+} Gathered;
+
+extern const PassKind gather_pass;
