@@ -74,7 +74,7 @@ typedef struct {
     double below, at_low, at_high, all;
 } Bracketing;
 
-/* Row j of the matrix loses factors[j] * line. Then, over all of its rows,
+/* Row j of the matrix loses factors[j] * line. Then, unless `products` is NULL, over all rows,
  * products[k] = sum of gradient[j] * matrix[j][k], and squares[k] = sum of (masses[j] * ...)^2. */
 typedef struct {
     double *matrix;

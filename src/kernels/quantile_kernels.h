@@ -313,26 +313,37 @@ static size_t bracket_kernel(const double *values, const double *weights, size_t
 }
 
 /* Here lanes hold consecutive entries of a row. */
+KERNEL_INLINE void update_row(RankOneUpdate update, size_t j, bool priced) {
+    double *row = update.matrix + j * update.stride;
+    Lanes factor = lanes_all(-update.factors[j]);
+    Lanes gradient = lanes_all(update.gradient[j]);
+    Lanes mass = lanes_all(update.masses[j]);
+    for (size_t k = 0; k < update.stride; k += LANES) {
+        Lanes old = lanes_load(row + k);
+        Lanes entry = lanes_multiply_add(factor, lanes_load(update.line + k), old);
+        entry = lanes_keep(lanes_abs(entry) > lanes_abs(old) * update.cancelled, entry);
+        lanes_store(row + k, entry);
+        if (!priced)
+            continue;
+        lanes_store(update.products + k,
+                    lanes_multiply_add(gradient, entry, lanes_load(update.products + k)));
+        entry *= mass;
+        lanes_store(update.squares + k,
+                    lanes_multiply_add(entry, entry, lanes_load(update.squares + k)));
+    }
+}
+
 static void update_kernel(const RankOneUpdate *given) {
     RankOneUpdate update = *given;
-    memset(update.products, 0, update.stride * sizeof(double));
-    memset(update.squares, 0, update.stride * sizeof(double));
+    if (update.products) {
+        memset(update.products, 0, update.stride * sizeof(double));
+        memset(update.squares, 0, update.stride * sizeof(double));
+    }
     for (size_t j = 0; j < update.size; j++) {
-        double *row = update.matrix + j * update.stride;
-        Lanes factor = lanes_all(-update.factors[j]);
-        Lanes gradient = lanes_all(update.gradient[j]);
-        Lanes mass = lanes_all(update.masses[j]);
-        for (size_t k = 0; k < update.stride; k += LANES) {
-            Lanes old = lanes_load(row + k);
-            Lanes entry = lanes_multiply_add(factor, lanes_load(update.line + k), old);
-            entry = lanes_keep(lanes_abs(entry) > lanes_abs(old) * update.cancelled, entry);
-            lanes_store(row + k, entry);
-            lanes_store(update.products + k,
-                        lanes_multiply_add(gradient, entry, lanes_load(update.products + k)));
-            entry *= mass;
-            lanes_store(update.squares + k,
-                        lanes_multiply_add(entry, entry, lanes_load(update.squares + k)));
-        }
+        if (update.products)
+            update_row(update, j, true);
+        else if (update.factors[j] != 0)
+            update_row(update, j, false);
     }
 }
 

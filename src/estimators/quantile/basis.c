@@ -113,11 +113,12 @@ static void express(Basis *basis, double *row) {
     kernels()->quantile->apply(panel, row, basis->line, basis->sizes);
 }
 
-/* line = a sum of pull * x as a combination of all the members. */
-static void express_sum(Basis *basis, const double *sum) {
-    reduce(basis, sum, basis->shared_gradient);
+/* That is the vector as a combination of all the members. */
+const double *basis_rates(Basis *basis, const double *vector) {
+    reduce(basis, vector, basis->shared_gradient);
     express(basis, basis->shared_gradient);
-    add_key_parts(basis, sum, basis->line);
+    add_key_parts(basis, vector, basis->line);
+    return basis->line;
 }
 
 static void express_point(Basis *basis, size_t row) {
@@ -148,13 +149,10 @@ static void price_keys(Basis *basis) {
         lengths[level] *= lengths[level];
 }
 
-/* Row j of the inverse loses factors[j] * line. The same sweep prices the new edges. */
-static void update_inverse(Basis *basis, const double *factors) {
+/* Row j of the inverse is to lose factors[j] * line. */
+static RankOneUpdate plan_update(Basis *basis, const double *factors) {
     clear(basis->line + basis->shared, basis->inverse.stride - basis->shared);
-    reduce(basis, basis->gradient, basis->shared_gradient);
-    memcpy(basis->shared_masses, basis->masses, basis->shared * sizeof(double));
-    points_add_masses(&basis->keys, basis->masses + basis->shared, basis->shared_masses);
-    RankOneUpdate update = {
+    return (RankOneUpdate){
         .matrix = basis->inverse.high,
         .size = basis->shared,
         .stride = basis->inverse.stride,
@@ -163,21 +161,29 @@ static void update_inverse(Basis *basis, const double *factors) {
         .cancelled = CANCELLED,
         .gradient = basis->shared_gradient,
         .masses = basis->shared_masses,
-        .products = basis->gains,
-        .squares = basis->squares,
     };
+}
+
+/* The same sweep prices the new edges. */
+static void update_and_price(Basis *basis, const double *factors) {
+    RankOneUpdate update = plan_update(basis, factors);
+    update.products = basis->gains;
+    update.squares = basis->squares;
+    reduce(basis, basis->gradient, basis->shared_gradient);
+    memcpy(basis->shared_masses, basis->masses, basis->shared * sizeof(double));
+    points_add_masses(&basis->keys, basis->masses + basis->shared, basis->shared_masses);
     kernels()->quantile->update(&update);
     price_keys(basis);
 }
 
 void basis_price(Basis *basis) {
     clear(basis->line, basis->shared);
-    update_inverse(basis, basis->line);
+    update_and_price(basis, basis->line);
 }
 
 void basis_reprice(Basis *basis) {
-    express_sum(basis, basis->gradient);
-    memcpy(basis->gains, basis->line, basis->dimension * sizeof *basis->gains);
+    memcpy(basis->gains, basis_rates(basis, basis->gradient),
+           basis->dimension * sizeof *basis->gains);
 }
 
 static void seat(Basis *basis, size_t place, size_t row) {
@@ -187,7 +193,7 @@ static void seat(Basis *basis, size_t place, size_t row) {
 
 /* With a = the point's `line`, edge k loses a[k] / a[place] times the old edge, and the old edge is
  * divided by a[place]. Zeroing its column first lets one update do both without cancellation. */
-static void pivot_on_line(Basis *basis, size_t place, size_t row) {
+static void prepare_pivot(Basis *basis, size_t place, size_t row) {
     double *line = basis->line;
     double scale = 1 / line[place];
     for (size_t k = 0; k < basis->shared; k++) {
@@ -196,12 +202,12 @@ static void pivot_on_line(Basis *basis, size_t place, size_t row) {
     }
     line[place] = -scale;
     seat(basis, place, row);
-    update_inverse(basis, basis->edge);
 }
 
 void basis_exchange(Basis *basis, size_t place, size_t row) {
     express_point(basis, row);
-    pivot_on_line(basis, place, row);
+    prepare_pivot(basis, place, row);
+    update_and_price(basis, basis->edge);
 }
 
 void basis_set_key(Basis *basis, size_t level, size_t row) {
@@ -232,36 +238,47 @@ size_t basis_demote_key(Basis *basis, size_t level) {
     return place;
 }
 
-/* The vacant place where the point just expressed has its largest part, or VACANT. */
-static size_t best_vacancy(const Basis *basis) {
+/* Seats a point at the vacant shared place where it has its largest part, if any part is above
+ * `least` of its terms. That is a step of Gauss-Jordan elimination with partial pivoting. */
+static void seat_at_best_vacancy(Basis *basis, size_t row, double least) {
+    express_point(basis, row);
     size_t best = VACANT;
     double largest = 0;
     for (size_t k = 0; k < basis->shared; k++) {
-        double part = fabs(unless_cancelled(basis->line[k], basis->sizes[k]));
-        if (basis->members[k] == VACANT && part / sqrt(basis->squares[k]) > largest) {
-            largest = part / sqrt(basis->squares[k]);
+        double part = fabs(basis->line[k]);
+        if (basis->members[k] == VACANT && part > least * basis->sizes[k] &&
+            part > largest * basis->masses[k]) {
+            largest = part / basis->masses[k];
             best = k;
         }
     }
-    return best;
+    if (best == VACANT)
+        return;
+    for (size_t j = 0; j < basis->shared; j++)
+        basis->edge[j] = inverse_row(basis, j)[best];
+    prepare_pivot(basis, best, row);
+    RankOneUpdate update = plan_update(basis, basis->edge);
+    kernels()->quantile->update(&update);
 }
 
-void basis_rebuild(Basis *basis) {
+void basis_seat_points(Basis *basis, const uint32_t *rows, size_t count, Team *team) {
+    for (size_t i = 0; i < count; i++) {
+        size_t level = points_level(basis->points, rows[i]);
+        if (level != NO_LEVEL && basis->members[basis->shared + level] == VACANT)
+            basis_set_key(basis, level, rows[i]);
+        else if (solver_may_go_on(team))
+            seat_at_best_vacancy(basis, rows[i], 0x1p-26);
+    }
+}
+
+void basis_rebuild(Basis *basis, Team *team) {
     size_t count = 0;
     for (size_t k = 0; k < basis->shared; k++)
         if (basis->members[k] != VACANT)
             basis->former[count++] = basis->members[k];
     vacate_shared_places(basis);
-    basis_price(basis);
-    for (size_t i = 0; i < count; i++) {
-        express_point(basis, basis->former[i]);
-        size_t place = best_vacancy(basis);
-        if (place == VACANT)
-            continue;
-        for (size_t j = 0; j < basis->shared; j++)
-            basis->edge[j] = inverse_row(basis, j)[place];
-        pivot_on_line(basis, place, basis->former[i]);
-    }
+    for (size_t i = 0; i < count && solver_may_go_on(team); i++)
+        seat_at_best_vacancy(basis, basis->former[i], CANCELLED);
 }
 
 /* ---- The test of balance -------------------------------------------------------------------- */
@@ -276,9 +293,9 @@ static void find_imbalance(Basis *basis) {
 bool basis_balance(Basis *basis) {
     basis_price(basis);
     find_imbalance(basis);
-    express_sum(basis, basis->row);
+    const double *corrections = basis_rates(basis, basis->row);
     for (size_t k = 0; k < basis->dimension; k++)
-        basis->gains[k] += basis->line[k];
+        basis->gains[k] += corrections[k];
     find_imbalance(basis);
     for (size_t j = 0; j < basis->dimension; j++)
         if (!(fabs(basis->row[j]) <= 0x1p-42 * basis->masses[j]))

@@ -44,6 +44,15 @@ typedef struct {
 taut_status basis_new(Arena *arena, const Points *points, const double *masses, Basis *basis,
                       taut_error *error);
 
+/* Whether a place is that of a key with no companion, whose edge moves its level alone. */
+static inline bool basis_is_lone_level(const Basis *basis, size_t place) {
+    return place >= basis->shared && basis->companions[place - basis->shared] == VACANT;
+}
+
+/* Gives vacant places to those of the listed points that the members do not nearly determine. The
+ * gains are left stale. `team` may be NULL. */
+void basis_seat_points(Basis *basis, const uint32_t *rows, size_t count, Team *team);
+
 /* For a shared place. */
 void basis_take_edge(Basis *basis, size_t place);
 
@@ -63,6 +72,9 @@ void basis_price(Basis *basis);
 /* The same at less cost, keeping the edges' lengths, which new keys hardly change. */
 void basis_reprice(Basis *basis);
 
+/* vector . edge for each edge, until the next call on the basis. */
+const double *basis_rates(Basis *basis, const double *vector);
+
 /* Prices a full basis, with a step of iterative refinement. Returns false if the members'
  * pulls still do not cancel the gradient. */
 bool basis_balance(Basis *basis);
@@ -72,8 +84,9 @@ static inline double basis_tolerance(const Basis *basis, size_t place, double we
     return 0x1p-49 * sqrt(basis->squares[place]) + 0x1p-36 * weight;
 }
 
-/* Inverts the members' matrix afresh. A member that the others determine loses its place. */
-void basis_rebuild(Basis *basis);
+/* Inverts the members' matrix afresh. A member that the others determine loses its place. The
+ * gains are left stale. */
+void basis_rebuild(Basis *basis, Team *team);
 
 /* The move that raises the plane by rises[k] at member k. It spoils `rises`. */
 void basis_solve(Basis *basis, double *rises, double *move);

@@ -2,41 +2,28 @@
  * columns and the levels span. So its inverse is T inverse(S) T' + diag(0, inverse(D)). */
 #include "estimators/quantile/bordered.h"
 
-#include "estimators/squares/least_squares.h"
-
-typedef struct {
-    size_t shared, levels;
-    double *reciprocals;  /* of D; 0 where that is */
-    Matrix slopes;        /* G' */
-    LeastSquares reduced; /* of S */
-    bool singular;
-} Elimination;
-
 static const double *level_row(const Bordered *sums, size_t level) {
     return matrix_row(sums, sums->columns - 1 + level).high;
 }
 
-/* C', and below it the levels' part of the right side, if there is one. */
-static taut_status transpose_border(Arena *arena, const Bordered *sums, const double *right_side,
-                                    Matrix *border, taut_error *error) {
+/* C' */
+static taut_status transpose_border(Arena *arena, const Bordered *sums, Matrix *border,
+                                    taut_error *error) {
     size_t shared = sums->columns - 1;
-    size_t levels = sums->rows - shared;
-    Matrix rows = matrix_part(sums, shared, 0, levels, shared + 1);
-    TRY(matrix_transpose(arena, &rows, border, error));
-    for (size_t g = 0; g < levels; g++)
-        matrix_row(border, shared).high[g] = right_side ? right_side[shared + g] : 0;
-    return TAUT_OK;
+    Matrix rows = matrix_part(sums, shared, 0, sums->rows - shared, shared);
+    return matrix_transpose(arena, &rows, border, error);
 }
 
-static taut_status eliminate(Arena *arena, const Bordered *sums, const double *right_side,
-                             Elimination *work, taut_error *error) {
+taut_status bordered_eliminate(Arena *arena, const Bordered *sums, Team *team, Elimination *work,
+                               taut_error *error) {
     size_t shared = sums->columns - 1;
     size_t levels = sums->rows - shared;
-    *work = (Elimination){shared, levels, .reciprocals = NEW_RAW(arena, double, levels)};
+    *work = (Elimination){shared, levels, .reciprocals = NEW_RAW(arena, double, levels),
+                          .scratch = NEW_RAW(arena, double, shared), .team = team};
     ColumnNoise *noise = NEW(arena, ColumnNoise, shared + 1);
     Matrix border;
-    Matrix products;
-    TRY(transpose_border(arena, sums, right_side, &border, error));
+    Matrix products; /* with a target of zeros */
+    TRY(transpose_border(arena, sums, &border, error));
     TRY(matrix_new_raw(arena, shared, levels, false, &work->slopes, error));
     TRY(matrix_new(arena, shared + 1, shared + 1, false, &products, error));
     TRY(arena_check(arena, error));
@@ -48,35 +35,48 @@ static taut_status eliminate(Arena *arena, const Bordered *sums, const double *r
     for (size_t j = 0; j < shared; j++) {
         const double *row = matrix_row(sums, j).high;
         memcpy(matrix_row(&products, j).high, row, (j + 1) * sizeof *row);
-        matrix_set(&products, shared, j, dd(right_side ? right_side[j] : 0));
         noise[j].sums = 0x1p-24 * sqrt(row[j]);
         for (size_t g = 0; g < levels; g++)
             matrix_row(&work->slopes, j).high[g] =
                 matrix_row(&border, j).high[g] * work->reciprocals[g];
     }
-    Matrix reduced = matrix_part(&products, 0, 0, shared + 1, shared);
+    Matrix reduced = matrix_part(&products, 0, 0, shared, shared);
     if (levels)
-        matrix_add_cross(&reduced, &border, &work->slopes, CROSS_SUBTRACT | CROSS_LOWER);
-    TRY(least_squares_solve(arena, &(NormalEquations){.products = products, .noise = noise},
-                            &work->reduced, error));
+        matrix_add_cross_as(&reduced, &border, &work->slopes,
+                            (CrossPlan){.flags = CROSS_SUBTRACT | CROSS_LOWER, .team = team});
+    NormalEquations equations = {.products = products, .noise = noise, .team = team};
+    TRY(least_squares_solve(arena, &equations, &work->reduced, error));
     work->singular |= work->reduced.rank < shared;
     return TAUT_OK;
 }
 
-taut_status bordered_solve(Arena *arena, const Bordered *sums, const double *right_side,
-                           double *solution, bool *singular, taut_error *error) {
-    Elimination work;
-    TRY(eliminate(arena, sums, right_side, &work, error));
-    double *effects = solution + work.shared;
-    for (size_t g = 0; g < work.levels; g++)
-        effects[g] = right_side[work.shared + g] * work.reciprocals[g];
-    for (size_t j = 0; j < work.shared; j++) {
-        solution[j] = work.reduced.coefficients[j].high;
-        for (size_t g = 0; g < work.levels; g++)
-            effects[g] -= matrix_row(&work.slopes, j).high[g] * solution[j];
+static double dot(const double *a, const double *b, size_t length) {
+    return numbers_dot((Numbers){a, NULL}, (Numbers){b, NULL}, length).high;
+}
+
+/* inverse(S) is the whitener times its transpose. */
+void bordered_solve(const Elimination *work, const double *right_side, double *solution) {
+    size_t shared = work->shared;
+    double *whitened = work->scratch;
+    double *effects = solution + shared;
+    memset(whitened, 0, shared * sizeof *whitened);
+    for (size_t j = 0; j < shared; j++) {
+        const double *row = matrix_row(&work->reduced.whitener, j).high;
+        double reduced = right_side[j] -
+                         dot(matrix_row(&work->slopes, j).high, right_side + shared, work->levels);
+        for (size_t k = j; k < shared; k++)
+            whitened[k] += reduced * row[k];
     }
-    *singular = work.singular;
-    return TAUT_OK;
+    for (size_t g = 0; g < work->levels; g++)
+        effects[g] = right_side[shared + g] * work->reciprocals[g];
+    for (size_t j = 0; j < shared; j++) {
+        const double *slopes = matrix_row(&work->slopes, j).high;
+        double value =
+            dot(matrix_row(&work->reduced.whitener, j).high + j, whitened + j, shared - j);
+        for (size_t g = 0; g < work->levels; g++)
+            effects[g] -= slopes[g] * value;
+        solution[j] = value;
+    }
 }
 
 /* T', which has a row for each shared coordinate. */
@@ -97,14 +97,14 @@ static taut_status multiply(Arena *arena, const Bordered *sums, const Eliminatio
                             Matrix *product, taut_error *error) {
     size_t shared = work->shared;
     Matrix border;
-    TRY(transpose_border(arena, sums, NULL, &border, error));
+    TRY(transpose_border(arena, sums, &border, error));
     TRY(matrix_new(arena, sums->rows, shared, false, product, error));
     Matrix own = matrix_part(sums, 0, 0, sums->rows, shared);
     matrix_add(product, &own);
     Matrix top = matrix_part(product, 0, 0, shared, shared);
     matrix_mirror(&top);
-    border.rows = shared;
-    matrix_add_cross(&top, &border, &work->slopes, CROSS_SUBTRACT);
+    matrix_add_cross_as(&top, &border, &work->slopes,
+                        (CrossPlan){.flags = CROSS_SUBTRACT, .team = work->team});
     for (size_t g = 0; g < work->levels; g++)
         for (size_t j = 0; j < shared; j++)
             matrix_row(product, shared + g).high[j] -=
@@ -113,22 +113,18 @@ static taut_status multiply(Arena *arena, const Bordered *sums, const Eliminatio
 }
 
 /* a * b' */
-static taut_status cross(Arena *arena, const Matrix *a, const Matrix *b, Matrix *product,
-                         taut_error *error) {
+static taut_status cross(Arena *arena, const Matrix *a, const Matrix *b, Team *team,
+                         Matrix *product, taut_error *error) {
     TRY(matrix_new(arena, a->rows, b->rows, false, product, error));
-    matrix_add_cross(product, a, b, 0);
-    return TAUT_OK;
+    matrix_add_cross_as(product, a, b, (CrossPlan){.team = team});
+    return team_check(team, error);
 }
 
 /* With M the meat, U = T inverse(S) and E = diag(0, inverse(D)), the sandwich is
  * U (T'MT) U' + U (EMT)' + (EMT) U' + EME. */
-taut_status bordered_sandwich(Arena *arena, const Bordered *bread, const Bordered *meat,
-                              Factored *sandwich, bool *singular, taut_error *error) {
-    Elimination work;
-    TRY(eliminate(arena, bread, NULL, &work, error));
-    *singular = work.singular;
-    if (work.singular)
-        return TAUT_OK;
+taut_status bordered_sandwich(Arena *arena, const Elimination *bread, const Bordered *meat,
+                              Factored *sandwich, taut_error *error) {
+    const Elimination work = *bread;
     Matrix t_rows;
     Matrix t;
     Matrix mt;
@@ -138,12 +134,12 @@ taut_status bordered_sandwich(Arena *arena, const Bordered *bread, const Bordere
     TRY(matrix_transpose(arena, &t_rows, &t, error));
     TRY(multiply(arena, meat, &work, &mt, error));
     TRY(matrix_transpose(arena, &mt, &mt_rows, error));
-    TRY(cross(arena, &t_rows, &mt_rows, &tmt, error));
-    TRY(cross(arena, &t, &work.reduced.inverse.kept, &sandwich->left, error));
-    TRY(cross(arena, &sandwich->left, &tmt, &sandwich->right, error));
-    sandwich->diagonal = NEW(arena, double, bread->rows);
+    TRY(cross(arena, &t_rows, &mt_rows, work.team, &tmt, error));
+    TRY(cross(arena, &t, &work.reduced.inverse.kept, work.team, &sandwich->left, error));
+    TRY(cross(arena, &sandwich->left, &tmt, work.team, &sandwich->right, error));
+    sandwich->diagonal = NEW(arena, double, meat->rows);
     TRY(arena_check(arena, error));
-    for (size_t i = 0; i < bread->rows; i++) {
+    for (size_t i = 0; i < meat->rows; i++) {
         double reciprocal = i < work.shared ? 0 : work.reciprocals[i - work.shared];
         double *right = matrix_row(&sandwich->right, i).high;
         for (size_t j = 0; j < work.shared; j++)

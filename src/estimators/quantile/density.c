@@ -2,7 +2,7 @@
 
 typedef struct DensityStage {
     FrameReader *reader;
-    Matrix scratch;
+    ProductRoom room;
     double gaps[BATCH_ROWS], noise[BATCH_ROWS], factors[BATCH_ROWS];
 } DensityStage;
 
@@ -25,8 +25,7 @@ static taut_status make_stage(const PassContext *context, Density *density) {
     const Frame *frame = &((const DensityRequest *)context->request)->frame;
     DensityStage *stage = density->stage = NEW_RAW(context->arena, DensityStage, 1);
     TRY(arena_check(context->arena, context->error));
-    TRY(matrix_new_raw(context->arena, frame->shape.dense_count, BATCH_ROWS, false, &stage->scratch,
-                       context->error));
+    TRY(product_room_new(context->arena, frame->shape, NULL, &stage->room, context->error));
     return frame_reader_new(frame, context->design, context->arena, &stage->reader, context->error);
 }
 
@@ -46,12 +45,10 @@ static taut_status density_add(const PassContext *context, void *state, const Ro
         bool open = stage->gaps[i] > stage->noise[i] + request->frame.floor;
         stage->factors[i] = open ? weights[i] / stage->gaps[i] : 0;
     }
-    points_add_products(points, NULL, stage->factors, points->count, &stage->scratch,
-                        &density->bread);
+    points_add_products(points, NULL, stage->factors, points->count, &stage->room, &density->bread);
     for (size_t i = 0; i < points->count; i++)
         stage->factors[i] = weights[i] * weights[i];
-    points_add_products(points, NULL, stage->factors, points->count, &stage->scratch,
-                        &density->meat);
+    points_add_products(points, NULL, stage->factors, points->count, &stage->room, &density->meat);
     return TAUT_OK;
 }
 

@@ -9,7 +9,8 @@ void frame_transfer(Wire *wire, Frame *frame) {
     linear_transfer(wire, &frame->base);
     WIRE(wire, frame->rebased);
     WIRE(wire, frame->floor);
-    matrix_transfer(wire, &frame->whitener);
+    WIRE(wire, frame->stand_in_count);
+    WIRE_ARRAY(wire, frame->stand_ins, frame->stand_in_count * frame->base.layout.count);
     WIRE_ARRAY(wire, frame->columns, frame->shape.dimension);
     WIRE_ARRAY(wire, frame->means, frame->shape.dense_count);
     WIRE_ARRAY(wire, frame->scales, frame->shape.dense_count);
@@ -53,7 +54,6 @@ double frame_squared_length(const Frame *frame, const double *move) {
 taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *arena,
                              FrameReader **reader, taut_error *error) {
     PointShape shape = frame->shape;
-    const Layout *layout = &frame->base.layout;
     FrameReader *made = *reader = NEW(arena, FrameReader, 1);
     TRY(arena_check(arena, error));
     made->frame = frame;
@@ -63,11 +63,6 @@ taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *ar
                             .slots = NEW(arena, const int32_t *, shape.entry_count)};
     made->slot_room = NEW_RAW(arena, int32_t, shape.entry_count * BATCH_ROWS);
     TRY(matrix_new_raw(arena, points_width(shape), BATCH_ROWS, false, &made->room, error));
-    if (frame->whitener.high) {
-        made->entries = NEW(arena, Entry, layout_most_entries(layout));
-        made->summands = NEW(arena, Summand, layout_most_entries(layout));
-        TRY(matrix_new_raw(arena, 1, shape.dimension, true, &made->whitened, error));
-    }
     TRY(arena_check(arena, error));
     for (size_t i = 0; i < BATCH_ROWS; i++)
         made->ones[i] = 1;
@@ -106,15 +101,20 @@ static void read_column(FrameReader *reader, size_t column, Numbers values, doub
         to[i] += values.low[frame_reader_row(reader, i)];
 }
 
-static void read_dense(FrameReader *reader, const Rows *rows) {
+static void read_dense(FrameReader *reader, const Rows *rows, size_t j) {
     const Frame *frame = reader->frame;
     const Layout *layout = &frame->base.layout;
-    for (size_t j = 0; j < frame->shape.dense_count; j++) {
-        int32_t value = layout->origins[frame->columns[j]].index;
-        if (value == INTERCEPT)
-            reader->points.columns[j] = reader->ones;
-        else
-            read_column(reader, j, rows->values[value], layout->centres[value]);
+    int32_t value = layout->origins[frame->columns[j]].index;
+    if (frame_stand_in(frame, j)) {
+        LinearPredictor stand_in = {
+            .layout = *layout, .coefficients = frame_stand_in(frame, j), .precise = true};
+        double *heights = own_column(reader, j);
+        linear_heights(&stand_in, reader->design, rows, heights);
+        read_column(reader, j, (Numbers){heights, NULL}, 0);
+    } else if (value == INTERCEPT) {
+        reader->points.columns[j] = reader->ones;
+    } else {
+        read_column(reader, j, rows->values[value], layout->centres[value]);
     }
 }
 
@@ -139,25 +139,6 @@ static void read_entry(FrameReader *reader, const Rows *rows, size_t e) {
     }
 }
 
-static void read_whitened(FrameReader *reader, const Rows *rows) {
-    const Frame *frame = reader->frame;
-    for (size_t i = 0; i < reader->points.count; i++) {
-        size_t count = 0;
-        layout_row(&frame->base.layout, reader->design, rows, frame_reader_row(reader, i),
-                   reader->entries, &count);
-        matrix_clear(&reader->whitened);
-        for (size_t e = 0; e < count; e++) {
-            Numbers row = numbers_of(matrix_row(&frame->whitener, reader->entries[e].column));
-            reader->summands[e] = (Summand){row, 0, reader->entries[e].value};
-        }
-        kernels()->algebra->combine(reader->summands, count, frame->shape.dimension,
-                                    matrix_row(&reader->whitened, 0));
-        for (size_t j = 0; j < frame->shape.dimension; j++)
-            matrix_row(&reader->room, j).high[i] =
-                reader->whitened.high[j] + reader->whitened.low[j];
-    }
-}
-
 void frame_read(FrameReader *reader, const Rows *rows) {
     const Frame *frame = reader->frame;
     PointShape shape = frame->shape;
@@ -167,10 +148,8 @@ void frame_read(FrameReader *reader, const Rows *rows) {
                                : rows_select(rows, subset, reader->selected);
     reader->all_selected = reader->points.count == rows->count;
 
-    if (frame->whitener.high)
-        read_whitened(reader, rows);
-    else
-        read_dense(reader, rows);
+    for (size_t j = 0; j < shape.dense_count; j++)
+        read_dense(reader, rows, j);
     for (size_t e = 0; e < shape.entry_count; e++)
         read_entry(reader, rows, e);
 

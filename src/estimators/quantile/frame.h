@@ -2,8 +2,8 @@
  *
  * The solver has doubles only, so the frame removes whatever would cost them digits. An offset far
  * above a column's spread is taken off. If the fit is nearly perfect, the target becomes its
- * residual from least squares. If columns are nearly dependent, they are whitened. Most data needs
- * none of this, and is used where it lies. */
+ * residual from least squares. A column that others nearly determine gives way to a stand-in: see
+ * whitening.h. Most data needs none of this, and is used where it lies. */
 #pragma once
 
 #include "design/linear.h"
@@ -27,18 +27,27 @@ typedef struct {
     bool rebased;
     double floor; /* the targets' absolute error */
 
-    /* The coordinates are the layout's columns times `whitener` or, without one, those listed. */
-    Matrix whitener;
-    size_t *columns;
+    size_t *columns; /* for each coordinate, the layout's column that it is or stands in for */
     FrameEntry *entries;
+    size_t stand_in_count; /* they are the last of the dense coordinates */
+    Dd *stand_ins;         /* for each, a coefficient for each column of the layout */
+
+    const double *preference; /* among equal optima, as in QuantileProblem; not transferred */
 
     /* A row's spread is its leverage per unit of weight, taken as if the columns were orthogonal:
      * the sum of `least_spread` and each scale * (value - mean)^2. */
-    double *means, *scales; /* for each dense coordinate; the intercept's mean is its value */
+    double *means, *scales; /* for each dense coordinate; the intercept's mean is 1 */
     double least_spread;
     double total_leverage; /* of all rows */
     double mean_weight;
 } Frame;
+
+/* The coefficients of a coordinate that is a stand-in, or else NULL. */
+static inline Dd *frame_stand_in(const Frame *frame, size_t coordinate) {
+    size_t first = frame->shape.dense_count - frame->stand_in_count;
+    bool stands_in = coordinate >= first && coordinate < frame->shape.dense_count;
+    return stands_in ? frame->stand_ins + (coordinate - first) * frame->base.layout.count : NULL;
+}
 
 /* No row's (x . move)^2 exceeds this times its spread. */
 double frame_squared_length(const Frame *frame, const double *move);
@@ -59,11 +68,6 @@ typedef struct {
 
     Matrix room; /* a row for each column of the points */
     int32_t *slot_room;
-
-    /* One row, on its way through the whitener */
-    Entry *entries;
-    Summand *summands;
-    Matrix whitened;
 } FrameReader;
 
 taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *arena,

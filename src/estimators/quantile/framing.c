@@ -1,11 +1,11 @@
 #include "estimators/quantile/framing.h"
 
-#include "estimators/squares/normal.h"
+#include "base/hash.h"
+#include "estimators/quantile/whitening.h"
 
 /* Where doubles alone start to cost digits that matter. */
 static const double CENTRED_BEYOND = 8;      /* a mean, in standard deviations */
 static const double PRECISE_BEYOND = 0x1p12; /* the same */
-static const double WHITENED_BEYOND = 1e8;   /* a column's variance inflation */
 static const double REBASED_BELOW = 0x1p-20; /* residuals, beside the terms that make them */
 
 /* About the centre of least squares. The target comes after the last column. */
@@ -15,14 +15,6 @@ static double sum_of_squares(const SquaresFit *fit, size_t column) {
 
 static double root_mean_square(const SquaresFit *fit, size_t column) {
     return sqrt(fmax(sum_of_squares(fit, column), 0)) / sqrt(gram_weight(fit->gram).high);
-}
-
-static bool is_nearly_dependent(const SquaresFit *fit) {
-    for (size_t j = 0; j < fit->linear.layout.count; j++)
-        if (inverse_entry(&fit->solution.inverse, j, j).high * sum_of_squares(fit, j) >
-            WHITENED_BEYOND)
-            return true;
-    return false;
 }
 
 /* A mean that an outlier has dragged away is small beside the spread that the outlier gives, so it
@@ -37,22 +29,26 @@ static void choose_centre(const SquaresFit *fit, size_t column, size_t value, Fr
     frame->precise |= spread > 0 && fabs(mean) > PRECISE_BEYOND * spread;
 }
 
+/* Adjusts the intercept of a linear function, as its columns go from the centres of least squares
+ * to those of the frame. */
+static void recentre(const Layout *old, const Frame *frame, Dd *coefficients) {
+    for (size_t v = 0; old->intercept && v < old->dense_count; v++)
+        coefficients[0] = dd_add_product(coefficients[0], coefficients[old->dense_columns[v]],
+                                         dd_sum(frame->base.layout.centres[v], -old->centres[v]));
+}
+
 /* Chooses the centres, and sets the base to the least-squares plane about them. */
-static void choose_centres(const SquaresFit *fit, bool whiten, Frame *frame) {
+static void choose_centres(const SquaresFit *fit, Frame *frame) {
     const Layout *old = &fit->linear.layout;
-    const double *centres = frame->base.layout.centres;
     Dd *coefficients = frame->base.coefficients;
     if (!old->intercept)
         return;
     size_t target = old->dense_count;
-    choose_centre(fit, old->count, target, frame);
-    coefficients[0] = dd_add(coefficients[0], dd_sum(old->centres[target], -centres[target]));
-    for (size_t v = 0; !whiten && v < old->dense_count; v++) {
-        int32_t column = old->dense_columns[v];
-        choose_centre(fit, (size_t)column, v, frame);
-        coefficients[0] = dd_add_product(coefficients[0], coefficients[column],
-                                         dd_sum(centres[v], -old->centres[v]));
-    }
+    for (size_t v = 0; v <= target; v++)
+        choose_centre(fit, v == target ? old->count : (size_t)old->dense_columns[v], v, frame);
+    coefficients[0] =
+        dd_add(coefficients[0], dd_sum(old->centres[target], -frame->base.layout.centres[target]));
+    recentre(old, frame, coefficients);
 }
 
 static void consider_rebasing(const SquaresFit *fit, Frame *frame) {
@@ -102,89 +98,130 @@ static taut_status add_entry(const Job *job, const SquaresFit *fit, size_t block
     return TAUT_OK;
 }
 
-static size_t count_columns(const SquaresFit *fit, int32_t block) {
-    const BlockColumns *cells = &fit->linear.layout.blocks[block];
-    size_t count = 0;
-    for (size_t cell = 0; cell < cells->cell_count; cell++)
-        count += cells->columns[cell] >= 0 && !fit->solution.aliased[cells->columns[cell]];
-    return count;
-}
-
-/* The factor with the most columns, or NO_INDEX. */
-static int32_t choose_absorbed(const SquaresFit *fit, size_t *level_count) {
+/* The factor with the most columns among those that are not `left_out`, or NO_INDEX. */
+static int32_t choose_absorbed(const SquaresFit *fit, const bool *left_out, size_t *level_count) {
     int32_t absorbed = NO_INDEX;
     for (int32_t b = 0; (size_t)b < fit->linear.layout.block_count; b++) {
-        if (fit->view.design->blocks[b].value == NO_INDEX && count_columns(fit, b) > *level_count) {
-            *level_count = count_columns(fit, b);
+        const BlockColumns *cells = &fit->linear.layout.blocks[b];
+        size_t count = 0;
+        for (size_t cell = 0; cell < cells->cell_count; cell++)
+            count += cells->columns[cell] >= 0 && !left_out[cells->columns[cell]];
+        if (fit->view.design->blocks[b].value == NO_INDEX && count > *level_count) {
+            *level_count = count;
             absorbed = b;
         }
     }
     return absorbed;
 }
 
-/* The coordinates are the columns that are not aliased: the dense ones first, the absorbed last. */
-static taut_status use_columns(const Job *job, const SquaresFit *fit, Frame *frame, Dd *start) {
+/* The coordinates are the dense columns, the stand-ins, and the factors' columns with the absorbed
+ * last. A column that is aliased or replaced has none. */
+static taut_status choose_coordinates(const Job *job, const SquaresFit *fit, StandIns stand_ins,
+                                      Frame *frame) {
     const Layout *layout = &fit->linear.layout;
+    bool *left_out = NEW_COPY(job->scratch, bool, fit->solution.aliased, layout->count);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t k = 0; k < stand_ins.count; k++)
+        left_out[stand_ins.replaced[k]] = true;
     size_t count = 0;
     for (size_t j = 0; j < layout->count; j++) {
-        if (fit->solution.aliased[j] || layout->origins[j].block != DENSE_BLOCK)
+        if (left_out[j] || layout->origins[j].block != DENSE_BLOCK)
             continue;
-        frame->means[count] = layout_centre(layout, j) - layout_centre(&frame->base.layout, j);
+        frame->means[count] = j < layout->intercept ? 1
+                                                    : layout_centre(layout, j) -
+                                                          layout_centre(&frame->base.layout, j);
         frame->scales[count] = reciprocal_or_zero(sum_of_squares(fit, j));
         frame->columns[count++] = j;
     }
+    for (size_t k = 0; k < stand_ins.count; k++) {
+        frame->scales[count] = 1;
+        frame->columns[count++] = stand_ins.replaced[k];
+    }
     frame->shape.dense_count = count;
-    int32_t absorbed = choose_absorbed(fit, &frame->shape.level_count);
+    frame->total_leverage = (double)(count + !layout->intercept);
+    int32_t absorbed = choose_absorbed(fit, left_out, &frame->shape.level_count);
     size_t next_level = shared_count(frame->shape);
     for (size_t j = 0; j < layout->count; j++)
-        if (!fit->solution.aliased[j] && layout->origins[j].block != DENSE_BLOCK)
+        if (!left_out[j] && layout->origins[j].block != DENSE_BLOCK)
             frame->columns[layout->origins[j].block == absorbed ? next_level++ : count++] = j;
-    for (size_t j = 0; j < frame->shape.dimension; j++)
-        start[j] = frame->base.coefficients[frame->columns[j]];
     for (size_t b = 0; b < layout->block_count; b++)
         if ((int32_t)b != absorbed)
             TRY(add_entry(job, fit, b, frame));
     return absorbed == NO_INDEX ? TAUT_OK : add_entry(job, fit, (size_t)absorbed, frame);
 }
 
-/* The coordinates are orthonormal, so their leverages are the true ones. */
-static taut_status use_whitener(const Job *job, const SquaresFit *fit, Frame *frame, Dd *start) {
-    size_t count = fit->linear.layout.count;
-    size_t rank = fit->solution.rank;
-    Matrix whole;
-    Matrix *whitener = &frame->whitener;
-    TRY(normal_whitener(job, fit, &whole));
-    TRY(matrix_new(job->scratch, count, rank, true, whitener, job->error));
-    frame->shape.dense_count = rank;
-    for (size_t j = count, k = rank; j-- > 0;) {
-        if (fit->solution.aliased[j])
-            continue;
-        frame->columns[--k] = j;
-        frame->scales[k] = 1;
-        for (size_t i = 0; i <= j; i++)
-            matrix_set(whitener, i, k, matrix_get(&whole, i, j));
-        /* Back substitution, since the whitener is triangular. */
-        Dd rest = frame->base.coefficients[j];
-        for (size_t later = k + 1; later < rank; later++)
-            rest = dd_add_product(rest, dd_negate(matrix_get(whitener, j, later)), start[later]);
-        start[k] = dd_divide(rest, matrix_get(whitener, j, k));
+static void adopt_stand_ins(const Layout *old, StandIns stand_ins, Frame *frame) {
+    for (size_t k = 0; k < stand_ins.count; k++) {
+        Dd *coefficients = frame->stand_ins + k * old->count;
+        for (size_t j = 0; j < old->count; j++)
+            coefficients[j] = numbers_at(numbers_of(stand_ins.combinations[k]), j);
+        recentre(old, frame, coefficients);
     }
+}
+
+/* Of equal optima, the lowest plane is preferred: that with the least weighted sum of fitted
+ * values. A tiny fixed tilt in each column settles the ties that this leaves. The choice thus
+ * depends on the fitted rows alone, and not on the search's path, which any row of the table can
+ * change. */
+static taut_status choose_preference(const Job *job, const SquaresFit *fit, Frame *frame) {
+    const Layout *layout = &fit->linear.layout;
+    double *by_column = NEW_RAW(job->scratch, double, layout->count);
+    double *preference = NEW(job->scratch, double, frame->shape.dimension);
+    TRY(arena_check(job->scratch, job->error));
+    double weight = gram_weight(fit->gram).high;
+    for (size_t j = 0; j < layout->count; j++) {
+        double sum = gram_entry(fit->gram, normal_column(layout, j), GRAM_CONSTANT).high;
+        double tilt = 0x1p-22 * (hash_to_unit(hash_number(0, j)) - 0.5) * root_mean_square(fit, j);
+        double shift = layout_centre(layout, j) - layout_centre(&frame->base.layout, j);
+        by_column[j] = -(sum / weight + tilt) + (shift != 0 ? shift * by_column[0] : 0);
+    }
+    for (size_t k = 0; k < frame->shape.dimension; k++) {
+        const Dd *stand_in = frame_stand_in(frame, k);
+        Dd sum = dd(stand_in ? 0 : by_column[frame->columns[k]]);
+        for (size_t j = 0; stand_in && j < layout->count; j++)
+            sum = dd_add_product(sum, stand_in[j], dd(by_column[j]));
+        preference[k] = sum.high;
+    }
+    frame->preference = preference;
     return TAUT_OK;
 }
 
-taut_status frame_build(const Job *job, const SquaresFit *fit, bool whiten, Frame *frame,
-                        TiltedPlane *start) {
+/* The least-squares plane is either the base or the start. It moves to the start one coordinate at
+ * a time, the stand-ins first, and leaves the base at 0. */
+static void move_base_to_start(Frame *frame, TiltedPlane *start) {
+    size_t count = frame->base.layout.count;
+    Dd *rest = frame->base.coefficients;
+    for (size_t k = 0; k < frame->shape.dense_count; k++) {
+        const Dd *stand_in = frame_stand_in(frame, k);
+        if (stand_in)
+            start->exact[k] = dd_divide(rest[frame->columns[k]], stand_in[frame->columns[k]]);
+        for (size_t j = 0; stand_in && j < count; j++)
+            rest[j] = dd_add_product(rest[j], dd_negate(start->exact[k]), stand_in[j]);
+    }
+    for (size_t k = 0; k < frame->shape.dimension; k++) {
+        if (!frame_stand_in(frame, k))
+            start->exact[k] = rest[frame->columns[k]];
+        start->coefficients[k] = start->exact[k].high;
+    }
+    memset(rest, 0, count * sizeof *rest);
+}
+
+static taut_status build(const Job *job, const SquaresFit *fit, StandIns stand_ins, Frame *frame,
+                         TiltedPlane *start) {
     Arena *arena = job->scratch;
     const Layout *layout = &fit->linear.layout;
     size_t rank = fit->solution.rank;
-    whiten |= is_nearly_dependent(fit);
     *frame = (Frame){
         .rows = fit->rows,
         .shape = {.dimension = rank},
-        .precise = fit->linear.precise || whiten,
-        .base = {*layout, NEW_COPY(arena, Dd, fit->linear.coefficients, layout->count), true},
+        .precise = fit->linear.precise || stand_ins.count > 0,
+        .base = {.layout = *layout,
+                 .coefficients = NEW_COPY(arena, Dd, fit->linear.coefficients, layout->count),
+                 .precise = true},
         .columns = NEW(arena, size_t, rank),
         .entries = NEW(arena, FrameEntry, layout->block_count),
+        .stand_in_count = stand_ins.count,
+        .stand_ins = NEW_RAW(arena, Dd, stand_ins.count * layout->count),
         .means = NEW(arena, double, rank),
         .scales = NEW(arena, double, rank),
         .least_spread = 1 / gram_weight(fit->gram).high,
@@ -192,19 +229,22 @@ taut_status frame_build(const Job *job, const SquaresFit *fit, bool whiten, Fram
     };
     frame->base.layout.centres = NEW_COPY(arena, double, layout->centres, layout->dense_count + 1);
     TRY(tilted_plane_new(arena, rank, start, job->error));
-    choose_centres(fit, whiten, frame);
+    choose_centres(fit, frame);
     consider_rebasing(fit, frame);
-    TRY((whiten ? use_whitener : use_columns)(job, fit, frame, start->exact));
-    frame->total_leverage += (double)(frame->shape.dense_count + !layout->intercept);
+    TRY(choose_coordinates(job, fit, stand_ins, frame));
+    adopt_stand_ins(layout, stand_ins, frame);
+    if (!frame->rebased)
+        move_base_to_start(frame, start);
+    return choose_preference(job, fit, frame);
+}
 
-    /* The least-squares plane is either the base or the start. */
-    if (frame->rebased)
-        memset(start->exact, 0, rank * sizeof(Dd));
-    else
-        memset(frame->base.coefficients, 0, layout->count * sizeof(Dd));
-    if (layout->intercept)
-        frame->means[0] = whiten ? frame->whitener.high[0] : 1;
-    for (size_t j = 0; j < rank; j++)
-        start->coefficients[j] = start->exact[j].high;
-    return TAUT_OK;
+taut_status frame_build(const Job *job, const SquaresFit *fit, bool thorough, Frame *frame,
+                        TiltedPlane *start) {
+    Arena scratch = {0};
+    StandIns stand_ins;
+    taut_status status = stand_ins_find(job, fit, thorough, &scratch, &stand_ins);
+    if (status == TAUT_OK)
+        status = build(job, fit, stand_ins, frame, start);
+    arena_free(&scratch);
+    return status;
 }

@@ -7,8 +7,8 @@
 #include "model/model.h"
 
 /* Builds the frame in the job's scratch memory, and sets `start` to the least-squares plane in it.
- * The columns are whitened if they need it, or if `whiten` insists. */
-taut_status frame_build(const Job *job, const SquaresFit *fit, bool whiten, Frame *frame,
+ * For `thorough`, see stand_ins_find. */
+taut_status frame_build(const Job *job, const SquaresFit *fit, bool thorough, Frame *frame,
                         TiltedPlane *start);
 
 /* These give results in the working basis of the frame's own layout. */

@@ -20,7 +20,7 @@ typedef struct {
     size_t steps;
     Rounding rounding;
     Bordered hessian;
-    Matrix scratch;
+    ProductRoom room;
     double damping; /* as in Levenberg and Marquardt's method */
     bool singular;
     double *gradient, *direction;
@@ -52,7 +52,7 @@ static void update_hessian(Descent *descent, size_t inside) {
         uint32_t row = newton->rows[i];
         curvatures[i] = (1 - memory) * weights[row] * newton->sharpness[row] / (2 * width);
     }
-    points_add_products(points, newton->rows, curvatures, inside, &descent->scratch,
+    points_add_products(points, newton->rows, curvatures, inside, &descent->room,
                         &descent->hessian);
 }
 
@@ -82,7 +82,7 @@ static void damp_hessian(Descent *descent, size_t inside) {
         newton->pulls[count] = descent->damping * pull / (distance * chance);
         rows[count++] = (uint32_t)i;
     }
-    points_add_products(points, rows, newton->pulls, count, &descent->scratch, &descent->hessian);
+    points_add_products(points, rows, newton->pulls, count, &descent->room, &descent->hessian);
 }
 
 static taut_status find_direction(Descent *descent, taut_error *error) {
@@ -95,8 +95,12 @@ static taut_status find_direction(Descent *descent, taut_error *error) {
     points_project(descent->points, descent->newton->pulls, descent->gradient);
 
     arena_reset(&descent->equations);
-    return bordered_solve(&descent->equations, &descent->hessian, descent->gradient,
-                          descent->direction, &descent->singular, error);
+    Elimination factors;
+    TRY(bordered_eliminate(&descent->equations, &descent->hessian, descent->room.team, &factors,
+                           error));
+    bordered_solve(&factors, descent->gradient, descent->direction);
+    descent->singular = factors.singular;
+    return TAUT_OK;
 }
 
 static double dot(const double *a, const double *b, size_t length) {
@@ -161,7 +165,7 @@ static taut_status descend(Descent *descent, taut_error *error) {
     /* The simplex method passes a few dozen points in less time than one more step would take. */
     double near = fewest + 110;
     double inside = most;
-    while (descent->steps < MOST_STEPS) {
+    while (descent->steps < MOST_STEPS && solver_may_go_on(newton->problem->team)) {
         descent->steps++;
         update_hessian(descent, (size_t)inside);
         if (!(descent->rounding.width > 0))
@@ -192,7 +196,6 @@ static taut_status descend(Descent *descent, taut_error *error) {
 }
 
 taut_status newton_approach(Newton *newton, Arena *arena, taut_error *error) {
-    enum { SCRATCH_COLUMNS = 256 };
     const Points *points = newton->problem->points;
     size_t dimension = points->shape.dimension;
     Descent descent = {
@@ -210,8 +213,7 @@ taut_status newton_approach(Newton *newton, Arena *arena, taut_error *error) {
     TRY(arena_check(arena, error));
     TRY(bordered_new(arena, shared_count(points->shape), points->shape.level_count,
                      &descent.hessian, error));
-    TRY(matrix_new_raw(arena, points->shape.dense_count, SCRATCH_COLUMNS, false, &descent.scratch,
-                       error));
+    TRY(product_room_new(arena, points->shape, newton->problem->team, &descent.room, error));
     taut_status status = descend(&descent, error);
     arena_free(&descent.equations);
     return status;

@@ -169,16 +169,16 @@ static void add_entry_products(const Points *points, size_t row, double weight,
 }
 
 void points_add_products(const Points *points, const uint32_t *rows, const double *weights,
-                         size_t count, const Matrix *scratch, const Bordered *sums) {
-    enum { RUN = 256 };
+                         size_t count, const ProductRoom *room, const Bordered *sums) {
     size_t dense_count = points->shape.dense_count;
     Matrix dense = matrix_part(sums, 0, 0, dense_count, dense_count);
-    double roots[RUN];
-    for (size_t first = 0, length = 0; first < count; first += length) {
-        length = size_min(count - first, size_min(RUN, scratch->columns));
+    double roots[PRODUCT_RUN];
+    for (size_t first = 0, length = 0; first < count && !team_is_cancelled(room->team);
+         first += length) {
+        length = size_min(count - first, PRODUCT_RUN);
         for (size_t i = 0; i < length; i++)
             roots[i] = sqrt(weights[first + i]);
-        Matrix scaled = matrix_part(scratch, 0, 0, dense_count, length);
+        Matrix scaled = matrix_part(&room->scaled, 0, 0, dense_count, length);
         for (size_t j = 0; j < dense_count; j++) {
             double *to = matrix_row(&scaled, j).high;
             const double *column = points->columns[j];
@@ -187,7 +187,8 @@ void points_add_products(const Points *points, const uint32_t *rows, const doubl
             for (size_t i = 0; !rows && i < length; i++)
                 to[i] = roots[i] * column[first + i];
         }
-        matrix_add_cross(&dense, &scaled, &scaled, CROSS_LOWER);
+        matrix_add_cross_as(&dense, &scaled, &scaled,
+                            (CrossPlan){.flags = CROSS_LOWER, .team = room->team});
     }
     for (size_t i = 0; points->shape.entry_count && i < count; i++)
         add_entry_products(points, rows ? rows[i] : i, weights[i], sums);

@@ -128,7 +128,19 @@ double points_row_value(const Points *points, size_t row, const double *coeffici
 /* The point's target less its fitted value, without rounding error. */
 Dd points_exact_residual(const Points *points, size_t row, const Dd *coefficients);
 
-/* Adds weights[i] * x x' to `sums`, where x is point rows[i], or point i if `rows` is NULL.
- * `scratch` has a row for each dense coordinate, and any number of columns. */
+enum { PRODUCT_RUN = 256 };
+
+typedef struct {
+    Matrix scaled; /* a run of points, each times the root of its weight */
+    Team *team;    /* may be NULL */
+} ProductRoom;
+
+static inline taut_status product_room_new(Arena *arena, PointShape shape, Team *team,
+                                           ProductRoom *room, taut_error *error) {
+    room->team = team;
+    return matrix_new_raw(arena, shape.dense_count, PRODUCT_RUN, false, &room->scaled, error);
+}
+
+/* Adds weights[i] * x x' to `sums`, where x is point rows[i], or point i if `rows` is NULL. */
 void points_add_products(const Points *points, const uint32_t *rows, const double *weights,
-                         size_t count, const Matrix *scratch, const Bordered *sums);
+                         size_t count, const ProductRoom *room, const Bordered *sums);

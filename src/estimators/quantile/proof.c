@@ -32,16 +32,20 @@ taut_status quantile_prove(const QuantileProblem *balance, double *tilt, Proof *
     problem.linear = linear;
     QuantileSolution solution;
     TRY(quantile_solve(&problem, &plane, &solution, error));
+    proof->pivots = solution.pivots;
     if (solution.outcome != QUANTILE_OPTIMAL)
         return TAUT_OK;
     memcpy(tilt, plane.tilt, dimension * sizeof *tilt);
-    *proof = (Proof){.optimal = true, .unique = solution.strict};
+    proof->optimal = true;
+    proof->unique = solution.strict;
     if (solution.strict || on_plane->count == dimension)
         return TAUT_OK;
 
     /* One basis at its bounds does not settle it, for the other points might share the load. */
+    problem.preference = NULL;
     narrow_bounds(on_plane, problem.quantile, fmin(64 * solution.doubt, 0.5), linear);
     TRY(quantile_solve(&problem, &plane, &solution, error));
+    proof->pivots += solution.pivots;
     proof->unique = solution.outcome == QUANTILE_OPTIMAL;
     return TAUT_OK;
 }

@@ -8,8 +8,9 @@
 #include "estimators/quantile/solver.h"
 
 typedef struct {
-    bool optimal; /* and a vertex */
+    bool optimal; /* and a vertex, and the preferred one */
     bool unique;
+    size_t pivots;
 } Proof;
 
 /* The problem's points are those on the plane, and are spoilt. Its linear term is the sum of

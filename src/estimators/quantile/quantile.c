@@ -40,7 +40,7 @@ typedef struct {
     Arena scratch;
 } Fitting;
 
-static taut_status start_search(Fitting *fitting, size_t index, bool whiten) {
+static taut_status start_search(Fitting *fitting, size_t index, bool thorough) {
     Job *job = fitting->job;
     const Fit *fit = &fitting->group->fits[index];
     Search *search = &fitting->searches[index];
@@ -53,13 +53,14 @@ static taut_status start_search(Fitting *fitting, size_t index, bool whiten) {
         .baseline = &fitting->baselines[index],
     };
     SurveyRequest *request = &search->request;
-    TRY(frame_build(job, fit->squares, whiten, &request->frame, &request->plane));
+    TRY(frame_build(job, fit->squares, thorough, &request->frame, &request->plane));
 
     Preview preview;
     arena_reset(scratch);
     TRY(pilot_preview(fitting->pilot.state, fitting->group->design, &request->frame,
                       request->plane.coefficients, &preview, scratch, job->error));
-    TRY(start_from_squares(request, &preview, scratch, job->error));
+    Team team = job_team(job);
+    TRY(start_from_squares(request, &preview, &team, scratch, job->error));
     search_begin(search, &preview, INFINITY);
 
     const double *weights = points_field(&preview.points, POINT_WEIGHT);
@@ -76,8 +77,8 @@ static taut_status finish_fit(Fitting *fitting, size_t index) {
     Job *job = fitting->job;
     Fit *fit = &fitting->group->fits[index];
     Search *search = &fitting->searches[index];
-    /* Whitening is slow, but it brings out the few rows that tell two columns apart. */
-    if (search->state != SEARCH_PROVED && !search->request.frame.whitener.high) {
+    /* More stand-ins are slow, but they bring out the few rows that tell two columns apart. */
+    if (search->state != SEARCH_PROVED) {
         TRY(start_search(fitting, index, true));
         TRY(searches_run(job, search, 1));
     }
@@ -88,7 +89,7 @@ static taut_status finish_fit(Fitting *fitting, size_t index) {
                     "taut inspect");
 
     QuantileOptimum optimum = {search->request.frame, search->request.plane, search->certificate,
-                               fitting->pilot.state};
+                               fitting->pilot.state, .pivots = search->pivots};
     optimum.certificate.objective /= predictor_scale(&fit->predictor);
     fit->work = NEW_COPY(job->scratch, QuantileOptimum, &optimum, 1);
     /* It has centres of its own: a mean that an outlier has dragged away would cost it digits. */
@@ -111,6 +112,9 @@ static taut_status search_all(Fitting *fitting) {
     TRY(searches_run(job, fitting->searches, count));
     for (size_t f = 0; f < count; f++)
         TRY(finish_fit(fitting, f));
+    QuantileOptimum *last = fitting->group->fits[count - 1].work;
+    for (size_t f = 0; f + 1 < count; f++)
+        last->tied_folds += !fitting->searches[f].certificate.unique;
     return TAUT_OK;
 }
 

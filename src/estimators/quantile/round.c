@@ -11,24 +11,19 @@ static void measure(Round *round, const TiltedPlane *plane) {
     round->placing = quantile_residuals(&round->whole, plane, round->residuals, round->scratch);
 }
 
-taut_status round_begin(Round *round, const SurveyRequest *request, Survey *survey, Arena *arena,
-                        taut_error *error) {
-    TRY(survey_thin(survey, arena, error));
-    Points *sample = &survey->sample;
-    TRY(points_reserve(sample, sample->count, arena, error));
-    *round = (Round){
-        .request = request,
-        .survey = survey,
-        .sample = sample,
-        .arena = arena,
-        .error = error,
-        .whole = {sample, request->quantile, .floor = request->frame.floor},
-        .multiples = points_edit(sample, POINT_PRIORITY),
-        .weights = points_edit(sample, POINT_LOT),
-        .residuals = NEW_RAW(arena, double, sample->count),
-        .scratch = NEW_RAW(arena, double, sample->count),
-    };
-    TRY(arena_check(arena, error));
+taut_status round_begin(Round *round, Team *team) {
+    const SurveyRequest *request = round->request;
+    Survey *survey = round->survey;
+    Points *sample = round->sample = &survey->sample;
+    TRY(survey_thin(survey, round->arena, round->error));
+    TRY(points_reserve(sample, sample->count, round->arena, round->error));
+    round->whole = (QuantileProblem){sample, request->quantile, .floor = request->frame.floor,
+                                     .preference = request->frame.preference, .team = team};
+    round->multiples = points_edit(sample, POINT_PRIORITY);
+    round->weights = points_edit(sample, POINT_LOT);
+    round->residuals = NEW_RAW(round->arena, double, sample->count);
+    round->scratch = NEW_RAW(round->arena, double, sample->count);
+    TRY(arena_check(round->arena, round->error));
     const double *weights = points_field(sample, POINT_WEIGHT);
     bool complete = round_is_complete(round);
     for (size_t i = 0; i < sample->count; i++) {
@@ -72,9 +67,13 @@ taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof) {
         .quantile = round->request->quantile,
         .linear = gradient_without(round, &on_plane, points_field(&on_plane, POINT_PULL)),
         .masses = masses,
+        .preference = round->whole.preference,
+        .team = round->whole.team,
     };
     TRY(arena_check(round->arena, round->error));
-    return quantile_prove(&balance, plane->tilt, proof, round->arena, round->error);
+    TRY(quantile_prove(&balance, plane->tilt, proof, round->arena, round->error));
+    round->pivots += proof->pivots;
+    return TAUT_OK;
 }
 
 /* The linear term that gives the model `share` of the exact slope at the survey's plane. */
@@ -109,6 +108,7 @@ taut_status round_solve(Round *round, TiltedPlane *next, QuantileSolution *solut
         problem.linear = alone ? NULL : slope_correction(round, shares[s]);
         tilted_plane_copy(next, start, model.shape.dimension);
         TRY(quantile_solve(&problem, next, solution, round->error));
+        round->pivots += solution->pivots;
     }
     return arena_check(round->arena, round->error);
 }

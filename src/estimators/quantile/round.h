@@ -7,10 +7,10 @@
 typedef struct {
     const SurveyRequest *request;
     Survey *survey;
-    Points *sample;
     Arena *arena;
     taut_error *error;
 
+    Points *sample;
     QuantileProblem whole; /* the sample as it was drawn */
     double *multiples;     /* for each point, the rows that it stands for: 1 / its chance */
     double *weights;       /* its weight times that */
@@ -20,6 +20,7 @@ typedef struct {
     Placing placing;
     double *scratch;
 
+    size_t pivots;
     bool damped; /* round_solve had to shorten its step */
 } Round;
 
@@ -28,8 +29,8 @@ static inline bool round_is_complete(const Round *round) {
     return (int64_t)round->sample->count == round->survey->rows;
 }
 
-taut_status round_begin(Round *round, const SurveyRequest *request, Survey *survey, Arena *arena,
-                        taut_error *error);
+/* Set the fields down to `error` first. */
+taut_status round_begin(Round *round, Team *team);
 
 /* Judges `plane`, from which the survey was made or to which it has been moved. */
 taut_status round_prove(Round *round, TiltedPlane *plane, Proof *proof);

@@ -66,7 +66,9 @@ static taut_status step(Search *search, Round *round, bool *found) {
     if (!*found)
         return TAUT_OK;
     /* A model of all the rows is the loss itself, and the solver's own test is the proof. */
-    bool settled = round_is_complete(round) && (solution.strict || !search->asks_uniqueness);
+    bool sure_of_uniqueness =
+        solution.strict || solution.placing.on == (int64_t)request->frame.shape.dimension;
+    bool settled = round_is_complete(round) && (sure_of_uniqueness || !search->asks_uniqueness);
     bool moved = false;
     if (settled)
         certify(search, solution.placing, solution.strict);
@@ -76,27 +78,27 @@ static taut_status step(Search *search, Round *round, bool *found) {
     return moved ? try_to_prove(search, round) : TAUT_OK;
 }
 
-static taut_status advance(Search *search, Survey *survey, Arena *arena, taut_error *error) {
+static taut_status advance(Search *search, Round *round, Team *team) {
     SurveyRequest *request = &search->request;
-    Round round;
-    TRY(round_begin(&round, request, survey, arena, error));
+    const Survey *survey = round->survey;
+    TRY(round_begin(round, team));
     search->rounds++;
     bool uphill = survey->loss.high > (1 + 0x1p-30) * search->least_loss;
     search->least_loss = fmin(search->least_loss, survey->loss.high);
     if (request->plane.is_vertex || request->frame.shape.dimension == 0)
-        TRY(try_to_prove(search, &round));
+        TRY(try_to_prove(search, round));
     bool found = false;
     if (search->state != SEARCH_PROVED)
-        TRY(step(search, &round, &found));
+        TRY(step(search, round, &found));
     if (search->state == SEARCH_PROVED)
         return TAUT_OK;
 
-    if (!found || uphill || round.damped || request->sampling.everything ||
+    if (!found || uphill || round->damped || request->sampling.everything ||
         search->rounds >= PATIENT_ROUNDS)
         try_harder(search, found);
     SamplingAim aim = {search->rows, search->budget,
-                       search->struggling ? INFINITY : round_variance(&round)};
-    sampling_plan(request, aim, (Witnesses){round.sample, round.residuals, round.multiples});
+                       search->struggling ? INFINITY : round_variance(round)};
+    sampling_plan(request, aim, (Witnesses){round->sample, round->residuals, round->multiples});
     return TAUT_OK;
 }
 
@@ -107,6 +109,9 @@ enum { MOST_TURNS = 16 };
 typedef struct {
     Search *search;
     Pass survey, baseline;
+    Team *team;    /* that takes all of the turns */
+    size_t worker; /* of that team, which takes this one */
+    int threads;   /* for its own use */
     taut_status status;
     taut_error error;
 } Turn;
@@ -115,13 +120,24 @@ static bool needs_baseline(const Search *search) {
     return search->baseline && search->rounds == 0;
 }
 
+static bool turn_may_go_on(void *turn, int pass, double share) {
+    (void)pass;
+    return team_carry_on(((Turn *)turn)->team, ((Turn *)turn)->worker, share);
+}
+
+/* Each turn has a team of its own, which stops when the whole one does. */
 static void take_turn(const void *turns, size_t index, size_t worker) {
-    (void)worker;
     Turn *turn = &((Turn *)turns)[index];
     if (needs_baseline(turn->search))
         bracket_conclude(turn->search->baseline, turn->baseline.state);
     Arena scratch = {0};
-    turn->status = advance(turn->search, turn->survey.state, &scratch, &turn->error);
+    turn->worker = worker;
+    taut_options options = {
+        .threads = turn->threads, .progress = turn_may_go_on, .progress_context = turn};
+    Team team = {.options = &options};
+    Round round = {&turn->search->request, turn->survey.state, &scratch, .error = &turn->error};
+    turn->status = advance(turn->search, &round, &team);
+    turn->search->pivots += round.pivots;
     arena_free(&scratch);
 }
 
@@ -159,11 +175,14 @@ static taut_status take_turns(Job *job, Turn *turns, size_t count) {
     /* Solving a sample takes about as long as this many products for each number in it. */
     const double effort = 100;
     double products = 0;
+    Team team = job_team(job);
+    int threads = (int)size_max(team_size(&team) / count, 1);
     for (size_t t = 0; t < count; t++) {
+        turns[t].team = &team;
+        turns[t].threads = threads;
         const Survey *survey = turns[t].survey.state;
         products += effort * (double)(survey->sample.count * points_width(survey->sample.shape));
     }
-    Team team = job_team(job);
     team_run(&team, (Tasks){take_turn, turns, count, team_workers(&team, products)});
     TRY(team_check(&team, job->error));
     for (size_t t = 0; t < count; t++) {

@@ -22,7 +22,7 @@ typedef struct {
 
     SearchState state;
     taut_certificate certificate; /* in the frame's units */
-    size_t rounds;
+    size_t rounds, pivots;
     double least_loss; /* of the planes surveyed */
     bool struggling;
     size_t last_resorts; /* rounds whose sample could grow no more */
@@ -42,4 +42,6 @@ typedef struct {
     TiltedPlane plane;
     taut_certificate certificate;
     Pilot *pilot;
+    size_t pivots;     /* that the search took */
+    size_t tied_folds; /* how many of the other fits of its group have no unique optimum */
 } QuantileOptimum;

@@ -10,11 +10,16 @@
 
 #include "kernels/kernels.h"
 
+#include <float.h>
+
 typedef struct {
     size_t place;     /* VACANT if there is no move to make */
     double direction; /* 1 to raise the plane at that place, -1 to lower it */
     double descent;   /* the rate at which the loss falls; at most 0 along a level edge */
 } Move;
+
+/* That of a move which is made for the preference alone. */
+static const double LEVEL_DESCENT = DBL_MIN;
 
 static double pull_on_side(const Simplex *simplex, size_t row, double side) {
     double weight = points_field(simplex->points, POINT_WEIGHT)[row];
@@ -63,6 +68,41 @@ static Move move_at(const Simplex *simplex, size_t place, double descent) {
     return (Move){place, simplex->basis->gains[place] > 0 ? 1 : -1, descent};
 }
 
+/* The loss is level along the edge of a member whose pull is at one of its bounds. */
+static bool is_level(const Simplex *simplex, size_t place) {
+    const Basis *basis = simplex->basis;
+    if (!simplex->preference || basis->members[place] == VACANT)
+        return false;
+    double weight = points_field(simplex->points, POINT_WEIGHT)[basis->members[place]];
+    double excess = simplex_excess(basis->gains[place], weight, simplex->quantile);
+    return excess > -basis_tolerance(basis, place, weight) / 2;
+}
+
+/* The level edge along which the preference rises most steeply. A move along one ends
+ * at the first point that it meets. */
+static Move choose_level_move(const Simplex *simplex) {
+    Basis *basis = simplex->basis;
+    Move move = {.place = VACANT};
+    const double *rises = NULL;
+    double steepest = 0;
+    for (size_t k = 0; k < basis->dimension; k++) {
+        if (!is_level(simplex, k))
+            continue;
+        rises = rises ? rises : basis_rates(basis, simplex->preference);
+        Move level = move_at(simplex, k, LEVEL_DESCENT);
+        double slope = level.direction * rises[k] / sqrt(basis->squares[k]);
+        if (slope > steepest) {
+            steepest = slope;
+            move = level;
+        }
+    }
+    return move;
+}
+
+bool simplex_prefers_another(Simplex *simplex) {
+    return choose_level_move(simplex).place != VACANT;
+}
+
 /* The steepest edge. Vacant places come first. */
 static Move choose_move(const Simplex *simplex) {
     const Basis *basis = simplex->basis;
@@ -71,7 +111,7 @@ static Move choose_move(const Simplex *simplex) {
     for (size_t k = 0; k < basis->dimension; k++) {
         if (basis->vacancies && basis->members[k] != VACANT)
             continue;
-        if (k >= basis->shared && basis->companions[k - basis->shared] == VACANT)
+        if (basis_is_lone_level(basis, k))
             continue;
         double allowance = 0;
         double excess = excess_at(simplex, k, &allowance);
@@ -110,6 +150,7 @@ typedef struct {
 /* Finds the bottom of the line whose `changes` are set, if it is among these points, and sets the
  * sides that hold there. */
 static Stop search_line(Simplex *simplex, RowList moved, Move move) {
+    simplex->preferring = move.descent == LEVEL_DESCENT;
     size_t count = list_crossings(simplex, moved, move.direction);
     if (count == 0 && move.descent <= 0) {
         move.direction = -move.direction;
@@ -194,12 +235,14 @@ static bool pivot_lone_levels(Simplex *simplex) {
     Basis *basis = simplex->basis;
     size_t pivots = simplex->pivots;
     for (size_t place = basis->shared; place < basis->dimension; place++) {
-        size_t level = place - basis->shared;
+        if (!basis_is_lone_level(basis, place))
+            continue;
         double allowance = 0;
-        double excess =
-            basis->companions[level] == VACANT ? excess_at(simplex, place, &allowance) : -1;
-        if (excess >= 0 &&
-            !pivot_level(simplex, level, move_at(simplex, place, excess - allowance)))
+        double excess = excess_at(simplex, place, &allowance);
+        Move move = move_at(simplex, place, excess >= 0 ? excess - allowance : LEVEL_DESCENT);
+        bool worth_making = excess >= 0 || (simplex->polishing && is_level(simplex, place) &&
+                                            move.direction * simplex->preference[place] > 0);
+        if (worth_making && !pivot_level(simplex, place - basis->shared, move))
             return false;
     }
     if (simplex->pivots > pivots)
@@ -208,15 +251,20 @@ static bool pivot_lone_levels(Simplex *simplex) {
 }
 
 bool simplex_run(Simplex *simplex) {
+    Basis *basis = simplex->basis;
     level_index_fill(&simplex->levels, simplex->points);
     find_sides(simplex);
-    for (size_t left = 30 * simplex->basis->dimension + 100; left > 0; left--) {
+    simplex->polishing = false;
+    for (size_t left = 30 * basis->dimension + 100; left > 0; left--) {
         if (!pivot_lone_levels(simplex))
             return false;
         Move move = choose_move(simplex);
-        if (move.place == VACANT)
+        simplex->polishing = move.place == VACANT;
+        if (simplex->polishing)
+            move = choose_level_move(simplex);
+        if (move.place == VACANT || !solver_may_go_on(simplex->team))
             break;
-        if (!pivot(simplex, move))
+        if (!basis_is_lone_level(basis, move.place) && !pivot(simplex, move))
             return false;
     }
     return true;

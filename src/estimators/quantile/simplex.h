@@ -11,10 +11,14 @@
 typedef struct {
     const Points *points;
     double quantile;
+    const double *preference; /* as in QuantileProblem */
+    Team *team;
     Basis *basis;
     double *residuals; /* 0 for members of the basis */
     double *travel;    /* each move of the coefficients is added to this */
     size_t pivots;
+    bool polishing;  /* the loss is at its least, and only the preference is left */
+    bool preferring; /* the last move was along a level edge, for the preference */
 
     /* Scratch */
     double *sides; /* 1 above the plane, -1 below it, 0 in the basis */
@@ -28,6 +32,9 @@ typedef struct {
  * an optimum, or after so many pivots that the residuals should be measured afresh. It returns
  * false on finding a ray: no point stops the plane along the basis's `edge`. */
 bool simplex_run(Simplex *simplex);
+
+/* Whether a level edge leads from the basis, as last priced, to a preferred optimum. */
+bool simplex_prefers_another(Simplex *simplex);
 
 /* How far a member's balancing pull lies outside its bounds; negative if it is inside. */
 static inline double simplex_excess(double gain, double weight, double quantile) {

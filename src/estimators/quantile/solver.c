@@ -12,6 +12,7 @@
  * but the choice of basis. */
 #include "estimators/quantile/solver.h"
 
+#include "estimators/quantile/interior.h"
 #include "estimators/quantile/newton.h"
 #include "estimators/quantile/simplex.h"
 #include "estimators/quantile/vertex.h"
@@ -23,7 +24,8 @@ static const double ON_PLANE = 0x1p-44;
 /* The perturbation's size, beside the residuals that it must not upset. */
 static const double PERTURBATION = 0x1p-22;
 
-enum { MOST_IDLE_ROUNDS = 50 };
+/* Rounds in which the band does not grow. After the first few, any optimum will do. */
+enum { CHOOSY_IDLE_ROUNDS = 8, MOST_IDLE_ROUNDS = 50 };
 
 taut_status tilted_plane_new(Arena *arena, size_t dimension, TiltedPlane *plane,
                              taut_error *error) {
@@ -83,6 +85,11 @@ typedef struct {
     bool *settled; /* for each member of the basis */
 } Solver;
 
+/* With so many shared coordinates, the interior-point method saves more than it costs. */
+static bool is_wide(const Solver *solver) {
+    return solver->basis.shared >= 128;
+}
+
 static double *point_array(const Solver *solver) {
     return NEW_RAW(solver->arena, double, solver->points->count);
 }
@@ -106,6 +113,8 @@ static taut_status allocate(Solver *solver) {
     solver->simplex = (Simplex){
         .points = &solver->band,
         .quantile = solver->problem->quantile,
+        .preference = solver->problem->preference,
+        .team = solver->problem->team,
         .basis = &solver->basis,
         .residuals = point_array(solver),
         .travel = NEW(arena, double, solver->dimension),
@@ -192,7 +201,7 @@ static taut_status admit_marked(Solver *solver, size_t *marked) {
 
 static taut_status choose_band(Solver *solver) {
     size_t count = solver->points->count;
-    size_t band = 6 * solver->dimension + 40;
+    size_t band = 6 * solver->dimension + 40 - (is_wide(solver) ? 2 * solver->basis.shared : 0);
     quantile_residuals(solver->problem, solver->plane, solver->residuals, solver->scratch);
     perturb(solver, PERTURBATION * typical_size(solver->residuals, count), false);
 
@@ -221,6 +230,54 @@ static taut_status choose_band(Solver *solver) {
     return admit(solver, solver->distances, count > 2 * band ? band : count);
 }
 
+/* Moves the plane, as the simplex method sees it. */
+static void move_band(Solver *solver, const double *move) {
+    points_apply(&solver->band, move, solver->scratch, NULL);
+    for (size_t i = 0; i < solver->band.count; i++)
+        solver->simplex.residuals[i] -= solver->scratch[i];
+    for (size_t j = 0; j < solver->dimension; j++)
+        solver->simplex.travel[j] += move[j];
+}
+
+/* Starts the basis with the `wanted` points of the band that have the least `distances`. */
+static void seat_nearest(Solver *solver, const double *distances, size_t wanted) {
+    Basis *basis = &solver->basis;
+    rank_least(distances, solver->band.count, wanted, solver->rows, solver->ranked);
+    basis_seat_points(basis, solver->rows, wanted, solver->problem->team);
+    double *rises = basis->line;
+    for (size_t k = 0; k < solver->dimension; k++)
+        rises[k] = basis->members[k] == VACANT ? 0 : solver->simplex.residuals[basis->members[k]];
+    basis_solve(basis, rises, basis->edge);
+    move_band(solver, basis->edge);
+}
+
+/* Has the interior-point method solve the band, which grows until few frozen points are crossed. */
+static taut_status guess_basis(Solver *solver) {
+    Interior interior = {*solver->problem, solver->simplex.residuals, solver->basis.edge,
+                         .distances = solver->other_scratch};
+    interior.problem.points = &solver->band;
+    interior.problem.linear = solver->basis.gradient;
+    size_t solved = 0;
+    size_t crossed = 0;
+    do {
+        solved = solver->band.count;
+        sum_pulls(solver, solver->frozen);
+        TRY(interior_solve(&interior, solver->error));
+        points_apply(solver->points, interior.move, solver->scratch, NULL);
+        for (size_t i = 0; i < solver->points->count; i++)
+            solver->scratch[i] =
+                (solver->perturbed[i] - solver->scratch[i]) * solver->frozen[i] < 0;
+        TRY(admit_marked(solver, &crossed));
+    } while (crossed > (interior.converged ? solver->basis.shared / 8 : 0));
+    if (!interior.converged || interior.touching == 0)
+        return TAUT_OK;
+    for (size_t i = solved; i < solver->band.count; i++)
+        interior.distances[i] = INFINITY;
+    move_band(solver, interior.move);
+    seat_nearest(solver, interior.distances, size_min(interior.touching, solver->dimension));
+    return TAUT_OK;
+}
+
 /* The band could not stop the plane along the basis's edge. Admits points that can. */
 static taut_status follow_ray(Solver *solver) {
     const Points *points = solver->points;
@@ -241,8 +298,9 @@ static taut_status follow_ray(Solver *solver) {
         changes[i] = fabs(changes[i]) > SIMPLEX_UNMOVED * solver->other_scratch[i] ? changes[i] : 0;
         any_opposed |= changes[i] * solver->frozen[i] > 0;
     }
-    /* Along a level edge, a point that the plane leaves behind may stop it the other way. */
-    for (size_t i = 0; any_opposed && i < points->count; i++)
+    /* A vacancy's edge may be level. Then a point left behind may stop the plane the other way. */
+    bool one_way = any_opposed || solver->simplex.preferring;
+    for (size_t i = 0; one_way && i < points->count; i++)
         changes[i] = changes[i] * solver->frozen[i] > 0;
 
     size_t marked = 0;
@@ -251,7 +309,9 @@ static taut_status follow_ray(Solver *solver) {
         return TAUT_OK;
     }
     TRY(admit_marked(solver, &marked));
-    if (marked == 0 && solver->basis.vacancies)
+    if (marked == 0 && solver->simplex.preferring)
+        solver->solution->outcome = QUANTILE_UNBOUNDED;
+    else if (marked == 0 && solver->basis.vacancies)
         solver->solution->outcome = QUANTILE_NO_VERTEX;
     return TAUT_OK;
 }
@@ -261,7 +321,7 @@ static taut_status follow_ray(Solver *solver) {
 static bool move_to_vertex(Solver *solver) {
     Basis *basis = &solver->basis;
     if (!vertex_fit_tilt(basis, solver->plane->tilt)) {
-        basis_rebuild(basis);
+        basis_rebuild(basis, solver->problem->team);
         if (basis->vacancies)
             return false;
         vertex_fit_tilt(basis, solver->plane->tilt);
@@ -310,7 +370,7 @@ static bool is_balanced(Solver *solver) {
         solution->strict &= excess < -tolerance;
         solution->doubt = fmax(solution->doubt, tolerance / weight);
     }
-    return balanced;
+    return balanced && !simplex_prefers_another(&solver->simplex);
 }
 
 static taut_status run_round(Solver *solver) {
@@ -333,18 +393,25 @@ static taut_status run_round(Solver *solver) {
     size_t crossed = 0;
     TRY(admit_marked(solver, &crossed));
     if (crossed == 0 && solver->simplex.pivots == pivots_before)
-        basis_rebuild(&solver->basis);
+        basis_rebuild(&solver->basis, solver->problem->team);
     return TAUT_OK;
 }
 
 static taut_status run_rounds(Solver *solver) {
     TRY(allocate(solver));
     TRY(choose_band(solver));
+    if (solver->band.count == solver->dimension)
+        seat_nearest(solver, solver->distances, solver->dimension);
+    else if (is_wide(solver))
+        TRY(guess_basis(solver));
     /* Rounds in which the band grows must come to an end of themselves. */
     size_t idle = 0;
     while (solver->solution->outcome == QUANTILE_UNSETTLED && idle < MOST_IDLE_ROUNDS) {
         size_t band = solver->band.count;
+        if (idle == CHOOSY_IDLE_ROUNDS)
+            solver->simplex.preference = NULL;
         TRY(run_round(solver));
+        TRY(team_check(solver->problem->team, solver->error));
         idle += solver->band.count == band;
     }
     return TAUT_OK;
@@ -361,6 +428,7 @@ taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
     Solver solver = {problem,  points, points->shape.dimension, plane,
                      solution, &arena, .error = error};
     taut_status status = run_rounds(&solver);
+    solution->pivots = solver.simplex.pivots;
     arena_free(&arena);
     return status;
 }

@@ -18,7 +18,14 @@ typedef struct {
     const double *linear; /* may be NULL */
     const double *masses; /* the sum of weight * |x| behind the linear term; may be NULL */
     double floor;         /* the targets' absolute error */
+    /* Of equal optima, the one with the greatest preference . b is wanted. NULL if any will do. */
+    const double *preference;
+    Team *team; /* to share large products with, and to be cancelled by; may be NULL */
 } QuantileProblem;
+
+static inline bool solver_may_go_on(Team *team) {
+    return !team || team_carry_on(team, 0, 1);
+}
 
 typedef struct {
     Dd *exact;
@@ -42,7 +49,7 @@ double quantile_offset(const Points *points, const TiltedPlane *plane, size_t ro
 
 typedef enum {
     QUANTILE_OPTIMAL,
-    QUANTILE_UNBOUNDED, /* the linear term outweighs the points */
+    QUANTILE_UNBOUNDED, /* the linear term outweighs the points, or nothing stops the preference */
     QUANTILE_NO_VERTEX, /* the points do not span the space */
     QUANTILE_UNSETTLED, /* rounding error kept the solver from settling */
 } QuantileOutcome;
@@ -52,6 +59,7 @@ typedef struct {
     Placing placing;
     bool strict;  /* no point of the basis needs a weight at its bound, so the optimum is unique */
     double doubt; /* how far rounding error may have moved those weights, as a share of the range */
+    size_t pivots;
 } QuantileSolution;
 
 /* Moves `plane` from any start to an optimal vertex. With another outcome it is left anywhere. */

@@ -43,7 +43,7 @@ static taut_status shift(SurveyRequest *request, double below, Preview *preview,
     for (size_t i = 0; i < count; i++)
         preview->residuals[i] -= rise;
     TiltedPlane *plane = &request->plane;
-    plane->exact[0] = dd_add(plane->exact[0], dd(rise / request->frame.means[0]));
+    plane->exact[0] = dd_add(plane->exact[0], dd(rise));
     plane->coefficients[0] = plane->exact[0].high;
     plane->is_vertex = false;
     return TAUT_OK;
@@ -58,7 +58,7 @@ static double slopes_score(const SurveyRequest *request, const Preview *preview,
     CheckLoss loss = points_loss(&preview->points, request->quantile);
     kernels()->quantile->pull(loss, preview->residuals, pulls);
     points_project(&preview->points, pulls, gradient);
-    double total_pull = intercept ? gradient[0] / frame->means[0] : 0;
+    double total_pull = intercept ? gradient[0] : 0;
     double score = 0;
     for (size_t j = intercept; j < frame->shape.dense_count; j++) {
         double centred = gradient[j] - frame->means[j] * total_pull;
@@ -69,8 +69,8 @@ static double slopes_score(const SurveyRequest *request, const Preview *preview,
 }
 
 /* The preview has too few rows of most levels, so their effects stay those of least squares. */
-static taut_status fit_dense_part(SurveyRequest *request, Preview *preview, Arena *arena,
-                                  taut_error *error) {
+static taut_status fit_dense_part(SurveyRequest *request, Preview *preview, Team *team,
+                                  Arena *arena, taut_error *error) {
     const Points *points = &preview->points;
     size_t dense_count = points->shape.dense_count;
     Points dense = {
@@ -93,7 +93,8 @@ static taut_status fit_dense_part(SurveyRequest *request, Preview *preview, Aren
         dense.columns[points_field_index(dense.shape, field)] =
             field == POINT_TARGET ? targets : points_field(points, field);
 
-    QuantileProblem problem = {&dense, request->quantile, .floor = request->frame.floor};
+    QuantileProblem problem = {&dense, request->quantile, .floor = request->frame.floor,
+                               .team = team};
     QuantileSolution solution;
     TRY(quantile_solve(&problem, &plane, &solution, error));
     if (solution.outcome != QUANTILE_OPTIMAL)
@@ -104,7 +105,7 @@ static taut_status fit_dense_part(SurveyRequest *request, Preview *preview, Aren
     return TAUT_OK;
 }
 
-taut_status start_from_squares(SurveyRequest *request, Preview *preview, Arena *arena,
+taut_status start_from_squares(SurveyRequest *request, Preview *preview, Team *team, Arena *arena,
                                taut_error *error) {
     PointShape shape = request->frame.shape;
     double quantile = request->quantile;
@@ -122,7 +123,7 @@ taut_status start_from_squares(SurveyRequest *request, Preview *preview, Arena *
     TRY(arena_check(arena, error));
     /* The preview's own fit would add an error worth one for each slope. */
     if (slopes_score(request, preview, pulls, gradient) > 2 * (double)shape.dense_count + 4)
-        TRY(fit_dense_part(request, preview, arena, error));
+        TRY(fit_dense_part(request, preview, team, arena, error));
     return TAUT_OK;
 }
 

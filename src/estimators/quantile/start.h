@@ -6,7 +6,7 @@
 #include "estimators/quantile/survey.h"
 
 /* Improves on the least-squares plane, as far as the preview shows it to be off. */
-taut_status start_from_squares(SurveyRequest *request, Preview *preview, Arena *arena,
+taut_status start_from_squares(SurveyRequest *request, Preview *preview, Team *team, Arena *arena,
                                taut_error *error);
 
 /* Raises the plane past `share` more of the weight. */

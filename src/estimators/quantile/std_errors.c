@@ -108,11 +108,15 @@ static taut_status sandwich(Refitting *refitting) {
     Density *density = NULL;
     TRY(sum_densities(refitting, refits[0].request.plane.exact, refits[1].request.plane.exact,
                       &density));
-    bool singular = true;
+    Team team = job_team(refitting->job);
+    Elimination bread = {.singular = true};
+    taut_error *error = refitting->job->error;
     if (density)
-        TRY(bordered_sandwich(refitting->arena, &density->bread, &density->meat,
-                              &refitting->covariance, &singular, refitting->job->error));
-    if (singular)
+        TRY(bordered_eliminate(refitting->arena, &density->bread, &team, &bread, error));
+    if (!bread.singular)
+        TRY(bordered_sandwich(refitting->arena, &bread, &density->meat, &refitting->covariance,
+                              error));
+    else
         refitting->failure =
             "they come from the gap between the fits at two neighbouring quantiles, and here that "
             "gap is 0, as happens with ties, few rows or a rare level. --se bootstrap does not "
@@ -183,14 +187,20 @@ static taut_status add_std_errors(Job *job, const Fit *fit, taut_model *model, A
     return frame_to_variances(job, frame, &refitting.covariance, &model->inference, scratch);
 }
 
+static void note_ties(const Job *job, const QuantileOptimum *optimum) {
+    if (optimum->certificate.unique && optimum->tied_folds == 0)
+        return;
+    const char *where = optimum->certificate.unique ? " in some of the folds" : "";
+    notes_add(job->notes, NOTE_NOT_UNIQUE,
+              "Other coefficients fit exactly as well%s, just as any number between the middle two "
+              "of an even count is a median. Taut takes those that predict lowest.",
+              where);
+}
+
 taut_status quantile_infer(Job *job, const Fit *fit, taut_model *model) {
     model->certificate = ((const QuantileOptimum *)fit->work)->certificate;
     explain_dependence(job, fit->squares);
-    if (!model->certificate.unique)
-        notes_add(job->notes, NOTE_NOT_UNIQUE,
-                  "Other coefficients fit exactly as well, just as any number between the middle "
-                  "two of an even count is a median. These are one choice, and the same on every "
-                  "run.");
+    note_ties(job, fit->work);
     Arena scratch = {0};
     bool wanted = model->inference.kind != &NO_STD_ERRORS && fit->rank > 0;
     taut_status status = wanted ? add_std_errors(job, fit, model, &scratch) : TAUT_OK;

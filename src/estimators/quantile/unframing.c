@@ -1,6 +1,8 @@
 /* From a frame's coordinates back to the columns of its layout. */
 #include "estimators/quantile/framing.h"
 
+#include "kernels/kernels.h"
+
 taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coefficients,
                             LinearPredictor *plane) {
     size_t count = frame->base.layout.count;
@@ -10,10 +12,11 @@ taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coeffi
         /* A low word below the solver's accuracy would spoil an intercept of exactly 0. */
         Dd value = coefficients[k];
         value.low = fabs(value.low) > 0x1p-90 * fabs(value.high) ? value.low : 0;
-        if (!frame->whitener.high)
+        const Dd *stand_in = frame_stand_in(frame, k);
+        if (!stand_in)
             sums[frame->columns[k]] = dd_add(sums[frame->columns[k]], value);
-        for (size_t j = 0; frame->whitener.high && j < count; j++)
-            sums[j] = dd_add_product(sums[j], matrix_get(&frame->whitener, j, k), value);
+        for (size_t j = 0; stand_in && j < count; j++)
+            sums[j] = dd_add_product(sums[j], stand_in[j], value);
     }
     *plane = (LinearPredictor){
         .layout = frame->base.layout, .coefficients = sums, .precise = frame->precise};
@@ -23,19 +26,16 @@ taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coeffi
 /* A matrix with a row for each coordinate becomes one with a row for each column of the layout. */
 static taut_status rows_to_layout(const Frame *frame, const Matrix *in_frame, Matrix *rows,
                                   Arena *arena, taut_error *error) {
-    bool whitened = frame->whitener.high != NULL;
-    TRY(matrix_new(arena, frame->base.layout.count, in_frame->columns, whitened, rows, error));
-    Matrix turned = {0};
-    if (whitened)
-        TRY(matrix_new(arena, in_frame->columns, in_frame->rows, true, &turned, error));
-    for (size_t j = 0; j < in_frame->rows; j++)
-        for (size_t k = 0; k < in_frame->columns; k++)
-            if (whitened)
-                matrix_set(&turned, k, j, matrix_get(in_frame, j, k));
-            else
-                matrix_set(rows, frame->columns[j], k, matrix_get(in_frame, j, k));
-    if (whitened)
-        matrix_add_cross(rows, &frame->whitener, &turned, 0);
+    size_t count = frame->base.layout.count;
+    TRY(matrix_new(arena, count, in_frame->columns, frame->stand_in_count > 0, rows, error));
+    for (size_t k = 0; k < in_frame->rows; k++) {
+        const Dd *stand_in = frame_stand_in(frame, k);
+        for (size_t j = 0; j < (stand_in ? count : 1); j++) {
+            Summand part = {numbers_of(matrix_row(in_frame, k)), 0, stand_in ? stand_in[j] : dd(1)};
+            kernels()->algebra->combine(&part, 1, in_frame->columns,
+                                        matrix_row(rows, stand_in ? j : frame->columns[k]));
+        }
+    }
     return TAUT_OK;
 }
 
