@@ -23,3 +23,12 @@ void describe_inspection(const taut_result *result, Document *document);
 void describe_verdict(const taut_result *result, Document *document);
 
 void remark_on_slopes(Section *table, const taut_model *model);
+
+/* The model's columns from `first` that share a line: one, or all those of a long factor. */
+typedef struct {
+    size_t count;
+    const char *folded; /* that factor's term, or NULL */
+} ColumnRun;
+
+ColumnRun column_run(const taut_result *result, const Document *document, size_t first);
+void add_folded_row(Section *table, ColumnRun run);

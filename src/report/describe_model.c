@@ -35,12 +35,6 @@ static void remark_on_std_errors(Section *table, const Inference *inference) {
         add_remark(table, "%s", remark);
 }
 
-/* A term with a factor has a run of columns. */
-typedef struct {
-    const Term *term;
-    size_t count;
-} Run;
-
 static bool has_block(const BoundTerm *term, int32_t block) {
     for (size_t i = 0; term->grouping != NO_INDEX && i < term->part_count; i++)
         if ((int32_t)term->parts[i] == block)
@@ -48,29 +42,38 @@ static bool has_block(const BoundTerm *term, int32_t block) {
     return false;
 }
 
-static Run run_from(const taut_model *model, size_t first) {
-    const Design *design = model->design;
-    const Layout *layout = model_layout(model);
-    for (size_t t = 0; layout->origins[first].block != DENSE_BLOCK && t < design->terms.count;
-         t++) {
+static const char *term_words(Arena *arena, const Terms *terms, const Term *term) {
+    Buffer name = {.arena = arena};
+    for (size_t i = 0; i < term->count; i++)
+        buffer_print(&name, "%s%s", i ? ":" : "", terms->variables[term->variables[i]].label);
+    return buffer_string(&name);
+}
+
+ColumnRun column_run(const taut_result *result, const Document *document, size_t first) {
+    enum { LONGEST_OPEN_RUN = 12 };
+    const Design *design = result->model->design;
+    const Layout *layout = model_layout(result->model);
+    bool folds =
+        !document->is_page && !result->all_levels && layout->origins[first].block != DENSE_BLOCK;
+    for (size_t t = 0; folds && t < design->terms.count; t++) {
         size_t end = first;
         while (end < layout->count &&
                has_block(&design->bound_terms[t], layout->origins[end].block))
             end++;
-        if (end > first)
-            return (Run){&design->terms.terms[t], end - first};
+        if (end - first > LONGEST_OPEN_RUN)
+            return (ColumnRun){
+                end - first, term_words(document->arena, &design->terms, &design->terms.terms[t])};
     }
-    return (Run){NULL, 1};
+    return (ColumnRun){1, NULL};
 }
 
-static void add_folded(Section *table, const taut_model *model, size_t first, Run run) {
-    Buffer name = {.arena = table->arena};
-    for (size_t i = 0; i < run.term->count; i++)
-        buffer_print(&name, "%s%s", i ? ":" : "",
-                     model->design->terms.variables[run.term->variables[i]].label);
-    add_cell(table, phrase(table->arena, "%s[...]", buffer_string(&name)));
+void add_folded_row(Section *table, ColumnRun run) {
+    add_cell(table, phrase(table->arena, "%s[...]", run.folded));
     for (size_t i = 1; i < table->column_count; i++)
         add_cell(table, "");
+}
+
+static void remark_on_folded(Section *table, const taut_model *model, size_t first, ColumnRun run) {
     double least = NAN;
     double greatest = NAN;
     for (size_t i = first; i < first + run.count; i++) {
@@ -80,28 +83,26 @@ static void add_folded(Section *table, const taut_model *model, size_t first, Ru
     const char *extent = isnan(least) ? "all aliased"
                                       : phrase(table->arena, "from %s to %s", figure(least, 3).text,
                                                figure(greatest, 3).text);
-    add_remark(table, "%s has %s coefficients, %s; --all-levels lists them.", buffer_string(&name),
+    add_remark(table, "%s has %s coefficients, %s; --all-levels lists them.", run.folded,
                grouped((int64_t)run.count).text, extent);
 }
 
 /* Returns whether any that it lists is arbitrary. */
-static bool add_coefficients(Section *table, const taut_result *result, bool folding) {
-    enum { LONGEST_OPEN_RUN = 12 };
+static bool add_coefficients(Section *table, const taut_result *result, const Document *document) {
     const taut_model *model = result->model;
     const double *inflation = result->diagnostics ? result->diagnostics->inflation : NULL;
     bool any_arbitrary = false;
-    for (size_t first = 0, end = 0; first < model_layout(model)->count; first = end) {
-        Run run = run_from(model, first);
-        end = first + run.count;
-        if (folding && run.count > LONGEST_OPEN_RUN) {
-            add_folded(table, model, first, run);
+    ColumnRun run;
+    for (size_t i = 0; i < model_layout(model)->count; i += run.count) {
+        run = column_run(result, document, i);
+        if (run.folded) {
+            add_folded_row(table, run);
+            remark_on_folded(table, model, i, run);
             continue;
         }
-        for (size_t i = first; i < end; i++) {
-            any_arbitrary |= model->coefficients[i].arbitrary;
-            add_coefficient(table, &model->coefficients[i]);
-            add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
-        }
+        any_arbitrary |= model->coefficients[i].arbitrary;
+        add_coefficient(table, &model->coefficients[i]);
+        add_figure(table, figure(inflation ? inflation[i] : NAN, 3));
     }
     return any_arbitrary;
 }
@@ -122,7 +123,7 @@ void describe_coefficients(const taut_result *result, Document *document) {
     add_column(table, "p", ALIGN_RIGHT);
     add_column(table, "VIF", ALIGN_POINT);
     remark_on_slopes(table, model);
-    if (add_coefficients(table, result, !document->is_page && !result->all_levels))
+    if (add_coefficients(table, result, document))
         add_remark(table, "* These estimates are arbitrary: they also stand for an aliased column, "
                           "and change with the order of the terms.");
     if (result->diagnostics && result->diagnostics->inflation)
