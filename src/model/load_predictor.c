@@ -88,12 +88,20 @@ static bool read_range(const json_t *item, const Value *value, double scale, Val
     return range->least <= range->greatest;
 }
 
-/* A model of format 1 or 2 has none, even after it is saved again. */
+static bool has_notations(const Loader *loader) {
+    const json_t *columns = json_object_get(loader->document, "columns");
+    for (size_t c = 0; c < json_array_size(columns); c++)
+        if (json_object_get(json_array_get(columns, c), "written"))
+            return true;
+    return false;
+}
+
+/* A model of format 1 or 2 has neither these nor notations, even after it is saved again. */
 static taut_status read_ranges(const Loader *loader) {
     const json_t *items = json_object_get(loader->document, "ranges");
     Layout *layout = &loader->model->predictor.linear.layout;
     loader->model->knows_conventions = items != NULL;
-    if (!items)
+    if (!items && !has_notations(loader))
         return TAUT_OK;
     if (json_array_size(items) != layout->value_count)
         return DAMAGED(loader, "ranges");

@@ -192,7 +192,7 @@ def leaves(value, path=""):
 
 
 def assert_same(got, expected):
-    """Sums that are grouped otherwise round otherwise, so a figure may differ in its last digits."""
+    """Sums in another order round differently, so a figure may differ in its last digits."""
     got, expected = leaves(got), leaves(expected)
     assert not {path: (got | expected)[path] for path in got.keys() ^ expected.keys()}
     for path, value in expected.items():

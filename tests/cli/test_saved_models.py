@@ -148,3 +148,53 @@ def test_damaged_cells_are_noticed(taut, first_cells):
     model["intervals"]["cells"][:1] = first_cells
     taut.write("m.json", json.dumps(model))
     assert '"intervals"' in taut.error("predict", "m.json", "-", stdin="g,x\ng00,1\n")
+
+
+def test_a_model_of_format_3_still_opens(taut):
+    """It was saved from a German file with --na=-200, one row for each mix of 13 and 15 January,
+    10% and 20%, prices of 1.000,00 and 2.000,00, and a and b. cents = 100 price, and
+    y = days since the 13th + 2 rate + 0.003 price + 10 [g = b] ± 1."""
+    taut.write(
+        "new.tsv",
+        "day\trate\tprice\tcents\tg\n"
+        "01/02/2024\t15%\t1.500\t150000\tb\n"
+        "01/02/2024\t15%\t-200\t-20000\tb\n"
+        "01/02/2024\t15%\t1.500\t150001\tb\n",
+    )
+    model = RELEASED / "format-3.json"
+    got = predictions(taut, model, "new.tsv", "--interval")
+    leverage = (1 + 18**2 + 1) / 16
+    half = scipy.stats.t.ppf(0.975, 11) * np.sqrt(16 / 11 * (1 + leverage))
+    assert got[0] == pytest.approx([63.5, 63.5 - half, 63.5 + half], rel=1e-13)
+    assert np.isnan(got[1:]).all()
+    assert "day reaches" in taut.run("predict", model, "new.tsv").stderr
+
+
+ABSENT = object()
+
+
+@pytest.mark.parametrize(
+    ("path", "values", "named"),
+    [
+        (["ranges"], [ABSENT, None, [], {}, 3], "ranges"),
+        (["ranges", 4], [ABSENT, None, [1, 2]], "ranges"),
+        (["ranges", 1, "name"], [ABSENT, "price", 1], "ranges"),
+        (["ranges", 1, "least"], [ABSENT, None, "10", 21], "ranges"),
+        (["columns", 1, "written"], [None, "unit=%", {}], "written"),
+        (["columns", 1, "written"], [["na=1"] * 33, ["unit=" + "%" * 32]], "written"),
+        (["columns", 1, "written", 0], [1, "", "decimal=", "decimal=;", "first year=x"], "written"),
+        (["columns", 4, "categories"], ["a", [1], [None]], "categories"),
+        (["coefficients", 3, "dependency"], [None, 1, [1], ["1", 0]], "dependency"),
+        (["in_utc"], [None, 1, "true"], "in_utc"),
+    ],
+)
+def test_damage_to_the_fields_of_format_3_is_named(taut, path, values, named):
+    for value in values:
+        model = holder = json.loads((RELEASED / "format-3.json").read_text())
+        for step in path[:-1]:
+            holder = holder[step]
+        holder[path[-1]] = value
+        if value is ABSENT:
+            del holder[path[-1]]
+        taut.write("m.json", json.dumps(model))
+        assert f'damaged: "{named}"' in taut.error("predict", "m.json", "-", stdin="x\n1\n")
