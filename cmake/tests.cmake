@@ -6,7 +6,7 @@ taut_dependency(cmocka libcmocka-dev)
 add_executable(on_kernel_set tests/c/on_kernel_set.c)
 target_link_libraries(on_kernel_set PRIVATE taut_internal)
 
-file(GLOB test_sources CONFIGURE_DEPENDS tests/c/*/test_*.c)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/c/test_*.c)
 foreach(source ${test_sources})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
