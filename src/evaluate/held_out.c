@@ -5,21 +5,30 @@
 #include "csv/write.h"
 #include "design/leverage.h"
 #include "model/explain.h"
+#include "model/kept.h"
 
 typedef struct {
     ScoringRequest *scoring;
     taut_writer writer;
     const taut_source *files; /* the source, if it has several */
     bool verbatim;
-    ColumnRequest key; /* the split's column, to be copied; without a name if there is none */
+    ColumnRequests kept; /* the series, the split's column, and those asked for */
 } Request;
+
+typedef struct {
+    Buffer text;
+
+    /* Scratch */
+    CsvColumn *columns;
+    Text (*kept)[BATCH_ROWS];
+} State;
 
 /* The columns of a batch's lines. Each starts with an entry for every row of the batch, and then
  * closes up on those that are held out. */
 typedef struct {
     Text files[BATCH_ROWS];
     double lines[BATCH_ROWS];
-    Text keys[BATCH_ROWS];
+    Text (*kept)[BATCH_ROWS];
     double folds[BATCH_ROWS]; /* from 1; 0 for a row that is not held out */
     double actuals[BATCH_ROWS];
     double predictions[BATCH_ROWS];
@@ -55,8 +64,9 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
 
 static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *outcomes) {
     const Design *design = context->design;
-    double scale = predictor_scale(&((const Request *)context->request)->scoring->fits->predictor);
-    const taut_source *files = ((const Request *)context->request)->files;
+    const Request *request = context->request;
+    double scale = predictor_scale(&request->scoring->fits->predictor);
+    const taut_source *files = request->files;
     RowIndex held[BATCH_ROWS];
     size_t count = rows_select(&(Rows){.keys = outcomes->folds, .count = rows->count},
                                subset_between(1, INFINITY), held);
@@ -68,8 +78,8 @@ static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *o
             outcomes->files[i] = text_of(place.name);
             outcomes->lines[i] = (double)place.line;
         }
-        if (context->columns)
-            outcomes->keys[i] = context->columns->texts[row];
+        for (size_t k = 0; k < request->kept.count; k++)
+            outcomes->kept[k][i] = context->columns[k].texts[row];
         outcomes->folds[i] = outcomes->folds[row];
         outcomes->actuals[i] = rows->values[design->dense_count].high[row] / scale;
         outcomes->predictions[i] = outcomes->predictions[row];
@@ -83,44 +93,50 @@ static PassNeeds needs(const Design *design, const void *opaque) {
     return (PassNeeds){.precise = scoring_pass.needs(design, request->scoring).precise,
                        .numbered = true,
                        .state_grows = true,
-                       .columns = {.items = &request->key, .count = request->key.name != NULL}};
+                       .columns = request->kept};
 }
 
-static taut_status start(const PassContext *context, void *state) {
-    ((Buffer *)state)->arena = context->arena;
-    return TAUT_OK;
+static taut_status start(const PassContext *context, void *opaque) {
+    State *state = opaque;
+    size_t kept = ((const Request *)context->request)->kept.count;
+    state->text.arena = context->arena;
+    state->columns = NEW(context->arena, CsvColumn, 1 + kept + MOST_NUMBER_COLUMNS);
+    state->kept = arena_raw(context->arena, kept, sizeof *state->kept);
+    return arena_check(context->arena, context->error);
 }
 
-static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
     const Request *request = context->request;
+    State *state = opaque;
     Outcomes outcomes;
+    outcomes.kept = state->kept;
     memset(outcomes.folds, 0, sizeof outcomes.folds);
     for (size_t fold = 0; fold < request->scoring->fold_count; fold++)
         predict_fold(context, rows, fold, &outcomes);
 
-    CsvColumn columns[MOST_NUMBER_COLUMNS + 2] = {0};
+    CsvColumn *columns = state->columns;
     size_t count = 0;
     if (request->files)
         columns[count++].texts = outcomes.files;
     columns[count++].numbers = outcomes.lines;
-    if (request->key.name)
-        columns[count++].texts = outcomes.keys;
+    for (size_t k = 0; k < request->kept.count; k++)
+        columns[count++].texts = outcomes.kept[k];
     if (request->scoring->fold_count > 1)
         columns[count++].numbers = outcomes.folds;
     columns[count++].numbers = outcomes.actuals;
     columns[count++].numbers = outcomes.predictions;
     columns[count++].numbers = outcomes.residuals;
-    csv_add_lines(
-        state, &(CsvLines){columns, count, close_up(context, rows, &outcomes), request->verbatim});
+    csv_add_lines(&state->text, &(CsvLines){columns, count, close_up(context, rows, &outcomes),
+                                            request->verbatim});
     return arena_check(context->arena, context->error);
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *part) {
     taut_writer writer = ((const Request *)context->request)->writer;
-    const Buffer *text = part;
+    const Buffer *text = &((const State *)part)->text;
     if (writer.write)
         return writer_write(writer, text->bytes, text->length, context->error);
-    buffer_append(total, text->bytes, text->length);
+    buffer_append(&((State *)total)->text, text->bytes, text->length);
     return arena_check(context->arena, context->error);
 }
 
@@ -129,14 +145,20 @@ static void transfer_request(Wire *wire, void *opaque) {
     if (WIRE_NEW(wire, request->scoring, 1))
         scoring_pass.transfer_request(wire, request->scoring);
     WIRE(wire, request->verbatim);
-    wire_string(wire, &request->key.name);
-    WIRE(wire, request->key.type);
-    WIRE(wire, request->key.form);
+    WIRE(wire, request->kept.count);
+    if (!WIRE_NEW(wire, request->kept.items, request->kept.count))
+        return;
+    for (size_t k = 0; k < request->kept.count; k++) {
+        ColumnRequest *column = (ColumnRequest *)&request->kept.items[k];
+        wire_string(wire, &column->name);
+        WIRE(wire, column->type);
+        WIRE(wire, column->form);
+    }
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *state) {
     (void)context;
-    Buffer *text = state;
+    Buffer *text = &((State *)state)->text;
     WIRE(wire, text->length);
     WIRE_ARRAY(wire, text->bytes, text->length);
 }
@@ -144,7 +166,7 @@ static void transfer_state(Wire *wire, const PassContext *context, void *state) 
 const PassKind held_out_pass = {
     .name = "held_out",
     .request_size = sizeof(Request),
-    .state_size = sizeof(Buffer),
+    .state_size = sizeof(State),
     .needs = needs,
     .start = start,
     .add = add,
@@ -153,25 +175,13 @@ const PassKind held_out_pass = {
     .transfer_state = transfer_state,
 };
 
-/* As predict does with a kept column whose name is taken. */
-static void add_key_name(Buffer *header, const char *key, bool verbatim) {
-    static const char *const taken[] = {"file", "line", "fold", "actual", "prediction", "residual"};
-    for (size_t i = 0; i < COUNT_OF(taken); i++) {
-        if (strcmp(key, taken[i]) == 0) {
-            buffer_print(header, "%s_kept,", key);
-            return;
-        }
-    }
-    csv_add_name(header, key, verbatim);
-}
-
-static taut_status write_header(const Study *study, const Request *request) {
-    const char *key = request->key.name;
+static taut_status write_header(const Study *study, const Request *request, const Kept *kept) {
+    static const char *const taken[] = {"file",       "line",     "fold", "actual",
+                                        "prediction", "residual", NULL};
     const Job *job = study->job;
     Buffer header = {.arena = job->scratch};
     buffer_add(&header, request->files ? "file,line," : "line,");
-    if (key)
-        add_key_name(&header, key, job->options.verbatim);
+    kept_write_names(job, kept, taken, &header);
     buffer_add(&header, study->split.fold_count > 1 ? "fold," : "");
     buffer_add(&header, "actual,prediction,residual\n");
     TRY(arena_check(job->scratch, job->error));
@@ -181,22 +191,19 @@ static taut_status write_header(const Study *study, const Request *request) {
 taut_status held_out_plan(Study *study) {
     const Job *job = study->job;
     const taut_source *source = study->executors[ROLE_TEST]->source;
-    const Schema *schema = &source->schema;
+    Kept kept;
+    TRY(kept_start(job, source, &kept));
+    TRY(kept_add_list(job, &kept, job->options.series));
+    TRY(kept_add(job, &kept, study->split.summary.column));
+    TRY(kept_add_asked(job, &kept));
     Request *request = NEW(job->scratch, Request, 1);
     Pass *pass = NEW(job->scratch, Pass, 1);
     TRY(arena_check(job->scratch, job->error));
-    *request = (Request){&study->requests[ROLE_TEST],
-                         job->options.held_out,
-                         file_among_many(source, 1) ? source : NULL,
-                         job->options.verbatim,
-                         {.name = study->split.summary.column, .form = FORM_CELLS}};
-    ColumnRequest *key = &request->key;
-    if (key->name) {
-        TRY(schema_find(schema, key->name, &key->column, job->error));
-        key->type = schema->columns[key->column].type;
-    }
+    *request = (Request){&study->requests[ROLE_TEST], job->options.held_out,
+                         file_among_many(source, 1) ? source : NULL, job->options.verbatim,
+                         kept_requests(&kept)};
     *pass = (Pass){&held_out_pass, request,
                    .view = study_view(study, 0, study->groups->fits, ROLE_TEST)};
     scan_add(study_scan(study, ROLE_TEST), pass);
-    return write_header(study, request);
+    return write_header(study, request, &kept);
 }

@@ -6,6 +6,7 @@
 #include "design/leverage.h"
 #include "kernels/kernels.h"
 #include "model/extrapolation.h"
+#include "model/kept.h"
 #include "model/saved_intervals.h"
 
 typedef struct {
@@ -211,40 +212,15 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
     return inverse_expand(job->scratch, &request->inverse, &team, job->error);
 }
 
-static taut_status find_kept(const Job *job, ColumnRequests *kept) {
-    const taut_source *source = job->executor.source;
-    Text rest = text_of(job->options.keep);
-    ColumnRequest *requests =
-        NEW(job->scratch, ColumnRequest, source->schema.count + rest.length + 1);
-    TRY(arena_check(job->scratch, job->error));
-    bool all = strcmp(job->options.keep, "all") == 0;
-    size_t count = 0;
-    for (Text name; all ? count < source->schema.count : text_split(&rest, ',', &name); count++) {
-        size_t column = count;
-        const char *terminated = all ? "" : arena_text(job->scratch, name);
-        TRY(arena_check(job->scratch, job->error));
-        if (!all && schema_find(&source->schema, terminated, &column, job->error))
-            return source_locate(source, 0, 0, job->error);
-        const ColumnInfo *info = &source->schema.columns[column];
-        requests[count] = (ColumnRequest){
-            .name = info->name, .column = column, .type = info->type, .form = FORM_CELLS};
-    }
-    *kept = (ColumnRequests){requests, count, false};
-    return TAUT_OK;
-}
-
-static taut_status write_header(const Job *job, const Request *request) {
-    const ColumnRequests *kept = &request->kept;
+static taut_status start_csv(const Job *job, Request *request) {
+    static const char *const plain[] = {"prediction", NULL};
+    static const char *const with_interval[] = {"prediction", "low", "high", NULL};
+    Kept kept;
+    TRY(kept_start(job, job->executor.source, &kept));
+    TRY(kept_add_asked(job, &kept));
+    request->kept = kept_requests(&kept);
     Buffer header = {.arena = job->scratch};
-    for (size_t k = 0; k < kept->count; k++) {
-        const char *name = kept->items[k].name;
-        bool clash = strcmp(name, "prediction") == 0 ||
-                     (request->interval && (strcmp(name, "low") == 0 || strcmp(name, "high") == 0));
-        if (clash)
-            buffer_print(&header, "%s_kept,", name);
-        else
-            csv_add_name(&header, name, request->verbatim);
-    }
+    kept_write_names(job, &kept, request->interval ? with_interval : plain, &header);
     buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
     TRY(arena_check(job->scratch, job->error));
     return writer_write(request->destination.stream.writer, header.bytes, header.length,
@@ -268,10 +244,8 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     if (options->keep && destination.stream.encoding != TAUT_AS_CSV)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
-    if (options->keep)
-        TRY(find_kept(job, &request.kept));
     if (destination.stream.encoding == TAUT_AS_CSV)
-        TRY(write_header(job, &request));
+        TRY(start_csv(job, &request));
     Pass pass = {&predicting_pass, &request, .view = view};
     Scan scan = {0};
     RangeCheck ranges;
