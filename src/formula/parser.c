@@ -105,6 +105,11 @@ static taut_status parse_span(Lexer *lexer, const Function *function, Expression
     Token token = lexer->token;
     call->text = arena_text(lexer->arena, token.source);
     TRY(arena_check(lexer->arena, lexer->error));
+    /* A lag counts whole steps, but a wave's period may be 52.18. */
+    if (function->operation == OP_FOURIER && token.kind == TOKEN_NUMBER) {
+        call->span = (TimeSpan){IN_STEPS, token.number.high};
+        return expect(lexer, function, call->span.length > 0);
+    }
     return expect(lexer, function,
                   (token.kind == TOKEN_SPAN || token.kind == TOKEN_NUMBER) &&
                       span_read(token.source, &call->span));
