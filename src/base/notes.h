@@ -35,6 +35,7 @@ typedef enum {
     NOTE_FILES,
     NOTE_SWAPPED_DATES,
     NOTE_UNFITTED_LEVELS,
+    NOTE_TRANSFORMED,
 } NoteCode;
 
 typedef struct {

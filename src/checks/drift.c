@@ -238,6 +238,7 @@ void check_drift(Case *subject) {
         return;
     const Design *design = subject->profile.view.design;
     double tests = (double)(2 * (design->value_count - 1) + design->grouping_count);
+    const Units *units = &fit->predictor.linear.units;
     Contrast contrast = {
         .design = design,
         .fit = fit,
@@ -245,8 +246,9 @@ void check_drift(Case *subject) {
         .test = test,
         .train_rows = (double)fit->row_count,
         .test_rows = (double)test->rows,
-        .least_effect =
-            LEAST_EFFECT * subject->result->scores.train.rmse * predictor_scale(&fit->predictor),
+        .least_effect = LEAST_EFFECT * (units->undone ? units->left_side_rmse
+                                                      : subject->result->scores.train.rmse *
+                                                            predictor_scale(&fit->predictor)),
         .significance = FALSE_ALARMS / tests,
         .findings = {.text.arena = study->job->scratch, .separator = "; ", .most = MOST_NAMED},
     };

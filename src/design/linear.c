@@ -216,4 +216,5 @@ void linear_transfer(Wire *wire, LinearPredictor *linear) {
     WIRE_ARRAY(wire, linear->coefficients, linear->layout.count);
     WIRE(wire, linear->precise);
     each_fits_transfer(wire, &linear->layout, &linear->each);
+    units_transfer(wire, &linear->units);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "design/each_fits.h"
+#include "design/transform.h"
 
 typedef struct {
     Layout layout;
@@ -10,6 +11,7 @@ typedef struct {
     bool precise;
     /* With --each, the coefficients above are 0, and every row takes those of its own level. */
     EachFits *each;
+    Units units; /* only reported.h heeds them */
 } LinearPredictor;
 
 /* Each fills `out` for every row of the batch, with NaN where a level is unseen or the layout's

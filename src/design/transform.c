@@ -37,6 +37,26 @@ void transform_undo(Transform transform, double *values, size_t count) {
         values[i] = values[i] < 0 ? 0 : values[i] * values[i];
 }
 
+void smearing_prepare(Transform transform, double *residuals, size_t count) {
+    if (transform != TRANSFORM_SQRT)
+        transform_undo(transform, residuals, count);
+}
+
+Smearing smearing_of(Transform transform, double mean, double variance) {
+    if (transform == TRANSFORM_SQRT)
+        return (Smearing){mean, fmax(variance, 0)};
+    return (Smearing){transform == TRANSFORM_LOG ? log(mean) : log1p(mean), 0};
+}
+
+Smearing smearing_without(Transform transform, Smearing whole, double residual, double share) {
+    double mean = whole.shift;
+    smearing_prepare(transform, &mean, 1);
+    smearing_prepare(transform, &residual, 1);
+    double new_mean = (mean - share * residual) / (1 - share);
+    double variance = whole.lift - share * (residual - mean) * (residual - new_mean);
+    return smearing_of(transform, new_mean, variance / (1 - share));
+}
+
 void units_apply(const Units *units, const Rows *rows, double *predictions) {
     if (!units->undone)
         return;
@@ -50,5 +70,4 @@ void units_apply(const Units *units, const Rows *rows, double *predictions) {
 void units_transfer(Wire *wire, Units *units) {
     WIRE(wire, units->undone);
     WIRE(wire, units->smearing);
-    WIRE(wire, units->spread);
 }

@@ -35,11 +35,24 @@ typedef struct {
     double shift, lift;
 } Smearing;
 
+/* Residuals are averaged after the inverse of a logarithm, and as they are for a square root. This
+ * makes them so, in place. */
+void smearing_prepare(Transform transform, double *residuals, size_t count);
+
+/* From the weighted mean and variance of prepared residuals. */
+Smearing smearing_of(Transform transform, double mean, double variance);
+
+/* Without one residual, which had that share of the weight. */
+Smearing smearing_without(Transform transform, Smearing whole, double residual, double share);
+
 /* The units that a fit reports in. Zeroed, they are those of the left side as it is written. */
 typedef struct {
     Transform undone;
     Smearing smearing;
-    double spread; /* the column's scaled sum of squares about its mean, in the fitted rows */
+
+    /* Of the fitted rows, scaled. They are not saved. */
+    double spread;         /* the column's sum of squares about its mean */
+    double left_side_rmse; /* before the transform is undone */
 } Units;
 
 /* Turns a batch's predictions of the left side into those that are reported. One that is beyond a

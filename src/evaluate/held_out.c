@@ -3,7 +3,7 @@
 #include "evaluate/held_out.h"
 
 #include "csv/write.h"
-#include "design/leverage.h"
+#include "design/reported.h"
 #include "model/explain.h"
 #include "model/kept.h"
 
@@ -45,17 +45,19 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
         return;
     double predictions[BATCH_ROWS];
     double residuals[BATCH_ROWS];
-    double leverages[BATCH_ROWS];
-    linear_predictions(&predictor->linear, context->design, rows, predictions);
-    linear_residuals(&predictor->linear, context->design, rows, residuals);
-    if (scoring->leave_one_out)
-        leverage_of_rows(&predictor->linear, &predictor->inverse, context->design, rows, leverages);
+    double left_out[BATCH_ROWS];
+    const LinearPredictor *linear = &predictor->linear;
+    reported_predictions(linear, rows, predictions);
+    linear_residuals(linear, context->design, rows, residuals);
+    if (scoring->leave_one_out) {
+        residuals_left_out(predictor, rows, residuals, left_out);
+        left_out_to_reported(linear, rows, residuals, scoring->fits[fold].total_weight, left_out);
+    }
+    residuals_to_reported(linear, rows, residuals);
     double scale = predictor_scale(predictor);
     for (size_t i = 0; i < count; i++) {
         size_t row = selected[i];
-        double residual = residuals[row];
-        if (scoring->leave_one_out)
-            residual = residual_left_out(residual, row_weight(rows, row) * leverages[row]);
+        double residual = scoring->leave_one_out ? left_out[row] : residuals[row];
         outcomes->folds[row] = (double)(fold + 1);
         outcomes->predictions[row] = predictions[row] - (residual - residuals[row]) / scale;
         outcomes->residuals[row] = residual / scale;
@@ -63,9 +65,11 @@ static void predict_fold(const PassContext *context, const Rows *rows, size_t fo
 }
 
 static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *outcomes) {
-    const Design *design = context->design;
     const Request *request = context->request;
-    double scale = predictor_scale(&request->scoring->fits->predictor);
+    const Predictor *predictor = &request->scoring->fits->predictor;
+    double scale = predictor_scale(predictor);
+    double room[BATCH_ROWS];
+    const double *targets = reported_targets(&predictor->linear, rows, room);
     const taut_source *files = request->files;
     RowIndex held[BATCH_ROWS];
     size_t count = rows_select(&(Rows){.keys = outcomes->folds, .count = rows->count},
@@ -81,7 +85,7 @@ static size_t close_up(const PassContext *context, const Rows *rows, Outcomes *o
         for (size_t k = 0; k < request->kept.count; k++)
             outcomes->kept[k][i] = context->columns[k].texts[row];
         outcomes->folds[i] = outcomes->folds[row];
-        outcomes->actuals[i] = rows->values[design->dense_count].high[row] / scale;
+        outcomes->actuals[i] = targets[row] / scale;
         outcomes->predictions[i] = outcomes->predictions[row];
         outcomes->residuals[i] = outcomes->residuals[row];
     }

@@ -64,6 +64,12 @@ void result_describe(taut_result *result, const Job *job, const Design *design, 
     result->level = job->settings.level;
 }
 
+void result_take_units(taut_result *result, const Design *design, const Predictor *predictor) {
+    result->original = predictor->linear.units.undone != TRANSFORM_NONE;
+    if (result->original)
+        result->target = design_left_side(design).column;
+}
+
 /* A row may lack several cells, so this can be too many. */
 static int64_t count_missing_cells(const Design *design, const Tally *tally) {
     int64_t count = 0;

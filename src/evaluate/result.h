@@ -103,7 +103,9 @@ struct taut_result {
     bool all_levels;  /* the option */
 
     const char *formula;
-    const char *target; /* the left side's label */
+    const char
+        *target;   /* what errors and predictions are of: the left side's label, or its column */
+    bool original; /* it is the column, since the left side was undone */
     const char *weights;
     Loss loss;
     double level;
@@ -151,6 +153,9 @@ taut_status result_deliver(taut_status status, taut_result **result, taut_error 
 
 /* Says what was fitted or applied. */
 void result_describe(taut_result *result, const Job *job, const Design *design, Loss loss);
+
+/* After result_describe: names the target in the units that the predictor reports. */
+void result_take_units(taut_result *result, const Design *design, const Predictor *predictor);
 
 /* Adds to the row counts, with the note on dropped rows. That names the source if `one_of_two`. */
 void result_count_rows(taut_result *result, const taut_source *source, const Design *design,

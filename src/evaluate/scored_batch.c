@@ -3,10 +3,16 @@
 #include "evaluate/scored_batch.h"
 
 #include "design/leverage.h"
+#include "design/reported.h"
 #include "kernels/kernels.h"
 
-double residual_left_out(double residual, double hat) {
-    return leverage_is_total(hat) ? NAN : residual / (1 - hat);
+void residuals_left_out(const Predictor *predictor, const Rows *rows, const double *residuals,
+                        double *out) {
+    leverage_of_rows(&predictor->linear, &predictor->inverse, rows->design, rows, out);
+    for (size_t row = 0; row < rows->count; row++) {
+        double hat = row_weight(rows, row) * out[row];
+        out[row] = leverage_is_total(hat) ? NAN : residuals[row] / (1 - hat);
+    }
 }
 
 taut_status scored_batch_new(const PassContext *context, ScoredBatch **batch) {
@@ -113,16 +119,18 @@ static bool leverage_is_below(const Scorer *scorer, size_t at, size_t row, doubl
 }
 
 /* Most rows are within the reach itself, and so need no leverage. */
-static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
+static void check_intervals(const Scorer *scorer, size_t model, size_t fold,
+                            const double *residuals) {
     const ScoredBatch *held = scorer->held;
     size_t at = place_of_fit(scorer->request, model, fold);
     const ScoredFit *fit = &scorer->request->fits[at];
-    const double *residuals = matrix_row(&held->residuals, model).high;
     size_t first = held->starts[fold];
     size_t count = held->starts[fold + 1] - first;
     double sizes[BATCH_ROWS];
-    for (size_t i = 0; i < count; i++)
-        sizes[i] = held->weights[first + i] * residuals[first + i] * residuals[first + i];
+    for (size_t i = 0; i < count; i++) {
+        double residual = residuals[held->rows[first + i]];
+        sizes[i] = held->weights[first + i] * residual * residual;
+    }
     RowIndex far[BATCH_ROWS];
     count = kernels()->algebra->select(sizes, (Interval){0, fit->squared_reach, true}, count, far);
     for (size_t k = 0; k < count; k++) {
@@ -133,64 +141,72 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold) {
 }
 
 /* With --each, every level has a reach of its own. A row that gets no interval is outside it. */
-static void check_intervals_of_each(const Scorer *scorer, size_t model, size_t fold) {
+static void check_intervals_of_each(const Scorer *scorer, size_t model, size_t fold, const double *residuals) {
     const ScoredBatch *held = scorer->held;
     size_t at = place_of_fit(scorer->request, model, fold);
     const Rows *rows = &scorer->rows[at];
-    const double *residuals = matrix_row(&held->residuals, model).high;
     double half_widths[BATCH_ROWS];
     if (held->starts[fold] < held->starts[fold + 1])
         predictor_half_widths(&scorer->request->fits[at].predictor, rows->design, rows,
                               half_widths);
     for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
-        held->outside[model][i] = !(fabs(residuals[i]) <= half_widths[held->rows[i]]);
+        held->outside[model][i] = !(fabs(residuals[held->rows[i]]) <= half_widths[held->rows[i]]);
 }
 
 /* Here `squared_reach` bounds the fall in the residual sum when a row leaves the fit. That is the
  * same test as the interval of the fit without it. */
-static void leave_each_out(const Scorer *scorer, size_t model) {
+static void leave_each_out(const Scorer *scorer, size_t model, const double *residuals) {
     ScoredBatch *held = scorer->held;
     const ScoredFit *fit = &scorer->request->fits[model];
     const Rows *rows = &scorer->rows[model];
-    double *residuals = matrix_row(&held->residuals, model).high;
-    leverage_of_rows(&fit->predictor.linear, &fit->predictor.inverse, rows->design, rows,
-                     held->leverages);
+    double left_out[BATCH_ROWS];
+    residuals_left_out(&fit->predictor, rows, residuals, left_out);
     for (size_t i = 0; i < held->count; i++) {
-        double weight = held->weights[i];
-        double left_out = residual_left_out(residuals[i], weight * held->leverages[held->rows[i]]);
-        held->outside[model][i] = weight * residuals[i] * left_out > fit->squared_reach;
-        residuals[i] = left_out;
+        size_t row = held->rows[i];
+        held->outside[model][i] =
+            held->weights[i] * residuals[row] * left_out[row] > fit->squared_reach;
     }
+    left_out_to_reported(&fit->predictor.linear, rows, residuals, fit->total_weight, left_out);
+    pick(held, 0, held->count, left_out, matrix_row(&held->residuals, model).high);
 }
 
+static void add_training_errors(const Scorer *scorer, size_t at, Subset train,
+                                const double *residuals) {
+    const Rows *rows = &scorer->rows[at];
+    double weights[BATCH_ROWS];
+    rows_weigh(rows, train, weights);
+    /* A level of --each may have been too small to fit. */
+    for (size_t row = 0; rows->each && row < rows->count; row++)
+        weights[row] = isnan(residuals[row]) ? 0 : weights[row];
+    Errors errors = errors_of(&(Misses){.count = rows->count,
+                                        .weights = weights,
+                                        .weighted = rows->weights.high != NULL,
+                                        .model = residuals,
+                                        .keys = ordered_keys(rows->design, rows->keys)});
+    errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &errors);
+}
+
+/* Intervals are checked on the left side as it is written, since its inverse keeps order. */
 static void apply_fit(const Scorer *scorer, size_t model, size_t fold) {
     const ScoringRequest *request = scorer->request;
     const ScoredBatch *held = scorer->held;
-    size_t at = place_of_fit(scorer->request, model, fold);
+    size_t at = place_of_fit(request, model, fold);
+    const LinearPredictor *linear = &request->fits[at].predictor.linear;
     const Rows *rows = &scorer->rows[at];
     double residuals[BATCH_ROWS];
-    linear_residuals(&request->fits[at].predictor.linear, rows->design, rows, residuals);
-    if (!subset_is_empty(request->folds[fold].train)) {
-        double weights[BATCH_ROWS];
-        rows_weigh(rows, request->folds[fold].train, weights);
-        /* A level of --each may have been too small to fit. */
-        for (size_t row = 0; rows->each && row < rows->count; row++)
-            weights[row] = isnan(residuals[row]) ? 0 : weights[row];
-        Errors errors = errors_of(&(Misses){.count = rows->count,
-                                            .weights = weights,
-                                            .weighted = rows->weights.high != NULL,
-                                            .model = residuals,
-                                            .keys = ordered_keys(rows->design, rows->keys)});
-        errors_merge(&scorer->state->errors[at][ROLE_TRAIN], &errors);
-    }
-    pick(held, held->starts[fold], held->starts[fold + 1], residuals,
-         matrix_row(&held->residuals, model).high);
+    linear_residuals(linear, rows->design, rows, residuals);
     if (request->leave_one_out)
-        leave_each_out(scorer, model);
+        leave_each_out(scorer, model, residuals);
     else if (request->fits[at].predictor.reaches)
-        check_intervals_of_each(scorer, model, fold);
+        check_intervals_of_each(scorer, model, fold, residuals);
     else
-        check_intervals(scorer, model, fold);
+        check_intervals(scorer, model, fold, residuals);
+    residuals_to_reported(linear, rows, residuals);
+    if (!request->leave_one_out)
+        pick(held, held->starts[fold], held->starts[fold + 1], residuals,
+             matrix_row(&held->residuals, model).high);
+    if (!subset_is_empty(request->folds[fold].train))
+        add_training_errors(scorer, at, request->folds[fold].train, residuals);
 }
 
 static void give_up_row(const Scorer *scorer, size_t culprit, size_t fold, size_t i) {

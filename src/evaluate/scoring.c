@@ -1,5 +1,6 @@
 #include "evaluate/scored_batch.h"
 
+#include "design/reported.h"
 #include "kernels/kernels.h"
 
 static size_t series_count(const ScoringRequest *request) {
@@ -59,11 +60,11 @@ static Misses find_misses(const Scorer *scorer, size_t model, MissesRoom *room) 
     const ScoredBatch *held = scorer->held;
     const ScoredFit *fits = &request->fits[place_of_fit(request, model, 0)];
     const Rows *rows = &scorer->rows[place_of_fit(request, model, 0)];
-    size_t target = rows->design->dense_count;
-    double deviations[BATCH_ROWS];
-    target_deviations(rows->design, rows, fits[0].predictor.baseline, deviations);
-    pick(held, 0, held->count, deviations, room->deviations);
-    pick(held, 0, held->count, rows->values[target].high, room->targets);
+    const LinearPredictor *linear = &fits->predictor.linear;
+    double column[BATCH_ROWS];
+    reported_deviations(linear, rows, fits[0].predictor.baseline, column);
+    pick(held, 0, held->count, column, room->deviations);
+    pick(held, 0, held->count, reported_targets(linear, rows, column), room->targets);
     for (size_t fold = 0; fold < request->fold_count; fold++) {
         double step = dd_subtract(fits[fold].predictor.baseline, fits[0].predictor.baseline).high;
         for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)
@@ -80,7 +81,7 @@ static Misses find_misses(const Scorer *scorer, size_t model, MissesRoom *room) 
                     .baseline = room->baseline,
                     .deviations = room->deviations,
                     .targets = room->targets,
-                    .centre = fits->predictor.linear.layout.centres[target]};
+                    .centre = reported_centre(linear)};
 }
 
 static Errors errors_of_unscored(const Scorer *scorer, const Misses *misses, size_t i) {

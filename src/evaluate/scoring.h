@@ -71,6 +71,7 @@ typedef struct {
 
 extern const PassKind scoring_pass;
 
-/* A row's error when the fit leaves it out, given its error when the fit includes it. NaN if the
+/* Each row's error when the fit leaves it out, given its error when the fit includes it. NaN if the
  * row alone determines some coefficient. */
-double residual_left_out(double residual, double hat);
+void residuals_left_out(const Predictor *predictor, const Rows *rows, const double *residuals,
+                        double *out);

@@ -1,5 +1,6 @@
 #include "evaluate/sketch.h"
 
+#include "design/reported.h"
 #include "evaluate/sketch_pass.h"
 #include "numeric/distributions.h"
 
@@ -79,8 +80,11 @@ static bool make_room(Sketcher *sketcher, Arena *arena) {
         values[v].high = sketcher->numbers + (1 + v) * BATCH_ROWS;
     for (size_t g = 0; g < design->grouping_count; g++)
         cells[g] = sketcher->codes + g * BATCH_ROWS;
-    sketcher->rows =
-        (Rows){.all_usable = true, .keys = sketcher->numbers, .values = values, .cells = cells};
+    sketcher->rows = (Rows){.design = design,
+                            .all_usable = true,
+                            .keys = sketcher->numbers,
+                            .values = values,
+                            .cells = cells};
     return true;
 }
 
@@ -104,7 +108,7 @@ static double user_value(const Sketcher *sketcher, size_t value, size_t row) {
 
 static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots) {
     double predictions[BATCH_ROWS];
-    linear_predictions(&trial->linear, sketcher->design, &sketcher->rows, predictions);
+    reported_predictions(&trial->linear, &sketcher->rows, predictions);
     for (size_t row = 0; row < sketcher->rows.count; row++) {
         Dot *dot = &dots[row];
         if (interval_contains(trial->rows[ROLE_TEST].keys, dot->key))
@@ -134,6 +138,8 @@ static void add_dots(Sketcher *sketcher, const KeptRows *kept, bool extreme, Ske
                 .role = ROLE_COUNT,
                 .extreme = extreme,
             };
+        for (size_t row = 0; row < count; row++)
+            transform_undo(sketcher->trials->linear.units.undone, &dots[row].actual, 1);
         for (size_t t = 0; t < sketcher->trial_count; t++)
             apply_trial(sketcher, &sketcher->trials[t], dots);
         for (size_t row = 0; row < count; row++)
@@ -207,5 +213,11 @@ LinePoint sketch_line_at(const taut_model *model, double feature) {
     double line_sd = sqrt(inference->variance * spread.high) / scale;
     double row_sd =
         model->design->spec.weights ? NAN : hypot(line_sd, model_statistic(model, "residual_sd"));
-    return (LinePoint){height.high / scale, reach * line_sd, reach * row_sd};
+    double middle = height.high / scale;
+    double line[] = {middle, middle - reach * line_sd, middle + reach * line_sd};
+    double row[] = {middle - reach * row_sd, middle + reach * row_sd};
+    const Units *units = &model->predictor.linear.units;
+    units_apply(units, &(Rows){.count = COUNT_OF(line)}, line);
+    transform_undo(units->undone, row, COUNT_OF(row));
+    return (LinePoint){line[0], line[1], line[2], row[0], row[1]};
 }

@@ -32,11 +32,11 @@ taut_status sketch_plan(Job *job, const taut_source *source, const Design *desig
 taut_status sketch_take(Job *job, const Pass *pass, const Trial *trials, size_t trial_count,
                         taut_result *result);
 
-/* A model of one feature, at one value of it. A margin is NaN where there is no interval. */
+/* A model of one feature, at one value of it. The ends are NaN where there is no interval. */
 typedef struct {
     double height;
-    double line_margin; /* of the confidence interval */
-    double row_margin;  /* of the prediction interval */
+    double line_low, line_high; /* the confidence interval */
+    double row_low, row_high;   /* the prediction interval */
 } LinePoint;
 
 LinePoint sketch_line_at(const taut_model *model, double feature);

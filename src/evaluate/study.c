@@ -2,6 +2,7 @@
 #include "evaluate/study.h"
 
 #include "model/explain.h"
+#include "model/units.h"
 #include "numeric/distributions.h"
 
 static taut_status start(Study *study, Job *job, size_t model_count, Loss first) {
@@ -17,17 +18,6 @@ static taut_status start(Study *study, Job *job, size_t model_count, Loss first)
     return arena_check(job->scratch, job->error);
 }
 
-static taut_status check_design(const Design *design, taut_error *error) {
-    const char *target = design_target(design)->label;
-    const char *other = design->sibling ? design_target(design->sibling)->label : target;
-    if (strcmp(target, other) != 0)
-        return FAIL(error, TAUT_BAD_FORMULA,
-                    "the formulas predict different things: %s and %s\n"
-                    "errors can be compared only with the same left side in each",
-                    other, target);
-    return terms_refuse_leak(&design->terms, error);
-}
-
 taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t count) {
     const Settings *settings = &job->settings;
     TRY(start(study, job, count * settings->loss_count, settings->losses[0]));
@@ -38,7 +28,9 @@ taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t c
         spec.key = study->split.key;
         spec.second_key = study->split.second_key;
         TRY(job_build_design(job, spec, design, &design));
-        TRY(check_design(design, job->error));
+        if (design->sibling)
+            TRY(units_reconcile(job, design->sibling, design));
+        TRY(terms_refuse_leak(&design->terms, job->error));
         for (size_t loss = 0; loss < settings->loss_count; loss++, model++) {
             study->models[model] = (StudyModel){.designs = {design, design}};
             study->groups[model] = (FitGroup){design, .loss = settings->losses[loss]};

@@ -9,6 +9,11 @@ typedef struct {
     bool has_intervals;
 } Pool;
 
+static double target_spread(const Fit *fit) {
+    const LinearPredictor *linear = &fit->predictor.linear;
+    return linear->units.undone ? linear->units.spread : fit->spreads[linear->layout.count];
+}
+
 static Pool pool_folds(const Study *study, size_t model, size_t first, size_t end) {
     Pool pool = {.has_intervals = true};
     double spread = 0;
@@ -19,7 +24,7 @@ static Pool pool_folds(const Study *study, size_t model, size_t first, size_t en
             errors_merge(&pool.errors[role], &study->scored.errors[at][role]);
         pool.has_intervals &= !isnan(study->requests[ROLE_TEST].fits[at].squared_reach);
         if (pool.errors[ROLE_TRAIN].rows > 0)
-            spread += fit->spreads[fit->predictor.linear.layout.count];
+            spread += target_spread(fit);
     }
     /* Training sets overlap, so the pool stands for a typical one. */
     pool.errors[ROLE_TRAIN].rows =
@@ -116,6 +121,7 @@ static taut_status report_each(const Study *study, size_t model, taut_result *re
 }
 
 taut_status study_report(const Study *study, size_t model, taut_result *result) {
+    result_take_units(result, study->groups[model].design, &study->groups[model].fits->predictor);
     result->scores = study_scores(study, model);
     if (study->split.fold_count > 1)
         TRY(report_folds(study, model, result));

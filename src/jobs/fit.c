@@ -6,7 +6,7 @@
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
     const Predictor *predictor = &group->fits->predictor;
-    if (group_fitter(group)->training_errors(group->fits, group->loss, metrics))
+    if (!predictor->linear.units.undone && group_fitter(group)->training_errors(group->fits, group->loss, metrics))
         return TAUT_OK;
     Trial trial = {predictor->linear, predictor->baseline, {EVERY_ROW, NO_ROWS}};
     ErrorsState state;
@@ -39,7 +39,7 @@ static taut_status fit_and_look(Job *job, FitGroup *group, taut_result *result) 
 
 static bool reads_rows_again(const Job *job, Loss loss) {
     return loss.estimator->reads_rows_again || job->options.diagnostics || job->settings.given ||
-           settings_std_errors(&job->settings, loss)->reads_rows;
+           job->options.original || settings_std_errors(&job->settings, loss)->reads_rows;
 }
 
 static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
@@ -51,6 +51,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
         TRY(job_store_columns(job, group.design, NULL));
     TRY(fit_and_look(job, &group, result));
     result_describe(result, job, group.design, group.loss);
+    result_take_units(result, group.design, &fit.predictor);
     result_note_reading(result, job->executor.source);
     result_count_rows(result, job->executor.source, group.design, &group.tally, false);
     result->rows.used = fit.row_count; /* without the levels of --each that have no fit */

@@ -1,6 +1,7 @@
 #include "model/estimator.h"
 
 #include "model/job.h"
+#include "model/units.h"
 
 const StdErrorKind NO_STD_ERRORS = {.name = "none"};
 
@@ -24,5 +25,5 @@ taut_status fit_groups(Job *job, FitGroup *groups, size_t count, Scan *scan) {
     TRY(executor_run(&job->executor, scan, job->scratch));
     for (FitGroup *group = groups; group < groups + count; group++)
         TRY(group_fitter(group)->fit(job, group));
-    return TAUT_OK;
+    return units_learn(job, groups, count);
 }

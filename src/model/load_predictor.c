@@ -1,6 +1,7 @@
 /* Reading a saved model's numbers into its layout, whose columns must have the saved names. */
 #include "model/loader.h"
 #include "model/saved_each.h"
+#include "model/saved_units.h"
 #include "model/saved_intervals.h"
 
 static bool read_two_words(const json_t *json, Dd *value) {
@@ -66,7 +67,7 @@ static taut_status read_linear(const Loader *loader) {
     const json_t *items = json_object_get(loader->document, "coefficients");
     if (!read_scale(target, &loader->scales[layout->dense_count]) ||
         !read_number(json_object_get(target, "centre"), &layout->centres[layout->dense_count]) ||
-        !read_two_words(json_object_get(target, "baseline"), &model->predictor.baseline))
+        !read_two_words(json_object_get(target, "baseline"), &model->predictor.baseline) || !units_load(target, model->design, &linear->units))
         return DAMAGED(loader, "target");
     if (json_array_size(items) != layout->count)
         return DAMAGED(loader, "coefficients");

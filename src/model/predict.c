@@ -4,10 +4,12 @@
 
 #include "csv/write.h"
 #include "design/leverage.h"
+#include "design/reported.h"
 #include "kernels/kernels.h"
 #include "model/extrapolation.h"
 #include "model/kept.h"
 #include "model/saved_intervals.h"
+#include "model/units.h"
 
 typedef struct {
     const LinearPredictor *linear;
@@ -79,7 +81,7 @@ static bool check_numbers(const Design *design, const Batch *batch, size_t row, 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
     const Request *request = context->request;
     const LinearPredictor *linear = request->linear;
-    linear_predictions(linear, context->design, rows, out);
+    reported_predictions(linear, rows, out);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;
     for (size_t row = 0; row < rows->count; row++) {
@@ -95,17 +97,26 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
     }
 }
 
+/* The ends are quantiles, so they are not smeared. */
 static void find_intervals(const PassContext *context, const Rows *rows,
                            double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
+    const LinearPredictor *linear = request->linear;
     double leverages[BATCH_ROWS];
-    leverage_of_rows(request->linear, &request->inverse, context->design, rows, leverages);
+    double centres[BATCH_ROWS];
+    leverage_of_rows(linear, &request->inverse, context->design, rows, leverages);
+    if (linear->units.undone)
+        linear_predictions(linear, context->design, rows, centres);
     for (size_t row = 0; row < rows->count; row++) {
         double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
         double half_width = request->reach * sqrt(noise + leverages[row]);
-        outputs[LOW][row] = outputs[PREDICTION][row] - half_width;
-        outputs[HIGH][row] = outputs[PREDICTION][row] + half_width;
+        double prediction = outputs[PREDICTION][row];
+        double centre = linear->units.undone && !isnan(prediction) ? centres[row] : prediction;
+        outputs[LOW][row] = centre - half_width;
+        outputs[HIGH][row] = centre + half_width;
     }
+    transform_undo(linear->units.undone, outputs[LOW], rows->count);
+    transform_undo(linear->units.undone, outputs[HIGH], rows->count);
 }
 
 static void add_lines(const PassContext *context, State *state, const Rows *rows,
@@ -240,7 +251,8 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     const Design *design = NULL;
     TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}, &design));
     View view = layout_view(model_layout(model), design);
-    view.unchecked = request.unchecked = predictions_vouch_for_cells(design);
+    view.unchecked = request.unchecked =
+        !request.linear->units.undone && predictions_vouch_for_cells(design);
     if (options->keep && destination.stream.encoding != TAUT_AS_CSV)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
@@ -252,6 +264,7 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     scan_add(&scan, &pass);
     range_check_plan(&ranges, model_layout(model), view, &scan);
     TRY(executor_run(&job->executor, &scan, job->scratch));
+    units_note_transformed(job, model->design, &request.linear->units);
     range_check_report(&ranges, job->scratch, job->notes);
     const State *state = pass.state;
     tally_merge(&pass.tally, &state->unchecked, design->program.request_count);

@@ -2,6 +2,7 @@
 #include "model/format.h"
 #include "model/saved_each.h"
 #include "model/saved_intervals.h"
+#include "model/saved_units.h"
 
 #include <stdlib.h>
 
@@ -127,6 +128,7 @@ static void write_linear(JsonWriter *json, const taut_model *model) {
     write_number(json, "scale", layout_target_scale(layout));
     write_number(json, "centre", layout->centres[layout->dense_count]);
     write_two_words(json, "baseline", model->predictor.baseline);
+    units_save(json, &linear->units);
     write_close(json, '}');
     write_open(json, "coefficients", '[', LINE_BY_LINE);
     for (size_t j = 0; j < layout->count; j++) {

@@ -80,10 +80,10 @@ static void trace_line(const taut_result *result, Chart *chart, Trace *trace) {
         LinePoint at = sketch_line_at(result->model, x / unit);
         size_t back = 2 * LINE_POINTS - 1 - i;
         trace->line[i] = (Point){x, at.height};
-        trace->line_band[i] = (Point){x, at.height + at.line_margin};
-        trace->line_band[back] = (Point){x, at.height - at.line_margin};
-        trace->row_band[i] = (Point){x, at.height + at.row_margin};
-        trace->row_band[back] = (Point){x, at.height - at.row_margin};
+        trace->line_band[i] = (Point){x, at.line_high};
+        trace->line_band[back] = (Point){x, at.line_low};
+        trace->row_band[i] = (Point){x, at.row_high};
+        trace->row_band[back] = (Point){x, at.row_low};
         scale_include(&chart->y, at.height);
     }
 }

@@ -88,12 +88,13 @@ static void draw_coefficients(const taut_result *result, Chart *chart) {
     chart->caption = phrase(
         arena,
         "How far %s moves when a feature rises by one standard deviation and the others stay put.",
-        result->target);
+        design_target(model->design)->label);
     if (model->inference.variances)
         chart->caption =
             phrase(arena, "%s Where a %s interval crosses zero, even the direction is in doubt.",
                    chart->caption, level_words(model->level).text);
-    chart->x.title = phrase(arena, "standard deviations of %s", result->target);
+    chart->x.title =
+        phrase(arena, "standard deviations of %s", design_target(model->design)->label);
     draw_estimates(chart, estimates, count, INK_TRAIN);
 }
 

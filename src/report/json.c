@@ -228,6 +228,8 @@ static void put_assessment(JsonWriter *json, const taut_result *result) {
     if (loss_has_chosen_quantile(result->loss))
         write_number(json, "quantile", result->loss.quantile);
     put_text(json, "weights", result->weights);
+    if (result->original)
+        write_flag(json, "original", true);
     write_number(json, "level", result->level);
     put_rows(json, result->rows);
     if (result->model)

@@ -1,5 +1,6 @@
 #include "scan/errors.h"
 
+#include "design/reported.h"
 #include "kernels/kernels.h"
 
 void error_sums_add(ErrorSums *total, ErrorSums part) {
@@ -135,8 +136,11 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
     double residuals[BATCH_ROWS];
     double deviations[BATCH_ROWS];
     double weights[BATCH_ROWS];
+    double room[BATCH_ROWS];
     linear_residuals(&trial->linear, design, rows, residuals);
-    target_deviations(design, rows, trial->baseline, deviations);
+    residuals_to_reported(&trial->linear, rows, residuals);
+    reported_deviations(&trial->linear, rows, trial->baseline, deviations);
+    const double *targets = reported_targets(&trial->linear, rows, room);
     bool all_scored = kernels()->algebra->all_finite(residuals, rows->count);
     for (Role role = 0; role < ROLE_COUNT; role++) {
         if (subset_is_empty(trial->rows[role]))
@@ -158,8 +162,8 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
                                 .model = residuals,
                                 .baseline = deviations,
                                 .deviations = deviations,
-                                .targets = rows->values[design->dense_count].high,
-                                .centre = trial->linear.layout.centres[design->dense_count],
+                                .targets = targets,
+                                .centre = reported_centre(&trial->linear),
                                 .keys = ordered_keys(design, rows->keys)});
         errors_merge(&totals[role], &errors);
     }
