@@ -64,29 +64,72 @@ static taut_status bind_reference(Binder *binder, const char *reference, Factor 
     return arena_check(binder->arena, binder->error);
 }
 
-static taut_status make_factor(Binder *binder, const Variable *variable, Factor *factor) {
-    const Expression *whole = variable->expression;
-    const Expression *source = whole->operation == OP_FACTOR ? whole->left : whole;
+static taut_status bind_computed_factor(Binder *binder, const Expression *source,
+                                        size_t most_levels, Factor *factor) {
     const Calendar *calendar = calendar_of(source->operation);
-    *factor = (Factor){.label = variable->label, .calendar = calendar};
-    if (source->operation == OP_COLUMN) {
-        TRY(bind_column_factor(binder, source->text, factor));
-    } else {
-        factor->kind = calendar ? FACTOR_CALENDAR : FACTOR_NUMBER;
-        factor->by_value = !calendar;
-        TRY(program_compile_exactly(&binder->design->program, source, &factor->slot,
-                                    binder->error));
-    }
-    if (!factor->levels)
-        factor->levels = levels_new(binder->arena, factor->label, MOST_LEVELS);
+    factor->calendar = calendar;
+    factor->kind = calendar ? FACTOR_CALENDAR : FACTOR_NUMBER;
+    factor->by_value = !calendar;
+    factor->levels = levels_new(binder->arena, factor->label, most_levels);
     if (!factor->levels)
         return FAIL_MEMORY(binder->error);
     int32_t code = 0;
     for (size_t i = 0; calendar && i < calendar->count; i++)
         TRY(levels_intern(factor->levels, text_of(calendar->labels[i]), &code, binder->error));
+    return program_compile_exactly(&binder->design->program, source, &factor->slot, binder->error);
+}
+
+static taut_status make_factor(Binder *binder, const Variable *variable, Factor *factor) {
+    const Expression *whole = variable->expression;
+    const Expression *source = whole->operation == OP_FACTOR ? whole->left : whole;
+    *factor = (Factor){.label = variable->label};
+    TRY(source->operation == OP_COLUMN ? bind_column_factor(binder, source->text, factor)
+                                       : bind_computed_factor(binder, source, MOST_LEVELS, factor));
+    if (!factor->levels)
+        factor->levels = levels_new(binder->arena, factor->label, MOST_LEVELS);
+    if (!factor->levels)
+        return FAIL_MEMORY(binder->error);
     if (whole->operation == OP_FACTOR && whole->text)
         TRY(bind_reference(binder, whole->text, factor));
     return TAUT_OK;
+}
+
+/* Dates are told apart by their text here, as any other column's cells are by their labels. */
+static taut_status bind_category_column(Binder *binder, const char *name, Factor *by) {
+    Program *program = &binder->design->program;
+    size_t column = 0;
+    TRY(schema_find(program->schema, name, &column, binder->error));
+    *by = (Factor){.label = program->schema->columns[column].name, .kind = FACTOR_COLUMN};
+    TRY(bind_codes(binder, column, MOST_CATEGORIES, &by->request));
+    ColumnRequest *request = &program->requests[by->request];
+    request->type = request->type == COLUMN_DATE ? COLUMN_TEXT : request->type;
+    by->levels = request->levels;
+    return TAUT_OK;
+}
+
+/* A column's name needs no backticks, whatever is in it. */
+static bool is_meant_as_name(const Schema *schema, const char *text) {
+    size_t column = 0;
+    taut_error absent;
+    return !strpbrk(text, "(`<>=") || schema_find(schema, text, &column, &absent) == TAUT_OK;
+}
+
+taut_status bind_categories(Binder *binder) {
+    Design *design = binder->design;
+    const char *text = design->spec.by = arena_string(binder->arena, design->spec.by);
+    Factor *by = NEW(binder->arena, Factor, 1);
+    TRY(arena_check(binder->arena, binder->error));
+    design->by = by;
+    design->program.use = USE_OUTPUT;
+    design->program.in_utc = false;
+    if (is_meant_as_name(&design->spec.schema, text))
+        return bind_category_column(binder, text, by);
+    Expression *source = NULL;
+    TRY(expression_parse_factor(binder->arena, "--by", text, &source, binder->error));
+    by->label = text;
+    return source->operation == OP_COLUMN
+               ? bind_category_column(binder, source->text, by)
+               : bind_computed_factor(binder, source, MOST_CATEGORIES, by);
 }
 
 static bool same_string(const char *a, const char *b) {

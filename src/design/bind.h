@@ -19,6 +19,9 @@ typedef struct {
 /* Binds the design's terms. */
 taut_status bind_terms(Binder *binder);
 
+/* Binds the spec's `by`. */
+taut_status bind_categories(Binder *binder);
+
 /* Lays out the design's values and blocks. */
 taut_status bind_finish(Binder *binder, Value target);
 

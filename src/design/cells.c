@@ -20,6 +20,7 @@ taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *ar
         .cells = NEW(arena, const int32_t *, design->grouping_count),
         .factor_lookups = NEW(arena, Lookup, design->factor_count),
         .grouping_lookups = NEW(arena, Lookup, design->grouping_count),
+        .category_lookup = NEW(arena, Lookup, 1),
         .label = {.arena = arena},
     };
     TRY(arena_check(arena, error));
@@ -29,6 +30,8 @@ taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *ar
     for (size_t g = 0; g < design->grouping_count; g++)
         if (design->groupings[g].factor_count > 1)
             finder->grouping_lookups[g] = lookup_new(arena);
+    if (design->by && design->by->kind != FACTOR_COLUMN)
+        *finder->category_lookup = lookup_new(arena);
     return arena_check(arena, error);
 }
 
@@ -94,6 +97,21 @@ static taut_status cell_of_levels(CellFinder *finder, size_t index, size_t row, 
     return level_cache_add(&lookup->cache, key, lookup->codes[row], error);
 }
 
+/* Unlike a factor's, they may be missing in a usable row. */
+static taut_status find_categories(CellFinder *finder, const Machine *machine, const Batch *batch,
+                                   const double *keys, taut_error *error) {
+    const Factor *by = finder->design->by;
+    Lookup *lookup = finder->category_lookup;
+    finder->categories = lookup->codes ? lookup->codes : batch->columns[by->request].codes;
+    for (size_t row = 0; lookup->codes && row < batch->rows; row++) {
+        double value = machine->slots[by->slot].high[row];
+        lookup->codes[row] = LEVEL_MISSING;
+        if (!isnan(keys[row]) && isfinite(value))
+            TRY(level_of_value(by, &lookup->cache, value, &lookup->codes[row], error));
+    }
+    return TAUT_OK;
+}
+
 taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *batch,
                        const double *keys, taut_error *error) {
     const Design *design = finder->design;
@@ -123,5 +141,5 @@ taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *
                 TRY(cell_of_levels(finder, g, row, error));
         }
     }
-    return TAUT_OK;
+    return design->by ? find_categories(finder, machine, batch, keys, error) : TAUT_OK;
 }

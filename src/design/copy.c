@@ -13,8 +13,7 @@ Levels *design_dictionary(const Design *design, size_t index) {
             return each_column_levels(design, i);
     if (design->each.count > 1 && next++ == index)
         return design->each.levels;
-    return design->by != NO_INDEX && next == index ? design->program.requests[design->by].levels
-                                                   : NULL;
+    return design->by && next == index ? design->by->levels : NULL;
 }
 
 /* Only once the fitted levels have their codes, since it also makes true and TRUE one level. */

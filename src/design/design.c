@@ -200,21 +200,16 @@ static taut_status bind_features(Binder *binder, const Formula *formula, const b
     return TAUT_OK;
 }
 
-/* Dates are told apart by their text here, as any other column's cells are by their labels.
- * Clusters may be millions, too many for a dictionary, so they come as labels. */
-static taut_status bind_groups(Binder *binder, const char **name, ColumnForm form, int *request) {
+/* Clusters may be millions, too many for a dictionary, so they come as labels. Dates are told apart
+ * by their text. */
+static taut_status bind_clusters(Binder *binder) {
     Design *design = binder->design;
     size_t column = 0;
-    size_t index = 0;
-    TRY(resolve(&(Resolver){&design->spec.schema, NULL}, name, &column, binder->error));
-    if (form == FORM_CODES)
-        TRY(bind_codes(binder, column, MOST_CATEGORIES, &index));
-    else
-        index = program_request(&design->program, column, form);
-    TRY(arena_check(binder->arena, binder->error));
+    TRY(schema_find(&design->spec.schema, design->spec.cluster, &column, binder->error));
+    size_t index = program_request(&design->program, column, FORM_LABELS);
     if (design->program.requests[index].type == COLUMN_DATE)
         design->program.requests[index].type = COLUMN_TEXT;
-    *request = (int)index;
+    design->cluster = (int)index;
     return TAUT_OK;
 }
 
@@ -230,11 +225,8 @@ static taut_status bind_extras(Binder *binder) {
         design->weights = (int)slot;
     }
     if (spec->cluster)
-        TRY(bind_groups(binder, &spec->cluster, FORM_LABELS, &design->cluster));
-    design->program.use = USE_OUTPUT;
-    if (spec->by)
-        TRY(bind_groups(binder, &spec->by, FORM_CODES, &design->by));
-    return TAUT_OK;
+        TRY(bind_clusters(binder));
+    return spec->by ? bind_categories(binder) : TAUT_OK;
 }
 
 static taut_status bind_series(Binder *binder, const Resolver *reserved) {
@@ -301,11 +293,8 @@ taut_status design_build(DesignSite site, const DesignSpec *spec, const Design *
     Design *made = NEW(site.arena, Design, 1);
     if (!made)
         return FAIL_MEMORY(error);
-    *made = (Design){.sibling = site.sibling,
-                     .where = NO_INDEX,
-                     .weights = NO_INDEX,
-                     .cluster = NO_INDEX,
-                     .by = NO_INDEX};
+    *made = (Design){
+        .sibling = site.sibling, .where = NO_INDEX, .weights = NO_INDEX, .cluster = NO_INDEX};
     *design = made;
     TRY(copy_spec(site.arena, spec, &made->spec, error));
     return build(&(Binder){.arena = site.arena, .design = made, .error = error}, site.notes);

@@ -48,8 +48,8 @@ typedef struct {
     const char *time, *series; /* what lags go by: a column, and a list of them */
     size_t variant;            /* as in ColumnRequest */
     const char *cluster;       /* a column to give as Rows.clusters */
-    const char *by;            /* a column to give as Rows.categories */
     const char *each;          /* columns, between commas, whose levels to give as Rows.each */
+    const char *by;            /* a column or an expression, to give as Rows.categories */
     KeySpec key, second_key;   /* see Subset */
     bool applied;              /* the rows are not fitted, so no number of new levels is an error */
     bool predicting;     /* there is no target, and a row that cannot be computed is no error */
@@ -161,7 +161,8 @@ typedef struct Design {
     size_t block_count;
 
     int where, weights; /* slots, or NO_INDEX */
-    int cluster, by;    /* requests, or NO_INDEX */
+    int cluster;        /* a request, or NO_INDEX */
+    const Factor *by;   /* or NULL; it is not among `factors` */
     BoundKey key, second_key;
     EachColumns each;
     size_t time, *series, series_count; /* columns */

@@ -335,11 +335,11 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
         rows->weights = maker->machine.slots[design->weights];
     if (design->cluster != NO_INDEX)
         rows->clusters = batch->columns[design->cluster].texts;
-    if (design->by != NO_INDEX)
-        rows->categories = batch->columns[design->by].codes;
     if (design->each.count > 0)
         TRY(each_find(&maker->each_finder, design, batch, rows->keys, &rows->each, error));
-    return cells_find(&maker->finder, &maker->machine, batch, rows->keys, error);
+    TRY(cells_find(&maker->finder, &maker->machine, batch, rows->keys, error));
+    rows->categories = maker->finder.categories;
+    return TAUT_OK;
 }
 
 /* The first keys, with NaN for the rows that the second leave out. */

@@ -91,8 +91,8 @@ static int compare_levels(const void *first, const void *second) {
 
 static taut_status report_levels(const Study *study, taut_result *result) {
     const Design *design = study->models->designs[ROLE_TEST];
-    Levels *labels = design->program.requests[design->by].levels;
-    result->by = design->spec.by;
+    Levels *labels = design->by->levels;
+    result->by = design->by->label;
     result->by_levels = NEW(study->job->arena, LevelScore, study->scored.level_count);
     TRY(arena_check(study->job->arena, study->job->error));
     Pool pool = {.has_intervals = !isnan(result->scores.test.coverage)};
@@ -127,5 +127,5 @@ taut_status study_report(const Study *study, size_t model, taut_result *result) 
         TRY(report_folds(study, model, result));
     if (study->groups->design->each.count > 0)
         TRY(report_each(study, model, result));
-    return study->groups->design->by != NO_INDEX ? report_levels(study, result) : TAUT_OK;
+    return study->groups->design->by ? report_levels(study, result) : TAUT_OK;
 }

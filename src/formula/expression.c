@@ -117,6 +117,17 @@ taut_status expression_parse(Arena *arena, const char *subject, const char *text
     return check_arithmetic(&lexer, *expression, 0);
 }
 
+taut_status expression_parse_factor(Arena *arena, const char *subject, const char *text,
+                                    Expression **expression, taut_error *error) {
+    Lexer lexer;
+    TRY(lexer_start(&lexer, arena, subject, text, error));
+    TRY(parse_until(&lexer, TOKEN_END, expression));
+    if ((*expression)->operation == OP_FACTOR)
+        *expression = (*expression)->left;
+    TRY(refuse_bare_values(&lexer, *expression));
+    return check_arithmetic(&lexer, *expression, 0);
+}
+
 static void print_quoted(Buffer *out, const char *text, char quote) {
     buffer_append(out, &quote, 1);
     for (; *text; text++) {

@@ -74,6 +74,10 @@ static inline bool looks_back(Operation operation) {
 taut_status expression_parse(Arena *arena, const char *subject, const char *text,
                              Expression **expression, taut_error *error);
 
+/* The same for something whose values are to be levels. Of factor(x), it gives x. */
+taut_status expression_parse_factor(Arena *arena, const char *subject, const char *text,
+                                    Expression **expression, taut_error *error);
+
 /* The expression as R would print it, which names its coefficient: `I(a * b)`, `log(x)`. A bare
  * column has no backticks, numbers stay as they were typed, and factor() leaves out its reference.
  * NULL if memory runs out. */

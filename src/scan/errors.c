@@ -155,16 +155,15 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
             errors_merge(&totals[role], &unscored);
             weights[row] = 0;
         }
-        Errors errors =
-            errors_of(&(Misses){.count = rows->count,
-                                .weights = weights,
-                                .weighted = rows->weights.high != NULL,
-                                .model = residuals,
-                                .baseline = deviations,
-                                .deviations = deviations,
-                                .targets = targets,
-                                .centre = reported_centre(&trial->linear),
-                                .keys = ordered_keys(design, rows->keys)});
+        Errors errors = errors_of(&(Misses){.count = rows->count,
+                                            .weights = weights,
+                                            .weighted = rows->weights.high != NULL,
+                                            .model = residuals,
+                                            .baseline = deviations,
+                                            .deviations = deviations,
+                                            .targets = targets,
+                                            .centre = reported_centre(&trial->linear),
+                                            .keys = ordered_keys(design, rows->keys)});
         errors_merge(&totals[role], &errors);
     }
 }
