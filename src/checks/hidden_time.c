@@ -24,8 +24,10 @@ static taut_status run_retrial(const Study *study, Executor executor, const char
     retrial->job.arena = job->scratch;
     retrial->job.notes = &retrial->unwanted;
     retrial->job.executor = executor;
-    retrial->job.options =
-        (taut_options){.time = dates, .where = job->options.where, .weights = job->options.weights, .original = job->options.original};
+    retrial->job.options = (taut_options){.time = dates,
+                                          .where = job->options.where,
+                                          .weights = job->options.weights,
+                                          .original = job->options.original};
     size_t count = study->model_count / job->settings.loss_count;
     DesignSpec *specs = NEW_RAW(job->scratch, DesignSpec, count);
     TRY(arena_check(job->scratch, job->error));

@@ -17,7 +17,7 @@ static bool is_sliced(const ScoringRequest *request) {
 
 /* Of --by, with one for the rows that lack a level. An earlier scan has usually met them all. */
 static size_t levels_known(const Design *design) {
-    return !design->by ? 0 : levels_count(design->by->levels) + 1;
+    return design->by ? levels_count(design->by->levels) + 1 : 0;
 }
 
 static PassNeeds needs(const Design *design, const void *opaque) {

@@ -22,6 +22,8 @@ static void copy_row(const Design *design, const Rows *rows, size_t row, double 
         *out++ = rows->values[v].high[row];
     for (size_t g = 0; g < design->grouping_count; g++)
         *out++ = rows->cells[g][row];
+    if (rows->each)
+        *out = rows->each[row];
 }
 
 /* ---- The sample ----------------------------------------------------------------------------- */

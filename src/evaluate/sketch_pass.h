@@ -13,11 +13,12 @@ typedef struct {
     LinearPredictor pilot; /* if there is one, the rows farthest from it are kept too */
 } SketchRequest;
 
-/* A kept row is a run of doubles: these, then the design's values, then its cells. */
+/* A kept row is a run of doubles: these, then the design's values, its cells, and any level of
+ * --each. */
 enum { KEPT_RANK, KEPT_KEY, KEPT_VALUES };
 
 static inline size_t kept_width(const Design *design) {
-    return KEPT_VALUES + design->value_count + design->grouping_count;
+    return KEPT_VALUES + design->value_count + design->grouping_count + (design->each.count > 0);
 }
 
 typedef struct {

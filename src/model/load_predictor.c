@@ -1,8 +1,10 @@
 /* Reading a saved model's numbers into its layout, whose columns must have the saved names. */
 #include "model/loader.h"
 #include "model/saved_each.h"
+#include "model/saved_intervals.h"
 #include "model/saved_units.h"
 #include "model/saved_intervals.h"
+#include "model/saved_units.h"
 
 static bool read_two_words(const json_t *json, Dd *value) {
     return read_number(json_array_get(json, 0), &value->high) &&
@@ -67,7 +69,8 @@ static taut_status read_linear(const Loader *loader) {
     const json_t *items = json_object_get(loader->document, "coefficients");
     if (!read_scale(target, &loader->scales[layout->dense_count]) ||
         !read_number(json_object_get(target, "centre"), &layout->centres[layout->dense_count]) ||
-        !read_two_words(json_object_get(target, "baseline"), &model->predictor.baseline) || !units_load(target, model->design, &linear->units))
+        !read_two_words(json_object_get(target, "baseline"), &model->predictor.baseline) ||
+        !units_load(target, model->design, &linear->units))
         return DAMAGED(loader, "target");
     if (json_array_size(items) != layout->count)
         return DAMAGED(loader, "coefficients");

@@ -3,7 +3,6 @@
 #include "model/predict.h"
 
 #include "csv/write.h"
-#include "design/leverage.h"
 #include "design/reported.h"
 #include "kernels/kernels.h"
 #include "model/extrapolation.h"
@@ -15,8 +14,7 @@ typedef struct {
     const LinearPredictor *linear;
     Destination destination;
     bool interval;
-    Inverse inverse;
-    double reach; /* an interval's half-width for a row of weight 1 and no leverage */
+    Predictor intervals; /* the model's, ready to give them */
     ColumnRequests kept;
     bool unchecked; /* as in View */
     bool verbatim;
@@ -102,14 +100,14 @@ static void find_intervals(const PassContext *context, const Rows *rows,
                            double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
     const LinearPredictor *linear = request->linear;
-    double leverages[BATCH_ROWS];
+    double half_widths[BATCH_ROWS];
     double centres[BATCH_ROWS];
-    leverage_of_rows(linear, &request->inverse, context->design, rows, leverages);
+    predictor_half_widths(&request->intervals, context->design, rows, half_widths);
     if (linear->units.undone)
         linear_predictions(linear, context->design, rows, centres);
+    double scale = predictor_scale(&request->intervals);
     for (size_t row = 0; row < rows->count; row++) {
-        double noise = rows->weights.high ? 1 / rows->weights.high[row] : 1;
-        double half_width = request->reach * sqrt(noise + leverages[row]);
+        double half_width = half_widths[row] / scale;
         double prediction = outputs[PREDICTION][row];
         double centre = linear->units.undone && !isnan(prediction) ? centres[row] : prediction;
         outputs[LOW][row] = centre - half_width;
@@ -200,7 +198,7 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
         return FAIL(job->error, TAUT_BAD_MODEL, "this model has no intervals, because %s",
                     model->given ? "its coefficients were given, not fitted"
                                  : "it has as many coefficients as it had rows");
-    if (!predictor->inverse.count)
+    if (!predictor_has_intervals(predictor))
         return FAIL(
             job->error, TAUT_BAD_MODEL,
             "this model was saved without what intervals need: it has more than %s coefficients, "
@@ -217,10 +215,10 @@ static taut_status plan_intervals(const Job *job, const taut_model *model, Reque
         return source_locate(source, 0, 0, job->error);
     }
     double level = job->options.level > 0 ? job->options.level : model->level;
-    request->reach = predictor_reach(predictor, level) / predictor_scale(predictor);
-    request->inverse = predictor->inverse;
+    request->intervals = *predictor;
+    TRY(predictor_prepare_intervals(job->scratch, &request->intervals, level, job->error));
     Team team = job_team(job);
-    return inverse_expand(job->scratch, &request->inverse, &team, job->error);
+    return inverse_expand(job->scratch, &request->intervals.inverse, &team, job->error);
 }
 
 static taut_status start_csv(const Job *job, Request *request) {
