@@ -12,7 +12,21 @@ import numpy as np
 
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
-# For each variable: the columns that it reads, and its named numbers for one row.
+
+def waves(label, pairs, position, period):
+    return {
+        f"{label}[{wave.__name__}{k}]": wave(2 * math.pi * (k * position % period) / period)
+        for k in range(1, pairs + 1)
+        for wave in (math.sin, math.cos)
+    }
+
+
+def days(d):
+    return (d - date(1970, 1, 1)).days
+
+
+# For each variable: the columns that it reads, and its named numbers for one row. Only fill() reads
+# `v`, which may be missing.
 NUMBERS = {
     "x": ("x", lambda x: {"x": x}),
     "z": ("z", lambda z: {"z": z}),
@@ -20,6 +34,16 @@ NUMBERS = {
     "sqrt(abs(z))": ("z", lambda z: {"sqrt(abs(z))": math.sqrt(abs(z))}),
     "I(x/w - z^2)": ("xwz", lambda x, w, z: {"I(x/w - z^2)": x / w - z**2}),
     "poly(w, 2)": ("w", lambda w: {"w": w, "w^2": w**2}),
+    "sin(x)": ("x", lambda x: {"sin(x)": math.sin(x)}),
+    "cos(2 * z)": ("z", lambda z: {"cos(2 * z)": math.cos(2 * z)}),
+    "pmin(x, w)": ("xw", lambda x, w: {"pmin(x, w)": min(x, w)}),
+    "pmax(z, -1)": ("z", lambda z: {"pmax(z, -1)": max(z, -1)}),
+    "fill(v, 2)": ("v", lambda v: {"fill(v, 2)": 2 if v is None else v}),
+    "fill(v, z)": ("vz", lambda v, z: {"fill(v, z)": z if v is None else v}),
+    "day(d)": ("d", lambda d: {"day(d)": d.day}),
+    "fourier(d, 2)": ("d", lambda d: waves("fourier(d, 2)", 2, days(d), 365.25)),
+    "fourier(d, 1, 10d)": ("d", lambda d: waves("fourier(d, 1, 10d)", 1, days(d), 10)),
+    "fourier(w, 1, 2.7)": ("w", lambda w: waves("fourier(w, 1, 2.7)", 1, w, 2.7)),
 }
 # For each factor: the columns that it reads, and a row's sort key and level.
 FACTORS = {
@@ -27,6 +51,8 @@ FACTORS = {
     "b": ("b", lambda b: (b, b)),
     "factor(k)": ("k", lambda k: (k, str(k))),
     "weekday(d)": ("d", lambda d: (d.weekday(), WEEKDAYS[d.weekday()])),
+    "quarter(d)": ("d", lambda d: ((d.month + 2) // 3,) * 2),
+    "week(d)": ("d", lambda d: (d.isocalendar().week,) * 2),
 }
 VARIABLES = NUMBERS | FACTORS
 
@@ -39,6 +65,7 @@ def random_table(random):
             "x": round(random.gauss(1, 2), 3),
             "z": random.gauss(0, 1),
             "w": round(random.uniform(0.2, 4), 2),
+            "v": random.choice([None, round(random.gauss(0, 3), 2)]),
             "a": random.choices(["north", "South", "é, w"], [6, 3, 2])[0],
             "b": random.choice(["no", "yes"]),
             "k": random.choice([-1, 2, 10]),
@@ -90,7 +117,7 @@ def used_variables(tree):
 
 
 def complete_rows(rows, tree):
-    needed = {"y"}.union(*(VARIABLES[name][0] for name in used_variables(tree)))
+    needed = {"y"}.union(*(VARIABLES[name][0] for name in used_variables(tree))) - {"v"}
     return [row for row in rows if all(row[column] is not None for column in needed)]
 
 

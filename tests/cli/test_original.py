@@ -1,4 +1,4 @@
-"""--original, against NumPy and statsmodels. Smearing is done the long way, residual by residual."""
+"""--original, against NumPy and statsmodels. Smearing is done the long way, row by row."""
 
 import csv
 import json
@@ -119,7 +119,7 @@ def test_leaving_a_row_out_leaves_out_its_residual(taut, data, name):
     residuals = fitted(name, EVERY, W).resid
     expected = []
     for row in EVERY:
-        others = EVERY != row
+        others = row != EVERY
         centre = fitted(name, others, W).predict(MATRIX[[row]])
         expected.append(np.average(INVERSE[name](centre + residuals[others]), weights=W[others]))
     np.testing.assert_allclose(numbers(read(taut, "o.csv"), "prediction"), expected, rtol=1e-10)
