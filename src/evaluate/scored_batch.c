@@ -141,7 +141,8 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold,
 }
 
 /* With --each, every level has a reach of its own. A row that gets no interval is outside it. */
-static void check_intervals_of_each(const Scorer *scorer, size_t model, size_t fold, const double *residuals) {
+static void check_intervals_of_each(const Scorer *scorer, size_t model, size_t fold,
+                                    const double *residuals) {
     const ScoredBatch *held = scorer->held;
     size_t at = place_of_fit(scorer->request, model, fold);
     const Rows *rows = &scorer->rows[at];

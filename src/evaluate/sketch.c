@@ -81,7 +81,11 @@ static bool make_room(Sketcher *sketcher, Arena *arena) {
         values[v].high = sketcher->numbers + (1 + v) * BATCH_ROWS;
     for (size_t g = 0; g < design->grouping_count; g++)
         cells[g] = sketcher->codes + g * BATCH_ROWS;
-    sketcher->rows = (Rows){.design = design, .all_usable = true, .keys = sketcher->numbers, .values = values, .cells = cells};
+    sketcher->rows = (Rows){.design = design,
+                            .all_usable = true,
+                            .keys = sketcher->numbers,
+                            .values = values,
+                            .cells = cells};
     if (design->each.count > 0)
         sketcher->rows.each = sketcher->codes + design->grouping_count * BATCH_ROWS;
     return true;

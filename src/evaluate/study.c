@@ -20,6 +20,9 @@ static taut_status start(Study *study, Job *job, size_t model_count, Loss first)
 
 taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t count) {
     const Settings *settings = &job->settings;
+    if (job->options.keep && !job->options.held_out.write)
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "--keep copies columns beside the held-out predictions\nadd --output FILE");
     TRY(start(study, job, count * settings->loss_count, settings->losses[0]));
     TRY(split_choose(job, &study->split));
     const Design *design = NULL;

@@ -6,7 +6,8 @@
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
     const Predictor *predictor = &group->fits->predictor;
-    if (!predictor->linear.units.undone && group_fitter(group)->training_errors(group->fits, group->loss, metrics))
+    if (!predictor->linear.units.undone &&
+        group_fitter(group)->training_errors(group->fits, group->loss, metrics))
         return TAUT_OK;
     Trial trial = {predictor->linear, predictor->baseline, {EVERY_ROW, NO_ROWS}};
     ErrorsState state;

@@ -3,8 +3,6 @@
 #include "model/saved_each.h"
 #include "model/saved_intervals.h"
 #include "model/saved_units.h"
-#include "model/saved_intervals.h"
-#include "model/saved_units.h"
 
 static bool read_two_words(const json_t *json, Dd *value) {
     return read_number(json_array_get(json, 0), &value->high) &&
