@@ -57,6 +57,13 @@ void residuals_to_reported(const LinearPredictor *linear, const Rows *rows, doub
     predictions_to_residuals(linear, rows, residuals);
 }
 
+void residuals_prepare(const LinearPredictor *linear, const Rows *rows, double *residuals) {
+    double unscale = 1 / layout_target_scale(&linear->layout);
+    for (size_t row = 0; row < rows->count; row++)
+        residuals[row] *= unscale;
+    smearing_prepare(linear->units.undone, residuals, rows->count);
+}
+
 void left_out_to_reported(const LinearPredictor *linear, const Rows *rows, const double *residuals,
                           double total_weight, double *left_out) {
     if (!linear->units.undone)

@@ -24,7 +24,10 @@ void reported_deviations(const LinearPredictor *linear, const Rows *rows, Dd lev
 /* Converts what linear_residuals gave, in place. */
 void residuals_to_reported(const LinearPredictor *linear, const Rows *rows, double *residuals);
 
-/* The same for `left_out`, the residuals of fits that each lack the row itself. The smearing lacks
+/* The same, but to what smearing averages, which is not scaled: see smearing_prepare. */
+void residuals_prepare(const LinearPredictor *linear, const Rows *rows, double *residuals);
+
+/* Converts `left_out`, the residuals of fits that each lack the row itself. The smearing lacks
  * it too, but keeps the other rows' residuals as they are in the whole fit, which are `residuals`
  * and weigh `total_weight`. */
 void left_out_to_reported(const LinearPredictor *linear, const Rows *rows, const double *residuals,

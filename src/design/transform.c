@@ -57,17 +57,25 @@ Smearing smearing_without(Transform transform, Smearing whole, double residual, 
     return smearing_of(transform, new_mean, variance / (1 - share));
 }
 
+static Smearing smearing_for(const Units *units, const Rows *rows, size_t row) {
+    bool own = rows->each && (size_t)rows->each[row] < units->level_count;
+    return own ? units->levels[rows->each[row]].smearing : units->smearing;
+}
+
 void units_apply(const Units *units, const Rows *rows, double *predictions) {
     if (!units->undone)
         return;
     for (size_t row = 0; row < rows->count; row++)
-        predictions[row] += units->smearing.shift;
+        predictions[row] += smearing_for(units, rows, row).shift;
     transform_undo(units->undone, predictions, rows->count);
     for (size_t row = 0; row < rows->count; row++)
-        predictions[row] = isinf(predictions[row]) ? NAN : predictions[row] + units->smearing.lift;
+        predictions[row] =
+            isinf(predictions[row]) ? NAN : predictions[row] + smearing_for(units, rows, row).lift;
 }
 
 void units_transfer(Wire *wire, Units *units) {
     WIRE(wire, units->undone);
     WIRE(wire, units->smearing);
+    WIRE(wire, units->level_count);
+    WIRE_ARRAY(wire, units->levels, units->level_count);
 }

@@ -45,10 +45,20 @@ Smearing smearing_of(Transform transform, double mean, double variance);
 /* Without one residual, which had that share of the weight. */
 Smearing smearing_without(Transform transform, Smearing whole, double residual, double share);
 
+/* Of one level of --each. Only the smearing is saved; the rest is of its fitted rows, scaled. */
+typedef struct {
+    Smearing smearing;
+    ErrorSums errors;
+    double spread;
+} LevelUnits;
+
 /* The units that a fit reports in. Zeroed, they are those of the left side as it is written. */
 typedef struct {
     Transform undone;
     Smearing smearing;
+    LevelUnits
+        *levels; /* with --each, for each code; their smearing takes the place of the above */
+    size_t level_count;
 
     /* Of the fitted rows, scaled. They are not saved. */
     double spread;         /* the column's sum of squares about its mean */

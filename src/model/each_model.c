@@ -36,6 +36,11 @@ taut_metrics level_training_errors(const taut_model *model, int32_t code) {
     metrics.rows = level->rows;
     EachTotals own = {
         .rows = level->rows, .target.squares = level->spread, .errors = level->errors};
+    const Units *units = &model->predictor.linear.units;
+    if (units->levels) {
+        own.errors = units->levels[code].errors;
+        own.target.squares = units->levels[code].spread;
+    }
     return level->outcome == LEVEL_FITTED
                ? each_training_errors(own, model->loss, predictor_scale(&model->predictor))
                : metrics;

@@ -11,7 +11,17 @@ typedef struct {
     size_t width, step, stride;
 } NumberList;
 
-enum { RESIDUAL_SUMS, CENTRES, WORKING, LOW_WORDS, DEPENDENCIES, WHITENERS, LIST_COUNT };
+enum {
+    RESIDUAL_SUMS,
+    CENTRES,
+    WORKING,
+    LOW_WORDS,
+    DEPENDENCIES,
+    WHITENERS,
+    SHIFTS,
+    LIFTS,
+    LIST_COUNT
+};
 
 static NumberList list_of_doubles(const char *name, double *first, size_t width) {
     return (NumberList){name, first, width, sizeof(double), width * sizeof(double)};
@@ -30,6 +40,11 @@ static void describe_lists(const LinearPredictor *linear, NumberList lists[LIST_
     lists[LOW_WORDS].first = linear->precise && columns ? &fits->coefficients->low : NULL;
     lists[DEPENDENCIES] = list_of_doubles("dependencies", fits->dependencies, columns);
     lists[WHITENERS] = list_of_doubles("whiteners", fits->whiteners, triangle(columns));
+    Smearing *smearing = linear->units.levels ? &linear->units.levels->smearing : NULL;
+    lists[SHIFTS] =
+        (NumberList){"shifts", smearing ? &smearing->shift : NULL, 1, 0, sizeof(LevelUnits)};
+    lists[LIFTS] =
+        (NumberList){"lifts", smearing ? &smearing->lift : NULL, 1, 0, sizeof(LevelUnits)};
 }
 
 static double *number_in(const NumberList *list, size_t code, size_t i) {
@@ -206,6 +221,10 @@ static taut_status make_room(Arena *arena, const json_t *each, size_t count, tau
     TRY(each_fits_new(arena, &linear->layout, count, &linear->each, error));
     if (json_object_get(each, "dependencies"))
         linear->each->dependencies = arena_zeroed(arena, count, columns * sizeof(double));
+    if (linear->units.undone) {
+        linear->units.levels = NEW(arena, LevelUnits, count);
+        linear->units.level_count = count;
+    }
     if (whitened)
         linear->each->whiteners = arena_zeroed(arena, count, triangle(columns) * sizeof(double));
     return arena_check(arena, error);

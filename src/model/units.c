@@ -3,8 +3,7 @@
 #include "design/reported.h"
 #include "kernels/kernels.h"
 #include "model/job.h"
-#include "numeric/moments.h"
-#include "scan/errors.h"
+#include "model/level_units.h"
 
 /* What the pass finds of one fit's training rows. */
 typedef struct {
@@ -30,21 +29,18 @@ static Moments moments_of(const double *values, const double *weights, size_t co
 static void add_fit(const Trial *trial, const Rows *rows, Training *training) {
     const LinearPredictor *linear = &trial->linear;
     double weights[BATCH_ROWS];
-    double values[BATCH_ROWS];
+    double residuals[BATCH_ROWS];
+    double room[BATCH_ROWS];
     rows_weigh(rows, trial->rows[ROLE_TRAIN], weights);
-    const double *targets = reported_targets(linear, rows, values);
+    linear_residuals(linear, rows->design, rows, residuals);
+    /* A level of --each may have been too small to fit. */
+    for (size_t row = 0; row < rows->count; row++)
+        weights[row] = isnan(residuals[row]) ? 0 : weights[row];
+    const double *targets = reported_targets(linear, rows, room);
     moments_merge(&training->column, moments_of(targets, weights, rows->count));
-
-    linear_residuals(linear, rows->design, rows, values);
-    for (size_t row = 0; row < rows->count; row++)
-        weights[row] = isnan(values[row]) ? 0 : weights[row];
-    moments_merge(&training->residuals, moments_of(values, weights, rows->count));
-
-    double unscale = 1 / layout_target_scale(&linear->layout);
-    for (size_t row = 0; row < rows->count; row++)
-        values[row] *= unscale;
-    smearing_prepare(linear->units.undone, values, rows->count);
-    moments_merge(&training->prepared, moments_of(values, weights, rows->count));
+    moments_merge(&training->residuals, moments_of(residuals, weights, rows->count));
+    residuals_prepare(linear, rows, residuals);
+    moments_merge(&training->prepared, moments_of(residuals, weights, rows->count));
 }
 
 static PassNeeds needs(const Design *design, const void *request) {
@@ -78,10 +74,6 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     return TAUT_OK;
 }
 
-static void transfer_request(Wire *wire, void *request) {
-    errors_pass.transfer_request(wire, request);
-}
-
 static void transfer_state(Wire *wire, const PassContext *context, void *state) {
     WIRE_ARRAY(wire, ((State *)state)->fits, fit_count(context));
 }
@@ -94,11 +86,25 @@ const PassKind smearing_pass = {
     .start = start,
     .add = add,
     .merge = merge,
-    .transfer_request = transfer_request,
+    .transfer_request = errors_request_transfer,
     .transfer_state = transfer_state,
 };
 
 /* ---- Giving fits their units ---------------------------------------------------------------- */
+
+taut_status units_plan_pass(const Job *job, const FitGroup *group, Pass *pass) {
+    ErrorsRequest request = {NEW(job->scratch, Trial, group->count), group->count};
+    View *views = NEW(job->scratch, View, group->count);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t f = 0; f < group->count; f++) {
+        const LinearPredictor *linear = &group->fits[f].predictor.linear;
+        request.trials[f] = (Trial){.linear = *linear, .rows = {group->fits[f].rows}};
+        views[f] = layout_view(&linear->layout, group->design);
+    }
+    *pass = (Pass){pass->kind, NEW_COPY(job->scratch, ErrorsRequest, &request, 1), views[0],
+                   .more_views = views + 1, .more_view_count = group->count - 1};
+    return arena_check(job->scratch, job->error);
+}
 
 static taut_status plan_group(const Job *job, FitGroup *group, Pass *pass) {
     Transform transform = design_left_side(group->design).transform;
@@ -109,18 +115,10 @@ static taut_status plan_group(const Job *job, FitGroup *group, Pass *pass) {
                     design_target(group->design)->label);
     if (transform == TRANSFORM_NONE)
         return TAUT_OK;
-    ErrorsRequest request = {NEW(job->scratch, Trial, group->count), group->count};
-    View *views = NEW(job->scratch, View, group->count);
-    TRY(arena_check(job->scratch, job->error));
-    for (size_t f = 0; f < group->count; f++) {
-        LinearPredictor *linear = &group->fits[f].predictor.linear;
-        linear->units.undone = transform;
-        request.trials[f] = (Trial){.linear = *linear, .rows = {group->fits[f].rows}};
-        views[f] = layout_view(&linear->layout, group->design);
-    }
-    *pass = (Pass){&smearing_pass, NEW_COPY(job->scratch, ErrorsRequest, &request, 1), views[0],
-                   .more_views = views + 1, .more_view_count = group->count - 1};
-    return arena_check(job->scratch, job->error);
+    for (size_t f = 0; f < group->count; f++)
+        group->fits[f].predictor.linear.units.undone = transform;
+    pass->kind = &smearing_pass;
+    return units_plan_pass(job, group, pass);
 }
 
 static taut_status conclude(const Job *job, const FitGroup *group, const Training *training,
@@ -164,6 +162,8 @@ taut_status units_learn(Job *job, FitGroup *groups, size_t count) {
         const State *state = passes[g].state;
         for (size_t f = 0; state && f < groups[g].count; f++)
             TRY(conclude(job, &groups[g], &state->fits[f], &groups[g].fits[f].predictor));
+        if (state && groups[g].design->each.count > 0)
+            TRY(level_units_learn(job, &groups[g]));
     }
     return TAUT_OK;
 }

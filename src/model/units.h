@@ -2,10 +2,14 @@
 #pragma once
 
 #include "model/estimator.h"
+#include "scan/errors.h"
 
 /* Once the groups are fitted, and if the job asks: gives each fit its Units, and a baseline in
- * them. It costs one scan for all. */
+ * them. It costs one scan for all, and more with --each. */
 taut_status units_learn(Job *job, FitGroup *groups, size_t count);
+
+/* Gives a pass a view and a Trial for each of the group's fits, on its own rows. */
+taut_status units_plan_pass(const Job *job, const FitGroup *group, Pass *pass);
 
 /* Errors can be compared only in the same units. If the two designs' left sides differ but can be
  * undone to one column, this turns --original on. */

@@ -14,6 +14,7 @@
 #include "evaluate/scoring.h"
 #include "evaluate/sketch_pass.h"
 #include "model/extrapolation.h"
+#include "model/level_units.h"
 #include "model/units.h"
 #include "scan/errors.h"
 #include "scan/select.h"
@@ -30,7 +31,7 @@ static const PassKind *const pass_kinds[] = {
     &sketch_pass,           &sums_pass,
     &whitened_pass,         &sentinel_pass,
     &nesting_pass,          &range_pass,
-    &smearing_pass,
+    &smearing_pass,         &level_sums_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

@@ -108,7 +108,7 @@ Misses misses_part(const Misses *all, size_t from, size_t to) {
     return part;
 }
 
-static ErrorSums sums_of_one(double weight, double error) {
+ErrorSums error_sums_of_one(double weight, double error) {
     return (ErrorSums){weight, weight * error, weight * error * error, weight * fabs(error)};
 }
 
@@ -118,15 +118,15 @@ Errors errors_of_row(const Misses *misses, size_t row) {
                     .above = misses_above(misses, row),
                     .below = misses_below(misses, row),
                     .target_size = weight * fabs(misses->targets[row]),
-                    .model = sums_of_one(weight, misses->model[row]),
-                    .baseline = sums_of_one(weight, misses->baseline[row]),
+                    .model = error_sums_of_one(weight, misses->model[row]),
+                    .baseline = error_sums_of_one(weight, misses->baseline[row]),
                     .target = {weight, misses->deviations[row], 0}};
 }
 
 Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline) {
     return (Errors){.unscored = 1,
                     .unseen = reason,
-                    .baseline_of_unscored = sums_of_one(weight, baseline),
+                    .baseline_of_unscored = error_sums_of_one(weight, baseline),
                     .first_key = key,
                     .last_key = key};
 }
@@ -184,7 +184,7 @@ static taut_status merge(const PassContext *context, void *total, const void *pa
     return TAUT_OK;
 }
 
-static void transfer_request(Wire *wire, void *opaque) {
+void errors_request_transfer(Wire *wire, void *opaque) {
     ErrorsRequest *request = opaque;
     WIRE(wire, request->count);
     if (!WIRE_NEW(wire, request->trials, request->count))
@@ -209,7 +209,7 @@ const PassKind errors_pass = {
     .start = start,
     .add = add,
     .merge = merge,
-    .transfer_request = transfer_request,
+    .transfer_request = errors_request_transfer,
     .transfer_state = transfer_state,
 };
 

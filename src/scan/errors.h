@@ -40,6 +40,9 @@ typedef struct {
 
 extern const PassKind errors_pass;
 
+/* For other passes that take an ErrorsRequest. */
+void errors_request_transfer(Wire *wire, void *opaque);
+
 /* Some rows' errors, as columns. Rows whose weight is 0 do not count, and may hold anything. */
 typedef struct {
     size_t count;
@@ -88,6 +91,7 @@ static inline bool errors_are_empty(const Errors *errors) {
     return errors->rows + errors->unscored == 0;
 }
 
+ErrorSums error_sums_of_one(double weight, double error);
 void error_sums_add(ErrorSums *total, ErrorSums part);
 
 /* Both must have the same origin. */

@@ -258,3 +258,38 @@ def test_charts_are_in_the_columns_units(taut, data):
     ticks = [float(text) for text in re.findall(r">([\d.]+)</text>", chart)]
     assert Y.max() / 2 < max(ticks) < Y.max() * 2
     assert "standard deviations of y" not in page
+
+
+@transforms
+@pytest.mark.parametrize("weights", [None, W], ids=["plain", "weighted"])
+def test_each_level_smears_over_its_own_residuals(taut, data, name, weights):
+    with (taut.folder / data).open("a") as file:
+        file.write("2024-01-01,tiny,1,1,1000\n")
+    options = ["--each", "shop", "--original"] + ([] if weights is None else ["--weights", "w"])
+    result = taut.json(
+        "evaluate", data, f"{name}(y) ~ x", "--test", 60, *options, "--save", "m.json"
+    )
+    train, test = EVERY[:180], EVERY[180:]
+    expected = np.empty(ROWS)
+    for shop in range(3):
+        own = shop == SHOP
+        expected[own] = smeared(name, train[own[train]], EVERY[own], weights)
+        level = result["each"][shop]
+        assert_errors(level["test"], test[own[test]], expected[test[own[test]]], weights)
+        errors = (Y - expected)[train[own[train]]]
+        mse = np.average(errors**2, weights=None if weights is None else W[train[own[train]]])
+        assert level["train"]["mse"] == pytest.approx(mse, rel=1e-10)
+    assert_errors(result["train"], train, expected[train], weights)
+    assert_errors(result["test"], test, expected[test], weights)
+    *predictions, tiny = taut.output("predict", "m.json", data).split()[1:]
+    np.testing.assert_allclose(np.array(predictions, float), expected, rtol=1e-10)
+    assert tiny == "NA"
+
+
+@pytest.mark.parametrize("loss", [["--folds", 3], ["--quantile", 0.8]], ids=["folds", "quantile"])
+def test_each_level_is_evaluated_as_it_would_be_alone(taut, data, loss):
+    split = ["--test", "30d"] if "--folds" not in loss else ["--test", "21d"]
+    command = ["evaluate", data, "log(y) ~ x", "--original", *split, *loss]
+    for level in taut.json(*command, "--each", "shop")["each"]:
+        alone = taut.json(*command, "--where", f'shop == "{level["level"]}"')
+        assert level["test"]["mse"] == pytest.approx(alone["test"]["mse"], rel=1e-9)

@@ -215,3 +215,31 @@ def test_dates_left_as_text_are_not_shuffled_unasked(sales):
     with pytest.raises(taut.Error, match='"date" holds dates as text'):
         taut.evaluate(in_parts(sales), FORMULA)
     assert taut.evaluate(in_parts(sales), FORMULA, random=True).test.rows == 600
+
+
+@pytest.mark.usefixtures("_in_process")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"by": "weekday(date)", "weights": "staff", "curve": True},
+        {"by": "I(customer > 40)", "random": True, "folds": 3},
+        {"quantile": 0.7123, "se": "none"},
+    ],
+)
+def test_original_units_and_levels_by_expression_match_one_process(options, whole, assert_same):
+    results = [
+        taut.evaluate(table, "log(sales) ~ heat + staff", original=True, **options)
+        for table in (in_parts(whole), whole)
+    ]
+    assert_same(*(result.to_dict() for result in results), 1e-7)
+    predictions = results[0].model.predict(in_parts(whole)).compute()
+    assert predictions.mean() == pytest.approx(whole.sales.mean(), rel=0.1)
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_kept_columns_reach_the_driver(whole, tmp_path):
+    for name, table in {"one": whole, "many": in_parts(whole)}.items():
+        taut.evaluate(table, FORMULA, keep=["customer", "shop"], output=tmp_path / name)
+    held = pd.read_csv(tmp_path / "many")
+    pd.testing.assert_frame_equal(held, pd.read_csv(tmp_path / "one"))
+    assert held.customer.tolist() == whole.customer[held.line - 1].tolist()
