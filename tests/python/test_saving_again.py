@@ -12,7 +12,9 @@ NEW_ROWS = {
     "format-1.json": "t,g\n1700000000000000005,b\n1700000000000000000,a\n",
     "format-1-hours.json": "t\n2025-03-01T02:30+02:00\n2025-03-01T03:30+02:00\n",
     "format-2.json": "g,x\ng00,1\ng17,300\n",
-    "format-3.json": "day;rate;price;cents;g\n01/02/2024;15%;1.500;150000;b\n01/02/2024;15%;2;3;b\n",
+    "format-3.json": (
+        "day;rate;price;cents;g\n01/02/2024;15%;1.500;150000;b\n01/02/2024;15%;2;3;b\n"
+    ),
 }
 
 
