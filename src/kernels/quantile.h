@@ -93,6 +93,10 @@ typedef struct {
     void (*apply_slotted)(Panel column, const int32_t *slots, const double *factors, double *sums,
                           double *sizes);
 
+    /* out[i] = values[rows[i]] - centre. The rows ascend, and `out` may be `values`. */
+    void (*gather)(const double *values, const uint16_t *rows, size_t count, double centre,
+                   double *out);
+
     void (*measure)(Panel panel, const Measuring *measuring);
 
     /* sums[j] += column j . pulls, or the same with the columns' magnitudes */

@@ -94,6 +94,30 @@ static void apply_slotted_kernel(Panel column, const int32_t *slots, const doubl
     slotted_step(values, slots, factors, sums, sizes, at, column.length - at);
 }
 
+/* With AVX-512, eight rows that lie within sixteen take one permutation, as most training rows do.
+ */
+static void gather_kernel(const double *values, const uint16_t *rows, size_t count, double centre,
+                          double *out) {
+    size_t at = 0;
+#if defined(KERNEL_SET_AVX512) && !defined(TAUT_EMULATE_AVX512)
+    for (; at + 2 * (size_t)LANES <= count; at += LANES) {
+        const double *first = values + rows[at];
+        if (rows[at + LANES - 1] - rows[at] >= 2 * LANES) {
+            for (size_t i = at; i < at + LANES; i++)
+                out[i] = values[rows[i]] - centre;
+            continue;
+        }
+        __m512i places =
+            _mm512_cvtepu16_epi64(_mm_loadu_si128((const void *)(rows + at))) - rows[at];
+        lanes_store(out + at,
+                    _mm512_permutex2var_pd(lanes_load(first), places, lanes_load(first + LANES)) -
+                        centre);
+    }
+#endif
+    for (; at < count; at++)
+        out[at] = values[rows[at]] - centre;
+}
+
 static void measure_kernel(Panel panel, const Measuring *measuring) {
     measure_panel(panel, *measuring, WITH_SQUARES);
 }
@@ -351,6 +375,7 @@ static const QuantileKernels quantile_kernels = {
     .apply = apply_kernel,
     .apply_slotted = apply_slotted_kernel,
     .approach = approach_kernel,
+    .gather = gather_kernel,
     .measure = measure_kernel,
     .project = project_kernel,
     .settle = settle_kernel,

@@ -262,3 +262,82 @@ def test_millions_of_tied_rows_are_not_held_in_memory(taut):
 def test_the_tips_are_what_their_generator_prints(taut):
     printed = subprocess.check_output([sys.executable, taut.examples / "make_tips.py"], text=True)
     assert printed == (taut.examples / "tips.csv").read_text()
+
+
+def test_of_equal_optima_the_lowest_is_taken(taut):
+    random = np.random.default_rng(5)
+    g = random.permutation(np.repeat(np.arange(40), 750))
+    y = (g + random.standard_normal(len(g))).round(6)
+    first, *effects = values(
+        taut.json("fit", taut.table("d.csv", {"g": g, "y": y}), "y ~ factor(g)", *QUICK)
+    )
+    lower = [np.sort(y[g == level])[374] for level in range(40)]
+    assert first + np.array([0, *effects]) == pytest.approx(lower, abs=1e-12)
+
+
+@pytest.mark.parametrize("formula", ["y ~ g", "y ~ g + h", "y ~ x + g"])
+@pytest.mark.parametrize("rows", [1200, 30_000])
+def test_neither_held_out_rows_nor_the_order_chooses_among_equal_optima(taut, formula, rows):
+    def fitted(order, kept):
+        random = np.random.default_rng(6)
+        row = np.arange(rows)
+        columns = {"g": row % 40, "h": row // 40 % 2, "x": row // 80 % 2}
+        columns["y"] = random.standard_normal(rows).round(5)
+        if not kept:
+            other = {"g": (row * 7) % 45, "h": row % 2, "x": 1e6 * row, "y": 1e3 + row / 7}
+            columns = {k: np.where(row < 0.8 * rows, v, other[k]) for k, v in columns.items()}
+        columns |= {k: np.char.add(k, columns[k].astype(str)) for k in "gh"}
+        data = taut.table("d.csv", {k: v[order] for k, v in columns.items()})
+        result = taut.json("evaluate", data, formula, *LAD, "--last", "--test", rows // 5)
+        assert "not_unique" in codes(result)
+        return values(result)
+
+    in_order = np.arange(rows)
+    backwards = np.r_[in_order[: rows * 4 // 5][::-1], in_order[rows * 4 // 5 :]]
+    expected = fitted(in_order, kept=True)
+    assert fitted(in_order, kept=False) == expected
+    assert fitted(backwards, kept=True) == pytest.approx(expected, abs=1e-13)
+
+
+def test_a_tie_in_a_fold_alone_is_noted(taut):
+    data = taut.table("d.csv", {"y": np.arange(9) ** 2})
+    assert "not_unique" not in codes(taut.json("fit", data, "y ~ 1", *QUICK))
+    assert "not_unique" in codes(taut.json("evaluate", data, "y ~ 1", *QUICK, "--folds", 3))
+
+
+@pytest.mark.parametrize(
+    "levels, terms", [(400, "poly({}, 3) + factor(g)"), (20, "poly({}, 3) * factor(g)")]
+)
+def test_powers_of_years_beside_a_factor_fit_as_well_as_centred_ones(taut, levels, terms):
+    random = np.random.default_rng(7)
+    g, year = np.arange(8000) % levels, random.integers(2000, 2025, 8000)
+    y = np.sin(g) + (year - 2012) ** 2 / 100 + random.standard_normal(8000)
+    data = taut.table("d.csv", {"g": g, "year": year, "near": year - 2012, "y": y})
+    raw, centred = (
+        taut.json("fit", data, "y ~ " + terms.format(x), *LAD) for x in ("year", "near")
+    )
+    assert raw["certificate"] == pytest.approx(centred["certificate"], rel=1e-12)
+    for field in "estimate", "std_error":
+        assert values(raw, field)[-1] == pytest.approx(values(centred, field)[-1], rel=1e-7)
+
+
+@pytest.mark.parametrize("weight", [1e-7, 1e-15])
+def test_a_light_reference_level_gets_its_own_median(taut, weight):
+    g = np.arange(21_000) % 1000
+    y = np.random.default_rng(8).standard_normal(len(g)).round(6)
+    data = taut.table("d.csv", {"g": g, "y": y, "w": np.where(g == 0, weight, 1)})
+    first, *effects = values(taut.json("fit", data, "y ~ factor(g)", *QUICK, "--weights", "w"))
+    medians = np.median(y.reshape(21, 1000), axis=0)
+    assert first + np.array([0, *effects]) == pytest.approx(medians, abs=1e-12)
+
+
+def test_rows_that_hold_the_plane_do_so_however_heavy(taut):
+    def estimates(weight):
+        random = np.random.default_rng(9)
+        columns = dict(zip("abcdey", random.standard_normal((6, 30_000)).round(5), strict=True))
+        w = np.where(np.arange(30_000) % 10_000 == 7, weight, 1)
+        data = taut.table("d.csv", columns | {"w": w})
+        return values(taut.json("fit", data, "y ~ . - w", *QUICK, "--weights", "w"))
+
+    assert estimates(1e12) == pytest.approx(estimates(1e6), rel=1e-11)
+    assert estimates(1e18) == pytest.approx(estimates(1e6), rel=1e-11)

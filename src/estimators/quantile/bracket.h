@@ -1,6 +1,6 @@
 /* The target's own quantile, by Floyd and Rivest's method: a sample gives a bracket that very
  * probably holds the answer, and a pass keeps the targets in it. That costs so little that it can
- * ride a scan of the fit. On the rare miss, scan/select.h takes over. */
+ * share a scan of the fit. On the rare miss, scan/select.h takes over. */
 #pragma once
 
 #include "numeric/ranking.h"

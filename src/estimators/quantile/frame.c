@@ -9,16 +9,17 @@ void frame_transfer(Wire *wire, Frame *frame) {
     linear_transfer(wire, &frame->base);
     WIRE(wire, frame->rebased);
     WIRE(wire, frame->floor);
-    WIRE(wire, frame->stand_in_count);
-    WIRE_ARRAY(wire, frame->stand_ins, frame->stand_in_count * frame->base.layout.count);
     WIRE_ARRAY(wire, frame->columns, frame->shape.dimension);
     WIRE_ARRAY(wire, frame->means, frame->shape.dense_count);
     WIRE_ARRAY(wire, frame->scales, frame->shape.dense_count);
     WIRE(wire, frame->least_spread);
     WIRE(wire, frame->total_leverage);
     WIRE(wire, frame->mean_weight);
-    if (!WIRE_NEW(wire, frame->entries, frame->shape.entry_count))
+    if (!WIRE_NEW(wire, frame->stand_ins, frame->shape.dense_count) ||
+        !WIRE_NEW(wire, frame->entries, frame->shape.entry_count))
         return;
+    for (size_t j = 0; j < frame->shape.dense_count; j++)
+        WIRE_ARRAY(wire, frame->stand_ins[j], frame->base.layout.count);
     for (size_t e = 0; e < frame->shape.entry_count; e++) {
         FrameEntry *entry = &frame->entries[e];
         WIRE(wire, entry->block);
@@ -26,6 +27,7 @@ void frame_transfer(Wire *wire, Frame *frame) {
         WIRE_ARRAY(wire, entry->slots, entry->cell_count);
         WIRE_ARRAY(wire, entry->presence, entry->cell_count);
         WIRE_ARRAY(wire, entry->scales, entry->cell_count);
+        WIRE_ARRAY(wire, entry->combination, frame->base.layout.count);
     }
 }
 
@@ -95,27 +97,30 @@ static void read_column(FrameReader *reader, size_t column, Numbers values, doub
         for (size_t i = 0; i < count; i++)
             to[i] = values.high[i] - centre;
     else
-        for (size_t i = 0; i < count; i++)
-            to[i] = values.high[reader->selected[i]] - centre;
+        kernels()->quantile->gather(values.high, reader->selected, count, centre, to);
     for (size_t i = 0; values.low && centre != 0 && i < count; i++)
         to[i] += values.low[frame_reader_row(reader, i)];
+}
+
+static void read_combination(FrameReader *reader, const Rows *rows, size_t column,
+                             Dd *coefficients) {
+    LinearPredictor sum = {
+        .layout = reader->frame->base.layout, .coefficients = coefficients, .precise = true};
+    double *heights = own_column(reader, column);
+    linear_heights(&sum, reader->design, rows, heights);
+    read_column(reader, column, (Numbers){heights, NULL}, 0);
 }
 
 static void read_dense(FrameReader *reader, const Rows *rows, size_t j) {
     const Frame *frame = reader->frame;
     const Layout *layout = &frame->base.layout;
     int32_t value = layout->origins[frame->columns[j]].index;
-    if (frame_stand_in(frame, j)) {
-        LinearPredictor stand_in = {
-            .layout = *layout, .coefficients = frame_stand_in(frame, j), .precise = true};
-        double *heights = own_column(reader, j);
-        linear_heights(&stand_in, reader->design, rows, heights);
-        read_column(reader, j, (Numbers){heights, NULL}, 0);
-    } else if (value == INTERCEPT) {
+    if (frame->stand_ins[j])
+        read_combination(reader, rows, j, frame->stand_ins[j]);
+    else if (value == INTERCEPT)
         reader->points.columns[j] = reader->ones;
-    } else {
+    else
         read_column(reader, j, rows->values[value], layout->centres[value]);
-    }
 }
 
 /* The fit has seen every cell of its own rows, unless the table has changed since. */
@@ -137,6 +142,8 @@ static void read_entry(FrameReader *reader, const Rows *rows, size_t e) {
         slots[i] = entry->slots[cell];
         values[i] = entry->presence[cell] * factors[row];
     }
+    if (entry->combination)
+        read_combination(reader, rows, reader->points.shape.dense_count + e, entry->combination);
 }
 
 void frame_read(FrameReader *reader, const Rows *rows) {
@@ -209,9 +216,11 @@ void frame_measure(FrameReader *reader, const Rows *rows, const double *coeffici
         const int32_t *cells = rows->cells[block->grouping];
         const double *factors =
             block->value == NO_INDEX ? reader->ones : rows->values[block->value].high;
+        const double *values = points->columns[points->shape.dense_count + e];
         for (size_t i = 0; i < count; i++) {
             size_t row = frame_reader_row(reader, i);
-            spreads[i] += entry->scales[cell_of(entry, cells[row])] * factors[row] * factors[row];
+            double value = entry->combination ? values[i] : factors[row];
+            spreads[i] += entry->scales[cell_of(entry, cells[row])] * value * value;
         }
     }
     find_leverages(reader);

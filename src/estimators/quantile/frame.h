@@ -16,6 +16,7 @@ typedef struct {
     int32_t *slots;
     double *presence; /* 1 if the cell has a coordinate, otherwise 0 */
     double *scales;
+    Dd *combination; /* NULL, or the coefficients of a sum of columns that gives its values */
 } FrameEntry;
 
 typedef struct {
@@ -29,8 +30,9 @@ typedef struct {
 
     size_t *columns; /* for each coordinate, the layout's column that it is or stands in for */
     FrameEntry *entries;
-    size_t stand_in_count; /* they are the last of the dense coordinates */
-    Dd *stand_ins;         /* for each, a coefficient for each column of the layout */
+    /* For each coordinate, NULL or its stand-in's coefficient for each column of the layout. Only
+     * the dense coordinates' are transferred. */
+    Dd **stand_ins;
 
     const double *preference; /* among equal optima, as in QuantileProblem; not transferred */
 
@@ -41,13 +43,6 @@ typedef struct {
     double total_leverage; /* of all rows */
     double mean_weight;
 } Frame;
-
-/* The coefficients of a coordinate that is a stand-in, or else NULL. */
-static inline Dd *frame_stand_in(const Frame *frame, size_t coordinate) {
-    size_t first = frame->shape.dense_count - frame->stand_in_count;
-    bool stands_in = coordinate >= first && coordinate < frame->shape.dense_count;
-    return stands_in ? frame->stand_ins + (coordinate - first) * frame->base.layout.count : NULL;
-}
 
 /* No row's (x . move)^2 exceeds this times its spread. */
 double frame_squared_length(const Frame *frame, const double *move);

@@ -115,14 +115,14 @@ static int32_t choose_absorbed(const SquaresFit *fit, const bool *left_out, size
 }
 
 /* The coordinates are the dense columns, the stand-ins, and the factors' columns with the absorbed
- * last. A column that is aliased or replaced has none. */
+ * last. A local stand-in takes its column's place among those. */
 static taut_status choose_coordinates(const Job *job, const SquaresFit *fit, StandIns stand_ins,
                                       Frame *frame) {
     const Layout *layout = &fit->linear.layout;
     bool *left_out = NEW_COPY(job->scratch, bool, fit->solution.aliased, layout->count);
     TRY(arena_check(job->scratch, job->error));
     for (size_t k = 0; k < stand_ins.count; k++)
-        left_out[stand_ins.replaced[k]] = true;
+        left_out[stand_ins.replaced[k]] = !stand_ins.local[k];
     size_t count = 0;
     for (size_t j = 0; j < layout->count; j++) {
         if (left_out[j] || layout->origins[j].block != DENSE_BLOCK)
@@ -134,6 +134,8 @@ static taut_status choose_coordinates(const Job *job, const SquaresFit *fit, Sta
         frame->columns[count++] = j;
     }
     for (size_t k = 0; k < stand_ins.count; k++) {
+        if (stand_ins.local[k])
+            continue;
         frame->scales[count] = 1;
         frame->columns[count++] = stand_ins.replaced[k];
     }
@@ -150,13 +152,46 @@ static taut_status choose_coordinates(const Job *job, const SquaresFit *fit, Sta
     return absorbed == NO_INDEX ? TAUT_OK : add_entry(job, fit, (size_t)absorbed, frame);
 }
 
-static void adopt_stand_ins(const Layout *old, StandIns stand_ins, Frame *frame) {
+/* The entry's values become a sum of columns: each cell's own, or else its stand-in. */
+static taut_status combine_entry(const Job *job, const Frame *frame, FrameEntry *entry) {
+    size_t count = frame->base.layout.count;
+    Dd *sum = NEW(job->scratch, Dd, count);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t cell = 0; cell < entry->cell_count; cell++) {
+        if (entry->presence[cell] == 0)
+            continue;
+        const Dd *stand_in = frame->stand_ins[entry->slots[cell]];
+        sum[frame->columns[entry->slots[cell]]] = dd(!stand_in);
+        for (size_t j = 0; stand_in && j < count; j++)
+            sum[j] = dd_add(sum[j], stand_in[j]);
+        if (stand_in) {
+            entry->scales[cell] = 1;
+            entry->combination = sum;
+        }
+    }
+    return TAUT_OK;
+}
+
+static size_t coordinate_of(const Frame *frame, size_t column) {
+    size_t coordinate = 0;
+    while (frame->columns[coordinate] != column)
+        coordinate++;
+    return coordinate;
+}
+
+static taut_status adopt_stand_ins(const Job *job, const Layout *old, StandIns stand_ins,
+                                   Frame *frame) {
     for (size_t k = 0; k < stand_ins.count; k++) {
-        Dd *coefficients = frame->stand_ins + k * old->count;
+        Dd *coefficients = NEW_RAW(job->scratch, Dd, old->count);
+        TRY(arena_check(job->scratch, job->error));
         for (size_t j = 0; j < old->count; j++)
             coefficients[j] = numbers_at(numbers_of(stand_ins.combinations[k]), j);
         recentre(old, frame, coefficients);
+        frame->stand_ins[coordinate_of(frame, stand_ins.replaced[k])] = coefficients;
     }
+    for (size_t e = 0; stand_ins.count > 0 && e < frame->shape.entry_count; e++)
+        TRY(combine_entry(job, frame, &frame->entries[e]));
+    return TAUT_OK;
 }
 
 /* Of equal optima, the lowest plane is preferred: that with the least weighted sum of fitted
@@ -176,7 +211,7 @@ static taut_status choose_preference(const Job *job, const SquaresFit *fit, Fram
         by_column[j] = -(sum / weight + tilt) + (shift != 0 ? shift * by_column[0] : 0);
     }
     for (size_t k = 0; k < frame->shape.dimension; k++) {
-        const Dd *stand_in = frame_stand_in(frame, k);
+        const Dd *stand_in = frame->stand_ins[k];
         Dd sum = dd(stand_in ? 0 : by_column[frame->columns[k]]);
         for (size_t j = 0; stand_in && j < layout->count; j++)
             sum = dd_add_product(sum, stand_in[j], dd(by_column[j]));
@@ -188,18 +223,18 @@ static taut_status choose_preference(const Job *job, const SquaresFit *fit, Fram
 
 /* The least-squares plane is either the base or the start. It moves to the start one coordinate at
  * a time, the stand-ins first, and leaves the base at 0. */
-static void move_base_to_start(Frame *frame, TiltedPlane *start) {
+static void move_base_to_start(StandIns stand_ins, Frame *frame, TiltedPlane *start) {
     size_t count = frame->base.layout.count;
     Dd *rest = frame->base.coefficients;
-    for (size_t k = 0; k < frame->shape.dense_count; k++) {
-        const Dd *stand_in = frame_stand_in(frame, k);
-        if (stand_in)
-            start->exact[k] = dd_divide(rest[frame->columns[k]], stand_in[frame->columns[k]]);
-        for (size_t j = 0; stand_in && j < count; j++)
+    for (size_t s = 0; s < stand_ins.count; s++) {
+        size_t k = coordinate_of(frame, stand_ins.replaced[s]);
+        const Dd *stand_in = frame->stand_ins[k];
+        start->exact[k] = dd_divide(rest[frame->columns[k]], stand_in[frame->columns[k]]);
+        for (size_t j = 0; j < count; j++)
             rest[j] = dd_add_product(rest[j], dd_negate(start->exact[k]), stand_in[j]);
     }
     for (size_t k = 0; k < frame->shape.dimension; k++) {
-        if (!frame_stand_in(frame, k))
+        if (!frame->stand_ins[k])
             start->exact[k] = rest[frame->columns[k]];
         start->coefficients[k] = start->exact[k].high;
     }
@@ -220,8 +255,7 @@ static taut_status build(const Job *job, const SquaresFit *fit, StandIns stand_i
                  .precise = true},
         .columns = NEW(arena, size_t, rank),
         .entries = NEW(arena, FrameEntry, layout->block_count),
-        .stand_in_count = stand_ins.count,
-        .stand_ins = NEW_RAW(arena, Dd, stand_ins.count * layout->count),
+        .stand_ins = NEW(arena, Dd *, rank),
         .means = NEW(arena, double, rank),
         .scales = NEW(arena, double, rank),
         .least_spread = 1 / gram_weight(fit->gram).high,
@@ -232,9 +266,9 @@ static taut_status build(const Job *job, const SquaresFit *fit, StandIns stand_i
     choose_centres(fit, frame);
     consider_rebasing(fit, frame);
     TRY(choose_coordinates(job, fit, stand_ins, frame));
-    adopt_stand_ins(layout, stand_ins, frame);
+    TRY(adopt_stand_ins(job, layout, stand_ins, frame));
     if (!frame->rebased)
-        move_base_to_start(frame, start);
+        move_base_to_start(stand_ins, frame, start);
     return choose_preference(job, fit, frame);
 }
 

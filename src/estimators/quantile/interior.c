@@ -6,9 +6,7 @@
  * those equations with mu in place of 0, and mu falls from step to step. */
 #include "estimators/quantile/interior.h"
 
-#include "numeric/ranking.h"
-
-enum { MOST_STEPS = 50 };
+enum { MOST_STEPS = 80 };
 
 /* A point this many times mu from the plane has a pull within a thousandth of its bound. */
 static const double APART = 1000;
@@ -53,7 +51,9 @@ static taut_status start(Path *path, taut_error *error) {
     TRY(bordered_new(arena, shared_count(shape), shape.level_count, &path->normal, error));
     TRY(product_room_new(arena, shape, problem->team, &path->room, error));
 
-    double mu = path->mu = typical_size(path->residuals, count) / 2;
+    for (size_t i = 0; i < count; i++)
+        path->mu += fabs(path->residuals[i]) / (2 * (double)count);
+    double mu = path->mu;
     for (size_t i = 0; i < count; i++) {
         double r = path->residuals[i];
         double larger = mu + (fabs(r) + hypot(r, 2 * mu)) / 2;
@@ -156,7 +156,7 @@ static taut_status follow(Path *path, taut_error *error) {
         TRY(factorise(path, error));
         double fall = mu_after_step(path, find_step(path, 0)) / path->mu;
         Lengths lengths = find_step(path, fmin(fall * fall * fall, 1) * path->mu);
-        if (!(mu_after_step(path, lengths) < 0x1p20 * first_mu))
+        if (!(mu_after_step(path, lengths) < 0x1p10 * first_mu))
             break;
         take_step(path, lengths);
         interior->converged = interior->touching <= shape.dimension + shared_count(shape) / 32;

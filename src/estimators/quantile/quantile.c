@@ -1,8 +1,16 @@
+/* A fit minimises the sum of w * check(y - x . b), where check(r) is q r for a positive r and
+ * (q - 1) r otherwise (Koenker and Bassett, 1978, "Regression quantiles"). Its steps:
+ *
+ * 1. Least squares, in whose scan a pilot sample is drawn (pilot.h).
+ * 2. Coordinates in which doubles are accurate enough (frame.h), and a first plane (start.h).
+ * 3. The search (search.h), whose samples are solved in memory (solver.h).
+ * 4. For the fit that is reported, standard errors (std_errors.h). */
 #include "estimators/quantile/quantile.h"
 
 #include "estimators/quantile/framing.h"
 #include "estimators/quantile/search.h"
 #include "estimators/quantile/start.h"
+#include "estimators/quantile/std_errors.h"
 #include "estimators/squares/fitting.h"
 #include "scan/select.h"
 
@@ -34,8 +42,9 @@ typedef struct {
     const FitGroup *group;
     SquaresFitting squares;
     PilotRequest sampling;
-    Pass pilot; /* without a state if the table is too small to need one */
-    Search *searches;
+    Pass pilot;       /* without a state if the table is too small to need one */
+    Search *searches; /* one for each fit, then any neighbours of the last */
+    size_t search_count;
     Bracket *baselines;
     Arena scratch;
 } Fitting;
@@ -60,8 +69,11 @@ static taut_status start_search(Fitting *fitting, size_t index, bool thorough) {
     TRY(pilot_preview(fitting->pilot.state, fitting->group->design, &request->frame,
                       request->plane.coefficients, &preview, scratch, job->error));
     Team team = job_team(job);
-    TRY(start_from_squares(request, &preview, &team, scratch, job->error));
-    search_begin(search, &preview, INFINITY);
+    bool kept = false;
+    TRY(start_from_squares(request, &preview, &team, &kept, scratch, job->error));
+    /* Where least squares is right, its slope is off by about as much as a bootstrap replicate's.
+     */
+    search_begin(search, &preview, kept ? (double)search->rows / 20 : INFINITY);
 
     const double *weights = points_field(&preview.points, POINT_WEIGHT);
     Ranked *targets = NEW_RAW(scratch, Ranked, preview.points.count);
@@ -70,7 +82,8 @@ static taut_status start_search(Fitting *fitting, size_t index, bool thorough) {
         targets[i] = (Ranked){preview.targets[i], weights[i], i};
     *search->baseline = bracket_start(fit->rows, baseline_share(fitting->group->loss), targets,
                                       preview.points.count);
-    return TAUT_OK;
+    bool has_neighbours = index + 1 == fitting->group->count && index + 1 < fitting->search_count;
+    return has_neighbours ? neighbours_begin(job, search, &preview, search + 1, scratch) : TAUT_OK;
 }
 
 static taut_status finish_fit(Fitting *fitting, size_t index) {
@@ -80,7 +93,7 @@ static taut_status finish_fit(Fitting *fitting, size_t index) {
     /* More stand-ins are slow, but they bring out the few rows that tell two columns apart. */
     if (search->state != SEARCH_PROVED) {
         TRY(start_search(fitting, index, true));
-        TRY(searches_run(job, search, 1));
+        TRY(searches_run(job, fitting->searches, fitting->search_count));
     }
     if (search->state != SEARCH_PROVED)
         return FAIL(job->error, TAUT_BAD_DATA,
@@ -88,12 +101,13 @@ static taut_status finish_fit(Fitting *fitting, size_t index) {
                     "look for values or weights that are vastly larger than the rest, with "
                     "taut inspect");
 
-    QuantileOptimum optimum = {search->request.frame, search->request.plane, search->certificate,
-                               fitting->pilot.state, .pivots = search->pivots};
+    QuantileOptimum optimum = {search, .certificate = search->certificate,
+                               .pilot = fitting->pilot.state};
     optimum.certificate.objective /= predictor_scale(&fit->predictor);
     fit->work = NEW_COPY(job->scratch, QuantileOptimum, &optimum, 1);
     /* It has centres of its own: a mean that an outlier has dragged away would cost it digits. */
-    TRY(frame_to_linear(job, &optimum.frame, optimum.plane.exact, &fit->predictor.linear));
+    TRY(frame_to_linear(job, &search->request.frame, search->request.plane.exact,
+                        &fit->predictor.linear));
     fit->predictor.baseline = dd(search->baseline->value);
     return isnan(search->baseline->value) ? find_baseline(job, fitting->group->loss, fit) : TAUT_OK;
 }
@@ -101,7 +115,12 @@ static taut_status finish_fit(Fitting *fitting, size_t index) {
 static taut_status search_all(Fitting *fitting) {
     Job *job = fitting->job;
     size_t count = fitting->group->count;
-    fitting->searches = NEW_RAW(job->scratch, Search, count);
+    /* Only a group with baselines is reported, and then by its last fit. */
+    bool nid =
+        !fitting->group->without_baselines &&
+        settings_std_errors(&job->settings, fitting->group->loss) == &QUANTILE_STD_ERRORS[SE_NID];
+    fitting->search_count = count + (nid ? NEIGHBOURS : 0);
+    fitting->searches = NEW_RAW(job->scratch, Search, fitting->search_count);
     fitting->baselines = NEW_RAW(job->scratch, Bracket, count);
     if (!fitting->pilot.state)
         fitting->pilot.state = NEW(job->scratch, Pilot, 1);
@@ -109,10 +128,11 @@ static taut_status search_all(Fitting *fitting) {
     for (size_t f = 0; f < count; f++)
         TRY(start_search(fitting, f, false));
     arena_free(&fitting->scratch);
-    TRY(searches_run(job, fitting->searches, count));
+    TRY(searches_run(job, fitting->searches, fitting->search_count));
     for (size_t f = 0; f < count; f++)
         TRY(finish_fit(fitting, f));
     QuantileOptimum *last = fitting->group->fits[count - 1].work;
+    last->neighbours = nid ? fitting->searches + count : NULL;
     for (size_t f = 0; f + 1 < count; f++)
         last->tied_folds += !fitting->searches[f].certificate.unique;
     return TAUT_OK;
@@ -142,12 +162,10 @@ static taut_status fit_group(Job *job, FitGroup *group) {
     return status;
 }
 
-static const StdErrorKind std_errors[] = {
-    [SE_NID] = {"nid", .reads_rows = true},
-    [SE_BOOTSTRAP] = {"bootstrap", "The standard errors come from the bootstrap.",
-                      .reads_rows = true},
-    {0},
-};
+/* The two differ only in their names and in how they are judged. */
+#define METHOD                                                                                     \
+    .std_errors = QUANTILE_STD_ERRORS, .reads_rows_again = true, .plan = plan, .fit = fit_group,   \
+    .infer = quantile_infer, .training_errors = quantile_training_errors
 
 const Estimator LEAST_ABSOLUTE = {
     .name = "absolute",
@@ -155,12 +173,7 @@ const Estimator LEAST_ABSOLUTE = {
     .centre = "median",
     .measure = &MEASURE_MAE,
     .quantile = 0.5,
-    .std_errors = std_errors,
-    .reads_rows_again = true,
-    .plan = plan,
-    .fit = fit_group,
-    .infer = quantile_infer,
-    .training_errors = quantile_training_errors,
+    METHOD,
 };
 
 const Estimator QUANTILE = {
@@ -168,10 +181,5 @@ const Estimator QUANTILE = {
     .title = "quantile",
     .centre = "quantile",
     .measure = &MEASURE_CHECK,
-    .std_errors = std_errors,
-    .reads_rows_again = true,
-    .plan = plan,
-    .fit = fit_group,
-    .infer = quantile_infer,
-    .training_errors = quantile_training_errors,
+    METHOD,
 };

@@ -7,9 +7,5 @@
 
 extern const Estimator LEAST_ABSOLUTE, QUANTILE;
 
-/* Their kinds of standard error, as they list them. */
-typedef enum { SE_NID, SE_BOOTSTRAP } QuantileStdErrors;
-
-/* As the Estimator's functions. */
-taut_status quantile_infer(Job *job, const Fit *fit, taut_model *model);
+/* As Estimator.training_errors. */
 bool quantile_training_errors(const Fit *fit, Loss loss, taut_metrics *metrics);

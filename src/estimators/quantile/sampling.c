@@ -88,6 +88,7 @@ static double worth_completing(PointShape shape, double size) {
 typedef struct {
     Census off, on; /* the plane; those on it go by their offsets */
     double share_below;
+    double leverage; /* of all rows */
 } Crowd;
 
 static void count_crowd(const SurveyRequest *request, double rows, Witnesses witnesses,
@@ -107,9 +108,11 @@ static void count_crowd(const SurveyRequest *request, double rows, Witnesses wit
         double distance = residual != 0 ? residual : quantile_offset(points, &request->plane, i);
         census_add(residual != 0 ? &crowd->off : &crowd->on, leverages[i] / fabs(distance),
                    multiple);
+        crowd->leverage += fmin(leverages[i] * multiple, 1);
         below += (distance < 0) * multiple;
     }
-    /* The witnesses may have missed a side that has few rows. */
+    /* The witnesses may have missed rows of high leverage, or a side that has few rows. */
+    crowd->leverage = fmax(crowd->leverage, request->frame.total_leverage);
     double quantile = request->quantile;
     crowd->share_below = fmin(fmax(below / rows, fmin(quantile, 0.5)), fmax(quantile, 0.5));
 }
@@ -133,7 +136,7 @@ void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses)
         return;
 
     /* Each side of the plane gets half the floor's points, however few its rows. */
-    double floor = FLOOR_SHARE * (untied + tied) / frame->total_leverage;
+    double floor = FLOOR_SHARE * (untied + tied) / crowd.leverage;
     request->sampling = (Sampling){
         .reach = reach_for(&crowd.off, (1 - FLOOR_SHARE) * untied),
         .tie_reach = reach_for(&crowd.on, most_tied),

@@ -1,18 +1,32 @@
-/* Each round surveys the rows from the current plane, and first tries to prove that plane optimal.
- * Failing that, it moves to the optimum of the survey's model. If rounds go badly the sample grows,
- * to every row if memory allows. */
+/* The search for the b that minimises the check loss L(b) = the sum of w * check(y - x . b), over
+ * rows that need not fit in memory. Like the preprocessing of Portnoy and Koenker (1997, "The
+ * Gaussian hare and the Laplacian tortoise"), it holds only the rows near the plane, and knows the
+ * rest by their sum. Each round is one scan:
+ *
+ * 1. Survey the rows from the present plane: the slope of L there, and a sample (survey.h).
+ * 2. If the plane is a vertex, try to prove it optimal (proof.h).
+ * 3. Otherwise move to the optimum of a model of L that is made from the survey (round.h).
+ * 4. Plan the next sample (sampling.h). If the round went badly, plan a larger one. */
 #include "estimators/quantile/search.h"
 
 #include "estimators/quantile/round.h"
 #include "estimators/quantile/sampling.h"
 
-enum { PATIENT_ROUNDS = 6 };
+/* From the first of these rounds, each counts as bad. From the second, any optimum will do. */
+enum { PATIENT_ROUNDS = 6, CHOOSY_ROUNDS = 24 };
 
 void search_begin(Search *search, const Preview *preview, double variance) {
+    search->first_variance = variance;
     search->least_loss = INFINITY;
     search->budget = sampling_usual_size(search->request.frame.shape, search->rows);
     sampling_plan(&search->request, (SamplingAim){search->rows, search->budget, variance},
                   (Witnesses){&preview->points, preview->residuals, NULL});
+}
+
+void search_begin_like(Search *search, const Search *other) {
+    search->least_loss = other->least_loss;
+    search->budget = other->budget;
+    search->request.sampling = other->request.sampling;
 }
 
 static void certify(Search *search, Placing placing, bool unique) {
@@ -33,18 +47,20 @@ static taut_status try_to_prove(Search *search, Round *round) {
     TRY(round_prove(round, &search->request.plane, &proof));
     if (!proof.optimal)
         return TAUT_OK;
-    /* The drawn rows may have been at their bounds by bad luck, so others get a turn. */
+    /* Only some of the rows on the plane were drawn. If those need pulls at their bounds, the rest
+     * may still be able to relieve them, so the optimum is called tied only after a second sample.
+     */
     bool partial = round->placing.on < survey->on;
-    if (search->asks_uniqueness && !proof.unique && partial && !search->doubted) {
-        search->doubted = true;
+    if (search->asks_uniqueness && !proof.unique && partial && !search->rechecked) {
+        search->rechecked = true;
         return TAUT_OK;
     }
     certify(search, (Placing){survey->loss.high, survey->above, survey->on}, proof.unique);
     return TAUT_OK;
 }
 
-/* Doubles the sample while it can. After that each new sample is another chance, though a slim one
- * if it holds the same rows, or if the last gave no step at all. */
+/* After a bad round, doubles the budget. Once that is at its limit the search fails after so many
+ * more: many if new samples hold new rows and still give steps, and few otherwise. */
 static void try_harder(Search *search, bool found) {
     bool complete = search->request.sampling.everything;
     double utmost = sampling_utmost_size(search->request.frame.shape);
@@ -81,8 +97,9 @@ static taut_status step(Search *search, Round *round, bool *found) {
 static taut_status advance(Search *search, Round *round, Team *team) {
     SurveyRequest *request = &search->request;
     const Survey *survey = round->survey;
+    if (++search->rounds == CHOOSY_ROUNDS)
+        request->frame.preference = NULL;
     TRY(round_begin(round, team));
-    search->rounds++;
     bool uphill = survey->loss.high > (1 + 0x1p-30) * search->least_loss;
     search->least_loss = fmin(search->least_loss, survey->loss.high);
     if (request->plane.is_vertex || request->frame.shape.dimension == 0)
@@ -141,8 +158,9 @@ static void take_turn(const void *turns, size_t index, size_t worker) {
     arena_free(&scratch);
 }
 
-/* Gives a turn to as many running searches as memory allows, and returns how many that is. A small
- * table is quicker to read again than fresh memory is to get. */
+/* Adds to the scan as many running searches as there is room for the samples of, and returns how
+ * many that is. A small table gets little room, since scanning it again costs less than touching
+ * new pages of memory does. */
 static size_t assign_turns(const Job *job, Search *searches, size_t count, Turn *turns,
                            Scan *scan) {
     enum { ROOM = 48 << 20, ROOM_FOR_EACH_UNIT = 3 << 20 };

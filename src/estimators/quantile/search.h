@@ -23,25 +23,28 @@ typedef struct {
     SearchState state;
     taut_certificate certificate; /* in the frame's units */
     size_t rounds, pivots;
-    double least_loss; /* of the planes surveyed */
-    bool struggling;
-    size_t last_resorts; /* rounds whose sample could grow no more */
-    double budget;       /* of points in a sample */
-    bool doubted;        /* its uniqueness, once already */
+    double first_variance; /* as given to search_begin */
+    double least_loss;     /* of the planes surveyed */
+    double budget;         /* of points in a sample */
+    bool struggling;       /* a round has gone badly, so each sample takes the whole budget */
+    size_t last_resorts;   /* bad rounds whose sample could grow no more */
+    bool rechecked; /* a second sample has been drawn, to see whether the optimum is unique */
 } Search;
 
 /* Plans the first survey, from a preview of the starting plane. For `variance`, see SamplingAim. */
 void search_begin(Search *search, const Preview *preview, double variance);
+
+/* The same for a search that starts where `other`, which has begun, does. */
+void search_begin_like(Search *search, const Search *other);
 
 /* Runs searches until none is running. They share their scans, and are solved side by side. */
 taut_status searches_run(Job *job, Search *searches, size_t count);
 
 /* Where a fit's search ended: its `work`. */
 typedef struct {
-    Frame frame;
-    TiltedPlane plane;
+    const Search *search;
+    const Search *neighbours; /* see std_errors.h; NULL unless it is to have nid errors */
     taut_certificate certificate;
     Pilot *pilot;
-    size_t pivots;     /* that the search took */
     size_t tied_folds; /* how many of the other fits of its group have no unique optimum */
 } QuantileOptimum;

@@ -1,4 +1,5 @@
-/* The method is Barrodale and Roberts's, in revised form. A vertex is optimal if each member of its
+/* The method is Barrodale and Roberts's (1973, "An improved algorithm for discrete l1 linear
+ * approximation"), in revised form, with q the quantile. A vertex is optimal if each member of its
  * basis can balance the other points with a pull between weight * (q - 1) and weight * q. If one
  * cannot, the plane leaves it along its edge. The loss falls at a rate equal to the excess, and
  * each point that the plane crosses takes weight * |change| off that rate. The point that uses up
@@ -195,6 +196,7 @@ static bool pivot(Simplex *simplex, Move move) {
     Basis *basis = simplex->basis;
     if (move.place >= basis->shared)
         move.place = basis_demote_key(basis, move.place - basis->shared);
+    simplex->patience -= (double)simplex->points->count;
     basis_take_edge(basis, move.place);
     points_apply(simplex->points, basis->edge, simplex->changes, simplex->sizes);
     Stop stop = search_line(simplex, list_nearest(simplex, move.direction), move);
@@ -255,7 +257,7 @@ bool simplex_run(Simplex *simplex) {
     level_index_fill(&simplex->levels, simplex->points);
     find_sides(simplex);
     simplex->polishing = false;
-    for (size_t left = 30 * basis->dimension + 100; left > 0; left--) {
+    for (size_t left = 30 * basis->dimension + 100; left > 0 && simplex->patience > 0; left--) {
         if (!pivot_lone_levels(simplex))
             return false;
         Move move = choose_move(simplex);

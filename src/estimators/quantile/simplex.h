@@ -17,6 +17,7 @@ typedef struct {
     double *residuals; /* 0 for members of the basis */
     double *travel;    /* each move of the coefficients is added to this */
     size_t pivots;
+    double patience; /* each pivot takes the number of points from it, and at 0 the method stops */
     bool polishing;  /* the loss is at its least, and only the preference is left */
     bool preferring; /* the last move was along a level edge, for the preference */
 

@@ -1,4 +1,5 @@
-/* The solver works in rounds.
+/* The problem of solver.h is a linear programme (Koenker and Bassett, 1978, "Regression
+ * quantiles"). The solver works in rounds.
  *
  * 1. Residuals are measured afresh, and a small multiple of each point's offset is added, so that
  *    the simplex method meets no ties. Added to residuals rather than to targets, a perturbation
@@ -9,20 +10,19 @@
  *    Frozen points that it has crossed join the band.
  *
  * Only the test of step 3 can declare a plane optimal, and it uses nothing from the steps before it
- * but the choice of basis. */
+ * but the choice of basis.
+ *
+ * Newton's method (newton.h) chooses the band, and for a wide model the interior-point method
+ * (interior.h) chooses the first basis. If pivots drag on, as they can with very uneven weights or
+ * ties, the solver starts afresh with that method on all of the points. */
 #include "estimators/quantile/solver.h"
 
-#include "estimators/quantile/interior.h"
-#include "estimators/quantile/newton.h"
-#include "estimators/quantile/simplex.h"
+#include "estimators/quantile/band.h"
 #include "estimators/quantile/vertex.h"
 #include "kernels/kernels.h"
 
 /* A residual that is this small beside its terms is rounding error. */
 static const double ON_PLANE = 0x1p-44;
-
-/* The perturbation's size, beside the residuals that it must not upset. */
-static const double PERTURBATION = 0x1p-22;
 
 /* Rounds in which the band does not grow. After the first few, any optimum will do. */
 enum { CHOOSY_IDLE_ROUNDS = 8, MOST_IDLE_ROUNDS = 50 };
@@ -60,224 +60,6 @@ double quantile_offset(const Points *points, const TiltedPlane *plane, size_t ro
     return points_field(points, POINT_JITTER)[row] - points_row_value(points, row, plane->tilt);
 }
 
-typedef struct {
-    const QuantileProblem *problem;
-    const Points *points;
-    size_t dimension;
-    TiltedPlane *plane;
-    QuantileSolution *solution;
-    Arena *arena;
-    taut_error *error;
-
-    /* For each point */
-    double *residuals; /* from `plane` */
-    double *perturbed; /* the same with ties broken, before the simplex method's `travel` */
-    double *distances; /* from where the search began, for choosing whom to admit */
-    double *frozen;    /* the pull that the point is assumed to have; 0 in the band */
-    double *scratch, *other_scratch;
-    uint32_t *rows;
-    Ranked *ranked;
-
-    Points band;
-    uint32_t *origins; /* of the band's points */
-    Basis basis;
-    Simplex simplex;
-    bool *settled; /* for each member of the basis */
-} Solver;
-
-/* With so many shared coordinates, the interior-point method saves more than it costs. */
-static bool is_wide(const Solver *solver) {
-    return solver->basis.shared >= 128;
-}
-
-static double *point_array(const Solver *solver) {
-    return NEW_RAW(solver->arena, double, solver->points->count);
-}
-
-static taut_status allocate(Solver *solver) {
-    enum { BYTES_FOR_EACH_POINT = 9 * sizeof(double) + 3 * sizeof(uint32_t) + sizeof(Ranked) };
-    Arena *arena = solver->arena;
-    size_t count = solver->points->count;
-    arena_expect(arena, count * BYTES_FOR_EACH_POINT + (64 << 10));
-    solver->residuals = point_array(solver);
-    solver->perturbed = point_array(solver);
-    solver->distances = point_array(solver);
-    solver->frozen = point_array(solver);
-    solver->scratch = point_array(solver);
-    solver->other_scratch = point_array(solver);
-    solver->rows = NEW_RAW(arena, uint32_t, count);
-    solver->ranked = NEW_RAW(arena, Ranked, count);
-    solver->band = (Points){.shape = solver->points->shape};
-    solver->origins = NEW_RAW(arena, uint32_t, count);
-    solver->settled = NEW(arena, bool, solver->dimension);
-    solver->simplex = (Simplex){
-        .points = &solver->band,
-        .quantile = solver->problem->quantile,
-        .preference = solver->problem->preference,
-        .team = solver->problem->team,
-        .basis = &solver->basis,
-        .residuals = point_array(solver),
-        .travel = NEW(arena, double, solver->dimension),
-        .sides = point_array(solver),
-        .changes = solver->scratch,
-        .sizes = solver->other_scratch,
-        .steps = point_array(solver),
-        .nearest = solver->rows,
-        .crossings = solver->ranked,
-    };
-    double *masses = NEW(arena, double, solver->dimension);
-    TRY(arena_check(arena, solver->error));
-    points_add_masses(solver->points, points_field(solver->points, POINT_WEIGHT), masses);
-    for (size_t j = 0; j < solver->dimension; j++) {
-        masses[j] += solver->problem->linear ? fabs(solver->problem->linear[j]) : 0;
-        masses[j] += solver->problem->masses ? solver->problem->masses[j] : 0;
-        masses[j] = masses[j] > 0 ? masses[j] : 1;
-    }
-    TRY(level_index_new(arena, solver->points, &solver->simplex.levels, solver->error));
-    return basis_new(arena, &solver->band, masses, &solver->basis, solver->error);
-}
-
-/* Adds `size` times each point's offset to its residual; or to those of 0 only, if `only_ties`. */
-static void perturb(Solver *solver, double size, bool only_ties) {
-    const Points *points = solver->points;
-    const double *residuals = solver->residuals;
-    double *perturbed = solver->perturbed;
-    memset(solver->simplex.travel, 0, solver->dimension * sizeof(double));
-    if (only_ties) {
-        for (size_t i = 0; i < points->count; i++)
-            perturbed[i] =
-                residuals[i] != 0 ? residuals[i] : size * quantile_offset(points, solver->plane, i);
-        return;
-    }
-    const double *jitter = points_field(points, POINT_JITTER);
-    points_apply(points, solver->plane->tilt, perturbed, NULL);
-    for (size_t i = 0; i < points->count; i++)
-        perturbed[i] = residuals[i] + size * (jitter[i] - perturbed[i]);
-}
-
-/* The basis's gradient becomes the linear term plus the sum of pull * x. */
-static void sum_pulls(Solver *solver, const double *pulls) {
-    const double *linear = solver->problem->linear;
-    for (size_t j = 0; j < solver->dimension; j++)
-        solver->basis.gradient[j] = linear ? linear[j] : 0;
-    points_project(solver->points, pulls, solver->basis.gradient);
-}
-
-static void find_pulls(const Solver *solver, double *pulls) {
-    CheckLoss loss = points_loss(solver->points, solver->problem->quantile);
-    kernels()->quantile->pull(loss, solver->perturbed, pulls);
-}
-
-/* Moves the `wanted` points with the least `keys` to the band. */
-static taut_status admit(Solver *solver, const double *keys, size_t wanted) {
-    if (wanted == 0)
-        return TAUT_OK;
-    size_t first = solver->band.count;
-    rank_least(keys, solver->points->count, wanted, solver->rows, solver->ranked);
-    TRY(points_append(&solver->band, solver->points, solver->rows, wanted, solver->arena,
-                      solver->error));
-    for (size_t i = 0; i < wanted; i++) {
-        uint32_t row = solver->rows[i];
-        solver->origins[first + i] = row;
-        solver->frozen[row] = 0;
-        solver->simplex.residuals[first + i] =
-            solver->perturbed[row] -
-            points_row_value(&solver->band, first + i, solver->simplex.travel);
-    }
-    return TAUT_OK;
-}
-
-/* Admits the frozen points that `scratch` marks as other than 0. A plane that has run far may have
- * crossed very many, so the band at most doubles, by the nearest. */
-static taut_status admit_marked(Solver *solver, size_t *marked) {
-    *marked = 0;
-    for (size_t i = 0; i < solver->points->count; i++) {
-        bool wanted = solver->scratch[i] != 0 && solver->frozen[i] != 0;
-        solver->scratch[i] = wanted ? solver->distances[i] : INFINITY;
-        *marked += wanted;
-    }
-    return admit(solver, solver->scratch, size_min(*marked, solver->band.count));
-}
-
-static taut_status choose_band(Solver *solver) {
-    size_t count = solver->points->count;
-    size_t band = 6 * solver->dimension + 40 - (is_wide(solver) ? 2 * solver->basis.shared : 0);
-    quantile_residuals(solver->problem, solver->plane, solver->residuals, solver->scratch);
-    perturb(solver, PERTURBATION * typical_size(solver->residuals, count), false);
-
-    const double *leverages = points_field(solver->points, POINT_LEVERAGE);
-    double *sharpness = solver->distances;
-    for (size_t i = 0; i < count; i++)
-        sharpness[i] = 1 / leverages[i];
-    if (count > 2 * band) {
-        Newton newton = {
-            .problem = solver->problem,
-            .sharpness = sharpness,
-            .residuals = solver->perturbed,
-            .pulls = solver->scratch,
-            .changes = solver->other_scratch,
-            .rows = solver->rows,
-            .ranked = solver->ranked,
-        };
-        TRY(newton_approach(&newton, solver->arena, solver->error));
-        /* A level whose own optimum is in the band cannot run away from it. */
-        level_index_fill(&solver->simplex.levels, solver->points);
-        levels_centre(solver->problem, &solver->simplex.levels, solver->perturbed, solver->ranked);
-    }
-    for (size_t i = 0; i < count; i++)
-        solver->distances[i] = fabs(solver->perturbed[i]) * sharpness[i];
-    find_pulls(solver, solver->frozen);
-    return admit(solver, solver->distances, count > 2 * band ? band : count);
-}
-
-/* Moves the plane, as the simplex method sees it. */
-static void move_band(Solver *solver, const double *move) {
-    points_apply(&solver->band, move, solver->scratch, NULL);
-    for (size_t i = 0; i < solver->band.count; i++)
-        solver->simplex.residuals[i] -= solver->scratch[i];
-    for (size_t j = 0; j < solver->dimension; j++)
-        solver->simplex.travel[j] += move[j];
-}
-
-/* Starts the basis with the `wanted` points of the band that have the least `distances`. */
-static void seat_nearest(Solver *solver, const double *distances, size_t wanted) {
-    Basis *basis = &solver->basis;
-    rank_least(distances, solver->band.count, wanted, solver->rows, solver->ranked);
-    basis_seat_points(basis, solver->rows, wanted, solver->problem->team);
-    double *rises = basis->line;
-    for (size_t k = 0; k < solver->dimension; k++)
-        rises[k] = basis->members[k] == VACANT ? 0 : solver->simplex.residuals[basis->members[k]];
-    basis_solve(basis, rises, basis->edge);
-    move_band(solver, basis->edge);
-}
-
-/* Has the interior-point method solve the band, which grows until few frozen points are crossed. */
-static taut_status guess_basis(Solver *solver) {
-    Interior interior = {*solver->problem, solver->simplex.residuals, solver->basis.edge,
-                         .distances = solver->other_scratch};
-    interior.problem.points = &solver->band;
-    interior.problem.linear = solver->basis.gradient;
-    size_t solved = 0;
-    size_t crossed = 0;
-    do {
-        solved = solver->band.count;
-        sum_pulls(solver, solver->frozen);
-        TRY(interior_solve(&interior, solver->error));
-        points_apply(solver->points, interior.move, solver->scratch, NULL);
-        for (size_t i = 0; i < solver->points->count; i++)
-            solver->scratch[i] =
-                (solver->perturbed[i] - solver->scratch[i]) * solver->frozen[i] < 0;
-        TRY(admit_marked(solver, &crossed));
-    } while (crossed > (interior.converged ? solver->basis.shared / 8 : 0));
-    if (!interior.converged || interior.touching == 0)
-        return TAUT_OK;
-    for (size_t i = solved; i < solver->band.count; i++)
-        interior.distances[i] = INFINITY;
-    move_band(solver, interior.move);
-    seat_nearest(solver, interior.distances, size_min(interior.touching, solver->dimension));
-    return TAUT_OK;
-}
-
 /* The band could not stop the plane along the basis's edge. Admits points that can. */
 static taut_status follow_ray(Solver *solver) {
     const Points *points = solver->points;
@@ -308,7 +90,7 @@ static taut_status follow_ray(Solver *solver) {
         solver->solution->outcome = QUANTILE_UNBOUNDED;
         return TAUT_OK;
     }
-    TRY(admit_marked(solver, &marked));
+    TRY(band_admit_marked(solver, &marked));
     if (marked == 0 && solver->simplex.preferring)
         solver->solution->outcome = QUANTILE_UNBOUNDED;
     else if (marked == 0 && solver->basis.vacancies)
@@ -340,7 +122,7 @@ static bool move_to_vertex(Solver *solver) {
     }
     if (isinf(least))
         least = typical_size(solver->residuals, solver->points->count);
-    perturb(solver, PERTURBATION * least, true);
+    band_perturb(solver, PERTURBATION * least, true);
     for (size_t i = 0; i < solver->band.count; i++)
         solver->simplex.residuals[i] = solver->perturbed[solver->origins[i]];
     return true;
@@ -350,13 +132,13 @@ static bool move_to_vertex(Solver *solver) {
 static bool is_balanced(Solver *solver) {
     Basis *basis = &solver->basis;
     bool balanced = true;
-    find_pulls(solver, solver->scratch);
+    band_find_pulls(solver, solver->scratch);
     for (size_t k = 0; k < solver->dimension; k++) {
         size_t row = solver->origins[basis->members[k]];
         balanced &= solver->residuals[row] == 0;
         solver->scratch[row] = 0;
     }
-    sum_pulls(solver, solver->scratch);
+    band_sum_pulls(solver, solver->scratch);
     balanced &= basis_balance(basis);
 
     QuantileSolution *solution = solver->solution;
@@ -374,7 +156,7 @@ static bool is_balanced(Solver *solver) {
 }
 
 static taut_status run_round(Solver *solver) {
-    sum_pulls(solver, solver->frozen);
+    band_sum_pulls(solver, solver->frozen);
     size_t pivots_before = solver->simplex.pivots;
     size_t band_before = solver->band.count;
     if (!simplex_run(&solver->simplex))
@@ -391,22 +173,18 @@ static taut_status run_round(Solver *solver) {
     for (size_t i = 0; i < solver->points->count; i++)
         solver->scratch[i] -= solver->frozen[i];
     size_t crossed = 0;
-    TRY(admit_marked(solver, &crossed));
+    TRY(band_admit_marked(solver, &crossed));
     if (crossed == 0 && solver->simplex.pivots == pivots_before)
         basis_rebuild(&solver->basis, solver->problem->team);
     return TAUT_OK;
 }
 
 static taut_status run_rounds(Solver *solver) {
-    TRY(allocate(solver));
-    TRY(choose_band(solver));
-    if (solver->band.count == solver->dimension)
-        seat_nearest(solver, solver->distances, solver->dimension);
-    else if (is_wide(solver))
-        TRY(guess_basis(solver));
+    TRY(band_begin(solver));
     /* Rounds in which the band grows must come to an end of themselves. */
     size_t idle = 0;
-    while (solver->solution->outcome == QUANTILE_UNSETTLED && idle < MOST_IDLE_ROUNDS) {
+    while (solver->solution->outcome == QUANTILE_UNSETTLED && idle < MOST_IDLE_ROUNDS &&
+           solver->simplex.patience > 0) {
         size_t band = solver->band.count;
         if (idle == CHOOSY_IDLE_ROUNDS)
             solver->simplex.preference = NULL;
@@ -424,11 +202,16 @@ taut_status quantile_solve(const QuantileProblem *problem, TiltedPlane *plane,
     if (points->count < points->shape.dimension || points->count == 0)
         return TAUT_OK;
     solution->outcome = QUANTILE_UNSETTLED;
-    Arena arena = {0};
-    Solver solver = {problem,  points, points->shape.dimension, plane,
-                     solution, &arena, .error = error};
-    taut_status status = run_rounds(&solver);
-    solution->pivots = solver.simplex.pivots;
-    arena_free(&arena);
+    taut_status status = TAUT_OK;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        Arena arena = {0};
+        Solver solver = {problem, points, points->shape.dimension, plane, solution,
+                         &arena,  error,  .afresh = attempt > 0};
+        status = run_rounds(&solver);
+        solution->pivots += solver.simplex.pivots;
+        arena_free(&arena);
+        if (status != TAUT_OK || solution->outcome != QUANTILE_UNSETTLED)
+            break;
+    }
     return status;
 }

@@ -105,8 +105,8 @@ static taut_status fit_dense_part(SurveyRequest *request, Preview *preview, Team
     return TAUT_OK;
 }
 
-taut_status start_from_squares(SurveyRequest *request, Preview *preview, Team *team, Arena *arena,
-                               taut_error *error) {
+taut_status start_from_squares(SurveyRequest *request, Preview *preview, Team *team, bool *kept,
+                               Arena *arena, taut_error *error) {
     PointShape shape = request->frame.shape;
     double quantile = request->quantile;
     Weighing sums = weigh(preview);
@@ -123,7 +123,8 @@ taut_status start_from_squares(SurveyRequest *request, Preview *preview, Team *t
     TRY(arena_check(arena, error));
     /* The preview's own fit would add an error worth one for each slope. */
     if (slopes_score(request, preview, pulls, gradient) > 2 * (double)shape.dense_count + 4)
-        TRY(fit_dense_part(request, preview, team, arena, error));
+        return fit_dense_part(request, preview, team, arena, error);
+    *kept = shape.entry_count == 0;
     return TAUT_OK;
 }
 

@@ -1,22 +1,36 @@
-/* Standard errors of a quantile fit. Both kinds refit, starting from the fit's own plane. */
-#include "estimators/quantile/quantile.h"
+/* Standard errors of a quantile fit, by two methods of Koenker's book (2005, "Quantile Regression",
+ * sections 3.4.2 and 3.9).
+ *
+ * With q the quantile, w a row's weight, x its columns and f the target's density at its fitted
+ * value, the coefficients' covariance in large samples is the sandwich
+ *
+ *     q (1 - q) inverse(H) J inverse(H),   H = the sum of w f x x',   J = the sum of w^2 x x'.
+ *
+ * The method nid, of Hendricks and Koenker, takes f = 2h / x . (b(q + h) - b(q - h)), where b(q) is
+ * the fit at a quantile and h a bandwidth. The bootstrap needs no density: it fits again and again
+ * with random weights, and takes the covariance of those fits. */
+#include "estimators/quantile/std_errors.h"
 
 #include "base/hash.h"
 #include "estimators/quantile/density.h"
 #include "estimators/quantile/framing.h"
-#include "estimators/quantile/search.h"
 #include "estimators/quantile/start.h"
 #include "estimators/squares/dependence.h"
 #include "numeric/distributions.h"
 
 enum { BOOTSTRAP_FITS = 200 };
 
+const StdErrorKind QUANTILE_STD_ERRORS[] = {
+    [SE_NID] = {"nid", .reads_rows = true},
+    [SE_BOOTSTRAP] = {"bootstrap", "The standard errors come from the bootstrap.",
+                      .reads_rows = true},
+    {0},
+};
+
 typedef struct {
     Job *job;
-    const Fit *fit;
     const QuantileOptimum *optimum;
-    double quantile;
-    const Frame *frame;
+    const Search *search; /* the optimum's */
     size_t dimension;
     Arena *arena;
     Factored covariance; /* in the frame, and to be multiplied by `variance` */
@@ -24,53 +38,57 @@ typedef struct {
     const char *failure; /* why there is none */
 } Refitting;
 
-static taut_status new_refits(const Refitting *refitting, size_t count, Search **refits) {
-    const Fit *fit = refitting->fit;
-    *refits = NEW(refitting->arena, Search, count);
-    TRY(arena_check(refitting->arena, refitting->job->error));
-    for (Search *refit = *refits; refit < *refits + count; refit++) {
-        refit->request =
-            (SurveyRequest){.frame = *refitting->frame, .quantile = refitting->quantile};
-        refit->view = fit->squares->view;
-        refit->rows = fit->row_count;
-        TRY(tilted_plane_new(refitting->arena, refitting->dimension, &refit->request.plane,
-                             refitting->job->error));
-        tilted_plane_copy(&refit->request.plane, &refitting->optimum->plane, refitting->dimension);
-    }
+/* A search of the same rows that starts from the plane of `search`. */
+static taut_status new_refit(const Search *search, Arena *arena, Search *refit, taut_error *error) {
+    const SurveyRequest *request = &search->request;
+    size_t dimension = request->frame.shape.dimension;
+    *refit = (Search){.request = {.frame = request->frame, .quantile = request->quantile},
+                      .view = search->view,
+                      .rows = search->rows};
+    TRY(tilted_plane_new(arena, dimension, &refit->request.plane, error));
+    tilted_plane_copy(&refit->request.plane, &request->plane, dimension);
     return TAUT_OK;
 }
 
-static taut_status preview_fit(const Refitting *refitting, Preview *preview) {
-    const QuantileOptimum *optimum = refitting->optimum;
-    return pilot_preview(optimum->pilot, refitting->fit->squares->view.design, refitting->frame,
-                         optimum->plane.coefficients, preview, refitting->arena,
-                         refitting->job->error);
-}
-
-static taut_status run_refits(Refitting *refitting, Search *refits, size_t count) {
-    TRY(searches_run(refitting->job, refits, count));
+static void check_proved(Refitting *refitting, const Search *refits, size_t count) {
     for (size_t r = 0; r < count; r++)
         if (refits[r].state != SEARCH_PROVED)
             refitting->failure = "rounding error kept one of their refits from being proved exact";
-    return TAUT_OK;
 }
 
-/* Hall and Sheather's, for 95% intervals, halved until both neighbours are quantiles. */
-static double bandwidth(double quantile, int64_t rows) {
+/* Hall and Sheather's h for 95% intervals, halved until q - h and q + h lie between 0 and 1. */
+static double bandwidth(const Search *search) {
+    double quantile = search->request.quantile;
     double z = normal_quantile(quantile);
     double level = normal_quantile(0.975);
     double squared_density = exp(-z * z) / (2 * M_PI);
-    double width = cbrt(level * level * 1.5 * squared_density / (2 * z * z + 1) / (double)rows);
+    double width =
+        cbrt(level * level * 1.5 * squared_density / (2 * z * z + 1) / (double)search->rows);
     while (width > 0 && (quantile - width <= 0 || quantile + width >= 1))
         width /= 2;
     return width;
+}
+
+taut_status neighbours_begin(const Job *job, const Search *search, Preview *preview,
+                             Search neighbours[NEIGHBOURS], Arena *scratch) {
+    double width = bandwidth(search);
+    const double moves[NEIGHBOURS] = {-width, 2 * width};
+    for (size_t n = 0; n < NEIGHBOURS; n++) {
+        SurveyRequest *request = &neighbours[n].request;
+        TRY(new_refit(n ? &neighbours[n - 1] : search, job->scratch, &neighbours[n], job->error));
+        request->quantile = search->request.quantile + (n ? width : -width);
+        TRY(start_beside(request, moves[n], preview, scratch, job->error));
+        search_begin(&neighbours[n], preview, search->first_variance);
+    }
+    return TAUT_OK;
 }
 
 static taut_status sum_densities(Refitting *refitting, const Dd *lower, const Dd *upper,
                                  Density **density) {
     Job *job = refitting->job;
     size_t dimension = refitting->dimension;
-    DensityRequest request = {*refitting->frame, NEW(refitting->arena, double, dimension),
+    DensityRequest request = {refitting->search->request.frame,
+                              NEW(refitting->arena, double, dimension),
                               NEW(refitting->arena, double, dimension)};
     TRY(arena_check(refitting->arena, job->error));
     bool apart = false;
@@ -79,29 +97,19 @@ static taut_status sum_densities(Refitting *refitting, const Dd *lower, const Dd
         request.noise[j] = 0x1p-42 * (fabs(upper[j].high) + fabs(lower[j].high));
         apart |= request.gap[j] != 0;
     }
-    Pass pass = {&quantile_density_pass, &request, .view = refitting->fit->squares->view};
+    Pass pass = {&quantile_density_pass, &request, .view = refitting->search->view};
     if (apart)
         TRY(executor_run_pass(&job->executor, &pass, refitting->arena));
     *density = pass.state;
     return TAUT_OK;
 }
 
-/* Hendricks and Koenker's sandwich, which quantreg calls nid. */
+/* The sums leave out the factor 2h of each density, so the variance makes up for it. */
 static taut_status sandwich(Refitting *refitting) {
-    double quantile = refitting->quantile;
-    double width = bandwidth(quantile, refitting->fit->row_count);
-    Search *refits = NULL;
-    TRY(new_refits(refitting, 2, &refits));
-    for (size_t r = 0; r < 2; r++) {
-        SurveyRequest *request = &refits[r].request;
-        double share = r ? width : -width;
-        request->quantile += share;
-        Preview preview;
-        TRY(preview_fit(refitting, &preview));
-        TRY(start_beside(request, share, &preview, refitting->arena, refitting->job->error));
-        search_begin(&refits[r], &preview, INFINITY);
-    }
-    TRY(run_refits(refitting, refits, 2));
+    double quantile = refitting->search->request.quantile;
+    double width = bandwidth(refitting->search);
+    const Search *refits = refitting->optimum->neighbours;
+    check_proved(refitting, refits, NEIGHBOURS);
     if (refitting->failure)
         return TAUT_OK;
 
@@ -125,28 +133,37 @@ static taut_status sandwich(Refitting *refitting) {
     return TAUT_OK;
 }
 
-/* Exponential weights, unlike counts drawn with replacement, never lose a rare level. */
-static taut_status bootstrap(Refitting *refitting) {
-    double factors[RESAMPLING_FACTORS];
+/* The weights are exponential, which unlike counts drawn with replacement never lose a rare level.
+ */
+static taut_status run_replicates(Refitting *refitting, Search *refits) {
+    Job *job = refitting->job;
+    const Search *search = refitting->search;
+    double *factors = NEW_RAW(refitting->arena, double, RESAMPLING_FACTORS);
+    Preview preview;
+    TRY(pilot_preview(refitting->optimum->pilot, search->view.design, &search->request.frame,
+                      search->request.plane.coefficients, &preview, refitting->arena, job->error));
     for (size_t k = 0; k < RESAMPLING_FACTORS; k++)
         factors[k] = -log(((double)k + 0.5) / RESAMPLING_FACTORS);
-    Search *refits = NULL;
-    Preview preview;
-    TRY(new_refits(refitting, BOOTSTRAP_FITS, &refits));
-    TRY(preview_fit(refitting, &preview));
-    double quantile = refitting->quantile;
-    /* A plan allows for a variance that is only guessed at, and this one is known. */
-    double variance = quantile * (1 - quantile) * (double)refits->rows;
-    search_begin(refits, &preview, variance / 20);
     for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
-        TiltedPlane own = refits[r].request.plane;
-        refits[r] = refits[0];
-        refits[r].request.plane = own;
-        refits[r].request.resampling =
-            (Resampling){factors, hash_number(refitting->job->options.seed, r)};
+        TRY(new_refit(search, refitting->arena, &refits[r], job->error));
+        refits[r].request.resampling = (Resampling){factors, hash_number(job->options.seed, r)};
     }
-    TRY(run_refits(refitting, refits, BOOTSTRAP_FITS));
+    /* Random weights give the slope a variance of q (1 - q) for each row. Plans leave a wide margin
+     * for a variance that is a guess. This one is exact, so a twentieth of it draws enough rows. */
+    double quantile = search->request.quantile;
+    search_begin(refits, &preview, quantile * (1 - quantile) * (double)search->rows / 20);
+    for (size_t r = 1; r < BOOTSTRAP_FITS; r++)
+        search_begin_like(&refits[r], refits);
+    TRY(searches_run(job, refits, BOOTSTRAP_FITS));
+    check_proved(refitting, refits, BOOTSTRAP_FITS);
+    return TAUT_OK;
+}
 
+/* With D the replicates' deviations from their mean, a Factored of D and D is 2 D D'. */
+static taut_status bootstrap(Refitting *refitting) {
+    Search *refits = NEW_RAW(refitting->arena, Search, BOOTSTRAP_FITS);
+    TRY(arena_check(refitting->arena, refitting->job->error));
+    TRY(run_replicates(refitting, refits));
     Matrix deviations;
     TRY(matrix_new(refitting->arena, refitting->dimension, BOOTSTRAP_FITS, false, &deviations,
                    refitting->job->error));
@@ -154,7 +171,7 @@ static taut_status bootstrap(Refitting *refitting) {
         double *row = matrix_row(&deviations, j).high;
         double mean = 0;
         for (size_t r = 0; r < BOOTSTRAP_FITS; r++) {
-            Dd fitted = refitting->optimum->plane.exact[j];
+            Dd fitted = refitting->search->request.plane.exact[j];
             row[r] = dd_subtract(refits[r].request.plane.exact[j], fitted).high;
             mean += row[r] / BOOTSTRAP_FITS;
         }
@@ -168,13 +185,10 @@ static taut_status bootstrap(Refitting *refitting) {
 
 static taut_status add_std_errors(Job *job, const Fit *fit, taut_model *model, Arena *scratch) {
     const QuantileOptimum *optimum = fit->work;
-    const Frame *frame = &optimum->frame;
-    Refitting refitting = {job,     fit,
-                           optimum, model->loss.quantile,
-                           frame,   frame->shape.dimension,
-                           scratch, .failure = NULL};
-    bool resampled = model->inference.kind == &QUANTILE.std_errors[SE_BOOTSTRAP];
-    if (optimum->certificate.on == fit->row_count)
+    const Frame *frame = &optimum->search->request.frame;
+    Refitting refitting = {job, optimum, optimum->search, frame->shape.dimension, .arena = scratch};
+    bool resampled = model->inference.kind == &QUANTILE_STD_ERRORS[SE_BOOTSTRAP];
+    if (model->certificate.on == fit->row_count)
         refitting.failure = "the fit passes through every row and says nothing about its own error";
     else
         TRY(resampled ? bootstrap(&refitting) : sandwich(&refitting));

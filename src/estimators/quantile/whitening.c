@@ -51,11 +51,19 @@ static double inflation(const Whitening *work, size_t column) {
     return work->diagonal[column].high * work->squares[column];
 }
 
-static size_t most_inflated(const Whitening *work, bool dense, double limit) {
+typedef enum { DENSE, SLOPE, INDICATOR } ColumnKind;
+
+static ColumnKind kind_of(const Whitening *work, size_t column) {
+    int32_t block = work->layout->origins[column].block;
+    if (block == DENSE_BLOCK)
+        return DENSE;
+    return work->fit->view.design->blocks[block].value == NO_INDEX ? INDICATOR : SLOPE;
+}
+
+static size_t most_inflated(const Whitening *work, ColumnKind kind, double limit) {
     size_t worst = NO_COLUMN;
     for (size_t j = work->layout->intercept; j < work->layout->count; j++) {
-        if ((work->layout->origins[j].block == DENSE_BLOCK) == dense &&
-            inflation(work, j) > limit) {
+        if (inflation(work, j) > limit && kind_of(work, j) == kind) {
             limit = inflation(work, j);
             worst = j;
         }
@@ -66,12 +74,14 @@ static size_t most_inflated(const Whitening *work, bool dense, double limit) {
 /* A light reference level inflates the intercept far more than it does any of the other levels,
  * which share the blame. Levels of equal weight inflate it by their number. */
 static size_t choose_column(const Whitening *work) {
-    size_t dense = most_inflated(work, true, work->dense_limit);
-    if (dense != NO_COLUMN)
-        return dense;
+    size_t column = most_inflated(work, DENSE, work->dense_limit);
+    if (column == NO_COLUMN)
+        column = most_inflated(work, SLOPE, FACTOR_LIMIT);
+    if (column != NO_COLUMN)
+        return column;
     bool light_reference =
         work->layout->intercept && inflation(work, 0) > DENSE_LIMIT * (double)work->layout->count;
-    return most_inflated(work, false, light_reference ? DENSE_LIMIT : FACTOR_LIMIT);
+    return most_inflated(work, INDICATOR, light_reference ? DENSE_LIMIT : FACTOR_LIMIT);
 }
 
 static void add_stand_in(const Whitening *work, size_t column, NumbersOut residual) {
@@ -86,10 +96,39 @@ static void add_stand_in(const Whitening *work, size_t column, NumbersOut residu
     work->found->combinations[work->found->count++] = residual;
 }
 
+static bool share_cell(const Whitening *work, size_t a, size_t b) {
+    const Block *blocks = work->fit->view.design->blocks;
+    ColumnOrigin one = work->layout->origins[a];
+    ColumnOrigin other = work->layout->origins[b];
+    return other.block != DENSE_BLOCK && one.index == other.index &&
+           blocks[one.block].grouping == blocks[other.block].grouping;
+}
+
+/* Drops the other cells' columns from a stand-in, unless it would be much longer without them. */
+static bool confine_to_cell(const Whitening *work, size_t column, NumbersOut combination) {
+    const double longest = 16;
+    size_t count = work->layout->count;
+    Numbers parts = numbers_of(combination);
+    Dd square = dd(0);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count && share_cell(work, column, i); j++)
+            if (share_cell(work, column, j))
+                square =
+                    dd_add_product(square, dd_multiply(numbers_at(parts, i), numbers_at(parts, j)),
+                                   normal_product(work->fit, i, j));
+    if (!(square.high < longest * longest))
+        return false;
+    for (size_t j = 0; j < count; j++)
+        if (!share_cell(work, column, j))
+            combination.high[j] = combination.low[j] = 0;
+    return true;
+}
+
 taut_status stand_ins_find(const Job *job, const SquaresFit *fit, bool thorough, Arena *arena,
                            StandIns *found) {
     size_t count = fit->linear.layout.count;
-    *found = (StandIns){0, NEW_RAW(arena, size_t, count), NEW_RAW(arena, NumbersOut, count)};
+    *found = (StandIns){0, NEW_RAW(arena, size_t, count), NEW_RAW(arena, NumbersOut, count),
+                        NEW(arena, bool, count)};
     Whitening work = {
         .fit = fit,
         .layout = &fit->linear.layout,
@@ -116,5 +155,8 @@ taut_status stand_ins_find(const Job *job, const SquaresFit *fit, bool thorough,
             add_stand_in(&work, j, matrix_row(&residual, 0));
         work.diagonal[j] = dd(0);
     }
+    for (size_t k = 0; k < found->count; k++)
+        found->local[k] = kind_of(&work, found->replaced[k]) == SLOPE &&
+                          confine_to_cell(&work, found->replaced[k], found->combinations[k]);
     return team_check(&team, job->error);
 }

@@ -11,6 +11,9 @@ typedef struct {
     /* For each, its coefficients in the working basis of least squares. They are 0 for the columns
      * that earlier ones replaced. */
     NumbersOut *combinations;
+    /* Where a level's own columns nearly determine its slope, as in poly(year, 2):g, the stand-in
+     * combines only those. It is then 0 outside that level, and stays as sparse as the slope. */
+    bool *local;
 } StandIns;
 
 /* With `thorough`, even mildly correlated dense columns are replaced. The intercept never is. */

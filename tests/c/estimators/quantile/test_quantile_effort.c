@@ -57,7 +57,7 @@ static Shape choose_shape(Random *random, bool large) {
     shape.weighting = (Weighting)below(random, WEIGHTINGS);
     shape.noise = (Noise)below(random, NOISES);
     shape.rows = (size_t)(1000 * pow(large ? 300 : 20, uniform(random)));
-    shape.levels = (size_t)(2 * pow((double)shape.rows / 20, uniform(random)));
+    shape.levels = (size_t)(2 * pow(fmin((double)shape.rows / 20, 3000), uniform(random)));
     if (strchr(shape.formula, '.')) {
         shape.extra_columns = below(random, large ? 300 : 150);
         shape.rows = size_min(shape.rows, large ? 30000 : 2000);
@@ -142,7 +142,8 @@ static taut_status fit_shape(Job *job, taut_source *source, Shape shape, Effort 
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(job_build_design(job, (DesignSpec){.formula = shape.formula}, NULL, &group.design));
     TRY(fit_groups(job, &group, 1, &(Scan){0}));
-    *effort = (Effort){job->executor.scans_run, ((QuantileOptimum *)fit.work)->pivots, fit.rank};
+    *effort =
+        (Effort){job->executor.scans_run, ((QuantileOptimum *)fit.work)->search->pivots, fit.rank};
     return TAUT_OK;
 }
 

@@ -284,6 +284,52 @@ static void absorbed_levels_match_dense_indicators(void **state) {
     assert_true(solved > 550);
 }
 
+/* The proof owes nothing to the interior-point method, which starts a model as wide as these. */
+static void wide_problems_are_solved_in_few_pivots(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        Arena arena = {0};
+        Random random = {.seed = seed};
+        size_t dimension = 130;
+        Points points = random_points(&random, 400 + 400 * seed, dimension, &arena);
+        QuantileProblem problem = {&points, QUANTILES[seed], .linear = NULL};
+        taut_error error;
+        TiltedPlane plane;
+        QuantileSolution solution;
+        assert_int_equal(tilted_plane_new(&arena, dimension, &plane, &error), TAUT_OK);
+        assert_int_equal(quantile_solve(&problem, &plane, &solution, &error), TAUT_OK);
+        assert_true(prove(&problem, plane.coefficients, &arena).optimal);
+        assert_in_range(solution.pivots, 0, dimension);
+        arena_free(&arena);
+    }
+}
+
+static bool stop_at_once(void *calls, int pass, double share) {
+    (void)pass;
+    (void)share;
+    ++*(int *)calls;
+    return false;
+}
+
+static void a_solve_can_be_cancelled(void **state) {
+    (void)state;
+    for (size_t dimension = 10; dimension < 200; dimension *= 4) {
+        Arena arena = {0};
+        Points points = random_points(&(Random){.seed = 1}, 400, dimension, &arena);
+        int calls = 0;
+        taut_options options = {.progress = stop_at_once, .progress_context = &calls};
+        QuantileProblem problem = {&points, 0.5, .team = &(Team){.options = &options}};
+        taut_error error;
+        TiltedPlane plane;
+        QuantileSolution solution;
+        assert_int_equal(tilted_plane_new(&arena, dimension, &plane, &error), TAUT_OK);
+        assert_int_equal(quantile_solve(&problem, &plane, &solution, &error), TAUT_CANCELLED);
+        assert_int_equal(calls, 1);
+        assert_int_equal(solution.pivots, 0);
+        arena_free(&arena);
+    }
+}
+
 static void ranking_finds_the_least_values_among_ties(void **state) {
     (void)state;
     enum { COUNT = 500 };
@@ -311,6 +357,8 @@ int main(void) {
         cmocka_unit_test(problems_that_need_a_band_match_the_best_vertex),
         cmocka_unit_test(a_linear_term_stands_for_absent_points),
         cmocka_unit_test(absorbed_levels_match_dense_indicators),
+        cmocka_unit_test(wide_problems_are_solved_in_few_pivots),
+        cmocka_unit_test(a_solve_can_be_cancelled),
         cmocka_unit_test(ranking_finds_the_least_values_among_ties),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
