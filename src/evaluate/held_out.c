@@ -192,6 +192,11 @@ static taut_status write_header(const Study *study, const Request *request, cons
     return writer_write(job->options.held_out, header.bytes, header.length, job->error);
 }
 
+/* The header belongs to no one file, so this asks about a line past the end. */
+static bool has_many_files(const taut_source *source) {
+    return file_among_many(source, INT32_MAX) != NULL;
+}
+
 taut_status held_out_plan(Study *study) {
     const Job *job = study->job;
     const taut_source *source = study->executors[ROLE_TEST]->source;
@@ -204,7 +209,7 @@ taut_status held_out_plan(Study *study) {
     Pass *pass = NEW(job->scratch, Pass, 1);
     TRY(arena_check(job->scratch, job->error));
     *request = (Request){&study->requests[ROLE_TEST], job->options.held_out,
-                         file_among_many(source, 1) ? source : NULL, job->options.verbatim,
+                         has_many_files(source) ? source : NULL, job->options.verbatim,
                          kept_requests(&kept)};
     *pass = (Pass){&held_out_pass, request,
                    .view = study_view(study, 0, study->groups->fits, ROLE_TEST)};

@@ -257,8 +257,8 @@ def test_held_out_cells_change_nothing_that_was_fitted(taut, seed):
     rows = [int(row["line"]) - 2 for row in case.held_out() if row["prediction"] != "NA"]
     spoil(case, rows[1:], ["y", *case.rng.choice(FEATURES, 2)])
     after = case.run("--save after.json")
-    assert after["coefficients"] == case.result["coefficients"]
-    assert_same(after["train"], case.result["train"])
+    for key in ["coefficients", "train"]:
+        assert_same(after[key], case.result[key])
     models = [json.loads(case.text_of(name)) for name in ["before.json", "after.json"]]
     for key in ["levels", "ranges"]:
         assert models[0][key] == models[1][key]
@@ -286,12 +286,11 @@ def test_a_comparison_is_made_of_separate_evaluations(taut, seed):
         return
     for model in together["models"]:
         own = alone[model["formula"]]
-        # All are scored on the rows that all can predict.
-        same_rows = model["test"]["rows"] == own["test"]["rows"]
-        for key in ["coefficients", "rows", "train", "split", *["test", "baseline"] * same_rows]:
-            if key == "test":
-                model[key], own[key] = (
-                    {name: value for name, value in each[key].items() if "unscored" not in name}
-                    for each in (model, own)
-                )
+        for key in ["coefficients", "rows", "train"]:
             assert_same(model[key], own[key])
+        # The gap and the test set count the rows that every model can use.
+        assert_same(model["split"] | {"gap_rows": 0}, own["split"] | {"gap_rows": 0})
+        if model["test"]["rows"] == own["test"]["rows"]:
+            assert_same(model["baseline"], own["baseline"])
+            for key in ["mse", "mae", "r2", "skill", "rmse_high", "coverage"]:
+                assert_same(model["test"].get(key), own["test"].get(key))

@@ -123,3 +123,15 @@ def test_a_split_column_does_not_repeat_a_header(taut, name):
     header, first, *_ = (taut.folder / "out.csv").read_text().split()
     assert header == f"line,{name}_kept,fold,actual,prediction,residual"
     assert first.startswith("6,104,1,4,1.5,")
+
+
+def test_a_held_out_row_of_many_files_says_where_it_is(taut):
+    (taut.folder / "parts").mkdir()
+    taut.write("parts/a.csv", "t,y\n1,1\n9,5\n2,3\n")
+    taut.write("parts/b.csv", "A title\n\nt,y\n8,7\n3,2\n")
+    taut.output("evaluate", "parts", "y ~ 1", "--time", "t", "--test", 2, "-o", "out.csv")
+    assert (taut.folder / "out.csv").read_text().replace("parts/", "").split() == [
+        "file,line,t,actual,prediction,residual",
+        "a.csv,3,9,5,2,3",
+        "b.csv,4,8,7,2,5",
+    ]
