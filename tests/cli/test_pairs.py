@@ -43,6 +43,7 @@ SETTINGS = {
     "--test 30%": SPLITTING,
     "--test 9": SPLITTING,
     "--test 20d": SPLITTING,
+    "--test 1m": SPLITTING,
     "--test-from 2024-06-01": SPLITTING,
     "--test-file test.csv": SPLITTING,
     "--gap 3": SPLITTING,
@@ -57,7 +58,11 @@ EXTRAS = {
     "--curve": ("evaluate",),
     "--by shop": ("evaluate",),
     "--by g": ("evaluate",),
+    "--by weekday(day)": ("evaluate",),
+    "--by I(z>1)": ("evaluate",),
     "--output held.csv": ("evaluate",),
+    "--output kept.csv --keep all": ("evaluate",),
+    "--original": FITTING,
     "--save model.json": ONE_MODEL,
     "--report report.html": FITTING,
     "--plots plots": FITTING,
@@ -71,6 +76,7 @@ ADDED_FIELDS = ("diagnostics", "curve", "by")
 ADDED_NOTES = {"--by": "poor_coverage", "--save": "stale_model"}
 
 TERMS = ["x", "z", "g", "h", "x:g", "g:h", "twice", "flat", "poly(k,2)", "factor(k)", "day"]
+TERMS += ["fill(z,0)", "fourier(day,2,30d)", "pmax(z,1)"]
 FEATURES = ["x", "z", "twice", "flat", "g", "h"]
 
 # What a table can rightly be refused for.
@@ -238,6 +244,26 @@ def test_more_output_or_a_filter_that_keeps_every_row_changes_nothing(taut, job,
             for each in (result, case.result)
         ]
         assert_same(*kept)
+
+
+@pytest.mark.parametrize("option", taken_by("evaluate", SETTINGS | EXTRAS))
+def test_original_units_go_with_every_option(taut, option):
+    rng = np.random.default_rng(1)
+    for name, rows in {"d.csv": 150, "test.csv": 30}.items():
+        table = generate(rng, rows, wild=False)
+        taut.table(name, table | {"y": np.exp(5 + np.array(table["y"], float) / 5)})
+    command = ["evaluate", "d.csv", "log(y) ~ x + z", *option.replace("--original", "").split()]
+    command += ["--random"] * ("loo" in option)
+    logged = taut.run(*command, "--json")
+    if logged.returncode != 0:
+        assert taut.run(*command, "--original").stderr == logged.stderr
+        return
+    result, logged = taut.json(*command, "--original"), json.loads(logged.stdout)
+    assert result["coefficients"] == logged["coefficients"]
+    for part in ["train", "test"]:
+        assert result[part]["rows"] == logged[part]["rows"]
+        # Near y, an error in log(y) is that share of y.
+        assert 100 < result[part]["rmse"] / logged[part]["rmse"] < 1000
 
 
 def spoil(case, rows, names):
