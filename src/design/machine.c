@@ -140,45 +140,10 @@ static void choose(Operation operation, Numbers a, Numbers b, size_t rows, Numbe
     }
 }
 
-/* Taylor's series, which is good to the last place within a quarter turn of 0. */
-static inline double small_sine(double angle) {
-    static const double terms[] = {1 / 51090942171709440000.0,
-                                   -1 / 121645100408832000.0,
-                                   1 / 355687428096000.0,
-                                   -1 / 1307674368000.0,
-                                   1 / 6227020800.0,
-                                   -1 / 39916800.0,
-                                   1 / 362880.0,
-                                   -1 / 5040.0,
-                                   1 / 120.0,
-                                   -1 / 6.0};
-    double square = angle * angle;
-    double sum = terms[0];
-#pragma GCC unroll 9
-    for (size_t k = 1; k < COUNT_OF(terms); k++)
-        sum = sum * square + terms[k];
-    return angle + angle * square * sum;
-}
-
-/* The phase is found in x's own units, which is exact for whole seconds however far they are from
- * 1970. The loop has no calls, so that it runs in vector lanes. */
-static void take_waves(bool cosine, double period, const double *x, size_t rows, double *out) {
-    const double rounder = 0x1.8p52;
-    double lag = cosine ? 0 : period / 4;
-    for (size_t row = 0; row < rows; row++) {
-        double from_crest = x[row] - lag;
-        double turns = from_crest / period + rounder - rounder;
-        double to_zero = period / 4 - fabs(from_crest - turns * period);
-        /* A wave that is sampled only at its zeros must be 0, and not a column of rounding. */
-        double rate = fabs(to_zero) < 0x1p-50 * fabs(x[row]) ? 0 : 2 * M_PI / period;
-        out[row] = small_sine(to_zero * rate);
-    }
-}
-
 static void take_sines(const Step *step, const double *x, size_t rows, double *out) {
     bool cosine = step->operation == OP_COS;
     if (step->constant.high > 0)
-        take_waves(cosine, step->constant.high, x, rows, out);
+        kernels()->formula->wave(x, step->constant.high, cosine, rows, out);
     else
         for (size_t row = 0; row < rows; row++)
             out[row] = cosine ? cos(x[row]) : sin(x[row]);

@@ -21,4 +21,8 @@ typedef struct {
     /* log(x + plus), to within a unit in the last place. Every kernel set gives the same bits, so
      * that factor(log(x)) has the same levels on every machine. */
     void (*logarithm)(Numbers x, double plus, size_t length, double *out);
+
+    /* The sine or cosine of 2 pi x / period. The phase is found in x's own units, which is exact
+     * for whole seconds however far they are from 1970. Every kernel set gives the same bits. */
+    void (*wave)(const double *x, double period, bool cosine, size_t length, double *out);
 } FormulaKernels;

@@ -82,8 +82,32 @@ static void logarithm_kernel(Numbers x, double plus, size_t length, double *out)
     }
 }
 
+/* Taylor's series, for angles within a quarter turn of 0. */
+KERNEL_INLINE Lanes lanes_sine(Lanes angle) {
+    enum { TERMS = 10 };
+    Lanes series = {0};
+#pragma GCC unroll 16
+    for (int term = TERMS; term > 0; term--)
+        series = (series + 1) * (angle * angle * (-1.0 / (2 * term * (2 * term + 1))));
+    return angle + angle * series;
+}
+
+static void wave_kernel(const double *x, double period, bool cosine, size_t length, double *out) {
+    for (size_t at = 0; at < length; at += LANES) {
+        Lanes position = lanes_load_some(x + at, length - at);
+        Lanes from_crest = position - (cosine ? 0 : period / 4);
+        from_crest -= lanes_round(from_crest / period) * period;
+        Lanes to_zero = period / 4 - lanes_abs(from_crest);
+        /* A wave that is sampled only at its zeros must be 0, and not a column of rounding. */
+        LaneMask at_zero = lanes_abs(to_zero) < 0x1p-50 * lanes_abs(position);
+        Lanes angle = lanes_keep(~at_zero, to_zero) * (2 * M_PI / period);
+        lanes_store_some(out + at, lanes_sine(angle), length - at);
+    }
+}
+
 static const FormulaKernels formula_kernels = {
     .compare = compare_kernel,
     .join = join_kernel,
     .logarithm = logarithm_kernel,
+    .wave = wave_kernel,
 };

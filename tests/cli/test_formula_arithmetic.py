@@ -84,7 +84,7 @@ def wave(taut, table, term, index, count):
     ("span", "seconds"),
     [("", 31_557_600), (", 7d", 604_800), (", 3m", 7_889_400), (", 5h", 18_000)],
 )
-def test_waves_keep_their_digits_far_from_1970(taut, span, seconds):
+def test_waves_keep_their_digits_far_from_1970(taut, kernel, span, seconds):
     rng = random.Random(1)
     offsets = [rng.randrange(-(10**10), 10**11) for _ in range(500)]
     times = [datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=s) for s in offsets]
