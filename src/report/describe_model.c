@@ -169,8 +169,10 @@ static void remark_on_least_squares(Section *section, const taut_model *model) {
     if (isnan(residual_sd))
         return;
     Buffer line = {.arena = section->arena};
-    buffer_print(&line, "Residual sd %s on %s %s of freedom", figure(residual_sd, 3).text,
-                 grouped(model->predictor.df_residual).text,
+    if (model->predictor.linear.units.undone)
+        buffer_print(&line, "For %s: ", design_target(model->design)->label);
+    buffer_print(&line, "%s sd %s on %s %s of freedom", line.length ? "residual" : "Residual",
+                 figure(residual_sd, 3).text, grouped(model->predictor.df_residual).text,
                  plural(model->predictor.df_residual, "degree", "degrees"));
     if (isfinite(adjusted_r2))
         buffer_print(&line, "; adjusted R² %s", figure_ratio(adjusted_r2).text);

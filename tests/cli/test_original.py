@@ -251,6 +251,10 @@ def test_drift_is_weighed_on_the_left_sides_own_scale(taut):
     assert "drift" in [note["code"] for note in notes]
 
 
+def test_figures_of_the_left_side_say_so(taut, data):
+    assert "For log(y): residual sd" in taut.output("fit", data, "log(y) ~ x", "--original")
+
+
 def test_charts_are_in_the_columns_units(taut, data):
     taut.output("evaluate", data, "log(y) ~ x", "--original", "--report", "r.html")
     page = (taut.folder / "r.html").read_text()
