@@ -27,6 +27,7 @@ SETTINGS = {
     "--quantile 0.8": FITTING,
     "--weights w": FITTING,
     "--solver gd": FITTING,
+    "--each h": FITTING,
     "--se hc1": FITTING,
     "--se hc3": FITTING,
     "--se cluster:shop": FITTING,
@@ -82,7 +83,7 @@ FEATURES = ["x", "z", "twice", "flat", "g", "h"]
 # What a table can rightly be refused for.
 DATA_REASONS = re.compile(
     "no test row can be scored|no rows are left|did not converge|beyond the range of a double"
-    "|holds plain numbers|no row is as late"
+    "|holds plain numbers|no row is as late|has enough"
 )
 
 
@@ -235,7 +236,7 @@ def test_more_output_or_a_filter_that_keeps_every_row_changes_nothing(taut, job,
     for pair in case.rng.choice(pairs, 4, replace=False).tolist():
         result = case.run(*pair)
         if result is None:
-            assert "--curve" in pair
+            assert {"--curve", "--diagnostics"} & set(pair)
             continue
         added = {ADDED_NOTES.get(flag(option)) for option in pair}
         kept = [
