@@ -72,7 +72,7 @@ static void draw_forecast(const taut_result *result, Chart *chart) {
     for (size_t i = 0; i < count; i++) {
         const taut_forecast_row *row = &forecast->rows[series->first + i];
         future[i] = (Point){forecast->times[series->first + i], row->prediction};
-        bounded += isfinite(row->high - row->low);
+        bounded += isfinite(row->high - row->low) != 0;
     }
     for (size_t i = 0, next = 0; i < count; i++) {
         const taut_forecast_row *row = &forecast->rows[series->first + i];

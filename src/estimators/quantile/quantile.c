@@ -141,8 +141,9 @@ static taut_status search_all(Fitting *fitting) {
 static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
     Fitting *fitting = group->work = NEW(job->scratch, Fitting, 1);
     TRY(arena_check(job->scratch, job->error));
-    *fitting =
-        (Fitting){.job = job, .group = group, .pilot = {&quantile_pilot_pass, &fitting->sampling}};
+    *fitting = (Fitting){.job = job,
+                         .group = group,
+                         .pilot = {.kind = &quantile_pilot_pass, .request = &fitting->sampling}};
     if (!job->settings.given &&
         pilot_request(group->design, job->executor.source->row_estimate, &fitting->sampling))
         fitting->squares.companion = &fitting->pilot;
