@@ -117,7 +117,7 @@ static taut_status run_job(Run *run) {
     case TAUT_JOB_COMPARE:
         return taut_compare(run->data, request->formulas, options, &run->result, run->error);
     case TAUT_JOB_FORECAST:
-        return REFUSE(run->error, TAUT_BAD_USAGE, "", "this library cannot forecast");
+        return taut_forecast(run->data, request->formulas[0], options, &run->result, run->error);
     case TAUT_JOB_PREDICT:
         CHECK(taut_predict(run->model, run->data, options,
                            (taut_destination){TAUT_AS_CSV, run->predictions}, &run->result,

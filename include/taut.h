@@ -407,6 +407,12 @@ taut_status taut_evaluate(taut_source *source, const char *formula, const taut_o
 taut_status taut_compare(taut_source *source, const char *const *formulas,
                          const taut_options *options, taut_result **result, taut_error *error);
 
+/* Fits all history, and predicts the rows of the option `future`; or those after each series' last
+ * target; or, with `horizon`, new times. The intervals come from a backtest. See
+ * taut_result_forecasts; `held_out` receives them as CSV. */
+taut_status taut_forecast(taut_source *source, const char *formula, const taut_options *options,
+                          taut_result **result, taut_error *error);
+
 /* Measures a model's error on rows that have the target. The result has TAUT_TEST and
  * TAUT_BASELINE. Here and in taut_predict, the model's columns are found by name. */
 taut_status taut_score(const taut_model *model, taut_source *source, const taut_options *options,
@@ -510,7 +516,10 @@ typedef struct {
 /* By series, and then by time. */
 const taut_forecast_row *taut_result_forecasts(const taut_result *result, size_t *count);
 
-/* A forecast's backtest. It belongs to `result`. */
+/* The names of a forecast's series columns, and then of its time column; NULL past the last. */
+const char *taut_result_forecast_column(const taut_result *result, size_t index);
+
+/* A forecast's backtest, or NULL if there was too little history. It belongs to `result`. */
 const taut_result *taut_result_evaluation(const taut_result *result);
 
 /* A comparison's evaluations, best first; NULL past the last. They belong to `result`. */

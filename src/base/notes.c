@@ -31,6 +31,7 @@ static const char *const code_names[] = {
     [NOTE_SHEET] = "sheet",
     [NOTE_FILES] = "files",
     [NOTE_SWAPPED_DATES] = "swapped_dates",
+    [NOTE_NO_INTERVALS] = "no_intervals",
     [NOTE_UNFITTED_LEVELS] = "unfitted_levels",
     [NOTE_TRANSFORMED] = "transformed",
 };
@@ -47,4 +48,10 @@ void notes_add(Notes *notes, NoteCode code, const char *format, ...) {
         if (strcmp(notes->items[i].message, message) == 0)
             return;
     notes->items[notes->count++] = (taut_note){code_names[code], message};
+}
+
+void notes_copy(Notes *notes, const Notes *from, NoteCode code) {
+    for (size_t i = 0; i < from->count; i++)
+        if (from->items[i].code == code_names[code])
+            notes_add(notes, code, "%s", from->items[i].message);
 }

@@ -36,6 +36,7 @@ typedef enum {
     NOTE_SWAPPED_DATES,
     NOTE_UNFITTED_LEVELS,
     NOTE_TRANSFORMED,
+    NOTE_NO_INTERVALS,
 } NoteCode;
 
 typedef struct {
@@ -46,3 +47,6 @@ typedef struct {
 
 /* Adds a note unless the same one is there. A failure to allocate stays with the arena. */
 void notes_add(Notes *notes, NoteCode code, const char *format, ...) PRINTF_LIKE(3);
+
+/* Adds those of `from` that have the code. */
+void notes_copy(Notes *notes, const Notes *from, NoteCode code);

@@ -25,6 +25,7 @@ static taut_status run_retrial(const Study *study, Executor executor, const char
     retrial->job.notes = &retrial->unwanted;
     retrial->job.executor = executor;
     retrial->job.options = (taut_options){.time = dates,
+                                          .series = job->options.series,
                                           .where = job->options.where,
                                           .weights = job->options.weights,
                                           .original = job->options.original};

@@ -40,6 +40,8 @@ taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, co
     spec.formula = fitted->spec.formula;
     spec.dot = fitted->spec.dot;
     spec.each = fitted->spec.each;
+    spec.time = spec.time ? spec.time : design_own_time(fitted);
+    spec.series = spec.series ? spec.series : design_own_series(fitted);
     spec.formula_in_utc = fitted->spec.formula_in_utc;
     spec.applied = true;
     TRY(design_build((DesignSite){.arena = arena}, &spec, design, error));

@@ -253,11 +253,9 @@ static taut_status bind_series(Binder *binder, const Resolver *reserved) {
 
 /* Lags are defined by them as much as by the columns that the formula names. */
 static void keep_series_columns(Design *design) {
-    if (design->program.lag_count == 0)
-        return;
-    if (design->spec.time)
+    if (design_own_time(design))
         design->mentioned[design->time] = true;
-    for (size_t i = 0; i < design->series_count; i++)
+    for (size_t i = 0; design_own_series(design) && i < design->series_count; i++)
         design->mentioned[design->series[i]] = true;
 }
 

@@ -188,6 +188,15 @@ static inline const Value *design_target(const Design *design) {
     return &design->values[design->dense_count];
 }
 
+/* The time and the series are part of a model only where its terms depend on them. */
+static inline const char *design_own_time(const Design *design) {
+    return design->program.lag_count > 0 ? design->spec.time : NULL;
+}
+
+static inline const char *design_own_series(const Design *design) {
+    return design->program.lag_count > 0 || design->spec.dot.count > 0 ? design->spec.series : NULL;
+}
+
 static inline bool key_is_of_row_numbers(KeySpec key) {
     return key.kind == KEY_ROW || key.kind == KEY_RANDOM;
 }

@@ -111,7 +111,7 @@ static double earlier_by(TimeSpan span, double seconds) {
  * it move back to end at the key before it. */
 static taut_status cut_by_span(Cuts *cuts) {
     const Job *job = cuts->job;
-    if (!cuts->design->key.is_date)
+    if (!cuts->design->key.is_date && cuts->split->size.span.unit != IN_STEPS)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "--test %s is a span of time, but column \"%s\" holds plain numbers\n"
                     "--test-from gives the first value to hold out",

@@ -155,6 +155,14 @@ const taut_forecast_row *taut_result_forecasts(const taut_result *result, size_t
     return result->forecast ? result->forecast->rows : NULL;
 }
 
+const char *taut_result_forecast_column(const taut_result *result, size_t index) {
+    const Forecast *forecast = result->forecast;
+    if (!forecast || index > forecast->series_column_count)
+        return NULL;
+    return index < forecast->series_column_count ? forecast->series_columns[index]
+                                                 : forecast->time_column;
+}
+
 const taut_result *taut_result_evaluation(const taut_result *result) {
     return result->forecast ? result->forecast->evaluation : NULL;
 }

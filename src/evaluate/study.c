@@ -79,25 +79,31 @@ taut_status study_cut(Study *study) {
     return TAUT_OK;
 }
 
+taut_status study_set_tests_apart(Study *study) {
+    Job *job = study->job;
+    for (size_t model = 0; model < study->model_count; model++) {
+        const Design *fitted = study->groups[model].design;
+        DesignSpec spec = fitted->spec;
+        spec.cluster = NULL;
+        spec.variant = study->models[model].errors_compound ? model + 1 : 0;
+        spec.schema = job->executor.source->schema;
+        spec.trained_columns = study_has_test_file(study) ? spec.schema.count : 0;
+        TRY(design_apply(job->arena, fitted, spec, &study->models[model].designs[ROLE_TEST],
+                         job->error));
+    }
+    return TAUT_OK;
+}
+
 /* Another file needs a design of its own. So do clustered errors, since a test row needs no
  * cluster. */
 taut_status study_fit(Study *study) {
     Job *job = study->job;
     TRY(fit_groups(job, study->groups, study->model_count, &study->fitting));
+    for (size_t model = 0; model < study->model_count; model++)
+        study->models[model].tallies[ROLE_TRAIN] = study->groups[model].tally;
     bool apart = study_has_test_file(study) ||
                  (job->settings.cluster && !study->split.summary.leave_one_out);
-    for (size_t model = 0; model < study->model_count; model++) {
-        const Design *fitted = study->groups[model].design;
-        study->models[model].tallies[ROLE_TRAIN] = study->groups[model].tally;
-        DesignSpec spec = fitted->spec;
-        spec.cluster = NULL;
-        spec.schema = job->executor.source->schema;
-        spec.trained_columns = study_has_test_file(study) ? spec.schema.count : 0;
-        if (apart)
-            TRY(design_apply(job->arena, fitted, spec, &study->models[model].designs[ROLE_TEST],
-                             job->error));
-    }
-    return TAUT_OK;
+    return apart ? study_set_tests_apart(study) : TAUT_OK;
 }
 
 taut_status study_adopt(Study *study, Job *job, const Design *design, Loss loss,
@@ -170,8 +176,12 @@ static taut_status plan_scoring(const Study *study, Role role, ScoringRequest *r
     ScoredFit *next = request->fits;
     for (size_t model = 0; model < study->model_count; model++) {
         request->losses[model] = loss_of_rows(study->groups[model].loss);
-        for (size_t fold = 0; fold < split->fold_count; fold++)
-            TRY(prepare_fit(study, study_fold_fit(study, model, fold), next++));
+        for (size_t fold = 0; fold < split->fold_count; fold++) {
+            Fit fit = *study_fold_fit(study, model, fold);
+            if (study->models[model].errors_compound || study->ignores_intervals)
+                fit.predictor.df_residual = 0;
+            TRY(prepare_fit(study, &fit, next++));
+        }
     }
     const Fold *last = &split->folds[split->fold_count - 1];
     if (split->summary.gap > 0)

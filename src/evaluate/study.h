@@ -8,6 +8,7 @@
 typedef struct {
     const Design *designs[ROLE_COUNT]; /* the same, unless the roles are scored apart */
     Tally tallies[ROLE_COUNT];
+    bool errors_compound; /* its test rows' lags are its own predictions */
 } StudyModel;
 
 /* It must not be moved. */
@@ -24,6 +25,7 @@ typedef struct {
     FitGroup
         *groups; /* for each model: a fit for each fold and then, if `refits`, one of all rows */
     bool refits;
+    bool ignores_intervals; /* of the fits: their coverage is not measured */
     bool
         needs_lines; /* of the worst test rows: set it before study_score. It may cost a prescan. */
 
@@ -45,6 +47,9 @@ taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t c
 taut_status study_cut(Study *study);
 
 taut_status study_fit(Study *study);
+
+/* Gives the test rows of each fitted model a design of their own. */
+taut_status study_set_tests_apart(Study *study);
 
 /* A study of one finished fit, with all the job's rows to test it. It needs only study_score. */
 taut_status study_adopt(Study *study, Job *job, const Design *design, Loss loss,

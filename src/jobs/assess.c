@@ -76,6 +76,12 @@ static void count_test_rows(const Study *study, const StudyModel *model, taut_re
     if (study_has_test_file(study)) {
         result_count_rows(result, study->executors[ROLE_TEST]->source, model->designs[ROLE_TEST],
                           tally, true);
+    } else if (model->errors_compound) {
+        if (tally->dropped > result->rows.dropped)
+            notes_add(&result->notes, NOTE_DROPPED_ROWS,
+                      "At least %s more test rows are not scored, because their lags lead back to "
+                      "a row that could not be predicted.",
+                      grouped(tally->dropped - result->rows.dropped).text);
     } else if (tally->dropped < result->rows.dropped) {
         notes_add(&result->notes, NOTE_DROPPED_ROWS,
                   "A row that lacks only %s cannot be fitted with clustered errors, but it is "
@@ -95,15 +101,17 @@ static taut_status report_model(Study *study, size_t model, taut_result *result)
 taut_status assess(Assessment *assessment, taut_result *whole, taut_result *models) {
     Study *study = &assessment->study;
     Job *job = study->job;
-    size_t count = study->model_count;
+    Backtester *backtester = &assessment->backtester;
+    backtester->study = study;
     Checks checks;
     Curve curve;
-    TRY(job_store_columns(job, study->groups[count - 1].design, hidden_time_column(study)));
+    TRY(backtest_prepare(backtester, hidden_time_column(study)));
     TRY(study_cut(study));
     TRY(study_fit(study));
     result_note_reading(whole, job->executor.source);
     TRY(for_each_model(study, describe_model, models));
 
+    TRY(backtest_plan(backtester));
     TRY(checks_plan(&checks, study, models));
     TRY(assess_plan_charts(assessment));
     if (job->options.curve)
@@ -114,6 +122,7 @@ taut_status assess(Assessment *assessment, taut_result *whole, taut_result *mode
     if (study_has_test_file(study))
         result_note_reading(whole, study->executors[ROLE_TEST]->source);
     TRY(for_each_model(study, report_model, models));
+    TRY(backtest_report(backtester, models));
     if (job->options.curve)
         TRY(curve_report(&curve, study, whole));
     return checks_run(&checks);

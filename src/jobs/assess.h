@@ -1,10 +1,11 @@
 /* What evaluate and compare have in common: a whole study, with its checks. */
 #pragma once
 
-#include "evaluate/study.h"
+#include "forecast/backtest.h"
 
 typedef struct {
     Study study;
+    Backtester backtester;
     Pass (*sketches)[ROLE_COUNT]; /* for each model, if there are to be charts */
 } Assessment;
 

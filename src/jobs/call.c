@@ -5,6 +5,8 @@
 static taut_status run(Call call, Job *job, taut_result *result) {
     TRY(options_check(call.job, call.options, job->error));
     TRY(job_init(job, call.source, call.options));
+    result->all_levels = job->options.all_levels;
+    result->file = arena_string(job->arena, call.source->name);
     TRY(call.run(job, call.arguments, result));
     return arena_check(job->scratch, job->error);
 }

@@ -1,7 +1,10 @@
 /* taut_fit and taut_fit_arrays. */
+#include "jobs/fit.h"
+
 #include "checks/diagnostics.h"
 #include "checks/sentinel_pass.h"
 #include "evaluate/sketch.h"
+#include "forecast/lags.h"
 #include "jobs/call.h"
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
@@ -17,9 +20,8 @@ static taut_status measure_training_error(Job *job, const FitGroup *group, taut_
     return TAUT_OK;
 }
 
-/* The fit's own scan also looks for sentinels, and gathers the rows that charts draw. Arrays have
- * no way to call a value missing. */
-static taut_status fit_and_look(Job *job, FitGroup *group, taut_result *result) {
+/* Arrays have no way to call a value missing, so no sentinel is sought in them. */
+taut_status fit_and_look(Job *job, FitGroup *group, taut_result *result) {
     const taut_source *source = job->executor.source;
     Scan scan = {0};
     Pass sketch = {0};
@@ -38,6 +40,16 @@ static taut_status fit_and_look(Job *job, FitGroup *group, taut_result *result) 
     return sketch.state ? sketch_take(job, &sketch, &trial, 1, result) : TAUT_OK;
 }
 
+taut_status fit_report(Job *job, const FitGroup *group, taut_result *result) {
+    result_describe(result, job, group->design, group->loss);
+    result_take_units(result, group->design, &group->fits->predictor);
+    result_note_reading(result, job->executor.source);
+    result_count_rows(result, job->executor.source, group->design, &group->tally, false);
+    result->rows.used = group->fits->row_count; /* without the levels of --each that have no fit */
+    TRY(model_new(job, group, group->fits, &result->model));
+    return measure_training_error(job, group, &result->scores.train);
+}
+
 static bool reads_rows_again(const Job *job, Loss loss) {
     return loss.estimator->reads_rows_again || job->options.diagnostics || job->settings.given ||
            job->options.original || settings_std_errors(&job->settings, loss)->reads_rows;
@@ -48,16 +60,12 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     FitGroup group = {.fits = &fit, .count = 1};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
-    if (reads_rows_again(job, group.loss))
+    if (design_looks_back(group.design))
+        TRY(lags_supply(job, group.design));
+    else if (reads_rows_again(job, group.loss))
         TRY(job_store_columns(job, group.design, NULL));
     TRY(fit_and_look(job, &group, result));
-    result_describe(result, job, group.design, group.loss);
-    result_take_units(result, group.design, &fit.predictor);
-    result_note_reading(result, job->executor.source);
-    result_count_rows(result, job->executor.source, group.design, &group.tally, false);
-    result->rows.used = fit.row_count; /* without the levels of --each that have no fit */
-    TRY(model_new(job, &group, &fit, &result->model));
-    TRY(measure_training_error(job, &group, &result->scores.train));
+    TRY(fit_report(job, &group, result));
     return job->options.diagnostics ? diagnose(job, &fit, &result->diagnostics) : TAUT_OK;
 }
 

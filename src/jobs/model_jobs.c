@@ -1,4 +1,5 @@
 /* taut_score and taut_predict: the jobs of a model that is already fitted. */
+#include "checks/checks.h"
 #include "jobs/assess.h"
 #include "jobs/call.h"
 #include "model/explain.h"
@@ -38,11 +39,18 @@ static void note_aliased(const Job *job, const taut_model *model) {
                   count - 1);
 }
 
+static taut_status apply_with_lags(Job *job, const taut_model *model, DesignSpec spec,
+                                   const Design **design) {
+    TRY(model_apply(job, model, spec, design));
+    return design_looks_back(*design) ? lags_supply(job, *design) : TAUT_OK;
+}
+
 static taut_status run_score(Job *job, const void *arguments, taut_result *result) {
     const taut_model *model = arguments;
     const Design *design = NULL;
     const char *weights = weights_for_scoring(job, model);
-    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .by = job->options.by}, &design));
+    TRY(apply_with_lags(job, model, (DesignSpec){.weights = weights, .by = job->options.by},
+                        &design));
     if (job->options.level == 0)
         job->settings.level = model->level;
     /* An interval's width depends on a weight of the kind that the fit had. Without
@@ -68,6 +76,7 @@ static taut_status run_score(Job *job, const void *arguments, taut_result *resul
                       false);
     note_aliased(job, model);
     TRY(study_report(study, 0, result));
+    checks_run_on_scores(study, result);
     return assess_draw(&assessment, 0, result);
 }
 
@@ -85,7 +94,10 @@ typedef struct {
 static taut_status run_predict(Job *job, const void *arguments, taut_result *result) {
     const Prediction *prediction = arguments;
     const taut_model *model = prediction->model;
-    Predicted predicted;
+    const char *weights = job->options.interval ? model->design->spec.weights : NULL;
+    Predicted predicted = {0};
+    TRY(apply_with_lags(job, model, (DesignSpec){.weights = weights, .predicting = true},
+                        &predicted.design));
     TRY(predict_rows(job, model, prediction->destination, &predicted));
     result_describe(result, job, predicted.design, model->loss);
     result_note_reading(result, job->executor.source);

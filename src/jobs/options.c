@@ -92,7 +92,7 @@ static const taut_option OPTIONS[] = {
            "hold out this time value and all later ones"),
     OPTION("Splitting", "test-file", "FILE", INPUT, FIELD(test_source), SPLITTING,
            "train on all of DATA and test on this file"),
-    OPTION("Splitting", "gap", "N", AMOUNT, FIELD(gap), BACKTESTING,
+    OPTION("Splitting", "gap", "N", AMOUNT, FIELD(gap), SPLITTING,
            "leave out the training rows in the N days before the test rows; without dates, N "
            "counts the column's units, or rows"),
     OPTION("Splitting", "folds", "K", COUNT, FIELD(folds), BACKTESTING,

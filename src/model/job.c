@@ -34,6 +34,10 @@ static void free_source(void *source) {
     taut_source_free(source);
 }
 
+taut_status job_adopt_source(const Job *job, taut_source *source) {
+    return arena_defer(job->scratch, free_source, source) ? TAUT_OK : FAIL_MEMORY(job->error);
+}
+
 taut_status job_store_columns(Job *job, const Design *design, const char *dates) {
     taut_source *source = job->executor.source;
     size_t most = 1 + job->also_stored.count;
@@ -59,8 +63,8 @@ taut_status job_store_columns(Job *job, const Design *design, const char *dates)
     taut_source *store = NULL;
     TRY(store_new(source, &(ColumnRequests){.items = kept, .count = count}, STORE_BUDGET, &store,
                   job->error));
-    if (store && !arena_defer(job->scratch, free_source, store))
-        return FAIL_MEMORY(job->error);
+    if (store)
+        TRY(job_adopt_source(job, store));
     job->executor.source = store ? store : source;
     return TAUT_OK;
 }

@@ -31,3 +31,6 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
 /* For a job of several scans: has the columns of `design` and its siblings, and the dates in
  * column `dates` unless that is NULL, converted only once. */
 taut_status job_store_columns(Job *job, const Design *design, const char *dates);
+
+/* Has a source freed with the job's scratch memory. */
+taut_status job_adopt_source(const Job *job, taut_source *source);

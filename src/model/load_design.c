@@ -47,13 +47,17 @@ static taut_status read_schema(const Loader *loader, Schema *schema) {
     return TAUT_OK;
 }
 
+static taut_status read_optional_text(const Loader *loader, const char *name, const char **text) {
+    const json_t *json = json_object_get(loader->document, name);
+    *text = json_string_value(json);
+    return json && !*text ? DAMAGED(loader, name) : TAUT_OK;
+}
+
 static taut_status read_design(Loader *loader) {
     const char *formula = json_string_value(json_object_get(loader->document, "formula"));
-    const json_t *weights = json_object_get(loader->document, "weights");
     const json_t *in_utc = json_object_get(loader->document, "in_utc");
     DesignSpec spec = {
         .formula = formula,
-        .weights = json_string_value(weights),
         .each = each_read_columns(loader->document),
         .formula_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1 ||
                           json_is_true(in_utc),
@@ -61,8 +65,9 @@ static taut_status read_design(Loader *loader) {
     TRY(read_schema(loader, &spec.schema));
     if (in_utc && !json_is_boolean(in_utc))
         return DAMAGED(loader, "in_utc");
-    if (weights && !spec.weights)
-        return DAMAGED(loader, "weights");
+    TRY(read_optional_text(loader, "weights", &spec.weights));
+    TRY(read_optional_text(loader, "time", &spec.time));
+    TRY(read_optional_text(loader, "series", &spec.series));
     TRY(read_strings(loader, loader->document, "dot", &spec.dot));
     taut_status status = formula ? design_build((DesignSite){.arena = loader->arena}, &spec,
                                                 &loader->design, loader->error)

@@ -159,7 +159,8 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
     spec->trained_columns = model->knows_conventions ? joint->count : 0;
     /* Another spelling of a model's column is that column, and must not bring a type of its own. */
     const Schema own = *joint;
-    bool options_name_columns = spec->where || spec->weights || spec->by;
+    bool options_name_columns =
+        spec->where || spec->weights || spec->by || spec->time || spec->series;
     for (size_t c = 0; options_name_columns && c < given->count; c++) {
         size_t same = 0;
         taut_error absent;
@@ -171,6 +172,8 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
 
 taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec, const Design **design) {
     spec.where = job->options.where;
+    spec.time = job->options.time;
+    spec.series = job->options.series;
     TRY(joint_schema(job, model, &spec));
     return design_apply(job->arena, model->design, spec, design, job->error);
 }

@@ -245,9 +245,7 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
                        .verbatim = options->verbatim};
     if (options->interval)
         TRY(plan_intervals(job, model, &request));
-    const char *weights = options->interval ? model->design->spec.weights : NULL;
-    const Design *design = NULL;
-    TRY(model_apply(job, model, (DesignSpec){.weights = weights, .predicting = true}, &design));
+    const Design *design = predicted->design;
     View view = layout_view(model_layout(model), design);
     view.unchecked = request.unchecked =
         !request.linear->units.undone && predictions_vouch_for_cells(design);

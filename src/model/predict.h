@@ -15,6 +15,6 @@ typedef struct {
     double *array; /* if set, doubles go here and the stream's writer is not used */
 } Destination;
 
-/* Writes a prediction for each row of the job's source. */
+/* Writes a prediction for each row of the job's source. Set `predicted->design` first. */
 taut_status predict_rows(Job *job, const taut_model *model, Destination destination,
                          Predicted *predicted);

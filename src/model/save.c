@@ -32,6 +32,10 @@ static void write_summary(JsonWriter *json, const taut_model *model) {
     write_text(json, "se", text_of(model->inference.kind->name));
     if (spec->weights)
         write_text(json, "weights", text_of(spec->weights));
+    if (design_own_time(model->design))
+        write_text(json, "time", text_of(spec->time));
+    if (design_own_series(model->design))
+        write_text(json, "series", text_of(spec->series));
     write_count(json, "rows", model->row_count);
     write_count(json, "df_residual", model->predictor.df_residual);
     write_flag(json, "given", model->given);

@@ -65,7 +65,7 @@ static taut_status find_column(const taut_source *source, ColumnRequest *request
 
 static bool same_request(const ColumnRequest *a, const ColumnRequest *b) {
     return a->column == b->column && a->form == b->form && a->type == b->type &&
-           a->levels == b->levels && a->local == b->local && a->variant == b->variant;
+           a->levels == b->levels && a->local == b->local;
 }
 
 /* Adds a view's requests to `all`, but for those that it has. The first view's are all new. */
@@ -79,7 +79,7 @@ static taut_status bind_view(CombinedScan *scan, SharedView *shared, ColumnReque
     bool same_table = schema_has_same_names(&design->spec.schema, &scan->source->schema);
     for (size_t r = 0; r < shared->request_count; r++) {
         ColumnRequest request = design->program.requests[r];
-        if (!same_table || request.looks_back)
+        if (!same_table && !request.looks_back)
             TRY(find_column(scan->source, &request, error));
         if (request.trained && request.form == FORM_NUMBERS &&
             column_check_scale(&scan->source->schema.columns[request.column], request.trained,
@@ -105,8 +105,9 @@ static taut_status bind_own_columns(CombinedScan *scan, CombinedPass *pass, Colu
     for (size_t c = 0; c < pass->needs.columns.count; c++) {
         ColumnRequest *request = &all[scan->requests.count++];
         *request = pass->needs.columns.items[c];
-        if (request->column >= schema->count ||
-            strcmp(schema->columns[request->column].name, request->name) != 0)
+        if (!request->looks_back &&
+            (request->column >= schema->count ||
+             strcmp(schema->columns[request->column].name, request->name) != 0))
             TRY(find_column(scan->source, request, error));
     }
     return TAUT_OK;

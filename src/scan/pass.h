@@ -45,7 +45,8 @@ typedef struct {
     /* Optional. Called after the last `add`, on the same thread. */
     taut_status (*finish)(const PassContext *context, void *state);
 
-    /* Parts arrive in row order, one at a time. `part` ends afterwards, so keep nothing of it. */
+    /* Parts arrive in row order, one at a time. `part` ends afterwards, so keep nothing of it. A
+     * pass that writes its outcome in place, and so cannot go to other machines, has none. */
     taut_status (*merge)(const PassContext *context, void *total, const void *part);
 
     /* For other machines. When reading, both get a zeroed struct, on which `start` is not run. */

@@ -50,7 +50,9 @@ taut_status states_merge(const CombinedScan *scan, States *total, const States *
         tally_merge(&total->tallies[v], &part->tallies[v], scan->views[v].request_count);
     for (size_t p = 0; p < scan->pass_count; p++) {
         PassContext context = context_of(scan, &scan->passes[p], total->arena, error);
-        TRY(scan->passes[p].pass->kind->merge(&context, total->states[p], part->states[p]));
+        const PassKind *kind = scan->passes[p].pass->kind;
+        if (kind->merge)
+            TRY(kind->merge(&context, total->states[p], part->states[p]));
     }
     return arena_check(total->arena, error);
 }

@@ -180,7 +180,7 @@ static taut_status set_up(Store *store, const ColumnRequests *kept, taut_error *
 taut_status store_new(taut_source *inner, const ColumnRequests *kept, size_t budget,
                       taut_source **store, taut_error *error) {
     *store = NULL;
-    if (inner->unit_rows || inner->kind->run_scan)
+    if (inner->unit_rows || inner->kind->run_scan || inner->kind == &store_kind)
         return TAUT_OK;
     Store *self = (Store *)source_new(&store_kind, sizeof *self);
     if (!self)

@@ -1,0 +1,180 @@
+#include "forecast/bands.h"
+
+#include "base/long_array.h"
+#include "numeric/distributions.h"
+#include "numeric/ranking.h"
+
+typedef struct {
+    double squares, count;
+} Pool;
+
+typedef struct {
+    double value;
+    size_t window, step;
+} Miss;
+
+typedef struct {
+    const Backtester *backtester;
+    Bands *bands;
+    double level;
+    Miss *misses; /* room for one series' */
+    Pool *steps, *windows;
+    Ranked *draws;
+    size_t draw_count;
+} Learner;
+
+/* Puts the series' errors, divided by the growth so far, in `misses`, and pools them. */
+static Pool gather_misses(const Learner *learner, size_t series) {
+    const Backtester *backtester = learner->backtester;
+    const History *history = &backtester->lags.history;
+    const Window *window = backtester->windows;
+    Pool all = {0};
+    for (size_t p = backtester->lags.ends.first[series]; p < history->starts[series + 1]; p++) {
+        double error =
+            backtester->outcomes->left_side[end_index(&backtester->lags.ends, series, p)];
+        if (!isfinite(error))
+            continue;
+        window = window_at(backtester, window, history->ticks[p]);
+        size_t step =
+            size_min(steps_beyond(window->from, history->ticks[p]), learner->bands->steps - 1);
+        error /= learner->bands->growth[step];
+        learner->misses[(size_t)all.count++] =
+            (Miss){error, (size_t)(window - backtester->windows), step};
+        all.squares += error * error;
+    }
+    return all;
+}
+
+/* Errors do not shrink with distance, so neighbours are pooled until none falls (Barlow and others,
+ * 1972), and until each pool is large enough to trust. */
+static void set_growth(const Learner *learner, size_t *ends) {
+    const double fewest = 60;
+    Bands *bands = learner->bands;
+    Pool *pools = learner->steps;
+    size_t count = 0;
+    for (size_t step = 0; step < bands->steps; step++) {
+        Pool pool = pools[step];
+        for (; count > 0; count--) {
+            Pool before = pools[count - 1];
+            bool is_short =
+                before.count < fewest || (step + 1 == bands->steps && pool.count < fewest);
+            if (!is_short && before.squares * pool.count <= pool.squares * before.count &&
+                before.squares > 0)
+                break;
+            pool = (Pool){pool.squares + before.squares, pool.count + before.count};
+        }
+        pools[count] = pool;
+        ends[count++] = step + 1;
+    }
+    for (size_t i = 0, step = 0; i < count; i++)
+        for (; step < ends[i] && pools[i].squares > 0; step++)
+            bands->growth[step] = sqrt(pools[i].squares / pools[i].count);
+}
+
+static void pool_steps(const Learner *learner, size_t series) {
+    Pool all = gather_misses(learner, series);
+    for (const Miss *miss = learner->misses;
+         all.squares > 0 && miss < learner->misses + (size_t)all.count; miss++) {
+        learner->steps[miss->step].squares += miss->value * miss->value * all.count / all.squares;
+        learner->steps[miss->step].count++;
+    }
+}
+
+/* A window's errors are neither independent nor one, so the degrees of freedom lie between. */
+static void learn_series(Learner *learner, size_t series) {
+    Pool all = gather_misses(learner, series);
+    const Miss *end = learner->misses + (size_t)all.count;
+    double windows = 0;
+    for (const Miss *miss = learner->misses; miss < end; miss++) {
+        Pool *own = &learner->windows[miss->window];
+        if (miss == learner->misses || miss[-1].window != miss->window) {
+            *own = (Pool){0};
+            windows++;
+        }
+        *own = (Pool){own->squares + miss->value * miss->value, own->count + 1};
+    }
+    if (windows < 2)
+        return;
+    double reach = t_quantile((1 + learner->level) / 2, round(sqrt(windows * all.count)));
+    learner->bands->spreads[series] = reach * sqrt(all.squares / all.count);
+    for (const Miss *miss = learner->misses; miss < end; miss++) {
+        Pool own = learner->windows[miss->window];
+        double others = (all.squares - own.squares) / (all.count - own.count);
+        if (others > 0)
+            learner->draws[learner->draw_count++] =
+                (Ranked){miss->value / (reach * sqrt(others)), .weight = 1};
+    }
+}
+
+/* From 1. */
+static double ranked_draw(const Learner *learner, double rank) {
+    return learner->draws[rank_by_weight(learner->draws, learner->draw_count, rank)].key;
+}
+
+/* The draws are in units of a normal interval, which stands unless they are enough to overrule it.
+ */
+static void set_quantiles(const Learner *learner) {
+    const double enough_in_a_tail = 10;
+    Bands *bands = learner->bands;
+    size_t count = learner->draw_count;
+    double tail = floor((double)(count + 1) * (1 - learner->level) / 2);
+    if (tail >= enough_in_a_tail) {
+        bands->below = fmax(-ranked_draw(learner, tail), 0);
+        bands->above = fmax(ranked_draw(learner, (double)count + 1 - tail), 0);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        learner->draws[i].key = fabs(learner->draws[i].key);
+    double rank = ceil((double)count * learner->level);
+    bands->below = bands->above = tail >= 1 ? fmax(ranked_draw(learner, rank), 1) : 1;
+}
+
+static double reported_error(const Backtester *backtester, size_t series) {
+    const SeriesEnds *ends = &backtester->lags.ends;
+    Pool all = {0};
+    for (size_t p = ends->first[series]; p < backtester->lags.history.starts[series + 1]; p++) {
+        double error = backtester->outcomes->reported[end_index(ends, series, p)];
+        all = isnan(error) ? all : (Pool){all.squares + error * error, all.count + 1};
+    }
+    return sqrt(all.squares / all.count) / study_scale(backtester->study);
+}
+
+taut_status bands_learn(const Backtester *backtester, size_t steps, Bands *bands) {
+    const History *history = &backtester->lags.history;
+    const Job *job = history->job;
+    size_t longest = 0;
+    for (size_t s = 0; s < history->series_count; s++)
+        longest = size_max(longest, history->starts[s + 1] - backtester->lags.ends.first[s]);
+    *bands = (Bands){history_blanks(history, history->series_count),
+                     history_blanks(history, history->series_count),
+                     NEW_RAW(job->scratch, double, steps), .steps = steps};
+    Learner learner = {backtester,
+                       bands,
+                       job->settings.level,
+                       .misses = NEW_RAW(job->scratch, Miss, longest),
+                       .steps = NEW(job->scratch, Pool, steps),
+                       .windows = NEW(job->scratch, Pool, backtester->window_count),
+                       .draws = NEW_LONG(job->scratch, Ranked, backtester->lags.ends.count)};
+    size_t *pool_ends = NEW_RAW(job->scratch, size_t, steps);
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t step = 0; step < steps; step++)
+        bands->growth[step] = 1;
+    for (size_t s = 0; s < history->series_count; s++)
+        pool_steps(&learner, s);
+    set_growth(&learner, pool_ends);
+    for (size_t s = 0; s < history->series_count; s++) {
+        learn_series(&learner, s);
+        bands->errors[s] = reported_error(backtester, s);
+    }
+    set_quantiles(&learner);
+    return TAUT_OK;
+}
+
+/* A little beyond the backtest, as for a series whose last target is missing, errors are taken to
+ * grow as a random walk's do. */
+double bands_width(const Bands *bands, size_t series, size_t step) {
+    double beyond = fmax((double)(step + 1) / (double)bands->steps, 1);
+    return beyond > 2 ? NAN
+                      : bands->spreads[series] * bands->growth[size_min(step, bands->steps - 1)] *
+                            sqrt(beyond);
+}

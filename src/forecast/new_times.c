@@ -1,0 +1,79 @@
+#include "base/long_array.h"
+#include "forecast/backtest.h"
+#include "forecast/future.h"
+#include "table/date.h"
+
+enum { MOST_NEW_ROWS = 100000000 };
+
+static size_t steps_after(const History *history, size_t series, Reach horizon) {
+    if (history->starts[series] == history->starts[series + 1])
+        return 0;
+    double origin = history->ticks[history->starts[series + 1] - 1] + 1;
+    return (size_t)fmin(round(clock_move(&history->clock, origin, horizon, 1) - origin),
+                        MOST_NEW_ROWS + 1);
+}
+
+/* A series' clock is taken to stay as far from UTC as it last was. */
+typedef struct {
+    double *keys, *local_keys;
+    int32_t *series;
+} NewRows;
+
+static int describe_local_keys(void *keys, taut_array *local) {
+    *local = (taut_array){.data = keys, .element = TAUT_FLOAT64, .ticks_per_day = SECONDS_PER_DAY};
+    return 0;
+}
+
+static taut_status describe_columns(const History *history, NewRows rows, taut_array **arrays) {
+    const Design *design = history->design;
+    const Job *job = history->job;
+    size_t width = design->series_count;
+    *arrays = NEW(job->scratch, taut_array, 1 + width);
+    const char **labels = NEW(job->scratch, const char *, width * history->series_count);
+    TRY(arena_check(job->scratch, job->error));
+    **arrays = (taut_array){design->spec.time, rows.keys, TAUT_FLOAT64,
+                            .ticks_per_day = history->clock.dated ? SECONDS_PER_DAY : 0,
+                            .local = {describe_local_keys, rows.local_keys}};
+    for (size_t c = 0; c < width; c++, labels += history->series_count) {
+        for (size_t s = 0; s < history->series_count; s++)
+            labels[s] = history->labels[s * width + c];
+        (*arrays)[1 + c] =
+            (taut_array){design->spec.schema.columns[design->series[c]].name, rows.series,
+                         TAUT_INT32, .labels = labels, .label_count = history->series_count};
+    }
+    return TAUT_OK;
+}
+
+taut_status new_times(Job *job, const Design *design, taut_source **table) {
+    History history = {job, design, .parts = {&job->executor}};
+    Reach horizon;
+    TRY(history_load(&history, &(bool){false}));
+    TRY(reach_of_option(&history, "--horizon", job->options.horizon, &horizon));
+    size_t rows = 0;
+    for (size_t s = 0; s < history.series_count; s++)
+        rows += steps_after(&history, s, horizon);
+    if (rows > MOST_NEW_ROWS)
+        return FAIL(job->error, TAUT_BAD_DATA,
+                    "--horizon %s asks for more than %s forecasts, in steps of %s\nshorten it",
+                    job->options.horizon, grouped(MOST_NEW_ROWS).text,
+                    clock_spell(&history.clock, 1).text);
+    float *offsets = NULL;
+    TRY(history_read_offsets(&history, &offsets));
+    NewRows made = {NEW_LONG(job->scratch, double, rows), NEW_LONG(job->scratch, double, rows),
+                    NEW_LONG(job->scratch, int32_t, rows)};
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t s = 0, row = 0; s < history.series_count; s++) {
+        for (size_t step = 1, steps = steps_after(&history, s, horizon); step <= steps;
+             step++, row++) {
+            size_t last = history.starts[s + 1] - 1;
+            made.local_keys[row] =
+                clock_key_after(&history.clock, history.keys[last] + offsets[last], step);
+            made.keys[row] = made.local_keys[row] - offsets[last];
+            made.series[row] = (int32_t)s;
+        }
+    }
+    taut_array *arrays = NULL;
+    TRY(describe_columns(&history, made, &arrays));
+    TRY(taut_source_from_arrays(arrays, 1 + design->series_count, rows, table, job->error));
+    return job_adopt_source(job, *table);
+}

@@ -1,0 +1,20 @@
+/* Predicting the future's rows, and setting them out for the user. */
+#pragma once
+
+#include "forecast/bands.h"
+#include "forecast/future.h"
+
+/* Among the future's ends. */
+typedef struct {
+    double *left_sides, *predictions;
+} Outlook;
+
+taut_status outlook_predict(Future *future, const FitGroup *group, Outlook *outlook);
+
+/* `bands` is NULL if there was no backtest. Its series are those that are in the job's own table.
+ */
+taut_status outlook_report(const Future *future, const Outlook *outlook, const Bands *bands,
+                           Forecast *forecast);
+
+/* In write.c: as CSV, to the job's `held_out`. */
+taut_status forecast_write(const Job *job, const Forecast *forecast);
