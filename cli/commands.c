@@ -36,7 +36,8 @@ const Command commands[TAUT_JOB_COUNT] = {
         {"DATA FORMULA...",
          "rank several formulas or losses",
          "Evaluates each FORMULA under each loss, on the same rows and the same split, and ranks "
-         "them, best first. The formulas must have the same left side.",
+         "them, best first. The formulas must have the same left side, or be of `y`, `log(y)`, "
+         "`log1p(y)` or `sqrt(y)` for one column, which implies `--original`.",
          {{"Does rainfall help?",
            "taut compare sales.csv 'Sales ~ Temperature' 'Sales ~ Temperature + Rainfall'"},
           {"Which loss gives the smaller average error?",

@@ -47,6 +47,12 @@ taut_status machine_init(Machine *machine, Arena *arena, taut_error *error) {
     return TAUT_OK;
 }
 
+static Arithmetic arithmetic_of(Operation operation) {
+    static const Arithmetic arithmetic[] = {
+        [OP_ADD] = ADD, [OP_SUBTRACT] = SUBTRACT, [OP_MULTIPLY] = MULTIPLY, [OP_DIVIDE] = DIVIDE};
+    return arithmetic[operation];
+}
+
 static Outcomes outcomes_of(Operation comparison) {
     static const Outcomes outcomes[] = {
         [OP_LESS] = {1, 0, 0},    [OP_LESS_EQUAL] = {1, 1, 0},    [OP_EQUAL] = {0, 1, 0},
@@ -125,6 +131,12 @@ static double date_part(KnownDay *days, Operation operation, double seconds) {
     }
 }
 
+static void take_date_parts(KnownDay *days, Operation operation, const double *seconds, size_t rows,
+                            double *out) {
+    for (size_t row = 0; row < rows; row++)
+        out[row] = date_part(days, operation, seconds[row]);
+}
+
 /* pmin and pmax are missing if either number is, as in R. */
 static void choose(Operation operation, Numbers a, Numbers b, size_t rows, NumbersOut out) {
     for (size_t row = 0; row < rows; row++) {
@@ -166,6 +178,11 @@ static void take_exponentials(Numbers x, size_t rows, double *out) {
     }
 }
 
+static void take_roots(const double *x, size_t rows, double *out) {
+    for (size_t row = 0; row < rows; row++)
+        out[row] = sqrt(x[row]);
+}
+
 static void take_powers(Numbers x, Numbers exponents, size_t rows, double *out) {
     for (size_t row = 0; row < rows; row++) {
         double base = x.high[row];
@@ -174,10 +191,9 @@ static void take_powers(Numbers x, Numbers exponents, size_t rows, double *out) 
     }
 }
 
-/* Only sums, products and signs write low words. The others' stay 0. */
+/* Only sums, products and signs write low words. The others' stay 0. The switch has no default, so
+ * that the compiler asks for each new operation. */
 static void run_step(const Machine *machine, const Step *step, size_t rows, NumbersOut out) {
-    static const Arithmetic arithmetic[] = {
-        [OP_ADD] = ADD, [OP_SUBTRACT] = SUBTRACT, [OP_MULTIPLY] = MULTIPLY, [OP_DIVIDE] = DIVIDE};
     Numbers a = machine->slots[step->left];
     Numbers b = machine->slots[step->right];
     switch (step->operation) {
@@ -185,7 +201,7 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_SUBTRACT:
     case OP_MULTIPLY:
     case OP_DIVIDE:
-        kernels()->algebra->arithmetic(arithmetic[step->operation], a, b, rows, out);
+        kernels()->algebra->arithmetic(arithmetic_of(step->operation), a, b, rows, out);
         break;
     case OP_LESS:
     case OP_LESS_EQUAL:
@@ -218,8 +234,7 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         take_powers(a, b, rows, out.high);
         break;
     case OP_SQRT:
-        for (size_t row = 0; row < rows; row++)
-            out.high[row] = sqrt(a.high[row]);
+        take_roots(a.high, rows, out.high);
         break;
     case OP_SIN:
     case OP_COS:
@@ -237,10 +252,8 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_DAY:
     case OP_WEEKDAY:
     case OP_HOUR:
-        for (size_t row = 0; row < rows; row++)
-            out.high[row] = date_part(machine->days, step->operation, a.high[row]);
+        take_date_parts(machine->days, step->operation, a.high, rows, out.high);
         break;
-    /* Nothing to compute. There is no default, so that the compiler asks for each new operation. */
     case OP_NUMBER:
     case OP_STRING:
     case OP_COLUMN:

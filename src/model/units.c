@@ -137,10 +137,12 @@ static taut_status conclude(const Job *job, const FitGroup *group, const Trainin
         transform_undo(units->undone, &quantile, 1);
         predictor->baseline = dd(quantile * predictor_scale(predictor));
     }
-    if (isfinite(units->spread + units->smearing.shift + units->smearing.lift))
+    double size = fabs(training->column.mean);
+    bool squares_vanish = size > 0 && size < 0x1p-450;
+    if (isfinite(units->spread + units->smearing.shift + units->smearing.lift) && !squares_vanish)
         return TAUT_OK;
     return FAIL(job->error, TAUT_BAD_DATA,
-                "in the units of %s, the errors are beyond the range of a double\n"
+                "in the units of %s, squared errors are beyond the range of a double\n"
                 "change the units of that column, or leave out --original",
                 design_left_side(group->design).column);
 }

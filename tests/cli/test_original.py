@@ -228,6 +228,20 @@ def test_cells_that_give_no_number_give_no_prediction(taut, data):
     assert taut.output("predict", "m.json", new, "--interval").split()[1:4] == ["NA,NA,NA"] * 3
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_errors_too_small_or_large_to_square_are_refused(taut, unit):
+    table = taut.table("d.csv", {"x": X, "y": Y * unit})
+    assert "range of a double" in taut.error("fit", table, "log(y) ~ x", "--original")
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_root_of_extreme_size_is_scaled_and_undone(taut, unit):
+    table = taut.table("d.csv", {"x": X, "y": Y * unit})
+    result = taut.json("evaluate", table, "sqrt(y) ~ x", "--last", "--test", 60, "--original")
+    errors = Y[180:] - smeared("sqrt", EVERY[:180], EVERY[180:])
+    assert result["test"]["rmse"] / unit == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
 def test_a_damaged_model_is_refused(taut, data):
     taut.output("fit", data, "log(y) ~ x", "--original", "--save", "m.json")
     model = json.loads((taut.folder / "m.json").read_text())
