@@ -90,10 +90,10 @@ def test_workbook_expansion(taut):
 
 def test_model_size(taut):
     with (taut.folder / "model.json").open("w") as model:
-        model.truncate(257 * MIB)
+        model.truncate(1025 * MIB)
     message = refusal(taut, "predict", "model.json", "-", stdin=SMALL_TABLE)
     assert "model.json" in message
-    assert "256 MiB" in message
+    assert "1024 MiB" in message
 
 
 # ---- Formulas
