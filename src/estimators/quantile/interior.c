@@ -6,6 +6,8 @@
  * those equations with mu in place of 0, and mu falls from step to step. */
 #include "estimators/quantile/interior.h"
 
+#include "numeric/ranking.h"
+
 enum { MOST_STEPS = 80 };
 
 /* A point this many times mu from the plane has a pull within a thousandth of its bound. */
@@ -22,8 +24,9 @@ typedef struct {
     double *residuals;
     double *yields;  /* how far `a` changes with the residual: 1 / (u / (1 - a) + v / a) */
     double *scratch; /* for each point */
+    double *eases; /* each point aims at mu times this, which holds heavy points nearer the plane */
     double *right_side, *direction;
-    double mu; /* the mean of u (1 - a) and v a */
+    double mu; /* the mean of u (1 - a) and v a, each over its ease */
     Bordered normal;
     ProductRoom room;
     Elimination factors;
@@ -41,26 +44,27 @@ static taut_status start(Path *path, taut_error *error) {
     PointShape shape = path->points->shape;
     size_t count = path->points->count;
     path->at = NEW_RAW(arena, Variables, count);
-    path->step = NEW_RAW(arena, Variables, count);
+    path->step = NEW(arena, Variables, count);
     path->residuals = NEW_COPY(arena, double, path->interior->residuals, count);
     path->yields = NEW_RAW(arena, double, count);
     path->scratch = NEW_RAW(arena, double, count);
+    path->eases = NEW_RAW(arena, double, count);
     path->right_side = NEW_RAW(arena, double, shape.dimension);
     path->direction = NEW_RAW(arena, double, shape.dimension);
     TRY(arena_check(arena, error));
     TRY(bordered_new(arena, shared_count(shape), shape.level_count, &path->normal, error));
     TRY(product_room_new(arena, shape, problem->team, &path->room, error));
 
-    for (size_t i = 0; i < count; i++)
-        path->mu += fabs(path->residuals[i]) / (2 * (double)count);
-    double mu = path->mu;
+    const double *weights = points_field(path->points, POINT_WEIGHT);
+    double typical = typical_size(weights, count);
+    for (size_t i = 0; i < count; i++) {
+        path->eases[i] = sqrt(typical / weights[i]);
+        path->mu += fabs(path->residuals[i]) / path->eases[i] / (double)count;
+    }
     for (size_t i = 0; i < count; i++) {
         double r = path->residuals[i];
-        double larger = mu + (fabs(r) + hypot(r, 2 * mu)) / 2;
-        double share = fmax(mu / larger, 0x1p-30);
-        double smaller = mu / (1 - share);
-        path->at[i] =
-            r > 0 ? (Variables){1 - share, larger, smaller} : (Variables){share, smaller, larger};
+        double margin = path->mu * path->eases[i];
+        path->at[i] = (Variables){1 - problem->quantile, fmax(r, 0) + margin, fmax(-r, 0) + margin};
     }
     memset(path->interior->move, 0, shape.dimension * sizeof(double));
     return TAUT_OK;
@@ -90,8 +94,8 @@ static Lengths find_step(Path *path, double mu) {
     for (size_t i = 0; i < points->count; i++) {
         Variables at = path->at[i];
         Variables *step = &path->step[i];
-        step->u = (mu + step->u * step->a) / (1 - at.a);
-        step->v = (mu - step->v * step->a) / at.a;
+        step->u = (mu * path->eases[i] + step->u * step->a) / (1 - at.a);
+        step->v = (mu * path->eases[i] - step->v * step->a) / at.a;
         step->a = path->yields[i] * (path->residuals[i] - step->u + step->v);
         path->scratch[i] =
             points_field(points, POINT_WEIGHT)[i] * (problem->quantile - 1 + at.a + step->a);
@@ -113,7 +117,7 @@ static Lengths find_step(Path *path, double mu) {
         most.pulls = fmax(most.pulls, fmax(up, down));
         most.plane = fmax(most.plane, fmax(-step->u / at.u, -step->v / at.v));
     }
-    return (Lengths){0.995 / most.pulls, 0.995 / most.plane};
+    return (Lengths){0.97 / most.pulls, 0.97 / most.plane};
 }
 
 static Variables after_step(const Path *path, size_t point, Lengths lengths) {
@@ -127,7 +131,7 @@ static double mu_after_step(const Path *path, Lengths lengths) {
     double total = 0;
     for (size_t i = 0; i < path->points->count; i++) {
         Variables next = after_step(path, i, lengths);
-        total += next.u * (1 - next.a) + next.v * next.a;
+        total += (next.u * (1 - next.a) + next.v * next.a) / path->eases[i];
     }
     return total / (2 * (double)path->points->count);
 }
@@ -140,7 +144,7 @@ static void take_step(Path *path, Lengths lengths) {
         path->at[i] = after_step(path, i, lengths);
         path->residuals[i] -= lengths.plane * path->scratch[i];
         interior->distances[i] = fabs(path->residuals[i]);
-        interior->touching += interior->distances[i] < APART * path->mu;
+        interior->touching += interior->distances[i] < APART * path->mu * path->eases[i];
     }
     for (size_t j = 0; j < path->points->shape.dimension; j++)
         interior->move[j] += lengths.plane * path->direction[j];
@@ -150,17 +154,23 @@ static taut_status follow(Path *path, taut_error *error) {
     Interior *interior = path->interior;
     PointShape shape = path->points->shape;
     TRY(start(path, error));
-    double first_mu = path->mu;
-    interior->converged = false;
-    for (int steps = 0; steps < MOST_STEPS && !interior->converged; steps++) {
+    double first_mu = path->mu = mu_after_step(path, (Lengths){0, 0});
+    size_t enough = shape.dimension + shared_count(shape) / 32;
+    interior->touching = SIZE_MAX;
+    for (int steps = 0; steps < MOST_STEPS && interior->touching > enough; steps++) {
         TRY(factorise(path, error));
-        double fall = mu_after_step(path, find_step(path, 0)) / path->mu;
+        Lengths predicted = find_step(path, 0);
+        double fall = mu_after_step(path, predicted) / path->mu;
+        /* The second-order terms of a step that could hardly be begun would only mislead. */
+        for (size_t i = 0; i < path->points->count; i++)
+            path->step[i].a *= fmin(1, 4 * fmin(predicted.pulls, predicted.plane));
         Lengths lengths = find_step(path, fmin(fall * fall * fall, 1) * path->mu);
-        if (!(mu_after_step(path, lengths) < 0x1p10 * first_mu))
+        if (!(mu_after_step(path, lengths) < 0x1p16 * fmin(path->mu, first_mu)))
             break;
         take_step(path, lengths);
-        interior->converged = interior->touching <= shape.dimension + shared_count(shape) / 32;
     }
+    /* Among ties, rounding error may stop it when it is already close. */
+    interior->converged = interior->touching <= enough || path->mu < 0x1p-16 * first_mu;
     return TAUT_OK;
 }
 

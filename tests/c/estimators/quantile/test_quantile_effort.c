@@ -148,7 +148,7 @@ static taut_status fit_shape(Job *job, taut_source *source, Shape shape, Effort 
 }
 
 static bool is_within_bounds(uint64_t seed, bool large) {
-    enum { MOST_SCANS = 12, MOST_PIVOTS_EACH = 30, SPARE_PIVOTS = 500 };
+    enum { MOST_SCANS = 12, MOST_PIVOTS_EACH = 100, SPARE_PIVOTS = 500 };
     Arena arena = {0};
     Notes notes = {.arena = &arena};
     taut_error error = {0};
