@@ -102,8 +102,10 @@ static bool set_option(Call *call, PyObject *option) {
     PyObject *value = NULL;
     if (!PyArg_ParseTuple(option, "sO", &name, &value))
         return false;
-    if (strcmp(name, "test_source") == 0)
+    if (strcmp(name, "test_file") == 0)
         return as_source(value, &call->options.test_source);
+    if (strcmp(name, "future") == 0)
+        return as_source(value, &call->options.future);
     if (strcmp(name, "output") == 0)
         return as_file(value, &call->output);
 

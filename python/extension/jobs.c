@@ -28,6 +28,10 @@ static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return run_text_job(taut_evaluate, "O&sO!", arguments);
 }
 
+static PyObject *forecast(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return run_text_job(taut_forecast, "O&sO!", arguments);
+}
+
 static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return run_text_job(taut_inspect, "O&zO!", arguments);
 }
@@ -147,6 +151,7 @@ PyMethodDef job_functions[] = {
     {"fit_columns", fit_columns, METH_VARARGS, NULL},
     {"evaluate", evaluate, METH_VARARGS, NULL},
     {"compare", compare, METH_VARARGS, NULL},
+    {"forecast", forecast, METH_VARARGS, NULL},
     {"inspect", inspect, METH_VARARGS, NULL},
     {"score", score, METH_VARARGS, NULL},
     {"predict", predict, METH_VARARGS, NULL},

@@ -13,14 +13,16 @@ from . import _core
 from ._errors import Error, Note, NoteWarning
 
 if TYPE_CHECKING:
-    from ._jobs import compare, evaluate, fit, fit_arrays, inspect
+    from ._forecast import Forecast
+    from ._jobs import compare, evaluate, fit, fit_arrays, forecast, inspect
     from ._keywords import Options
     from ._model import Evaluation, Fit, Model, Ranking, load
     from ._result import Metrics, Result, Score
 else:
     # These load on first use, because the command needs none of them and NumPy is slow to import.
     def __getattr__(name: str) -> object:
-        for source in ("._result", "._model", "._jobs", "._keywords") if name in __all__ else ():
+        sources = ("._result", "._model", "._forecast", "._jobs", "._keywords")
+        for source in sources if name in __all__ else ():
             found = vars(importlib.import_module(source, __name__))
             if name in found:
                 return globals().setdefault(name, found[name])
@@ -39,6 +41,7 @@ __all__ = [
     "Error",
     "Evaluation",
     "Fit",
+    "Forecast",
     "Metrics",
     "Model",
     "Note",
@@ -51,6 +54,7 @@ __all__ = [
     "evaluate",
     "fit",
     "fit_arrays",
+    "forecast",
     "inspect",
     "kernel",
     "load",

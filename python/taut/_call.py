@@ -11,7 +11,8 @@ from ._outputs import Outputs
 from ._tables import is_dask, is_path, open_table, with_weights
 
 _OUTPUTS = [word for word, option in OPTIONS.items() if option.type == "output"]
-_OWN_KEYWORDS = frozenset({*_OUTPUTS, "test_file"})
+_INPUTS = [word for word, option in OPTIONS.items() if option.type == "input"]
+_OWN_KEYWORDS = frozenset({*_OUTPUTS, *_INPUTS})
 
 
 def _identity(path: bytes) -> tuple[int, int] | None:
@@ -61,7 +62,7 @@ class Call(Outputs):
         if "save" in self.given:
             plain["will_save"] = True
         self.plain: Settings = settings_of(plain)
-        self._reads_a_file = is_path(self.given.get("test_file"))
+        self._reads_a_file = any(is_path(self.given.get(name)) for name in _INPUTS)
 
     def open(self, data: Any) -> "_core.SourceHandle":
         """Opens the job's table."""
@@ -88,8 +89,8 @@ class Call(Outputs):
     def settings(self) -> Settings:
         """The settings for the job itself."""
         settings = self.plain
-        if "test_file" in self.given:
-            settings += (("test_source", self._open(self.given["test_file"])),)
+        for name in self.given.keys() & _INPUTS:
+            settings += ((name, self._open(self.given[name])),)
         # Begun before the job, so that a mistyped path does not waste it.
         for name in ("save", "report", "output"):
             if name in self.given:

@@ -44,6 +44,20 @@ def in_python_terms(text: str) -> str:
     return _OPTION.sub(_as_keyword, text) if "--" in text else text
 
 
+# What tables and verdicts advise. Anything else in them that looks like an option is the user's.
+_ADVICE = {
+    "--all-levels lists": "all_levels=True lists",
+    "--output writes them all": "to_frame() has them all",
+}
+
+
+def advice_in_python_terms(text: str) -> str:
+    """The same for a result as it is shown."""
+    for command, python in _ADVICE.items():
+        text = text.replace(command, python)
+    return re.sub(r"add --series (.*?) to see", r'add series="\1" to see', text)
+
+
 class Error(ValueError):
     """Bad data, a bad formula, model or option, or a file that cannot be read or written.
 

@@ -9,7 +9,15 @@ from . import _core
 from ._call import Call
 from ._columns import Column, column_of, is_ready
 from ._errors import Error, warn_of
-from ._keywords import CompareOptions, EvaluateOptions, FitArraysOptions, FitOptions, InspectOptions
+from ._forecast import Forecast
+from ._keywords import (
+    CompareOptions,
+    EvaluateOptions,
+    FitArraysOptions,
+    FitOptions,
+    ForecastOptions,
+    InspectOptions,
+)
 from ._model import Evaluation, Fit, Ranking
 from ._options import takes_options
 from ._result import Result
@@ -71,6 +79,18 @@ def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[CompareO
     texts = (formulas,) if isinstance(formulas, str) else tuple(map(_checked, formulas))
     with Call("compare", options) as call:
         return _finish(call, Ranking(_core.compare(call.open(data), texts, call.settings())))
+
+
+@takes_options
+def forecast(data: Any, formula: str, **options: Unpack[ForecastOptions]) -> Forecast:
+    """Backtests `formula`, fits it on all history, and predicts the future, with intervals.
+
+    The future is the rows of `future`, which takes any kind of table; or the rows after each
+    series' last target; or, with `horizon` alone, new times for each series.
+    """
+    formula = _checked(formula)
+    with Call("forecast", options) as call:
+        return _finish(call, Forecast(_core.forecast(call.open(data), formula, call.settings())))
 
 
 @takes_options

@@ -18,4 +18,4 @@ Options = TypedDict(
 Options.__doc__ = "Every job's keywords. None and False leave the default in place."
 
 FitOptions = FitArraysOptions = EvaluateOptions = CompareOptions = Options
-PredictOptions = ScoreOptions = InspectOptions = Options
+ForecastOptions = PredictOptions = ScoreOptions = InspectOptions = Options

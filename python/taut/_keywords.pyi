@@ -59,9 +59,6 @@ class _LikeHorizon(TypedDict, total=False):
     season: float | str | date | timedelta | datetime64 | None
     """the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks,
     `12m` for months and quarters)"""
-    gap: float | timedelta | None
-    """leave out the training rows in the N days before the test rows; without dates, N
-    counts the column's units, or rows"""
     folds: int | str | None
     """cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
     out one row at a time"""
@@ -84,6 +81,9 @@ class _LikeRandom(TypedDict, total=False):
     """hold out this time value and all later ones"""
     test_file: Any
     """train on all of DATA and test on this file"""
+    gap: float | timedelta | None
+    """leave out the training rows in the N days before the test rows; without dates, N
+    counts the column's units, or rows"""
     refit: bool
     """after scoring, fit again on all rows; `folds` implies it"""
 

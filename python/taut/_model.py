@@ -16,18 +16,15 @@ from ._errors import Error, warn_of
 from ._keywords import PredictOptions, ScoreOptions
 from ._options import FilePath, encode_path, takes_options
 from ._outputs import Outputs
-from ._result import Metrics, Result, Score
+from ._result import TABLE_FIELDS, Metrics, Result, Score
 from ._tables import as_matrix, is_dask, is_series, matrix_columns, open_table, series_name
-
-# The fields of taut_coefficient, in order.
-_TABLE_FIELDS = ("estimate", "std_error", "statistic", "p_value", "low", "high", "standardized")
 
 
 class _TableField:
     """An attribute of a model that holds one field of every coefficient."""
 
     def __init__(self, field: str) -> None:
-        self._index = _TABLE_FIELDS.index(field)
+        self._index = TABLE_FIELDS.index(field)
 
     def __get__(self, model: "Model | None", owner: type) -> NDArray[np.float64]:
         # Asked of the class, as help() does, a descriptor answers with itself.
@@ -59,7 +56,7 @@ class Model:
     def _table(self) -> NDArray[np.float64]:
         if self._cached_table is None:
             table = np.frombuffer(_core.model_table(self._model))
-            self._cached_table = table.reshape(len(_TABLE_FIELDS), -1)
+            self._cached_table = table.reshape(len(TABLE_FIELDS), -1)
         return self._cached_table
 
     @property
@@ -71,8 +68,10 @@ class Model:
         """The coefficient table as a pandas DataFrame, indexed by name."""
         import pandas as pd
 
+        if np.isnan(self.coef).all() and "each" in Model.to_dict(self):
+            raise Error("this model has a fit for each level", "use the result's each_frame()")
         index = pd.Index(self.names, name="name")
-        return pd.DataFrame(self._table.T, index, list(_TABLE_FIELDS), copy=True)
+        return pd.DataFrame(self._table.T, index, list(TABLE_FIELDS), copy=True)
 
     @takes_options
     def predict(self, data: Any, **options: Unpack[PredictOptions]) -> Any:
@@ -173,7 +172,8 @@ def _refuse_no_predictions(result: Result) -> None:
         raise Error(f"none of the {asked:,} rows has a prediction", reasons)
 
 
-def _model_in(result: "_core.ResultHandle") -> "_core.ModelHandle":
+def model_in(result: "_core.ResultHandle") -> "_core.ModelHandle":
+    """The handle of a result's model."""
     model = _core.result_model(result)
     if model is None:
         raise Error("this result has no single model", "fit the formula, or add refit=True")
@@ -190,7 +190,7 @@ class Fit(Result, Model):
 
     def __init__(self, handle: "_core.ResultHandle") -> None:
         self._handle = handle
-        self._model = _model_in(handle)
+        self._model = model_in(handle)
 
     @property
     def train(self) -> Metrics:
@@ -207,7 +207,7 @@ class Evaluation(Score):
     @functools.cached_property
     def model(self) -> Model:
         """The model that was scored or, with refit or folds, the same formula on all rows."""
-        return Model(_model_in(self._handle))
+        return Model(model_in(self._handle))
 
     @property
     def formula(self) -> str:
@@ -218,6 +218,18 @@ class Evaluation(Score):
     def train(self) -> Metrics:
         """The error on the training rows."""
         return Metrics.from_dict(self._fields["train"])
+
+    @property
+    def naive(self) -> dict[str, Metrics]:
+        """The errors of the forecasts last, seasonal, recent and mean, if the rows form series."""
+        naive = self._fields.get("naive", {})
+        return {name: Metrics.from_dict(fields) for name, fields in naive.items()}
+
+    @property
+    def steps(self) -> dict[int, Metrics]:
+        """The error by how many steps ahead a row lay, if there are lags or a horizon."""
+        steps = self._fields.get("steps", [])
+        return {each["step"]: Metrics.from_dict(each["test"]) for each in steps}
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"model": self.model}

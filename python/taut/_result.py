@@ -7,11 +7,14 @@ import math
 from typing import Any, Self
 
 from . import _core
-from ._errors import Note, in_python_terms
+from ._errors import Error, Note, advice_in_python_terms, in_python_terms
 from ._options import FilePath
 from ._outputs import Outputs
 
 _FORMATS = (_core.TAUT_TEXT, _core.TAUT_JSON, _core.TAUT_HTML, _core.TAUT_HTML_TABLES)
+
+# The fields of taut_coefficient, in order.
+TABLE_FIELDS = ("estimate", "std_error", "statistic", "p_value", "low", "high", "standardized")
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -92,6 +95,19 @@ class Result:
         fields: dict[str, Any] = json.loads(self._render(_core.TAUT_JSON))
         return fields
 
+    def each_frame(self) -> Any:
+        """With `each`, a pandas DataFrame of coefficients, indexed by level and name."""
+        import pandas as pd
+
+        if "each" not in self._fields:
+            raise Error("this result has one fit for all rows", "add each=COLUMN")
+        fits = [fit for fit in self._fields["each"] if "coefficients" in fit]
+        rows = [(fit, row) for fit in fits for row in fit["coefficients"]]
+        keys = [(*fit.get("levels", [fit["level"]]), row["name"]) for fit, row in rows]
+        index = pd.MultiIndex.from_tuples(keys, names=[*self._fields["each_columns"], "name"])
+        numbers = [[row[field] for field in TABLE_FIELDS] for _, row in rows]
+        return pd.DataFrame(numbers, index, list(TABLE_FIELDS), dtype=float)
+
     def report(self, path: FilePath) -> None:
         """Writes a self-contained HTML report. It has charts if the job ran with charts=True."""
         with Outputs() as outputs:
@@ -102,13 +118,16 @@ class Result:
         with Outputs() as outputs:
             outputs.write_plots(folder, self._charts)
 
+    def _shown(self, form: int) -> str:
+        return advice_in_python_terms(self._render(form).decode(errors="replace"))
+
     def __repr__(self) -> str:
-        text = self._render(_core.TAUT_TEXT).decode(errors="replace").rstrip("\n")
+        text = self._shown(_core.TAUT_TEXT).rstrip("\n")
         notes = "".join(f"\nnote: {note.message}" for note in self.notes)
         return f"{text}\n{notes}" if notes else text
 
     def _repr_html_(self) -> str:
-        return self._render(_core.TAUT_HTML_TABLES).decode(errors="replace")
+        return self._shown(_core.TAUT_HTML_TABLES)
 
     def __getstate__(self) -> dict[str, Any]:
         renderings = {form: self._render(form) for form in _FORMATS}

@@ -35,10 +35,10 @@ static void describe_title(const taut_result *result, Document *document) {
  */
 static void describe_forecast(const taut_result *result, Document *document) {
     const taut_result *backtest = result->forecast->evaluation;
-    if (backtest)
-        describe_split(backtest, document);
     if (document->is_page)
         describe_forecasts(result, document);
+    if (backtest)
+        describe_split(backtest, document);
     describe_coefficients(result, document);
     if (backtest)
         describe_errors(backtest, document);

@@ -67,6 +67,7 @@ void describe_forecasts(const taut_result *result, Document *document) {
     const Forecast *forecast = result->forecast;
     Arena *arena = document->arena;
     Section *table = add_section(document, phrase(arena, "Forecasts of %s", result->target));
+    table->leads = forecast->row_count <= MOST_ON_A_SCREEN;
     add_column(table, labels_words(arena, forecast, forecast->series_columns), ALIGN_LEFT);
     add_column(table, forecast->time_column, ALIGN_LEFT);
     add_column(table, "forecast", ALIGN_POINT);

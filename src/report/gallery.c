@@ -15,11 +15,14 @@ static const ChartKind *const kinds[] = {
     &many_coefficients_chart,
 };
 
+/* NULL for a chart that is not to be drawn. */
 static const taut_result *subject_of(const taut_result *result, const ChartKind *kind) {
     if (result->ranked_count > 0 && kind != &ranking_chart)
         return &result->ranked[0];
-    const taut_result *backtest = taut_result_evaluation(result);
-    return backtest && !kind->applies(result) ? backtest : result;
+    if (!result->forecast || kind == &few_coefficients_chart || kind == &many_coefficients_chart)
+        return result;
+    /* A forecast's intervals assume no bell curve. */
+    return kind == &normal_chart ? NULL : result->forecast->evaluation;
 }
 
 Exhibit gallery_exhibit(const taut_result *result, size_t index) {
@@ -29,7 +32,7 @@ Exhibit gallery_exhibit(const taut_result *result, size_t index) {
             return (Exhibit){kind, result, rank};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const taut_result *subject = subject_of(result, kinds[i]);
-        if (kinds[i]->applies(subject) && index-- == 0)
+        if (subject && kinds[i]->applies(subject) && index-- == 0)
             return (Exhibit){kinds[i], subject, 0};
     }
     return (Exhibit){0};

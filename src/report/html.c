@@ -184,18 +184,20 @@ static void add_exhibit(Buffer *out, Exhibit exhibit, bool wide) {
     arena_free(&scratch);
 }
 
-static void add_charts(Buffer *out, const taut_result *result) {
+/* Those from `first`, up to `end` or the last. */
+static void add_charts(Buffer *out, const taut_result *result, size_t first, size_t end) {
     const Sketch *sketch = NULL;
     buffer_add(out, "<div class=\"charts\">\n");
     Exhibit exhibit;
     bool half_full = false;
-    for (size_t i = 0; (exhibit = gallery_exhibit(result, i)).kind; i++) {
+    for (size_t i = first; i < end && (exhibit = gallery_exhibit(result, i)).kind; i++) {
         /* A narrow chart with no partner takes the whole row. */
-        const ChartKind *next = gallery_exhibit(result, i + 1).kind;
+        const ChartKind *next = i + 1 < end ? gallery_exhibit(result, i + 1).kind : NULL;
         bool wide = exhibit.kind->wide || (!half_full && (!next || next->wide));
         half_full = !wide && !half_full;
         add_exhibit(out, exhibit, wide);
-        sketch = sketch ? sketch : exhibit.subject->sketch;
+        if (!exhibit.subject->forecast)
+            sketch = exhibit.subject->sketch;
     }
     buffer_add(out, "</div>\n");
     if (sketch && sketch->sampled)
@@ -236,10 +238,15 @@ void render_page(const Document *document, const taut_result *result, Buffer *ou
         add_element(out, "p", phrase(out->arena, "Data: %s", result->file));
     buffer_add(out, "</header>\n");
     add_verdict_and_notes(out, document, &result->notes);
+    size_t opening = 0;
+    while (forecast_chart(result, opening))
+        opening++;
+    if (opening > 0)
+        add_charts(out, result, 0, opening);
     buffer_add(out, "<div class=\"lead\">\n");
     add_sections(out, document, BEFORE_CHARTS);
     buffer_add(out, "</div>\n");
-    add_charts(out, result);
+    add_charts(out, result, opening, SIZE_MAX);
     add_sections(out, document, AFTER_CHARTS);
     add_sections(out, document, AT_THE_END);
     buffer_add(out, "<footer>Made with Taut " TAUT_VERSION ".</footer>\n</body>\n</html>\n");

@@ -65,6 +65,8 @@ static const char *rival_words(Arena *arena, const taut_result *result, const Me
     if (isnan(error) || isnan(rival) || (result->likely_series && error < rival))
         return "";
     const char *gap = gap_words(arena, error / rival);
+    if (backtest && error > rival && !is_a_draw(error / rival))
+        return phrase(arena, ", %s the naive forecast's", gap);
     if (backtest)
         return phrase(arena, ", %s the best naive forecast: %s", gap, backtest->best_words);
     return phrase(arena, ", %s predicting the %s", gap, centre_words(result->loss).text);
@@ -162,11 +164,21 @@ static void add_ranking_verdict(const taut_result *result, Document *document) {
 
 static void add_forecast_verdict(const taut_result *result, Document *document) {
     const taut_result *backtest = result->forecast->evaluation;
-    if (backtest)
-        add_test_verdict(backtest, document);
-    else
+    if (!backtest) {
         add_verdict(document, "There is too little history for a backtest, so these forecasts are "
                               "untested and have no intervals.");
+        return;
+    }
+    add_test_verdict(backtest, document);
+    double least = NAN;
+    double greatest = NAN;
+    for (size_t s = 0; s < result->forecast->series_count; s++) {
+        least = fmin(least, result->forecast->series[s].error);
+        greatest = fmax(greatest, result->forecast->series[s].error);
+    }
+    if (greatest > 2 * least)
+        add_verdict(document, "That is over all series. Their own RMSEs run from %s to %s.",
+                    figure(least, 3).text, figure(greatest, 3).text);
 }
 
 void describe_verdict(const taut_result *result, Document *document) {

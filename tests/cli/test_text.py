@@ -24,10 +24,13 @@ Split by Date   train   3 rows   2025-06-02 to 2025-06-04
 Temperature         20
 Rainfall            -5
 
-                    MSE   RMSE    MAE      R²
-train             2,042   45.2   45.0    0.46
-test              2,125   46.1   45.0    0.41
-baseline (mean)   9,478   97.4   76.7   -1.63
+                           MSE    RMSE     MAE      R²
+train                    2,042    45.2    45.0    0.46
+test                     2,125    46.1    45.0    0.41
+baseline (mean)          9,478    97.4    76.7   -1.63
+naive (last value)      26,100   161.6   150.0   -6.25
+naive (7 days before)   26,100   161.6   150.0   -6.25
+naive (recent mean)      9,225    96.0    75.0   -1.56
 
 On later dates, expect a typical error (RMSE) in Sales of 46.1"""
 

@@ -9,7 +9,7 @@ import pytest
 
 from conftest import ROOT
 
-COMMANDS = ["fit", "evaluate", "compare", "predict", "score", "inspect"]
+COMMANDS = ["fit", "evaluate", "compare", "forecast", "predict", "score", "inspect"]
 GENERATED = {"man": "docs/taut.1", "markdown": "docs/command.md", "bash": "cli/taut.bash"}
 
 
@@ -68,7 +68,8 @@ def test_version_names_the_kernel_set(taut):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_examples_in_help_run(taut, command):
     shutil.copy(taut.examples / "ice-cream.csv", taut.folder / "sales.csv")
-    shutil.copy(taut.examples / "tips.csv", taut.folder)
+    for name in ("tips.csv", "shops.csv", "next-week.csv"):
+        shutil.copy(taut.examples / name, taut.folder)
     taut.output("fit", "tips.csv", "tip ~ .", "--save", "model.json")
     text = taut.output(command, "--help")
     assert text == taut.output("help", command)

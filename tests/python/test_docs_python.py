@@ -13,7 +13,7 @@ import taut
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "docs/dask.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/dask.md", "docs/forecasting.md"])
 def test_a_pages_examples_run_in_order(page, tmp_path):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -24,7 +24,7 @@ def keywords(job):
     return {each.name for each in parameters if each.kind == each.KEYWORD_ONLY}
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", [*JOBS, taut.forecast])
 def test_a_job_has_the_keywords_of_its_command(job):
     manual = (ROOT / "docs/command.md").read_text()
     rows = re.findall(r"(?m)^\| `(?:-\w, )?--([\w-]+).* \| ([a-z, ]+) \|$", manual)
