@@ -92,6 +92,20 @@ def few_shops(rows: int) -> pl.DataFrame:
     return shop_sales(rows, (30, 12, 7)).cast({pl.String: pl.Categorical})
 
 
+def daily_sales(rows: int, days: int = 800) -> pl.DataFrame:
+    """Shops with a weekly pattern and a wandering level, as a log that grows by a day at a time."""
+    random = np.random.default_rng(6)
+    shape = (days, rows // days)
+    level = random.uniform(200, 2000, shape[1]) * np.exp(random.normal(0, 0.01, shape).cumsum(0))
+    week = random.uniform(0.7, 1.3, (7, shape[1]))[np.arange(days) % 7]
+    columns = {
+        "date": np.repeat(np.datetime64("2022-01-01") + np.arange(days), shape[1]),
+        "shop": [f"shop {number}" for number in range(shape[1])] * days,
+        "y": (level * week * random.lognormal(0, 0.1, shape)).ravel(),
+    }
+    return pl.DataFrame(columns)
+
+
 @dataclass(frozen=True)
 class File:
     name: str
@@ -174,4 +188,5 @@ WORKBOOK = File(
 MANY_SHOPS = File("many-shops", 1_000_000, lambda rows: shop_sales(rows, (4000, 88, 12)))
 MANY_OF_TWO = File("many-of-two", 1_000_000, lambda rows: shop_sales(rows, (4000, 2000, 12)))
 SMALL_SHOPS = File("small-shops", 100_000, lambda rows: shop_sales(rows, (3000, 1, 1)))
+DAILY = File("daily", 2_000_000, daily_sales, {"float_precision": 2})
 SMALL = File("small", 300, decimals(5))

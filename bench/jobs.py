@@ -119,6 +119,8 @@ def median_of_file(name: str, *options: str) -> Job:
 
 
 LAD = ("--loss", "absolute")
+LAGGED = "y ~ " + " + ".join(f"lag(y, {days}d)" for days in peers.LAGS)
+BACKTEST = ("--series", "shop", "--test", f"{peers.HORIZON}d", "--folds", str(peers.WINDOWS))
 
 JOBS = [
     numbers("short", "short decimals, 5M × 10", inputs.SHORT),
@@ -171,6 +173,14 @@ JOBS = [
         {"polars + NumPy": peers.polars_numpy_folds},
         {"pandas + scikit-learn": peers.pandas_sklearn_folds},
         tolerance=1e-4,  # each draws its own folds
+    ),
+    Job(
+        "backtest",
+        "Recursive backtest, 2,500 series × 800 days, 4 lags, 5 windows",
+        inputs.DAILY,
+        command("evaluate", held_out_rmse, LAGGED, *BACKTEST),
+        {"mlforecast": peers.mlforecast_backtest},
+        {},
     ),
     Job(
         "predict",

@@ -20,6 +20,7 @@ FACTORS = ["shop", "product", "region"]
 SHOPS_FORMULA = f"y ~ {' + '.join(NUMBERS + FACTORS)}"
 FIXED_EFFECTS = f"y ~ {' + '.join(NUMBERS)} | {' + '.join(FACTORS)}"
 FOLDS = 10
+LAGS, HORIZON, WINDOWS = [1, 7, 14, 28], 28, 5
 
 
 def with_ones(features: Floats) -> Floats:
@@ -240,6 +241,19 @@ def pandas_sklearn_folds(path: Path) -> Call:
         folds = KFold(FOLDS, shuffle=True, random_state=0)
         features, target = table[:, :-1], table[:, -1]
         return rmse(target - cross_val_predict(LinearRegression(), features, target, cv=folds))
+
+    return evaluate
+
+
+def mlforecast_backtest(path: Path) -> Call:
+    from mlforecast import MLForecast
+    from sklearn.linear_model import LinearRegression
+
+    def evaluate() -> list[float]:
+        frame = pl.read_csv(path, schema_overrides={"date": pl.Date, "shop": pl.Categorical})
+        forecaster = MLForecast({"fit": LinearRegression()}, "1d", LAGS, num_threads=-1)
+        scored = forecaster.cross_validation(frame, WINDOWS, HORIZON, "shop", "date")
+        return rmse((scored["y"] - scored["fit"]).to_numpy())
 
     return evaluate
 

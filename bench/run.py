@@ -1,7 +1,8 @@
 """Times Taut beside its peers, checks that they agree, and prints a table.
 
 Peers are slow, so their times and answers are kept beside the inputs. R's peers run when Rscript
-(or the program that RSCRIPT names) has data.table, fixest and quantreg.
+(or the program that RSCRIPT names) has data.table, fixest and quantreg. mlforecast needs an older
+pandas, so it runs in the Python that MLFORECAST_PYTHON names.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from jobs import JOBS, OURS, OWN_FIT, Job
 HERE = Path(__file__).resolve().parent
 # Some machines set these for old builds of OpenBLAS, and they slow NumPy down.
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+PYTHONS = {"mlforecast": os.environ.get("MLFORECAST_PYTHON", sys.executable)}
 
 
 def parse_options() -> argparse.Namespace:
@@ -58,8 +60,9 @@ def read_record(job: Job, options: argparse.Namespace) -> table.Record:
 def measure(job: Job, name: str, options: argparse.Namespace) -> Any:
     """The entrant's measurement, or None if it cannot run."""
     environment = {key: value for key, value in os.environ.items() if key not in HANDICAPS}
+    python = PYTHONS.get(name, sys.executable)
     done = subprocess.run(
-        [sys.executable, HERE / "measure.py", job.name, name, options.data, str(options.scale)],
+        [python, HERE / "measure.py", job.name, name, options.data, str(options.scale)],
         env=environment | OURS.get(name, {}),
         capture_output=True,
         text=True,
