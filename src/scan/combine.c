@@ -64,6 +64,9 @@ static taut_status find_column(const taut_source *source, ColumnRequest *request
 }
 
 static bool same_request(const ColumnRequest *a, const ColumnRequest *b) {
+    if (a->looks_back || b->looks_back)
+        return a->looks_back == b->looks_back && a->variant == b->variant &&
+               strcmp(a->name, b->name) == 0;
     return a->column == b->column && a->form == b->form && a->type == b->type &&
            a->levels == b->levels && a->local == b->local;
 }
