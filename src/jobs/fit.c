@@ -60,9 +60,10 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     FitGroup group = {.fits = &fit, .count = 1};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
-    if (design_looks_back(group.design))
+    if (design_looks_back(group.design)) {
+        TRY(terms_refuse_leak(&group.design->terms, job->error));
         TRY(lags_supply(job, group.design));
-    else if (reads_rows_again(job, group.loss))
+    } else if (reads_rows_again(job, group.loss))
         TRY(job_store_columns(job, group.design, NULL));
     TRY(fit_and_look(job, &group, result));
     TRY(fit_report(job, &group, result));
