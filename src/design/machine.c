@@ -178,9 +178,16 @@ static void take_exponentials(Numbers x, size_t rows, double *out) {
     }
 }
 
-static void take_roots(const double *x, size_t rows, double *out) {
-    for (size_t row = 0; row < rows; row++)
-        out[row] = sqrt(x[row]);
+static void take_function(const Step *step, Numbers x, size_t rows, double *out) {
+    if (step->operation == OP_LOG || step->operation == OP_LOG1P)
+        kernels()->formula->logarithm(x, step->operation == OP_LOG1P, rows, out);
+    else if (step->operation == OP_EXP)
+        take_exponentials(x, rows, out);
+    else if (step->operation == OP_SQRT)
+        for (size_t row = 0; row < rows; row++)
+            out[row] = sqrt(x.high[row]);
+    else
+        take_sines(step, x.high, rows, out);
 }
 
 static void take_powers(Numbers x, Numbers exponents, size_t rows, double *out) {
@@ -225,20 +232,14 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         break;
     case OP_LOG:
     case OP_LOG1P:
-        kernels()->formula->logarithm(a, step->operation == OP_LOG1P, rows, out.high);
-        break;
     case OP_EXP:
-        take_exponentials(a, rows, out.high);
+    case OP_SQRT:
+    case OP_SIN:
+    case OP_COS:
+        take_function(step, a, rows, out.high);
         break;
     case OP_POWER:
         take_powers(a, b, rows, out.high);
-        break;
-    case OP_SQRT:
-        take_roots(a.high, rows, out.high);
-        break;
-    case OP_SIN:
-    case OP_COS:
-        take_sines(step, a.high, rows, out.high);
         break;
     case OP_PMIN:
     case OP_PMAX:
