@@ -558,6 +558,14 @@ taut_status taut_model_read(const char *json, size_t length, taut_model **model,
 /* As taut_result_coefficients. */
 const taut_coefficient *taut_model_coefficients(const taut_model *model, size_t *count);
 
+/* With `each`, those are only names. The model's levels count from 0, in order, and each has as
+ * many coefficients of its own, whose estimates are NaN if it could not be fitted. A level has a
+ * label in each of the option's columns, which count from 0. Past the last of either, the label is
+ * NULL. */
+const char *taut_model_each_label(const taut_model *model, size_t level, size_t column);
+void taut_model_each_coefficients(const taut_model *model, size_t level,
+                                  taut_coefficient *coefficients);
+
 /* For a model that was loaded or read. One from a result belongs to that result. */
 void taut_model_free(taut_model *model);
 

@@ -96,6 +96,14 @@ taut_status each_find(EachFinder *finder, const Design *design, const Batch *bat
     return TAUT_OK;
 }
 
+Text each_level_label(const Design *design, int32_t code, size_t column) {
+    Text rest = levels_label(design->each.levels, code);
+    Text label = {0};
+    for (size_t i = 0; i <= column; i++)
+        text_split(&rest, *CELL_SEPARATOR, &label);
+    return label;
+}
+
 const char *each_level_name(Arena *arena, const Design *design, int32_t code) {
     Text rest = levels_label(design->each.levels, code);
     if (design->each.count == 1)
@@ -155,9 +163,7 @@ static taut_status sort_by_column(Arena *arena, const Design *design, size_t col
     for (size_t i = 0; i < count; i++) {
         Placed *level = &levels[i];
         *level = (Placed){.code = codes[i], .rank = (int32_t)i};
-        Text rest = levels_label(design->each.levels, codes[i]);
-        for (size_t part = 0; part <= column; part++)
-            text_split(&rest, *CELL_SEPARATOR, &level->label);
+        level->label = each_level_label(design, codes[i], column);
         int32_t code =
             info->category_count ? levels_find(request->levels, level->label) : LEVEL_MISSING;
         if (code != LEVEL_MISSING && places[code])

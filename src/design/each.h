@@ -30,6 +30,9 @@ static inline const char *each_column_name(const Design *design, size_t column) 
     return design->program.requests[design->each.requests[column]].name;
 }
 
+/* A level's label in one of the columns. */
+Text each_level_label(const Design *design, int32_t code, size_t column);
+
 /* "Leeds" or "Leeds, toys" */
 const char *each_level_name(Arena *arena, const Design *design, int32_t code);
 

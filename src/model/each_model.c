@@ -102,6 +102,29 @@ void level_coefficients(const taut_model *model, int32_t code, TQuantiles *quant
     }
 }
 
+static int32_t code_of_level(const taut_model *model, size_t level) {
+    const EachFits *fits = model_each(model);
+    return fits && level < fits->present_count ? fits->present[level] : LEVEL_MISSING;
+}
+
+const char *taut_model_each_label(const taut_model *model, size_t level, size_t column) {
+    int32_t code = code_of_level(model, level);
+    if (code == LEVEL_MISSING || column >= model->design->each.count)
+        return NULL;
+    /* The column's own dictionary has it terminated. */
+    Levels *labels = each_column_levels(model->design, column);
+    Text label = each_level_label(model->design, code, column);
+    return levels_label(labels, levels_find(labels, label)).bytes;
+}
+
+void taut_model_each_coefficients(const taut_model *model, size_t level,
+                                  taut_coefficient *coefficients) {
+    TQuantiles quantiles = {.probability = (1 + model->level) / 2};
+    int32_t code = code_of_level(model, level);
+    if (code != LEVEL_MISSING)
+        level_coefficients(model, code, &quantiles, coefficients);
+}
+
 /* ---- Notes ---------------------------------------------------------------------------------- */
 
 enum { MOST_NAMED = 6 };

@@ -3,6 +3,7 @@
 #include "checks/diagnostics_pass.h"
 #include "checks/profile.h"
 #include "checks/sentinel_pass.h"
+#include "estimators/each/gather.h"
 #include "estimators/quantile/bracket.h"
 #include "estimators/quantile/density.h"
 #include "estimators/quantile/pilot.h"
@@ -31,7 +32,8 @@ static const PassKind *const pass_kinds[] = {
     &sketch_pass,           &sums_pass,
     &whitened_pass,         &sentinel_pass,
     &nesting_pass,          &range_pass,
-    &smearing_pass,         &level_sums_pass,
+    &gather_pass,           &smearing_pass,
+    &level_sums_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

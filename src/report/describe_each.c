@@ -3,8 +3,9 @@
 #include "report/describe_each.h"
 
 #include "numeric/ranking.h"
+#include "report/describe.h"
 
-enum { FEW_LEVELS = 12, MOST_WORST = 5, ESTIMATE_DIGITS = 4 };
+enum { FEW_LEVELS = 12, FEW_COLUMNS = 6, MOST_WORST = 5, ESTIMATE_DIGITS = 4 };
 
 /* ---- Coefficients --------------------------------------------------------------------------- */
 
@@ -16,7 +17,7 @@ static void list_levels(const taut_model *model, Section *table) {
     for (size_t j = 0; j < columns; j++)
         add_column(table, model->coefficients[j].name, ALIGN_POINT);
     for (const int32_t *code = fits->present; code < fits->present + fits->present_count; code++) {
-        double estimates[MOST_TABLE_COLUMNS];
+        double estimates[FEW_COLUMNS];
         level_estimates(model, *code, estimates);
         add_cell(table, each_level_name(table->arena, model->design, *code));
         add_count(table, fits->summaries[*code].rows);
@@ -28,25 +29,41 @@ static void list_levels(const taut_model *model, Section *table) {
     }
 }
 
+/* The least estimate with this share of them at or below it. Each search leaves the lesser ones
+ * before its own, so the next need look only from `from` up to `to`. */
+static size_t place_of_share(Ranked *ranked, size_t count, double share, size_t from, size_t to) {
+    size_t place = (size_t)ceil(share * (double)count) - 1;
+    if (place >= from && place < to)
+        rank_by_weight(ranked + from, to - from, (double)(place - from + 1));
+    return place;
+}
+
 /* Of the estimates of one column, which are `stride` apart. */
 static void add_spread(Section *table, const double *estimates, size_t stride, size_t levels,
                        Ranked *ranked) {
-    static const double shares[] = {0, 0.25, 0.5, 0.75, 1};
     size_t count = 0;
-    for (size_t i = 0; i < levels; i++)
-        if (!isnan(estimates[i * stride]))
-            ranked[count++] = (Ranked){estimates[i * stride], 1, i};
-    add_count(table, (int64_t)count);
-    /* Each search leaves the lesser estimates before its own. */
-    size_t from = 0;
-    for (size_t s = 0; s < COUNT_OF(shares); s++) {
-        double rank = fmax(ceil(shares[s] * (double)count), 1);
-        from += count ? rank_by_weight(ranked + from, count - from, rank - (double)from) : 0;
-        add_figure(table, figure(count ? ranked[from].key : NAN, ESTIMATE_DIGITS));
+    double spread[] = {NAN, NAN, NAN, NAN, NAN};
+    for (size_t i = 0; i < levels; i++) {
+        double estimate = estimates[i * stride];
+        if (isnan(estimate))
+            continue;
+        ranked[count++] = (Ranked){estimate, 1, i};
+        spread[0] = spread[0] < estimate ? spread[0] : estimate;
+        spread[4] = spread[4] > estimate ? spread[4] : estimate;
     }
+    if (count > 0) {
+        size_t middle = place_of_share(ranked, count, 0.5, 0, count);
+        spread[1] = ranked[place_of_share(ranked, count, 0.25, 0, middle)].key;
+        spread[2] = ranked[middle].key;
+        spread[3] = ranked[place_of_share(ranked, count, 0.75, middle + 1, count)].key;
+    }
+    add_count(table, (int64_t)count);
+    for (size_t i = 0; i < COUNT_OF(spread); i++)
+        add_figure(table, figure(spread[i], ESTIMATE_DIGITS));
 }
 
-static void list_spreads(const taut_model *model, Section *table) {
+static void list_spreads(const taut_result *result, const Document *document, Section *table) {
+    const taut_model *model = result->model;
     const EachFits *fits = model_each(model);
     size_t columns = model_layout(model)->count;
     double *estimates = arena_raw(table->arena, fits->present_count, columns * sizeof(double));
@@ -57,7 +74,15 @@ static void list_spreads(const taut_model *model, Section *table) {
         level_estimates(model, fits->present[i], estimates + i * columns);
     add_column(table, "", ALIGN_LEFT);
     ADD_NUMBER_COLUMNS(table, "fits", "least", "25%", "median", "75%", "greatest");
-    for (size_t j = 0; j < columns; j++) {
+    ColumnRun run;
+    for (size_t j = 0; j < columns; j += run.count) {
+        run = column_run(result, document, j);
+        if (run.folded) {
+            add_folded_row(table, run);
+            add_remark(table, "%s has %s coefficients; --all-levels lists them.", run.folded,
+                       grouped((int64_t)run.count).text);
+            continue;
+        }
         add_cell(table, model->coefficients[j].name);
         add_spread(table, estimates + j, columns, fits->present_count, ranked);
     }
@@ -70,12 +95,11 @@ void describe_each_coefficients(const taut_result *result, Document *document) {
     int64_t fitted = each_totals(fits).levels;
     Section *table =
         add_section(document, phrase(document->arena, "Coefficients for each %s", label));
-    bool few = fits->present_count <= FEW_LEVELS &&
-               model_layout(model)->count + 2 <= MOST_TABLE_COLUMNS - 2;
+    bool few = fits->present_count <= FEW_LEVELS && model_layout(model)->count <= FEW_COLUMNS;
     if (few)
         list_levels(model, table);
     else
-        list_spreads(model, table);
+        list_spreads(result, document, table);
     add_remark(table, "%s %s %s, one for each %s. The JSON has every estimate%s.",
                few ? "These are" : "This is how the estimates vary among", grouped(fitted).text,
                plural(fitted, "fit", "separate fits"), label,

@@ -5,7 +5,7 @@ static size_t count_marks(const LevelShape *shape) {
 }
 
 size_t sums_bytes(const LevelShape *shape) {
-    size_t products = triangle(shape_width(shape)) * (shape->precise ? 2 : 1);
+    size_t products = count_products(shape) * (shape->precise ? 2 : 1);
     return sizeof(LevelSums) + (shape->layout.dense_count + 1 + products) * sizeof(double) +
            count_marks(shape);
 }
@@ -56,42 +56,66 @@ void sums_add_row(const LevelShape *shape, LevelSums *sums, const Rows *rows, si
     shifted.centres = sums->numbers;
     layout_row(&shifted, shape->design, rows, row, entries, &count);
     Dd target = numbers_at(rows->values[shifted.dense_count], row);
-    if (!shifted.intercept)
-        moments_merge(&sums->target, (Moments){row_weight(rows, row), target.high, 0});
     entries[count++] =
         (Entry){shifted.count, dd_add(target, dd(-sums->numbers[shifted.dense_count]))};
 
     NumbersOut products = sums_products(shape, sums);
+    Dd weight = rows->weights.high ? numbers_at(rows->weights, row) : dd(1);
     for (const Entry *a = entries; a < entries + count; a++) {
-        Dd weighted =
-            rows->weights.high ? dd_multiply(a->value, numbers_at(rows->weights, row)) : a->value;
+        Dd weighted = rows->weights.high ? dd_multiply(a->value, weight) : a->value;
         for (const Entry *b = entries; b <= a; b++)
             add_product(products,
                         triangle(size_max(a->column, b->column)) + size_min(a->column, b->column),
                         weighted, b->value);
     }
+    if (!shifted.intercept) {
+        add_product(products, count_products(shape) - 2, weight, dd(1));
+        add_product(products, count_products(shape) - 1, weight, target);
+    }
     mark_row(shape, sums, rows, row);
     count_row(sums);
 }
 
-/* The usual model, an intercept and a few numbers, is ten times quicker with its loops unrolled. */
+/* The usual model, an intercept and a few numbers, is ten times quicker with its loops unrolled and
+ * its columns in pairs, which every CPU can multiply at once. */
 enum { MOST_UNROLLED = 10 };
+
+typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+static inline __attribute__((always_inline)) void add_outer(double *products, const double *x,
+                                                            double weight, size_t width) {
+    UNROLLED
+    for (size_t i = 0; i < width; i++) {
+        double *row = products + triangle(i);
+        double weighted = weight * x[i];
+        UNROLLED
+        for (size_t j = 0; j < i; j += 2) {
+            Pair sum;
+            memcpy(&sum, row + j, sizeof sum);
+            sum += weighted * (Pair){x[j], x[j + 1]};
+            memcpy(row + j, &sum, sizeof sum);
+        }
+        if (i % 2 == 0)
+            row[i] += weighted * x[i];
+    }
+}
 
 static inline __attribute__((always_inline)) void add_plain_rows(LevelSums *const *by_code,
                                                                  const Rows *rows, size_t width) {
-    for (size_t row = 0; row < rows->count; row++) {
-        LevelSums *sums = by_code[rows->each[row]];
-        double *products = sums->numbers + width - 1;
-        double weight = row_weight(rows, row);
-        double x[MOST_UNROLLED] = {1};
-#pragma GCC unroll 16
+    const double *columns[MOST_UNROLLED];
+    for (size_t i = 1; i < width; i++)
+        columns[i] = rows->values[i - 1].high;
+    const Rows batch = *rows;
+    for (size_t row = 0; row < batch.count; row++) {
+        LevelSums *sums = by_code[batch.each[row]];
+        double x[MOST_UNROLLED];
+        x[0] = 1;
+        UNROLLED
         for (size_t i = 1; i < width; i++)
-            x[i] = rows->values[i - 1].high[row] - sums->numbers[i - 1];
-#pragma GCC unroll 16
-        for (size_t i = 0; i < width; i++)
-#pragma GCC unroll 16
-            for (size_t j = 0; j <= i; j++)
-                products[triangle(i) + j] += weight * x[i] * x[j];
+            x[i] = columns[i][row] - sums->numbers[i - 1];
+        add_outer(sums->numbers + width - 1, x, row_weight(&batch, row), width);
         count_row(sums);
     }
 }
@@ -121,10 +145,10 @@ void sums_add_rows(const LevelShape *shape, LevelSums *const *by_code, const Row
 
 Moments sums_target(const LevelShape *shape, LevelSums *sums) {
     const Layout *layout = &shape->layout;
-    if (!layout->intercept)
-        return sums->target;
-    Dd weight = sums_product(shape, sums, 0, 0);
-    Dd sum = sums_product(shape, sums, layout->count, 0);
+    Numbers products = numbers_of(sums_products(shape, sums));
+    Dd weight = numbers_at(products, layout->intercept ? 0 : count_products(shape) - 2);
+    Dd sum = numbers_at(products,
+                        layout->intercept ? triangle(layout->count) : count_products(shape) - 1);
     Dd squares = sums_product(shape, sums, layout->count, layout->count);
     Dd step = dd_divide(sum, weight);
     double spread = dd_subtract(squares, dd_multiply(sum, step)).high;
@@ -158,11 +182,10 @@ void sums_recentre(const LevelShape *shape, LevelSums *sums, const double *shift
 void sums_merge(const LevelShape *shape, LevelSums *total, LevelSums *part) {
     sums_recentre(shape, part, total->numbers);
     Numbers more = numbers_of(sums_products(shape, part));
-    for (size_t at = 0; at < triangle(shape_width(shape)); at++)
+    for (size_t at = 0; at < count_products(shape); at++)
         add_product(sums_products(shape, total), at, numbers_at(more, at), dd(1));
     for (size_t mark = 0; mark < count_marks(shape); mark++)
         sums_met_reference(shape, total)[mark] |= sums_met_reference(shape, part)[mark];
-    moments_merge(&total->target, part->target);
     total->rows += part->rows;
     total->additions = total->additions > part->additions ? total->additions : part->additions;
     total->additions += total->additions < INT32_MAX;

@@ -17,8 +17,7 @@ typedef struct {
     int64_t rows;
     int32_t code;
     int32_t additions; /* in the longest chain of them: rounding grows with it */
-    Moments target;    /* only without an intercept, whose products would tell */
-    /* The shifts, as Layout.centres; a packed triangle; its low words if it is precise; and the
+    /* The shifts, as Layout.centres; the products; their low words if they are precise; and the
      * marks below. */
     double numbers[];
 } LevelSums;
@@ -27,9 +26,14 @@ static inline size_t shape_width(const LevelShape *shape) {
     return shape->layout.count + 1;
 }
 
+/* A packed triangle. Without an intercept, the sums of the weights and of the target follow it. */
+static inline size_t count_products(const LevelShape *shape) {
+    return triangle(shape_width(shape)) + (shape->layout.intercept ? 0 : 2);
+}
+
 static inline NumbersOut sums_products(const LevelShape *shape, LevelSums *sums) {
     double *high = sums->numbers + shape->layout.dense_count + 1;
-    return (NumbersOut){high, shape->precise ? high + triangle(shape_width(shape)) : NULL};
+    return (NumbersOut){high, shape->precise ? high + count_products(shape) : NULL};
 }
 
 /* Of columns i and j, with j <= i. */
@@ -40,7 +44,7 @@ static inline Dd sums_product(const LevelShape *shape, LevelSums *sums, size_t i
 /* For each block, whether a row was at its reference level. */
 static inline bool *sums_met_reference(const LevelShape *shape, LevelSums *sums) {
     return (bool *)(sums_products(shape, sums).high +
-                    triangle(shape_width(shape)) * (shape->precise ? 2 : 1));
+                    count_products(shape) * (shape->precise ? 2 : 1));
 }
 
 /* For each value, as in Magnitude. Only precise sums have these. */
