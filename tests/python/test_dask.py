@@ -57,6 +57,8 @@ def in_parts(frame):
         (taut.fit, {"se": "cluster:customer", "weights": "staff"}),
         (taut.fit, {"se": "hc3", "diagnostics": True}),
         (taut.fit, {"loss": "absolute", "weights": "heat"}),
+        (taut.fit, {"each": "customer", "weights": "staff"}),
+        (taut.evaluate, {"each": "shop,staff", "random": True, "folds": 2}),
         (taut.evaluate, {"time": "date"}),
         (taut.evaluate, {"random": True, "seed": 2, "folds": 3}),
         (taut.evaluate, {"group": "customer", "quantile": 0.7123, "se": "none"}),
@@ -224,6 +226,8 @@ def test_dates_left_as_text_are_not_shuffled_unasked(sales):
         {"by": "weekday(date)", "weights": "staff", "curve": True},
         {"by": "I(customer > 40)", "random": True, "folds": 3},
         {"quantile": 0.7123, "se": "none"},
+        {"each": "shop", "folds": 2},
+        {"each": "customer", "random": True},
     ],
 )
 def test_original_units_and_levels_by_expression_match_one_process(options, whole, assert_same):
@@ -234,6 +238,12 @@ def test_original_units_and_levels_by_expression_match_one_process(options, whol
     assert_same(*(result.to_dict() for result in results), 1e-7)
     predictions = results[0].model.predict(in_parts(whole)).compute()
     assert predictions.mean() == pytest.approx(whole.sales.mean(), rel=0.1)
+
+
+@pytest.mark.usefixtures("_in_process")
+def test_a_quantile_for_each_level_is_refused(whole):
+    with pytest.raises(ValueError, match="needs each level's rows in one place"):
+        taut.fit(in_parts(whole), "sales ~ heat", each="shop", loss="absolute")
 
 
 @pytest.mark.usefixtures("_in_process")
