@@ -150,9 +150,9 @@ const char *each_read_columns(const json_t *document) {
     return json_string_value(json_object_get(json_object_get(document, "each"), "columns"));
 }
 
-/* The levels get their codes in the file's order. */
+/* Lists them as present, in the file's order. */
 static taut_status read_levels(Arena *arena, const json_t *labels, const Design *design,
-                               size_t count, taut_error *error) {
+                               size_t count, EachFits *fits, taut_error *error) {
     size_t parts = design->each.count;
     Buffer joined = {.arena = arena};
     int32_t code = 0;
@@ -171,38 +171,40 @@ static taut_status read_levels(Arena *arena, const json_t *labels, const Design 
         if (parts > 1)
             TRY(levels_intern(design->each.levels, (Text){joined.bytes, joined.length}, &code,
                               error));
-        if ((size_t)code != level)
+        if (level_outcome(fits, code) == LEVEL_FITTED)
             return TAUT_BAD_MODEL;
+        fits->summaries[code].outcome = LEVEL_FITTED;
+        fits->present[fits->present_count++] = code;
     }
     return TAUT_OK;
 }
 
 /* Nulls are marked in `aliased`, and are damage without it. */
-static bool read_list(const json_t *each, const NumberList *list, size_t count, bool *aliased) {
+static bool read_list(const json_t *each, const NumberList *list, const EachFits *fits,
+                      bool *aliased) {
     const json_t *items = json_object_get(each, list->name);
-    for (size_t at = 0; at < count * list->width; at++) {
+    for (size_t at = 0; at < fits->present_count * list->width; at++) {
         const json_t *item = json_array_get(items, at);
+        size_t code = (size_t)fits->present[at / list->width];
         if (aliased && json_is_null(item))
-            aliased[at] = true;
+            aliased[code * list->width + at % list->width] = true;
         else if (!json_is_number(item))
             return false;
-        *number_in(list, at / list->width, at % list->width) = json_number_value(item);
+        *number_in(list, code, at % list->width) = json_number_value(item);
     }
-    return json_array_size(items) == count * list->width;
+    return json_array_size(items) == fits->present_count * list->width;
 }
 
-static bool read_summary(const json_t *each, const LinearPredictor *linear, int32_t code) {
-    LevelFit fit = level_fit(linear->each, &linear->layout, code);
-    const json_t *precise = json_array_get(json_object_get(each, "precise"), (size_t)code);
+static bool read_summary(const json_t *each, const LinearPredictor *linear, size_t level) {
+    LevelFit fit = level_fit(linear->each, &linear->layout, linear->each->present[level]);
+    const json_t *precise = json_array_get(json_object_get(each, "precise"), level);
     LevelSummary *summary = fit.summary;
-    summary->outcome = LEVEL_FITTED;
-    summary->rows = json_integer_value(json_array_get(json_object_get(each, "rows"), (size_t)code));
+    summary->rows = json_integer_value(json_array_get(json_object_get(each, "rows"), level));
     summary->precise = json_is_true(precise);
     for (size_t j = 0; j < linear->layout.count; j++) {
         summary->rank += !fit.aliased[j];
         summary->has_dependency |= fit.dependency && fit.dependency[j] != 0;
     }
-    linear->each->present[linear->each->present_count++] = code;
     return json_is_boolean(precise) && summary->rows > 0 && summary->rows >= summary->rank &&
            summary->errors.squares >= 0;
 }
@@ -218,6 +220,8 @@ static taut_status make_room(Arena *arena, const json_t *each, size_t count, tau
         (whitened && json_array_size(json_object_get(each, "whiteners")) !=
                          (uint64_t)count * triangle(columns)))
         return TAUT_BAD_MODEL;
+    /* A column that is also a factor has some codes already. */
+    count += levels_count(model->design->each.levels);
     TRY(each_fits_new(arena, &linear->layout, count, &linear->each, error));
     if (json_object_get(each, "dependencies"))
         linear->each->dependencies = arena_zeroed(arena, count, columns * sizeof(double));
@@ -239,16 +243,16 @@ taut_status each_read(Arena *arena, const json_t *document, taut_model *model, t
         return each ? TAUT_BAD_MODEL : TAUT_OK;
     size_t count = json_array_size(labels) / parts;
     TRY(make_room(arena, each, count, model, error));
-    taut_status status = read_levels(arena, labels, model->design, count, error);
+    taut_status status = read_levels(arena, labels, model->design, count, linear->each, error);
     if (status)
         return status == TAUT_NO_MEMORY ? status : TAUT_BAD_MODEL;
     NumberList lists[LIST_COUNT];
     describe_lists(linear, lists);
     bool sound = true;
     for (size_t i = 0; sound && i < LIST_COUNT; i++)
-        sound = !lists[i].first ||
-                read_list(each, &lists[i], count, i == WORKING ? linear->each->aliased : NULL);
-    for (size_t code = 0; sound && code < count; code++)
-        sound = read_summary(each, linear, (int32_t)code);
+        sound = !lists[i].first || read_list(each, &lists[i], linear->each,
+                                             i == WORKING ? linear->each->aliased : NULL);
+    for (size_t level = 0; sound && level < count; level++)
+        sound = read_summary(each, linear, level);
     return sound ? TAUT_OK : TAUT_BAD_MODEL;
 }

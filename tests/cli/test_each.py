@@ -238,6 +238,13 @@ def test_a_level_with_too_few_rows_stops_no_other(taut, loss):
     assert tested["train"]["mse"] == pytest.approx(result["train"]["mse"])
 
 
+def test_its_column_may_be_in_the_formula_too(taut):
+    taut.write("d.csv", SMALL.replace("tiny", "aa"))
+    for name, formula in {"with": "y ~ x + shop", "without": "y ~ x"}.items():
+        taut.output("fit", "d.csv", formula, "--each", "shop", "--save", name)
+    assert taut.output("predict", "with", "d.csv") == taut.output("predict", "without", "d.csv")
+
+
 def test_several_columns_are_ordered_one_after_another(taut):
     levels = [(size, town, "2025-01-0" + day) for size in (9, 10) for town in 'a",' for day in "12"]
     rows = [(*level, x, x * i) for x in (1, 2, 3) for i, level in list(enumerate(levels))[::-1]]
