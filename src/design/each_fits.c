@@ -15,6 +15,8 @@ taut_status each_fits_new(Arena *arena, const Layout *layout, size_t count, Each
 }
 
 double level_leverage(const LevelFit *fit, size_t columns, const Entry *entries, size_t count) {
+    if (!fit->whitener)
+        return NAN; /* only least squares has leverages */
     double total = 0;
     for (size_t i = 0; i < columns; i++) {
         const double *row = fit->whitener + triangle(i);
@@ -27,8 +29,10 @@ double level_leverage(const LevelFit *fit, size_t columns, const Entry *entries,
 }
 
 static bool breaks_dependency(const LevelFit *fit, const Entry *entries, size_t count) {
+    if (!fit->dependency || !fit->summary->has_dependency)
+        return false;
     double breach = 0;
-    for (size_t e = 0; fit->summary->has_dependency && e < count; e++)
+    for (size_t e = 0; e < count; e++)
         breach += fit->dependency[entries[e].column] * entries[e].value.high;
     return fabs(breach) > DEPENDENCY_TOLERANCE;
 }
