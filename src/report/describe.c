@@ -35,18 +35,19 @@ static void describe_title(const taut_result *result, Document *document) {
  */
 static void describe_forecast(const taut_result *result, Document *document) {
     const taut_result *backtest = result->forecast->evaluation;
-    if (document->is_page)
+    bool is_page = document->is_page;
+    if (is_page)
         describe_forecasts(result, document);
-    if (backtest)
-        describe_split(backtest, document);
     describe_coefficients(result, document);
-    if (backtest)
+    if (backtest) {
         describe_errors(backtest, document);
-    if (backtest && document->is_page) {
+        describe_split(backtest, document);
+    }
+    if (backtest && is_page) {
         describe_folds(backtest, document);
         describe_steps(backtest, document);
     }
-    if (!document->is_page)
+    if (!is_page)
         describe_forecasts(result, document);
 }
 

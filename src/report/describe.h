@@ -22,6 +22,9 @@ void describe_ranking(const taut_result *result, Document *document);
 void describe_inspection(const taut_result *result, Document *document);
 void describe_verdict(const taut_result *result, Document *document);
 
+/* The mean of a single series is both. */
+bool naive_is_baseline(const taut_result *result, Naive naive);
+
 void remark_on_slopes(Section *table, const taut_model *model);
 
 /* The model's columns from `first` that share a line: one, or all those of a long factor. */

@@ -57,7 +57,9 @@ static void add_forecasts(Section *table, const Forecast *forecast, const Series
     for (size_t i = 0; i < count; i++) {
         add_cell(table, i ? "" : labels_words(table->arena, forecast, series->labels));
         add_cell(table, rows[i].time);
-        add_figure(table, forecast_figure(rows[i].prediction, place));
+        add_cell(table, isnan(rows[i].prediction)
+                            ? "none"
+                            : forecast_figure(rows[i].prediction, place).text);
         add_range(table, forecast_figure(rows[i].low, place), forecast_figure(rows[i].high, place));
     }
 }

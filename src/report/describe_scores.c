@@ -110,13 +110,15 @@ static const char *naive_words(Arena *arena, const Backtest *backtest, Naive nai
     return phrase(arena, "naive (%s)", names[naive]);
 }
 
-/* Without a season one forecast is the last value again, and of a single series one is the
- * baseline. */
+bool naive_is_baseline(const taut_result *result, Naive naive) {
+    return naive == NAIVE_MEAN && result->backtest->series_count == 1 &&
+           isnan(result->loss.quantile);
+}
+
+/* Without a season, the seasonal forecast is the last value again. */
 static bool naive_is_shown(const taut_result *result, Naive naive) {
-    const Backtest *backtest = result->backtest;
-    if (naive == NAIVE_MEAN)
-        return backtest->series_count > 1 || !isnan(result->loss.quantile);
-    return naive != NAIVE_SEASONAL || backtest->season;
+    return !naive_is_baseline(result, naive) &&
+           (naive != NAIVE_SEASONAL || result->backtest->season);
 }
 
 void describe_errors(const taut_result *result, Document *document) {
@@ -284,7 +286,7 @@ void describe_ranking(const taut_result *result, Document *document) {
         add_figure(table, figure_ratio(result->ranked[i].scores.test.r2));
     }
     const Backtest *backtest = best->backtest;
-    if (backtest)
+    if (backtest && !naive_is_baseline(best, backtest->best))
         add_rival(table, naive_words(document->arena, backtest, backtest->best),
                   &backtest->naive[backtest->best], measure, spread);
     add_rival(table, phrase(document->arena, "baseline (%s)", centre_words(best->loss).text),

@@ -55,6 +55,11 @@ static const char *gap_words(Arena *arena, double ratio) {
                   ratio < 1 ? "less" : "more");
 }
 
+static bool best_naive_is_baseline(const taut_result *result) {
+    return result->backtest && result->backtest->best == NAIVE_MEAN &&
+           naive_is_baseline(result, NAIVE_MEAN);
+}
+
 /* ", 68% less than predicting the mean", or than the best naive forecast. Where rows are series
  * that nobody has named, the mean is too weak a rival to boast of. */
 static const char *rival_words(Arena *arena, const taut_result *result, const Measure *measure) {
@@ -67,7 +72,7 @@ static const char *rival_words(Arena *arena, const taut_result *result, const Me
     const char *gap = gap_words(arena, error / rival);
     if (backtest && error > rival && !is_a_draw(error / rival))
         return phrase(arena, ", %s the naive forecast's", gap);
-    if (backtest)
+    if (backtest && !best_naive_is_baseline(result))
         return phrase(arena, ", %s the best naive forecast: %s", gap, backtest->best_words);
     return phrase(arena, ", %s predicting the %s", gap, centre_words(result->loss).text);
 }
@@ -80,8 +85,8 @@ static void add_defeat_verdict(const taut_result *result, const Measure *measure
     double error = measure_in(measure, &result->scores.test);
     double naive = measure_in(measure, &backtest->naive[backtest->best]);
     if (error > naive && !is_a_draw(error / naive))
-        add_verdict(document, "A naive forecast wins: %s. Its %s is %s.", backtest->best_words,
-                    measure->heading, figure(naive, 3).text);
+        add_verdict(document, "A naive forecast beats the model: %s, with %s %s.",
+                    backtest->best_words, measure->heading, figure(naive, 3).text);
 }
 
 /* Rows that cannot be predicted are often the hardest, so leaving them out may flatter. */
@@ -114,6 +119,8 @@ static void add_error_verdict(const taut_result *result, const Measure *measure,
     const taut_metrics *test = &result->scores.test;
     add_verdict(document, "%s %s%s.", setting_words(arena, result),
                 error_words(arena, result, measure, test), rival_words(arena, result, measure));
+    if (best_naive_is_baseline(result))
+        add_verdict(document, "The mean is the best naive forecast here.");
     if (result->likely_series)
         add_verdict(document,
                     "Times repeat, so add --series %s to see whether that beats naive forecasts, "

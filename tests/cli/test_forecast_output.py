@@ -40,7 +40,7 @@ def test_a_naive_forecast_that_wins_leads_the_verdict(taut, job):
     sales = 100 + 50 * (days % 7 == 5) + days % 2 + 10 * (days % 7)
     data = taut.table("d.csv", {"Date": np.datetime64("2025-01-06") + days, "y": sales})
     text = taut.output(job, data, "y ~ I(weekday(Date) == 6)", "--test", "7d")
-    assert re.match(r"A naive forecast wins: .*week.* RMSE is 1.00\.\n", verdict(text))
+    assert re.match(r"A naive forecast beats the model: .*week, with RMSE 1.00\.\n", verdict(text))
     assert "predicting the mean" not in text
     assert re.search(r"naive \((7 days|1 week) before\) +1\.0", text)
 

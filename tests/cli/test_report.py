@@ -204,3 +204,14 @@ def test_a_peak_is_not_averaged_away(taut):
     data = taut.table("d.csv", {"t": np.arange(9000), "y": sales})
     plot = Plot(plots(taut, "evaluate", data, "y ~ 1", "--time", "t")["over-time"])
     assert holds(plot.points(fill="#8b949e"), (3000, 900), within=(30, 5))
+
+
+@pytest.mark.parametrize("width", [360, 1000])
+def test_a_forecasts_page_fits_and_keeps_labels_as_text(taut, browser, width):
+    shops = (taut.examples / "shops.csv").read_text().replace("Kiosk", "<script>alert(1)</script>")
+    line = ("forecast", taut.write("d.csv", shops), "Sales ~ Shop", "--series", "Shop")
+    taut.output(*line, "--horizon", "7d", "--report", "r.html")
+    browser.open(taut.folder / "r.html", width)
+    assert browser.evaluate("document.scripts.length") == 0
+    assert browser.evaluate("document.documentElement.scrollWidth") <= width
+    assert browser.evaluate(MISPLACED_LABELS) == []

@@ -55,7 +55,7 @@ def test_an_evaluation_reads_as_what_was_done_the_tables_and_the_verdict(taut):
         "evaluate", data, "Sales ~ Temperature + Rainfall", "--test=2", "--coef=20,20,-5"
     )
     assert text.startswith(TEXTBOOK)
-    assert ", 53% less than predicting the mean.\n" in text
+    assert ", 52% less than the best naive forecast: the recent mean.\n" in text
 
 
 def test_the_verdict_owns_up_to_a_bad_model_and_to_unscored_rows(taut):
