@@ -12,9 +12,16 @@ WITH_PYTHON = -DTAUT_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 USE_BUILD = TAUT=$(abspath $(BUILD))/taut PYTHONPATH=$(abspath $(BUILD))/python
 PLAYGROUND = $(BUILD)/playground/playground.html
+CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+PYTEST = $(USE_BUILD) $(PYTHON) -m pytest -q
+SIDE_BY_SIDE = --numprocesses $(JOBS) --dist loadfile
+C_TEST = $(basename $(notdir $(ONLY)))
+SLOW_C_TESTS = failed_allocations|quantile_effort
+QUICK_TESTS = $(patsubst %,tests/cli/test_%.py,main_job evaluation splits saved_models usage docs) \
+              $(patsubst %,tests/python/test_%.py,keywords results)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo setup test lint bench playground test-playground install clean
+.PHONY: all demo setup configure-tests test test-quick lint bench playground test-playground install clean
 .NOTPARALLEL:
 
 all:
@@ -28,11 +35,27 @@ demo: all
 setup:
 	@tools/setup build test
 
-test: setup
+configure-tests: setup
 	$(CONFIGURE) $(WITH_PYTHON) -DBUILD_TESTING=ON
+
+# ONLY is the path of a C test, or arguments for pytest.
+test: configure-tests
+ifndef ONLY
 	$(COMPILE)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
-	$(USE_BUILD) $(PYTHON) -m pytest -q --numprocesses $(JOBS) --dist loadfile
+	$(CTEST)
+	$(PYTEST) $(SIDE_BY_SIDE)
+else ifeq ($(suffix $(ONLY)),.c)
+	$(COMPILE) --target on_kernel_set $(C_TEST)
+	$(CTEST) --tests-regex '^$(C_TEST)\.'
+else
+	$(COMPILE) --target taut taut_python
+	$(PYTEST) $(ONLY)
+endif
+
+test-quick: configure-tests
+	$(COMPILE)
+	$(CTEST) --label-regex baseline --exclude-regex '$(SLOW_C_TESTS)'
+	$(PYTEST) $(SIDE_BY_SIDE) $(QUICK_TESTS)
 
 lint:
 	@tools/setup build test lint
@@ -53,7 +76,7 @@ playground:
 	@echo "Open $(abspath $(PLAYGROUND)) in a browser."
 
 test-playground: all setup playground
-	$(USE_BUILD) TAUT_PLAYGROUND=$(PLAYGROUND) $(PYTHON) -m pytest -q tests/cli/test_playground.py
+	TAUT_PLAYGROUND=$(PLAYGROUND) $(PYTEST) tests/cli/test_playground.py
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
