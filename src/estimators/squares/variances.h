@@ -1,5 +1,5 @@
 /* The variances of coefficients as users see them. Their intercept is not the working one, but the
- * plane's height at the origin. */
+ * prediction at the origin. */
 #pragma once
 
 #include "estimators/squares/normal.h"
