@@ -74,7 +74,7 @@ static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) 
 
 /* How a design's rows must be seen for the layout to apply. */
 static inline View layout_view(const Layout *layout, const Design *design) {
-    return (View){design, layout->scales, false};
+    return (View){design, layout->scales};
 }
 
 static inline double layout_target_scale(const Layout *layout) {

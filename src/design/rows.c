@@ -116,8 +116,6 @@ static void apply_condition(RowMaker *maker) {
 static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
     const ColumnRequest *request = &maker->recipe.requests[index];
     const Column *column = &maker->batch->columns[index];
-    if (request->form == FORM_NUMBERS && maker->recipe.view.unchecked)
-        return TAUT_OK;
     RowIndex odd[BATCH_ROWS];
     size_t count = list_odd(column, request->form, maker->batch->rows, odd);
     for (size_t i = 0; i < count; i++) {

@@ -12,9 +12,6 @@ typedef struct {
     /* For each value, the power of two that it is multiplied by to keep its square within a
      * double's range. NULL, as nearly always, if each is 1. */
     const double *scales;
-    /* Number cells are not checked for being finite: an earlier pass has checked them, or this
-     * one's results will tell. */
-    bool unchecked;
 } View;
 
 static inline double value_scale(const double *scales, size_t value) {

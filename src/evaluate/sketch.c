@@ -50,7 +50,7 @@ taut_status sketch_plan(Job *job, const taut_source *source, const Design *desig
         request->pilot = *pilot;
     *pass = (Pass){.kind = &sketch_pass,
                    .request = request,
-                   .view = {design, pilot ? pilot->layout.scales : NULL, false}};
+                   .view = {design, pilot ? pilot->layout.scales : NULL}};
     return TAUT_OK;
 }
 

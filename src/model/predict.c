@@ -16,7 +16,6 @@ typedef struct {
     bool interval;
     Predictor intervals; /* the model's, ready to give them */
     ColumnRequests kept;
-    bool unchecked; /* as in View */
     bool verbatim;
 } Request;
 
@@ -27,7 +26,6 @@ typedef struct {
     Buffer output;
     CsvColumn *columns; /* scratch */
 
-    Tally unchecked; /* what the scan's own tally lacks, if numbers are unchecked */
     int64_t unscored;
     UnseenCell unseen;
 } State;
@@ -45,35 +43,8 @@ static taut_status start(const PassContext *context, void *opaque) {
     const Request *request = context->request;
     State *state = opaque;
     state->output.arena = context->arena;
-    state->unchecked.missing = NEW(context->arena, int64_t, context->design->program.request_count);
     state->columns = NEW(context->arena, CsvColumn, request->kept.count + MOST_OUTPUTS);
     return arena_check(context->arena, context->error);
-}
-
-/* Looking at every cell first would take longer than predicting from it. That can wait if a cell
- * that is not finite always makes the prediction so. */
-static bool predictions_vouch_for_cells(const Design *design) {
-    bool vouch = design->where == NO_INDEX && design->weights == NO_INDEX;
-    for (size_t f = 0; f < design->factor_count; f++)
-        vouch &= design->factors[f].kind == FACTOR_COLUMN;
-    for (Slot slot = 0; slot < design->program.step_count; slot++) {
-        Operation operation = design->program.steps[slot].operation;
-        vouch &= operation == OP_NUMBER || operation == OP_COLUMN || operation == OP_MULTIPLY;
-    }
-    return vouch;
-}
-
-/* Whether a row's numbers are all finite. It tallies those that are missing. */
-static bool check_numbers(const Design *design, const Batch *batch, size_t row, Tally *tally) {
-    bool finite = true;
-    for (size_t w = 0; w < design->program.request_count; w++) {
-        if (design->program.requests[w].form != FORM_NUMBERS)
-            continue;
-        double cell = batch->columns[w].numbers.high[row];
-        tally->missing[w] += isnan(cell) != 0;
-        finite &= isfinite(cell) != 0;
-    }
-    return finite;
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
@@ -86,10 +57,7 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
         bool usable = !isnan(rows->keys[row]);
         if (usable && isfinite(out[row]))
             continue;
-        if (request->unchecked &&
-            !check_numbers(context->design, rows->batch, row, &state->unchecked))
-            state->unchecked.dropped += usable;
-        else if (usable && state->unscored++ == 0)
+        if (usable && state->unscored++ == 0)
             state->unseen = linear_unseen(linear, context->design, rows, row);
         out[row] = NAN;
     }
@@ -168,7 +136,6 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
-    tally_merge(&total->unchecked, &part->unchecked, context->design->program.request_count);
     if (request->destination.array)
         return TAUT_OK;
     return writer_write(request->destination.stream.writer, part->output.bytes, part->output.length,
@@ -247,8 +214,6 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
         TRY(plan_intervals(job, model, &request));
     const Design *design = predicted->design;
     View view = layout_view(model_layout(model), design);
-    view.unchecked = request.unchecked =
-        !request.linear->units.undone && predictions_vouch_for_cells(design);
     if (options->keep && destination.stream.encoding != TAUT_AS_CSV)
         return FAIL(job->error, TAUT_BAD_USAGE,
                     "keep copies text, so it needs CSV output\nuse TAUT_AS_CSV");
@@ -263,7 +228,6 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     units_note_transformed(job, model->design, &request.linear->units);
     range_check_report(&ranges, job->scratch, job->notes);
     const State *state = pass.state;
-    tally_merge(&pass.tally, &state->unchecked, design->program.request_count);
     *predicted = (Predicted){design, pass.tally, state->unscored, state->unseen};
     return TAUT_OK;
 }

@@ -69,7 +69,6 @@ static taut_status transfer_view(Wire *wire, View *view, Designs *designs, taut_
     }
     view->design = designs->items[index];
     WIRE_ARRAY(wire, view->scales, view->design->value_count);
-    WIRE(wire, view->unchecked);
     return wire_check(wire, error);
 }
 

@@ -1,7 +1,7 @@
 #include "scan/combine.h"
 
 static bool same_view(View a, View b) {
-    if (a.design != b.design || a.unchecked != b.unchecked)
+    if (a.design != b.design)
         return false;
     for (size_t v = 0; a.scales != b.scales && v < a.design->value_count; v++)
         if (value_scale(a.scales, v) != value_scale(b.scales, v))

@@ -15,14 +15,7 @@ static bool is_small(const Job *job, const Design *design) {
     return (double)job->executor.source->row_estimate * width * width <= small;
 }
 
-/* Where a cell that is not finite can only be an error, the sums show it for free: they go out of
- * range, and the precise attempt that follows finds the cell. */
-static bool sums_vouch_for_cells(const Design *design) {
-    return design->spec.refuse_missing && design->where == NO_INDEX && design->weights == NO_INDEX;
-}
-
 static void add_passes(SquaresFitting *fitting, View view, Scan *scan) {
-    view.unchecked = sums_vouch_for_cells(view.design) && !fitting->request.precise;
     fitting->sums = (Pass){.kind = &sums_pass, .request = &fitting->request, .view = view};
     scan_add(scan, &fitting->sums);
     if (fitting->companion) {
@@ -62,11 +55,9 @@ static taut_status merge_parts(Attempt *attempt) {
     attempt->fits = NEW(attempt->arena, SquaresFit, group->count);
     attempt->verdicts = NEW(attempt->arena, Verdict, group->count);
     TRY(arena_check(attempt->arena, job->error));
-    View view = attempt->sums->view;
-    view.unchecked = sums_vouch_for_cells(view.design);
     for (size_t f = 0; f < group->count; f++) {
         Subset rows = group->fits[f].rows;
-        attempt->fits[f] = (SquaresFit){.view = view, .rows = rows};
+        attempt->fits[f] = (SquaresFit){.view = attempt->sums->view, .rows = rows};
         TRY(sums_of_subset(attempt->arena, attempt->sums, rows, &attempt->grams[f], job->error));
         if (attempt->grams[f].rows == 0)
             return explain_no_rows(&job->executor, group->design, &attempt->sums->tally);
