@@ -37,6 +37,7 @@ typedef enum {
     NOTE_UNFITTED_LEVELS,
     NOTE_TRANSFORMED,
     NOTE_NO_INTERVALS,
+    NOTE_KNOWN_LAGS,
 } NoteCode;
 
 typedef struct {

@@ -10,7 +10,9 @@ void check_overfit(Case *subject) {
     const Measure *measure = case_measure(subject);
     double train = measure_in(measure, &scores->train);
     double test = measure_in(measure, &scores->test);
-    if (subject->explained || result->model->given || is_only_rounding(result->loss, scores) ||
+    /* Training errors are of one step, and cannot be set beside those of several. */
+    if (subject->explained || subject->study->models[subject->model].errors_compound ||
+        result->model->given || is_only_rounding(result->loss, scores) ||
         !(test > OVERFIT_RATIO * train))
         return;
     Estimate excess = log_test_error(subject->study, subject->model);

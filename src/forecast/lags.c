@@ -287,6 +287,15 @@ taut_status lags_load(Lags *lags, bool *repeats) {
     return TAUT_OK;
 }
 
+double design_known_ahead(const Lags *lags, const Design *design) {
+    double least = INFINITY;
+    for (size_t r = 0; r < design->program.request_count; r++)
+        if (design->program.requests[r].looks_back)
+            least =
+                fmin(least, lag_target_distance(lag_named(lags, design->program.requests[r].name)));
+    return least;
+}
+
 taut_status lags_supply(Job *job, const Design *design) {
     Lags *lags = NEW(job->scratch, Lags, 1);
     TRY(arena_check(job->scratch, job->error));
@@ -295,5 +304,12 @@ taut_status lags_supply(Job *job, const Design *design) {
     if (!design->spec.applied)
         TRY(job_store_columns(job, design, NULL));
     lags->history = (History){job, design, .parts = {&job->executor}};
-    return lags_load(lags, &(bool){false});
+    TRY(lags_load(lags, &(bool){false}));
+    double known = design_known_ahead(lags, design);
+    if (design->spec.applied && !design->spec.predicting && isfinite(known))
+        notes_add(job->notes, NOTE_KNOWN_LAGS,
+                  "The lags are these rows' actual targets, so this is the error at most %s ahead. "
+                  "evaluate with --horizon measures it further out.",
+                  clock_spell(&lags->history.clock, known).text);
+    return TAUT_OK;
 }

@@ -46,7 +46,8 @@ bool design_looks_back(const Design *design);
  * as for history_load. */
 taut_status lags_load(Lags *lags, bool *repeats);
 
-/* All that, for a job that has no backtest and a design that looks back. */
+/* All that, for a job that has no backtest and a design that looks back. A note says so if the
+ * job's errors profit from actual targets. */
 taut_status lags_supply(Job *job, const Design *design);
 
 /* Adds the columns that loading reads to those that job_store_columns keeps, and with
@@ -64,6 +65,9 @@ Lag *lag_named(const Lags *lags, const char *label);
 static inline double lag_target_distance(const Lag *lag) {
     return lag->reach.ticks + lag->track->target_distance;
 }
+
+/* How many ticks ahead a design can predict from known targets alone. It may be infinite. */
+double design_known_ahead(const Lags *lags, const Design *design);
 
 /* The position that a row's lag is taken from, or NO_POSITION. */
 static inline size_t lag_source(const History *history, const Lag *lag, size_t series,

@@ -217,19 +217,24 @@ static taut_metrics metrics_of_tab(const Contest *contest, const Tab *tab, Momen
 }
 
 /* The mean of one series is the baseline, of which another note speaks. */
-static void note_defeat(taut_result *result) {
+static void note_defeat(const Design *design, taut_result *result) {
     const double beyond_a_draw = 1.005;
     const Backtest *backtest = result->backtest;
     const Measure *measure = result->loss.estimator->measure;
     double own = measure_in(measure, &result->scores.test);
     double naive = measure_in(measure, &backtest->naive[backtest->best]);
     bool is_rounding = own < 1e-12 * measure_in(measure, &result->scores.baseline);
-    if (own > beyond_a_draw * naive && !is_rounding &&
-        (backtest->best != NAIVE_MEAN || backtest->series_count > 1))
+    if (!(own > beyond_a_draw * naive) || is_rounding ||
+        (backtest->best == NAIVE_MEAN && backtest->series_count == 1))
+        return;
+    if (design->program.lag_count > 0 || backtest->best == NAIVE_MEAN)
+        notes_add(&result->notes, NOTE_NAIVE_WINS, "The model loses to a naive forecast: %s.",
+                  backtest->best_words);
+    else
         notes_add(&result->notes, NOTE_NAIVE_WINS,
-                  "The model loses to a naive forecast: %s. A lag of the target, such as lag(%s, "
-                  "%s), would let it learn from the series' own past.",
-                  backtest->best_words, result->target,
+                  "The model loses to a naive forecast: %s. With a term such as lag(%s, %s) it "
+                  "could learn from the series' own past.",
+                  backtest->best_words, design_target(design)->label,
                   backtest->best == NAIVE_SEASONAL ? backtest->season : backtest->step);
 }
 
@@ -263,7 +268,7 @@ static taut_status report_model(const Contest *contest, size_t model, taut_resul
     }
     backtest->best_words = naive_words(job->arena, backtest);
     TRY(arena_check(job->arena, job->error));
-    note_defeat(result);
+    note_defeat(backtester->study->groups[model].design, result);
     return TAUT_OK;
 }
 

@@ -29,8 +29,5 @@ typedef struct {
 
 taut_status recursion_run(Lags *lags, const Recursion *recursion);
 
-/* How many ticks ahead a design can predict from known targets alone. It may be infinite. */
-double design_known_ahead(const Lags *lags, const Design *design);
-
 /* Refuses lags of the target that would have to be filled with something other than the target. */
 taut_status recursion_check(const Design *design, Loss loss, taut_error *error);

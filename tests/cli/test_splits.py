@@ -78,6 +78,8 @@ def test_splits_agree_with_sorting(taut, table, kind, size, windows, gap, seed):
         for i, y in enumerate(table["y"])
         if y is not None and table["open"][i] and key[kind](i) is not None
     }
+    if kind == "last":  # its gap counts only these rows
+        keys = {i: rank for rank, i in enumerate(keys)}
     amount = Fraction(size.rstrip("%")) / (100 if "%" in size else 1)
     wanted = max(math.ceil(amount * len(keys)), 1) if amount < 1 else int(amount)
     cuts = latest_windows(sorted(keys.values()), wanted, windows)
