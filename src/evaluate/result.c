@@ -78,6 +78,13 @@ static int64_t count_missing_cells(const Design *design, const Tally *tally) {
     return count;
 }
 
+static bool lacks_only_lags(const Design *design, const Tally *tally) {
+    for (size_t r = 0; r < design->program.request_count; r++)
+        if (tally->missing[r] > 0 && !design->program.requests[r].looks_back)
+            return false;
+    return true;
+}
+
 static void note_dropped(taut_result *result, const char *file, const Design *design,
                          const Tally *tally) {
     Arena *arena = result->notes.arena;
@@ -95,7 +102,10 @@ static void note_dropped(taut_result *result, const char *file, const Design *de
         predicting ? "a term is infinite or undefined" : "the condition is undefined";
     int64_t missing = count_missing_cells(design, tally);
     if (missing > 0)
-        buffer_print(&text, "cells are missing in %s", explain_missing(arena, design, tally));
+        buffer_print(&text, "%s %s",
+                     lacks_only_lags(design, tally) ? "there is no earlier value for"
+                                                    : "cells are missing in",
+                     explain_missing(arena, design, tally));
     else
         buffer_print(&text, "%s there", undefined);
     if (missing > 0 && missing < tally->dropped)

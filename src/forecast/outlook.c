@@ -151,8 +151,11 @@ static taut_status add_notes(const Reporter *reporter) {
                     "against the history's",
                     causes);
     if (reporter->unpredicted.count)
-        notes_add(job->notes, NOTE_DROPPED_ROWS, "%s could not be made, for %s.",
-                  example_words(reporter, reporter->unpredicted), causes);
+        notes_add(job->notes, NOTE_DROPPED_ROWS, "%s could not be made, for %s.%s",
+                  example_words(reporter, reporter->unpredicted), causes,
+                  reporter->future->lags.lag_count
+                      ? " A lag of a moving_mean bridges gaps, and so does fill."
+                      : "");
     if (!reporter->bands)
         notes_add(job->notes, NOTE_NO_INTERVALS,
                   "There is too little history to backtest at this horizon, so the forecasts are "

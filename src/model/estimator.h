@@ -38,7 +38,8 @@ typedef struct {
     Loss loss;
     Fit *fits;
     size_t count;
-    bool without_baselines; /* they may cost scans */
+    /* Baselines may cost scans. Without them, no fit of the group may be passed to `infer`. */
+    bool without_baselines;
 
     Tally tally; /* the outcome */
     void *work;  /* the estimator's own */

@@ -63,6 +63,7 @@ static taut_status find_column(const taut_source *source, ColumnRequest *request
     return TAUT_OK;
 }
 
+/* Each design numbers its lags for itself. */
 static bool same_request(const ColumnRequest *a, const ColumnRequest *b) {
     if (a->looks_back || b->looks_back)
         return a->looks_back == b->looks_back && a->variant == b->variant &&

@@ -106,3 +106,13 @@ def test_small_charts_come_worst_first(taut):
     titles = [re.search(r"Shop: (\w+)", drawn[f"forecast-{n}"].read_text())[1] for n in range(1, 5)]
     assert titles == ["Airport", "Harbour", "Market", "Kiosk"]
     assert "forecast-5" not in drawn
+
+
+def test_compare_gives_each_formula_its_own_lags(taut):
+    options = [taut.examples / "shops.csv", "--series=Shop", "--test=14d", "--horizon=7d"]
+    formulas = ["Sales ~ lag(Sales, 1d)", "Sales ~ lag(Sales, 7d)", "Sales ~ lag(Sales, 1d) + Shop"]
+    models = taut.json("compare", options[0], *formulas, *options[1:])["models"]
+    assert len(models) == len(formulas)
+    for model in models:
+        alone = taut.json("evaluate", options[0], model["formula"], *options[1:])
+        assert model["test"]["mse"] == pytest.approx(alone["test"]["mse"], rel=1e-12)

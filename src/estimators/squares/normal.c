@@ -130,14 +130,6 @@ taut_status normal_solve_whole(const Job *job, const SquaresFit *fit, LeastSquar
     return solve_by((Method){ABSORB_NOTHING, true}, &equations, job->scratch, whole);
 }
 
-taut_status normal_whitener(const Job *job, const SquaresFit *fit, Matrix *whitener) {
-    LeastSquares whole = fit->solution;
-    if (!whole.whitener.high)
-        TRY(normal_solve_whole(job, fit, &whole));
-    *whitener = whole.whitener;
-    return TAUT_OK;
-}
-
 static SolutionError estimate_error(const Equations *equations) {
     const Problem *problem = &equations->problem;
     /* A constant target has no size about its mean, but for its noise. */

@@ -46,9 +46,6 @@ taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict 
 /* Solves again in double-double, absorbing nothing. */
 taut_status normal_solve_whole(const Job *job, const SquaresFit *fit, LeastSquares *whole);
 
-/* The solution's whitener, or else that of the whole. */
-taut_status normal_whitener(const Job *job, const SquaresFit *fit, Matrix *whitener);
-
 /* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */
 Dd normal_spread(const SquaresFit *fit, size_t column);
 
