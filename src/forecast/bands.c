@@ -4,6 +4,8 @@
 #include "numeric/distributions.h"
 #include "numeric/ranking.h"
 
+#include <stdlib.h>
+
 typedef struct {
     double squares, count;
 } Pool;
@@ -12,6 +14,11 @@ typedef struct {
     double value;
     size_t window, step;
 } Miss;
+
+typedef struct {
+    double size;
+    size_t series;
+} Sized;
 
 typedef struct {
     const Backtester *backtester;
@@ -81,7 +88,7 @@ static void pool_steps(const Learner *learner, size_t series) {
 }
 
 /* A window's errors are neither independent nor one, so the degrees of freedom lie between. */
-static void learn_series(Learner *learner, size_t series) {
+static double learn_spread(Learner *learner, size_t series) {
     Pool all = gather_misses(learner, series);
     const Miss *end = learner->misses + (size_t)all.count;
     double windows = 0;
@@ -94,9 +101,8 @@ static void learn_series(Learner *learner, size_t series) {
         *own = (Pool){own->squares + miss->value * miss->value, own->count + 1};
     }
     if (windows < 2)
-        return;
+        return NAN;
     double reach = t_quantile((1 + learner->level) / 2, round(sqrt(windows * all.count)));
-    learner->bands->spreads[series] = reach * sqrt(all.squares / all.count);
     for (const Miss *miss = learner->misses; miss < end; miss++) {
         Pool own = learner->windows[miss->window];
         double others = (all.squares - own.squares) / (all.count - own.count);
@@ -104,6 +110,7 @@ static void learn_series(Learner *learner, size_t series) {
             learner->draws[learner->draw_count++] =
                 (Ranked){miss->value / (reach * sqrt(others)), .weight = 1};
     }
+    return reach * sqrt(all.squares / all.count);
 }
 
 /* From 1. */
@@ -113,20 +120,72 @@ static double ranked_draw(const Learner *learner, double rank) {
 
 /* The draws are in units of a normal interval, which stands unless they are enough to overrule it.
  */
-static void set_quantiles(const Learner *learner) {
+static Band quantiles_of_draws(const Learner *learner) {
     const double enough_in_a_tail = 10;
-    Bands *bands = learner->bands;
     size_t count = learner->draw_count;
     double tail = floor((double)(count + 1) * (1 - learner->level) / 2);
     if (tail >= enough_in_a_tail) {
-        bands->below = fmax(-ranked_draw(learner, tail), 0);
-        bands->above = fmax(ranked_draw(learner, (double)count + 1 - tail), 0);
-        return;
+        double below = fmax(-ranked_draw(learner, tail), 0);
+        return (Band){below, fmax(ranked_draw(learner, (double)count + 1 - tail), 0)};
     }
     for (size_t i = 0; i < count; i++)
         learner->draws[i].key = fabs(learner->draws[i].key);
     double rank = ceil((double)count * learner->level);
-    bands->below = bands->above = tail >= 1 ? fmax(ranked_draw(learner, rank), 1) : 1;
+    double reach = tail >= 1 ? fmax(ranked_draw(learner, rank), 1) : 1;
+    return (Band){reach, reach};
+}
+
+static Band scaled(Band band, double factor) {
+    return (Band){band.below * factor, band.above * factor};
+}
+
+static void learn_class(Learner *learner, const Sized *first, const Sized *end) {
+    Band *bands = learner->bands->series;
+    learner->draw_count = 0;
+    for (const Sized *each = first; each < end; each++)
+        bands[each->series].above = learn_spread(learner, each->series);
+    Band shape = quantiles_of_draws(learner);
+    for (const Sized *each = first; each < end; each++)
+        bands[each->series] = scaled(shape, bands[each->series].above);
+}
+
+static int compare_sizes(const void *a, const void *b) {
+    const Sized *left = a;
+    const Sized *right = b;
+    if (left->size != right->size)
+        return left->size < right->size ? -1 : 1;
+    return (left->series > right->series) - (left->series < right->series);
+}
+
+/* The mean before the backtest, so that its errors do not choose a series' class. */
+static double series_size(const Lags *lags, const double *targets, size_t series) {
+    double sum = 0;
+    double count = 0;
+    for (size_t p = lags->history.starts[series]; p < lags->ends.first[series]; p++) {
+        sum += isfinite(targets[p]) ? targets[p] : 0;
+        count += isfinite(targets[p]) ? 1 : 0;
+    }
+    return sum / fmax(count, 1);
+}
+
+/* An effect that suits the middling series is too much for the small and too little for the large,
+ * so their errors differ in shape as well as in spread. */
+static taut_status learn_by_size(Learner *learner) {
+    enum { MOST_CLASSES = 5, ERRORS_FOR_A_CLASS = 1000 };
+    const Lags *lags = &learner->backtester->lags;
+    const Job *job = lags->history.job;
+    size_t count = lags->history.series_count;
+    Sized *order = NEW_RAW(job->scratch, Sized, count);
+    double *targets = NULL;
+    TRY(arena_check(job->scratch, job->error));
+    TRY(lags_read_target(lags, lags->history.design->terms.target, true, &targets));
+    for (size_t s = 0; s < count; s++)
+        order[s] = (Sized){series_size(lags, targets, s), s};
+    qsort(order, count, sizeof *order, compare_sizes);
+    size_t classes = size_max(size_min(lags->ends.count / ERRORS_FOR_A_CLASS, MOST_CLASSES), 1);
+    for (size_t c = 0; c < classes; c++)
+        learn_class(learner, order + c * count / classes, order + (c + 1) * count / classes);
+    return TAUT_OK;
 }
 
 static double reported_error(const Backtester *backtester, size_t series) {
@@ -145,7 +204,7 @@ taut_status bands_learn(const Backtester *backtester, size_t steps, Bands *bands
     size_t longest = 0;
     for (size_t s = 0; s < history->series_count; s++)
         longest = size_max(longest, history->starts[s + 1] - backtester->lags.ends.first[s]);
-    *bands = (Bands){history_blanks(history, history->series_count),
+    *bands = (Bands){NEW_RAW(job->scratch, Band, history->series_count),
                      history_blanks(history, history->series_count),
                      NEW_RAW(job->scratch, double, steps), .steps = steps};
     Learner learner = {backtester,
@@ -162,19 +221,15 @@ taut_status bands_learn(const Backtester *backtester, size_t steps, Bands *bands
     for (size_t s = 0; s < history->series_count; s++)
         pool_steps(&learner, s);
     set_growth(&learner, pool_ends);
-    for (size_t s = 0; s < history->series_count; s++) {
-        learn_series(&learner, s);
+    for (size_t s = 0; s < history->series_count; s++)
         bands->errors[s] = reported_error(backtester, s);
-    }
-    set_quantiles(&learner);
-    return TAUT_OK;
+    return learn_by_size(&learner);
 }
 
 /* A little beyond the backtest, as for a series whose last target is missing, errors are taken to
  * grow as a random walk's do. */
-double bands_width(const Bands *bands, size_t series, size_t step) {
+Band bands_at(const Bands *bands, size_t series, size_t step) {
     double beyond = fmax((double)(step + 1) / (double)bands->steps, 1);
-    return beyond > 2 ? NAN
-                      : bands->spreads[series] * bands->growth[size_min(step, bands->steps - 1)] *
-                            sqrt(beyond);
+    double growth = bands->growth[size_min(step, bands->steps - 1)] * sqrt(beyond);
+    return scaled(bands->series[series], beyond > 2 ? NAN : growth);
 }

@@ -46,10 +46,9 @@ static bool was_never_negative(const Future *future, size_t series) {
     return true;
 }
 
-static void set_interval(const Reporter *reporter, double left_side, double width, bool has_floor,
+static void set_interval(const Reporter *reporter, double left_side, Band band, bool has_floor,
                          taut_forecast_row *row) {
-    double ends[] = {left_side - reporter->bands->below * width,
-                     left_side + reporter->bands->above * width};
+    double ends[] = {left_side - band.below, left_side + band.above};
     Transform transform = design_left_side(reporter->history->design).transform;
     if (transform_can_be_undone(transform))
         transform_undo(transform, ends, COUNT_OF(ends));
@@ -82,17 +81,16 @@ static void report_series(Reporter *reporter, size_t series, size_t backtested) 
             own.labels,
             history_write_time(history, history->keys[p], future->offsets[p], history->job->arena),
             reporter->outlook->predictions[end], NAN, NAN};
-        double width =
-            reporter->bands
-                ? bands_width(reporter->bands, backtested,
-                              steps_beyond(future_origin(future, series), history->ticks[p]))
-                : NAN;
+        Band band = reporter->bands
+                        ? bands_at(reporter->bands, backtested,
+                                   steps_beyond(future_origin(future, series), history->ticks[p]))
+                        : (Band){NAN, NAN};
         if (isnan(row->prediction))
             count_example(&reporter->unpredicted, series, p);
-        else if (isnan(width))
+        else if (isnan(band.above))
             count_example(&reporter->unbounded, series, p);
         else
-            set_interval(reporter, reporter->outlook->left_sides[end], width, has_floor, row);
+            set_interval(reporter, reporter->outlook->left_sides[end], band, has_floor, row);
         if (has_floor && row->prediction < 0)
             count_example(&reporter->negative, series, p);
     }

@@ -34,6 +34,7 @@ class Setting:
 
 SETTINGS = {
     "No lags": Setting("y ~ shop * x + weekday(t)"),
+    "No lags, 4 series": Setting("y ~ shop * x + weekday(t)", shops=4),
     "Lags": Setting(f"y ~ x:shop + {LAGS.format('y')}"),
     "Lags, `--loss absolute`": Setting(f"y ~ {LAGS.format('y')}", ("--loss", "absolute")),
     "`--each`, no lags": Setting("y ~ x + weekday(t)", ("--each", "shop")),
@@ -79,6 +80,7 @@ def held(taut, random, setting):
 def coverage(taut, name, runs):
     """For the smallest and the largest third of the shops, on the first and the last three days."""
     random, setting = np.random.default_rng(zlib.crc32(name.encode())), SETTINGS[name]
+    runs = runs * Setting.shops // setting.shops  # as many series in all, however few at a time
     shares = np.mean([held(taut, random, setting) for _ in range(runs)], axis=0)
     third = max(setting.shops // 3, 1)
     sizes = {"Small": shares[:third], "Large": shares[-third:]}

@@ -137,7 +137,7 @@ def test_too_little_history_gives_no_interval_and_says_so(taut):
     assert "history" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["Lags", "`--each`, lags", "Logged, lags"])
+@pytest.mark.parametrize("name", ["No lags", "Lags", "`--each`, lags", "Logged, lags"])
 def test_intervals_hold_for_small_and_large_series_near_and_far(taut, name):
     """The bounds allow for chance in so few runs."""
     shares = coverage(taut, name, 15)
