@@ -49,6 +49,12 @@ typedef struct {
     Arena scratch;
 } Fitting;
 
+/* For a start whose slopes least squares has got right: see SamplingAim. It is fitted to what makes
+ * the first sample large enough to end most searches, which takes less if there are few columns. */
+static double variance_of_squares(const Search *search) {
+    return (double)search->rows * fmin((double)search->request.frame.shape.dimension, 12) / 240;
+}
+
 static taut_status start_search(Fitting *fitting, size_t index, bool thorough) {
     Job *job = fitting->job;
     const Fit *fit = &fitting->group->fits[index];
@@ -71,9 +77,7 @@ static taut_status start_search(Fitting *fitting, size_t index, bool thorough) {
     Team team = job_team(job);
     bool kept = false;
     TRY(start_from_squares(request, &preview, &team, &kept, scratch, job->error));
-    /* Where least squares is right, its slope is off by about as much as a bootstrap replicate's.
-     */
-    search_begin(search, &preview, kept ? (double)search->rows / 20 : INFINITY);
+    search_begin(search, &preview, kept ? variance_of_squares(search) : INFINITY);
 
     const double *weights = points_field(&preview.points, POINT_WEIGHT);
     Ranked *targets = NEW_RAW(scratch, Ranked, preview.points.count);

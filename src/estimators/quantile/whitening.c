@@ -21,6 +21,10 @@ typedef struct {
     Summand *summands;
 } Whitening;
 
+static void put(NumbersOut vector, size_t index, Dd value) {
+    matrix_set(&(Matrix){.high = vector.high, .low = vector.low}, 0, index, value);
+}
+
 /* The column of C with the stand-ins so far taken out of it. `by_place` is scratch. */
 static void find_residual(const Whitening *work, size_t column, Matrix by_place, NumbersOut out) {
     const Inverse *inverse = &work->fit->solution.inverse;
@@ -34,8 +38,7 @@ static void find_residual(const Whitening *work, size_t column, Matrix by_place,
                                                     numbers_of(matrix_row(&by_place, 0))))
                          : inverse_entry(inverse, other, column);
         matrix_set(&by_place, 0, place, entry);
-        out.high[other] = entry.high;
-        out.low[other] = entry.low;
+        put(out, other, entry);
     }
     const StandIns *found = work->found;
     for (size_t k = 0; k < found->count; k++) {
@@ -44,7 +47,7 @@ static void find_residual(const Whitening *work, size_t column, Matrix by_place,
     }
     kernels()->algebra->combine(work->summands, found->count, inverse->count, out);
     for (size_t k = 0; k < found->count; k++)
-        out.high[found->replaced[k]] = out.low[found->replaced[k]] = 0;
+        put(out, found->replaced[k], dd(0));
 }
 
 static double inflation(const Whitening *work, size_t column) {
@@ -88,8 +91,7 @@ static void add_stand_in(const Whitening *work, size_t column, NumbersOut residu
     Dd scale = dd_divide(dd(1), dd_sqrt(numbers_at(numbers_of(residual), column)));
     for (size_t j = 0; j < work->layout->count; j++) {
         Dd entry = dd_multiply(numbers_at(numbers_of(residual), j), scale);
-        residual.high[j] = entry.high;
-        residual.low[j] = entry.low;
+        put(residual, j, entry);
         work->diagonal[j] = dd_add_product(work->diagonal[j], entry, dd_negate(entry));
     }
     work->found->replaced[work->found->count] = column;
@@ -120,7 +122,7 @@ static bool confine_to_cell(const Whitening *work, size_t column, NumbersOut com
         return false;
     for (size_t j = 0; j < count; j++)
         if (!share_cell(work, column, j))
-            combination.high[j] = combination.low[j] = 0;
+            put(combination, j, dd(0));
     return true;
 }
 
