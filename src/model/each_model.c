@@ -199,7 +199,7 @@ void each_explain(const Job *job, const taut_model *model) {
     const EachFits *fits = model_each(model);
     note_unfitted(job, model, LEVEL_TOO_SMALL, "fewer rows to fit than coefficients");
     note_unfitted(job, model, LEVEL_UNSTABLE,
-                  "columns so nearly dependent that no coefficient could be trusted");
+                  "columns so nearly dependent, or so small, that no coefficient could be trusted");
     note_aliased(job, model);
     Census recoded = {0};
     Census saturated = {0};

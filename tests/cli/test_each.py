@@ -238,11 +238,28 @@ def test_a_level_with_too_few_rows_stops_no_other(taut, loss):
     assert tested["train"]["mse"] == pytest.approx(result["train"]["mse"])
 
 
+def test_a_level_of_vanishing_numbers_gets_no_fit_and_not_a_wrong_one(taut):
+    taut.write("d.csv", SMALL + "c,1e-170,1\nc,2e-170,2\nc,4e-170,5\n")
+    result = taut.json("fit", "d.csv", "y ~ x", "--each", "shop")
+    assert by_name(result["each"][2]["coefficients"], "estimate") == {}
+    assert any("could be trusted" in note["message"] for note in result["notes"])
+
+
 def test_its_column_may_be_in_the_formula_too(taut):
     taut.write("d.csv", SMALL.replace("tiny", "aa"))
     for name, formula in {"with": "y ~ x + shop", "without": "y ~ x"}.items():
         taut.output("fit", "d.csv", formula, "--each", "shop", "--save", name)
     assert taut.output("predict", "with", "d.csv") == taut.output("predict", "without", "d.csv")
+
+
+def test_charts_draw_every_row_against_its_own_fit(taut):
+    taut.table("d.csv", panel(6))
+    taut.output("fit", "d.csv", "y ~ x", "--each", "shop", "--plots", "each")
+    taut.output("fit", "d.csv", "y ~ x * factor(shop)", "--plots", "crossed")
+    charts = list((taut.folder / "each").iterdir())
+    assert charts
+    for chart in charts:
+        assert chart.read_text() == (taut.folder / "crossed" / chart.name).read_text()
 
 
 def test_several_columns_are_ordered_one_after_another(taut):

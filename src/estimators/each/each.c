@@ -243,8 +243,10 @@ static taut_status publish(const Solving *solving) {
 static taut_status fit_levels(Solving *solving, const Gathered *state) {
     const LevelShape *shape = &solving->shape;
     TRY(check_width(solving->job, &shape->layout));
+    EachFits *fits = NULL;
     TRY(each_fits_new(solving->home, &shape->layout, levels_count(shape->design->each.levels),
-                      &solving->fits, solving->job->error));
+                      &fits, solving->job->error));
+    solving->fits = fits;
     TRY(is_quantile(solving->loss) ? fit_quantiles(solving) : fit_squares(solving, state));
     return publish(solving);
 }

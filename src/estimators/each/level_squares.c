@@ -98,6 +98,19 @@ static size_t choose_columns(const Solver *solver) {
     return wanted;
 }
 
+/* Values are scaled for the whole table, so one level's may still be too small to square. */
+static bool has_vanished_column(const Solver *solver) {
+    const LevelShape *shape = solver->problem->shape;
+    for (size_t j = solver->layout->intercept; j <= solver->count; j++) {
+        const ColumnSize *size = &solver->sizes[j];
+        if (size->whole < 0x1p-700 && is_dense(solver, j) &&
+            (shape->precise ? sums_inexact(shape, solver->problem->sums)[value_of(solver, j)]
+                            : size->centre != 0 || size->whole > 0))
+            return true;
+    }
+    return false;
+}
+
 /* ---- Dependencies --------------------------------------------------------------------------- */
 
 /* As in an ordinary fit, predictions ignore a number that was merely constant. */
@@ -310,6 +323,8 @@ taut_status level_squares_solve(const LevelProblem *problem, bool on_means) {
     centre_and_measure(&solver, on_means);
     if ((int64_t)choose_columns(&solver) > summary->rows)
         summary->outcome = LEVEL_TOO_SMALL;
+    else if (has_vanished_column(&solver))
+        return TAUT_OK;
     else if (problem->shape->precise)
         TRY(solve_precisely(&solver));
     else

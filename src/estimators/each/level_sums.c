@@ -20,8 +20,9 @@ LevelSums *sums_new(Arena *arena, const LevelShape *shape, const Rows *rows, siz
     return sums;
 }
 
-static inline void add_product(NumbersOut out, size_t at, Dd a, Dd b) {
-    if (!out.low) {
+static inline void add_product(const LevelShape *shape, LevelSums *sums, size_t at, Dd a, Dd b) {
+    NumbersOut out = sums_products(shape, sums);
+    if (!shape->precise) {
         out.high[at] += a.high * b.high;
         return;
     }
@@ -59,18 +60,17 @@ void sums_add_row(const LevelShape *shape, LevelSums *sums, const Rows *rows, si
     entries[count++] =
         (Entry){shifted.count, dd_add(target, dd(-sums->numbers[shifted.dense_count]))};
 
-    NumbersOut products = sums_products(shape, sums);
     Dd weight = rows->weights.high ? numbers_at(rows->weights, row) : dd(1);
     for (const Entry *a = entries; a < entries + count; a++) {
         Dd weighted = rows->weights.high ? dd_multiply(a->value, weight) : a->value;
         for (const Entry *b = entries; b <= a; b++)
-            add_product(products,
+            add_product(shape, sums,
                         triangle(size_max(a->column, b->column)) + size_min(a->column, b->column),
                         weighted, b->value);
     }
     if (!shifted.intercept) {
-        add_product(products, count_products(shape) - 2, weight, dd(1));
-        add_product(products, count_products(shape) - 1, weight, target);
+        add_product(shape, sums, count_products(shape) - 2, weight, dd(1));
+        add_product(shape, sums, count_products(shape) - 1, weight, target);
     }
     mark_row(shape, sums, rows, row);
     count_row(sums);
@@ -145,9 +145,8 @@ void sums_add_rows(const LevelShape *shape, LevelSums *const *by_code, const Row
 
 Moments sums_target(const LevelShape *shape, LevelSums *sums) {
     const Layout *layout = &shape->layout;
-    Numbers products = numbers_of(sums_products(shape, sums));
-    Dd weight = numbers_at(products, layout->intercept ? 0 : count_products(shape) - 2);
-    Dd sum = numbers_at(products,
+    Dd weight = sums_entry(shape, sums, layout->intercept ? 0 : count_products(shape) - 2);
+    Dd sum = sums_entry(shape, sums,
                         layout->intercept ? triangle(layout->count) : count_products(shape) - 1);
     Dd squares = sums_product(shape, sums, layout->count, layout->count);
     Dd step = dd_divide(sum, weight);
@@ -168,22 +167,20 @@ void sums_recentre(const LevelShape *shape, LevelSums *sums, const double *shift
         steps[column] = dd_sum(sums->numbers[v], -shifts[v]);
         sums->numbers[v] = shifts[v];
     }
-    NumbersOut products = sums_products(shape, sums);
     for (size_t i = 1; i <= layout->count; i++) {
         Dd before = sums_product(shape, sums, i, 0);
-        add_product(products, triangle(i), steps[i], sums_product(shape, sums, 0, 0));
+        add_product(shape, sums, triangle(i), steps[i], sums_product(shape, sums, 0, 0));
         for (size_t j = 1; j <= i; j++) {
-            add_product(products, triangle(i) + j, steps[i], sums_product(shape, sums, j, 0));
-            add_product(products, triangle(i) + j, steps[j], before);
+            add_product(shape, sums, triangle(i) + j, steps[i], sums_product(shape, sums, j, 0));
+            add_product(shape, sums, triangle(i) + j, steps[j], before);
         }
     }
 }
 
 void sums_merge(const LevelShape *shape, LevelSums *total, LevelSums *part) {
     sums_recentre(shape, part, total->numbers);
-    Numbers more = numbers_of(sums_products(shape, part));
     for (size_t at = 0; at < count_products(shape); at++)
-        add_product(sums_products(shape, total), at, numbers_at(more, at), dd(1));
+        add_product(shape, total, at, sums_entry(shape, part, at), dd(1));
     for (size_t mark = 0; mark < count_marks(shape); mark++)
         sums_met_reference(shape, total)[mark] |= sums_met_reference(shape, part)[mark];
     total->rows += part->rows;

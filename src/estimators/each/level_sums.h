@@ -36,9 +36,14 @@ static inline NumbersOut sums_products(const LevelShape *shape, LevelSums *sums)
     return (NumbersOut){high, shape->precise ? high + count_products(shape) : NULL};
 }
 
+static inline Dd sums_entry(const LevelShape *shape, LevelSums *sums, size_t at) {
+    NumbersOut products = sums_products(shape, sums);
+    return (Dd){products.high[at], shape->precise ? products.low[at] : 0};
+}
+
 /* Of columns i and j, with j <= i. */
 static inline Dd sums_product(const LevelShape *shape, LevelSums *sums, size_t i, size_t j) {
-    return numbers_at(numbers_of(sums_products(shape, sums)), triangle(i) + j);
+    return sums_entry(shape, sums, triangle(i) + j);
 }
 
 /* For each block, whether a row was at its reference level. */
