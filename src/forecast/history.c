@@ -251,7 +251,7 @@ static taut_status order_rows(Loader *loader) {
 
 static taut_status set_clock(History *history) {
     enum { SAMPLE = 2000 };
-    const Job *job = history->job;
+    Job *job = history->job;
     size_t stride = history->count / SAMPLE + 1;
     KeyPair *pairs = NEW_RAW(job->scratch, KeyPair, history->count / stride + 1);
     history->ticks = NEW_LONG(job->scratch, double, history->count);
@@ -268,7 +268,11 @@ static taut_status set_clock(History *history) {
     Clock *clock = &history->clock;
     clock->dated = history->design->spec.schema.columns[history->design->time].type == COLUMN_DATE;
     clock->origin = history->count ? history->keys[0] : 0;
-    clock_choose_step(clock, pairs, count);
+    if (job->step.length > 0 && clock->dated == (job->step.unit != IN_STEPS))
+        clock->step = job->step;
+    else
+        clock_choose_step(clock, pairs, count);
+    job->step = clock->step;
     clock_ticks(clock, history->keys, history->count, history->ticks);
     return TAUT_OK;
 }

@@ -22,3 +22,6 @@ static const NumberField COEFFICIENT_FIELDS[] = {
     {"high", offsetof(taut_coefficient, high)},
     {"standardized", offsetof(taut_coefficient, standardized)},
 };
+
+/* For each SpanUnit. */
+static const char *const STEP_UNITS[] = {"numbers", "seconds", "months"};

@@ -1,6 +1,7 @@
 /* What the steps of one call to the library share. */
 #pragma once
 
+#include "formula/span.h"
 #include "model/settings.h"
 #include "scan/executor.h"
 
@@ -11,6 +12,7 @@ struct Job {
     Settings settings;
     Executor executor;
     ColumnRequests also_stored; /* by job_store_columns */
+    TimeSpan step; /* of the series' times; zeroed until a history or a model has shown it */
     Notes *notes;
     taut_error *error;
 };

@@ -82,12 +82,26 @@ static taut_status read_summary(const Loader *loader) {
     return read_method(loader);
 }
 
+static taut_status read_step(const Loader *loader) {
+    TimeSpan *step = &loader->model->step;
+    const char *unit = read_text(loader, "step_unit").bytes;
+    step->length = json_number_value(json_object_get(loader->document, "step"));
+    bool counts_months = step->length == floor(step->length) && step->length <= INT16_MAX;
+    for (step->unit = 0; unit && step->length > 0 && step->unit < COUNT_OF(STEP_UNITS);
+         step->unit++)
+        if (strcmp(unit, STEP_UNITS[step->unit]) == 0 && (step->unit != IN_MONTHS || counts_months))
+            return TAUT_OK;
+    return DAMAGED(loader, "step");
+}
+
 static taut_status read_document(Loader *loader) {
     TRY(check_format(loader));
     loader->model = NEW(loader->arena, taut_model, 1);
     TRY(arena_check(loader->arena, loader->error));
     TRY(read_summary(loader));
     TRY(load_design(loader));
+    if (loader->design->program.lag_count > 0)
+        TRY(read_step(loader));
     return load_predictor(loader);
 }
 

@@ -97,6 +97,7 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
         .arena = job->arena,
         .design = group->design,
         .knows_conventions = true,
+        .step = job->step,
         .loss = group->loss,
         .predictor = fit->predictor,
         .given = !fit->aliased,
@@ -172,6 +173,7 @@ static taut_status joint_schema(const Job *job, const taut_model *model, DesignS
 
 taut_status model_apply(Job *job, const taut_model *model, DesignSpec spec, const Design **design) {
     spec.where = job->options.where;
+    job->step = model->design->program.lag_count > 0 ? model->step : job->step;
     spec.time = job->options.time;
     spec.series = job->options.series;
     TRY(joint_schema(job, model, &spec));

@@ -21,6 +21,7 @@ struct taut_model {
     const Design *design;
     const ColumnInfo *columns; /* the design's, with how each was written */
     bool knows_conventions;    /* and the ranges; a model of format 1 or 2 does not */
+    TimeSpan step;             /* that its lags count in, if it has any */
     Loss loss;
     Predictor predictor;
     bool given; /* the coefficients are the user's own */

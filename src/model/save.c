@@ -32,8 +32,11 @@ static void write_summary(JsonWriter *json, const taut_model *model) {
     write_text(json, "se", text_of(model->inference.kind->name));
     if (spec->weights)
         write_text(json, "weights", text_of(spec->weights));
-    if (design_own_time(model->design))
+    if (design_own_time(model->design)) {
         write_text(json, "time", text_of(spec->time));
+        write_number(json, "step", model->step.length);
+        write_text(json, "step_unit", text_of(STEP_UNITS[model->step.unit]));
+    }
     if (design_own_series(model->design))
         write_text(json, "series", text_of(spec->series));
     write_count(json, "rows", model->row_count);

@@ -160,3 +160,12 @@ def test_a_time_repeated_within_a_series_is_named(taut):
 def test_lags_need_a_time(taut):
     data = taut.table("d.csv", {"n": range(9), "y": [3, 1, 4, 1, 5, 9, 2, 6, 5]})
     assert "--time" in taut.error("fit", data, "y ~ lag(y, 1)")
+
+
+def test_a_saved_model_keeps_the_length_of_its_step(taut):
+    model, old = Model([Lag(X, 2)]), random_panel(27, holes=0)
+    taut.output("fit", save(taut, old), *model.arguments(CLOCKS["steps"]), "--save", "m.json")
+    new = {place: row for place, row in old.items() if place[1] % 2}
+    fit = Fit(model, old)
+    written = taut.output("predict", "m.json", save(taut, new), "--keep", "shop,t")
+    assert by_place(written) == close_to({p: v for p in new if (v := fit.left_side(new, p))})
