@@ -68,10 +68,11 @@ void sums_add_row(const LevelShape *shape, LevelSums *sums, const Rows *rows, si
 void sums_add_rows(const LevelShape *shape, LevelSums *const *by_code, const Rows *rows);
 
 /* The weight, and the target's mean and spread. */
-Moments sums_target(const LevelShape *shape, LevelSums *sums);
+__attribute__((nonnull)) Moments sums_target(const LevelShape *shape, LevelSums *sums);
 
 /* Restates the sums about other shifts. */
-void sums_recentre(const LevelShape *shape, LevelSums *sums, const double *shifts);
+__attribute__((nonnull)) void sums_recentre(const LevelShape *shape, LevelSums *sums,
+                                            const double *shifts);
 
 /* `part` is left about the total's shifts. */
 void sums_merge(const LevelShape *shape, LevelSums *total, LevelSums *part);
