@@ -62,62 +62,29 @@ typedef struct {
     const Matrix *out, *b;
     Sparse a;
     CrossFlags flags;
-    Matrix full;   /* `a` with its zeros, if it has so few that the dense kernel is quicker */
-    Matrix copies; /* room for each worker's copy of its panel, if that is worth making */
 } Product;
 
-/* `skipped` rows of `a` have no part in `out`. */
-static void add_sparsely(const Product *product, const Matrix *out, const Matrix *panel,
-                         size_t skipped) {
-    kernels()->sparse->product(&(SparseProduct){
-        .a = product->a.rows + skipped,
-        .a_rows = out->rows,
-        .b = {panel->high, panel->low},
-        .b_rows = panel->rows,
-        .b_columns = panel->columns,
-        .b_stride = panel->stride,
-        .out = {out->high, out->low},
-        .out_stride = out->stride,
-        .sign = product->flags & CROSS_SUBTRACT ? -1 : 1,
-    });
-}
-
 static void add_panel(const void *context, size_t index, size_t worker) {
+    (void)worker;
     const Product *product = context;
     const Matrix *b = product->b;
     size_t first = index * SPARSE_PANEL;
     size_t columns = size_min(SPARSE_PANEL, b->columns - first);
     size_t rows = product->flags & CROSS_UPPER ? first + columns : b->rows;
-    size_t skipped = product->flags & CROSS_LOWER ? first : 0;
+    size_t skipped = product->flags & CROSS_LOWER ? first : 0; /* rows of `a` */
     Matrix panel = matrix_part(b, 0, first, rows, columns);
     Matrix out = matrix_part(product->out, skipped, first, product->a.count - skipped, columns);
-    if (product->full.high) {
-        Matrix left = matrix_part(&product->full, skipped, 0, out.rows, rows);
-        Matrix right = matrix_part(&product->copies, worker * SPARSE_PANEL, 0, columns, rows);
-        matrix_transpose_into(&right, &panel);
-        matrix_add_cross(&out, &left, &right, product->flags & CROSS_SUBTRACT);
-    } else if (product->copies.high) {
-        Matrix copy = matrix_part(&product->copies, worker * b->rows, 0, rows, columns);
-        matrix_copy(&copy, &panel);
-        add_sparsely(product, &out, &copy, skipped);
-    } else {
-        add_sparsely(product, &out, &panel, skipped);
-    }
-}
-
-static taut_status make_room(Product *product, size_t workers, Arena *scratch, taut_error *error) {
-    enum { DENSE_ADVANTAGE = 4, USES_WORTH_A_COPY = 4 };
-    const Matrix *b = product->b;
-    size_t entries = count_entries(product->a);
-    if (b->columns <= 2 * (size_t)SPARSE_PANEL || entries <= USES_WORTH_A_COPY * b->rows)
-        return TAUT_OK;
-    /* In a wide matrix each row of a panel is on a page of its own, hence the copy. */
-    if (product->out->low || DENSE_ADVANTAGE * entries < product->a.count * b->rows)
-        return matrix_new_raw(scratch, workers * b->rows, SPARSE_PANEL, product->out->low && b->low,
-                              &product->copies, error);
-    TRY(matrix_new(scratch, product->a.count, b->rows, false, &product->full, error));
-    sparse_spread(product->a, &product->full);
-    return matrix_new_raw(scratch, workers * SPARSE_PANEL, b->rows, false, &product->copies, error);
+    kernels()->sparse->product(&(SparseProduct){
+        .a = product->a.rows + skipped,
+        .a_rows = out.rows,
+        .b = {panel.high, panel.low},
+        .b_rows = panel.rows,
+        .b_columns = panel.columns,
+        .b_stride = panel.stride,
+        .out = {out.high, out.low},
+        .out_stride = out.stride,
+        .sign = product->flags & CROSS_SUBTRACT ? -1 : 1,
+    });
 }
 
 taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, CrossPlan plan,
@@ -131,12 +98,8 @@ taut_status sparse_add_product(const Matrix *out, Sparse a, const Matrix *b, Cro
     Matrix right = *b;
     right.low = out->low ? b->low : NULL;
     Product product = {.out = out, .b = &right, .a = a, .flags = plan.flags};
-    Arena scratch = {0};
-    taut_status status = make_room(&product, size_max(workers, 1), &scratch, error);
-    if (status == TAUT_OK)
-        team_run(plan.team, (Tasks){add_panel, &product, panels, workers});
-    arena_free(&scratch);
-    return status ? status : team_check(plan.team, error);
+    team_run(plan.team, (Tasks){add_panel, &product, panels, workers});
+    return team_check(plan.team, error);
 }
 
 void sparse_transfer(Wire *wire, Sparse *matrix) {
