@@ -60,17 +60,6 @@ KERNEL_INLINE void point_tile(Tile *tile, const Cross *cross, size_t row, size_t
         tile->b[j] = cross->b.high + size_min(column + j, cross->b_rows - 1) * cross->b_stride;
 }
 
-/* A large `out` is far from the cache. */
-KERNEL_INLINE void prefetch_out(const Cross *cross, size_t row, size_t column) {
-    const double *low = cross->out.low ? cross->out.low : cross->out.high;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < TILE_ROWS; i++) {
-        size_t at = size_min(row + i, cross->a_rows - 1) * cross->out_stride + column;
-        __builtin_prefetch(cross->out.high + at, 0, TO_SECOND_LEVEL);
-        __builtin_prefetch(low + at, 0, TO_SECOND_LEVEL);
-    }
-}
-
 /* The terms that fill whole vectors. Not inlined, so that the loop has every register. */
 static __attribute__((noinline)) void strip_multiply(const Cross *restrict cross,
                                                      Strip *restrict strip) {
@@ -78,7 +67,6 @@ static __attribute__((noinline)) void strip_multiply(const Cross *restrict cross
     for (size_t done = 0; done < strip->rows; done += TILE_ROWS) {
         Tile tile = {0};
         point_tile(&tile, cross, strip->row + done, strip->column);
-        prefetch_out(cross, strip->row + done, strip->column);
         /* With nothing to fetch, asking for a line that is at hand costs less than a branch. */
         const char *ahead = upcoming_take(cross->upcoming, strip->pace * length);
         size_t step = ahead ? strip->pace * LANES : 0;
