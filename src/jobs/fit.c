@@ -6,6 +6,7 @@
 #include "evaluate/sketch.h"
 #include "forecast/lags.h"
 #include "jobs/call.h"
+#include "table/memory_source.h"
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
     const Predictor *predictor = &group->fits->predictor;
@@ -115,7 +116,7 @@ static taut_status fit_problem(const taut_problem *problem, const taut_options *
     TRY(arena_check(scratch, error));
 
     taut_source *source = NULL;
-    TRY(taut_source_from_arrays(columns, count, problem->rows, &source, error));
+    TRY(matrix_source_new(columns, count, problem->rows, &source, error));
     taut_options weighted = options ? *options : (taut_options){0};
     if (problem->weights)
         weighted.weights = columns[count - 1].name;

@@ -4,6 +4,7 @@
 typedef struct {
     const taut_array *columns;
     size_t column_count, rows;
+    bool is_matrix;
 } Arrays;
 
 static const char *fault_of(const taut_array *array, size_t rows) {
@@ -75,6 +76,7 @@ static taut_status fill_from_arrays(MemorySource *source, void *context, taut_er
     const Arrays *arrays = context;
     Arena *arena = &source->head.arena;
     source->rows = arrays->rows;
+    source->is_matrix = arrays->is_matrix;
     TRY(memory_source_allot(source, arrays->column_count, error));
     for (size_t i = 0; i < arrays->column_count; i++) {
         const taut_array *array = &arrays->columns[i];
@@ -90,6 +92,12 @@ static taut_status fill_from_arrays(MemorySource *source, void *context, taut_er
 
 taut_status taut_source_from_arrays(const taut_array *columns, size_t column_count, size_t rows,
                                     taut_source **source, taut_error *error) {
-    Arrays arrays = {columns, column_count, rows};
+    Arrays arrays = {columns, column_count, rows, false};
+    return memory_source_new(fill_from_arrays, &arrays, source, error);
+}
+
+taut_status matrix_source_new(const taut_array *columns, size_t column_count, size_t rows,
+                              taut_source **source, taut_error *error) {
+    Arrays arrays = {columns, column_count, rows, true};
     return memory_source_new(fill_from_arrays, &arrays, source, error);
 }

@@ -17,7 +17,12 @@ typedef struct {
     taut_source head;
     StoredColumn *columns;
     size_t rows;
+    bool is_matrix; /* its numbers are only numbers: no name or pattern makes them dates or codes */
 } MemorySource;
+
+/* As taut_source_from_arrays, for the columns of a taut_problem. */
+taut_status matrix_source_new(const taut_array *columns, size_t column_count, size_t rows,
+                              taut_source **source, taut_error *error);
 
 /* Makes a source, has `fill` give it its rows and named columns, and works out the rest. */
 taut_status memory_source_new(taut_status (*fill)(MemorySource *, void *, taut_error *),

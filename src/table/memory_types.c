@@ -38,7 +38,7 @@ static bool is_mostly_empty(const StoredColumn *column, size_t rows, bool words_
     size_t count = size_min(rows, PLACES);
     size_t empty = 0;
     const Vector *vector = column->vectors;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && 2 * (i - empty) < count; i++) {
         size_t row = (size_t)((uint64_t)rows * i / count);
         while (row >= vector->first_row + vector->length)
             vector++;
@@ -117,7 +117,8 @@ taut_status memory_source_find_types(MemorySource *source, taut_error *error) {
         const StoredColumn *column = &source->columns[i];
         const Vector *vector = column->vectors;
         ColumnInfo *info = &source->head.schema.columns[i];
-        if (vector->storage == STORED_UNKNOWN) {
+        if (vector->storage == STORED_UNKNOWN ||
+            (source->is_matrix && !vector_holds_text(vector))) {
             info->type = vector->dates ? COLUMN_DATE : COLUMN_NUMBER;
             continue;
         }
