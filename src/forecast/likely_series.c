@@ -82,7 +82,7 @@ static size_t count_distinct(const Sample *sample, const Hashes *a, const Hashes
  * the rows of one time need. */
 static const char *choose_column(const Sample *sample, size_t times) {
     const char *best = NULL;
-    size_t fewest = 3 * sample->rows / times + 1;
+    size_t fewest = 3 * sample->rows / size_max(times, 1) + 1;
     for (size_t c = sample->key_count; c < sample->count; c++) {
         size_t levels = count_distinct(sample, &sample->columns[c], NULL);
         if (levels < fewest &&
