@@ -260,7 +260,7 @@ static void hash_groups(const RowMaker *maker, uint64_t seed, BoundKey key, doub
     }
 }
 
-static void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *keys) {
+void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *keys) {
     for (size_t i = 0; i < count; i++) {
         int64_t row = first_row + (int64_t)i;
         keys[i] =

@@ -83,6 +83,9 @@ size_t rows_select(const Rows *rows, Subset subset, RowIndex selected[BATCH_ROWS
 /* Each row's weight if it is usable and in `subset`, and otherwise 0. */
 void rows_weigh(const Rows *rows, Subset subset, double weights[BATCH_ROWS]);
 
+/* The keys of KEY_ROW or KEY_RANDOM, which depend on no cell. */
+void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *keys);
+
 /* What became of the rows that were read. */
 typedef struct {
     int64_t read;

@@ -12,7 +12,7 @@ typedef struct {
 } State;
 
 static bool is_overview(const Request *request) {
-    return request->ranges[0].least == -INFINITY;
+    return request->count > 0 && request->ranges[0].least == -INFINITY;
 }
 
 /* An overview's bins serve every rank. Later passes hope to keep all that is left, and end there.
@@ -26,7 +26,8 @@ static size_t most_kept(const Request *request) {
 static PassNeeds needs(const Design *design, const void *opaque) {
     (void)design;
     const Request *request = opaque;
-    return (PassNeeds){.keys_only = request->selected == SELECT_KEYS, .state_bytes = 256 << 10};
+    return (PassNeeds){.keys_only = request->selected == SELECT_KEYS,
+                       .state_bytes = request->count ? 256 << 10 : 0};
 }
 
 static taut_status start(const PassContext *context, void *state) {
@@ -52,6 +53,11 @@ static void add_numbers(const Request *request, State *state, const Rows *rows,
                                       nextafter(request->ranges[r].greatest, INFINITY));
         size_t in_range =
             rows_select(&(Rows){.keys = numbers, .count = rows->count}, range, selected);
+        if (in_range == rows->count && request->selected == SELECT_KEYS &&
+            subset_is_whole(request->rows)) {
+            histogram_add(histogram, numbers, NULL, in_range);
+            continue;
+        }
         size_t count = 0;
         for (size_t i = 0; i < in_range; i++) {
             picked[count] = numbers[selected[i]];
@@ -107,7 +113,103 @@ const PassKind select_pass = {
     .transfer_state = transfer_state,
 };
 
+static bool keyed_by_row_number(const Selection *selection) {
+    return selection->selected == SELECT_KEYS &&
+           key_is_of_row_numbers(selection->view.design->spec.key) &&
+           subset_is_whole(selection->rows);
+}
+
+/* When every row counts and keys come from row numbers, the table need not be read. */
+static bool keys_are_known(const Selection *selection) {
+    return keyed_by_row_number(selection) && selection->total == (double)selection->tally.read;
+}
+
+/* Lets through the hashes that may lie in a range, at one look-up each however many ranges there
+ * are. */
+enum { SIEVE_CELLS = 4096 };
+
+static size_t sift(const bool sieve[SIEVE_CELLS], double *keys, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        keys[kept] = keys[i];
+        kept += sieve[(int)(keys[i] * SIEVE_CELLS)];
+    }
+    return kept;
+}
+
+/* A long table's keys are made in so many parts, whatever the threads. */
+enum { MOST_PARTS = 8, ROWS_FOR_PARTS = 1 << 19 };
+
+typedef struct {
+    const Selection *selection;
+    const Request *request;
+    bool sifting;
+    bool sieve[SIEVE_CELLS];
+    size_t part_count;
+    Arena arenas[MOST_PARTS];
+    State states[MOST_PARTS];
+} KnownKeys;
+
+static void add_part(const void *context, size_t part, size_t worker) {
+    (void)worker;
+    KnownKeys *known = (KnownKeys *)context;
+    const Selection *selection = known->selection;
+    int64_t length = selection->tally.read / (int64_t)known->part_count;
+    int64_t end =
+        part + 1 < known->part_count ? length * (int64_t)(part + 1) : selection->tally.read;
+    double keys[BATCH_ROWS];
+    for (int64_t row = length * (int64_t)part; row < end; row += BATCH_ROWS) {
+        Rows rows = {.count = end - row < BATCH_ROWS ? (size_t)(end - row) : BATCH_ROWS,
+                     .keys = keys};
+        keys_of_row_numbers(selection->view.design->spec.key, row, rows.count, keys);
+        rows.count = known->sifting ? sift(known->sieve, keys, rows.count) : rows.count;
+        add_numbers(known->request, &known->states[part], &rows, keys, NULL);
+    }
+}
+
+static taut_status gather_known_keys(KnownKeys *known, Arena *arena, State *state) {
+    const Executor *executor = known->selection->executor;
+    PassContext context = {.request = known->request, .arena = arena, .error = executor->error};
+    TRY(start(&context, state));
+    for (size_t part = 0; part < known->part_count; part++) {
+        PassContext own = context;
+        own.arena = &known->arenas[part];
+        TRY(start(&own, &known->states[part]));
+    }
+    Team team = executor_team(executor);
+    size_t workers = known->part_count > 1 ? team_size(&team) : 0;
+    team_run(&team, (Tasks){add_part, known, known->part_count, workers});
+    TRY(team_check(&team, executor->error));
+    for (size_t part = 0; part < known->part_count; part++) {
+        TRY(arena_check(&known->arenas[part], executor->error));
+        TRY(merge(&context, state, &known->states[part]));
+    }
+    return TAUT_OK;
+}
+
+static taut_status add_known_keys(const Selection *selection, const Request *request, Arena *arena,
+                                  State *state) {
+    KnownKeys known = {
+        .selection = selection,
+        .request = request,
+        .sifting = selection->view.design->spec.key.kind == KEY_RANDOM && !is_overview(request),
+        .part_count = selection->tally.read < ROWS_FOR_PARTS ? 1 : MOST_PARTS,
+    };
+    for (size_t r = 0; known.sifting && r < request->count; r++) {
+        Bin range = request->ranges[r];
+        for (int cell = (int)(range.least * SIEVE_CELLS); cell <= range.greatest * SIEVE_CELLS;
+             cell++)
+            known.sieve[cell] = true;
+    }
+    taut_status status = gather_known_keys(&known, arena, state);
+    for (size_t part = 0; part < known.part_count; part++)
+        arena_free(&known.arenas[part]);
+    return status;
+}
+
 static taut_status run(Selection *selection, const Request *request, Arena *arena, State *state) {
+    if (keys_are_known(selection))
+        return add_known_keys(selection, request, arena, state);
     Pass pass = {.kind = &select_pass, .request = request, .view = selection->view};
     TRY(executor_run_pass(selection->executor, &pass, arena));
     if (!selection->overview)
@@ -116,7 +218,21 @@ static taut_status run(Selection *selection, const Request *request, Arena *aren
     return TAUT_OK;
 }
 
+/* Row numbers are not known until the table has been read, so the first scan does without keys. */
+static taut_status count_rows(Selection *selection) {
+    Design unkeyed = *selection->view.design;
+    unkeyed.spec.key.kind = unkeyed.spec.second_key.kind = KEY_NONE;
+    Request nothing = {.selected = SELECT_KEYS};
+    Pass census = {.kind = &select_pass, .request = &nothing, .view.design = &unkeyed};
+    TRY(executor_run_pass(selection->executor, &census, selection->arena));
+    selection->tally = census.tally;
+    selection->total = (double)(census.tally.read - census.tally.excluded - census.tally.dropped);
+    return TAUT_OK;
+}
+
 taut_status selection_begin(Selection *selection) {
+    if (keyed_by_row_number(selection))
+        TRY(count_rows(selection));
     Bin everything = {-INFINITY, INFINITY, 0};
     Request request = {selection->selected, selection->rows, &everything, 1};
     State state;

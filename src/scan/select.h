@@ -16,7 +16,7 @@ typedef struct {
     View view;
     Arena *arena;
     Selected selected;
-    Subset rows;
+    Subset rows; /* EVERY_ROW if the keys come from row numbers */
 
     double total; /* the count of rows, or their weight */
     double least, greatest;

@@ -156,4 +156,4 @@ def test_bad_arrays_are_explained(X, y, options, message):
 def test_a_name_does_not_turn_an_array_into_dates():
     stamps = 20250101.0 + np.array([0, 5, 100, 205, 310, 1000])
     fit = taut.fit_arrays(stamps[:, None], 2 * stamps + [1, -1, 0, 0, 0, 0], names=["Date"])
-    assert fit.coef["Date"] == pytest.approx(2, rel=1e-3)
+    assert fit.coef[1] == pytest.approx(2, rel=1e-3)
