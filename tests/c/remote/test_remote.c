@@ -220,13 +220,18 @@ static void assert_fit_fails(Table *table, taut_status status, const char *messa
 static void the_first_bad_cell_is_placed_in_the_whole_table(void **state) {
     Table *table = *state;
     table->x[3000] = table->x[5000] = INFINITY;
+    /* Otherwise it would be a table that has changed. */
+    taut_error error;
+    taut_source_free(table->cluster);
+    assert_int_equal(taut_source_from_cluster((taut_cluster){run, table}, &table->cluster, &error),
+                     TAUT_OK);
     assert_fit_fails(table, TAUT_BAD_DATA, "row 3001: ");
 }
 
 static void a_partition_that_changes_is_noticed(void **state) {
     Table *table = *state;
     table->last_row--;
-    assert_fit_fails(table, TAUT_BAD_DATA, "partition 6 has changed");
+    assert_fit_fails(table, TAUT_BAD_DATA, "partition 6 has other rows");
 }
 
 static void a_lost_or_short_reply_is_an_error(void **state) {
