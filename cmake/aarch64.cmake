@@ -10,4 +10,5 @@ set(arm_libraries ${ARM_ROOT}/usr/lib/aarch64-linux-gnu)
 set(ENV{PKG_CONFIG_LIBDIR} ${arm_libraries}/pkgconfig)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${ARM_ROOT})
 set(CMAKE_CROSSCOMPILING_EMULATOR
-    qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${arm_libraries})
+    qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=${arm_libraries}
+    -E GCONV_PATH=${arm_libraries}/gconv)

@@ -72,7 +72,7 @@ static void a_convention_comes_back_from_its_settings(void **state) {
     assert_string_equal(read.unit, "km/h");
     assert_string_equal(read.date_format, "%d=%m");
     assert_int_equal(read.missing_count, 2);
-    assert_string_equal(read.missing[1], "na=x");
+    assert_true(read.missing && strcmp(read.missing[1], "na=x") == 0);
     assert_false(convention_read(&arena, "decimal=;", &read));
     assert_false(convention_read(&arena, "colour=red", &read));
     arena_free(&arena);
