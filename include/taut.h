@@ -198,7 +198,7 @@ taut_status taut_source_from_arrow(struct ArrowArrayStream *stream, taut_source 
 
 /* A stretch of a table's rows, such as a row group of a Parquet file. */
 typedef struct {
-    const char *file; /* for messages. The parts of one file are neighbours. */
+    const char *file; /* for messages, or NULL. The parts of one file are neighbours. */
     int64_t rows;
 } taut_table_part;
 
@@ -208,7 +208,7 @@ typedef struct {
 } taut_part_column;
 
 typedef struct {
-    const char *name;          /* for messages */
+    const char *name;          /* for messages, or NULL */
     const taut_source *sample; /* some rows in memory, which give the columns' names and types */
     const taut_table_part *parts;
     size_t part_count; /* at least 1 */

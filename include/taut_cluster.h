@@ -41,11 +41,16 @@ typedef struct {
     /* Writes the merged reply. Called on the job's own thread. Returns 0, or an errno value. */
     int (*run)(void *context, const taut_request *request, taut_writer reply);
     void *context;
+    /* Optional. Streams a partition to the driver, as taut_parts.read does, with its rows in the
+     * same order each time. A job that needs rows side by side, as lags do, then runs on the
+     * driver. Without this it is refused, and a split by time has no naive forecasts. */
+    int (*read)(void *context, size_t partition, const taut_part_column *columns, size_t count,
+                struct ArrowArrayStream *batches);
 } taut_cluster;
 
 /* Runs one request at once, to learn the table's columns and the partitions' lengths. Partitions
  * must keep their order and their rows for as long as the source is in use. To predict, call
- * taut_predict on each of them. */
+ * taut_predict on each of them or, if the model has lags, on this source. */
 taut_status taut_source_from_cluster(taut_cluster cluster, taut_source **source, taut_error *error);
 
 typedef struct {

@@ -10,12 +10,13 @@ static PyObject *list_columns(const char *const *names) {
     return list;
 }
 
-/* Calls `run(request, purpose, columns)`. An exception stays with this thread until call_end. */
-static int run_request(void *run, const taut_request *request, taut_writer writer) {
+/* Calls `host.run(request, purpose, columns)`. An exception stays with this thread until call_end.
+ */
+static int run_request(void *host, const taut_request *request, taut_writer writer) {
     PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *reply = PyObject_CallFunction(run, "y#sN", request->message.bytes,
-                                            (Py_ssize_t)request->message.length, request->purpose,
-                                            list_columns(request->columns));
+    PyObject *reply = PyObject_CallMethod(host, "run", "y#sN", request->message.bytes,
+                                          (Py_ssize_t)request->message.length, request->purpose,
+                                          list_columns(request->columns));
     char *bytes = NULL;
     Py_ssize_t length = 0;
     int number = reply && PyBytes_AsStringAndSize(reply, &bytes, &length) == 0
@@ -26,14 +27,15 @@ static int run_request(void *run, const taut_request *request, taut_writer write
     return number;
 }
 
-static PyObject *open_cluster(PyObject *Py_UNUSED(module), PyObject *run) {
+/* `host` is a taut._dask.Host. */
+static PyObject *open_cluster(PyObject *Py_UNUSED(module), PyObject *host) {
     Call call;
     if (!call_begin(&call, NULL))
         return NULL;
     taut_source *source = NULL;
-    taut_status status =
-        taut_source_from_cluster((taut_cluster){run_request, run}, &source, &call.error);
-    return handle_needing(call_deliver(&call, status, SOURCE_HANDLE, source), run);
+    taut_status status = taut_source_from_cluster((taut_cluster){run_request, host, read_part},
+                                                  &source, &call.error);
+    return handle_needing(call_deliver(&call, status, SOURCE_HANDLE, source), host);
 }
 
 static int as_message(PyObject *object, void *message) {

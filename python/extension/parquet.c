@@ -57,9 +57,8 @@ static PyObject *list_columns(const taut_part_column *columns, size_t count) {
     return list;
 }
 
-/* Calls `read(part, columns)`. An exception stays with this thread until call_end. */
-static int read_part(void *read, size_t part, const taut_part_column *columns, size_t count,
-                     struct ArrowArrayStream *out) {
+int read_part(void *read, size_t part, const taut_part_column *columns, size_t count,
+              struct ArrowArrayStream *out) {
     PyGILState_STATE gil = PyGILState_Ensure();
     Stream *stream = PyMem_Calloc(1, sizeof *stream);
     int number = stream ? ECANCELED : ENOMEM;

@@ -83,7 +83,7 @@ class Call(Outputs):
         elif not self._reads_a_file:
             self._refuse_reading_options()
         if is_dask(data):
-            return _dask.open_frame(data, self.given.get("threads"))
+            return _core.open_cluster(_dask.Host(data, self.given.get("threads")))
         return open_table(data, self.plain)
 
     def settings(self) -> Settings:

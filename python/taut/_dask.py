@@ -1,21 +1,29 @@
 """Dask as the host of a cluster source: see taut_cluster.h.
 
 The library asks for one pass at a time. Each partition answers the request, and the replies are
-merged in a tree. Nothing here knows what a pass computes. Dask is imported only once a caller has
-handed over one of its frames.
+merged in a tree. Nothing here knows what a pass computes. For a job that needs rows side by side, it
+asks for the partitions themselves. Dask is imported only once a caller has handed over one of its
+frames.
 """
 
+import functools
 import logging
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from . import _core
+from ._dask_rows import Fingerprint, changed, fingerprint, record_batch, row_hashes, unchanged
 from ._errors import Error
 from ._options import Settings, settings_of
-from ._tables import open_table
+from ._tables import indexed_like, open_table, pandas_columns
 
 if TYPE_CHECKING:
+    from ._call import Call
     from ._model import Model
+    from ._row_groups import Batches
 
 _logger = logging.getLogger("taut.dask")
 
@@ -39,7 +47,7 @@ def _cuts_by_size(step: Any) -> bool:
     )
 
 
-def _partitions(frame: Any, columns: list[str] | None) -> list[Any]:
+def _partitions(frame: Any, columns: Container[str] | None) -> list[Any]:
     """The partitions as tasks that load only `columns`."""
     if columns is not None and not any(map(_cuts_by_size, frame.expr.walk())):
         frame = frame[[label for label in frame.columns if str(label) in columns]]
@@ -65,32 +73,105 @@ def _run_on(partitions: list[Any], request: bytes, settings: Settings) -> bytes:
     return reply
 
 
-def open_frame(frame: Any, threads: int | None) -> "_core.SourceHandle":
-    """Opens a Dask DataFrame. Dask runs many tasks at once, so by default each has one thread."""
-    settings = settings_of({"threads": threads or 1})
+class Host:
+    """The counterpart of taut_cluster: the extension calls `run`, and the host itself to read."""
 
-    def run(request: bytes, purpose: str, columns: list[str] | None) -> bytes:
-        reply = _run_on(_partitions(frame, columns), request, settings)
+    def __init__(self, frame: Any, threads: int | None) -> None:
+        from dask.base import get_scheduler
+
+        self._frame = frame
+        # Dask runs many tasks at once, so by default each has one thread.
+        self._settings = settings_of({"threads": threads or 1})
+        # The library's own threads read too, and would not see a client that is current in this.
+        self._scheduler = get_scheduler(collections=[frame])
+        self._tasks = functools.cache(lambda names: _partitions(frame, names))
+        self._lock = threading.Lock()
+        self._prints: list[Fingerprint] = []
+
+    def run(self, request: bytes, purpose: str, columns: list[str] | None) -> bytes:
+        """The merged reply of all partitions."""
+        reply = _run_on(_partitions(self._frame, columns), request, self._settings)
         _logger.info("%s: request %d bytes, reply %d bytes", purpose, len(request), len(reply))
         return reply
 
-    return _core.open_cluster(run)
+    def __call__(self, part: int, columns: list[tuple[int, bool]]) -> "Batches":
+        """One partition's columns, each a number and whether to give dates by the local clock."""
+        from ._row_groups import Batches
+
+        return Batches(self._batches(part, columns))
+
+    def _batches(self, part: int, columns: list[tuple[int, bool]]) -> Iterator[Any]:
+        try:
+            names = [column.name for column in pandas_columns(self._frame._meta)]
+            named = [(names[index], local) for index, local in columns]
+            task = self.task(part, tuple(name for name, _ in named), record_batch, named)
+            batch = task.compute(scheduler=self._scheduler)
+        except Error:
+            raise
+        except Exception as error:  # which could not leave one of the library's threads
+            raise Error(f"partition {part} could not be loaded: {error!r}") from error
+        _logger.info("partition %d: %d bytes to the driver", part, batch.nbytes)
+        yield batch
+
+    def task(
+        self, part: int, names: tuple[str | None, ...] | None, work: Callable[..., Any], *rest: Any
+    ) -> Any:
+        """`work(partition, *rest)` as a task, which fails unless the rows are as they first were."""
+        from dask.base import compute
+        from dask.delayed import delayed
+
+        with self._lock:
+            if not self._prints:
+                prints = map(delayed(fingerprint, pure=False), self._tasks(None))
+                self._prints = list(compute(*prints, scheduler=self._scheduler))
+            partition = self._tasks(names)[part]
+        checked = delayed(unchanged, pure=False)(partition, part, self._prints[part])
+        return delayed(work, pure=False)(checked, *rest)
 
 
 def _predict_partition(partition: Any, model: "Model", options: Mapping[str, Any]) -> Any:
     return model._predict(partition, options, whole=False)
 
 
-def predict(model: "Model", frame: Any, options: Mapping[str, Any]) -> Any:
-    """Predictions as a lazy Dask Series or DataFrame, which stays on the workers."""
+def _look_up(partition: Any, hashes: Any, predictions: Any) -> Any:
+    own = row_hashes(partition)
+    places = np.searchsorted(hashes, own)
+    if (places == len(hashes)).any() or (hashes[places] != own).any():
+        raise changed("the table")
+    return indexed_like(partition, predictions[places])
+
+
+def _predict_with_lags(model: "Model", frame: Any, call: "Call") -> Any:
+    """Predicts on the driver, as the step of time and each series belong to the whole table.
+
+    Dask may cut the table elsewhere when it computes the answer, so each row finds its prediction
+    by its hash. Rows that are alike have none, since a series has one row for each time.
+    """
+    from dask.base import compute
+    from dask.delayed import delayed
+
+    host = Host(frame, None)
+    predictions = model._predict_rows(_core.open_cluster(host), call, whole=True)
+    tasks = (host.task(part, None, row_hashes) for part in range(frame.npartitions))
+    hashes = np.concatenate(compute(*tasks))
+    order = np.argsort(hashes)
+    shared = (delayed(array[order], pure=False) for array in (hashes, predictions))
+    return frame.map_partitions(_look_up, *shared, meta=indexed_like(frame._meta, predictions[:0]))
+
+
+def predict(model: "Model", frame: Any, call: "Call") -> Any:
+    """Predictions as a Dask Series or DataFrame, with the partitions and index of `frame`."""
     from ._model import Model
 
-    if "output" in options:
+    if "output" in call.given:
         raise Error(
             "predictions for a Dask DataFrame stay on the workers",
             "leave out output, and call .to_parquet() or .to_csv() on the answer",
         )
-    options = {"threads": 1, **options}
+    # A model records its column of times only if it has lags.
+    if Model.to_dict(model).get("time"):
+        return _predict_with_lags(model, frame, call)
+    options = {"threads": 1, **call.given}
     # Without rows, this finds the answer's type and any fault in the columns or options.
     meta = _predict_partition(frame._meta, model, options)
     return frame.map_partitions(_predict_partition, Model(model._model), options, meta=meta)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -128,10 +129,11 @@ def _index_columns(index: Any, taken: set[str | None]) -> Iterator[Column]:
                 yield column_of(title, level)._replace(is_index=True)
 
 
-def _open_pandas(frame: Any) -> "_core.SourceHandle":
+def pandas_columns(frame: Any) -> tuple[Column, ...]:
+    """The levels of a frame's index that matter, and then its columns."""
     columns = [column_of(str(name), cells) for name, cells in frame.items()]
     levels = _index_columns(frame.index, {column.name for column in columns})
-    return _core.open_columns((*levels, *columns), len(frame))
+    return (*levels, *columns)
 
 
 def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
@@ -139,7 +141,7 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
     if is_path(data):
         return _core.open_file(encode_path(data), settings)
     if is_instance(data, "pandas", "DataFrame"):
-        return _open_pandas(data)
+        return _core.open_columns(pandas_columns(data), len(data))
     if is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
     named = named_cells(data)
@@ -154,6 +156,16 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
             "for a matrix, use fit_arrays",
         )
     return _open_mapping(named)
+
+
+def indexed_like(data: Any, predictions: np.ndarray[Any, Any]) -> Any:
+    """`predictions` with the index of `data`, if that is of pandas."""
+    if not is_instance(data, "pandas", "DataFrame", "Series"):
+        return predictions
+    pandas = sys.modules["pandas"]
+    if predictions.ndim == 1:
+        return pandas.Series(predictions, data.index, name="prediction", copy=False)
+    return pandas.DataFrame(predictions, data.index, ["prediction", "low", "high"], copy=False)
 
 
 def as_matrix(cells: Any) -> np.ndarray[Any, Any]:

@@ -61,12 +61,22 @@ static taut_status load(Backtester *backtester, bool *repeats) {
     return TAUT_OK;
 }
 
+/* A cluster's table gets them as any other does, if it is as short and its rows can be had. */
+static taut_status fetch_for_naive_forecasts(const Study *study) {
+    taut_source **source = &study->job->executor.source;
+    bool fetches = study->split.summary.kind == SPLIT_TIME && (*source)->kind->fetch &&
+                   (*source)->row_estimate <= MOST_ROWS_UNASKED;
+    return fetches ? job_fetch_rows(study->job, source, "a naive forecast") : TAUT_OK;
+}
+
 taut_status backtest_prepare(Backtester *backtester, const char *dates) {
     const Study *study = backtester->study;
     bool asked = series_are_asked_for(backtester);
     TRY(refuse_split(study));
     if (asked)
         TRY(lags_request_columns(study->job, last_design(study), false));
+    else
+        TRY(fetch_for_naive_forecasts(study));
     TRY(job_store_columns(study->job, last_design(study), dates));
     if (asked)
         TRY(load(backtester, &(bool){false}));

@@ -159,6 +159,8 @@ static taut_status refuse_no_future(const Job *job, bool has_rows) {
 taut_status future_load(Future *future, Job *job, const Design *design, taut_source **table) {
     const char *unknown = NULL;
     taut_source *rows = job->options.future;
+    if (rows)
+        TRY(job_fetch_rows(job, &rows, "--future"));
     TRY(lags_request_columns(job, design, true));
     TRY(job_store_columns(job, design, NULL));
     *table = job->executor.source;

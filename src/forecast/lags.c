@@ -228,21 +228,12 @@ taut_status lags_read_target(const Lags *lags, const Expression *expression, boo
 
 /* ---- Loading -------------------------------------------------------------------------------- */
 
-static taut_status check_source(const Job *job, const Design *design) {
-    if (job->executor.source->kind->run_scan)
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "lags and series cannot be worked out on a table that is spread over machines\n"
-                    "compute the columns that the formula needs into one table, or write them to "
-                    "Parquet files");
+taut_status lags_request_columns(Job *job, const Design *design, bool offsets) {
     if (!design->spec.time)
         return FAIL(job->error, TAUT_BAD_FORMULA,
                     "lags and series go by time, and no column holds dates\nname a column of times "
                     "with --time; inspect shows how each column reads");
-    return TAUT_OK;
-}
-
-taut_status lags_request_columns(Job *job, const Design *design, bool offsets) {
-    TRY(check_source(job, design));
+    TRY(job_fetch_rows(job, &job->executor.source, "a job with lags or series"));
     Program program;
     ColumnRequests keys;
     TRY(history_columns(job, design, &keys));

@@ -38,6 +38,22 @@ taut_status job_adopt_source(const Job *job, taut_source *source) {
     return arena_defer(job->scratch, free_source, source) ? TAUT_OK : FAIL_MEMORY(job->error);
 }
 
+taut_status job_fetch_rows(const Job *job, taut_source **source, const char *what) {
+    const SourceKind *kind = (*source)->kind;
+    if (!kind->run_scan)
+        return TAUT_OK;
+    if (!kind->fetch)
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "%s needs the rows in one place, and this cluster cannot send them\n"
+                    "set taut_cluster.read, or open the table with taut_source_from_parts",
+                    what);
+    taut_source *fetched = NULL;
+    TRY(kind->fetch(*source, &fetched, job->error));
+    TRY(job_adopt_source(job, fetched));
+    *source = fetched;
+    return TAUT_OK;
+}
+
 taut_status job_store_columns(Job *job, const Design *design, const char *dates) {
     taut_source *source = job->executor.source;
     size_t most = 1 + job->also_stored.count;

@@ -34,5 +34,9 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
  * column `dates` unless that is NULL, converted only once. */
 taut_status job_store_columns(Job *job, const Design *design, const char *dates);
 
+/* Replaces a cluster's source with one whose rows are read here, or else refuses `what` needs them.
+ * Leaves any other source as it is. */
+taut_status job_fetch_rows(const Job *job, taut_source **source, const char *what);
+
 /* Has a source freed with the job's scratch memory. */
 taut_status job_adopt_source(const Job *job, taut_source *source);

@@ -106,6 +106,26 @@ static taut_status run_scan(Executor *executor, Scan *scan, Arena *arena) {
     return status;
 }
 
+static taut_status fetch(const taut_source *head, taut_source **fetched, taut_error *error) {
+    const ClusterSource *source = (const ClusterSource *)head;
+    size_t count = source->outline.partition_count;
+    Arena scratch = {0};
+    taut_table_part *parts = NEW(&scratch, taut_table_part, count);
+    taut_parts table = {.sample = head,
+                        .parts = parts,
+                        .part_count = count,
+                        .read = source->cluster.read,
+                        .context = source->cluster.context};
+    for (size_t i = 0; parts && i < count; i++) {
+        parts[i].rows = source->outline.partition_rows[i];
+        table.column_bytes = size_max(table.column_bytes, (size_t)parts[i].rows * sizeof(double));
+    }
+    taut_status status =
+        parts ? taut_source_from_parts(&table, fetched, error) : FAIL_MEMORY(error);
+    arena_free(&scratch);
+    return status;
+}
+
 /* ---- Opening -------------------------------------------------------------------------------- */
 
 static taut_status outline_table(ClusterSource *source, Arena *scratch, taut_error *error) {
@@ -127,7 +147,8 @@ static taut_status outline_table(ClusterSource *source, Arena *scratch, taut_err
 taut_status taut_source_from_cluster(taut_cluster cluster, taut_source **source,
                                      taut_error *error) {
     static const SourceKind kind = {.run_scan = run_scan};
-    *source = source_new(&kind, sizeof(ClusterSource));
+    static const SourceKind readable_kind = {.run_scan = run_scan, .fetch = fetch};
+    *source = source_new(cluster.read ? &readable_kind : &kind, sizeof(ClusterSource));
     if (!*source)
         return FAIL_MEMORY(error);
     ClusterSource *table = (ClusterSource *)*source;

@@ -105,7 +105,9 @@ static taut_status next(Cursor *head, Batch *batch, taut_error *error) {
     if (cursor->inner && cursor->inner->position.row == cursor->held->row_estimate)
         drop_batch(cursor);
     if (!cursor->inner && take_batch(cursor, error) != TAUT_OK) {
-        error_prefix(error, "%s: ", cursor->source->places[cursor->part].name);
+        const char *file = cursor->source->places[cursor->part].name;
+        if (file)
+            error_prefix(error, "%s: ", file);
         return error->status;
     }
     if (cursor->held->kind->next(cursor->inner, batch, error) != TAUT_OK) {
@@ -145,16 +147,17 @@ static taut_status lay_out(PartsSource *source, const taut_parts *table, taut_er
     TRY(arena_check(arena, error));
     for (size_t i = 0; i < count; i++) {
         const taut_table_part *part = &table->parts[i];
-        if (!part->file || part->rows < 0)
-            return FAIL(error, TAUT_BAD_USAGE, "part %zu lacks its file or its length", i + 1);
+        if (part->rows < 0)
+            return FAIL(error, TAUT_BAD_USAGE, "part %zu lacks its length", i + 1);
         Place *first = &source->places[i];
-        *first = i > 0 && strcmp(part->file, part[-1].file) == 0
+        *first = !part->file ? (Place){NULL, source->starts[i] + 1}
+                 : i > 0 && part[-1].file && strcmp(part->file, part[-1].file) == 0
                      ? (Place){first[-1].name, first[-1].line + part[-1].rows}
                      : (Place){arena_string(arena, part->file), 1};
         source->starts[i + 1] = source->starts[i] + part->rows;
     }
     head->cursor_column_bytes = table->column_bytes;
-    head->name = arena_string(arena, table->name);
+    head->name = table->name ? arena_string(arena, table->name) : NULL;
     head->unit_count = count;
     head->row_estimate = source->starts[count];
     return schema_copy(arena, &table->sample->schema, &head->schema, error);
@@ -165,8 +168,8 @@ taut_status taut_source_from_parts(const taut_parts *table, taut_source **source
     static const SourceKind kind = {
         .open_cursor = open_cursor, .seek = seek, .next = next, .place = place};
     *source = NULL;
-    if (!table->name || !table->sample || !table->read || table->part_count == 0)
-        return FAIL(error, TAUT_BAD_USAGE, "a table needs a name, a sample, a reader and a part");
+    if (!table->sample || !table->read || table->part_count == 0)
+        return FAIL(error, TAUT_BAD_USAGE, "a table needs a sample, a reader and a part");
     PartsSource *parted = (PartsSource *)source_new(&kind, sizeof *parted);
     if (!parted)
         return FAIL_MEMORY(error);

@@ -120,6 +120,9 @@ typedef struct {
 
     /* Set instead of all the above by a source whose rows are elsewhere: it runs whole scans. */
     taut_status (*run_scan)(struct Executor *executor, struct Scan *scan, Arena *arena);
+
+    /* Optional, beside run_scan. Opens the same table as a source whose rows are read here. */
+    taut_status (*fetch)(const taut_source *source, taut_source **fetched, taut_error *error);
 } SourceKind;
 
 /* A decision about how a table reads, for `inspect`: {"delimiter", ";"}. */

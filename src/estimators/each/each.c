@@ -28,11 +28,9 @@ static taut_status check_width(const Job *job, const Layout *layout) {
 }
 
 static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
-    if (is_quantile(group->loss) && job->executor.source->kind->run_scan)
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "--each with the %s loss needs each level's rows in one place, so it cannot "
-                    "run on a cluster\nuse the squared loss, or fit each partition by itself",
-                    group->loss.estimator->name);
+    if (is_quantile(group->loss))
+        TRY(job_fetch_rows(job, &job->executor.source,
+                           "--each with the absolute or quantile loss"));
     EachFitting *fitting = group->work = NEW(job->scratch, EachFitting, 1);
     TRY(arena_check(job->scratch, job->error));
     fitting->pooled.reported = true;

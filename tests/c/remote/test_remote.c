@@ -98,7 +98,8 @@ static int make_table(void **state) {
     table->last_row = ROWS;
     table->whole = open_rows(table, 0, ROWS);
     taut_error error;
-    return (int)taut_source_from_cluster((taut_cluster){run, table}, &table->cluster, &error);
+    return (int)taut_source_from_cluster((taut_cluster){.run = run, .context = table},
+                                         &table->cluster, &error);
 }
 
 static int free_table(void **state) {
@@ -242,6 +243,16 @@ static void a_lost_or_short_reply_is_an_error(void **state) {
     assert_fit_fails(table, TAUT_IO_ERROR, "could not run a pass");
 }
 
+static void lags_are_refused_by_a_cluster_that_cannot_send_rows(void **state) {
+    const Table *table = *state;
+    taut_result *result = NULL;
+    taut_error error;
+    assert_int_equal(
+        taut_fit(table->cluster, "y ~ lag(x, 1)", &(taut_options){.time = "x"}, &result, &error),
+        TAUT_BAD_USAGE);
+    assert_contains(error.hint, "taut_cluster.read");
+}
+
 #define ON_A_TABLE(test) cmocka_unit_test_setup_teardown(test, make_table, free_table)
 
 int main(void) {
@@ -252,6 +263,7 @@ int main(void) {
         ON_A_TABLE(the_first_bad_cell_is_placed_in_the_whole_table),
         ON_A_TABLE(a_partition_that_changes_is_noticed),
         ON_A_TABLE(a_lost_or_short_reply_is_an_error),
+        ON_A_TABLE(lags_are_refused_by_a_cluster_that_cannot_send_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
