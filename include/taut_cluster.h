@@ -50,7 +50,7 @@ typedef struct {
 
 /* Runs one request at once, to learn the table's columns and the partitions' lengths. Partitions
  * must keep their order and their rows for as long as the source is in use. To predict, call
- * taut_predict on each of them or, if the model has lags, on this source. */
+ * taut_predict on each of them, with each series in one partition if the model has lags. */
 taut_status taut_source_from_cluster(taut_cluster cluster, taut_source **source, taut_error *error);
 
 typedef struct {

@@ -1,33 +1,31 @@
 """Dask as the host of a cluster source: see taut_cluster.h.
 
 The library asks for one pass at a time. Each partition answers the request, and the replies are
-merged in a tree. Nothing here knows what a pass computes. For a job that needs rows side by side, it
-asks for the partitions themselves. Dask is imported only once a caller has handed over one of its
-frames.
+merged in a tree. Nothing here knows what a pass computes. For a job that needs rows side by side,
+it asks for the partitions themselves. Dask is imported only once a caller has handed over one of
+its frames.
 """
 
 import functools
 import logging
 import threading
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from . import _core
 from ._dask_rows import Fingerprint, changed, fingerprint, record_batch, row_hashes, unchanged
 from ._errors import Error
 from ._options import Settings, settings_of
-from ._tables import indexed_like, open_table, pandas_columns
+from ._tables import open_table, pandas_columns
 
 if TYPE_CHECKING:
-    from ._call import Call
     from ._model import Model
     from ._row_groups import Batches
 
 _logger = logging.getLogger("taut.dask")
 
 _REPLIES_PER_MERGE = 8
+_HASH = "taut row hash"
 
 
 def answer(request: bytes, partition: Any, index: int, settings: Settings) -> bytes:
@@ -83,7 +81,7 @@ class Host:
         # Dask runs many tasks at once, so by default each has one thread.
         self._settings = settings_of({"threads": threads or 1})
         # The library's own threads read too, and would not see a client that is current in this.
-        self._scheduler = get_scheduler(collections=[frame])
+        self._scheduler = get_scheduler(collections=[frame])  # type: ignore[no-untyped-call]
         self._tasks = functools.cache(lambda names: _partitions(frame, names))
         self._lock = threading.Lock()
         self._prints: list[Fingerprint] = []
@@ -102,10 +100,7 @@ class Host:
 
     def _batches(self, part: int, columns: list[tuple[int, bool]]) -> Iterator[Any]:
         try:
-            names = [column.name for column in pandas_columns(self._frame._meta)]
-            named = [(names[index], local) for index, local in columns]
-            task = self.task(part, tuple(name for name, _ in named), record_batch, named)
-            batch = task.compute(scheduler=self._scheduler)
+            batch = self._fetch(part, columns)
         except Error:
             raise
         except Exception as error:  # which could not leave one of the library's threads
@@ -113,65 +108,82 @@ class Host:
         _logger.info("partition %d: %d bytes to the driver", part, batch.nbytes)
         yield batch
 
-    def task(
-        self, part: int, names: tuple[str | None, ...] | None, work: Callable[..., Any], *rest: Any
-    ) -> Any:
-        """`work(partition, *rest)` as a task, which fails unless the rows are as they first were."""
+    def _fetch(self, part: int, columns: list[tuple[int, bool]]) -> Any:
         from dask.base import compute
         from dask.delayed import delayed
 
+        names = [column.name for column in pandas_columns(self._frame._meta)]
+        named = [(names[index], local) for index, local in columns]
         with self._lock:
             if not self._prints:
                 prints = map(delayed(fingerprint, pure=False), self._tasks(None))
-                self._prints = list(compute(*prints, scheduler=self._scheduler))
-            partition = self._tasks(names)[part]
+                self._prints = list(compute(*prints, scheduler=self._scheduler))  # type: ignore[no-untyped-call]
+            partition = self._tasks(tuple(name for name, _ in named))[part]
         checked = delayed(unchanged, pure=False)(partition, part, self._prints[part])
-        return delayed(work, pure=False)(checked, *rest)
+        return delayed(record_batch, pure=False)(checked, named).compute(scheduler=self._scheduler)
 
 
 def _predict_partition(partition: Any, model: "Model", options: Mapping[str, Any]) -> Any:
     return model._predict(partition, options, whole=False)
 
 
-def _look_up(partition: Any, hashes: Any, predictions: Any) -> Any:
-    own = row_hashes(partition)
-    places = np.searchsorted(hashes, own)
-    if (places == len(hashes)).any() or (hashes[places] != own).any():
+def _with_hashes(partition: Any) -> Any:
+    return partition.assign(**{_HASH: row_hashes(partition)})
+
+
+def _predict_by_hash(partition: Any, model: "Model", options: Mapping[str, Any]) -> Any:
+    return _predict_partition(partition, model, options).set_axis(partition[_HASH])
+
+
+def _join(*pieces: Any) -> Any:
+    import pandas as pd
+
+    joined = pd.concat(pieces).sort_index()
+    alike = joined[joined.index.duplicated(keep=False)]
+    if (alike.groupby(level=0).nunique(dropna=False) > 1).any(axis=None):
+        raise Error("two different rows have one hash", "add any column, and predict again")
+    return joined
+
+
+def _look_up(partition: Any, predictions: Any) -> Any:
+    own, known = row_hashes(partition), predictions.index.to_numpy()
+    places = known.searchsorted(own)
+    if (places == len(known)).any() or (known[places] != own).any():
         raise changed("the table")
-    return indexed_like(partition, predictions[places])
+    return predictions.iloc[places].set_axis(partition.index)
 
 
-def _predict_with_lags(model: "Model", frame: Any, call: "Call") -> Any:
-    """Predicts on the driver, as the step of time and each series belong to the whole table.
-
-    Dask may cut the table elsewhere when it computes the answer, so each row finds its prediction
-    by its hash. Rows that are alike have none, since a series has one row for each time.
-    """
-    from dask.base import compute
+def _predict_by_series(frame: Any, series: str, model: "Model", options: Mapping[str, Any]) -> Any:
+    """A task that predicts each series in one partition, and indexes the whole by row hashes."""
     from dask.delayed import delayed
 
-    host = Host(frame, None)
-    predictions = model._predict_rows(_core.open_cluster(host), call, whole=True)
-    tasks = (host.task(part, None, row_hashes) for part in range(frame.npartitions))
-    hashes = np.concatenate(compute(*tasks))
-    order = np.argsort(hashes)
-    shared = (delayed(array[order], pure=False) for array in (hashes, predictions))
-    return frame.map_partitions(_look_up, *shared, meta=indexed_like(frame._meta, predictions[:0]))
+    # Any of the series' columns keep each one together.
+    keys = [label for label in frame.columns if str(label) in series.split(",")]
+    hashed = frame.map_partitions(_with_hashes, meta=_with_hashes(frame._meta))
+    # Dask's other ways to shuffle each suit only some schedulers, or only some columns.
+    together = (
+        hashed.shuffle(keys, shuffle_method="tasks") if keys else hashed.repartition(npartitions=1)
+    )
+    predict_part = delayed(_predict_by_hash, pure=False)
+    pieces = (predict_part(partition, model, options) for partition in together.to_delayed())
+    return delayed(_join, pure=False)(*pieces)
 
 
-def predict(model: "Model", frame: Any, call: "Call") -> Any:
-    """Predictions as a Dask Series or DataFrame, with the partitions and index of `frame`."""
+def predict(model: "Model", frame: Any, options: Mapping[str, Any]) -> Any:
+    """Predictions as a lazy Dask Series or DataFrame, which stays on the workers."""
     from ._model import Model
 
-    if "output" in call.given:
+    if "output" in options:
         raise Error(
             "predictions for a Dask DataFrame stay on the workers",
             "leave out output, and call .to_parquet() or .to_csv() on the answer",
         )
-    # A model records its column of times only if it has lags.
-    if Model.to_dict(model).get("time"):
-        return _predict_with_lags(model, frame, call)
-    options = {"threads": 1, **call.given}
+    model, options = Model(model._model), {"threads": 1, **options}
     # Without rows, this finds the answer's type and any fault in the columns or options.
     meta = _predict_partition(frame._meta, model, options)
-    return frame.map_partitions(_predict_partition, Model(model._model), options, meta=meta)
+    saved = model.to_dict()
+    if not saved.get("time"):  # which a model records only if it has lags
+        return frame.map_partitions(_predict_partition, model, options, meta=meta)
+    # Shuffled back instead, they would be joined to `frame` by its index, which may repeat.
+    predictions = _predict_by_series(frame, saved.get("series") or "", model, options)
+    return frame.map_partitions(_look_up, predictions, meta=meta)

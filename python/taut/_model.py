@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, Unpack
 
@@ -10,20 +11,13 @@ from numpy.typing import NDArray
 
 from . import _core, _dask
 from ._call import Call
+from ._columns import is_instance
 from ._errors import Error, warn_of
 from ._keywords import PredictOptions, ScoreOptions
 from ._options import FilePath, encode_path, takes_options
 from ._outputs import Outputs
 from ._result import TABLE_FIELDS, Metrics, Result, Score
-from ._tables import (
-    as_matrix,
-    indexed_like,
-    is_dask,
-    is_series,
-    matrix_columns,
-    open_table,
-    series_name,
-)
+from ._tables import as_matrix, is_dask, is_series, matrix_columns, open_table, series_name
 
 
 class _TableField:
@@ -96,14 +90,8 @@ class Model:
         if "output" not in call.given and "keep" in call.given:
             raise Error("keep copies columns to a file", "add output=PATH")
         if is_dask(data):
-            return _dask.predict(self, data, call)
+            return _dask.predict(self, data, call.given)
         source = self._open_matrix(data) if _is_matrix(data) else call.open(data)
-        predictions = self._predict_rows(source, call, whole)
-        return None if "output" in call.given else indexed_like(data, predictions)
-
-    def _predict_rows(
-        self, source: "_core.SourceHandle", call: Call, whole: bool
-    ) -> NDArray[np.float64]:
         rows = _core.source_rows(source)
         shape = (3,) if "interval" in call.given else ()
         with call:
@@ -117,7 +105,14 @@ class Model:
             if whole and notes:
                 _refuse_no_predictions(Result(result))
             warn_of(notes)
-        return predictions
+        if "output" in call.given:
+            return None
+        if not is_instance(data, "pandas", "DataFrame", "Series"):
+            return predictions
+        pandas = sys.modules["pandas"]
+        if predictions.ndim == 1:
+            return pandas.Series(predictions, data.index, name="prediction", copy=False)
+        return pandas.DataFrame(predictions, data.index, ["prediction", "low", "high"], copy=False)
 
     def _open_matrix(self, cells: Any) -> "_core.SourceHandle":
         name = series_name(cells)

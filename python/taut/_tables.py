@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -156,16 +155,6 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
             "for a matrix, use fit_arrays",
         )
     return _open_mapping(named)
-
-
-def indexed_like(data: Any, predictions: np.ndarray[Any, Any]) -> Any:
-    """`predictions` with the index of `data`, if that is of pandas."""
-    if not is_instance(data, "pandas", "DataFrame", "Series"):
-        return predictions
-    pandas = sys.modules["pandas"]
-    if predictions.ndim == 1:
-        return pandas.Series(predictions, data.index, name="prediction", copy=False)
-    return pandas.DataFrame(predictions, data.index, ["prediction", "low", "high"], copy=False)
 
 
 def as_matrix(cells: Any) -> np.ndarray[Any, Any]:

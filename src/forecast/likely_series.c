@@ -49,8 +49,12 @@ static taut_status read_sample(Sample *sample, const taut_source *source, taut_e
     ColumnRequests requests = {.items = sample->requests, .count = sample->count};
     Cursor *cursor = NULL;
     TRY(source->kind->open_cursor(source, &requests, &sample->arena, &cursor, error));
-    TRY(source->kind->seek(cursor, 0, NULL, error));
-    for (Batch batch = {.rows = 1}; batch.rows > 0 && sample->rows + BATCH_ROWS <= MOST_ROWS;) {
+    size_t unit = 0;
+    for (Batch batch = {0}; sample->rows + BATCH_ROWS <= MOST_ROWS;) {
+        if (batch.rows == 0 && unit == source->unit_count)
+            break;
+        if (batch.rows == 0)
+            TRY(source->kind->seek(cursor, unit++, NULL, error));
         TRY(source->kind->next(cursor, &batch, error));
         for (size_t row = 0; row < batch.rows; row++) {
             for (size_t c = 0; c < sample->count; c++)

@@ -241,12 +241,6 @@ def test_original_units_and_levels_by_expression_match_one_process(options, whol
 
 
 @pytest.mark.usefixtures("_in_process")
-def test_a_quantile_for_each_level_is_refused(whole):
-    with pytest.raises(ValueError, match="needs each level's rows in one place"):
-        taut.fit(in_parts(whole), "sales ~ heat", each="shop", loss="absolute")
-
-
-@pytest.mark.usefixtures("_in_process")
 def test_kept_columns_reach_the_driver(whole, tmp_path):
     for name, table in {"one": whole, "many": in_parts(whole)}.items():
         taut.evaluate(table, FORMULA, keep=["customer", "shop"], output=tmp_path / name)

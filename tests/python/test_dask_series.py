@@ -129,8 +129,7 @@ def test_columns_read_as_they_do_in_pandas(shop, date, panel, assert_same):
 @pytest.mark.usefixtures("client")
 @pytest.mark.parametrize("interval", [False, True])
 def test_predictions_keep_the_index_and_the_whole_tables_step(interval, panel):
-    # The first partitions then hold only the shop whose own step is two days.
-    panel = panel.sort_values("shop", ascending=False)
+    # The shop that reports every other day gets a partition to itself.
     model = taut.fit(panel, FORMULA, series="shop")
     got = model.predict(in_parts(panel), interval=interval)
     assert got.npartitions == 7
@@ -165,13 +164,26 @@ def test_rows_that_change_places_are_refused(panel):
     np.testing.assert_allclose(taut.fit(shuffled.persist(), FORMULA, series="shop").coef, expected)
 
 
-def test_rows_that_change_after_predicting_are_refused(panel):
-    rise = [0]
-    frame = in_parts(panel).map_partitions(lambda part: part.assign(heat=part.heat + rise[0]))
+def test_rows_with_one_hash_do_not_share_a_prediction(panel, monkeypatch):
+    monkeypatch.setattr(taut._dask, "row_hashes", lambda rows: rows.index.to_numpy() % 900)
+    with pytest.raises(taut.Error, match="one hash"):
+        taut.fit(panel, FORMULA, series="shop").predict(in_parts(panel)).compute()
+
+
+def test_predictions_wait_to_be_computed(panel):
+    frame = in_parts(panel).map_partitions(lambda _: 1 / 0, meta=panel[:0])
     predictions = taut.fit(panel, FORMULA, series="shop").predict(frame)
-    rise[0] = 1
-    with pytest.raises(taut.Error, match="other rows"):
+    with pytest.raises(ZeroDivisionError):
         predictions.compute()
+
+
+@pytest.mark.parametrize("series", [None, "shop", ["shop", "till"]])
+def test_predictions_with_keys_in_the_index_and_rows_without_a_time(series, panel):
+    table = (panel if series else panel[panel.shop == "a"]).assign(till=1).set_index("date")
+    model = taut.fit(table, "sales ~ lag(heat, 1)", series=series)
+    timeless = table[:1].set_axis(table.index[:1].where([False]))
+    table = pd.concat([timeless, table, timeless])
+    pd.testing.assert_series_equal(model.predict(in_parts(table)).compute(), model.predict(table))
 
 
 def test_faults_are_those_of_pandas(panel):
