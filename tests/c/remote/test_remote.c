@@ -224,7 +224,8 @@ static void the_first_bad_cell_is_placed_in_the_whole_table(void **state) {
     /* Otherwise it would be a table that has changed. */
     taut_error error;
     taut_source_free(table->cluster);
-    assert_int_equal(taut_source_from_cluster((taut_cluster){run, table}, &table->cluster, &error),
+    assert_int_equal(taut_source_from_cluster((taut_cluster){.run = run, .context = table},
+                                              &table->cluster, &error),
                      TAUT_OK);
     assert_fit_fails(table, TAUT_BAD_DATA, "row 3001: ");
 }
