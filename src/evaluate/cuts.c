@@ -173,9 +173,9 @@ static taut_status find_cuts(Cuts *cuts) {
     }
     if (options->test_from)
         return cut_where_told(cuts);
-    if (options->folds && !options->test)
-        return cut_evenly(cuts);
-    return cuts->split->size.kind == SIZE_SPAN ? cut_by_span(cuts) : cut_by_rows(cuts);
+    if (cuts->split->size.kind == SIZE_SPAN)
+        return cut_by_span(cuts);
+    return options->folds && !options->test ? cut_evenly(cuts) : cut_by_rows(cuts);
 }
 
 /* In file order a gap is so many of the rows that count, whatever lies between them. */

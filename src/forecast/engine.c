@@ -66,7 +66,8 @@ static taut_status feed_program(const Engine *engine, const Program *program, Fe
     return arena_check(arena, history->job->error);
 }
 
-/* Has a track guessed if it sees the target, and so those that it needs. */
+/* Has a track guessed if it sees a target that predictions can stand in for, and so those that it
+ * needs. */
 static taut_status plan_guessing(const Engine *engine, const Track *track);
 
 static taut_status plan_feeds(const Engine *engine, const Program *program, FedProgram *fed) {
@@ -79,7 +80,7 @@ static taut_status plan_feeds(const Engine *engine, const Program *program, FedP
 
 static taut_status plan_guessing(const Engine *engine, const Track *track) {
     const Job *job = engine->lags->history.job;
-    if (isinf(track->target_distance) || engine->guesses[track->index])
+    if (!engine->left.column || isinf(track->target_distance) || engine->guesses[track->index])
         return TAUT_OK;
     engine->guesses[track->index] = NEW_LONG(job->scratch, double, engine->lags->ends.count);
     TRY(arena_check(job->scratch, job->error));

@@ -206,6 +206,15 @@ static const char *spell(Arena *arena, const Clock *clock, Reach reach) {
     return reach.ticks > 0 ? arena_string(arena, clock_spell(clock, reach.ticks).text) : NULL;
 }
 
+/* The test rows may end before the horizon does. */
+static Reach horizon_tested(const Backtester *backtester) {
+    double longest = 0;
+    for (size_t w = 0; w < backtester->window_count; w++)
+        longest = fmax(
+            longest, ceil(backtester->windows[w].to - backtester->windows[w].from - TICK_ROUNDING));
+    return longest < backtester->horizon.ticks ? (Reach){longest, 0} : backtester->horizon;
+}
+
 static taut_metrics metrics_of_tab(const Contest *contest, const Tab *tab, Moments target,
                                    Loss loss) {
     Errors errors = {.rows = tab->rows,
@@ -247,7 +256,7 @@ static taut_status report_model(const Contest *contest, size_t model, taut_resul
     *backtest = (Backtest){.series = contest->history->design->spec.series,
                            .series_count = contest->history->series_count,
                            .step = spell(job->arena, clock, (Reach){1, 0}),
-                           .horizon = spell(job->arena, clock, backtester->horizon),
+                           .horizon = spell(job->arena, clock, horizon_tested(backtester)),
                            .season = spell(job->arena, clock, backtester->season),
                            .steps = NEW(job->arena, StepScore, contest->step_count)};
     TRY(arena_check(job->arena, job->error));

@@ -116,3 +116,25 @@ def test_compare_gives_each_formula_its_own_lags(taut):
     for model in models:
         alone = taut.json("evaluate", options[0], model["formula"], *options[1:])
         assert model["test"]["mse"] == pytest.approx(alone["test"]["mse"], rel=1e-12)
+
+
+def test_a_backtest_claims_only_the_distance_that_it_tested(taut):
+    job = [taut.examples / "shops.csv", "Sales ~ lag(Sales, 7d)", "--series=Shop"]
+    assert taut.json("evaluate", *job, "--test=7d", "--horizon=28d")["horizon"] == "7d"
+    backtest = taut.json("forecast", *job, "--horizon=100d", "--folds=3")["evaluation"]
+    assert [fold["test"]["rows"] for fold in backtest["folds"]] == [400] * 3
+    taut.error("forecast", *job, "--horizon=100d", "--folds=5")
+
+
+def test_any_left_side_can_be_forecast_from_lags_that_are_known(taut):
+    data, options = taut.examples / "shops.csv", ["--series=Shop", "--horizon=7d"]
+    plain, halved = (
+        [
+            row["prediction"]
+            for row in taut.json("forecast", data, f"{left} ~ lag(Sales, 7d)", *options)[
+                "forecasts"
+            ]
+        ]
+        for left in ("Sales", "I(Sales / 2)")
+    )
+    assert halved == pytest.approx([value / 2 for value in plain], rel=1e-10)
