@@ -27,7 +27,9 @@ static taut_status fail_without_training(const Cuts *cuts) {
     const char *hint = "hold out fewer rows with --test";
     if (cuts->count > 1)
         hint = cuts->split->summary.gap > 0 ? "use fewer folds, shorter windows, or a shorter --gap"
-                                            : "use fewer folds, or shorter windows with --test";
+               : cuts->job->options.horizon && !cuts->job->options.test
+                   ? "use fewer folds, or a shorter --horizon"
+                   : "use fewer folds, or shorter windows with --test";
     else if (cuts->split->summary.gap > 0)
         hint = "hold out fewer rows, or shorten --gap";
     return fail_split(cuts->job, "no rows are left to train on", hint);

@@ -98,6 +98,7 @@ typedef struct {
     double *values;
 } Filling;
 
+/* The logarithm of a closed day's sales is no value to look back at, and no fault either. */
 static void take_values(const void *context, const RowsRead *rows) {
     const Filling *filling = context;
     const uint32_t *positions = filling->history->positions + rows->first_row;
@@ -106,7 +107,8 @@ static void take_values(const void *context, const RowsRead *rows) {
         filling->condition == NO_INDEX ? NULL : rows->slots[filling->condition].high;
     for (size_t row = 0; row < rows->count; row++)
         if (positions[row] != NO_POSITION)
-            filling->values[positions[row]] = !holds || fabs(holds[row]) > 0 ? values[row] : NAN;
+            filling->values[positions[row]] =
+                isfinite(values[row]) && (!holds || fabs(holds[row]) > 0) ? values[row] : NAN;
 }
 
 /* The future need not have a column that only lags look at, and its target is never read. */
@@ -149,14 +151,12 @@ size_t window_start(const History *history, const Track *mean, size_t series, si
 /* Of the values in a window, which may be taken out again without a trace. */
 typedef struct {
     Dd sum;
-    double count, infinite;
+    double count;
 } Total;
 
 static void total_add(Total *total, double value, double sign) {
-    if (isfinite(value))
-        total->sum = dd_add(total->sum, dd(sign * value));
-    total->count += isnan(value) ? 0 : sign;
-    total->infinite += isinf(value) ? sign : 0;
+    if (!isnan(value))
+        *total = (Total){dd_add(total->sum, dd(sign * value)), total->count + sign};
 }
 
 static void average_series(const History *history, const Track *mean, size_t series) {
@@ -168,7 +168,7 @@ static void average_series(const History *history, const Track *mean, size_t ser
         size_t start = window_start(history, mean, series, p, oldest);
         for (; start != NO_POSITION && oldest < start; oldest++)
             total_add(&total, values[oldest], -1);
-        double average = total.infinite > 0 ? INFINITY : total.sum.high / total.count;
+        double average = total.sum.high / total.count;
         mean->values[p] = start != NO_POSITION && total.count > 0 ? average : NAN;
     }
 }

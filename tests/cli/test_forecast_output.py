@@ -138,3 +138,11 @@ def test_any_left_side_can_be_forecast_from_lags_that_are_known(taut):
         for left in ("Sales", "I(Sales / 2)")
     )
     assert halved == pytest.approx([value / 2 for value in plain], rel=1e-10)
+
+
+def test_the_logarithm_of_a_closed_day_is_a_missing_lag(taut):
+    sales = [3, 5, 0, 4, 7, 6, 9, 8]
+    data = taut.table("d.csv", {"day": [f"2025-01-0{i + 1}" for i in range(8)], "y": sales})
+    result = taut.json("fit", data, "log(y) ~ lag(log(y), 1d)", "--where", "y > 0")
+    slope = np.polyfit(np.log([3, 4, 7, 6, 9]), np.log([5, 7, 6, 9, 8]), 1)[0]
+    assert result["coefficients"][1]["estimate"] == pytest.approx(slope, rel=1e-10)
