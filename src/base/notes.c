@@ -33,6 +33,7 @@ static const char *const code_names[] = {
     [NOTE_SWAPPED_DATES] = "swapped_dates",
     [NOTE_NO_INTERVALS] = "no_intervals",
     [NOTE_KNOWN_LAGS] = "known_lags",
+    [NOTE_BROKEN_LAGS] = "broken_lags",
     [NOTE_UNFITTED_LEVELS] = "unfitted_levels",
     [NOTE_TRANSFORMED] = "transformed",
 };

@@ -38,6 +38,7 @@ typedef enum {
     NOTE_TRANSFORMED,
     NOTE_NO_INTERVALS,
     NOTE_KNOWN_LAGS,
+    NOTE_BROKEN_LAGS,
 } NoteCode;
 
 typedef struct {

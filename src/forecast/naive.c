@@ -29,6 +29,7 @@ typedef struct {
     Tab naive[NAIVE_COUNT];
     Tab *steps; /* for each model, `step_count` of them */
     size_t step_count;
+    double farthest; /* of the steps into a window that were scored */
 } Contest;
 
 /* What one series has shown by an origin. */
@@ -137,6 +138,8 @@ static void judge_series(Contest *contest, size_t series) {
         for (Naive naive = 0; naive < NAIVE_COUNT; naive++)
             tab_add(&contest->naive[naive], weight, target - past.forecasts[naive] * contest->scale,
                     target);
+        contest->farthest =
+            fmax(contest->farthest, (double)steps_beyond(window->from, history->ticks[p]) + 1);
         size_t step = steps_beyond(window->origin, history->ticks[p]);
         for (size_t model = 0; step < contest->step_count && model < backtester->study->model_count;
              model++)
@@ -206,13 +209,11 @@ static const char *spell(Arena *arena, const Clock *clock, Reach reach) {
     return reach.ticks > 0 ? arena_string(arena, clock_spell(clock, reach.ticks).text) : NULL;
 }
 
-/* The test rows may end before the horizon does. */
-static Reach horizon_tested(const Backtester *backtester) {
-    double longest = 0;
-    for (size_t w = 0; w < backtester->window_count; w++)
-        longest = fmax(
-            longest, ceil(backtester->windows[w].to - backtester->windows[w].from - TICK_ROUNDING));
-    return longest < backtester->horizon.ticks ? (Reach){longest, 0} : backtester->horizon;
+/* The test rows may end before the horizon does, or their lags may break off. */
+static Reach horizon_tested(const Contest *contest) {
+    const Backtester *backtester = contest->backtester;
+    return contest->farthest < backtester->horizon.ticks ? (Reach){contest->farthest, 0}
+                                                         : backtester->horizon;
 }
 
 static taut_metrics metrics_of_tab(const Contest *contest, const Tab *tab, Moments target,
@@ -256,7 +257,7 @@ static taut_status report_model(const Contest *contest, size_t model, taut_resul
     *backtest = (Backtest){.series = contest->history->design->spec.series,
                            .series_count = contest->history->series_count,
                            .step = spell(job->arena, clock, (Reach){1, 0}),
-                           .horizon = spell(job->arena, clock, horizon_tested(backtester)),
+                           .horizon = spell(job->arena, clock, horizon_tested(contest)),
                            .season = spell(job->arena, clock, backtester->season),
                            .steps = NEW(job->arena, StepScore, contest->step_count)};
     TRY(arena_check(job->arena, job->error));

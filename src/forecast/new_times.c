@@ -3,6 +3,8 @@
 #include "forecast/future.h"
 #include "table/date.h"
 
+#include <limits.h>
+
 enum { MOST_NEW_ROWS = 100000000 };
 
 static size_t steps_after(const History *history, size_t series, Reach horizon) {
@@ -18,6 +20,27 @@ typedef struct {
     double *keys, *local_keys;
     int32_t *series;
 } NewRows;
+
+static unsigned weekday_bit(double seconds) {
+    double days = floor(seconds / SECONDS_PER_DAY);
+    return 1U << (unsigned)(days - 7 * floor(days / 7));
+}
+
+/* A table of working days gets no weekends. It takes some weeks of daily rows to show that. */
+static unsigned open_weekdays(const History *history, const float *offsets) {
+    enum { EVERY_DAY = 0x7f, ENOUGH_DAYS = 28 };
+    double step = clock_step_length(&history->clock);
+    unsigned seen = 0;
+    double first = INFINITY;
+    for (size_t p = 0; history->clock.dated && p < history->count && seen != EVERY_DAY; p++) {
+        seen |= weekday_bit(history->keys[p] + offsets[p]);
+        first = fmin(first, history->ticks[p]);
+    }
+    return step <= SECONDS_PER_DAY &&
+                   (history->last_tick - first) * step >= ENOUGH_DAYS * SECONDS_PER_DAY
+               ? seen
+               : UINT_MAX;
+}
 
 static int describe_local_keys(void *keys, taut_array *local) {
     *local = (taut_array){.data = keys, .element = TAUT_FLOAT64, .ticks_per_day = SECONDS_PER_DAY};
@@ -62,18 +85,20 @@ taut_status new_times(Job *job, const Design *design, taut_source **table) {
     NewRows made = {NEW_LONG(job->scratch, double, rows), NEW_LONG(job->scratch, double, rows),
                     NEW_LONG(job->scratch, int32_t, rows)};
     TRY(arena_check(job->scratch, job->error));
-    for (size_t s = 0, row = 0; s < history.series_count; s++) {
-        for (size_t step = 1, steps = steps_after(&history, s, horizon); step <= steps;
-             step++, row++) {
+    unsigned open = open_weekdays(&history, offsets);
+    size_t row = 0;
+    for (size_t s = 0; s < history.series_count; s++) {
+        for (size_t step = 1, steps = steps_after(&history, s, horizon); step <= steps; step++) {
             size_t last = history.starts[s + 1] - 1;
             made.local_keys[row] =
                 clock_key_after(&history.clock, history.keys[last] + offsets[last], step);
             made.keys[row] = made.local_keys[row] - offsets[last];
             made.series[row] = (int32_t)s;
+            row += open == UINT_MAX || open & weekday_bit(made.local_keys[row]);
         }
     }
     taut_array *arrays = NULL;
     TRY(describe_columns(&history, made, &arrays));
-    TRY(taut_source_from_arrays(arrays, 1 + design->series_count, rows, table, job->error));
+    TRY(taut_source_from_arrays(arrays, 1 + design->series_count, row, table, job->error));
     return job_adopt_source(job, *table);
 }

@@ -151,9 +151,7 @@ static taut_status add_notes(const Reporter *reporter) {
     if (reporter->unpredicted.count)
         notes_add(job->notes, NOTE_DROPPED_ROWS, "%s could not be made, for %s.%s",
                   example_words(reporter, reporter->unpredicted), causes,
-                  reporter->future->lags.lag_count
-                      ? " A lag of a moving_mean bridges gaps, and so does fill."
-                      : "");
+                  reporter->future->lags.lag_count ? " fill(lag(...), V) bridges gaps." : "");
     if (!reporter->bands)
         notes_add(job->notes, NOTE_NO_INTERVALS,
                   "There is too little history to backtest at this horizon, so the forecasts are "

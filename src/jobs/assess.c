@@ -78,9 +78,10 @@ static void count_test_rows(const Study *study, const StudyModel *model, taut_re
                           tally, true);
     } else if (model->errors_compound) {
         if (tally->dropped > result->rows.dropped)
-            notes_add(&result->notes, NOTE_DROPPED_ROWS,
-                      "At least %s more test rows are not scored, because their lags lead back to "
-                      "a row that could not be predicted.",
+            notes_add(&result->notes, NOTE_BROKEN_LAGS,
+                      "At least %s test rows are not scored, because their lags lead back to a gap "
+                      "in the series. Far ones are lost most, which flatters the error. "
+                      "fill(lag(...), V) bridges gaps.",
                       grouped(tally->dropped - result->rows.dropped).text);
     } else if (tally->dropped < result->rows.dropped) {
         notes_add(&result->notes, NOTE_DROPPED_ROWS,

@@ -97,8 +97,8 @@ static taut_status backtest(const Future *future, taut_source *table, Rehearsal 
 /* The backtest's other notes are of its own fits, or of intervals that the forecast does not use.
  */
 static void take_verdicts(const taut_result *evaluation, Notes *notes) {
-    static const NoteCode codes[] = {NOTE_NAIVE_WINS, NOTE_LEAK, NOTE_NO_SKILL, NOTE_BIASED,
-                                     NOTE_FEW_ROWS};
+    static const NoteCode codes[] = {NOTE_NAIVE_WINS, NOTE_BROKEN_LAGS, NOTE_LEAK,
+                                     NOTE_NO_SKILL,   NOTE_BIASED,      NOTE_FEW_ROWS};
     for (size_t c = 0; c < COUNT_OF(codes); c++)
         notes_copy(notes, &evaluation->notes, codes[c]);
 }

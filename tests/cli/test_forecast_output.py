@@ -146,3 +146,15 @@ def test_the_logarithm_of_a_closed_day_is_a_missing_lag(taut):
     result = taut.json("fit", data, "log(y) ~ lag(log(y), 1d)", "--where", "y > 0")
     slope = np.polyfit(np.log([3, 4, 7, 6, 9]), np.log([5, 7, 6, 9, 8]), 1)[0]
     assert result["coefficients"][1]["estimate"] == pytest.approx(slope, rel=1e-10)
+
+
+def test_working_days_get_no_weekends_and_broken_lags_are_owned_up_to(taut):
+    days = np.busday_offset("2024-01-01", np.arange(200))
+    walk = np.random.default_rng(3).normal(size=200).cumsum().round(3)
+    data = taut.table("d.csv", {"day": days, "y": walk})
+    rows = taut.json("forecast", data, "y ~ lag(y, 7d)", "--horizon=14d")["forecasts"]
+    coming = np.busday_offset(days[-1], np.arange(1, 11))
+    assert [row["time"] for row in rows] == [str(day) for day in coming]
+    result = taut.json("evaluate", data, "y ~ lag(y, 1d)", "--horizon=14d", "--test=53d")
+    assert "broken_lags" in [note["code"] for note in result["notes"]]
+    assert result["horizon"] == f"{result['steps'][-1]['step']}d" != "14d"
