@@ -19,7 +19,11 @@ def row_hashes(cells: Any) -> Any:
     """A hash for each row of a frame, with its index, or for each cell of a column or an index."""
     from pandas.util import hash_pandas_object
 
-    return hash_pandas_object(cells, index=cells.ndim == 2, categorize=False).to_numpy()
+    options = {"index": cells.ndim == 2, "categorize": False}
+    try:
+        return hash_pandas_object(cells, **options).to_numpy()
+    except (TypeError, ValueError):  # pandas cannot hash cells that are lists
+        return hash_pandas_object(cells.astype(object).astype(str), **options).to_numpy()
 
 
 def fingerprint(partition: Any) -> Fingerprint:

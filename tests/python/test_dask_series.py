@@ -170,6 +170,12 @@ def test_rows_with_one_hash_do_not_share_a_prediction(panel, monkeypatch):
         taut.fit(panel, FORMULA, series="shop").predict(in_parts(panel)).compute()
 
 
+def test_a_column_of_lists_is_no_obstacle(panel):
+    table = panel.assign(tags=[[shop] for shop in panel.shop])
+    got = taut.fit(in_parts(table), FORMULA, series="shop").predict(in_parts(table)).compute()
+    pd.testing.assert_series_equal(got, taut.fit(table, FORMULA, series="shop").predict(table))
+
+
 def test_predictions_wait_to_be_computed(panel):
     frame = in_parts(panel).map_partitions(lambda _: 1 / 0, meta=panel[:0])
     predictions = taut.fit(panel, FORMULA, series="shop").predict(frame)
