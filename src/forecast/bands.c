@@ -171,7 +171,7 @@ static double series_size(const Lags *lags, const double *targets, size_t series
 /* An effect that suits the middling series is too much for the small and too little for the large,
  * so their errors differ in shape as well as in spread. */
 static taut_status learn_by_size(Learner *learner) {
-    enum { MOST_CLASSES = 5, ERRORS_FOR_A_CLASS = 1000 };
+    enum { MOST_CLASSES = 5, ERRORS_FOR_A_CLASS = 150 };
     const Lags *lags = &learner->backtester->lags;
     const Job *job = lags->history.job;
     size_t count = lags->history.series_count;
