@@ -26,6 +26,7 @@ typedef struct {
     double level;
     Miss *misses; /* room for one series' */
     Pool *steps, *windows;
+    size_t farthest; /* step with an error: gaps in the history may cut every recursion short */
     Ranked *draws;
     size_t draw_count;
 } Learner;
@@ -78,10 +79,12 @@ static void set_growth(const Learner *learner, size_t *ends) {
             bands->growth[step] = sqrt(pools[i].squares / pools[i].count);
 }
 
-static void pool_steps(const Learner *learner, size_t series) {
+static void pool_steps(Learner *learner, size_t series) {
     Pool all = gather_misses(learner, series);
-    for (const Miss *miss = learner->misses;
-         all.squares > 0 && miss < learner->misses + (size_t)all.count; miss++) {
+    for (const Miss *miss = learner->misses; miss < learner->misses + (size_t)all.count; miss++) {
+        learner->farthest = size_max(learner->farthest, miss->step);
+        if (all.squares == 0)
+            continue;
         learner->steps[miss->step].squares += miss->value * miss->value * all.count / all.squares;
         learner->steps[miss->step].count++;
     }
@@ -220,6 +223,7 @@ taut_status bands_learn(const Backtester *backtester, size_t steps, Bands *bands
         bands->growth[step] = 1;
     for (size_t s = 0; s < history->series_count; s++)
         pool_steps(&learner, s);
+    bands->steps = learner.farthest + 1;
     set_growth(&learner, pool_ends);
     for (size_t s = 0; s < history->series_count; s++)
         bands->errors[s] = reported_error(backtester, s);

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Band *series;   /* before the growth; NaN if it was scored in fewer than two windows */
     double *errors; /* for each series: its RMSE as reported, or NaN */
-    double *growth; /* for each step */
+    double *growth; /* for each step that the backtest reached */
     size_t steps;
 } Bands;
 

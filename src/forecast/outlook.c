@@ -157,11 +157,12 @@ static taut_status add_notes(const Reporter *reporter) {
                   "There is too little history to backtest at this horizon, so the forecasts are "
                   "unchecked and have no intervals.");
     else if (reporter->unbounded.count)
-        notes_add(job->notes, NOTE_NO_INTERVALS,
-                  "%s %s no interval. That takes two backtest windows of the series, and a recent "
-                  "last target.",
-                  example_words(reporter, reporter->unbounded),
-                  plural(reporter->unbounded.count, "has", "have"));
+        notes_add(
+            job->notes, NOTE_NO_INTERVALS,
+            "%s %s no interval. That takes two backtest windows of the series, and scored rows at "
+            "least half as far beyond the last target. Gaps in the history cut a backtest short.",
+            example_words(reporter, reporter->unbounded),
+            plural(reporter->unbounded.count, "has", "have"));
     if (reporter->negative.count)
         notes_add(job->notes, NOTE_EXTRAPOLATION,
                   "%s %s below 0, which the series never was. A model of its log1p or sqrt follows "

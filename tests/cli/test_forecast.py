@@ -137,6 +137,19 @@ def test_too_little_history_gives_no_interval_and_says_so(taut):
     assert "history" in done.stderr
 
 
+def test_no_interval_reaches_far_beyond_what_the_backtest_could_score(taut):
+    """No Monday has a day before it, so from a Tuesday the backtest gets three days ahead."""
+    days = np.busday_offset("2025-03-25", np.arange(-199, 1))
+    y = 50 + np.random.default_rng(24).normal(size=200).cumsum()
+    data = taut.table("d.csv", {"t": days, "y": y})
+    done = taut.run("forecast", data, "y ~ lag(y, 1d)", "--horizon=14d", "-o", "-")
+    rows = read_rows(done.stdout)
+    widths = [float(row["high"]) - float(row["low"]) for row in rows if row["low"] != "NA"]
+    assert (len(rows), len(widths)) == (14, 6)
+    assert widths[5] == close_to(widths[2] * np.sqrt(2))
+    assert "no interval" in done.stderr
+
+
 @pytest.mark.parametrize("name", ["No lags", "Lags", "`--each`, lags", "Logged, lags"])
 def test_intervals_hold_for_small_and_large_series_near_and_far(taut, name):
     """The bounds allow for chance in so few runs."""
