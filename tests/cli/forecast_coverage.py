@@ -1,6 +1,6 @@
 """Seeded simulations of how often the 95% intervals of `forecast` hold what then happens.
 
-test_forecast.py runs each a few times. For the table in docs/forecasting.md:
+test_futures.py runs each a few times. For the table in docs/forecasting.md:
 
     python tests/cli/forecast_coverage.py [RUNS] [WORD]
 """
