@@ -142,7 +142,8 @@ def test_no_interval_reaches_far_beyond_what_the_backtest_could_score(taut):
     days = np.busday_offset("2025-03-25", np.arange(-199, 1))
     y = 50 + np.random.default_rng(24).normal(size=200).cumsum()
     data = taut.table("d.csv", {"t": days, "y": y})
-    done = taut.run("forecast", data, "y ~ lag(y, 1d)", "--horizon=14d", "-o", "-")
+    future = taut.table("future.csv", {"t": days[-1] + np.arange(1, 15)})
+    done = taut.run("forecast", data, "y ~ lag(y, 1d)", "--future", future, "-o", "-")
     rows = read_rows(done.stdout)
     widths = [float(row["high"]) - float(row["low"]) for row in rows if row["low"] != "NA"]
     assert (len(rows), len(widths)) == (14, 6)
