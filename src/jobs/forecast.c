@@ -23,8 +23,10 @@ static double usable_steps(const Future *future) {
         first = fmin(first, lags->history.ticks[lags->history.starts[s]]);
         last = fmax(last, future_origin(future, s));
     }
-    for (const Lag *lag = lags->lags; lag < lags->lags + lags->lag_count; lag++)
+    for (size_t i = 0; i < lags->lag_count; i++) {
+        const Lag *lag = &lags->lags[i];
         warm_up = fmax(warm_up, lag->reach.ticks + fmax(lag->track->window.ticks - 1, 0));
+    }
     return last - first - warm_up;
 }
 
