@@ -148,12 +148,11 @@ static taut_status refuse_no_future(const Job *job, bool has_rows) {
         return FAIL(job->error, TAUT_BAD_DATA,
                     "no row of the future passes --where\nuse a condition that holds for the rows "
                     "to forecast too");
-    return FAIL(job->error, TAUT_BAD_DATA,
-                "there is nothing to forecast: %s\n"
-                "give the rows with --future FILE, or add rows that leave the target blank, or say "
-                "how far to go with --horizon",
-                job->options.future ? "the future has no rows"
-                                    : "no row comes after the last target");
+    return FAIL(job->error, TAUT_BAD_DATA, "there is nothing to forecast: %s",
+                job->options.future
+                    ? "the future has no rows\ngive it a row for each series and time to predict"
+                    : "no row comes after the last target\ngive the rows with --future FILE, or "
+                      "add rows that leave the target blank, or say how far to go with --horizon");
 }
 
 taut_status future_load(Future *future, Job *job, const Design *design, taut_source **table) {
@@ -200,11 +199,13 @@ static taut_status check_lag(const Future *future, const Lag *lag, size_t series
     double skipped =
         clock_key_after(&history->clock, history->keys[future->lags.ends.first[series] - 1],
                         steps_beyond(origin, tick) + 1);
-    return FAIL(job->error, TAUT_BAD_DATA,
-                "the future of %s skips %s, which %s needs for %s\nadd a row for every time from "
-                "the last target on, or use longer lags",
+    return FAIL(job->error, TAUT_BAD_DATA, "the future of %s skips %s, which %s needs for %s\n%s",
                 history_series_name(history, series), history_time_name(history, skipped),
-                lag->label, history_time_name(history, history->keys[position]));
+                lag->label, history_time_name(history, history->keys[position]),
+                future->made_up
+                    ? "the history never has that day of the week: lag by whole weeks, or write "
+                      "fill(lag(...), V)"
+                    : "add a row for every time from the last target on, or use longer lags");
 }
 
 taut_status future_check_lags(const Future *future, const double *predictions) {
