@@ -15,8 +15,8 @@ taut_status reply_settle(Reply *reply, taut_status status, taut_error *error) {
 
 static taut_status transfer_new_labels(Wire *wire, const Request *request, taut_error *error) {
     const Dictionaries *all = &request->dictionaries;
-    for (const Dictionary *each = all->items; each < all->items + all->count; each++)
-        TRY(levels_transfer(wire, each->levels, each->known, error));
+    for (size_t i = 0; i < all->count; i++)
+        TRY(levels_transfer(wire, all->items[i].levels, all->items[i].known, error));
     return TAUT_OK;
 }
 
