@@ -47,7 +47,7 @@ LevelKey level_key_of_long(Text text);
 static inline LevelKey level_key(Text text) {
     if (text.length > LEVEL_KEY_BYTES)
         return level_key_of_long(text);
-    return (LevelKey){text_word(text, 0), text_word(text, 8) | (uint64_t)text.length << 56};
+    return (LevelKey){text_word(text, 0), text_word(text, 8) | text.length * (1ULL << 56)};
 }
 
 /* One thread's memory of the codes that it was given: `LevelCache cache = {.arena = arena};` */
