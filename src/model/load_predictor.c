@@ -119,8 +119,9 @@ static taut_status read_ranges(const Loader *loader) {
 static taut_status read_intervals(const Loader *loader) {
     taut_model *model = loader->model;
     const json_t *intervals = json_object_get(loader->document, "intervals");
+    size_t count = model_layout(model)->count;
     if (!model->loss.estimator->has_leverages || model->predictor.df_residual == 0 ||
-        model->given || (!intervals && model_layout(model)->count > WIDEST_SAVED_INTERVALS))
+        model->given || (!intervals && (count == 0 || count > WIDEST_SAVED_INTERVALS)))
         return TAUT_OK;
     taut_status status = intervals_read(loader->arena, intervals, &model->predictor, loader->error);
     return status == TAUT_BAD_MODEL ? DAMAGED(loader, "intervals") : status;

@@ -22,8 +22,10 @@ static inline double predictor_scale(const Predictor *predictor) {
 
 static inline bool predictor_has_intervals(const Predictor *predictor) {
     const EachFits *each = predictor->linear.each;
-    return (each ? each->whiteners != NULL : predictor->inverse.count > 0) &&
-           predictor->df_residual > 0;
+    /* A model of no columns has an empty inverse, and still a spread. */
+    bool has_inverse = predictor->linear.layout.count > 0 ? predictor->inverse.count > 0
+                                                          : predictor->residual_sum > 0;
+    return (each ? each->whiteners != NULL : has_inverse) && predictor->df_residual > 0;
 }
 
 /* A prediction interval's half-width is this times sqrt(1 / weight + leverage), in scaled units. */
