@@ -7,6 +7,7 @@
 
 #include <locale.h>
 #include <time.h>
+#include <utf8proc.h>
 
 static const char known_directives[] = "%ABDFGHIMRSTUVWYZabcdefhjklmnprstuwxXyz";
 
@@ -18,6 +19,10 @@ static bool has_directive(const char *format, const char *letters) {
 }
 
 taut_status date_format_check(const char *format, taut_error *error) {
+    /* A saved model holds it as JSON. */
+    if (utf8proc_decompose((const uint8_t *)format, 0, NULL, 0, UTF8PROC_NULLTERM) < 0)
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "--date-format is not UTF-8\nwrite it in UTF-8, whatever the file's encoding");
     for (const char *at = format; (at = strchr(at, '%')); at += 2)
         if (!is_one_of(at[1], known_directives))
             return FAIL(error, TAUT_BAD_USAGE,
