@@ -18,9 +18,9 @@ static bool may_be_unit(Text text) {
                is_one_of(text.bytes[0], "\"'") ||
                (text.length > 1 && text.bytes[0] == '/' && is_letter(text.bytes[1]));
     for (size_t i = 0; i < text.length && text.bytes[i] != '/'; i++)
-        may &=
-            !is_digit(text.bytes[i]) || (i + 1 == text.length && is_one_of(text.bytes[i], "23") &&
-                                         is_one_of(text.bytes[i - 1], "mtn^"));
+        may &= !is_digit(text.bytes[i]) ||
+               (i > 0 && i + 1 == text.length && is_one_of(text.bytes[i], "23") &&
+                is_one_of(text.bytes[i - 1], "mtn^"));
     for (size_t i = 0; i < COUNT_OF(others); i++)
         may &= !is_word(text, others[i]);
     return may;
