@@ -3,11 +3,11 @@
  */
 #include "base/decimal.h"
 #include "table/date.h"
+#include "table/label.h"
 #include "table/written_date.h"
 
 #include <locale.h>
 #include <time.h>
-#include <utf8proc.h>
 
 static const char known_directives[] = "%ABDFGHIMRSTUVWYZabcdefhjklmnprstuwxXyz";
 
@@ -20,7 +20,7 @@ static bool has_directive(const char *format, const char *letters) {
 
 taut_status date_format_check(const char *format, taut_error *error) {
     /* A saved model holds it as JSON. */
-    if (utf8proc_decompose((const uint8_t *)format, 0, NULL, 0, UTF8PROC_NULLTERM) < 0)
+    if (!text_is_utf8(text_of(format)))
         return FAIL(error, TAUT_BAD_USAGE,
                     "--date-format is not UTF-8\nwrite it in UTF-8, whatever the file's encoding");
     for (const char *at = format; (at = strchr(at, '%')); at += 2)

@@ -23,7 +23,7 @@ static bool may_be_unit(Text text) {
                 is_one_of(text.bytes[i - 1], "mtn^"));
     for (size_t i = 0; i < COUNT_OF(others); i++)
         may &= !is_word(text, others[i]);
-    return may;
+    return may && text_is_utf8(text);
 }
 
 bool quantity_split(Text text, Quantity *quantity) {
