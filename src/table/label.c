@@ -123,6 +123,6 @@ const char *quote_unless_plain(Text text, const char *quote) {
 }
 
 bool text_is_utf8(Text text) {
-    return utf8proc_decompose((const uint8_t *)text.bytes, (utf8proc_ssize_t)text.length, NULL, 0,
-                              UTF8PROC_STABLE) >= 0;
+    Text trimmed;
+    return trim_unicode(text, &trimmed, &(taut_error){0}) == TAUT_OK;
 }
