@@ -42,8 +42,10 @@ static void build_grammar(Grammar *grammar) {
     char *letter = grammar->letters + strlen(grammar->letters);
     struct option *name = grammar->names;
     FOR_EACH_OPTION (option) {
-        *name++ = (struct option){option->name, option->value ? required_argument : no_argument,
-                                  NULL, code_of(option)};
+        int argument = option_needs_value(option) ? required_argument
+                       : option->value            ? optional_argument
+                                                  : no_argument;
+        *name++ = (struct option){option->name, argument, NULL, code_of(option)};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value)
@@ -94,12 +96,13 @@ static const char **own_place(Request *request, const taut_option *option) {
 static taut_status take_option(Request *request, const taut_option *option, bool again,
                                taut_error *error) {
     CHECK(taut_option_check(option, request->command, error));
-    if (again && option->value && option->type != TAUT_OPTION_REPEATED)
+    if (again && option_needs_value(option) && option->type != TAUT_OPTION_REPEATED)
         return REFUSE(error, TAUT_BAD_USAGE,
                       strcmp(option->name, "where") == 0 ? "join the conditions with &" : "",
                       "--%s is given more than once", option->name);
     /* `--save --json` has lost its value, and would otherwise write a file called --json. */
-    if (option->value && strncmp(optarg, "--", 2) == 0 && optarg[2] >= 'a' && optarg[2] <= 'z')
+    if (option_needs_value(option) && strncmp(optarg, "--", 2) == 0 && optarg[2] >= 'a' &&
+        optarg[2] <= 'z')
         return REFUSE(error, TAUT_BAD_USAGE, "", "--%s needs a value before %s", option->name,
                       optarg);
     const char **own = own_place(request, option);

@@ -121,8 +121,13 @@ bool opens_group(const taut_option *option, const char **heading) {
 Label option_label(const taut_option *option) {
     Label label;
     char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    snprintf(label.text, sizeof label.text, "%s--%s%s%s", option->letter ? letter : "",
-             option->name, option->value ? " " : "", option->value ? option->value : "");
+    bool optional = option->type == TAUT_OPTION_SWITCH;
+    snprintf(label.text, sizeof label.text, "%s--%s%s%s%s", option->letter ? letter : "",
+             option->name,
+             optional        ? "[="
+             : option->value ? " "
+                             : "",
+             option->value ? option->value : "", optional ? "]" : "");
     return label;
 }
 

@@ -56,3 +56,7 @@ Label option_label(const taut_option *option);
 
 /* "fit, evaluate, compare" */
 Label option_commands(const taut_option *option);
+
+static inline bool option_needs_value(const taut_option *option) {
+    return option->value && option->type != TAUT_OPTION_SWITCH;
+}

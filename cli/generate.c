@@ -104,7 +104,7 @@ static void print_markdown(void) {
 /* With no reply, `-o default` has bash complete a path. */
 static void print_value_cases(void) {
     FOR_EACH_OPTION (option) {
-        if (!option->value)
+        if (!option_needs_value(option))
             continue;
         printf("    --%s", option->name);
         if (option->letter)

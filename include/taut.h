@@ -239,7 +239,9 @@ void taut_source_free(taut_source *source);
  */
 typedef bool taut_progress(void *context, int pass, double share);
 
-enum { TAUT_MOST_NA_TOKENS = 32 };
+enum { TAUT_MOST_NA_TOKENS = 32, TAUT_MOST_HYPOTHESES = 32 };
+
+enum { TAUT_PREDICTION_INTERVAL = 1, TAUT_MEAN_INTERVAL }; /* for one new row, or for their mean */
 
 /* The command's options, under the same names and with the same spelling of values: `man taut`
  * describes each. Zero means the default. One struct can serve for opening a source and for the
@@ -253,11 +255,22 @@ struct taut_options {
     const char *weights; /* a column */
     const char *solver;  /* "exact" or "gd" */
     const char *coef;    /* "20,20,-5": judge these coefficients and fit nothing */
+    bool impute;         /* fill in missing cells, from the fitted rows alone */
+
+    /* Penalties */
+    const char *penalty; /* "ridge", "lasso" or "elastic"; taut_compare takes a list, and "none" */
+    double alpha;        /* the lasso's share of an elastic penalty; 0.5 by default */
+    const char *lambda;  /* its strength: a number, or "min" or "1se" to tune it */
 
     /* Inference */
-    const char *se; /* "classical", "hc1", "hc3", "cluster:COLUMN", "nid", "bootstrap", "none" */
-    double level;   /* of intervals; 0.95 by default */
+    /* "classical", "hc1", "hc3", "cluster:A", "cluster:A,B", "hac", "hac:LAGS", "nid",
+     * "bootstrap" or "none" */
+    const char *se;
+    double level; /* of intervals; 0.95 by default */
     bool diagnostics;
+    bool anova;
+    bool covariance;
+    const char *hypothesis[TAUT_MOST_HYPOTHESES]; /* "a = b, 2*c = 1", up to the first NULL */
 
     /* The split: at most one of time, group, random, last and test_source */
     const char *time;  /* a column */
@@ -290,7 +303,7 @@ struct taut_options {
     taut_writer held_out; /* if set, receives taut_evaluate's held-out predictions as CSV */
 
     /* Predicting */
-    bool interval;    /* adds each prediction's low and high end, at `level` */
+    int interval; /* TAUT_PREDICTION_INTERVAL or TAUT_MEAN_INTERVAL: adds its ends, at `level` */
     const char *keep; /* columns to copy to CSV output: "COLUMN,..." or "all" */
     bool verbatim;    /* no apostrophe before copied text that a spreadsheet would run */
 
@@ -314,7 +327,8 @@ struct taut_options {
 /* ---- Options, for front ends ---------------------------------------------------------------- */
 
 /* Sets an option from text. `name` is that of a flag, number or string above, with - or _. A flag
- * takes NULL, and `na` adds a token. `value` is borrowed for as long as `options` is used. */
+ * takes NULL, and `na` and `hypothesis` add to their lists. `value` is borrowed for as long as
+ * `options` is used. */
 taut_status taut_options_set(taut_options *options, const char *name, const char *value,
                              taut_error *error);
 
@@ -333,13 +347,15 @@ const char *taut_job_name(taut_job job);
 
 typedef enum {
     TAUT_OPTION_FLAG,
+    TAUT_OPTION_SWITCH, /* one of its choices, counted from 1; without a value, the first */
     TAUT_OPTION_TEXT,
-    TAUT_OPTION_LIST,     /* text: items between commas */
-    TAUT_OPTION_COUNT,    /* text: a whole number, or a word */
-    TAUT_OPTION_TIME,     /* text: a number, a date or a span */
-    TAUT_OPTION_REPEATED, /* text, any number of times */
-    TAUT_OPTION_SHARE,    /* strictly between 0 and 1 */
-    TAUT_OPTION_AMOUNT,   /* 0 or more */
+    TAUT_OPTION_LIST,           /* text: items between commas */
+    TAUT_OPTION_COUNT,          /* text: a whole number, or a word */
+    TAUT_OPTION_TIME,           /* text: a number, a date or a span */
+    TAUT_OPTION_REPEATED,       /* text, any number of times */
+    TAUT_OPTION_SHARE,          /* strictly between 0 and 1 */
+    TAUT_OPTION_AMOUNT,         /* 0 or more */
+    TAUT_OPTION_AMOUNT_OR_WORD, /* text */
     TAUT_OPTION_SEED,
     TAUT_OPTION_THREADS,
     TAUT_OPTION_INPUT,  /* a table, which the front end opens */

@@ -2,12 +2,13 @@
 #include "extension.h"
 
 static const char *const type_names[] = {
-    [TAUT_OPTION_FLAG] = "flag",   [TAUT_OPTION_TEXT] = "text",
-    [TAUT_OPTION_LIST] = "list",   [TAUT_OPTION_COUNT] = "count",
-    [TAUT_OPTION_TIME] = "time",   [TAUT_OPTION_REPEATED] = "repeated",
-    [TAUT_OPTION_SHARE] = "share", [TAUT_OPTION_AMOUNT] = "amount",
-    [TAUT_OPTION_SEED] = "seed",   [TAUT_OPTION_THREADS] = "threads",
-    [TAUT_OPTION_INPUT] = "input", [TAUT_OPTION_OUTPUT] = "output",
+    [TAUT_OPTION_FLAG] = "flag",     [TAUT_OPTION_TEXT] = "text",
+    [TAUT_OPTION_LIST] = "list",     [TAUT_OPTION_COUNT] = "count",
+    [TAUT_OPTION_TIME] = "time",     [TAUT_OPTION_REPEATED] = "repeated",
+    [TAUT_OPTION_SHARE] = "share",   [TAUT_OPTION_AMOUNT] = "amount",
+    [TAUT_OPTION_SEED] = "seed",     [TAUT_OPTION_THREADS] = "threads",
+    [TAUT_OPTION_INPUT] = "input",   [TAUT_OPTION_OUTPUT] = "output",
+    [TAUT_OPTION_SWITCH] = "switch", [TAUT_OPTION_AMOUNT_OR_WORD] = "amount or word",
 };
 
 static PyObject *jobs_of(const taut_option *option) {

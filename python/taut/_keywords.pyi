@@ -21,9 +21,21 @@ class _LikeLoss(TypedDict, total=False):
     column's own units; `forecast` implies it"""
     solver: str | None
     """`exact` (the default), or `gd` for gradient descent"""
+    impute: bool
+    """use and predict the rows that have missing cells or new levels too, by filling them
+    in from the fitted rows"""
+    penalty: str | Sequence[str | float] | NDArray[Any] | None
+    """shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
+    which may hold `none`"""
+    lambda_: float | str | None
+    """the penalty's strength: a number; or, by ten folds of the fitted rows, the best
+    (`min`, the default) or the strongest that is about as good (`1se`)"""
+    alpha: float | None
+    """the lasso's share of an `elastic` penalty (default `0.5`)"""
     se: str | None
-    """standard errors: `classical` (the default), `hc1`, `hc3` or `cluster:COLUMN`; for
-    other losses `nid` (the default) or `bootstrap`; or `none`"""
+    """standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
+    `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
+    default) or `bootstrap`; or `none`"""
     seed: int | None
     """the seed of random splits and of the bootstrap (default `0`)"""
 
@@ -34,6 +46,13 @@ class _LikeWeights(TypedDict, total=False):
 class _LikeCoef(TypedDict, total=False):
     coef: str | Sequence[str | float] | NDArray[Any] | None
     """judge these coefficients, intercept first, and fit nothing"""
+    anova: bool
+    """test each term as a whole, such as all the levels of a factor"""
+    hypothesis: str | float | Sequence[str | float] | None
+    """test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
+    test; may be repeated"""
+    covariance: bool
+    """give the covariance of the coefficients"""
 
 class _LikeLevel(TypedDict, total=False):
     level: float | None
@@ -125,8 +144,9 @@ class _LikeOutput(TypedDict, total=False):
     """put no apostrophe before copied text that a spreadsheet would run as a formula"""
 
 class _LikeInterval(TypedDict, total=False):
-    interval: bool
-    """add each prediction's interval, as `low` and `high`"""
+    interval: bool | str
+    """add each prediction's interval, as `low` and `high`; with `mean`, the interval for
+    the mean of such rows"""
 
 class _LikeKeep(TypedDict, total=False):
     keep: str | Sequence[str | float] | NDArray[Any] | None

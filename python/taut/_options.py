@@ -20,6 +20,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _ANNOTATIONS = {
     "flag": "bool",
+    "switch": "bool | str",
     "text": "str | None",
     "list": "str | Sequence[str | float] | NDArray[Any] | None",
     "count": "int | str | None",
@@ -27,6 +28,7 @@ _ANNOTATIONS = {
     "repeated": "str | float | Sequence[str | float] | None",
     "share": "float | None",
     "amount": "float | timedelta | None",
+    "amount or word": "float | str | None",
     "seed": "int | None",
     "threads": "int | None",
     "input": "Any",
@@ -74,7 +76,7 @@ def takes_options(job: _Function) -> _Function:
         inspect.Parameter(
             option.keyword,
             inspect.Parameter.KEYWORD_ONLY,
-            default=False if option.type == "flag" else None,
+            default=False if option.type in ("flag", "switch") else None,
             annotation=option.annotation,
         )
         for option in options

@@ -6,6 +6,8 @@
 #include "base/decimal.h"
 #include "base/threads.h"
 
+#include <strings.h>
+
 static const char *const JOB_NAMES[TAUT_JOB_COUNT] = {
     [TAUT_JOB_FIT] = "fit",         [TAUT_JOB_EVALUATE] = "evaluate",
     [TAUT_JOB_COMPARE] = "compare", [TAUT_JOB_FORECAST] = "forecast",
@@ -53,15 +55,39 @@ static const taut_option OPTIONS[] = {
            "`exact` (the default), or `gd` for gradient descent", .choices = "exact gd"),
     OPTION("Fitting", "coef", "V,V,...", LIST, FIELD(coef), ONE_MODEL,
            "judge these coefficients, intercept first, and fit nothing", .refused_by = ON(COMPARE)),
+    OPTION("Fitting", "impute", NULL, FLAG, FIELD(impute), FITTING,
+           "use and predict the rows that have missing cells or new levels too, by filling them in "
+           "from the fitted rows"),
+
+    OPTION("Penalties", "penalty", "KIND", LIST, FIELD(penalty), FITTING,
+           "shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list, which "
+           "may hold `none`",
+           .choices = "ridge lasso elastic none"),
+    OPTION("Penalties", "lambda", "STRENGTH", AMOUNT_OR_WORD, FIELD(lambda), FITTING,
+           "the penalty's strength: a number; or, by ten folds of the fitted rows, the best "
+           "(`min`, the default) or the strongest that is about as good (`1se`)",
+           .choices = "min 1se"),
+    OPTION("Penalties", "alpha", "SHARE", SHARE, FIELD(alpha), FITTING,
+           "the lasso's share of an `elastic` penalty (default `0.5`)"),
 
     OPTION("Uncertainty", "se", "KIND", TEXT, FIELD(se), FITTING,
-           "standard errors: `classical` (the default), `hc1`, `hc3` or `cluster:COLUMN`; for "
+           "standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`, "
+           "`cluster:A,B`, or over time `hac` or `hac:LAGS`; for "
            "other losses `nid` (the default) or `bootstrap`; or `none`",
-           .choices = "classical hc1 hc3 cluster: nid bootstrap none"),
+           .choices = "classical hc1 hc3 cluster: hac nid bootstrap none"),
     OPTION("Uncertainty", "level", "LEVEL", SHARE, FIELD(level), MODELLING,
            "the confidence level of intervals (default `0.95`)"),
     OPTION("Uncertainty", "diagnostics", NULL, FLAG, FIELD(diagnostics), ON(FIT),
            "check the residuals, collinearity and the most influential rows"),
+    OPTION("Uncertainty", "anova", NULL, FLAG, FIELD(anova), ONE_MODEL,
+           "test each term as a whole, such as all the levels of a factor",
+           .refused_by = ON(COMPARE) | ON(FORECAST)),
+    OPTION("Uncertainty", "hypothesis", "EQUATION", REPEATED, FIELD(hypothesis), ONE_MODEL,
+           "test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one "
+           "test; may be repeated",
+           .refused_by = ON(COMPARE) | ON(FORECAST)),
+    OPTION("Uncertainty", "covariance", NULL, FLAG, FIELD(covariance), ONE_MODEL,
+           "give the covariance of the coefficients", .refused_by = ON(COMPARE) | ON(FORECAST)),
     OPTION("Uncertainty", "seed", "N", SEED, FIELD(seed), FITTING,
            "the seed of random splits and of the bootstrap (default `0`)"),
 
@@ -133,8 +159,10 @@ static const taut_option OPTIONS[] = {
            ON(EVALUATE) | ON(FORECAST) | ON(PREDICT),
            "write the predictions here; for `evaluate`, those of the held-out rows",
            .format = "csv", .letter = 'o', .refused_by = ON(COMPARE)),
-    OPTION("Output", "interval", NULL, FLAG, FIELD(interval), ON(PREDICT),
-           "add each prediction's interval, as `low` and `high`"),
+    OPTION("Output", "interval", "KIND", SWITCH, FIELD(interval), ON(PREDICT),
+           "add each prediction's interval, as `low` and `high`; with `mean`, the interval for the "
+           "mean of such rows",
+           .choices = "prediction mean"),
     OPTION("Output", "keep", "COLUMNS", LIST, FIELD(keep), ON(EVALUATE) | ON(PREDICT),
            "copy these columns, separated by commas, or `all`, beside the predictions",
            .choices = "all"),
@@ -278,16 +306,32 @@ static taut_status add_repeated(const taut_option *option, const char *value, co
     return FAIL(error, TAUT_BAD_USAGE, "--%s can be given at most %zu times", option->name, most);
 }
 
+static taut_status set_switch(const taut_option *option, const char *value, int *place,
+                              taut_error *error) {
+    *place = 1;
+    for (const char *choice = option->choices; *choice; ++*place) {
+        size_t length = strcspn(choice, " ");
+        if (!value || (strlen(value) == length && strncasecmp(value, choice, length) == 0))
+            return TAUT_OK;
+        choice += length + (choice[length] == ' ');
+    }
+    *place = 0;
+    return FAIL(error, TAUT_BAD_USAGE, "--%s cannot be \"%s\"\nit is one of: %s", option->name,
+                value, option->choices);
+}
+
 taut_status taut_options_set(taut_options *options, const char *name, const char *value,
                              taut_error *error) {
     const taut_option *option = find_settable(name);
     if (!option)
         return FAIL(error, TAUT_BAD_USAGE, "there is no option \"%s\"", name);
+    void *place = (char *)options + option->offset;
+    if (option->type == TAUT_OPTION_SWITCH)
+        return set_switch(option, value, place, error);
     if (option->type == TAUT_OPTION_FLAG && value)
         return FAIL(error, TAUT_BAD_USAGE, "--%s takes no value", option->name);
     if (option->type != TAUT_OPTION_FLAG && !value)
         return FAIL(error, TAUT_BAD_USAGE, "--%s needs a value", option->name);
-    void *place = (char *)options + option->offset;
     const char *wanted = NULL;
     switch (option->type) {
     case TAUT_OPTION_FLAG:
