@@ -279,6 +279,12 @@ static taut_status set_clock(History *history) {
 
 static taut_status refuse_repeat(const History *history, size_t series, size_t position) {
     const Job *job = history->job;
+    if (fabs(history->keys[position]) >= 0x1p53)
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "series keep 15 digits of a time, and two rows agree in those of %s\n"
+                    "give --time a column of dates, or of coarser units; if the times do repeat, "
+                    "name the columns that tell the series apart with --series",
+                    history->design->spec.time);
     size_t row = 0;
     while (history->positions[row] != position)
         row++;

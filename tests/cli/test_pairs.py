@@ -51,6 +51,9 @@ SETTINGS = {
     "--folds 3": SPLITTING,
     "--folds loo": SPLITTING,
     "--refit": SPLITTING,
+    "--series nth": FITTING,
+    "--horizon 7 --series nth": SPLITTING,
+    "--season 5 --series nth": SPLITTING,
 }
 
 # Options that may add fields to the result, but must change none.
@@ -100,6 +103,7 @@ def generate(rng, rows, wild):
         "day": np.datetime64("2024-01-01") + t,
         "t": t,
         "stamp": 1_700_000_000_000_000_000 + t,
+        "nth": np.arange(rows) - np.searchsorted(t, t),  # of its day's rows
         "one": np.ones(rows, int),
         "k": rng.integers(5, size=rows),
         "shop": [f"s{shop}" for shop in rng.integers(12, size=rows)],
