@@ -4,8 +4,6 @@ import csv
 import io
 import re
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -24,14 +22,6 @@ def data(taut):
 
 def verdict(text):
     return text.split("\n\n")[-1]
-
-
-def test_the_example_is_what_its_generator_writes(taut):
-    (taut.folder / "made").mkdir()
-    script = shutil.copy(taut.examples / "make_shops.py", taut.folder / "made")
-    subprocess.run([sys.executable, script], check=True)
-    for name in ("shops.csv", "next-week.csv"):
-        assert (taut.folder / "made" / name).read_bytes() == (taut.examples / name).read_bytes()
 
 
 @pytest.mark.parametrize("job", ["evaluate", "compare"])

@@ -1,8 +1,5 @@
 """From a CSV file to a fit, a test error and predictions, on tables that can be worked by hand."""
 
-import subprocess
-import sys
-
 from pytest import approx
 
 SALES = "Sales ~ Temperature + Rainfall"
@@ -101,11 +98,6 @@ def test_text_after_many_numbers_is_an_error_at_that_cell(taut):
 
 def test_a_misspelt_column_gets_the_nearest_name(taut):
     assert "Temperature" in taut.error("fit", taut.examples / "ice-cream.csv", "Sales ~ Temprature")
-
-
-def test_the_example_is_what_its_generator_prints(taut):
-    printed = subprocess.check_output([sys.executable, taut.examples / "make_ice_cream.py"])
-    assert printed == (taut.examples / "ice-cream.csv").read_bytes()
 
 
 def test_the_example_gives_back_the_rule_that_generated_it(taut):

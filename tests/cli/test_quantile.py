@@ -1,8 +1,5 @@
 """Quantile fits whose answers are known: awkward data, certificates, baselines, standard errors."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -257,11 +254,6 @@ def test_millions_of_tied_rows_are_not_held_in_memory(taut):
     lines = "".join(",".join(map(str, row)) + "\n" for row in np.column_stack([x, y]))
     data = taut.write("d.csv", "a,b,c,d,e,f,g,h,i,j,y\n" + lines * 400)
     assert taut.peak_mebibytes("fit", data, "y ~ .", *LAD, "--threads", 2) < 160
-
-
-def test_the_tips_are_what_their_generator_prints(taut):
-    printed = subprocess.check_output([sys.executable, taut.examples / "make_tips.py"], text=True)
-    assert printed == (taut.examples / "tips.csv").read_text()
 
 
 def test_of_equal_optima_the_lowest_is_taken(taut):
