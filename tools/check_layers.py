@@ -41,6 +41,8 @@ def objection(folder: str, header: str) -> str | None:
         return "intrinsics belong in src/kernels/"
     if layer not in LAYERS:
         return None
+    if folder == "web" and header == "base/system.h":  # which the browser's port implements
+        return None
     if folder in FRONT_ENDS:
         return "front ends use the public headers only"
     if LAYERS.index(layer) > LAYERS.index(folder):

@@ -1,9 +1,8 @@
 #include "base/arena.h"
 
+#include "base/system.h"
+
 #include <stdlib.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 /* With TAUT_SEPARATE_ALLOCATIONS each object gets a malloc of its own and of its exact size, so
  * that sanitizers see overruns and tests can make any one allocation fail. */
@@ -36,25 +35,14 @@ static void *take(ArenaChunk *chunk, size_t bytes) {
     return chunk->bytes + start;
 }
 
-/* A wide model's matrices would otherwise spend longer on page faults than on being merged. */
-static void prefer_huge_pages(char *bytes, size_t size) {
-#ifdef MADV_HUGEPAGE
-    const size_t huge_page = 2 << 20;
-    size_t skipped = -(uintptr_t)bytes & (huge_page - 1);
-    if (size >= 2 * huge_page)
-        madvise(bytes + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-#else
-    (void)bytes;
-    (void)size;
-#endif
-}
-
 static ArenaChunk *add_chunk(Arena *arena, size_t size) {
     ArenaChunk *chunk = malloc(sizeof *chunk + size);
     if (chunk) {
         *chunk = (ArenaChunk){.next = arena->chunks, .size = size};
         arena->chunks = chunk;
-        prefer_huge_pages(chunk->bytes, size);
+        /* A wide model's matrices would otherwise spend longer on page faults than on merging. */
+        if (size >= 2 * HUGE_PAGE)
+            prefer_huge_pages(chunk->bytes, size);
     }
     return chunk;
 }

@@ -1,10 +1,8 @@
 #include "base/file.h"
 
-#include "base/text.h"
+#include "base/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,15 +13,8 @@ const char *temporary_folder(void) {
 }
 
 int open_temporary_file(int *fd) {
-#ifdef O_TMPFILE
-    *fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    if (*fd >= 0)
-        return 0;
-#endif
-    char path[PATH_MAX];
-    print_to(path, sizeof path, "%s/taut-XXXXXX", temporary_folder());
-    *fd = mkostemp(path, O_CLOEXEC);
-    return *fd < 0 || unlink(path) != 0 ? errno : 0;
+    *fd = open_scratch_file();
+    return *fd < 0 ? errno : 0;
 }
 
 int write_all(int fd, const char *bytes, size_t length) {

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/replacement.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -115,7 +116,7 @@ static int begin(taut_file *file) {
             return ENOMEM;
         /* Opening it anew would lose its position, and fails for a socket. */
         if (kind == OWN_DESCRIPTOR)
-            return begin_stream(file, fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0));
+            return begin_stream(file, copy_descriptor(file->descriptor));
         if (kind == OTHER_DESCRIPTOR)
             return begin_stream(file, open(target, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC));
         char next[PATH_MAX];

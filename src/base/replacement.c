@@ -1,6 +1,7 @@
 #include "base/replacement.h"
 
 #include "base/file.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +13,6 @@
 /* Gives the open draft a name that is free or, if there is no draft yet, creates one under it. */
 static int name_draft(Replacement *file) {
     enum { MOST_NAMES = 1000 };
-    char link[32];
-    print_to(link, sizeof link, "/proc/self/fd/%d", file->fd);
     for (int attempt = 0; attempt < MOST_NAMES; attempt++) {
         char name[48];
         print_to(name, sizeof name, ".taut-%ld-%d", (long)getpid(), attempt);
@@ -22,7 +21,7 @@ static int name_draft(Replacement *file) {
             return ENOMEM;
         int outcome = 0;
         if (file->fd >= 0)
-            outcome = linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW);
+            outcome = name_file(file->fd, draft);
         else
             outcome = file->fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (outcome >= 0) {
@@ -36,12 +35,7 @@ static int name_draft(Replacement *file) {
 }
 
 static int open_draft(Replacement *file, const char *folder) {
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0)
-        file->fd = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
-#else
-    (void)folder;
-#endif
+    file->fd = open_unnamed_file(folder);
     return file->fd >= 0 ? 0 : name_draft(file);
 }
 
@@ -86,7 +80,7 @@ int replacement_flush(Replacement *file) {
     if (precious && fsync(file->fd) != 0 && errno != EINVAL)
         return errno;
     /* A network file system may report a full disk only on closing. */
-    int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    int copy = copy_descriptor(file->fd);
     return copy >= 0 && close(copy) == 0 ? 0 : errno;
 }
 

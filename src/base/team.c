@@ -1,7 +1,7 @@
 #include "base/team.h"
 
 #include "base/sizes.h"
-#include "base/threads.h"
+#include "base/system.h"
 
 #include <math.h>
 

@@ -10,8 +10,8 @@
  * If it meets a cell that could be read in two ways, search.c looks for one that tells which. */
 #pragma once
 
+#include "base/system.h"
 #include "base/team.h"
-#include "base/threads.h"
 #include "csv/cell.h"
 #include "csv/rows.h"
 #include "csv/unpack.h"

@@ -1,9 +1,9 @@
 #include "csv/input.h"
 
 #include "base/file.h"
+#include "base/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -97,7 +97,7 @@ taut_status input_open(Input *input, int fd, taut_error *error) {
         input->base = (uint64_t)base;
         input->size = (uint64_t)(input->identity.st_size - base);
         input->watched = true;
-        input->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+        input->fd = copy_descriptor(fd);
         return input->fd < 0 ? FAIL_SYSTEM(error, "cannot be read", errno) : TAUT_OK;
     }
     return spool(input, fd, error);
@@ -129,14 +129,6 @@ taut_status input_read(const Input *input, uint64_t offset, void *bytes, size_t 
     return TAUT_OK;
 }
 
-static struct timespec modified(const struct stat *status) {
-#ifdef __APPLE__
-    return status->st_mtimespec;
-#else
-    return status->st_mtim;
-#endif
-}
-
 taut_status input_check_unchanged(const Input *input, taut_error *error) {
     struct stat now;
     if (!input->watched)
@@ -144,8 +136,9 @@ taut_status input_check_unchanged(const Input *input, taut_error *error) {
     if (fstat(input->fd, &now) != 0)
         return FAIL_SYSTEM(error, "cannot be read", errno);
     const struct stat *then = &input->identity;
-    bool same = now.st_size == then->st_size && modified(&now).tv_sec == modified(then).tv_sec &&
-                modified(&now).tv_nsec == modified(then).tv_nsec;
+    bool same = now.st_size == then->st_size &&
+                time_modified(&now).tv_sec == time_modified(then).tv_sec &&
+                time_modified(&now).tv_nsec == time_modified(then).tv_nsec;
     return same ? TAUT_OK : fail_changed(error);
 }
 

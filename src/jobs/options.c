@@ -4,7 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/decimal.h"
-#include "base/threads.h"
+#include "base/system.h"
 
 #include <strings.h>
 

@@ -1,6 +1,6 @@
 #include "table/levels.h"
 
-#include "base/threads.h"
+#include "base/system.h"
 #include "table/truth.h"
 
 struct Levels {

@@ -1,11 +1,8 @@
 #include "table/store_parts.h"
 
 #include <stdlib.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
-enum { HUGE_PAGE = 2 << 20, SMALL_SLAB = 64 << 10 };
+enum { SMALL_SLAB = 64 << 10 };
 
 /* ---- Columns -------------------------------------------------------------------------------- */
 
@@ -75,15 +72,10 @@ static void pay_for_new_levels(Store *store) {
 
 /* With small pages, the faults would take longer than all the packing. */
 static char *allocate_slab(size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    if (bytes == HUGE_PAGE) {
-        char *page = aligned_alloc(HUGE_PAGE, bytes);
-        if (page)
-            madvise(page, bytes, MADV_HUGEPAGE);
-        return page;
-    }
-#endif
-    return aligned_alloc(CACHE_LINE, bytes);
+    char *slab = aligned_alloc(bytes == HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, bytes);
+    if (slab && bytes == HUGE_PAGE)
+        prefer_huge_pages(slab, bytes);
+    return slab;
 }
 
 bool store_replace_slab(Store *store, Slab *slab, size_t least_bytes) {

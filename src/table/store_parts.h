@@ -8,7 +8,7 @@
  * any design, and is unharmed when a design's dictionary is truncated. */
 #pragma once
 
-#include "base/threads.h"
+#include "base/system.h"
 #include "kernels/packing.h"
 #include "table/store.h"
 

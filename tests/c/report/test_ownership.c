@@ -2,7 +2,7 @@
 #include "testing.h"
 
 #include "base/buffer.h"
-#include "base/threads.h"
+#include "base/system.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "base/threads.h"
+#include "base/system.h"
 #include "csv/field_key.h"
 #include "kernels/kernels.h"
 #include "table/label.h"
