@@ -20,6 +20,18 @@ static taut_status refuse_arithmetic(Checker checker, const Expression *node, co
                    "outside I(), %s\nfor arithmetic, write I(%.*s)", cause, EXCERPT(node->source));
 }
 
+/* With a comparison after it, the bar means "or". */
+static taut_status refuse_bar(Checker checker, const Expression *node) {
+    const Operator *after = operator_for(node->right->operation);
+    if (!node->parentheses || (after && after->binding <= BINDS_COMPARISON))
+        return refuse_arithmetic(checker, node, "a condition is not a term");
+    return FAIL_AT(checker.lexer, node->source.bytes,
+                   "%.*s is a random effect, and only fixed ones are fitted\n"
+                   "for an intercept in each level write y ~ x | g, and for a slope x:factor(g); "
+                   "--se cluster:g allows for rows that are alike within a level",
+                   EXCERPT(node->source));
+}
+
 /* Rebuilds `count` links of a chain as a balanced sum of their right operands. */
 static Expression *balance(Expression *links, size_t count) {
     if (count == 1)
@@ -94,7 +106,12 @@ static taut_status check_terms(Checker checker, Expression *node, int depth) {
     case OP_POWER:
         return check_power(checker, node, depth);
     case OP_DIVIDE:
-        return refuse_arithmetic(checker, node, "/ does not divide (R's nesting a/b is a + a:b)");
+        return FAIL_AT(checker.lexer, node->source.bytes,
+                       "outside I(), / does not divide\n"
+                       "for arithmetic, write I(%.*s); for R's nesting a/b, write a + a:b",
+                       EXCERPT(node->source));
+    case OP_OR:
+        return refuse_bar(checker, node);
     case OP_POLY:
     case OP_FOURIER:
     case OP_FACTOR:

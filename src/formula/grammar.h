@@ -33,7 +33,16 @@ typedef struct {
     const char *name;
     Operation operation;
     const char *example;
-    enum { ONE_ARGUMENT, AND_NUMBERS, AND_SPAN, AND_DEGREE, AND_PAIRS, AND_REFERENCE } arguments;
+    enum {
+        ONE_ARGUMENT,
+        AND_NUMBERS,
+        AND_SPAN,
+        AND_DEGREE,
+        AND_PAIRS,
+        AND_REFERENCE,
+        AND_TREATMENT,
+        AND_FIRST_LEVEL
+    } arguments;
 } Function;
 
 /* Each of these gives NULL if there is none. */

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/decimal.h"
+#include "formula/spellings.h"
 
 #include <utf8proc.h>
 
@@ -140,11 +141,9 @@ static taut_status read_name(Lexer *lexer, Text name) {
 
 static taut_status refuse_character(const Lexer *lexer, const char *at) {
     Character stray = character_at(at);
-    const char *hint = "a column with this character in its name needs backticks: `like this`";
+    const char *hint = hint_for_symbol(at);
     if (stray.category == UTF8PROC_CATEGORY_PI || stray.category == UTF8PROC_CATEGORY_PF)
         hint = "type straight quotes (\") around text, and backticks (`) around a column's name";
-    else if (strncmp(at, "%in%", 4) == 0)
-        hint = "write a:b for nested terms, or g == \"a\" | g == \"b\" for a condition";
     return FAIL_AT(lexer, at, "%.*s has no meaning here\n%s", (int)stray.length, at, hint);
 }
 

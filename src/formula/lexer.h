@@ -27,6 +27,14 @@ typedef struct {
     const Operator *binary;
 } Token;
 
+static inline bool token_is_word(Token token, const char *word) {
+    return token.kind == TOKEN_NAME && text_equal(token.source, text_of(word));
+}
+
+static inline bool token_is_operator(Token token, Operation operation) {
+    return token.kind == TOKEN_OPERATOR && token.binary->operation == operation;
+}
+
 typedef struct {
     Arena *arena;
     taut_error *error;

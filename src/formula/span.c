@@ -13,7 +13,7 @@ bool span_read(Text text, TimeSpan *span) {
                  {'m', {IN_MONTHS, 1}}};
     *span = (TimeSpan){IN_STEPS, 1};
     for (size_t i = 0; i < COUNT_OF(units) && span->unit == IN_STEPS && text.length > 0; i++) {
-        if (text.bytes[text.length - 1] == units[i].suffix) {
+        if ((text.bytes[text.length - 1] | ' ') == units[i].suffix) {
             *span = units[i].one;
             text.length--;
         }
