@@ -2,6 +2,7 @@
 #include "design/bind.h"
 
 #include "design/each.h"
+#include "formula/spellings.h"
 
 static Names copy_names(Arena *arena, Names names) {
     Names copy = {names.items ? NEW(arena, const char *, names.count) : NULL, names.count};
@@ -39,7 +40,10 @@ static taut_status resolve(const Resolver *resolver, const char **name, size_t *
 
 static taut_status resolve_node(void *resolver, Expression *node, taut_error *error) {
     size_t column = 0;
-    return resolve(resolver, &node->text, &column, error);
+    taut_status status = resolve(resolver, &node->text, &column, error);
+    if (status == TAUT_BAD_FORMULA && hint_for_name(node->text))
+        print_to(error->hint, sizeof error->hint, "%s", hint_for_name(node->text));
+    return status;
 }
 
 static const char *why_not_a_feature(const ColumnInfo *column) {

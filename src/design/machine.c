@@ -181,6 +181,9 @@ static void take_exponentials(Numbers x, size_t rows, double *out) {
 static void take_function(const Step *step, Numbers x, size_t rows, double *out) {
     if (step->operation == OP_LOG || step->operation == OP_LOG1P)
         kernels()->formula->logarithm(x, step->operation == OP_LOG1P, rows, out);
+    else if (step->operation == OP_LOG2 || step->operation == OP_LOG10)
+        for (size_t row = 0; row < rows; row++)
+            out[row] = step->operation == OP_LOG2 ? log2(x.high[row]) : log10(x.high[row]);
     else if (step->operation == OP_EXP)
         take_exponentials(x, rows, out);
     else if (step->operation == OP_SQRT)
@@ -232,6 +235,8 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         break;
     case OP_LOG:
     case OP_LOG1P:
+    case OP_LOG2:
+    case OP_LOG10:
     case OP_EXP:
     case OP_SQRT:
     case OP_SIN:

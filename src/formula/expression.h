@@ -33,6 +33,8 @@ typedef enum {
     OP_IDENTITY, /* I(x) */
     OP_LOG,
     OP_LOG1P,
+    OP_LOG2,
+    OP_LOG10,
     OP_EXP,
     OP_SQRT,
     OP_ABS,

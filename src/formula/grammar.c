@@ -25,8 +25,11 @@ static const Operator OPERATORS[] = {
 
 static const Function FUNCTIONS[] = {
     {"I", OP_IDENTITY, "I(a * b)", ONE_ARGUMENT},
-    {"log", OP_LOG, "log(x), or I(log(x)/log(10)) for another base", ONE_ARGUMENT},
+    {"log", OP_LOG, "log(x), log2(x) or log10(x), or I(log(x)/log(3)) for another base",
+     ONE_ARGUMENT},
     {"log1p", OP_LOG1P, "log1p(x)", ONE_ARGUMENT},
+    {"log2", OP_LOG2, "log2(x)", ONE_ARGUMENT},
+    {"log10", OP_LOG10, "log10(x)", ONE_ARGUMENT},
     {"exp", OP_EXP, "exp(x)", ONE_ARGUMENT},
     {"sqrt", OP_SQRT, "sqrt(x)", ONE_ARGUMENT},
     {"abs", OP_ABS, "abs(x)", ONE_ARGUMENT},

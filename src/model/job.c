@@ -1,10 +1,26 @@
 #include "model/job.h"
 
+#include "base/ascii.h"
 #include "kernels/kernels.h"
 #include "table/store.h"
 
+/* Other tools write HC3 and LOO. What follows a colon is a column's name, which keeps its case. */
+static taut_status lower_words(Job *job) {
+    taut_options *options = &job->options;
+    const char **words[] = {&options->loss, &options->solver, &options->penalty, &options->lambda,
+                            &options->se,   &options->folds,  &options->metric};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        char *word = *words[i] ? arena_string(job->arena, *words[i]) : NULL;
+        for (char *at = word; at && *at && *at != ':'; at++)
+            *at = (char)(is_letter(*at) ? *at | ' ' : *at);
+        *words[i] = word;
+    }
+    return arena_check(job->arena, job->error);
+}
+
 taut_status job_init(Job *job, taut_source *source, const taut_options *options) {
     job->options = options ? *options : (taut_options){0};
+    TRY(lower_words(job));
     job->executor = (Executor){
         .source = source, .options = &job->options, .arena = job->scratch, .error = job->error};
     TRY(kernels_check(job->error));

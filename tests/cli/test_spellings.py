@@ -25,6 +25,7 @@ def data(taut):
     "formula",
     [
         "np.log(y) ~ C(k) + np.sqrt(x) + np.log1p(x) + np.exp(x/9)",
+        "np.log10(y) ~ np.log2(x) + np.log10(k + 1)",
         "y ~ C(g, Treatment('b')) + C(k, Treatment(reference=2))",
         "y ~ C(g, Treatment) + C(k, Treatment()) + I(x**2)",
         "y ~ (Q('unit price') + x + np.absolute(Q('unit price')))**2",
@@ -80,6 +81,8 @@ def test_a_borrowed_spelling_is_ours_and_survives_saving(taut, typed, ours):
         ("splines::ns(x, 3)", "without its package"),
         ("C(g, Sum)", "same predictions"),
         ("C(g, levels=['b', 'a'])", 'Treatment("level")'),
+        ("np.sin(2 * np.pi * x)", "3.14159"),
+        ("I(g == TRUE)", "quotes"),
         ("Q(x)", "`Unit price`"),
         ("i(g, x)", "factor(x):z"),
         ("relevel(factor(k), ref=2)", "in quotes"),  # in R, the second level
@@ -93,3 +96,25 @@ def test_what_would_be_another_model_is_refused_with_our_spelling(taut, typed, h
 def test_a_condition_for_pandas_gets_our_spelling(taut):
     for typed, hint in [("~(x > 1)", "! for not"), ("g.isin(['a'])", 'g == "a" |')]:
         assert hint in taut.error("fit", "d.csv", "y ~ x", "--where", typed)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--se HC3",
+        "--se Cluster:g",
+        "--loss ABSOLUTE --se None",
+        "--folds LOO --solver Exact",
+    ],
+)
+def test_an_options_words_may_be_in_any_letter_case(taut, options):
+    typed, plain = (
+        taut.json("evaluate", "d.csv", "y ~ x", *words.split())
+        for words in (options, options.lower())
+    )
+    assert typed == plain
+
+
+def test_a_column_within_an_option_keeps_its_case(taut):
+    taut.table("e.csv", TABLE | {"G": TABLE["k"]})
+    assert taut.json("fit", "e.csv", "y ~ x", "--se", "CLUSTER:G")["cluster"] == "G"

@@ -145,8 +145,8 @@ static void mistakes_get_a_place_and_a_way_out(void **state) {
     assert_refused("y ~ 2 * x", "not numbers", "I(2 * x)");
     assert_refused("y ~ x > 3", "condition", "I(x > 3)");
     assert_refused("y ~ (a + b)^1.5", "whole number", "I(");
-    assert_refused("y ~ log10(x)", "no function log10()", "log1p");
-    assert_refused("y ~ log(x, 2)", "arguments", "log(x)/log(10)");
+    assert_refused("y ~ tan(x)", "no function tan()", "log1p");
+    assert_refused("y ~ log(x, 2)", "arguments", "log10(x)");
     assert_refused("y ~ poly(x, 2, raw=FALSE)", "arguments", "raw powers");
     assert_refused("y ~ poly(x, 0)", "degree", "poly(x, 2)");
     assert_refused("y ~ log(poly(x, 2))", "only be a term", "");
