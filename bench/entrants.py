@@ -18,16 +18,16 @@ TAUT = os.environ.get("TAUT", "build/taut")
 
 @dataclass(frozen=True)
 class Process:
-    """A call that runs a whole program. `answer` picks numbers from the JSON that it prints."""
+    """A call that runs a whole program. `answer` finds numbers, given what it printed."""
 
     arguments: list[str]
-    answer: Callable[[Any], Any] | None = None
+    answer: Callable[[bytes], Any] | None = None
 
     def __call__(self) -> bytes:
         return subprocess.run(self.arguments, stdout=subprocess.PIPE, check=True).stdout
 
     def read(self, output: bytes) -> Any:
-        return self.answer(json.loads(output)) if self.answer else []
+        return self.answer(output) if self.answer else []
 
     def peak_bytes(self) -> int:
         command = ["time", "--format=%M", *self.arguments]
@@ -48,6 +48,10 @@ def held_out_rmse(result: Any) -> list[float]:
     return [result["test"]["rmse"]]
 
 
+def held_out_mae(result: Any) -> list[float]:
+    return [result["test"]["mae"]]
+
+
 def objective(result: Any) -> list[float]:
     return [result["certificate"]["objective"]]
 
@@ -57,7 +61,12 @@ def standard_deviations(result: Any) -> list[float]:
 
 
 def command(job: str, answer: Callable[[Any], Any] | None, *options: str) -> Callable[[Path], Call]:
-    return lambda path: Process([TAUT, job, str(path), *options, "--json"], answer)
+    """`answer` picks numbers from the JSON."""
+
+    def read(output: bytes) -> Any:
+        return answer(json.loads(output)) if answer else []
+
+    return lambda path: Process([TAUT, job, str(path), *options, "--json"], read)
 
 
 def predict(*options: str) -> Callable[[Path], Call]:
@@ -104,7 +113,10 @@ def data_frame(frame: pl.DataFrame) -> Call:
     return lambda: taut.fit(frame, SHOPS_FORMULA).coef[1 : 1 + len(NUMBERS)]
 
 
-def parquet(path: Path) -> Call:
-    import taut
+def parquet(formula: str) -> Callable[[Path], Call]:
+    def prepare(path: Path) -> Call:
+        import taut
 
-    return lambda: taut.fit(path, "y ~ .").coef
+        return lambda: taut.fit(path, formula).coef
+
+    return prepare

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Problem = tuple[Floats, Floats]
 
+ROWS_IN_A_SMALL_FILE = 100
+
 
 def respond(features: Floats, noise: Floats) -> Problem:
     slopes = np.linspace(-1, 2, features.shape[1]) / np.sqrt(features.shape[1])
@@ -92,6 +94,17 @@ def few_shops(rows: int) -> pl.DataFrame:
     return shop_sales(rows, (30, 12, 7)).cast({pl.String: pl.Categorical})
 
 
+def own_lines(rows: int, length: int = 90) -> pl.DataFrame:
+    """Shops of `length` rows in no order, each with its own level and its own first slope."""
+    random = np.random.default_rng(7)
+    shops = rows // length
+    codes = random.permutation(rows) % shops
+    frame = as_frame(gaussian(rows, 3), 10)
+    level, slope = random.normal(0, 1, (2, shops))[:, codes]
+    labels = pl.Series("shop", [f"shop {number:06}" for number in range(shops)])
+    return frame.with_columns(labels.gather(codes), y=pl.col("y") + level + pl.col("x1") * slope)
+
+
 def daily_sales(rows: int, days: int = 800) -> pl.DataFrame:
     """Shops with a weekly pattern and a wandering level, as a log that grows by a day at a time."""
     random = np.random.default_rng(6)
@@ -118,7 +131,11 @@ class File:
         if self.suffix == ".xlsx":
             frame.write_excel(path, **self.style)
         elif self.suffix == ".parquet":
-            frame.write_parquet(path)
+            frame.write_parquet(path, **self.style)
+        elif self.suffix == ".folder":
+            path.mkdir(exist_ok=True)
+            for number, part in enumerate(frame.iter_slices(ROWS_IN_A_SMALL_FILE)):
+                part.write_csv(path / f"{number:05}.csv", **self.style)
         elif self.suffix == ".csv.gz":
             path.write_bytes(gzip.compress(frame.write_csv(**self.style).encode(), 6))
         else:
@@ -167,7 +184,10 @@ SEMICOLON = File(
     {"float_precision": 4, "separator": ";", "decimal_comma": True},
 )
 MIXED = File("mixed", 4_000_000, mixed_places, {})
-PARQUET = File("mixed", 4_000_000, mixed_places, suffix=".parquet")
+PARQUET = File("mixed", 4_000_000, mixed_places, {}, ".parquet")
+WIDE_PARQUET = File("wide", 50_000, decimals(1000), {"row_group_size": 10_000}, ".parquet")
+TINY_GROUPS = File("tiny-groups", 500_000, decimals(10), {"row_group_size": 100}, ".parquet")
+SMALL_FILES = File("small-files", 500_000, decimals(10), suffix=".folder")
 FULL = File("full", 1_000_000, decimals(20, unit=1), {})
 WIDE = File("wide", 100_000, decimals(500))
 COLLINEAR = File("collinear", 4_200_000, nearly_collinear)
@@ -189,4 +209,5 @@ MANY_SHOPS = File("many-shops", 1_000_000, lambda rows: shop_sales(rows, (4000, 
 MANY_OF_TWO = File("many-of-two", 1_000_000, lambda rows: shop_sales(rows, (4000, 2000, 12)))
 SMALL_SHOPS = File("small-shops", 100_000, lambda rows: shop_sales(rows, (3000, 1, 1)))
 DAILY = File("daily", 2_000_000, daily_sales, {"float_precision": 2})
+OWN_LINES = File("own-lines", 2_700_000, own_lines, {"float_precision": 3})
 SMALL = File("small", 300, decimals(5))

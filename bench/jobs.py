@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+import applying
+import array_peers
+import each
 import entrants
 import inputs
 import peers
@@ -52,7 +55,9 @@ class Job:
     fast: dict[str, Entrant]
     usual: dict[str, Entrant]
     comparable: Callable[[Any, Any], Any] = as_given
-    tolerance: float = 1e-8  # against the fastest peer, relative to the answer's largest number
+    tolerance: float = (
+        1e-8  # against the fastest peer that answers, relative to the answer's largest number
+    )
 
     @property
     def entrants(self) -> dict[str, Entrant]:
@@ -81,20 +86,25 @@ def factors(name: str, title: str, file: File) -> Job:
     )
 
 
+def parquet(name: str, title: str, file: File) -> Job:
+    fast: dict[str, Entrant] = {"polars + NumPy": peers.polars_numpy}
+    return Job(name, f"`taut.fit`, Parquet, {title}", file, entrants.parquet("y ~ ."), fast, {})
+
+
 def least_squares(name: str, title: str, data: Arrays) -> Job:
-    fast: dict[str, Entrant] = {"NumPy": peers.numpy_normal_equations}
-    usual: dict[str, Entrant] = {"scikit-learn": peers.sklearn_least_squares}
+    fast: dict[str, Entrant] = {"NumPy": array_peers.numpy_normal_equations}
+    usual: dict[str, Entrant] = {"scikit-learn": array_peers.sklearn_least_squares}
     return Job(name, f"`fit_arrays`, {title}", data, entrants.arrays(), fast, usual)
 
 
 def median(name: str, title: str, data: Arrays, methods: str) -> Job:
     """`methods` are those in the running on this shape. pinball-qr has all but pfnb."""
-    usual: dict[str, Entrant] = {"statsmodels": peers.statsmodels_quantile}
+    usual: dict[str, Entrant] = {"statsmodels": array_peers.statsmodels_quantile}
     fast = dict(usual) if data.make is inputs.tied else {}  # where it beats the others
     for method in methods.split():
         fast[f"quantreg `{method}`"] = method
         if method != "pfnb":
-            fast[f"pinball-qr `{method}`"] = peers.pinball(method)
+            fast[f"pinball-qr `{method}`"] = array_peers.pinball(method)
     return Job(
         name,
         f"LAD on arrays, {title}",
@@ -133,6 +143,14 @@ JOBS = [
     numbers("exponents", "exponents, 2M × 10", inputs.EXPONENTS),
     numbers("gzip", "gzip, 1M × 10", inputs.GZIP),
     numbers("workbook", "a workbook, 100k × 10", inputs.WORKBOOK),
+    Job(
+        "files",
+        "`fit`, a folder of 5,000 files of 100 × 10",
+        inputs.SMALL_FILES,
+        command("fit", estimates, "y ~ ."),
+        {"polars + NumPy": peers.polars_numpy},
+        {},
+    ),
     factors("factors", "three text factors, 3M rows", inputs.FACTORS),
     factors("quoted", "the same, quoted with CRLF", inputs.QUOTED),
     factors("levels", "one factor of 4,000 levels, 1M rows", inputs.MANY_SHOPS),
@@ -145,6 +163,14 @@ JOBS = [
         {},
     ),
     factors("two-way", "factors of 4,000 and 2,000 levels, 1M rows", inputs.MANY_OF_TWO),
+    Job(
+        "each",
+        "`fit --each`, 30,000 groups of 90 × 3",
+        inputs.OWN_LINES,
+        each.taut,
+        {"polars + NumPy": each.polars_numpy},
+        {},
+    ),
     Job(
         "time",
         "`evaluate --time`, three factors, unsorted dates",
@@ -214,9 +240,10 @@ JOBS = [
         "lad-evaluate",
         "`evaluate --loss absolute`, 5M × 10",
         inputs.SHORT,
-        command("evaluate", held_out_rmse, "y ~ .", *LAD),
-        {OWN_FIT: command("fit", None, "y ~ .")},
+        command("evaluate", entrants.held_out_mae, "y ~ .", *LAD),
+        {OWN_FIT: command("fit", None, "y ~ ."), "pinball-qr": peers.polars_pinball_random},
         {},
+        tolerance=1e-2,  # each holds out other rows
     ),
     Job(
         "lad-levels",
@@ -231,7 +258,7 @@ JOBS = [
         "`fit`, 300 × 5, beside only reading the file",
         inputs.SMALL,
         command("fit", estimates, "y ~ ."),
-        {"`cat`": entrants.cat},
+        {"`cat`": entrants.cat, "pandas + scikit-learn": peers.pandas_sklearn},
         {},
     ),
     Job(
@@ -242,12 +269,40 @@ JOBS = [
         {"tabmat": peers.frame_tabmat, "fereg": peers.frame_fereg},
         {"statsmodels": peers.statsmodels_formula},
     ),
+    parquet("parquet", "4M × 14", inputs.PARQUET),
+    parquet("row-groups", "5,000 row groups of 100 × 10", inputs.TINY_GROUPS),
     Job(
-        "parquet",
-        "`taut.fit`, Parquet, 4M × 14",
-        inputs.PARQUET,
-        entrants.parquet,
-        {"polars + NumPy": peers.polars_numpy},
+        "few-columns",
+        "`taut.fit`, Parquet, 3 columns of 1,000, 50k rows",
+        inputs.WIDE_PARQUET,
+        entrants.parquet("y ~ x1 + x2"),
+        {"polars + NumPy": peers.polars_numpy_of_three},
+        {},
+    ),
+    Job(
+        "predict-arrays",
+        "`Model.predict`, arrays, 1M × 10",
+        Arrays(1_000_000, 10, inputs.gaussian),
+        applying.taut_predict_arrays,
+        {"NumPy": applying.numpy_predict},
+        {"scikit-learn": applying.sklearn_predict},
+        applying.some_rows,
+    ),
+    Job(
+        "predict-frame",
+        "`Model.predict`, polars frame, 1M × 10",
+        Frame(1_000_000, inputs.decimals(10)),
+        applying.taut_predict_frame,
+        {"polars": applying.polars_predict},
+        {},
+        applying.some_rows,
+    ),
+    Job(
+        "score-frame",
+        "`Model.score`, polars frame, 1M × 10",
+        Frame(1_000_000, inputs.decimals(10)),
+        applying.taut_score,
+        {"polars": applying.polars_score, "NumPy": applying.numpy_score},
         {},
     ),
     Job(
@@ -255,9 +310,12 @@ JOBS = [
         "`fit_arrays`, with standard errors, 100 × 5",
         Arrays(100, 5, inputs.gaussian),
         entrants.arrays_with_errors,
-        {"statsmodels": peers.statsmodels_with_errors},
+        {"statsmodels": array_peers.statsmodels_with_errors},
         {},
     ),
+    least_squares("thousands", "3,000 × 10", Arrays(3000, 10, inputs.gaussian)),
+    least_squares("squat", "1,000 × 100", Arrays(1000, 100, inputs.gaussian)),
+    least_squares("square", "2,000 × 1,000", Arrays(2000, 1000, inputs.gaussian)),
     least_squares("tall", "10M × 10", Arrays(10_000_000, 10, inputs.gaussian)),
     least_squares("fortran", "10M × 10 by columns", Arrays(10_000_000, 10, inputs.column_major)),
     least_squares("modest", "10k × 100", Arrays(10_000, 100, inputs.gaussian)),
@@ -271,7 +329,7 @@ JOBS = [
         "LAD on arrays, with standard errors, 1M × 10",
         Arrays(1_000_000, 10, heavy_tailed),
         entrants.median_errors,
-        {"pinball-qr `pfn` + NumPy": peers.pinball_errors},
+        {"pinball-qr `pfn` + NumPy": array_peers.pinball_errors},
         {"quantreg `summary`": "pfn_nid"},
         tolerance=1e-4,  # the peer's three fits are near a vertex, not on it
     ),

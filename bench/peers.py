@@ -5,13 +5,12 @@ Libraries are imported inside the peer that uses them, since some are optional.
 
 from collections.abc import Callable
 from pathlib import Path
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from inputs import SEMICOLON, Floats, Problem
+from inputs import SEMICOLON, Floats
 
 Call = Callable[[], Any]
 
@@ -51,6 +50,8 @@ def read_numbers(path: Path) -> pl.DataFrame:
         return pl.read_excel(path)
     if path.suffix == ".parquet":
         return pl.read_parquet(path)
+    if path.is_dir():
+        return pl.read_csv(path / "*.csv")
     separator, decimal = dialect(path)
     return pl.read_csv(path, separator=separator, decimal_comma=decimal == ",")
 
@@ -60,6 +61,10 @@ def read_numbers(path: Path) -> pl.DataFrame:
 
 def polars_numpy(path: Path) -> Call:
     return lambda: solve_table(read_numbers(path).to_numpy())
+
+
+def polars_numpy_of_three(path: Path) -> Call:
+    return lambda: solve_table(pl.read_parquet(path, columns=["x1", "x2", "y"]).to_numpy())
 
 
 def pandas_sklearn(path: Path) -> Call:
@@ -221,6 +226,20 @@ def polars_numpy_random(path: Path) -> Call:
     return evaluate
 
 
+def polars_pinball_random(path: Path) -> Call:
+    """Here it is the MAE."""
+    from pinball import get_solver
+
+    def evaluate() -> list[float]:
+        table = read_numbers(path).to_numpy()
+        held_out = np.random.default_rng(0).random(len(table)) < 0.2
+        train = table[~held_out]
+        fitted = get_solver("pfn").solve(with_ones(train[:, :-1]), train[:, -1], 0.5).coefficients
+        return [np.abs(residuals(table[held_out], fitted)).mean()]
+
+    return evaluate
+
+
 def polars_numpy_folds(path: Path) -> Call:
     def evaluate() -> list[float]:
         table = read_numbers(path).to_numpy(order="c")
@@ -281,19 +300,19 @@ def predictions_path(path: Path) -> Path:
     return path.with_name("predictions.csv")
 
 
-def polars_line(path: Path) -> pl.Expr:
-    intercept, *slopes = polars_numpy(path)()
+def polars_line(coefficients: Floats) -> pl.Expr:
+    intercept, *slopes = coefficients
     terms = (pl.col(f"x{i}") * slope for i, slope in enumerate(slopes, 1))
     return (pl.sum_horizontal(terms) + float(intercept)).alias("prediction")
 
 
 def polars_predict(path: Path) -> Call:
-    plan = pl.scan_csv(path).select(polars_line(path))
+    plan = pl.scan_csv(path).select(polars_line(polars_numpy(path)()))
     return lambda: plan.sink_csv(predictions_path(path))
 
 
 def polars_predict_beside(path: Path) -> Call:
-    plan = pl.scan_csv(path).with_columns(polars_line(path))
+    plan = pl.scan_csv(path).with_columns(polars_line(polars_numpy(path)()))
     return lambda: plan.sink_csv(predictions_path(path))
 
 
@@ -307,70 +326,3 @@ def pandas_predict(path: Path) -> Call:
         predicted.rename("prediction").to_csv(predictions_path(path), index=False)
 
     return predict
-
-
-# ---- Arrays: the answer is the coefficients
-
-
-def numpy_normal_equations(problem: Problem) -> Call:
-    design = np.asarray(with_ones(problem[0]), order="F" if np.isfortran(problem[0]) else "C")
-    return lambda: np.linalg.solve(design.T @ design, design.T @ problem[1])
-
-
-def sklearn_least_squares(problem: Problem) -> Call:
-    from sklearn.linear_model import LinearRegression
-
-    def fit() -> list[float]:
-        model = LinearRegression().fit(*problem)
-        return [model.intercept_, *model.coef_]
-
-    return fit
-
-
-def statsmodels_with_errors(problem: Problem) -> Call:
-    from statsmodels.api import OLS
-
-    design = with_ones(problem[0])
-
-    def fit() -> Any:
-        result = OLS(problem[1], design).fit()
-        return [*result.params, *result.bse]
-
-    return fit
-
-
-def statsmodels_quantile(problem: Problem) -> Call:
-    from statsmodels.api import QuantReg
-
-    design = with_ones(problem[0])
-    return lambda: QuantReg(problem[1], design).fit().params
-
-
-def pinball(method: str) -> Callable[[Problem], Call]:
-    def prepare(problem: Problem) -> Call:
-        from pinball import get_solver
-
-        design = np.asfortranarray(with_ones(problem[0]))
-        return lambda: get_solver(method).solve(design, problem[1], 0.5).coefficients
-
-    return prepare
-
-
-def pinball_errors(problem: Problem) -> Call:
-    """Hendricks and Koenker's sandwich, with Hall and Sheather's bandwidth at the median."""
-    from pinball import get_solver
-
-    design = np.asfortranarray(with_ones(problem[0]))
-    normal = NormalDist()
-    width = (1.5 * (normal.inv_cdf(0.975) * normal.pdf(0)) ** 2 / len(design)) ** (1 / 3)
-
-    def fit() -> Any:
-        low, _, high = (
-            get_solver("pfn").solve(design, problem[1], 0.5 + step).coefficients
-            for step in (-width, 0, width)
-        )
-        density = np.maximum(0, 2 * width / (design @ (high - low)))
-        bread = np.linalg.inv((design.T * density) @ design)
-        return np.sqrt(np.diag(bread @ (design.T @ design) @ bread) / 4)
-
-    return fit

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jobs import Job
+from jobs import OURS, Job
 
 # By entrant: seconds, answer and bytes.
 Record = dict[str, Any]
@@ -55,13 +55,18 @@ class Row:
         return self.fastest(self.job.fast | self.job.usual)
 
     def agrees(self) -> bool | None:
-        """None if there is nothing to compare with."""
-        rival = self.rival()
-        if not rival or "Taut" not in self.record or not self.record[rival]["answer"]:
+        """On every kernel set. None if there is nothing to compare."""
+        answers = {name: np.array(found["answer"]) for name, found in self.record.items()}
+        judge = self.fastest(name for name in answers if name not in OURS and answers[name].size)
+        if not judge or "Taut" not in answers:
             return None
-        ours, theirs = (np.array(self.record[name]["answer"]) for name in ("Taut", rival))
+        theirs = answers[judge]
         allowed = self.job.tolerance * np.abs(theirs).max()
-        return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= allowed)
+        return all(
+            ours.shape == theirs.shape and np.abs(ours - theirs).max() <= allowed
+            for name, ours in answers.items()
+            if name in OURS
+        )
 
     def is_sound(self) -> bool:
         return "Taut" in self.record and self.agrees() is not False
