@@ -4,8 +4,9 @@
 typedef taut_status TextJob(taut_source *, const char *, const taut_options *, taut_result **,
                             taut_error *);
 
-/* A job that takes a source and one string, which `format` may allow to be None. */
-static PyObject *run_text_job(TextJob *job, const char *format, PyObject *arguments) {
+/* A job that takes a source and one string, which `format` may allow to be None. Its
+ * predictions go to `lines` or, if that is NULL, to any output file. */
+static PyObject *run_text_job(TextJob *job, const char *format, PyObject *arguments, Sink *lines) {
     taut_source *source = NULL;
     const char *text = NULL;
     PyObject *options = NULL;
@@ -13,27 +14,34 @@ static PyObject *run_text_job(TextJob *job, const char *format, PyObject *argume
     if (!PyArg_ParseTuple(arguments, format, as_source, &source, &text, &PyTuple_Type, &options) ||
         !call_begin(&call, options))
         return NULL;
-    if (call.output)
-        call.options.held_out = taut_file_writer(call.output);
+    if (lines || call.output)
+        call.options.held_out = lines ? sink_writer(lines) : taut_file_writer(call.output);
     taut_result *result = NULL;
     taut_status status = job(source, text, &call.options, &result, &call.error);
     return call_deliver(&call, status, RESULT_HANDLE, result);
 }
 
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return run_text_job(taut_fit, "O&sO!", arguments);
+    return run_text_job(taut_fit, "O&sO!", arguments, NULL);
 }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return run_text_job(taut_evaluate, "O&sO!", arguments);
+    return run_text_job(taut_evaluate, "O&sO!", arguments, NULL);
+}
+
+/* Returns the result, and the held-out predictions as CSV. */
+static PyObject *evaluate_keeping(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Sink lines = {0};
+    PyObject *handle = run_text_job(taut_evaluate, "O&sO!", arguments, &lines);
+    return Py_BuildValue("NN", handle, sink_finish(&lines, handle != NULL));
 }
 
 static PyObject *forecast(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return run_text_job(taut_forecast, "O&sO!", arguments);
+    return run_text_job(taut_forecast, "O&sO!", arguments, NULL);
 }
 
 static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return run_text_job(taut_inspect, "O&zO!", arguments);
+    return run_text_job(taut_inspect, "O&zO!", arguments, NULL);
 }
 
 static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -150,6 +158,7 @@ PyMethodDef job_functions[] = {
     {"fit", fit, METH_VARARGS, NULL},
     {"fit_columns", fit_columns, METH_VARARGS, NULL},
     {"evaluate", evaluate, METH_VARARGS, NULL},
+    {"evaluate_keeping", evaluate_keeping, METH_VARARGS, NULL},
     {"compare", compare, METH_VARARGS, NULL},
     {"forecast", forecast, METH_VARARGS, NULL},
     {"inspect", inspect, METH_VARARGS, NULL},

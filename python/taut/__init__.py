@@ -13,11 +13,11 @@ from . import _core
 from ._errors import Error, Note, NoteWarning
 
 if TYPE_CHECKING:
+    from ._fields import Metrics
     from ._forecast import Forecast
-    from ._jobs import compare, evaluate, fit, fit_arrays, forecast, inspect
-    from ._keywords import Options
+    from ._keywords import Options, compare, evaluate, fit, fit_arrays, forecast, inspect
     from ._model import Evaluation, Fit, Model, Ranking, load
-    from ._result import Metrics, Result, Score
+    from ._result import Result, Score
 else:
     # These load on first use, because the command needs none of them and NumPy is slow to import.
     def __getattr__(name: str) -> object:

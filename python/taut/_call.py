@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from . import _core, _dask
 from ._errors import Error
 from ._options import OPTIONS, Settings, encode_path, is_given, settings_of
 from ._outputs import Outputs
 from ._tables import is_dask, is_path, open_table, with_weights
+
+if TYPE_CHECKING:
+    from ._training import Reopen
 
 _OUTPUTS = [word for word, option in OPTIONS.items() if option.type == "output"]
 _INPUTS = [word for word, option in OPTIONS.items() if option.type == "input"]
@@ -36,6 +40,11 @@ def _check_keyword(job: str, word: str) -> None:
         raise Error(f'there is no option "{word}"', f"help() on {job} lists its keywords")
     if job not in OPTIONS[word].jobs:
         raise Error(f"{job} has no option {word}", f"it is for: {', '.join(OPTIONS[word].jobs)}")
+
+
+def scoring_settings(options: Mapping[str, Any]) -> Settings:
+    """Those of a fit's options by which `score` would take the same rows, weighed alike."""
+    return settings_of({word: options.get(word) for word in ("where", "weights", "threads")})
 
 
 class Call(Outputs):
@@ -85,6 +94,14 @@ class Call(Outputs):
         if is_dask(data):
             return _core.open_cluster(_dask.Host(data, self.given.get("threads")))
         return open_table(data, self.plain)
+
+    def reopener(self, data: Any, source: "_core.SourceHandle") -> "Reopen":
+        """A way back to the job's rows. Files are not held open, but a stream can be read once."""
+        plain = self.plain
+        if is_path(data):
+            path = Path(data).expanduser().absolute()
+            return lambda: (open_table(path, plain), scoring_settings(dict(plain)))
+        return lambda: (source, scoring_settings(dict(plain)))
 
     def settings(self) -> Settings:
         """The settings for the job itself."""

@@ -124,7 +124,9 @@ class Host:
 
 
 def _predict_partition(partition: Any, model: "Model", options: Mapping[str, Any]) -> Any:
-    return model._predict(partition, options, whole=False)
+    from ._applying import for_each_row
+
+    return for_each_row(model, partition, options, whole=False)
 
 
 def _with_hashes(partition: Any) -> Any:

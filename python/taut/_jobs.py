@@ -1,25 +1,19 @@
 """The jobs. Their keywords are the command's options, with underscores."""
 
-from collections.abc import Sequence
-from typing import Any, TypeVar, Unpack
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._call import Call
+from ._call import Call, scoring_settings
 from ._columns import Column, column_of, is_ready
 from ._errors import Error, warn_of
 from ._forecast import Forecast
-from ._keywords import (
-    CompareOptions,
-    EvaluateOptions,
-    FitArraysOptions,
-    FitOptions,
-    ForecastOptions,
-    InspectOptions,
-)
+from ._held_out import held_out_frame
 from ._model import Evaluation, Fit, Ranking
-from ._options import takes_options
+from ._options import Settings, takes_options
 from ._result import Result
 from ._tables import (
     as_matrix,
@@ -27,6 +21,7 @@ from ._tables import (
     count_rows,
     matrix_columns,
     named_cells,
+    numbered_names,
     series_name,
 )
 
@@ -49,7 +44,7 @@ def _checked(formula: object) -> str:
 
 
 @takes_options
-def fit(data: Any, formula: str, **options: Unpack[FitOptions]) -> Fit:
+def fit(data: Any, formula: str, **options: Any) -> Fit:
     """Fits `formula` on every usable row of `data`.
 
     `data` is the path of a CSV file, a pandas, polars or Dask DataFrame, anything that offers an
@@ -58,23 +53,34 @@ def fit(data: Any, formula: str, **options: Unpack[FitOptions]) -> Fit:
     """
     formula = _checked(formula)
     with Call("fit", options) as call:
-        return _finish(call, Fit(_core.fit(call.open(data), formula, call.settings())))
+        source = call.open(data)
+        handle = _core.fit(source, formula, call.settings())
+        return _finish(call, Fit(handle, call.reopener(data, source)))
 
 
 @takes_options
-def evaluate(data: Any, formula: str, **options: Unpack[EvaluateOptions]) -> Evaluation:
+def evaluate(data: Any, formula: str, *, predictions: bool = False, **options: Any) -> Evaluation:
     """Splits the rows, fits on the training rows, and scores the others against a baseline.
 
     With no option for the split, it holds out the latest fifth by the first date column or, if
-    there is none, a random fifth. test_file takes any kind of table.
+    there is none, a random fifth. test_file takes any kind of table. With predictions=True,
+    the result's `predictions` has each held-out row's.
     """
     formula = _checked(formula)
     with Call("evaluate", options) as call:
-        return _finish(call, Evaluation(_core.evaluate(call.open(data), formula, call.settings())))
+        job = call.open(data), formula, call.settings()
+        if not predictions:
+            return _finish(call, Evaluation(_core.evaluate(*job)))
+        handle, lines = _core.evaluate_keeping(*job)
+        result = Evaluation(handle)
+        result._predictions = held_out_frame(lines, call.given.get("test_file", data))
+        if "output" in call.files:
+            _core.file_write(call.files["output"], bytes(lines))
+        return _finish(call, result)
 
 
 @takes_options
-def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[CompareOptions]) -> Ranking:
+def compare(data: Any, formulas: str | Sequence[str], **options: Any) -> Ranking:
     """Evaluates each formula under each loss, on the same rows and the same split."""
     texts = (formulas,) if isinstance(formulas, str) else tuple(map(_checked, formulas))
     with Call("compare", options) as call:
@@ -82,7 +88,7 @@ def compare(data: Any, formulas: str | Sequence[str], **options: Unpack[CompareO
 
 
 @takes_options
-def forecast(data: Any, formula: str, **options: Unpack[ForecastOptions]) -> Forecast:
+def forecast(data: Any, formula: str, **options: Any) -> Forecast:
     """Backtests `formula`, fits it on all history, and predicts the future, with intervals.
 
     The future is the rows of `future`, which takes any kind of table; or the rows after each
@@ -94,7 +100,7 @@ def forecast(data: Any, formula: str, **options: Unpack[ForecastOptions]) -> For
 
 
 @takes_options
-def inspect(data: Any, target: str | None = None, **options: Unpack[InspectOptions]) -> Result:
+def inspect(data: Any, target: str | None = None, **options: Any) -> Result:
     """Describes how a table reads, with each column's correlation to `target` if that is given."""
     with Call("inspect", options) as call:
         return _finish(call, Result(_core.inspect(call.open(data), target, call.settings())))
@@ -128,6 +134,27 @@ def _vector(role: str, cells: Any, rows: int, others: list[Column]) -> Column:
     return column_of(name, cells)
 
 
+def _problem(X: Any, y: Any, weights: Any, names: Sequence[str] | None) -> tuple[list[Column], int]:
+    """The features, the target and any weights, and their number of rows."""
+    check_same_index([("X", X), ("y", y), ("weights", weights)])
+    columns, rows = _features(X, names)
+    columns.append(_vector("y", y, rows, columns))
+    if weights is not None:
+        columns.append(_vector("weights", weights, rows, columns))
+    return columns, rows
+
+
+def _open_problem(
+    X: Any, y: Any, weights: Any, names: Sequence[str] | None, options: Mapping[str, Any]
+) -> tuple["_core.SourceHandle", Settings]:
+    """The same as a table, to score the fit on."""
+    if names is None and named_cells(X) is None:
+        names = numbered_names(as_matrix(X).shape[1])
+    columns, rows = _problem(X, y, weights, names)
+    weighted = {"weights": None if weights is None else columns[-1].name}
+    return _core.open_columns(tuple(columns), rows), scoring_settings({**options, **weighted})
+
+
 @takes_options
 def fit_arrays(
     X: Any,
@@ -136,7 +163,7 @@ def fit_arrays(
     weights: Any = None,
     intercept: bool = True,
     names: Sequence[str] | None = None,
-    **options: Unpack[FitArraysOptions],
+    **options: Any,
 ) -> Fit:
     """Fits `y` on the columns of `X`, which is read in place and never copied.
 
@@ -149,15 +176,12 @@ def fit_arrays(
         rows = len(X) if len(X) == len(y) else count_rows("y", y, ("X", len(X)))
         columns = [Column(None, X), Column(None, y)]
     else:
-        check_same_index([("X", X), ("y", y), ("weights", weights)])
-        columns, rows = _features(X, names)
-        columns.append(_vector("y", y, rows, columns))
-        if weights is not None:
-            columns.append(_vector("weights", weights, rows, columns))
+        columns, rows = _problem(X, y, weights, names)
     problem = tuple(columns), rows, weights is not None, intercept
+    reopen = functools.partial(_open_problem, X, y, weights, names, options)
     if options:
         with Call("fit_arrays", options) as call:
-            return _finish(call, Fit(_core.fit_columns(*problem, call.settings())))
+            return _finish(call, Fit(_core.fit_columns(*problem, call.settings()), reopen))
     handle = _core.fit_columns(*problem, ())
     warn_of(_core.result_notes(handle))
-    return Fit(handle)
+    return Fit(handle, reopen)

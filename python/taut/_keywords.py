@@ -1,4 +1,4 @@
-"""The keywords' types. Editors read _keywords.pyi, which gives each job its own."""
+"""The keywords' types. Editors read _keywords.pyi, which also spells out each job's signature."""
 
 # The annotations are text that uses these names.
 # ruff: noqa: F401
@@ -16,6 +16,3 @@ Options = TypedDict(
     "Options", {word: option.annotation for word, option in OPTIONS.items()}, total=False
 )
 Options.__doc__ = "Every job's keywords. None and False leave the default in place."
-
-FitOptions = FitArraysOptions = EvaluateOptions = CompareOptions = Options
-ForecastOptions = PredictOptions = ScoreOptions = InspectOptions = Options

@@ -8,284 +8,952 @@ from typing import Any, TypedDict
 from numpy import datetime64
 from numpy.typing import NDArray
 
-class _LikeLoss(TypedDict, total=False):
+from ._forecast import Forecast
+from ._model import Evaluation, Fit, Model, Ranking
+from ._result import Result, Score
+
+class Options(TypedDict, total=False):
     loss: str | Sequence[str | float] | NDArray[Any] | None
-    """`squared` (the default), or `absolute`, which resists outliers; `compare` also takes
-    `squared,absolute`, or `squared,quantile` with `quantile`"""
     quantile: float | None
-    """fit this quantile of the target, such as `0.9`"""
-    each: str | Sequence[str | float] | NDArray[Any] | None
-    """fit each level of these columns, such as each shop, separately"""
-    original: bool
-    """with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
-    column's own units; `forecast` implies it"""
-    solver: str | None
-    """`exact` (the default), or `gd` for gradient descent"""
-    impute: bool
-    """use and predict the rows that have missing cells or new levels too, by filling them
-    in from the fitted rows"""
-    penalty: str | Sequence[str | float] | NDArray[Any] | None
-    """shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
-    which may hold `none`"""
-    lambda_: float | str | None
-    """the penalty's strength: a number; or, by ten folds of the fitted rows, the best
-    (`min`, the default) or the strongest that is about as good (`1se`)"""
-    alpha: float | None
-    """the lasso's share of an `elastic` penalty (default `0.5`)"""
-    se: str | None
-    """standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
-    `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
-    default) or `bootstrap`; or `none`"""
-    seed: int | None
-    """the seed of random splits and of the bootstrap (default `0`)"""
-
-class _LikeWeights(TypedDict, total=False):
     weights: Any
-    """weigh each row by this column, or by an array with a number for each row"""
-
-class _LikeCoef(TypedDict, total=False):
+    each: str | Sequence[str | float] | NDArray[Any] | None
+    original: bool
+    solver: str | None
     coef: str | Sequence[str | float] | NDArray[Any] | None
-    """judge these coefficients, intercept first, and fit nothing"""
-    anova: bool
-    """test each term as a whole, such as all the levels of a factor"""
-    hypothesis: str | float | Sequence[str | float] | None
-    """test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
-    test; may be repeated"""
-    covariance: bool
-    """give the covariance of the coefficients"""
-
-class _LikeLevel(TypedDict, total=False):
+    impute: bool
+    penalty: str | Sequence[str | float] | NDArray[Any] | None
+    lambda_: float | str | None
+    alpha: float | None
+    se: str | None
     level: float | None
-    """the confidence level of intervals (default `0.95`)"""
-    time: str | None
-    """the column that lags go by, and whose latest values are held out (default: the first
-    date column, or the model's)"""
-    series: str | Sequence[str | float] | NDArray[Any] | None
-    """the columns that tell series apart, such as `Shop,Item` (default: none, or the
-    model's)"""
-    where: str | None
-    """use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
-    `predict` writes `NA` for the others"""
-
-class _LikeDiagnostics(TypedDict, total=False):
     diagnostics: bool
-    """check the residuals, collinearity and the most influential rows"""
-
-class _LikeHorizon(TypedDict, total=False):
+    anova: bool
+    hypothesis: str | float | Sequence[str | float] | None
+    covariance: bool
+    seed: int | None
+    time: str | None
+    series: str | Sequence[str | float] | NDArray[Any] | None
     horizon: float | str | date | timedelta | datetime64 | None
-    """how far ahead the model must predict: `3h`, `7d`, `4w`, `12m` or a count of steps
-    (default: the whole test window, or future)"""
     season: float | str | date | timedelta | datetime64 | None
-    """the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks,
-    `12m` for months and quarters)"""
-    folds: int | str | None
-    """cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
-    out one row at a time"""
-
-class _LikeFuture(TypedDict, total=False):
     future: Any
-    """predict the rows of this file"""
-
-class _LikeRandom(TypedDict, total=False):
     random: bool
-    """hold out rows at random"""
     group: str | None
-    """hold out whole groups, such as shops, at random"""
     last: bool
-    """hold out the last rows of the file"""
     test: float | str | date | timedelta | datetime64 | None
-    """how much to hold out: `20%` (the default), `0.2`, a count of rows, or a span such as
-    `28d`"""
     test_from: float | str | date | timedelta | datetime64 | None
-    """hold out this time value and all later ones"""
     test_file: Any
-    """train on all of DATA and test on this file"""
     gap: float | timedelta | None
-    """leave out the training rows in the N days before the test rows; without dates, N
-    counts the column's units, or rows"""
-    refit: bool
-    """after scoring, fit again on all rows; `folds` implies it"""
-
-class _LikeCurve(TypedDict, total=False):
+    folds: int | str | None
     curve: bool
-    """show how the errors change as the training set grows"""
-    will_save: bool
-    """the model will be saved later, so note if it omits the latest rows"""
-
-class _LikeBy(TypedDict, total=False):
     by: str | None
-    """show the test error for each level of this column, or of an expression such as
-    `weekday(Date)`"""
-
-class _LikeMetric(TypedDict, total=False):
     metric: str | None
-    """rank by `rmse`, `mae` or `check` (default: the first loss's own)"""
-
-class _LikeAllLevels(TypedDict, total=False):
     all_levels: bool
-    """list every level of a long factor, which is otherwise folded into one line"""
     save: str | PathLike[str] | None
-    """save the model, for `predict` and `score`"""
-
-class _LikeCharts(TypedDict, total=False):
+    refit: bool
+    will_save: bool
     charts: bool
-    """keep some rows, so that a report written later has its charts"""
     report: str | PathLike[str] | None
-    """write a self-contained HTML report with charts"""
-
-class _LikePlots(TypedDict, total=False):
     plots: str | PathLike[str] | None
-    """write the report's charts into this folder as SVG files"""
-
-class _LikeOutput(TypedDict, total=False):
     output: str | PathLike[str] | None
-    """write the predictions here; for `evaluate`, those of the held-out rows"""
-    verbatim: bool
-    """put no apostrophe before copied text that a spreadsheet would run as a formula"""
-
-class _LikeInterval(TypedDict, total=False):
     interval: bool | str
-    """add each prediction's interval, as `low` and `high`; with `mean`, the interval for
-    the mean of such rows"""
-
-class _LikeKeep(TypedDict, total=False):
     keep: str | Sequence[str | float] | NDArray[Any] | None
-    """copy these columns, separated by commas, or `all`, beside the predictions"""
-
-class _LikeDelimiter(TypedDict, total=False):
+    verbatim: bool
+    where: str | None
     delimiter: str | None
-    """the character between cells (default: detected)"""
     decimal: str | None
-    """the decimal mark, a point or a comma (default: detected)"""
     na: str | float | Sequence[str | float] | None
-    """treat this cell as missing too; may be repeated"""
     date_format: str | None
-    """how dates are written, as for strptime: `%d/%m/%Y`"""
     encoding: str | None
-    """the file's encoding if it is not UTF-8, such as `windows-1252`"""
     skip: int | str | None
-    """skip N lines before the header (default: detected)"""
     no_header: bool
-    """the first row is data; call the columns `V1`, `V2`, ..."""
     sheet: int | str | None
-    """the sheet of an .xlsx workbook, by name or number"""
-
-class _LikeThreads(TypedDict, total=False):
     threads: int | None
-    """how many threads to use (default: one for each CPU available)"""
 
-class FitOptions(
-    _LikeLoss,
-    _LikeWeights,
-    _LikeCoef,
-    _LikeLevel,
-    _LikeDiagnostics,
-    _LikeAllLevels,
-    _LikeCharts,
-    _LikePlots,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+def fit(
+    data: Any,
+    formula: str,
+    *,
+    loss: str | Sequence[str | float] | NDArray[Any] | None = None,
+    quantile: float | None = None,
+    weights: Any = None,
+    each: str | Sequence[str | float] | NDArray[Any] | None = None,
+    original: bool = False,
+    solver: str | None = None,
+    coef: str | Sequence[str | float] | NDArray[Any] | None = None,
+    impute: bool = False,
+    penalty: str | Sequence[str | float] | NDArray[Any] | None = None,
+    lambda_: float | str | None = None,
+    alpha: float | None = None,
+    se: str | None = None,
+    level: float | None = None,
+    diagnostics: bool = False,
+    anova: bool = False,
+    hypothesis: str | float | Sequence[str | float] | None = None,
+    covariance: bool = False,
+    seed: int | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    all_levels: bool = False,
+    save: str | PathLike[str] | None = None,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    plots: str | PathLike[str] | None = None,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Fit:
+    """Fits `formula` on every usable row of `data`.
 
-class EvaluateOptions(
-    _LikeLoss,
-    _LikeWeights,
-    _LikeCoef,
-    _LikeLevel,
-    _LikeHorizon,
-    _LikeRandom,
-    _LikeCurve,
-    _LikeBy,
-    _LikeAllLevels,
-    _LikeCharts,
-    _LikePlots,
-    _LikeOutput,
-    _LikeKeep,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+    `data` is the path of a CSV file, a pandas, polars or Dask DataFrame, anything that offers an
+    Arrow stream (pyarrow, DuckDB), a dict of columns or a structured array. Rows with a missing
+    cell are dropped, with a warning.
 
-class CompareOptions(
-    _LikeLoss,
-    _LikeWeights,
-    _LikeLevel,
-    _LikeHorizon,
-    _LikeRandom,
-    _LikeMetric,
-    _LikeCharts,
-    _LikePlots,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+    Other Parameters
+    ----------------
+    loss : str | Sequence[str | float] | NDArray[Any] | None
+        `squared` (the default), or `absolute`, which resists outliers; `compare` also takes
+        `squared,absolute`, or `squared,quantile` with `quantile`
+    quantile : float | None
+        fit this quantile of the target, such as `0.9`
+    weights : Any
+        weigh each row by this column, or by an array with a number for each row
+    each : str | Sequence[str | float] | NDArray[Any] | None
+        fit each level of these columns, such as each shop, separately
+    original : bool
+        with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
+        column's own units; `forecast` implies it
+    solver : str | None
+        `exact` (the default), or `gd` for gradient descent
+    coef : str | Sequence[str | float] | NDArray[Any] | None
+        judge these coefficients, intercept first, and fit nothing
+    impute : bool
+        use and predict the rows that have missing cells or new levels too, by filling them
+        in from the fitted rows
+    penalty : str | Sequence[str | float] | NDArray[Any] | None
+        shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
+        which may hold `none`
+    lambda_ : float | str | None
+        the penalty's strength: a number; or, by ten folds of the fitted rows, the best
+        (`min`, the default) or the strongest that is about as good (`1se`)
+    alpha : float | None
+        the lasso's share of an `elastic` penalty (default `0.5`)
+    se : str | None
+        standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
+        `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
+        default) or `bootstrap`; or `none`
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    diagnostics : bool
+        check the residuals, collinearity and the most influential rows
+    anova : bool
+        test each term as a whole, such as all the levels of a factor
+    hypothesis : str | float | Sequence[str | float] | None
+        test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
+        test; may be repeated
+    covariance : bool
+        give the covariance of the coefficients
+    seed : int | None
+        the seed of random splits and of the bootstrap (default `0`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    all_levels : bool
+        list every level of a long factor, which is otherwise folded into one line
+    save : str | PathLike[str] | None
+        save the model, for `predict` and `score`
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    plots : str | PathLike[str] | None
+        write the report's charts into this folder as SVG files
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
 
-class ForecastOptions(
-    _LikeLoss,
-    _LikeWeights,
-    _LikeLevel,
-    _LikeHorizon,
-    _LikeFuture,
-    _LikeAllLevels,
-    _LikeCharts,
-    _LikePlots,
-    _LikeOutput,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+def evaluate(
+    data: Any,
+    formula: str,
+    *,
+    predictions: bool = False,
+    loss: str | Sequence[str | float] | NDArray[Any] | None = None,
+    quantile: float | None = None,
+    weights: Any = None,
+    each: str | Sequence[str | float] | NDArray[Any] | None = None,
+    original: bool = False,
+    solver: str | None = None,
+    coef: str | Sequence[str | float] | NDArray[Any] | None = None,
+    impute: bool = False,
+    penalty: str | Sequence[str | float] | NDArray[Any] | None = None,
+    lambda_: float | str | None = None,
+    alpha: float | None = None,
+    se: str | None = None,
+    level: float | None = None,
+    anova: bool = False,
+    hypothesis: str | float | Sequence[str | float] | None = None,
+    covariance: bool = False,
+    seed: int | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    horizon: float | str | date | timedelta | datetime64 | None = None,
+    season: float | str | date | timedelta | datetime64 | None = None,
+    random: bool = False,
+    group: str | None = None,
+    last: bool = False,
+    test: float | str | date | timedelta | datetime64 | None = None,
+    test_from: float | str | date | timedelta | datetime64 | None = None,
+    test_file: Any = None,
+    gap: float | timedelta | None = None,
+    folds: int | str | None = None,
+    curve: bool = False,
+    by: str | None = None,
+    all_levels: bool = False,
+    save: str | PathLike[str] | None = None,
+    refit: bool = False,
+    will_save: bool = False,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    plots: str | PathLike[str] | None = None,
+    output: str | PathLike[str] | None = None,
+    keep: str | Sequence[str | float] | NDArray[Any] | None = None,
+    verbatim: bool = False,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Evaluation:
+    """Splits the rows, fits on the training rows, and scores the others against a baseline.
 
-class FitArraysOptions(
-    _LikeLoss,
-    _LikeCoef,
-    _LikeLevel,
-    _LikeDiagnostics,
-    _LikeAllLevels,
-    _LikeCharts,
-    _LikePlots,
-    _LikeThreads,
-): ...
+    With no option for the split, it holds out the latest fifth by the first date column or, if
+    there is none, a random fifth. test_file takes any kind of table. With predictions=True,
+    the result's `predictions` has each held-out row's.
 
-class ScoreOptions(
-    _LikeWeights,
-    _LikeLevel,
-    _LikeBy,
-    _LikeCharts,
-    _LikePlots,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+    Other Parameters
+    ----------------
+    loss : str | Sequence[str | float] | NDArray[Any] | None
+        `squared` (the default), or `absolute`, which resists outliers; `compare` also takes
+        `squared,absolute`, or `squared,quantile` with `quantile`
+    quantile : float | None
+        fit this quantile of the target, such as `0.9`
+    weights : Any
+        weigh each row by this column, or by an array with a number for each row
+    each : str | Sequence[str | float] | NDArray[Any] | None
+        fit each level of these columns, such as each shop, separately
+    original : bool
+        with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
+        column's own units; `forecast` implies it
+    solver : str | None
+        `exact` (the default), or `gd` for gradient descent
+    coef : str | Sequence[str | float] | NDArray[Any] | None
+        judge these coefficients, intercept first, and fit nothing
+    impute : bool
+        use and predict the rows that have missing cells or new levels too, by filling them
+        in from the fitted rows
+    penalty : str | Sequence[str | float] | NDArray[Any] | None
+        shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
+        which may hold `none`
+    lambda_ : float | str | None
+        the penalty's strength: a number; or, by ten folds of the fitted rows, the best
+        (`min`, the default) or the strongest that is about as good (`1se`)
+    alpha : float | None
+        the lasso's share of an `elastic` penalty (default `0.5`)
+    se : str | None
+        standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
+        `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
+        default) or `bootstrap`; or `none`
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    anova : bool
+        test each term as a whole, such as all the levels of a factor
+    hypothesis : str | float | Sequence[str | float] | None
+        test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
+        test; may be repeated
+    covariance : bool
+        give the covariance of the coefficients
+    seed : int | None
+        the seed of random splits and of the bootstrap (default `0`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    horizon : float | str | date | timedelta | datetime64 | None
+        how far ahead the model must predict: `3h`, `7d`, `4w`, `12m` or a count of steps
+        (default: the whole test window, or future)
+    season : float | str | date | timedelta | datetime64 | None
+        the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks,
+        `12m` for months and quarters)
+    random : bool
+        hold out rows at random
+    group : str | None
+        hold out whole groups, such as shops, at random
+    last : bool
+        hold out the last rows of the file
+    test : float | str | date | timedelta | datetime64 | None
+        how much to hold out: `20%` (the default), `0.2`, a count of rows, or a span such as
+        `28d`
+    test_from : float | str | date | timedelta | datetime64 | None
+        hold out this time value and all later ones
+    test_file : Any
+        train on all of DATA and test on this file
+    gap : float | timedelta | None
+        leave out the training rows in the N days before the test rows; without dates, N
+        counts the column's units, or rows
+    folds : int | str | None
+        cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
+        out one row at a time
+    curve : bool
+        show how the errors change as the training set grows
+    by : str | None
+        show the test error for each level of this column, or of an expression such as
+        `weekday(Date)`
+    all_levels : bool
+        list every level of a long factor, which is otherwise folded into one line
+    save : str | PathLike[str] | None
+        save the model, for `predict` and `score`
+    refit : bool
+        after scoring, fit again on all rows; `folds` implies it
+    will_save : bool
+        the model will be saved later, so note if it omits the latest rows
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    plots : str | PathLike[str] | None
+        write the report's charts into this folder as SVG files
+    output : str | PathLike[str] | None
+        write the predictions here; for `evaluate`, those of the held-out rows
+    keep : str | Sequence[str | float] | NDArray[Any] | None
+        copy these columns, separated by commas, or `all`, beside the predictions
+    verbatim : bool
+        put no apostrophe before copied text that a spreadsheet would run as a formula
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
 
-class PredictOptions(
-    _LikeLevel,
-    _LikeOutput,
-    _LikeInterval,
-    _LikeKeep,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+def compare(
+    data: Any,
+    formulas: str | Sequence[str],
+    *,
+    loss: str | Sequence[str | float] | NDArray[Any] | None = None,
+    quantile: float | None = None,
+    weights: Any = None,
+    each: str | Sequence[str | float] | NDArray[Any] | None = None,
+    original: bool = False,
+    solver: str | None = None,
+    impute: bool = False,
+    penalty: str | Sequence[str | float] | NDArray[Any] | None = None,
+    lambda_: float | str | None = None,
+    alpha: float | None = None,
+    se: str | None = None,
+    level: float | None = None,
+    seed: int | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    horizon: float | str | date | timedelta | datetime64 | None = None,
+    season: float | str | date | timedelta | datetime64 | None = None,
+    random: bool = False,
+    group: str | None = None,
+    last: bool = False,
+    test: float | str | date | timedelta | datetime64 | None = None,
+    test_from: float | str | date | timedelta | datetime64 | None = None,
+    test_file: Any = None,
+    gap: float | timedelta | None = None,
+    folds: int | str | None = None,
+    metric: str | None = None,
+    refit: bool = False,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    plots: str | PathLike[str] | None = None,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Ranking:
+    """Evaluates each formula under each loss, on the same rows and the same split.
 
-class InspectOptions(
-    _LikeCharts,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+    Other Parameters
+    ----------------
+    loss : str | Sequence[str | float] | NDArray[Any] | None
+        `squared` (the default), or `absolute`, which resists outliers; `compare` also takes
+        `squared,absolute`, or `squared,quantile` with `quantile`
+    quantile : float | None
+        fit this quantile of the target, such as `0.9`
+    weights : Any
+        weigh each row by this column, or by an array with a number for each row
+    each : str | Sequence[str | float] | NDArray[Any] | None
+        fit each level of these columns, such as each shop, separately
+    original : bool
+        with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
+        column's own units; `forecast` implies it
+    solver : str | None
+        `exact` (the default), or `gd` for gradient descent
+    impute : bool
+        use and predict the rows that have missing cells or new levels too, by filling them
+        in from the fitted rows
+    penalty : str | Sequence[str | float] | NDArray[Any] | None
+        shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
+        which may hold `none`
+    lambda_ : float | str | None
+        the penalty's strength: a number; or, by ten folds of the fitted rows, the best
+        (`min`, the default) or the strongest that is about as good (`1se`)
+    alpha : float | None
+        the lasso's share of an `elastic` penalty (default `0.5`)
+    se : str | None
+        standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
+        `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
+        default) or `bootstrap`; or `none`
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    seed : int | None
+        the seed of random splits and of the bootstrap (default `0`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    horizon : float | str | date | timedelta | datetime64 | None
+        how far ahead the model must predict: `3h`, `7d`, `4w`, `12m` or a count of steps
+        (default: the whole test window, or future)
+    season : float | str | date | timedelta | datetime64 | None
+        the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks,
+        `12m` for months and quarters)
+    random : bool
+        hold out rows at random
+    group : str | None
+        hold out whole groups, such as shops, at random
+    last : bool
+        hold out the last rows of the file
+    test : float | str | date | timedelta | datetime64 | None
+        how much to hold out: `20%` (the default), `0.2`, a count of rows, or a span such as
+        `28d`
+    test_from : float | str | date | timedelta | datetime64 | None
+        hold out this time value and all later ones
+    test_file : Any
+        train on all of DATA and test on this file
+    gap : float | timedelta | None
+        leave out the training rows in the N days before the test rows; without dates, N
+        counts the column's units, or rows
+    folds : int | str | None
+        cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
+        out one row at a time
+    metric : str | None
+        rank by `rmse`, `mae` or `check` (default: the first loss's own)
+    refit : bool
+        after scoring, fit again on all rows; `folds` implies it
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    plots : str | PathLike[str] | None
+        write the report's charts into this folder as SVG files
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
 
-class Options(
-    _LikeLoss,
-    _LikeWeights,
-    _LikeCoef,
-    _LikeLevel,
-    _LikeDiagnostics,
-    _LikeHorizon,
-    _LikeFuture,
-    _LikeRandom,
-    _LikeCurve,
-    _LikeBy,
-    _LikeMetric,
-    _LikeAllLevels,
-    _LikeCharts,
-    _LikePlots,
-    _LikeOutput,
-    _LikeInterval,
-    _LikeKeep,
-    _LikeDelimiter,
-    _LikeThreads,
-): ...
+def forecast(
+    data: Any,
+    formula: str,
+    *,
+    loss: str | Sequence[str | float] | NDArray[Any] | None = None,
+    quantile: float | None = None,
+    weights: Any = None,
+    each: str | Sequence[str | float] | NDArray[Any] | None = None,
+    original: bool = False,
+    solver: str | None = None,
+    impute: bool = False,
+    penalty: str | Sequence[str | float] | NDArray[Any] | None = None,
+    lambda_: float | str | None = None,
+    alpha: float | None = None,
+    se: str | None = None,
+    level: float | None = None,
+    seed: int | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    horizon: float | str | date | timedelta | datetime64 | None = None,
+    season: float | str | date | timedelta | datetime64 | None = None,
+    future: Any = None,
+    folds: int | str | None = None,
+    all_levels: bool = False,
+    save: str | PathLike[str] | None = None,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    plots: str | PathLike[str] | None = None,
+    output: str | PathLike[str] | None = None,
+    verbatim: bool = False,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Forecast:
+    """Backtests `formula`, fits it on all history, and predicts the future, with intervals.
+
+    The future is the rows of `future`, which takes any kind of table; or the rows after each
+    series' last target; or, with `horizon` alone, new times for each series.
+
+    Other Parameters
+    ----------------
+    loss : str | Sequence[str | float] | NDArray[Any] | None
+        `squared` (the default), or `absolute`, which resists outliers; `compare` also takes
+        `squared,absolute`, or `squared,quantile` with `quantile`
+    quantile : float | None
+        fit this quantile of the target, such as `0.9`
+    weights : Any
+        weigh each row by this column, or by an array with a number for each row
+    each : str | Sequence[str | float] | NDArray[Any] | None
+        fit each level of these columns, such as each shop, separately
+    original : bool
+        with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
+        column's own units; `forecast` implies it
+    solver : str | None
+        `exact` (the default), or `gd` for gradient descent
+    impute : bool
+        use and predict the rows that have missing cells or new levels too, by filling them
+        in from the fitted rows
+    penalty : str | Sequence[str | float] | NDArray[Any] | None
+        shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
+        which may hold `none`
+    lambda_ : float | str | None
+        the penalty's strength: a number; or, by ten folds of the fitted rows, the best
+        (`min`, the default) or the strongest that is about as good (`1se`)
+    alpha : float | None
+        the lasso's share of an `elastic` penalty (default `0.5`)
+    se : str | None
+        standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
+        `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
+        default) or `bootstrap`; or `none`
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    seed : int | None
+        the seed of random splits and of the bootstrap (default `0`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    horizon : float | str | date | timedelta | datetime64 | None
+        how far ahead the model must predict: `3h`, `7d`, `4w`, `12m` or a count of steps
+        (default: the whole test window, or future)
+    season : float | str | date | timedelta | datetime64 | None
+        the season of the naive forecast (default: `7d` for hours and days, `52w` for weeks,
+        `12m` for months and quarters)
+    future : Any
+        predict the rows of this file
+    folds : int | str | None
+        cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
+        out one row at a time
+    all_levels : bool
+        list every level of a long factor, which is otherwise folded into one line
+    save : str | PathLike[str] | None
+        save the model, for `predict` and `score`
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    plots : str | PathLike[str] | None
+        write the report's charts into this folder as SVG files
+    output : str | PathLike[str] | None
+        write the predictions here; for `evaluate`, those of the held-out rows
+    verbatim : bool
+        put no apostrophe before copied text that a spreadsheet would run as a formula
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
+
+def inspect(
+    data: Any,
+    target: str | None = None,
+    *,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Describes how a table reads, with each column's correlation to `target` if that is given.
+
+    Other Parameters
+    ----------------
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
+
+def fit_arrays(
+    X: Any,
+    y: Any,
+    *,
+    weights: Any = None,
+    intercept: bool = True,
+    names: Sequence[str] | None = None,
+    loss: str | Sequence[str | float] | NDArray[Any] | None = None,
+    quantile: float | None = None,
+    each: str | Sequence[str | float] | NDArray[Any] | None = None,
+    original: bool = False,
+    solver: str | None = None,
+    coef: str | Sequence[str | float] | NDArray[Any] | None = None,
+    impute: bool = False,
+    penalty: str | Sequence[str | float] | NDArray[Any] | None = None,
+    lambda_: float | str | None = None,
+    alpha: float | None = None,
+    se: str | None = None,
+    level: float | None = None,
+    diagnostics: bool = False,
+    anova: bool = False,
+    hypothesis: str | float | Sequence[str | float] | None = None,
+    covariance: bool = False,
+    seed: int | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    all_levels: bool = False,
+    save: str | PathLike[str] | None = None,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    plots: str | PathLike[str] | None = None,
+    where: str | None = None,
+    threads: int | None = None,
+) -> Fit:
+    """Fits `y` on the columns of `X`, which is read in place and never copied.
+
+    `X` is a matrix of any real type, order or strides, or a data frame. Its columns are called
+    `names`, or else by the frame's names, or else x1, x2, ... `weights` has a number for each row.
+    A missing or infinite cell is an error.
+
+    Other Parameters
+    ----------------
+    loss : str | Sequence[str | float] | NDArray[Any] | None
+        `squared` (the default), or `absolute`, which resists outliers; `compare` also takes
+        `squared,absolute`, or `squared,quantile` with `quantile`
+    quantile : float | None
+        fit this quantile of the target, such as `0.9`
+    each : str | Sequence[str | float] | NDArray[Any] | None
+        fit each level of these columns, such as each shop, separately
+    original : bool
+        with `log`, `log1p` or `sqrt` on the left, give errors and predictions in the
+        column's own units; `forecast` implies it
+    solver : str | None
+        `exact` (the default), or `gd` for gradient descent
+    coef : str | Sequence[str | float] | NDArray[Any] | None
+        judge these coefficients, intercept first, and fit nothing
+    impute : bool
+        use and predict the rows that have missing cells or new levels too, by filling them
+        in from the fitted rows
+    penalty : str | Sequence[str | float] | NDArray[Any] | None
+        shrink the coefficients: `ridge`, `lasso` or `elastic`; `compare` takes a list,
+        which may hold `none`
+    lambda_ : float | str | None
+        the penalty's strength: a number; or, by ten folds of the fitted rows, the best
+        (`min`, the default) or the strongest that is about as good (`1se`)
+    alpha : float | None
+        the lasso's share of an `elastic` penalty (default `0.5`)
+    se : str | None
+        standard errors: `classical` (the default), `hc1`, `hc3`, `cluster:COLUMN`,
+        `cluster:A,B`, or over time `hac` or `hac:LAGS`; for other losses `nid` (the
+        default) or `bootstrap`; or `none`
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    diagnostics : bool
+        check the residuals, collinearity and the most influential rows
+    anova : bool
+        test each term as a whole, such as all the levels of a factor
+    hypothesis : str | float | Sequence[str | float] | None
+        test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
+        test; may be repeated
+    covariance : bool
+        give the covariance of the coefficients
+    seed : int | None
+        the seed of random splits and of the bootstrap (default `0`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    all_levels : bool
+        list every level of a long factor, which is otherwise folded into one line
+    save : str | PathLike[str] | None
+        save the model, for `predict` and `score`
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    plots : str | PathLike[str] | None
+        write the report's charts into this folder as SVG files
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
+
+def predict(
+    self: Model,
+    data: Any,
+    *,
+    level: float | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    output: str | PathLike[str] | None = None,
+    interval: bool | str = False,
+    keep: str | Sequence[str | float] | NDArray[Any] | None = None,
+    verbatim: bool = False,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Any:
+    """One prediction for each row of `data`, in order, and NaN where there can be none.
+
+    The answer is a NumPy array, or for pandas and Dask a Series with the same index. With
+    interval=True or "mean" it has the columns prediction, low and high. With output=PATH it is
+    written as the command's CSV instead. A matrix needs a column for each coefficient but the
+    intercept.
+
+    Other Parameters
+    ----------------
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    output : str | PathLike[str] | None
+        write the predictions here; for `evaluate`, those of the held-out rows
+    interval : bool | str
+        add each prediction's interval, as `low` and `high`; with `mean`, the interval for
+        the mean of such rows
+    keep : str | Sequence[str | float] | NDArray[Any] | None
+        copy these columns, separated by commas, or `all`, beside the predictions
+    verbatim : bool
+        put no apostrophe before copied text that a spreadsheet would run as a formula
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
+
+def score(
+    self: Model,
+    data: Any,
+    *,
+    weights: Any = None,
+    level: float | None = None,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    by: str | None = None,
+    charts: bool = False,
+    report: str | PathLike[str] | None = None,
+    plots: str | PathLike[str] | None = None,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Score:
+    """The model's error on a table that has the target, against the baseline's.
+
+    Other Parameters
+    ----------------
+    weights : Any
+        weigh each row by this column, or by an array with a number for each row
+    level : float | None
+        the confidence level of intervals (default `0.95`)
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    by : str | None
+        show the test error for each level of this column, or of an expression such as
+        `weekday(Date)`
+    charts : bool
+        keep some rows, so that a report written later has its charts
+    report : str | PathLike[str] | None
+        write a self-contained HTML report with charts
+    plots : str | PathLike[str] | None
+        write the report's charts into this folder as SVG files
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """

@@ -48,7 +48,8 @@ class Option(NamedTuple):
     for_files: bool  # it says how to read a file
 
 
-def _keyword_of(name: str) -> str:
+def keyword_of(name: str) -> str:
+    """The name of an option or of a JSON field as Python can spell it."""
     return name.replace("-", "_") + "_" * keyword.iskeyword(name)
 
 
@@ -59,9 +60,9 @@ def _option(name: str, kind: str, text: str, group: str, jobs: list[str]) -> Opt
     annotation = _ANNOTATIONS[kind]
     if name == "weights":
         annotation, text = "Any", f"{text}, or by an array with a number for each row"
-    text = re.sub(r"--([a-z-]+)", lambda found: _keyword_of(found[1]), text)
+    text = re.sub(r"--([a-z-]+)", lambda found: keyword_of(found[1]), text)
     text = textwrap.fill(text, 88, initial_indent=" " * 4, subsequent_indent=" " * 4)
-    return Option(name, _keyword_of(name), kind, annotation, text, tuple(jobs), for_files)
+    return Option(name, keyword_of(name), kind, annotation, text, tuple(jobs), for_files)
 
 
 OPTIONS = {option.keyword: option for option in (_option(*row) for row in _core.options())}

@@ -1,13 +1,12 @@
 """What a job found. The library renders it; these classes only hand the renderings over."""
 
-import dataclasses
 import functools
 import json
-import math
-from typing import Any, Self
+from typing import Any
 
 from . import _core
 from ._errors import Error, Note, advice_in_python_terms, in_python_terms
+from ._fields import HasFields, Metrics
 from ._options import FilePath
 from ._outputs import Outputs
 
@@ -17,50 +16,23 @@ _FORMATS = (_core.TAUT_TEXT, _core.TAUT_JSON, _core.TAUT_HTML, _core.TAUT_HTML_T
 TABLE_FIELDS = ("estimate", "std_error", "statistic", "p_value", "low", "high", "standardized")
 
 
-@dataclasses.dataclass(frozen=True, repr=False)
-class Metrics:
-    """The error on one set of rows. What is undefined or does not apply is NaN."""
+class Summary(str):
+    """A result's text, which a notebook shows as tables."""
 
-    rows: int = 0
-    unscored: int = 0
-    """Held-out rows with a level that the fit never saw."""
-    mse: float = math.nan
-    rmse: float = math.nan
-    mae: float = math.nan
-    check: float = math.nan
-    """The mean check loss of a quantile fit."""
-    r2: float = math.nan
-    skill: float = math.nan
-    """1 - loss / the baseline's loss."""
-    rmse_low: float = math.nan
-    rmse_high: float = math.nan
-    coverage: float = math.nan
-    """The share of held-out rows inside their prediction intervals."""
-    bias: float = math.nan
-    """The mean of actual less predicted."""
-    wape: float = math.nan
-    """The sum of absolute errors over the sum of absolute targets."""
-    below: float = math.nan
-    """For a quantile fit, the share of held-out rows at or below their prediction."""
-    rmse_with_unscored: float = math.nan
-    """The RMSE over all held-out rows, with the baseline's prediction for the unscored ones."""
-    prediction: float = math.nan
-    """The baseline's one prediction."""
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        """Reads one of the objects "train", "test" and "baseline" of a result's JSON."""
-        known = (field.name for field in dataclasses.fields(cls))
-        return cls(**{name: fields[name] for name in known if fields.get(name) is not None})
+    html: str | None = None
 
     def __repr__(self) -> str:
-        fields = dataclasses.asdict(self).items()
-        shown = (f"{name}={value!r}" for name, value in fields if not math.isnan(value))
-        return f"Metrics({', '.join(shown)})"
+        return str(self)
+
+    def _repr_html_(self) -> str | None:
+        return self.html
 
 
-class Result:
-    """A job's findings. It prints as the command prints, and shows as tables in a notebook."""
+class Result(HasFields):
+    """A job's findings. It prints as the command prints, and shows as tables in a notebook.
+
+    Each field of `to_dict()` is an attribute too: result.rows.used, result.anova.to_frame().
+    """
 
     _handle: "_core.ResultHandle"
 
@@ -78,10 +50,6 @@ class Result:
     @functools.cached_property
     def _charts(self) -> dict[str, bytes]:
         return {name: bytes(svg) for name, svg in _core.result_charts(self._handle)}
-
-    @functools.cached_property
-    def _fields(self) -> dict[str, Any]:
-        return self.to_dict()
 
     @functools.cached_property
     def notes(self) -> list[Note]:
@@ -121,6 +89,12 @@ class Result:
     def _shown(self, form: int) -> str:
         return advice_in_python_terms(self._render(form).decode(errors="replace"))
 
+    def summary(self) -> Summary:
+        """The text that the result prints as."""
+        summary = Summary(repr(self))
+        summary.html = self._repr_html_()
+        return summary
+
     def __repr__(self) -> str:
         text = self._shown(_core.TAUT_TEXT).rstrip("\n")
         notes = "".join(f"\nnote: {note.message}" for note in self.notes)
@@ -137,12 +111,7 @@ class Result:
 class Score(Result):
     """A model's error on rows that it was not fitted to."""
 
-    @property
-    def test(self) -> Metrics:
-        """The model's error."""
-        return Metrics.from_dict(self._fields["test"])
-
-    @property
-    def baseline(self) -> Metrics:
-        """The error of always predicting the training rows' mean, or their quantile."""
-        return Metrics.from_dict(self._fields["baseline"])
+    test: Metrics
+    """The model's error."""
+    baseline: Metrics
+    """The error of always predicting the training rows' mean, or their quantile."""

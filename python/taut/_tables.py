@@ -174,13 +174,18 @@ def as_matrix(cells: Any) -> np.ndarray[Any, Any]:
     return matrix[:, np.newaxis] if matrix.ndim == 1 else matrix
 
 
+def numbered_names(count: int) -> list[str]:
+    """What the library calls the columns of a matrix."""
+    return [f"x{index + 1}" for index in range(count)]
+
+
 def matrix_columns(matrix: np.ndarray[Any, Any], names: Sequence[str] | None) -> list[Column]:
     """The columns of a matrix. Without names, the library calls them x1, x2, ..."""
     width = matrix.shape[1]
     if names is None:
         if is_ready(matrix, 2):
             return [Column(None, matrix)]
-        names = [f"x{index + 1}" for index in range(width)]
+        names = numbered_names(width)
     elif len(names) != width:
         raise Error(f"X has {width} column(s), but needs {len(names)}")
     describe = Column if is_ready(matrix, 2) else column_of

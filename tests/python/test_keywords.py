@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import taut
+from taut._options import keyword_of
 
 ROOT = Path(__file__).resolve().parents[2]
 TABLE = {"x": np.arange(40.0), "y": np.arange(40.0) + np.arange(40) ** 2 % 7}
@@ -28,11 +29,10 @@ def keywords(job):
 def test_a_job_has_the_keywords_of_its_command(job):
     manual = (ROOT / "docs/command.md").read_text()
     rows = re.findall(r"(?m)^\| `(?:-\w, )?--([\w-]+).* \| ([a-z, ]+) \|$", manual)
-    options = {
-        name.replace("-", "_") for name, jobs in rows if jobs == "all" or job.__name__ in jobs
-    }
-    assert keywords(job) - {"charts", "will_save"} == options - {"json", "help", "target"}
-    assert set(re.findall(r"(?m)^(\w+) : ", job.__doc__)) == keywords(job)
+    options = {keyword_of(name) for name, jobs in rows if jobs == "all" or job.__name__ in jobs}
+    shared = keywords(job) - {"predictions"}
+    assert shared - {"charts", "will_save"} == options - {"json", "help", "target"}
+    assert set(re.findall(r"(?m)^(\w+) : ", job.__doc__)) == shared
 
 
 @pytest.mark.parametrize("job", [*JOBS, taut.fit_arrays])

@@ -1,0 +1,98 @@
+"""Applying a model to a table. These are methods of Model."""
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _dask
+from ._call import Call
+from ._columns import is_instance
+from ._errors import Error, warn_of
+from ._options import takes_options
+from ._result import Result, Score
+from ._tables import as_matrix, is_dask, is_series, matrix_columns, open_table, series_name
+
+if TYPE_CHECKING:
+    from ._model import Model
+
+
+def _is_matrix(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return not data.dtype.names
+    return isinstance(data, list | tuple) or is_series(data)
+
+
+def _open_matrix(model: "Model", cells: Any) -> "_core.SourceHandle":
+    name = series_name(cells)
+    if name and any(column["name"] == name for column in model._saved["columns"]):
+        return open_table({name: cells})
+    matrix = as_matrix(cells)
+    names = [name for name in _core.model_names(model._model) if name != "(Intercept)"]
+    return _core.open_columns(tuple(matrix_columns(matrix, names)), len(matrix))
+
+
+def _refuse_no_predictions(result: Result) -> None:
+    rows = result.to_dict()["rows"]
+    asked = rows["read"] - rows.get("excluded", 0)
+    if asked > 0 and rows["used"] == 0:
+        reasons = " ".join(note.message for note in result.notes)
+        raise Error(f"none of the {asked:,} rows has a prediction", reasons)
+
+
+def _labelled(values: Any, data: Any, name: str) -> Any:
+    if not is_instance(data, "pandas", "DataFrame", "Series"):
+        return values
+    pandas = sys.modules["pandas"]
+    if values.ndim == 1:
+        return pandas.Series(values, data.index, name=name, copy=False)
+    return pandas.DataFrame(values, data.index, [name, "low", "high"], copy=False)
+
+
+def for_each_row(model: "Model", data: Any, options: Mapping[str, Any], whole: bool = True) -> Any:
+    """Unless `data` is a `whole` table, it may rightly have no row that can be predicted."""
+    call = Call("predict", options)
+    if "output" not in call.given and "keep" in call.given:
+        raise Error("keep copies columns to a file", "add output=PATH")
+    if is_dask(data):
+        return _dask.predict(model, data, call.given)
+    source = _open_matrix(model, data) if _is_matrix(data) else call.open(data)
+    rows = _core.source_rows(source)
+    shape = (3,) if "interval" in call.given else ()
+    with call:
+        if rows > 0 and "output" not in call.given:
+            values = np.empty((rows, *shape))
+            result = _core.predict_into(model._model, source, call.settings(), values)
+        else:
+            result, doubles = _core.predict(model._model, source, call.settings())
+            values = np.frombuffer(doubles).reshape(-1, *shape)
+        notes = _core.result_notes(result)
+        if whole and notes:
+            _refuse_no_predictions(Result(result))
+        warn_of(notes)
+    if "output" in call.given:
+        return None
+    return _labelled(values, data, call.given.get("quantity", "prediction"))
+
+
+@takes_options
+def predict(self: "Model", data: Any, **options: Any) -> Any:
+    """One prediction for each row of `data`, in order, and NaN where there can be none.
+
+    The answer is a NumPy array, or for pandas and Dask a Series with the same index. With
+    interval=True or "mean" it has the columns prediction, low and high. With output=PATH it is
+    written as the command's CSV instead. A matrix needs a column for each coefficient but the
+    intercept.
+    """
+    return for_each_row(self, data, options)
+
+
+@takes_options
+def score(self: "Model", data: Any, **options: Any) -> Score:
+    """The model's error on a table that has the target, against the baseline's."""
+    with Call("score", options) as call:
+        result = Score(_core.score(self._model, call.open(data), call.settings()))
+        warn_of(_core.result_notes(result._handle))
+        call.write_outputs(result)
+    return result
