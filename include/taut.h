@@ -582,6 +582,28 @@ const char *taut_model_each_label(const taut_model *model, size_t level, size_t 
 void taut_model_each_coefficients(const taut_model *model, size_t level,
                                   taut_coefficient *coefficients);
 
+/* One strength that tuning tried. The error is that of folds within the fitted rows. */
+typedef struct {
+    double lambda;
+    size_t nonzero;
+    double rmse, rmse_se;
+} taut_penalty_step;
+
+typedef struct {
+    const char *kind; /* "ridge", "lasso" or "elastic" */
+    double alpha;
+    double lambda;  /* NaN if each level of `each` has its own */
+    size_t nonzero; /* coefficients, apart from the intercept; with `each`, over all the levels */
+
+    /* 0 and NULL if `lambda` was given, with `each`, and in a model that was loaded */
+    size_t folds;
+    size_t step_count;
+    const taut_penalty_step *path; /* the strongest first */
+} taut_penalty;
+
+/* NULL if the model has none. */
+const taut_penalty *taut_model_penalty(const taut_model *model);
+
 /* For a model that was loaded or read. One from a result belongs to that result. */
 void taut_model_free(taut_model *model);
 

@@ -12,19 +12,20 @@ enum { MOST_EACH_COLUMNS = 500 };
 typedef enum {
     LEVEL_ABSENT, /* from the fitted rows */
     LEVEL_FITTED,
-    LEVEL_TOO_SMALL, /* it has fewer rows than coefficients */
+    LEVEL_TOO_SMALL, /* it has fewer rows than coefficients, or too few to tune a penalty */
     LEVEL_UNSTABLE,  /* rounding error would decide its coefficients */
 } LevelOutcome;
 
 /* Sums are weighted, and in the target's scaled units. */
 typedef struct {
     int64_t rows;
-    int32_t rank;
+    int32_t rank; /* with a penalty, how many of the coefficients that bear it are not 0 */
     uint8_t outcome;
     bool precise;        /* as in LinearPredictor */
     bool has_dependency; /* as in Layout */
     bool own_reference;  /* its rows lack a factor's reference level, so the next one stands in */
     double mean, spread; /* of the target: its sum of squares about that mean */
+    double lambda;       /* of a penalty */
     ErrorSums errors;    /* on its rows. Least squares knows only the weight and the squares. */
 } LevelSummary;
 

@@ -6,6 +6,7 @@ typedef struct {
     Arena *arena;
     const Design *design;
     const CellsSeen *seen;
+    Coding coding;
     bool *is_factor; /* for each variable */
     Layout *layout;
     taut_error *error;
@@ -37,7 +38,8 @@ static taut_status make_grid(const Builder *builder, size_t index, Grid *grid) {
         Axis axis = {.variable = &design->variables[v], .size = design->variables[v].width};
         if (builder->is_factor[v]) {
             axis.order = &builder->layout->orders[v];
-            axis.skipped = !terms_code_fully(&design->terms, builder->is_factor, index, i);
+            axis.skipped = builder->coding == AGAINST_REFERENCE &&
+                           !terms_code_fully(&design->terms, builder->is_factor, index, i);
             axis.size = axis.order->count - axis.skipped;
         }
         grid->axes[i] = axis;
@@ -136,8 +138,8 @@ static taut_status fill_columns(const Builder *builder, const Grid *grids) {
     return arena_check(builder->arena, builder->error);
 }
 
-taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Layout *layout,
-                         taut_error *error) {
+taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Coding coding,
+                         Layout *layout, taut_error *error) {
     const Design *design = view.design;
     const Terms *terms = &design->terms;
     *layout = (Layout){
@@ -156,6 +158,7 @@ taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Layout 
         .arena = arena,
         .design = design,
         .seen = seen,
+        .coding = coding,
         .is_factor = NEW(arena, bool, terms->variable_count),
         .layout = layout,
         .error = error,

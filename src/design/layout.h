@@ -64,9 +64,12 @@ typedef struct {
     size_t count;
 } CellsSeen;
 
+/* Whether a factor has a reference level, which gets no column where other terms span it. */
+typedef enum { AGAINST_REFERENCE, EVERY_LEVEL } Coding;
+
 /* `seen` has an entry for each grouping. The centres are left at 0. */
-taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Layout *layout,
-                         taut_error *error);
+taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Coding coding,
+                         Layout *layout, taut_error *error);
 
 static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) {
     return (size_t)cell < block->cell_count ? block->columns[cell] : CELL_UNSEEN;

@@ -18,6 +18,13 @@ static inline double value_scale(const double *scales, size_t value) {
     return scales ? scales[value] : 1;
 }
 
+/* The scale for a value whose largest magnitude is this. Within 2^100 of 1 there is room for
+ * squares, inverses and low words. */
+static inline double comfortable_scale(double largest) {
+    bool comfortable = largest == 0 || (largest >= 0x1p-100 && largest < 0x1p101);
+    return comfortable ? 1 : fmin(fmax(ldexp(1, -ilogb(largest)), 0x1p-1020), 0x1p1020);
+}
+
 /* Every array has an entry for each row of the batch, usable or not. An unusable row has a NaN key
  * and may hold anything else, such as NaN values and LEVEL_MISSING cells. */
 typedef struct {

@@ -31,7 +31,8 @@ static taut_status fit_points(const Study *study, Curve *curve) {
                           .loss = study->groups->loss,
                           .fits = curve->fits + curve->first,
                           .count = curve->end - curve->first,
-                          .without_baselines = true};
+                          .without_baselines = true,
+                          .keys = study->groups->keys};
         taut_status status = fit_groups(study->job, &group, 1, &(Scan){0});
         if (status != TAUT_BAD_DATA)
             return status;

@@ -69,6 +69,7 @@ taut_status study_cut(Study *study) {
     }
     study->refits = split->fold_count > 1 || (job->options.refit && !split->summary.leave_one_out);
     for (FitGroup *group = study->groups; group < study->groups + study->model_count; group++) {
+        group->keys = split->keys.overview ? &split->keys : NULL;
         group->count = split->fold_count + study->refits;
         group->fits = NEW(job->scratch, Fit, group->count);
         TRY(arena_check(job->scratch, job->error));
@@ -85,6 +86,8 @@ taut_status study_set_tests_apart(Study *study) {
         const Design *fitted = study->groups[model].design;
         DesignSpec spec = fitted->spec;
         spec.cluster = NULL;
+        if (study->split.key.kind == KEY_NONE)
+            spec.key = study->split.key; /* any other was for tuning */
         spec.variant = study->models[model].errors_compound ? model + 1 : 0;
         spec.schema = job->executor.source->schema;
         spec.trained_columns = study_has_test_file(study) ? spec.schema.count : 0;

@@ -51,7 +51,8 @@ static void sum_up(const Job *job, taut_result *comparison, size_t rank, taut_no
     const taut_result *model = &comparison->ranked[rank];
     Buffer text = {.arena = job->arena};
     if (!all_same && job->settings.loss_count > 1)
-        buffer_print(&text, "[%s, %s loss] ", model->formula, model->loss.estimator->name);
+        buffer_print(&text, "[%s, %s %s] ", model->formula, method_name(model->loss.estimator),
+                     model->loss.estimator->penalty ? "penalty" : "loss");
     else if (!all_same)
         buffer_print(&text, "[%s] ", model->formula);
     buffer_add(&text, note.message);

@@ -17,6 +17,19 @@ typedef struct {
     Upcoming *upcoming; /* optional */
 } Cross;
 
+/* out[v][i] = (row picks[i] of a matrix) . vectors[v] */
+typedef struct {
+    const double *rows;
+    size_t stride;
+    const uint32_t *picks;
+    size_t count;
+    const double *const *vectors;
+    size_t vector_count;
+    size_t length;
+    double *out;
+    size_t out_stride;
+} PickedDots;
+
 enum { WIDEST_LANES = 8 };
 
 /* table[cells[i]] += entries[i] * rows[i], for each row i. Sums are always in double-double. */
@@ -67,6 +80,7 @@ typedef struct {
 
 typedef struct {
     void (*cross)(const Cross *cross);
+    void (*picked_dots)(const PickedDots *dots);
     void (*scatter)(const Scatter *scatter);
 
     /* out[column][row] = rows[row][column] */

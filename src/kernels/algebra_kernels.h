@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/cross_kernels.h"
+#include "kernels/picked_kernels.h"
 
 KERNEL_INLINE void scatter_rows(Scatter scatter, bool scaled, bool precise) {
     if (!precise)
@@ -337,6 +338,7 @@ static const AlgebraKernels algebra_kernels = {
     .cross = cross_kernel,
     .scatter = scatter_kernel,
     .transpose = transpose_kernel,
+    .picked_dots = picked_dots_kernel,
     .combine = combine_kernel,
     .shift = shift_kernel,
     .arithmetic = arithmetic_kernel,

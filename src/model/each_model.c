@@ -197,7 +197,10 @@ static void note_aliased(const Job *job, const taut_model *model) {
 
 void each_explain(const Job *job, const taut_model *model) {
     const EachFits *fits = model_each(model);
-    note_unfitted(job, model, LEVEL_TOO_SMALL, "fewer rows to fit than coefficients");
+    bool penalized = model->loss.estimator->penalty;
+    note_unfitted(job, model, LEVEL_TOO_SMALL,
+                  penalized ? "too few rows to tune a penalty"
+                            : "fewer rows to fit than coefficients");
     note_unfitted(job, model, LEVEL_UNSTABLE,
                   "columns so nearly dependent, or so small, that no coefficient could be trusted");
     note_aliased(job, model);
@@ -213,7 +216,7 @@ void each_explain(const Job *job, const taut_model *model) {
                   "A factor's reference level is in none of the rows for %s. There its effects are "
                   "measured from the first level that is, which has no estimate.",
                   census_words(job, model, recoded));
-    if (saturated.count > 0)
+    if (saturated.count > 0 && !penalized)
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "There are as many coefficients as rows for %s. Such a fit passes through every "
                   "row, says nothing about its own error, and may predict wildly.",

@@ -9,10 +9,19 @@
 typedef struct Estimator Estimator;
 typedef struct Job Job;
 
-/* A method, and its setting. */
+typedef enum { LAMBDA_GIVEN, LAMBDA_MIN, LAMBDA_ONE_SE } LambdaRule;
+
+typedef struct {
+    double alpha;
+    double lambda; /* if it is given */
+    LambdaRule rule;
+} Penalty;
+
+/* A method, and its settings. */
 typedef struct {
     const Estimator *estimator;
     double quantile; /* that the fit estimates; NaN if it is none */
+    Penalty penalty; /* zeroed if it has none */
 } Loss;
 
 /* One fit of a design. It lives in the job's scratch memory. */
@@ -40,6 +49,7 @@ typedef struct {
     size_t count;
     /* Baselines may cost scans. Without them, no fit of the group may be passed to `infer`. */
     bool without_baselines;
+    const struct Selection *keys; /* of the job's split, if it has begun to select them */
 
     Tally tally; /* the outcome */
     void *work;  /* the estimator's own */
@@ -57,15 +67,20 @@ extern const StdErrorKind NO_STD_ERRORS;
 
 struct Estimator {
     const char *name;       /* for --loss */
+    const char *penalty;    /* for --penalty; NULL if it has none */
     const char *title;      /* "least squares" */
     const char *centre;     /* what its baseline is: "mean" */
     const Measure *measure; /* that it is judged by */
 
     /* The options that it takes */
     double quantile;                /* NaN for none, or 0 if --quantile gives it */
+    double alpha;                   /* of a penalty; NaN if --alpha gives it */
     const StdErrorKind *std_errors; /* the default first; it ends with a NULL name */
     bool takes_solver;
-    bool has_leverages; /* and so prediction intervals, and --folds loo */
+    bool has_leverages;             /* and so prediction intervals, and --folds loo */
+    const struct LevelMethod *each; /* see estimators/each/method.h; NULL refuses --each */
+
+    Coding coding;
 
     /* Figures that its models report and save, by their names in JSON. They end with NULL. */
     const char *const *statistics;
@@ -88,6 +103,9 @@ struct Estimator {
 /* Every method, the default first, ending with NULL. src/estimators/estimators.c lists them. */
 extern const Estimator *const ESTIMATORS[];
 
+/* Likewise, those that add a penalty to the default's loss. */
+extern const Estimator *const PENALIZED[];
+
 /* --each: it fits any of those level by level, and has only the functions. */
 extern const Estimator EACH_LEVEL;
 
@@ -99,6 +117,11 @@ static inline const Estimator *group_fitter(const FitGroup *group) {
 /* Each is NULL if there is none of that name. */
 const Estimator *estimator_named(Text name);
 const StdErrorKind *std_errors_named(const Estimator *estimator, Text name);
+
+/* What tells it from the other methods in a comparison. */
+static inline const char *method_name(const Estimator *estimator) {
+    return estimator->penalty ? estimator->penalty : estimator->name;
+}
 
 static inline RowLoss loss_of_rows(Loss loss) {
     return measure_row_loss(loss.estimator->measure, loss.quantile);

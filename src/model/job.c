@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "kernels/kernels.h"
+#include "model/penalty.h"
 #include "table/store.h"
 
 /* Other tools write HC3 and LOO. What follows a colon is a column's name, which keeps its case. */
@@ -38,6 +39,8 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
     spec.weights = job->options.weights;
     spec.cluster = job->settings.cluster;
     spec.each = job->settings.each;
+    if (spec.key.kind == KEY_NONE && settings_tune(&job->settings))
+        spec.key = tuning_key(job);
     DesignSite site = {job->arena, sibling, job->notes};
     taut_status status = design_build(site, &spec, design, job->error);
     /* A missing column may be on another sheet, or in another of the files. */

@@ -57,7 +57,9 @@ static taut_status read_method(const Loader *loader) {
     const Estimator *estimator = estimator_named(read_text(loader, "loss"));
     if (!estimator)
         return DAMAGED(loader, "loss");
-    model->loss = (Loss){estimator, estimator->quantile};
+    model->loss = (Loss){estimator, .quantile = estimator->quantile};
+    TRY(load_penalty(loader));
+    estimator = model->loss.estimator;
     if (loss_has_chosen_quantile(model->loss))
         TRY(read_share(loader, "quantile", &model->loss.quantile));
     model->inference.kind = std_errors_named(estimator, read_text(loader, "se"));

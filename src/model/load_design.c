@@ -137,6 +137,7 @@ static taut_status read_layout(Loader *loader) {
         seen[g] = (CellsSeen){marks, levels_count(grouping->cells)};
     }
     return layout_build(loader->arena, (View){design, loader->scales}, seen,
+                        loader->model->loss.estimator->coding,
                         &loader->model->predictor.linear.layout, loader->error);
 }
 

@@ -26,6 +26,9 @@ static inline bool read_number(const json_t *json, double *value) {
 taut_status load_fields(const Loader *loader, const json_t *object, void *into,
                         const NumberField *fields, size_t count);
 
+/* The penalty, if there is one, which changes the model's estimator. */
+taut_status load_penalty(const Loader *loader);
+
 /* The design, and a layout with no scales or centres yet. */
 taut_status load_design(Loader *loader);
 

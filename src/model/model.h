@@ -16,6 +16,15 @@ typedef struct {
     double degrees; /* of the t distribution */
 } Inference;
 
+enum { MOST_TRACES = 60 };
+
+/* Some columns' effects per standard deviation along a penalty's path, the weightiest first. */
+typedef struct {
+    size_t count;
+    uint32_t *columns;
+    double *values; /* for each of them, at each step */
+} PenaltyTraces;
+
 struct taut_model {
     Arena *arena; /* its own if it was loaded, otherwise its result's */
     const Design *design;
@@ -33,6 +42,8 @@ struct taut_model {
     Inference inference;
     double *statistics; /* for each of its names; NaN if it is undefined */
     taut_certificate certificate;
+    taut_penalty penalty;
+    PenaltyTraces traces;
     double *loss_history; /* of an iterative solver: before its first step, and after each */
     size_t loss_history_count;
 };

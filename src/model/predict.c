@@ -155,6 +155,10 @@ static const PassKind predicting_pass = {
 
 static taut_status plan_intervals(const Job *job, const taut_model *model, Request *request) {
     const Predictor *predictor = &model->predictor;
+    if (model->loss.estimator->penalty)
+        return FAIL(job->error, TAUT_BAD_MODEL,
+                    "--interval is for least squares, and this model has a penalty, whose bias an "
+                    "interval would leave out\nevaluate measures how far its predictions miss");
     if (!model->loss.estimator->has_leverages)
         return FAIL(job->error, TAUT_BAD_MODEL,
                     "--interval is for least squares, and this model was fitted with the %s loss\n"

@@ -1,5 +1,6 @@
 /* Writing a model. */
 #include "model/format.h"
+#include "model/penalty.h"
 #include "model/saved_each.h"
 #include "model/saved_intervals.h"
 #include "model/saved_units.h"
@@ -29,6 +30,7 @@ static void write_summary(JsonWriter *json, const taut_model *model) {
     write_text(json, "loss", text_of(estimator->name));
     if (loss_has_chosen_quantile(model->loss))
         write_number(json, "quantile", model->loss.quantile);
+    penalty_write(json, model, false);
     write_text(json, "se", text_of(model->inference.kind->name));
     if (spec->weights)
         write_text(json, "weights", text_of(spec->weights));

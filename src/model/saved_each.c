@@ -205,7 +205,8 @@ static bool read_summary(const json_t *each, const LinearPredictor *linear, size
         summary->rank += !fit.aliased[j];
         summary->has_dependency |= fit.dependency && fit.dependency[j] != 0;
     }
-    return json_is_boolean(precise) && summary->rows > 0 && summary->rows >= summary->rank &&
+    return json_is_boolean(precise) && summary->rows > 0 &&
+           (summary->rows >= summary->rank || !linear->each->whiteners) &&
            summary->errors.squares >= 0;
 }
 

@@ -1,5 +1,7 @@
 #include "model/settings.h"
 
+#include "model/penalty.h"
+
 static taut_status refuse_loss(Arena *arena, const char *text, taut_error *error) {
     Buffer names = {.arena = arena};
     for (const Estimator *const *estimator = ESTIMATORS; *estimator; estimator++)
@@ -23,9 +25,10 @@ static taut_status parse_losses(Arena *arena, const taut_options *options, Setti
     bool quantile_used = false;
     for (Text name; text_split(&rest, ',', &name);) {
         const Estimator *estimator = estimator_named(name);
-        if (!estimator || settings->loss_count == COUNT_OF(settings->losses))
+        if (!estimator || settings->loss_count == 2)
             return refuse_loss(arena, options->loss, error);
-        Loss loss = {estimator, estimator->quantile == 0 ? quantile : estimator->quantile};
+        Loss loss = {estimator,
+                     .quantile = estimator->quantile == 0 ? quantile : estimator->quantile};
         if (loss.quantile == 0)
             return FAIL(error, TAUT_BAD_USAGE, "--loss %s needs --quantile Q", estimator->name);
         quantile_used |= loss.quantile == quantile;
@@ -142,6 +145,7 @@ taut_status settings_parse(Arena *arena, const taut_options *options, Settings *
         TRY(parse_coefficients(arena, options->coef, settings, error));
     if (options->solver)
         TRY(parse_solver(options->solver, settings, error));
+    TRY(penalties_parse(options, settings, error));
     return parse_each(options, settings, error);
 }
 
@@ -152,8 +156,11 @@ const StdErrorKind *settings_std_errors(const Settings *settings, Loss loss) {
 
 taut_status settings_single_loss(const Settings *settings, Loss *loss, taut_error *error) {
     *loss = settings->losses[0];
+    bool penalized = false;
+    for (size_t i = 0; i < settings->loss_count; i++)
+        penalized |= settings->losses[i].estimator->penalty != NULL;
     if (settings->loss_count > 1)
-        return FAIL(error, TAUT_BAD_USAGE,
-                    "--loss names two losses, but only compare takes more than one");
+        return FAIL(error, TAUT_BAD_USAGE, "%s, but only compare takes more than one",
+                    penalized ? "--penalty names several" : "--loss names two losses");
     return TAUT_OK;
 }

@@ -4,7 +4,7 @@
 #include "model/estimator.h"
 
 typedef struct {
-    Loss losses[2];
+    Loss losses[4]; /* two losses, or every penalty and none */
     size_t loss_count;
     Text std_errors; /* the kind's name; empty for the default */
     const char *cluster;
@@ -21,5 +21,5 @@ taut_status settings_parse(Arena *arena, const taut_options *options, Settings *
 /* The kind that was asked for if the method has it, or else its default. */
 const StdErrorKind *settings_std_errors(const Settings *settings, Loss loss);
 
-/* Only a comparison may have two. */
+/* Only a comparison may have several. */
 taut_status settings_single_loss(const Settings *settings, Loss *loss, taut_error *error);

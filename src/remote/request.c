@@ -18,6 +18,7 @@
 #include "model/level_units.h"
 #include "model/units.h"
 #include "scan/errors.h"
+#include "scan/kept_rows.h"
 #include "scan/select.h"
 #include "scan/sums.h"
 
@@ -33,7 +34,7 @@ static const PassKind *const pass_kinds[] = {
     &whitened_pass,         &sentinel_pass,
     &nesting_pass,          &range_pass,
     &gather_pass,           &smearing_pass,
-    &level_sums_pass,
+    &level_sums_pass,       &keep_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

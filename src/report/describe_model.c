@@ -1,6 +1,7 @@
 /* The fitted model: its coefficients, how it was found, and the checks on its residuals. */
 #include "report/describe.h"
 #include "report/describe_each.h"
+#include "report/describe_penalty.h"
 
 /* An estimate is worth showing as far as its standard error's second digit. */
 enum { STD_ERROR_DIGITS = 2, MOST_ESTIMATE_DIGITS = 7, BARE_DIGITS = 6 };
@@ -107,14 +108,8 @@ static bool add_coefficients(Section *table, const taut_result *result, const Do
     return any_arbitrary;
 }
 
-void describe_coefficients(const taut_result *result, Document *document) {
+static Section *describe_estimates(const taut_result *result, Document *document) {
     const taut_model *model = result->model;
-    if (!model)
-        return;
-    if (model_each(model)) {
-        describe_each_coefficients(result, document);
-        return;
-    }
     Section *table = add_section(document, "Coefficients");
     add_column(table, "", ALIGN_LEFT);
     ADD_NUMBER_COLUMNS(table, "estimate", "std error");
@@ -131,6 +126,22 @@ void describe_coefficients(const taut_result *result, Document *document) {
                           "others nearly determine.");
     if (model->inference.variances)
         remark_on_std_errors(table, &model->inference);
+    return table;
+}
+
+void describe_coefficients(const taut_result *result, Document *document) {
+    const taut_model *model = result->model;
+    if (!model)
+        return;
+    if (model_each(model)) {
+        describe_each_coefficients(result, document);
+        if (model->loss.estimator->penalty)
+            remark_on_penalty(add_section(document, "The penalty"), model);
+        return;
+    }
+    Section *table = model->loss.estimator->penalty
+                         ? describe_penalized_coefficients(result, document)
+                         : describe_estimates(result, document);
     if (result->refitted && !model->given)
         add_remark(table,
                    "These coefficients are fitted on all %s rows; the test errors come from fits "

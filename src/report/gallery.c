@@ -11,6 +11,8 @@ static const ChartKind *const kinds[] = {
     &fold_chart,
     &curve_chart,
     &descent_chart,
+    &tuning_chart,
+    &path_chart,
     &few_coefficients_chart,
     &many_coefficients_chart,
 };
@@ -19,7 +21,8 @@ static const ChartKind *const kinds[] = {
 static const taut_result *subject_of(const taut_result *result, const ChartKind *kind) {
     if (result->ranked_count > 0 && kind != &ranking_chart)
         return &result->ranked[0];
-    if (!result->forecast || kind == &few_coefficients_chart || kind == &many_coefficients_chart)
+    if (!result->forecast || kind == &few_coefficients_chart || kind == &many_coefficients_chart ||
+        kind == &tuning_chart || kind == &path_chart)
         return result;
     /* A forecast's intervals assume no bell curve. */
     return kind == &normal_chart ? NULL : result->forecast->evaluation;

@@ -13,6 +13,7 @@ typedef struct {
 
 extern const ChartKind line_chart, time_chart, agreement_chart, residual_chart, normal_chart;
 extern const ChartKind ranking_chart, fold_chart, step_chart, curve_chart, descent_chart;
+extern const ChartKind tuning_chart, path_chart;
 extern const ChartKind few_coefficients_chart, many_coefficients_chart;
 
 /* Of a forecast's series, worst first; NULL past the last. */

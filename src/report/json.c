@@ -3,6 +3,7 @@
 
 #include "model/each_model.h"
 #include "model/format.h"
+#include "model/penalty.h"
 #include "report/escape.h"
 #include "report/render.h"
 
@@ -56,7 +57,9 @@ static void put_model(JsonWriter *json, const taut_model *model) {
         put_text(json, "cluster", model->design->spec.cluster);
     JSON_OBJECTS (json, "coefficients", i, model_each(model) ? 0 : model_layout(model)->count)
         put_coefficient(json, &model->coefficients[i]);
-    write_count(json, "df_residual", model->predictor.df_residual);
+    penalty_write(json, model, true);
+    if (!estimator->penalty)
+        write_count(json, "df_residual", model->predictor.df_residual);
     for (size_t i = 0; i < estimator_statistic_count(estimator); i++)
         write_number(json, estimator->statistics[i], model->statistics[i]);
     if (model->certificate.optimal) {

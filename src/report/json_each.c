@@ -19,6 +19,12 @@ static void put_each_fit(JsonWriter *json, const taut_result *result, int32_t co
     level_coefficients(result->model, code, quantiles, coefficients);
     JSON_OBJECTS (json, "coefficients", j, model_layout(result->model)->count)
         put_coefficient(json, &coefficients[j]);
+    const EachFits *fits = model_each(result->model);
+    if (result->loss.estimator->penalty && level_outcome(fits, code) == LEVEL_FITTED)
+        JSON_OBJECT (json, "penalty") {
+            write_number(json, "lambda", fits->summaries[code].lambda);
+            write_count(json, "nonzero", fits->summaries[code].rank);
+        }
     taut_metrics train = level_training_errors(result->model, code);
     JSON_OBJECT (json, "train")
         put_train(json, result, &train);

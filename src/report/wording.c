@@ -44,7 +44,7 @@ const char *model_words(Arena *arena, const taut_result *comparison, size_t rank
         return model->formula;
     if (!formulas_differ)
         return phrase(arena, "%s", loss_words(model->loss).text);
-    return phrase(arena, "%s (%s)", model->formula, model->loss.estimator->name);
+    return phrase(arena, "%s (%s)", model->formula, method_name(model->loss.estimator));
 }
 
 Figure key_words(const SplitSummary *split, double key) {

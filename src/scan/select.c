@@ -308,3 +308,30 @@ taut_status selection_neighbours(const Selection *selection, double value, Neigh
     arena_free(&scratch);
     return status;
 }
+
+static taut_status count_below(Selection selection, double *values, size_t count, Arena *scratch) {
+    Bin *ranges = NEW_RAW(scratch, Bin, count);
+    size_t *unsettled = NEW_RAW(scratch, size_t, count); /* the value that each range is for */
+    TRY(arena_check(scratch, selection.executor->error));
+    Request request = {selection.selected, selection.rows, ranges, 0};
+    for (size_t i = 0; i < count; i++) {
+        Division division = histogram_divide(selection.overview, values[i]);
+        unsettled[request.count] = i;
+        ranges[request.count] = (Bin){division.across.least, nextafter(values[i], -INFINITY), 0};
+        request.count += division.across.weight > 0;
+        values[i] = division.below.weight;
+    }
+    State state = {0};
+    if (request.count > 0)
+        TRY(run(&selection, &request, scratch, &state));
+    for (size_t r = 0; r < request.count; r++)
+        values[unsettled[r]] += state.histograms[r].whole.weight;
+    return TAUT_OK;
+}
+
+taut_status selection_count_below(const Selection *selection, double *values, size_t count) {
+    Arena scratch = {0};
+    taut_status status = count_below(*selection, values, count, &scratch);
+    arena_free(&scratch);
+    return status;
+}

@@ -11,7 +11,7 @@ typedef enum {
 } Selected;
 
 /* Set the first five fields, then call selection_begin. */
-typedef struct {
+typedef struct Selection {
     Executor *executor;
     View view;
     Arena *arena;
@@ -42,5 +42,9 @@ typedef struct {
 } Neighbours;
 
 taut_status selection_neighbours(const Selection *selection, double value, Neighbours *neighbours);
+
+/* Replaces each of `values` by the number of rows whose values are less. It costs a scan only if
+ * the overview cannot tell. */
+taut_status selection_count_below(const Selection *selection, double *values, size_t count);
 
 extern const PassKind select_pass;

@@ -1,22 +1,20 @@
-/* --each: a fit for each level, under any loss.
+/* --each: a fit for each level, by the method that the estimator names.
  *
- * Least squares on all the rows together comes first. It finds what the levels share: the layout,
+ * A fit of all the rows together comes first. It finds what the levels share: the layout,
  * the scales and ranges, and the mean. Then each level is fitted from its own sums or rows. In the
  * usual case, one fit without factors, the same scan gathers both. */
+#include "base/workspaces.h"
 #include "estimators/each/gather.h"
-#include "estimators/each/level_quantile.h"
+#include "estimators/each/method.h"
 #include "estimators/squares/fitting.h"
 #include "model/each_model.h"
 
 typedef struct {
     SquaresFitting pooled;
+    FitGroup pooled_group; /* in its place, if the method names a loss for it */
     GatherRequest request;
     Pass gathering; /* without a kind if it does not go with the pooled sums */
 } EachFitting;
-
-static bool is_quantile(Loss loss) {
-    return !isnan(loss.quantile);
-}
 
 static taut_status check_width(const Job *job, const Layout *layout) {
     if (each_can_take(layout))
@@ -28,15 +26,27 @@ static taut_status check_width(const Job *job, const Layout *layout) {
 }
 
 static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
-    if (is_quantile(group->loss))
+    const Estimator *estimator = group->loss.estimator;
+    const LevelMethod *method = estimator->each;
+    if (!method)
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "--each cannot go with %s\nfit one level at a time with --where",
+                    estimator->title);
+    if (method->solve_rows)
         TRY(job_fetch_rows(job, &job->executor.source,
-                           "--each with the absolute or quantile loss"));
+                           estimator->penalty ? "--each with a penalty"
+                                              : "--each with the absolute or quantile loss"));
     EachFitting *fitting = group->work = NEW(job->scratch, EachFitting, 1);
     TRY(arena_check(job->scratch, job->error));
+    if (method->pooled) {
+        fitting->pooled_group = *group;
+        fitting->pooled_group.loss = *method->pooled;
+        return method->pooled->estimator->plan(job, &fitting->pooled_group, scan);
+    }
     fitting->pooled.reported = true;
-    if (group->count == 1 && group->design->block_count == 0 && !is_quantile(group->loss)) {
+    if (group->count == 1 && group->design->block_count == 0 && method->solve_sums) {
         fitting->request.rows = group->fits->rows;
-        TRY(layout_build(job->scratch, (View){.design = group->design}, NULL,
+        TRY(layout_build(job->scratch, (View){.design = group->design}, NULL, estimator->coding,
                          &fitting->request.layout, job->error));
         TRY(check_width(job, &fitting->request.layout));
         fitting->gathering = (Pass){.kind = &gather_pass, .request = &fitting->request};
@@ -46,12 +56,6 @@ static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
 }
 
 /* ---- Solving on threads --------------------------------------------------------------------- */
-
-typedef struct {
-    Arena arena;
-    taut_status status;
-    taut_error error;
-} Workspace;
 
 /* The levels of one fit. */
 typedef struct {
@@ -66,27 +70,32 @@ typedef struct {
     /* What there is to solve: sums, or else the rows of each level that is present */
     size_t count, levels_in_task;
     LevelSums *const *sums;
-    const LevelRows *rows;
-    Workspace *workspaces;
+    const RowList *rows;
 } Solving;
 
 static taut_status solve_level(const Solving *solving, size_t index, Workspace *space) {
+    const LevelMethod *method = solving->loss.estimator->each;
     int32_t code = solving->sums ? solving->sums[index]->code : solving->fits->present[index];
-    LevelProblem problem = {&solving->shape, solving->sums ? solving->sums[index] : NULL,
-                            level_fit(solving->fits, &solving->shape.layout, code), &space->arena,
-                            &space->error};
+    LevelProblem problem = {
+        .job = solving->job,
+        .loss = solving->loss,
+        .shape = &solving->shape,
+        .sums = solving->sums ? solving->sums[index] : NULL,
+        .fit = level_fit(solving->fits, &solving->shape.layout, code),
+        .arena = &space->arena,
+        .error = &space->error,
+    };
     arena_reset(&space->arena);
-    return solving->sums
-               ? level_squares_solve(&problem, true)
-               : level_quantile_solve(problem, solving->rows[code], solving->loss.quantile);
+    return solving->sums ? method->solve_sums(&problem)
+                         : method->solve_rows(problem, solving->rows[code]);
 }
 
-static void solve_task(const void *context, size_t task, size_t worker) {
+static taut_status solve_task(const void *context, size_t task, Workspace *space) {
     const Solving *solving = context;
-    Workspace *space = &solving->workspaces[worker];
     size_t end = size_min((task + 1) * solving->levels_in_task, solving->count);
-    for (size_t i = task * solving->levels_in_task; i < end && space->status == TAUT_OK; i++)
-        space->status = solve_level(solving, i, space);
+    for (size_t i = task * solving->levels_in_task; i < end; i++)
+        TRY(solve_level(solving, i, space));
+    return TAUT_OK;
 }
 
 /* `effort` is that of all the levels, in multiplications. */
@@ -98,23 +107,10 @@ static taut_status solve_levels(Solving *solving, double effort) {
         solving->fits->dependencies = arena_zeroed(solving->home, solving->fits->count,
                                                    solving->shape.layout.count * sizeof(double));
     Team team = job_team(job);
-    size_t workers = team_workers(&team, effort);
-    solving->workspaces = NEW(solving->scratch, Workspace, workers + 1);
-    for (size_t w = 0; solving->workspaces && w <= workers; w++)
-        arena_adopt(solving->scratch, &solving->workspaces[w].arena);
-    TRY(arena_check(solving->scratch, job->error));
     TRY(arena_check(solving->home, job->error));
     solving->levels_in_task = 1 + (size_t)((double)solving->count / (1 + effort / effort_of_task));
     size_t tasks = (solving->count + solving->levels_in_task - 1) / solving->levels_in_task;
-    team_run(&team, (Tasks){solve_task, solving, tasks, workers});
-    for (const Workspace *space = solving->workspaces; space <= solving->workspaces + workers;
-         space++) {
-        if (space->status) {
-            *job->error = space->error;
-            return space->status;
-        }
-    }
-    return team_check(&team, job->error);
+    return team_try(&team, (FallibleTasks){solve_task, solving, tasks, effort}, job->error);
 }
 
 static taut_status gather(const Solving *solving, GatherRequest request, const Gathered **state) {
@@ -127,7 +123,7 @@ static taut_status gather(const Solving *solving, GatherRequest request, const G
     return TAUT_OK;
 }
 
-/* ---- Least squares -------------------------------------------------------------------------- */
+/* ---- From sums ------------------------------------------------------------------------------ */
 
 static taut_status solve_sums(Solving *solving, const Gathered *state) {
     double width = (double)shape_width(&solving->shape) + 8;
@@ -155,7 +151,7 @@ static taut_status solve_again(Solving *solving) {
 }
 
 /* `state` is NULL unless the pooled fit's scan gathered it. */
-static taut_status fit_squares(Solving *solving, const Gathered *state) {
+static taut_status fit_from_sums(Solving *solving, const Gathered *state) {
     EachFits *fits = solving->fits;
     if (!state)
         TRY(gather(solving, (GatherRequest){.precise = solving->fit->squares->gram->shape->precise},
@@ -168,45 +164,50 @@ static taut_status fit_squares(Solving *solving, const Gathered *state) {
     return state->precise ? TAUT_OK : solve_again(solving);
 }
 
-/* ---- Quantiles ------------------------------------------------------------------------------ */
+/* ---- From rows ------------------------------------------------------------------------------ */
 
 /* A counting sort. `by_code` is zeroed, and `places` has room for all the rows. */
-static void sort_rows(const Gathered *state, EachFits *fits, LevelRows *by_code, RowPlace *places) {
+static void sort_rows(const KeptBatches *state, EachFits *fits, RowList *by_code,
+                      RowPlace *places) {
     for (const KeptBatch *kept = state->first; kept; kept = kept->next)
         for (size_t row = 0; row < kept->rows.count; row++)
             if (by_code[kept->rows.each[row]].count++ == 0)
                 fits->present[fits->present_count++] = kept->rows.each[row];
     for (size_t i = 0, start = 0; i < fits->present_count; i++) {
-        LevelRows *level = &by_code[fits->present[i]];
+        RowList *level = &by_code[fits->present[i]];
         size_t count = level->count;
-        *level = (LevelRows){places + start, 0};
+        *level = (RowList){places + start, 0};
         start += count;
     }
     for (const KeptBatch *kept = state->first; kept; kept = kept->next) {
         for (size_t row = 0; row < kept->rows.count; row++) {
-            LevelRows *level = &by_code[kept->rows.each[row]];
+            RowList *level = &by_code[kept->rows.each[row]];
             places[(size_t)(level->rows - places) + level->count++] = (RowPlace){&kept->rows, row};
         }
     }
 }
 
-static taut_status fit_quantiles(Solving *solving) {
+static taut_status fit_from_rows(Solving *solving) {
     const double effort_of_row = 3000;
-    taut_error *error = solving->job->error;
-    const Gathered *state = NULL;
-    TRY(gather(solving, (GatherRequest){.precise = true, .keeps_rows = true}, &state));
-    LevelRows *by_code = NEW(solving->scratch, LevelRows, solving->fits->count);
-    RowPlace *places = NEW_RAW(solving->scratch, RowPlace, state->kept_rows);
-    TRY(arena_check(solving->scratch, error));
-    sort_rows(state, solving->fits, by_code, places);
-    solving->shape.precise = true;
+    const LevelMethod *method = solving->loss.estimator->each;
+    Job *job = solving->job;
+    LevelShape *shape = &solving->shape;
+    shape->precise = !method->pooled || solving->fit->predictor.linear.precise;
+    Pass pass = {&keep_pass, &(KeepRequest){solving->fit->rows, shape->precise},
+                 .view = layout_view(&shape->layout, shape->design)};
+    TRY(executor_run_pass(&job->executor, &pass, solving->scratch));
+    const KeptBatches *kept = pass.state;
+    RowList *by_code = NEW(solving->scratch, RowList, solving->fits->count);
+    RowList all = {NEW_RAW(solving->scratch, RowPlace, kept->count), kept->count};
+    TRY(arena_check(solving->scratch, job->error));
+    sort_rows(kept, solving->fits, by_code, all.rows);
     solving->rows = by_code;
     solving->count = solving->fits->present_count;
-    TRY(solve_levels(solving, effort_of_row * (double)state->kept_rows));
-    solving->fit->predictor.baseline = dd(0);
-    return rows_quantile(solving->scratch, (LevelRows){places, state->kept_rows},
-                         solving->shape.layout.dense_count, solving->loss.quantile,
-                         &solving->fit->predictor.baseline.high, error);
+    TRY(solve_levels(solving, effort_of_row * (double)all.count));
+    LevelProblem pooled = {job, solving->loss, shape, .arena = solving->scratch,
+                           .error = job->error};
+    return method->baseline ? method->baseline(&pooled, all, &solving->fit->predictor.baseline)
+                            : TAUT_OK;
 }
 
 /* ---- The outcome ---------------------------------------------------------------------------- */
@@ -245,13 +246,20 @@ static taut_status fit_levels(Solving *solving, const Gathered *state) {
     TRY(each_fits_new(solving->home, &shape->layout, levels_count(shape->design->each.levels),
                       &fits, solving->job->error));
     solving->fits = fits;
-    TRY(is_quantile(solving->loss) ? fit_quantiles(solving) : fit_squares(solving, state));
+    TRY(solving->loss.estimator->each->solve_rows ? fit_from_rows(solving)
+                                                  : fit_from_sums(solving, state));
     return publish(solving);
 }
 
 static taut_status fit_group(Job *job, FitGroup *group) {
     EachFitting *fitting = group->work;
-    TRY(squares_fit(job, group, &fitting->pooled));
+    FitGroup *pooled = &fitting->pooled_group;
+    if (pooled->count > 0) {
+        TRY(pooled->loss.estimator->fit(job, pooled));
+        group->tally = pooled->tally;
+    } else {
+        TRY(squares_fit(job, group, &fitting->pooled));
+    }
     taut_status status = TAUT_OK;
     for (size_t f = 0; status == TAUT_OK && f < group->count; f++) {
         Fit *fit = &group->fits[f];
@@ -273,6 +281,13 @@ static taut_status infer(Job *job, const Fit *fit, taut_model *model) {
     EachFits *fits = fit->predictor.linear.each;
     if (!fits->whiteners)
         model->inference.kind = &NO_STD_ERRORS;
+    Penalty penalty = model->loss.penalty;
+    if (model->loss.estimator->penalty)
+        model->penalty =
+            (taut_penalty){.kind = model->loss.estimator->penalty,
+                           .alpha = penalty.alpha,
+                           .lambda = penalty.rule == LAMBDA_GIVEN ? penalty.lambda : NAN,
+                           .nonzero = fit->rank};
     TRY(each_sort(model->design, fits->present, fits->present_count, job->error));
     each_explain(job, model);
     return TAUT_OK;

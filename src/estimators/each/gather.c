@@ -17,51 +17,6 @@ static taut_status start(const PassContext *context, void *state) {
 
 /* ---- Keeping rows --------------------------------------------------------------------------- */
 
-/* Some rows of a batch; its first if `rows` is NULL. */
-typedef struct {
-    Arena *arena;
-    const RowIndex *rows;
-    size_t count;
-} Picker;
-
-static inline const void *pick(const Picker *picker, const void *column, size_t size) {
-    if (!column || !picker->rows)
-        return column ? arena_copy(picker->arena, column, picker->count, size) : NULL;
-    char *copy = arena_raw(picker->arena, picker->count, size);
-    for (size_t i = 0; copy && i < picker->count; i++)
-        memcpy(copy + i * size, (const char *)column + picker->rows[i] * size, size);
-    return copy;
-}
-
-static Numbers pick_numbers(const Picker *picker, Numbers numbers) {
-    return (Numbers){pick(picker, numbers.high, sizeof(double)),
-                     pick(picker, numbers.low, sizeof(double))};
-}
-
-static taut_status keep_rows(const PassContext *context, Gathered *state, const Rows *rows,
-                             const RowIndex *selected, size_t count) {
-    const Design *design = context->design;
-    Arena *arena = context->arena;
-    Picker picker = {arena, count < rows->count ? selected : NULL, count};
-    KeptBatch *kept = NEW(arena, KeptBatch, 1);
-    Numbers *values = NEW_RAW(arena, Numbers, design->value_count);
-    const int32_t **cells = NEW_RAW(arena, const int32_t *, design->grouping_count);
-    TRY(arena_check(arena, context->error));
-    for (size_t v = 0; v < design->value_count; v++)
-        values[v] = pick_numbers(&picker, rows->values[v]);
-    for (size_t g = 0; g < design->grouping_count; g++)
-        cells[g] = pick(&picker, rows->cells[g], sizeof(int32_t));
-    kept->rows = (Rows){.count = count,
-                        .values = values,
-                        .cells = cells,
-                        .weights = pick_numbers(&picker, rows->weights),
-                        .each = pick(&picker, rows->each, sizeof(int32_t))};
-    *(state->last ? &state->last->next : &state->first) = kept;
-    state->last = kept;
-    state->kept_rows += count;
-    return arena_check(arena, context->error);
-}
-
 static size_t select_wanted(const GatherRequest *request, const Rows *rows, RowIndex *selected) {
     size_t count = rows_select(rows, request->rows, selected);
     if (!request->wanted)
@@ -78,7 +33,7 @@ static size_t select_wanted(const GatherRequest *request, const Rows *rows, RowI
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     RowIndex selected[BATCH_ROWS];
     size_t count = select_wanted(context->request, rows, selected);
-    return count ? keep_rows(context, state, rows, selected, count) : TAUT_OK;
+    return kept_rows_add(context, &((Gathered *)state)->kept, rows, selected, count);
 }
 
 /* ---- Summing them --------------------------------------------------------------------------- */
@@ -115,33 +70,28 @@ enum { ROWS_WORTH_SUMMING = 16 };
 
 static taut_status finish(const PassContext *context, void *opaque) {
     Gathered *state = opaque;
-    if (((const GatherRequest *)context->request)->keeps_rows || !state->first)
+    if (!state->kept.first)
         return TAUT_OK;
     bool *met = NEW(context->arena, bool, levels_count(context->design->each.levels));
     TRY(arena_check(context->arena, context->error));
     size_t levels = 0;
-    for (const KeptBatch *kept = state->first; kept; kept = kept->next) {
+    for (const KeptBatch *kept = state->kept.first; kept; kept = kept->next) {
         for (size_t row = 0; row < kept->rows.count; row++) {
             levels += !met[kept->rows.each[row]];
             met[kept->rows.each[row]] = true;
         }
-        if (levels * ROWS_WORTH_SUMMING > state->kept_rows)
+        if (levels * ROWS_WORTH_SUMMING > state->kept.count)
             return TAUT_OK;
     }
-    TRY(sum_batches(context, state, state->first));
-    state->first = state->last = NULL;
+    TRY(sum_batches(context, state, state->kept.first));
+    state->kept = (KeptBatches){0};
     return TAUT_OK;
 }
 
 static taut_status merge(const PassContext *context, void *opaque_total, const void *opaque_part) {
     Gathered *total = opaque_total;
     const Gathered *part = opaque_part;
-    if (((const GatherRequest *)context->request)->keeps_rows) {
-        for (const KeptBatch *kept = part->first; kept; kept = kept->next)
-            TRY(keep_rows(context, total, &kept->rows, NULL, kept->rows.count));
-        return TAUT_OK;
-    }
-    TRY(sum_batches(context, total, part->first));
+    TRY(sum_batches(context, total, part->kept.first));
     LevelShape shape = shape_of(context, total);
     size_t bytes = sums_bytes(&shape);
     if (!total->spare && !(total->spare = arena_raw(context->arena, 1, bytes)))

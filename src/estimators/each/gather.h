@@ -1,4 +1,4 @@
-/* The pass that gathers each level's sums or, for a quantile, its rows.
+/* The pass that gathers each level's sums.
  *
  * In a table that is sorted by date, a task meets many levels once each, and their sums would be
  * larger than their rows. So a task copies its rows, and sums them only if its levels are few.
@@ -6,27 +6,19 @@
 #pragma once
 
 #include "estimators/each/level_sums.h"
-#include "scan/pass.h"
+#include "scan/kept_rows.h"
 
 typedef struct {
     Layout layout;
     Subset rows;
-    bool precise;    /* the sums are precise anyway if the scan has low words */
-    bool keeps_rows; /* in place of sums */
-    bool *wanted;    /* for each code; NULL for all */
+    bool precise; /* the sums are precise anyway if the scan has low words */
+    bool *wanted; /* for each code; NULL for all */
     size_t wanted_count;
 } GatherRequest;
 
-/* A copy of some of a batch's rows, all usable. It has no keys. */
-typedef struct KeptBatch {
-    Rows rows;
-    struct KeptBatch *next;
-} KeptBatch;
-
 typedef struct {
     bool precise;
-    KeptBatch *first, *last;
-    size_t kept_rows;
+    KeptBatches kept;
 
     LevelSums **levels; /* in the order of their first rows */
     size_t count, capacity;

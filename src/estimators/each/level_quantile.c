@@ -1,15 +1,17 @@
-/* Least squares comes first, to find the aliased columns. Values are centred on their medians,
+/* A quantile for one level, from its rows.
+ *
+ * Least squares comes first, to find the aliased columns. Values are centred on their medians,
  * which an outlier cannot drag away. The solver works in doubles, so nearly dependent columns are
  * whitened for it, and a fit whose residuals are tiny beside its target is solved again for the
  * residuals themselves. */
-#include "estimators/each/level_quantile.h"
-
+#include "estimators/each/level_squares.h"
 #include "estimators/quantile/solver.h"
 #include "kernels/kernels.h"
 #include "numeric/ranking.h"
 
-taut_status rows_quantile(Arena *arena, LevelRows rows, size_t value, double share, double *found,
-                          taut_error *error) {
+/* The least of one of the rows' values that has this share of their weight at or below it. */
+static taut_status rows_quantile(Arena *arena, RowList rows, size_t value, double share,
+                                 double *found, taut_error *error) {
     Ranked *items = NEW_RAW(arena, Ranked, rows.count);
     TRY(arena_check(arena, error));
     double weight = 0;
@@ -24,7 +26,7 @@ taut_status rows_quantile(Arena *arena, LevelRows rows, size_t value, double sha
     return TAUT_OK;
 }
 
-static taut_status sum_rows(LevelProblem *problem, LevelRows rows) {
+static taut_status sum_rows(LevelProblem *problem, RowList rows) {
     const LevelShape *shape = problem->shape;
     problem->sums = sums_new(problem->arena, shape, rows.rows->batch, rows.rows->row);
     TRY(arena_check(problem->arena, problem->error));
@@ -87,7 +89,7 @@ static void place_point(const LevelProblem *problem, RowPlace at, const Points *
     }
 }
 
-static taut_status make_points(const LevelProblem *problem, LevelRows rows, Points *points) {
+static taut_status make_points(const LevelProblem *problem, RowList rows, Points *points) {
     size_t rank = (size_t)problem->fit.summary->rank;
     *points = (Points){.shape = {.dimension = rank, .dense_count = rank}};
     TRY(points_append_zeros(points, rows.count, problem->arena, problem->error));
@@ -113,7 +115,7 @@ static void add_to_coefficients(const LevelProblem *problem, const TiltedPlane *
 
 /* Moves the coefficients to the optimum, and measures its errors. `floor` is as in
  * QuantileProblem. */
-static taut_status descend(const LevelProblem *problem, LevelRows rows, double quantile,
+static taut_status descend(const LevelProblem *problem, RowList rows, double quantile,
                            double floor) {
     LevelSummary *summary = problem->fit.summary;
     Points points;
@@ -136,7 +138,8 @@ static taut_status descend(const LevelProblem *problem, LevelRows rows, double q
     return TAUT_OK;
 }
 
-taut_status level_quantile_solve(LevelProblem problem, LevelRows rows, double quantile) {
+static taut_status solve_rows(LevelProblem problem, RowList rows) {
+    double quantile = problem.loss.quantile;
     const Layout *layout = &problem.shape->layout;
     LevelSummary *summary = problem.fit.summary;
     problem.fit.whitener = NEW(problem.arena, double, triangle(layout->count));
@@ -155,3 +158,11 @@ taut_status level_quantile_solve(LevelProblem problem, LevelRows rows, double qu
     return descend(&problem, rows, quantile,
                    PERFECT_FIT * (size + fabs(problem.fit.centres[layout->dense_count])));
 }
+
+static taut_status find_baseline(const LevelProblem *problem, RowList rows, Dd *baseline) {
+    *baseline = dd(0);
+    return rows_quantile(problem->arena, rows, problem->shape->layout.dense_count,
+                         problem->loss.quantile, &baseline->high, problem->error);
+}
+
+const LevelMethod LEVEL_QUANTILE = {.solve_rows = solve_rows, .baseline = find_baseline};

@@ -338,3 +338,9 @@ taut_status level_squares_solve(const LevelProblem *problem, bool on_means) {
         problem->shape->precise && in_doubles > ASSURED / 10 * sqrt(summary->errors.squares);
     return TAUT_OK;
 }
+
+static taut_status solve_sums(const LevelProblem *problem) {
+    return level_squares_solve(problem, true);
+}
+
+const LevelMethod LEVEL_SQUARES = {.solve_sums = solve_sums};

@@ -1,15 +1,7 @@
 /* Least squares for one level, from its sums. */
 #pragma once
 
-#include "estimators/each/level_sums.h"
-
-typedef struct {
-    const LevelShape *shape;
-    LevelSums *sums;
-    LevelFit fit; /* the outcome */
-    Arena *arena; /* scratch */
-    taut_error *error;
-} LevelProblem;
+#include "estimators/each/method.h"
 
 /* Centres the sums on their means if `on_means`; otherwise their shifts are the fit's centres.
  *

@@ -7,6 +7,7 @@
  * 4. For the fit that is reported, standard errors (std_errors.h). */
 #include "estimators/quantile/quantile.h"
 
+#include "estimators/each/method.h"
 #include "estimators/quantile/framing.h"
 #include "estimators/quantile/search.h"
 #include "estimators/quantile/start.h"
@@ -169,8 +170,9 @@ static taut_status fit_group(Job *job, FitGroup *group) {
 
 /* The two differ only in their names and in how they are judged. */
 #define METHOD                                                                                     \
-    .std_errors = QUANTILE_STD_ERRORS, .reads_rows_again = true, .plan = plan, .fit = fit_group,   \
-    .infer = quantile_infer, .training_errors = quantile_training_errors
+    .std_errors = QUANTILE_STD_ERRORS, .reads_rows_again = true, .each = &LEVEL_QUANTILE,          \
+    .plan = plan, .fit = fit_group, .infer = quantile_infer,                                       \
+    .training_errors = quantile_training_errors
 
 const Estimator LEAST_ABSOLUTE = {
     .name = "absolute",

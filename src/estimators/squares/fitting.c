@@ -6,8 +6,6 @@
 #include "estimators/squares/refine.h"
 #include "model/explain.h"
 
-#include <stdlib.h>
-
 /* Below this many products, the precise pass costs less than starting a process does. */
 static bool is_small(const Job *job, const Design *design) {
     const double small = 4e6;
@@ -65,9 +63,6 @@ static taut_status merge_parts(Attempt *attempt) {
     return TAUT_OK;
 }
 
-/* Magnitudes within 2 to this power of 1 leave room for squares, inverses and low words. */
-enum { COMFORTABLE_EXPONENT = 100 };
-
 /* From precise sums of unscaled values. NULL if none needs a scale. */
 static const double *choose_scales(const Attempt *attempt) {
     size_t count = attempt->group->design->value_count;
@@ -77,9 +72,8 @@ static const double *choose_scales(const Attempt *attempt) {
         double largest = 0;
         for (size_t f = 0; f < attempt->group->count; f++)
             largest = fmax(largest, attempt->grams[f].values[v].magnitude.largest);
-        bool comfortable = largest == 0 || abs(ilogb(largest)) <= COMFORTABLE_EXPONENT;
-        scales[v] = comfortable ? 1 : fmin(fmax(ldexp(1, -ilogb(largest)), 0x1p-1020), 0x1p1020);
-        needed |= !comfortable;
+        scales[v] = comfortable_scale(largest);
+        needed |= scales[v] != 1;
     }
     return needed ? scales : NULL;
 }

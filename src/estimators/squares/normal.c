@@ -62,7 +62,7 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, SquaresFit *
         seen[g] = (CellsSeen){cells, gram->cell_room[g]};
     }
     Layout *layout = &fit->linear.layout;
-    TRY(layout_build(arena, fit->view, seen, layout, job->error));
+    TRY(layout_build(arena, fit->view, seen, AGAINST_REFERENCE, layout, job->error));
     for (size_t v = 0; layout->intercept && v <= design->dense_count; v++)
         layout->centres[v] = mean_of(gram, v).high;
     layout->ranges = NEW_RAW(arena, ValueRange, design->value_count);

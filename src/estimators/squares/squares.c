@@ -1,5 +1,6 @@
 #include "estimators/squares/squares.h"
 
+#include "estimators/each/method.h"
 #include "estimators/squares/dependence.h"
 #include "estimators/squares/descent.h"
 #include "estimators/squares/fitting.h"
@@ -124,6 +125,7 @@ const Estimator LEAST_SQUARES = {
     .takes_solver = true,
     .has_leverages = true,
     .statistics = statistic_names,
+    .each = &LEVEL_SQUARES,
     .plan = plan,
     .fit = fit_group,
     .infer = infer,

@@ -1,0 +1,159 @@
+/* Rows are taken a band at a time, so that nearly all the work is in the matrix kernels. Removing a
+ * row is by Givens rotations: Golub and Van Loan, Matrix Computations, section 6.5. */
+#include "estimators/penalized/cholesky.h"
+
+#include "kernels/kernels.h"
+
+enum { BAND = WIDEST_LANES };
+
+taut_status cholesky_init(Arena *arena, const TrainingSet *training, size_t capacity,
+                          Cholesky *factor, taut_error *error) {
+    size_t room = capacity + size_min(training->usable_count, MOST_ENTRY_ROWS);
+    *factor = (Cholesky){
+        .training = training,
+        .capacity = capacity,
+        .members = NEW_RAW(arena, uint32_t, room),
+        .reciprocals = NEW_RAW(arena, double, room),
+        .cosines = NEW_RAW(arena, double, room),
+        .sines = NEW_RAW(arena, double, room),
+    };
+    TRY(arena_check(arena, error));
+    return matrix_new_raw(arena, room, room, false, &factor->lower, error);
+}
+
+static double *row_of(const Cholesky *factor, size_t row) {
+    return factor->lower.high + row * factor->lower.stride;
+}
+
+/* Takes off the products of the first `done` entries of `vectors` and of L's next `count` rows. */
+static void subtract_known(const Cholesky *factor, const Matrix *vectors, size_t done,
+                           size_t count) {
+    Matrix out = matrix_part(vectors, 0, done, vectors->rows, count);
+    Matrix known = matrix_part(vectors, 0, 0, vectors->rows, done);
+    Matrix band = matrix_part(&factor->lower, done, 0, count, done);
+    matrix_add_cross(&out, &known, &band, CROSS_SUBTRACT);
+}
+
+/* Forward substitution within L's rows and columns from `from` to `to`. */
+static void substitute(const Cholesky *factor, double *vector, size_t from, size_t to) {
+    for (size_t i = from; i < to; i++) {
+        const double *row = row_of(factor, i);
+        double rest = vector[i];
+        for (size_t j = from; j < i; j++)
+            rest -= row[j] * vector[j];
+        vector[i] = rest * factor->reciprocals[i];
+    }
+}
+
+static void solve_forwards(const Cholesky *factor, const Matrix *vectors, size_t count) {
+    for (size_t done = 0; done < count; done += BAND) {
+        size_t end = size_min(done + BAND, count);
+        subtract_known(factor, vectors, done, end - done);
+        for (size_t v = 0; v < vectors->rows; v++)
+            substitute(factor, matrix_row(vectors, v).high, done, end);
+    }
+}
+
+void cholesky_solve(const Cholesky *factor, double *vector) {
+    solve_forwards(factor, &(Matrix){.rows = 1, .high = vector}, factor->count);
+    for (size_t end = factor->count, start = 0; end > 0; end = start) {
+        Summand rows[BAND];
+        start = (end - 1) / BAND * BAND;
+        for (size_t i = end; i-- > start;) {
+            const double *row = row_of(factor, i);
+            vector[i] *= factor->reciprocals[i];
+            for (size_t j = start; j < i; j++)
+                vector[j] -= row[j] * vector[i];
+            rows[i - start] = (Summand){{row, NULL}, 0, dd(-vector[i])};
+        }
+        kernels()->algebra->combine(rows, end - start, start, (NumbersOut){vector, NULL});
+    }
+}
+
+/* The newcomers wait in the rows after the members', with their entries of G. All are solved
+ * together as far as whole bands go. Then each in turn is finished, and joins or is passed over. */
+static void append_few(Cholesky *factor, ColumnList columns, double least) {
+    size_t old = factor->count;
+    size_t done = old / BAND * BAND;
+    size_t all = old + columns.count;
+    memmove(factor->members + old, columns.items, columns.count * sizeof *columns.items);
+    Matrix waiting = matrix_part(&factor->lower, old, 0, columns.count, all);
+    training_entries(factor->training, (ColumnList){factor->members + old, columns.count},
+                     (ColumnList){factor->members, all}, &waiting);
+    solve_forwards(factor, &waiting, done);
+    subtract_known(factor, &waiting, done, all - done);
+
+    size_t waited_at[MOST_ENTRY_ROWS];
+    for (size_t at = old; at < all && factor->count < factor->capacity; at++) {
+        size_t place = factor->count;
+        double *row = row_of(factor, at);
+        double left = row[at] + factor->ridge;
+        for (size_t i = old; i < place; i++)
+            row[i] = row[waited_at[i - old]];
+        substitute(factor, row, done, place);
+        for (size_t i = done; i < place; i++)
+            left -= row[i] * row[i];
+        double norm = factor->training->norms[factor->members[at]];
+        if (!(left > least * norm * norm))
+            continue;
+        row[place] = sqrt(left);
+        factor->reciprocals[place] = 1 / row[place];
+        if (place < at)
+            memcpy(row_of(factor, place), row, (place + 1) * sizeof *row);
+        waited_at[place - old] = at;
+        factor->members[factor->count++] = factor->members[at];
+    }
+}
+
+void cholesky_append(Cholesky *factor, ColumnList columns, double least) {
+    for (size_t first = 0; first < columns.count; first += MOST_ENTRY_ROWS) {
+        size_t count = size_min(MOST_ENTRY_ROWS, columns.count - first);
+        append_few(factor, (ColumnList){columns.items + first, count}, least);
+    }
+}
+
+/* Applies the rotations from `from` to `to` to some rows. Each must wait for the one before it, so
+ * several rows go side by side. */
+static inline void rotate_rows(const Cholesky *factor, size_t first, size_t count, size_t from,
+                               size_t to) {
+    double carried[BAND];
+    double *rows = row_of(factor, first);
+    size_t stride = factor->lower.stride;
+    for (size_t r = 0; r < count; r++)
+        carried[r] = rows[r * stride + from];
+    for (size_t j = from; j < to; j++) {
+        double cosine = factor->cosines[j];
+        double sine = factor->sines[j];
+        for (size_t r = 0; r < count; r++) {
+            double next = rows[r * stride + j + 1];
+            rows[r * stride + j] = cosine * carried[r] + sine * next;
+            carried[r] = cosine * next - sine * carried[r];
+        }
+    }
+    for (size_t r = 0; r < count; r++)
+        rows[r * stride + to] = carried[r];
+}
+
+/* The later rows move up, and then have an entry beyond the diagonal, which is rotated away. */
+void cholesky_remove(Cholesky *factor, size_t place) {
+    size_t count = --factor->count;
+    memmove(factor->members + place, factor->members + place + 1,
+            (count - place) * sizeof *factor->members);
+    for (size_t start = place; start < count; start += BAND) {
+        size_t end = size_min(start + BAND, count);
+        for (size_t i = start; i < end; i++)
+            memcpy(row_of(factor, i), row_of(factor, i + 1), (i + 2) * sizeof(double));
+        bool whole = end - start == BAND;
+        if (whole)
+            rotate_rows(factor, start, BAND, place, start);
+        for (size_t i = start; i < end; i++) {
+            double *row = row_of(factor, i);
+            rotate_rows(factor, i, 1, whole ? start : place, i);
+            double length = sqrt(row[i] * row[i] + row[i + 1] * row[i + 1]);
+            factor->reciprocals[i] = 1 / length;
+            factor->cosines[i] = row[i] / length;
+            factor->sines[i] = row[i + 1] / length;
+            row[i] = length;
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* The Cholesky factor L of G + ridge * I, over a set of columns that changes. */
+#pragma once
+
+#include "estimators/penalized/training.h"
+
+typedef struct {
+    const TrainingSet *training;
+    double ridge;      /* change it only while there are no members */
+    uint32_t *members; /* the column of each row */
+    size_t count, capacity;
+    Matrix lower;        /* with spare rows for those that are joining */
+    double *reciprocals; /* of the diagonal */
+    double *cosines, *sines;
+} Cholesky;
+
+/* For at most `capacity` members. */
+taut_status cholesky_init(Arena *arena, const TrainingSet *training, size_t capacity,
+                          Cholesky *factor, taut_error *error);
+
+/* Appends the columns in turn. It passes over any for which there is no room, or of whose sum of
+ * squares the members leave no more than the share `least`. `columns` may be former members. */
+void cholesky_append(Cholesky *factor, ColumnList columns, double least);
+
+void cholesky_remove(Cholesky *factor, size_t place);
+
+/* Replaces `vector`, which has an entry for each member, by the inverse of LL' times it. */
+void cholesky_solve(const Cholesky *factor, double *vector);

@@ -1,0 +1,190 @@
+#include "model/penalty.h"
+
+#include "base/decimal.h"
+#include "model/loader.h"
+
+static const char *const RULES[] = {[LAMBDA_MIN] = "min", [LAMBDA_ONE_SE] = "1se"};
+
+static const Estimator *penalty_named(Text name) {
+    const Estimator *const *estimator = PENALIZED;
+    while (*estimator && !text_equal(name, text_of((*estimator)->penalty)))
+        estimator++;
+    return *estimator;
+}
+
+/* LAMBDA_GIVEN if there is none of that name. */
+static LambdaRule rule_named(const char *name) {
+    LambdaRule rule = LAMBDA_MIN;
+    while (rule < COUNT_OF(RULES) && !(name && strcmp(name, RULES[rule]) == 0))
+        rule++;
+    return rule < COUNT_OF(RULES) ? rule : LAMBDA_GIVEN;
+}
+
+static taut_status parse_strength(const taut_options *options, Penalty *penalty,
+                                  taut_error *error) {
+    if (!(options->alpha >= 0 && options->alpha <= 1))
+        return FAIL(error, TAUT_BAD_USAGE, "--alpha must lie between 0 and 1, not %g",
+                    options->alpha);
+    *penalty = (Penalty){.alpha = options->alpha > 0 ? options->alpha : 0.5,
+                         .rule = options->lambda ? rule_named(options->lambda) : LAMBDA_MIN};
+    Dd lambda = dd(0);
+    if (penalty->rule == LAMBDA_GIVEN && !(decimal_read(text_of(options->lambda), &lambda) &&
+                                           lambda.high >= 0 && isfinite(lambda.high)))
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "--lambda is a number from 0 up, min or 1se, not \"%s\"\n"
+                    "leave it out to have the best one found",
+                    options->lambda);
+    penalty->lambda = lambda.high;
+    return TAUT_OK;
+}
+
+static taut_status refuse_conflicts(const taut_options *options, const Settings *settings,
+                                    taut_error *error) {
+    const char *biased = "a penalty biases the coefficients, so they have no valid standard errors "
+                         "or tests";
+    const char *plain = "for those, fit without --penalty";
+    const struct {
+        bool found;
+        const char *option, *reason, *hint;
+    } conflicts[] = {
+        {settings->loss_count > 1 || settings->losses->estimator != ESTIMATORS[0],
+         options->quantile > 0 ? "--quantile" : "the absolute loss",
+         "it is added to the squared error only", "leave one of the two out"},
+        {options->se && strcmp(options->se, NO_STD_ERRORS.name) != 0, "--se", biased, plain},
+        {options->anova, "--anova", biased, plain},
+        {options->hypothesis[0], "--hypothesis", biased, plain},
+        {options->covariance, "--covariance", biased, plain},
+        {options->diagnostics, "--diagnostics", "they are checks of least squares", plain},
+        {options->coef, "--coef", "that fits nothing", "leave one of the two out"},
+        {settings->gradient_descent, "--solver gd", "a penalized fit is solved exactly",
+         "leave --solver out"},
+        {options->folds && strcmp(options->folds, "loo") == 0, "--folds loo",
+         "each row would need a fit of its own", "use --folds 10"},
+    };
+    for (size_t i = 0; i < COUNT_OF(conflicts); i++)
+        if (conflicts[i].found)
+            return FAIL(error, TAUT_BAD_USAGE, "--penalty cannot go with %s: %s\n%s",
+                        conflicts[i].option, conflicts[i].reason, conflicts[i].hint);
+    return TAUT_OK;
+}
+
+static taut_status list_penalties(const taut_options *options, Penalty penalty, Settings *listed,
+                                  taut_error *error) {
+    Loss plain = listed->losses[0];
+    Text rest = text_of(options->penalty);
+    listed->loss_count = 0;
+    for (Text name; text_split(&rest, ',', &name);) {
+        const Estimator *estimator = penalty_named(name);
+        if ((!estimator && !text_equal(name, text_of("none"))) ||
+            listed->loss_count == COUNT_OF(listed->losses))
+            return FAIL(error, TAUT_BAD_USAGE,
+                        "--penalty is ridge, lasso or elastic, not \"%s\"\n"
+                        "compare takes a list: none,ridge,lasso",
+                        options->penalty);
+        Loss *loss = &listed->losses[listed->loss_count++];
+        *loss = estimator ? (Loss){estimator, NAN, penalty} : plain;
+        if (estimator && !isnan(estimator->alpha))
+            loss->penalty.alpha = estimator->alpha;
+    }
+    return TAUT_OK;
+}
+
+taut_status penalties_parse(const taut_options *options, Settings *settings, taut_error *error) {
+    Penalty penalty;
+    Settings listed = *settings;
+    TRY(parse_strength(options, &penalty, error));
+    if (options->penalty)
+        TRY(list_penalties(options, penalty, &listed, error));
+    bool any = false;
+    bool takes_alpha = false;
+    for (const Loss *loss = listed.losses; loss < listed.losses + listed.loss_count; loss++) {
+        any |= loss->estimator->penalty != NULL;
+        takes_alpha |= isnan(loss->estimator->alpha);
+    }
+    if (options->alpha > 0 && !takes_alpha)
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "--alpha is the lasso's share of an elastic penalty\n"
+                    "add --penalty elastic; a penalty's strength is --lambda");
+    if (options->lambda && !any)
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "--lambda is the strength of a penalty\nadd --penalty ridge, lasso or elastic");
+    if (!any)
+        return TAUT_OK;
+    TRY(refuse_conflicts(options, settings, error));
+    *settings = listed;
+    return TAUT_OK;
+}
+
+bool settings_tune(const Settings *settings) {
+    bool any = false;
+    for (size_t i = 0; i < settings->loss_count; i++)
+        any |= settings->losses[i].penalty.rule != LAMBDA_GIVEN;
+    return any;
+}
+
+KeySpec tuning_key(const Job *job) {
+    const taut_options *options = &job->options;
+    const char *time =
+        options->time ? options->time : first_date_column(&job->executor.source->schema);
+    if (options->group)
+        return (KeySpec){KEY_GROUP, options->group, .seed = options->seed};
+    if (options->last)
+        return (KeySpec){.kind = KEY_ROW};
+    return time && !options->random ? (KeySpec){KEY_TIME, .column = time}
+                                    : (KeySpec){KEY_RANDOM, .seed = options->seed};
+}
+
+/* ---- In a model ----------------------------------------------------------------------------- */
+
+const taut_penalty *taut_model_penalty(const taut_model *model) {
+    return model->loss.estimator->penalty ? &model->penalty : NULL;
+}
+
+void penalty_write(JsonWriter *json, const taut_model *model, bool with_path) {
+    const taut_penalty *penalty = taut_model_penalty(model);
+    LambdaRule rule = model->loss.penalty.rule;
+    if (!penalty)
+        return;
+    JSON_OBJECT (json, "penalty") {
+        write_text(json, "kind", text_of(penalty->kind));
+        write_number(json, "alpha", penalty->alpha);
+        write_number(json, "lambda", penalty->lambda);
+        if (rule != LAMBDA_GIVEN)
+            write_text(json, "tuned", text_of(RULES[rule]));
+        write_count(json, "nonzero", (int64_t)penalty->nonzero);
+        if (!with_path)
+            continue;
+        write_open(json, "path", '[', LINE_BY_LINE);
+        for (size_t i = 0; i < penalty->step_count; i++) {
+            write_open(json, NULL, '{', ON_ONE_LINE);
+            write_number(json, "lambda", penalty->path[i].lambda);
+            write_count(json, "nonzero", (int64_t)penalty->path[i].nonzero);
+            write_number(json, "rmse", penalty->path[i].rmse);
+            write_number(json, "rmse_se", penalty->path[i].rmse_se);
+            write_close(json, '}');
+        }
+        write_close(json, ']');
+    }
+}
+
+taut_status load_penalty(const Loader *loader) {
+    const json_t *saved = json_object_get(loader->document, "penalty");
+    const json_t *kind = json_object_get(saved, "kind");
+    const json_t *nonzero = json_object_get(saved, "nonzero");
+    taut_model *model = loader->model;
+    taut_penalty *penalty = &model->penalty;
+    if (!saved)
+        return TAUT_OK;
+    const Estimator *estimator =
+        penalty_named((Text){json_string_value(kind), json_string_length(kind)});
+    if (!estimator || model->loss.estimator != ESTIMATORS[0] || !json_is_integer(nonzero) ||
+        json_integer_value(nonzero) < 0 ||
+        !read_number(json_object_get(saved, "alpha"), &penalty->alpha))
+        return DAMAGED(loader, "penalty");
+    TRY(load_fields(loader, saved, &penalty->lambda, &(NumberField){"lambda", 0}, 1));
+    penalty->kind = estimator->penalty;
+    penalty->nonzero = (size_t)json_integer_value(nonzero);
+    LambdaRule rule = rule_named(json_string_value(json_object_get(saved, "tuned")));
+    model->loss = (Loss){estimator, NAN, {penalty->alpha, penalty->lambda, rule}};
+    return TAUT_OK;
+}
