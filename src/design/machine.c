@@ -1,8 +1,8 @@
 #include "design/machine.h"
 
+#include "design/label_comparison.h"
 #include "kernels/kernels.h"
 #include "table/date.h"
-#include "table/truth.h"
 
 #include <stdlib.h>
 
@@ -59,33 +59,6 @@ static Outcomes outcomes_of(Operation comparison) {
         [OP_GREATER] = {0, 0, 1}, [OP_GREATER_EQUAL] = {0, 1, 1}, [OP_NOT_EQUAL] = {1, 0, 1},
     };
     return outcomes[comparison];
-}
-
-/* Equality is the usual question, and the quicker one. */
-static double outcome_for_labels(Outcomes outcomes, Text left, Text right) {
-    if (text_equal(left, right))
-        return outcomes.equal;
-    bool order_matters = outcomes.less != outcomes.greater;
-    return order_matters && text_compare(left, right) < 0 ? outcomes.less : outcomes.greater;
-}
-
-static void compare_labels(const Step *step, const Batch *batch, double *out) {
-    const Text *left = batch->columns[step->left].texts;
-    Outcomes outcomes = outcomes_of(step->operation);
-    Text constant = text_of(step->text ? step->text : "");
-    /* Comparing with "" is how a user asks whether a cell is empty. */
-    bool empty_is_missing = !step->text || constant.length > 0;
-    /* A data frame's booleans have the labels 1 and 0, which "True" and "False" should match. */
-    Truth truth = truth_of_word(constant);
-    for (size_t row = 0; row < batch->rows; row++) {
-        Text right = step->text ? constant : batch->columns[step->right].texts[row];
-        if (empty_is_missing && (left[row].length == 0 || right.length == 0))
-            out[row] = NAN;
-        else if (truth != NO_TRUTH && truth_of_label(left[row]) == truth)
-            out[row] = outcomes.equal;
-        else
-            out[row] = outcome_for_labels(outcomes, left[row], right);
-    }
 }
 
 /* A week belongs to the year that its Thursday is in. */
@@ -279,7 +252,7 @@ void machine_run(Machine *machine, const Batch *batch) {
     for (Slot slot = 0; slot < machine->step_count; slot++) {
         const Step *step = &machine->program->steps[slot];
         if (step->on_labels) {
-            compare_labels(step, batch, machine->storage[slot].high);
+            compare_labels(step, outcomes_of(step->operation), batch, machine->storage[slot].high);
         } else if (step->operation == OP_COLUMN) {
             Numbers numbers = batch->columns[step->left].numbers;
             if (!machine->precise || !numbers.low)

@@ -22,7 +22,7 @@ static uint32_t odd_bytes(uint32_t four) {
 }
 
 /* Text with no such byte is in form NFC already. */
-static bool is_plain(Text text) {
+static inline bool is_plain(Text text) {
     if (text.length < 4)
         return !odd_bytes((uint32_t)text_word(text, 0) | 0x20202020U << 8 * text.length);
     uint32_t odd = 0;
@@ -86,6 +86,16 @@ taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *er
         *label = (Text){arena_text(arena, composed), composed.length};
     free(bytes);
     return label->bytes ? TAUT_OK : FAIL_MEMORY(error);
+}
+
+size_t count_normal_labels(const Text *texts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Text text = texts[i];
+        if (text.length > 0 &&
+            (!is_plain(text) || text.bytes[0] <= ' ' || text.bytes[text.length - 1] <= ' '))
+            return i;
+    }
+    return count;
 }
 
 Text value_label(Dd value, bool date, char out[DECIMAL_CAPACITY]) {

@@ -13,6 +13,9 @@ enum { LONGEST_NORMALISED = 4096 };
  * the caller locates. */
 taut_status label_normalise(Arena *arena, Text text, Text *label, taut_error *error);
 
+/* How many of the first texts label_normalise would plainly leave as they are. */
+size_t count_normal_labels(const Text *texts, size_t count);
+
 /* Without the spaces, tabs and no-break spaces at its ends. */
 Text trim_blanks(Text text);
 

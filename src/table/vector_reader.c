@@ -175,24 +175,33 @@ static taut_status value_of_text(VectorReader *reader, Text text, Dd *value, tau
                 request->name, type, TEXT_ARGS(text_clip(text, MOST_QUOTED_BYTES)), type);
 }
 
+static taut_status label_texts(VectorReader *reader, size_t count, taut_error *error) {
+    bool as_written = reader->request->type == COLUMN_TEXT && !reader->convention.missing_count;
+    for (size_t i = 0; i < count; i++) {
+        i += as_written ? count_normal_labels(reader->texts + i, count - i) : 0;
+        reader->culprit = i;
+        if (i < count)
+            TRY(label_of_text(reader, reader->texts[i], &reader->texts[i], error));
+    }
+    return TAUT_OK;
+}
+
 /* Converts the reader's texts to the requested form. */
 static taut_status convert_texts(VectorReader *reader, size_t count, Column *column,
                                  taut_error *error) {
     ColumnForm form = reader->request->form;
     if (form == FORM_CODES)
         return code_texts(reader, count, error);
-    if (form == FORM_NUMBERS && (!HAVE_ROOM(reader, high) || !HAVE_ROOM(reader, low)))
+    if (form != FORM_NUMBERS)
+        return form == FORM_LABELS ? label_texts(reader, count, error) : TAUT_OK;
+    if (!HAVE_ROOM(reader, high) || !HAVE_ROOM(reader, low))
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < count && form != FORM_CELLS; i++) {
+    for (size_t i = 0; i < count; i++) {
         reader->culprit = i;
-        if (form == FORM_LABELS) {
-            TRY(label_of_text(reader, reader->texts[i], &reader->texts[i], error));
-        } else {
-            Dd value;
-            TRY(value_of_text(reader, reader->texts[i], &value, error));
-            reader->high[i] = value.high;
-            reader->low[i] = value.low;
-        }
+        Dd value;
+        TRY(value_of_text(reader, reader->texts[i], &value, error));
+        reader->high[i] = value.high;
+        reader->low[i] = value.low;
     }
     column->numbers = (Numbers){reader->high, reader->precise ? reader->low : NULL};
     return TAUT_OK;

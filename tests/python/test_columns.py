@@ -158,3 +158,17 @@ def test_weights_may_be_a_series_or_an_array(wrap, sales):
     assert table.shape[1] == 3
     with pytest.raises(taut.Error, match="weights has 2 rows, but the table has 3,000"):
         taut.fit(table, "sales ~ heat", weights=[1, 2])
+
+
+@pytest.mark.filterwarnings("ignore::taut.NoteWarning")
+@pytest.mark.parametrize("dtype", [object, "string[pyarrow]", "category"])
+@pytest.mark.parametrize("wanted", ["a", "North", "Café", "The shop by the old station"])
+def test_a_condition_on_text_keeps_the_rows_that_pandas_keeps(dtype, wanted):
+    near = [wanted, f" {wanted}\t", wanted[:-1] + "x", "x" + wanted[1:], wanted + "s", None]
+    cells = pd.Series(np.random.default_rng(0).choice(near, 2000), dtype=object)
+    table = pd.DataFrame({"g": cells.astype(dtype), "y": np.arange(2000.0)})
+    same = cells.str.strip() == wanted
+    for symbol, kept in [("==", same), ("!=", ~same & cells.notna())]:
+        fit = taut.fit(table, "y ~ 1", where=f'g {symbol} "{wanted}"')
+        assert (fit.rows.used, fit.rows.dropped) == (kept.sum(), cells.isna().sum())
+        assert fit.coef[0] == pytest.approx(table.y[kept].mean())
