@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from readings import CLEAN, codes, fit, refusal
+
 HEADER = ["shop", "x", "y"]
 
 
@@ -110,3 +112,40 @@ def test_round_numbers_add_up_by_chance(taut, values):
 def test_one_small_number_beside_a_blank_is_data(taut):
     taut.write("d.csv", "shop,y\na,1\nb,3\na,2\nb,2\na,4\n,12\n")
     assert taut.json("fit", "d.csv", "y ~ 1")["rows"]["used"] == 6
+
+
+def test_totals_below_a_long_table_are_checked_against_all_of_it(taut):
+    rows = [(i % 1009, i * i % 997) for i in range(400000)]
+    table = "shop,x,y\n" + "".join(f"a,{x}.25,{y}\n" for x, y in rows)
+    x, y = sum(x + 0.25 for x, _ in rows), sum(y for _, y in rows)
+    assert "totals_row" in codes(fit(taut, f"{table}Total,{x},{y}\n", formula="y ~ x"))
+    assert "d.csv:400002:" in refusal(taut, f"{table}Total,{x},{y + 1}\n", formula="y ~ x")
+
+
+@pytest.mark.parametrize(
+    "last", ["Total,8.5,51.25", "TOTAL:,,51.3\n\n", "Total sales,1.7,51.25", ",,\nTotal,8.5,51.25"]
+)
+def test_a_totals_row_that_adds_up_is_left_out(taut, last):
+    result = fit(taut, CLEAN + last)
+    assert result["coefficients"] == fit(taut, CLEAN)["coefficients"]
+    assert (codes(result), result["rows"]["read"]) == (["totals_row"], 5)
+
+
+@pytest.mark.parametrize("below", ["Average,1.7,10.25\n", "Source: tills,,\n"])
+def test_totals_are_found_above_an_average_or_a_remark(taut, below):
+    result = fit(taut, CLEAN + "Total,8.5,51.25\n" + below)
+    assert result["rows"] == fit(taut, CLEAN)["rows"]
+    assert "totals_row" in codes(result)
+
+
+def test_a_totals_row_that_does_not_add_up_is_queried(taut):
+    message = refusal(taut, CLEAN + "Total,8.5,60\n")
+    assert all(word in message for word in ["d.csv:7:", "51.25", "--where"]), message
+    assert fit(taut, CLEAN + "Total,8.5,60\n", "--where", 'shop != "Total"')["rows"]["used"] == 5
+
+
+@pytest.mark.parametrize(
+    "last", ["Total,1,2\nb,1,2\nTotal,3,4\n", "a,1,2\nb,1,2\nTotal Recall,3,4\n"]
+)
+def test_a_level_called_total_is_data(taut, last):
+    assert fit(taut, CLEAN + last)["rows"]["used"] == 8
