@@ -113,6 +113,18 @@ static void apply_condition(RowMaker *maker) {
     maker->all_usable = excluded + dropped == 0;
 }
 
+static void set_future_aside(RowMaker *maker) {
+    for (size_t row = 0; row < maker->batch->rows; row++) {
+        if (!maker->batch->to_come[row])
+            continue;
+        maker->tally->read--;
+        maker->tally->excluded -= maker->fates[row] == EXCLUDED;
+        maker->tally->dropped -= maker->fates[row] == DROPPED;
+        maker->fates[row] = EXCLUDED;
+        maker->all_usable = false;
+    }
+}
+
 static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required) {
     const ColumnRequest *request = &maker->recipe.requests[index];
     const Column *column = &maker->batch->columns[index];
@@ -311,6 +323,8 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
     machine_run(&maker->machine, batch);
     if (design->where != NO_INDEX)
         apply_condition(maker);
+    if (batch->to_come)
+        set_future_aside(maker);
     TRY(check_cells(maker));
     TRY(make_value(maker, design->dense_count));
     if (whole)

@@ -122,6 +122,6 @@ typedef struct {
 taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **maker,
                           taut_error *error);
 
-/* `rows` is valid until the next call. It adds to `tally`, apart from `read`. */
+/* `rows` is valid until the next call. It adds to `tally`, whose `read` has the batch. */
 taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *tally,
                       taut_error *error);

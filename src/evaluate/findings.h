@@ -38,6 +38,8 @@ typedef struct {
     size_t history_count;
 } SeriesForecast;
 
+enum { MOST_CHARTED = 6 };
+
 typedef struct Forecast {
     const char *const *series_columns;
     size_t series_column_count;
@@ -49,6 +51,7 @@ typedef struct Forecast {
     size_t row_count;
     SeriesForecast *series; /* in order of label; those that have forecasts */
     size_t series_count;
+    const SeriesForecast *charted[MOST_CHARTED]; /* those with a history, worst first; then NULL */
 
     /* NULL if there was too little history, and then there are no intervals. */
     const taut_result *evaluation;

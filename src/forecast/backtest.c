@@ -1,4 +1,4 @@
-/* Planning a backtest. naive.c reports on it. */
+/* Planning a backtest. backtest_report.c reports on it. */
 #include "forecast/backtest.h"
 
 #include "forecast/likely_series.h"
@@ -51,14 +51,21 @@ static taut_status refuse_shuffled_targets(const Backtester *backtester) {
 static taut_status load(Backtester *backtester, bool *repeats) {
     Job *job = backtester->study->job;
     const Design *design = last_design(backtester->study);
-    backtester->lags.history =
-        (History){job,
-                  design,
-                  {&job->executor},
-                  .filtered = !design_looks_back(design) && !backtester->for_intervals};
-    TRY(lags_load(&backtester->lags, repeats));
+    History *history = &backtester->lags.history;
+    *history = (History){job, design, {&job->executor}, .filtered = !design_looks_back(design)};
+    TRY(history_load(history, repeats));
     backtester->loaded = true;
-    return TAUT_OK;
+    return lags_compute(&backtester->lags);
+}
+
+/* Only the rows to predict, which are the lags' `ends`, will differ from the forecast's. */
+static taut_status share_lags(Backtester *backtester) {
+    Lags *lags = &backtester->lags;
+    *lags = *backtester->of_forecast;
+    lags->history.job = backtester->study->job;
+    lags->history.parts[0] = &backtester->study->job->executor;
+    backtester->loaded = true;
+    return lags->lag_count > 0 ? lags_wrap_source(lags, 0) : TAUT_OK;
 }
 
 /* A cluster's table gets them as any other does, if it is as short and its rows can be had. */
@@ -73,6 +80,8 @@ taut_status backtest_prepare(Backtester *backtester, const char *dates) {
     const Study *study = backtester->study;
     bool asked = series_are_asked_for(backtester);
     TRY(refuse_split(study));
+    if (backtester->of_forecast)
+        return share_lags(backtester);
     if (asked)
         TRY(lags_request_columns(study->job, last_design(study), false));
     else
@@ -223,7 +232,7 @@ taut_status backtest_plan(Backtester *backtester) {
     if (!backtester->loaded)
         return TAUT_OK;
     TRY(find_windows(backtester));
-    study->ignores_intervals = backtester->for_intervals;
+    study->ignores_intervals = backtester->of_forecast != NULL;
     bool recursive = false;
     for (size_t model = 0; model < study->model_count; model++) {
         if (needs_own_predictions(backtester, model))

@@ -8,13 +8,13 @@
 /* A model's errors among the series' ends. They are NaN where it scored no row. */
 typedef struct {
     double *reported;  /* in the study's scaled units */
-    double *left_side; /* of the formula; only `for_intervals` */
+    double *left_side; /* of the formula; only for a forecast */
 } Outcomes;
 
 /* Set the first two fields and leave the rest zeroed. It must not be moved. */
 typedef struct {
     Study *study;
-    bool for_intervals;
+    const Lags *of_forecast; /* if it is for a forecast's intervals: that one's, which it shares */
 
     Lags lags;
     bool loaded; /* the history, which a study that is not split by time may need for its lags */

@@ -7,10 +7,6 @@
 #include <stdlib.h>
 
 typedef struct {
-    double squares, count;
-} Pool;
-
-typedef struct {
     double value;
     size_t window, step;
 } Miss;
@@ -25,18 +21,19 @@ typedef struct {
     Bands *bands;
     double level;
     Miss *misses; /* room for one series' */
-    Pool *steps, *windows;
+    ErrorSums *steps, *windows;
     size_t farthest; /* step with an error: gaps in the history may cut every recursion short */
+    size_t error_count;
     Ranked *draws;
     size_t draw_count;
 } Learner;
 
 /* Puts the series' errors, divided by the growth so far, in `misses`, and pools them. */
-static Pool gather_misses(const Learner *learner, size_t series) {
+static ErrorSums gather_misses(const Learner *learner, size_t series) {
     const Backtester *backtester = learner->backtester;
     const History *history = &backtester->lags.history;
     const Window *window = backtester->windows;
-    Pool all = {0};
+    ErrorSums all = {0};
     for (size_t p = backtester->lags.ends.first[series]; p < history->starts[series + 1]; p++) {
         double error =
             backtester->outcomes->left_side[end_index(&backtester->lags.ends, series, p)];
@@ -46,9 +43,9 @@ static Pool gather_misses(const Learner *learner, size_t series) {
         size_t step =
             size_min(steps_beyond(window->from, history->ticks[p]), learner->bands->steps - 1);
         error /= learner->bands->growth[step];
-        learner->misses[(size_t)all.count++] =
+        learner->misses[(size_t)all.weight] =
             (Miss){error, (size_t)(window - backtester->windows), step};
-        all.squares += error * error;
+        error_sums_add(&all, error_sums_of_one(1, error));
     }
     return all;
 }
@@ -58,62 +55,63 @@ static Pool gather_misses(const Learner *learner, size_t series) {
 static void set_growth(const Learner *learner, size_t *ends) {
     const double fewest = 60;
     Bands *bands = learner->bands;
-    Pool *pools = learner->steps;
+    ErrorSums *pools = learner->steps;
     size_t count = 0;
     for (size_t step = 0; step < bands->steps; step++) {
-        Pool pool = pools[step];
+        ErrorSums pool = pools[step];
         for (; count > 0; count--) {
-            Pool before = pools[count - 1];
+            ErrorSums before = pools[count - 1];
             bool is_short =
-                before.count < fewest || (step + 1 == bands->steps && pool.count < fewest);
-            if (!is_short && before.squares * pool.count <= pool.squares * before.count &&
+                before.weight < fewest || (step + 1 == bands->steps && pool.weight < fewest);
+            if (!is_short && before.squares * pool.weight <= pool.squares * before.weight &&
                 before.squares > 0)
                 break;
-            pool = (Pool){pool.squares + before.squares, pool.count + before.count};
+            error_sums_add(&pool, before);
         }
         pools[count] = pool;
         ends[count++] = step + 1;
     }
     for (size_t i = 0, step = 0; i < count; i++)
         for (; step < ends[i] && pools[i].squares > 0; step++)
-            bands->growth[step] = sqrt(pools[i].squares / pools[i].count);
+            bands->growth[step] = sqrt(pools[i].squares / pools[i].weight);
 }
 
 static void pool_steps(Learner *learner, size_t series) {
-    Pool all = gather_misses(learner, series);
-    for (const Miss *miss = learner->misses; miss < learner->misses + (size_t)all.count; miss++) {
+    ErrorSums all = gather_misses(learner, series);
+    learner->error_count += (size_t)all.weight;
+    for (const Miss *miss = learner->misses; miss < learner->misses + (size_t)all.weight; miss++) {
         learner->farthest = size_max(learner->farthest, miss->step);
         if (all.squares == 0)
             continue;
-        learner->steps[miss->step].squares += miss->value * miss->value * all.count / all.squares;
-        learner->steps[miss->step].count++;
+        learner->steps[miss->step].squares += miss->value * miss->value * all.weight / all.squares;
+        learner->steps[miss->step].weight++;
     }
 }
 
 /* A window's errors are neither independent nor one, so the degrees of freedom lie between. */
 static double learn_spread(Learner *learner, size_t series) {
-    Pool all = gather_misses(learner, series);
-    const Miss *end = learner->misses + (size_t)all.count;
+    ErrorSums all = gather_misses(learner, series);
+    const Miss *end = learner->misses + (size_t)all.weight;
     double windows = 0;
     for (const Miss *miss = learner->misses; miss < end; miss++) {
-        Pool *own = &learner->windows[miss->window];
+        ErrorSums *own = &learner->windows[miss->window];
         if (miss == learner->misses || miss[-1].window != miss->window) {
-            *own = (Pool){0};
+            *own = (ErrorSums){0};
             windows++;
         }
-        *own = (Pool){own->squares + miss->value * miss->value, own->count + 1};
+        error_sums_add(own, error_sums_of_one(1, miss->value));
     }
     if (windows < 2)
         return NAN;
-    double reach = t_quantile((1 + learner->level) / 2, round(sqrt(windows * all.count)));
+    double reach = t_quantile((1 + learner->level) / 2, round(sqrt(windows * all.weight)));
     for (const Miss *miss = learner->misses; miss < end; miss++) {
-        Pool own = learner->windows[miss->window];
-        double others = (all.squares - own.squares) / (all.count - own.count);
+        ErrorSums own = learner->windows[miss->window];
+        double others = (all.squares - own.squares) / (all.weight - own.weight);
         if (others > 0)
             learner->draws[learner->draw_count++] =
                 (Ranked){miss->value / (reach * sqrt(others)), .weight = 1};
     }
-    return reach * sqrt(all.squares / all.count);
+    return reach * sqrt(all.squares / all.weight);
 }
 
 /* From 1. */
@@ -160,32 +158,26 @@ static int compare_sizes(const void *a, const void *b) {
     return (left->series > right->series) - (left->series < right->series);
 }
 
-/* The mean before the backtest, so that its errors do not choose a series' class. */
-static double series_size(const Lags *lags, const double *targets, size_t series) {
-    double sum = 0;
-    double count = 0;
-    for (size_t p = lags->history.starts[series]; p < lags->ends.first[series]; p++) {
-        sum += isfinite(targets[p]) ? targets[p] : 0;
-        count += isfinite(targets[p]) ? 1 : 0;
-    }
-    return sum / fmax(count, 1);
-}
-
 /* An effect that suits the middling series is too much for the small and too little for the large,
  * so their errors differ in shape as well as in spread. */
 static taut_status learn_by_size(Learner *learner) {
     enum { MOST_CLASSES = 5, ERRORS_FOR_A_CLASS = 150 };
     const Lags *lags = &learner->backtester->lags;
     const Job *job = lags->history.job;
-    size_t count = lags->history.series_count;
-    Sized *order = NEW_RAW(job->scratch, Sized, count);
+    Sized *order = NEW_RAW(job->scratch, Sized, lags->history.series_count);
     double *targets = NULL;
     TRY(arena_check(job->scratch, job->error));
     TRY(lags_read_target(lags, lags->history.design->terms.target, true, &targets));
-    for (size_t s = 0; s < count; s++)
-        order[s] = (Sized){series_size(lags, targets, s), s};
+    size_t count = 0;
+    for (size_t s = 0; s < lags->history.series_count; s++) {
+        /* From before the backtest, so that its errors do not choose a series' class. */
+        double size = mean_of_known(targets, lags->history.starts[s], lags->ends.first[s]);
+        order[count] = (Sized){isnan(size) ? 0 : size, s};
+        count += isnan(learner->bands->errors[s]) ? 0 : 1;
+        learner->bands->series[s] = (Band){NAN, NAN};
+    }
     qsort(order, count, sizeof *order, compare_sizes);
-    size_t classes = size_max(size_min(lags->ends.count / ERRORS_FOR_A_CLASS, MOST_CLASSES), 1);
+    size_t classes = size_max(size_min(learner->error_count / ERRORS_FOR_A_CLASS, MOST_CLASSES), 1);
     for (size_t c = 0; c < classes; c++)
         learn_class(learner, order + c * count / classes, order + (c + 1) * count / classes);
     return TAUT_OK;
@@ -193,12 +185,13 @@ static taut_status learn_by_size(Learner *learner) {
 
 static double reported_error(const Backtester *backtester, size_t series) {
     const SeriesEnds *ends = &backtester->lags.ends;
-    Pool all = {0};
+    ErrorSums all = {0};
     for (size_t p = ends->first[series]; p < backtester->lags.history.starts[series + 1]; p++) {
         double error = backtester->outcomes->reported[end_index(ends, series, p)];
-        all = isnan(error) ? all : (Pool){all.squares + error * error, all.count + 1};
+        if (!isnan(error))
+            error_sums_add(&all, error_sums_of_one(1, error));
     }
-    return sqrt(all.squares / all.count) / study_scale(backtester->study);
+    return sqrt(all.squares / all.weight) / study_scale(backtester->study);
 }
 
 taut_status bands_learn(const Backtester *backtester, size_t steps, Bands *bands) {
@@ -214,8 +207,8 @@ taut_status bands_learn(const Backtester *backtester, size_t steps, Bands *bands
                        bands,
                        job->settings.level,
                        .misses = NEW_RAW(job->scratch, Miss, longest),
-                       .steps = NEW(job->scratch, Pool, steps),
-                       .windows = NEW(job->scratch, Pool, backtester->window_count),
+                       .steps = NEW(job->scratch, ErrorSums, steps),
+                       .windows = NEW(job->scratch, ErrorSums, backtester->window_count),
                        .draws = NEW_LONG(job->scratch, Ranked, backtester->lags.ends.count)};
     size_t *pool_ends = NEW_RAW(job->scratch, size_t, steps);
     TRY(arena_check(job->scratch, job->error));

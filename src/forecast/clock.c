@@ -71,7 +71,7 @@ void clock_ticks(const Clock *clock, const double *keys, size_t count, double *t
     double slack = TICK_ROUNDING + (clock->dated && step >= SECONDS_PER_DAY ? HOUR / step : 0);
     for (size_t i = 0; i < count; i++) {
         double tick = (keys[i] - clock->origin) / step;
-        double whole = tick + 0x1.8p52 - 0x1.8p52;
+        double whole = tick + 0x1.8p52 - 0x1.8p52; /* rint, without a call */
         ticks[i] = fabs(tick - whole) <= slack ? whole : tick;
     }
 }
@@ -112,8 +112,7 @@ taut_status clock_require_reach(const Clock *clock, TimeSpan span, const char *w
 double clock_move_by_months(const Clock *clock, double tick, int months) {
     double key = clock->origin + tick * clock->step.length;
     double moved = date_add_months(key, months);
-    /* The 28th of February is a month after the 28th of January, though it is a month's last day.
-     */
+    /* A month before 28 February is 28 January, where date_add_months would give the 31st. */
     int beyond = isfinite(moved) ? date_to_civil(moved).day - date_to_civil(key).day : 0;
     return tick + (moved - key - fmax(beyond, 0) * SECONDS_PER_DAY) / clock->step.length;
 }

@@ -58,8 +58,8 @@ static taut_status feed_program(const Engine *engine, const Program *program, Fe
     TRY(arena_check(arena, history->job->error));
     Reading reading = {
         {.items = held, .count = holding.count}, .take = take_cells, .context = &holding};
-    for (size_t part = 0; holding.count > 0 && part < MOST_PARTS && history->parts[part]; part++)
-        TRY(history_read(history, part, reading));
+    if (holding.count > 0)
+        TRY(history_read(history, reading));
     for (size_t c = 0; c < holding.count; c++)
         if (program->requests[holding.feeds[c] - fed->feeds].form == FORM_LABELS)
             holding.feeds[c]->labels = list_labels(arena, held[c].levels);

@@ -1,6 +1,5 @@
 #include "forecast/future.h"
 
-#include "design/transform.h"
 #include "forecast/backtest.h"
 
 /* A column that predictions need and that new times could not supply, or NULL. */
@@ -31,9 +30,7 @@ static taut_status refuse_unknown(const Job *job, const char *name) {
 static taut_status read_targets(Future *future) {
     const History *history = &future->lags.history;
     const Job *job = history->job;
-    Expression column = {.operation = OP_COLUMN, .text = design_left_side(history->design).column};
-    TRY(lags_read_target(&future->lags, column.text ? &column : history->design->terms.target,
-                         false, &future->targets));
+    TRY(lags_read_target_column(&future->lags, false, &future->targets));
     size_t *first = NEW_RAW(job->scratch, size_t, history->series_count);
     TRY(arena_check(job->scratch, job->error));
     for (size_t s = 0; s < history->series_count; s++)
@@ -64,7 +61,7 @@ static taut_status refuse_row(const Future *future, size_t row) {
 
 /* A row is left out only if --where is known to be false of it, which `Sales > 0` is not. */
 static taut_status choose_rows(Future *future) {
-    const History *history = &future->lags.history;
+    History *history = &future->lags.history;
     const Job *job = history->job;
     double *conditions = NULL;
     if (job->options.where) {
@@ -73,19 +70,21 @@ static taut_status choose_rows(Future *future) {
         TRY(lags_read_target(&future->lags, condition, false, &conditions));
     }
     future->wanted = NEW(job->scratch, bool, future->lags.ends.count);
-    future->in_table = NEW(job->scratch, bool, history->series_count + 1);
+    bool *to_come = NEW(job->scratch, bool, history->part_starts[1]);
     TRY(arena_check(job->scratch, job->error));
     for (size_t row = 0; row < history->part_starts[MOST_PARTS]; row++) {
         bool in_table = row < history->part_starts[1];
         size_t end = end_index_of_row(history, &future->lags.ends, row);
-        future->in_table[history->series[row]] |=
-            in_table && history->positions[row] != NO_POSITION;
         if (end == NO_POSITION && !in_table)
             return refuse_row(future, row);
-        if (end == NO_POSITION || (conditions && conditions[history->positions[row]] == 0))
+        if (end == NO_POSITION)
             continue;
-        future->wanted[end] = !in_table || !job->options.future;
-        future->blank_count += in_table;
+        bool passes = !conditions || conditions[history->positions[row]] != 0;
+        future->wanted[end] = passes && !(in_table && job->options.future);
+        if (in_table) {
+            to_come[row] = true;
+            history->to_come = to_come;
+        }
     }
     return TAUT_OK;
 }
@@ -155,27 +154,30 @@ static taut_status refuse_no_future(const Job *job, bool has_rows) {
                       "add rows that leave the target blank, or say how far to go with --horizon");
 }
 
-taut_status future_load(Future *future, Job *job, const Design *design, taut_source **table) {
+taut_status future_load(Future *future, Job *job, const Design *design) {
+    History *history = &future->lags.history;
     const char *unknown = NULL;
     taut_source *rows = job->options.future;
     if (rows)
         TRY(job_fetch_rows(job, &rows, "--future"));
     TRY(lags_request_columns(job, design, true));
     TRY(job_store_columns(job, design, NULL));
-    *table = job->executor.source;
+    future->executor = (Executor){rows, &job->options, job->scratch, .error = job->error};
+    *history = (History){job, design, .parts = {&job->executor, rows ? &future->executor : NULL}};
+    TRY(history_load(history, &(bool){false}));
     if (!rows && job->options.horizon) {
         TRY(find_unknown_column(job, design, &unknown));
         future->made_up = !unknown;
-        if (future->made_up)
-            TRY(new_times(job, design, &rows));
     }
-    future->executor = (Executor){rows, &job->options, job->scratch, .error = job->error};
-    future->lags.history =
-        (History){job, design, .parts = {&job->executor, rows ? &future->executor : NULL}};
-    TRY(lags_load(&future->lags, &(bool){false}));
-    TRY(history_read_offsets(&future->lags.history, &future->offsets));
+    if (future->made_up)
+        TRY(future_add_new_times(future));
+    TRY(history_read_offsets(history, &future->offsets));
+    TRY(lags_compute(&future->lags));
     TRY(read_targets(future));
     TRY(choose_rows(future));
+    /* With lags, it is wrapped already. */
+    if (history->to_come && future->lags.lag_count == 0)
+        TRY(lags_wrap_source(&future->lags, 0));
     TRY(find_horizon(future));
     if (future->wanted_count > 0)
         return TAUT_OK;

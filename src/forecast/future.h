@@ -12,13 +12,11 @@ typedef struct {
     float *offsets;    /* as history_read_offsets gives them */
     bool *wanted;      /* among the ends: the others only lead up to these */
     size_t wanted_count;
-    size_t blank_count; /* of the wanted rows, those in the job's own table */
-    bool *in_table;     /* for each series: whether it has rows there */
-    size_t horizon;     /* in steps */
+    size_t horizon; /* in steps */
 } Future;
 
-/* Has the job's columns stored, and supplies any lags. `table` is then its source without them. */
-taut_status future_load(Future *future, Job *job, const Design *design, taut_source **table);
+/* Has the job's columns stored, and supplies any lags. */
+taut_status future_load(Future *future, Job *job, const Design *design);
 
 /* Of a series' first step after its last target, which it must have. */
 static inline double future_origin(const Future *future, size_t series) {
@@ -28,6 +26,5 @@ static inline double future_origin(const Future *future, size_t series) {
 /* Fails if a wanted row has no prediction because the future lacks something that its lags need. */
 taut_status future_check_lags(const Future *future, const double *predictions);
 
-/* In new_times.c: a table of each series' times for one horizon after its last row. It ends with
- * the job. */
-taut_status new_times(Job *job, const Design *design, taut_source **table);
+/* In new_times.c: extends the history by each series' times for one horizon after its last row. */
+taut_status future_add_new_times(Future *future);

@@ -65,6 +65,13 @@ static size_t row_count(const History *history) {
     return history->part_starts[MOST_PARTS];
 }
 
+static taut_status check_length(const History *history) {
+    if (row_count(history) < NO_POSITION)
+        return TAUT_OK;
+    return FAIL(history->job->error, TAUT_BAD_DATA, "series can have at most %s rows in all",
+                grouped(NO_POSITION - 1).text);
+}
+
 static taut_status read_keys(Loader *loader) {
     History *history = loader->history;
     const Job *job = history->job;
@@ -75,18 +82,14 @@ static taut_status read_keys(Loader *loader) {
             TRY(executor_run(executor, &counting, job->scratch));
         history->part_starts[part + 1] = history->part_starts[part] + (size_t)counting.rows;
     }
-    if (row_count(history) >= NO_POSITION)
-        return FAIL(job->error, TAUT_BAD_DATA, "series can have at most %s rows in all",
-                    grouped(NO_POSITION - 1).text);
+    TRY(check_length(history));
     loader->keys = NEW_LONG(loader->arena, double, row_count(history));
     loader->codes = NEW(loader->arena, int32_t *, history->design->series_count);
     for (size_t c = 0; loader->codes && c < history->design->series_count; c++)
         loader->codes[c] = NEW_LONG(loader->arena, int32_t, row_count(history));
     TRY(arena_check(loader->arena, job->error));
-    Reading reading = {.program = &loader->program, .take = take_keys, .context = loader};
-    for (size_t part = 0; part < MOST_PARTS && history->parts[part]; part++)
-        TRY(history_read(history, part, reading));
-    return TAUT_OK;
+    return history_read(
+        history, (Reading){.program = &loader->program, .take = take_keys, .context = loader});
 }
 
 /* ---- Numbering the series ------------------------------------------------------------------- */
@@ -211,18 +214,18 @@ static taut_status sort_by_time(const Loader *loader) {
 static taut_status sort_rows(const Loader *loader) {
     History *history = loader->history;
     const Job *job = history->job;
-    size_t *next = NEW(job->scratch, size_t, history->series_count + 2);
+    history->starts = NEW(job->scratch, size_t, history->series_count + 2);
     TRY(arena_check(job->scratch, job->error));
+    size_t *next = history->starts + 1; /* each series' next free position */
     for (size_t row = 0; row < row_count(history); row++)
-        next[history->series[row] + 1 + (history->series_count > 0)] +=
-            isfinite(loader->keys[row]) != 0;
+        if (isfinite(loader->keys[row]))
+            next[history->series[row] + 1]++;
     for (size_t s = 0; s < history->series_count; s++)
-        next[s + 2] += next[s + 1];
-    history->starts = next++;
+        next[s + 1] += next[s];
     history->count = next[history->series_count];
     history->keys = NEW_LONG(job->scratch, double, history->count);
     TRY(arena_check(job->scratch, job->error));
-    /* Each series' next place ends as the start of the one after it. */
+    /* Once a series is full, that is where the next one starts. */
     for (size_t row = 0; row < row_count(history); row++) {
         bool placed = isfinite(loader->keys[row]);
         history->positions[row] = placed ? (uint32_t)next[history->series[row]]++ : NO_POSITION;
@@ -313,16 +316,46 @@ taut_status history_load(History *history, bool *repeats) {
     arena_free(&arena);
     TRY(status);
     TRY(set_clock(history));
-    history->last_tick = -INFINITY;
-    for (size_t s = 0; s < history->series_count && history->count > 0; s++) {
+    for (size_t s = 0; s < history->series_count; s++) {
         for (size_t p = history->starts[s] + 1; p < history->starts[s + 1]; p++) {
             *repeats = history->ticks[p] - history->ticks[p - 1] < TICK_ROUNDING;
             if (*repeats)
                 return refuse_repeat(history, s, p);
         }
-        if (history->starts[s] < history->starts[s + 1])
-            history->last_tick =
-                fmax(history->last_tick, history->ticks[history->starts[s + 1] - 1]);
     }
+    return TAUT_OK;
+}
+
+taut_status history_extend(History *history, Executor *part, const double *keys,
+                           const int32_t *series) {
+    const History old = *history;
+    Arena *arena = history->job->scratch;
+    size_t added = (size_t)taut_source_rows(part->source);
+    history->parts[1] = part;
+    history->part_starts[MOST_PARTS] += added;
+    history->count += added;
+    TRY(check_length(history));
+    history->positions = NEW_LONG(arena, uint32_t, row_count(history));
+    history->series = NEW_LONG(arena, uint32_t, row_count(history));
+    history->keys = NEW_LONG(arena, double, history->count);
+    history->ticks = NEW_LONG(arena, double, history->count);
+    history->starts = NEW(arena, size_t, history->series_count + 1);
+    TRY(arena_check(arena, history->job->error));
+    for (size_t s = 0, next = 0; s < history->series_count; s++) {
+        memcpy(history->keys + history->starts[s], old.keys + old.starts[s],
+               (old.starts[s + 1] - old.starts[s]) * sizeof *keys);
+        for (; next < added && (size_t)series[next] == s; next++) {
+            history->series[row_count(&old) + next] = (uint32_t)s;
+            history->positions[row_count(&old) + next] = (uint32_t)(old.starts[s + 1] + next);
+            history->keys[old.starts[s + 1] + next] = keys[next];
+        }
+        history->starts[s + 1] = old.starts[s + 1] + next;
+    }
+    for (size_t row = 0; row < row_count(&old); row++) {
+        uint32_t s = history->series[row] = old.series[row];
+        size_t moved = old.positions[row] + history->starts[s] - old.starts[s];
+        history->positions[row] = old.positions[row] == NO_POSITION ? NO_POSITION : (uint32_t)moved;
+    }
+    clock_ticks(&history->clock, history->keys, history->count, history->ticks);
     return TAUT_OK;
 }

@@ -7,8 +7,7 @@
 
 #define NO_POSITION UINT32_MAX
 
-/* The job's table and, for a forecast, the future's rows after it. Rows are numbered through both.
- */
+/* The job's table and, for a forecast, the future's. Rows are numbered through both. */
 enum { MOST_PARTS = 2 };
 
 /* Set the first four fields and leave the rest zeroed. */
@@ -20,11 +19,11 @@ typedef struct {
 
     size_t part_starts[MOST_PARTS + 1];
     Clock clock;
-    double last_tick;
 
     /* For each row. One that lacks its time or its series has no position. */
     uint32_t *positions;
     uint32_t *series;
+    bool *to_come; /* NULL, or for the first part's rows: as in Batch */
 
     /* For each position */
     size_t count;
@@ -40,6 +39,11 @@ taut_status history_columns(const Job *job, const Design *design, ColumnRequests
 
 /* Fails with TAUT_BAD_DATA, and sets `repeats`, if a series has two rows for one time. */
 taut_status history_load(History *history, bool *repeats);
+
+/* Gives a history of one part its second, whose rows are in order, and later than all the others
+ * of their series. */
+taut_status history_extend(History *history, Executor *part, const double *keys,
+                           const int32_t *series);
 
 /* Among ascending values, from `from` on; at most `end`. */
 size_t first_not_below(const double *values, size_t from, size_t end, double least);
@@ -84,6 +88,9 @@ static inline size_t end_index_of_row(const History *history, const SeriesEnds *
                : NO_POSITION;
 }
 
+/* Of the finite values from `from` up to `end`; NaN if there is none. */
+double mean_of_known(const double *values, size_t from, size_t end);
+
 /* `count` NaNs in the job's scratch memory, or NULL. */
 double *history_blanks(const History *history, size_t count);
 
@@ -110,7 +117,8 @@ typedef struct {
     const void *context;
 } Reading;
 
-taut_status history_read(const History *history, size_t part, Reading reading);
+taut_status history_read_part(const History *history, size_t part, Reading reading);
+taut_status history_read(const History *history, Reading reading);
 
 /* A program over the design's columns, of the rows as they are. */
 taut_status history_program(const History *history, Program *program);

@@ -57,7 +57,7 @@ static taut_status read_as_history(const History *history, ColumnRequests *colum
     return TAUT_OK;
 }
 
-taut_status history_read(const History *history, size_t part, Reading reading) {
+taut_status history_read_part(const History *history, size_t part, Reading reading) {
     if (reading.program)
         reading.columns = (ColumnRequests){.items = reading.program->requests,
                                            .count = reading.program->request_count,
@@ -67,6 +67,12 @@ taut_status history_read(const History *history, size_t part, Reading reading) {
     Request request = {reading, history->part_starts[part]};
     return executor_run_pass(history->parts[part], &(Pass){&reading_pass, .request = &request},
                              history->job->scratch);
+}
+
+taut_status history_read(const History *history, Reading reading) {
+    for (size_t part = 0; part < MOST_PARTS && history->parts[part]; part++)
+        TRY(history_read_part(history, part, reading));
+    return TAUT_OK;
 }
 
 taut_status history_program(const History *history, Program *program) {
@@ -122,7 +128,5 @@ taut_status history_read_offsets(const History *history, float **offsets) {
     Reading reading = {{.items = &local, .count = 1},
                        .take = take_offsets,
                        .context = &(Offsets){history, *offsets}};
-    for (size_t part = 0; part < MOST_PARTS && history->parts[part]; part++)
-        TRY(history_read(history, part, reading));
-    return TAUT_OK;
+    return history_read(history, reading);
 }

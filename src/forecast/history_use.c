@@ -30,6 +30,16 @@ taut_status series_ends_new(const History *history, size_t *first, SeriesEnds *e
     return TAUT_OK;
 }
 
+double mean_of_known(const double *values, size_t from, size_t end) {
+    double sum = 0;
+    double count = 0;
+    for (size_t i = from; i < end; i++) {
+        sum += isfinite(values[i]) ? values[i] : 0;
+        count += isfinite(values[i]) ? 1 : 0;
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
 double *history_blanks(const History *history, size_t count) {
     double *values = NEW_LONG(history->job->scratch, double, count);
     for (size_t i = 0; values && i < count; i++)

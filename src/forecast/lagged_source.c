@@ -1,4 +1,5 @@
-/* A source that has another's columns, and the lags as well. Those are looked up by row number. */
+/* A source that has another's columns, and the lags as well. Those are looked up by row number.
+ * It also marks the rows that a forecast is to predict. */
 #include "forecast/lags.h"
 
 typedef struct {
@@ -113,6 +114,9 @@ static taut_status next(Cursor *head, Batch *batch, taut_error *error) {
         else
             cursor->columns[r] = batch->columns[plain++];
     }
+    const History *history = &source->lags->history;
+    if (history->to_come && rows.first_row < history->part_starts[1])
+        batch->to_come = history->to_come + rows.first_row;
     batch->columns = cursor->columns;
     return TAUT_OK;
 }
@@ -137,8 +141,10 @@ taut_status lags_wrap_source(const Lags *lags, size_t part) {
                                     .place = place};
     const Job *job = lags->history.job;
     Executor *executor = lags->history.parts[part];
-    LaggedSource lagged = {*executor->source, executor->source, lags,
-                           lags->history.part_starts[part]};
+    taut_source *inner = executor->source;
+    if (inner->kind == &kind)
+        inner = ((LaggedSource *)inner)->inner;
+    LaggedSource lagged = {*inner, inner, lags, lags->history.part_starts[part]};
     lagged.head.kind = &kind;
     lagged.head.arena = (Arena){0};
     LaggedSource *source = NEW_COPY(job->scratch, LaggedSource, &lagged, 1);

@@ -1,6 +1,7 @@
 #include "forecast/lags.h"
 
 #include "base/long_array.h"
+#include "design/transform.h"
 
 bool design_looks_back(const Design *design) {
     return design && (design->program.lag_count > 0 || design_looks_back(design->sibling));
@@ -131,9 +132,9 @@ static taut_status fill_by_program(Filling *filling, const Program *program) {
                                         : NEW_LONG(job->scratch, double, history->count);
     TRY(arena_check(job->scratch, job->error));
     Reading reading = {.program = program, .take = take_values, .context = filling};
-    TRY(history_read(history, 0, reading));
+    TRY(history_read_part(history, 0, reading));
     return history->parts[1] && future_has_columns(history, program)
-               ? history_read(history, 1, reading)
+               ? history_read_part(history, 1, reading)
                : TAUT_OK;
 }
 
@@ -226,6 +227,12 @@ taut_status lags_read_target(const Lags *lags, const Expression *expression, boo
     return TAUT_OK;
 }
 
+taut_status lags_read_target_column(const Lags *lags, bool filtered, double **values) {
+    const Design *design = lags->history.design;
+    Expression column = {.operation = OP_COLUMN, .text = design_left_side(design).column};
+    return lags_read_target(lags, column.text ? &column : design->terms.target, filtered, values);
+}
+
 /* ---- Loading -------------------------------------------------------------------------------- */
 
 taut_status lags_request_columns(Job *job, const Design *design, bool offsets) {
@@ -259,10 +266,9 @@ taut_status lags_request_columns(Job *job, const Design *design, bool offsets) {
     return TAUT_OK;
 }
 
-taut_status lags_load(Lags *lags, bool *repeats) {
-    History *history = &lags->history;
+taut_status lags_compute(Lags *lags) {
+    const History *history = &lags->history;
     const Job *job = history->job;
-    TRY(history_load(history, repeats));
     if (!design_looks_back(history->design))
         return TAUT_OK;
     lags->tracks = NEW_RAW(job->scratch, Track, MOST_LAGS);
@@ -295,7 +301,8 @@ taut_status lags_supply(Job *job, const Design *design) {
     if (!design->spec.applied)
         TRY(job_store_columns(job, design, NULL));
     lags->history = (History){job, design, .parts = {&job->executor}};
-    TRY(lags_load(lags, &(bool){false}));
+    TRY(history_load(&lags->history, &(bool){false}));
+    TRY(lags_compute(lags));
     double known = design_known_ahead(lags, design);
     if (design->spec.applied && !design->spec.predicting && isfinite(known))
         notes_add(job->notes, NOTE_KNOWN_LAGS,

@@ -41,13 +41,12 @@ typedef struct {
 /* Whether the design, or a sibling, has a lag. */
 bool design_looks_back(const Design *design);
 
-/* Loads the history, whose first four fields are set, and works out the lags of its design and that
- * design's siblings. Each part's executor then reads through a source that has them. `repeats` is
- * as for history_load. */
-taut_status lags_load(Lags *lags, bool *repeats);
+/* Once the history is loaded: works out the lags of its design and that design's siblings. Each
+ * part's executor then reads through a source that has them. */
+taut_status lags_compute(Lags *lags);
 
-/* All that, for a job that has no backtest and a design that looks back. A note says so if the
- * job's errors profit from actual targets. */
+/* Loads the history too, for a job that has no backtest and a design that looks back. A note says
+ * so if the job's errors profit from actual targets. */
 taut_status lags_supply(Job *job, const Design *design);
 
 /* Adds the columns that loading reads to those that job_store_columns keeps, and with
@@ -58,6 +57,9 @@ taut_status lags_request_columns(Job *job, const Design *design, bool offsets);
  * the rows that do not pass the design's condition. */
 taut_status lags_read_target(const Lags *lags, const Expression *expression, bool filtered,
                              double **values);
+
+/* The target's column, which the left side may transform; or else the left side itself. */
+taut_status lags_read_target_column(const Lags *lags, bool filtered, double **values);
 
 /* A request's lag, which must be there. */
 Lag *lag_named(const Lags *lags, const char *label);
@@ -81,5 +83,5 @@ static inline size_t lag_source(const History *history, const Lag *lag, size_t s
 size_t window_start(const History *history, const Track *mean, size_t series, size_t position,
                     size_t from);
 
-/* In lagged_source.c: has a part's executor supply the lags. */
+/* In lagged_source.c: has a part's executor supply these lags, in place of any that it did. */
 taut_status lags_wrap_source(const Lags *lags, size_t part);

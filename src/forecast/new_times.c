@@ -1,3 +1,4 @@
+/* The rows that --horizon alone asks for. */
 #include "base/long_array.h"
 #include "forecast/backtest.h"
 #include "forecast/future.h"
@@ -32,14 +33,14 @@ static unsigned open_weekdays(const History *history, const float *offsets) {
     double step = clock_step_length(&history->clock);
     unsigned seen = 0;
     double first = INFINITY;
+    double last = -INFINITY;
     for (size_t p = 0; history->clock.dated && p < history->count && seen != EVERY_DAY; p++) {
         seen |= weekday_bit(history->keys[p] + offsets[p]);
-        first = fmin(first, history->ticks[p]);
+        first = fmin(first, history->keys[p]);
+        last = fmax(last, history->keys[p]);
     }
-    return step <= SECONDS_PER_DAY &&
-                   (history->last_tick - first) * step >= ENOUGH_DAYS * SECONDS_PER_DAY
-               ? seen
-               : UINT_MAX;
+    bool shown = step <= SECONDS_PER_DAY && last - first >= ENOUGH_DAYS * SECONDS_PER_DAY;
+    return shown ? seen : UINT_MAX;
 }
 
 static int describe_local_keys(void *keys, taut_array *local) {
@@ -67,38 +68,46 @@ static taut_status describe_columns(const History *history, NewRows rows, taut_a
     return TAUT_OK;
 }
 
-taut_status new_times(Job *job, const Design *design, taut_source **table) {
-    History history = {job, design, .parts = {&job->executor}};
+/* Returns how many there are. */
+static size_t fill_rows(const History *history, const float *offsets, Reach horizon, NewRows rows) {
+    unsigned open = open_weekdays(history, offsets);
+    size_t row = 0;
+    for (size_t s = 0; s < history->series_count; s++) {
+        size_t last = history->starts[s + 1] - 1;
+        for (size_t step = 1, steps = steps_after(history, s, horizon); step <= steps; step++) {
+            rows.local_keys[row] =
+                clock_key_after(&history->clock, history->keys[last] + offsets[last], step);
+            rows.keys[row] = rows.local_keys[row] - offsets[last];
+            rows.series[row] = (int32_t)s;
+            row += open == UINT_MAX || open & weekday_bit(rows.local_keys[row]);
+        }
+    }
+    return row;
+}
+
+taut_status future_add_new_times(Future *future) {
+    History *history = &future->lags.history;
+    const Job *job = history->job;
     Reach horizon;
-    TRY(history_load(&history, &(bool){false}));
-    TRY(reach_of_option(&history, "--horizon", job->options.horizon, &horizon));
-    size_t rows = 0;
-    for (size_t s = 0; s < history.series_count; s++)
-        rows += steps_after(&history, s, horizon);
-    if (rows > MOST_NEW_ROWS)
+    TRY(reach_of_option(history, "--horizon", job->options.horizon, &horizon));
+    size_t most = 0;
+    for (size_t s = 0; s < history->series_count; s++)
+        most += steps_after(history, s, horizon);
+    if (most > MOST_NEW_ROWS)
         return FAIL(job->error, TAUT_BAD_DATA,
                     "--horizon %s asks for more than %s forecasts, in steps of %s\nshorten it",
                     job->options.horizon, grouped(MOST_NEW_ROWS).text,
-                    clock_spell(&history.clock, 1).text);
+                    clock_spell(&history->clock, 1).text);
     float *offsets = NULL;
-    TRY(history_read_offsets(&history, &offsets));
-    NewRows made = {NEW_LONG(job->scratch, double, rows), NEW_LONG(job->scratch, double, rows),
-                    NEW_LONG(job->scratch, int32_t, rows)};
+    TRY(history_read_offsets(history, &offsets));
+    NewRows rows = {NEW_LONG(job->scratch, double, most), NEW_LONG(job->scratch, double, most),
+                    NEW_LONG(job->scratch, int32_t, most)};
     TRY(arena_check(job->scratch, job->error));
-    unsigned open = open_weekdays(&history, offsets);
-    size_t row = 0;
-    for (size_t s = 0; s < history.series_count; s++) {
-        for (size_t step = 1, steps = steps_after(&history, s, horizon); step <= steps; step++) {
-            size_t last = history.starts[s + 1] - 1;
-            made.local_keys[row] =
-                clock_key_after(&history.clock, history.keys[last] + offsets[last], step);
-            made.keys[row] = made.local_keys[row] - offsets[last];
-            made.series[row] = (int32_t)s;
-            row += open == UINT_MAX || open & weekday_bit(made.local_keys[row]);
-        }
-    }
     taut_array *arrays = NULL;
-    TRY(describe_columns(&history, made, &arrays));
-    TRY(taut_source_from_arrays(arrays, 1 + design->series_count, row, table, job->error));
-    return job_adopt_source(job, *table);
+    TRY(describe_columns(history, rows, &arrays));
+    TRY(taut_source_from_arrays(arrays, 1 + history->design->series_count,
+                                fill_rows(history, offsets, horizon, rows),
+                                &future->executor.source, job->error));
+    TRY(job_adopt_source(job, future->executor.source));
+    return history_extend(history, &future->executor, rows.keys, rows.series);
 }

@@ -66,7 +66,7 @@ taut_status outcomes_plan(Backtester *backtester) {
     for (size_t model = 0; model < study->model_count; model++) {
         backtester->outcomes[model] =
             (Outcomes){history_blanks(history, rows),
-                       backtester->for_intervals ? history_blanks(history, rows) : NULL};
+                       backtester->of_forecast ? history_blanks(history, rows) : NULL};
         requests[model] = (Request){backtester, model};
         passes[model] =
             (Pass){&outcomes_pass, &requests[model],

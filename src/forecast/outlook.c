@@ -64,7 +64,7 @@ static const char *const *copy_labels(const History *history, size_t series) {
     return labels;
 }
 
-static void report_series(Reporter *reporter, size_t series, size_t backtested) {
+static void report_series(Reporter *reporter, size_t series) {
     const Future *future = reporter->future;
     const History *history = reporter->history;
     Forecast *forecast = reporter->forecast;
@@ -82,7 +82,7 @@ static void report_series(Reporter *reporter, size_t series, size_t backtested) 
             history_write_time(history, history->keys[p], future->offsets[p], history->job->arena),
             reporter->outlook->predictions[end], NAN, NAN};
         Band band = reporter->bands
-                        ? bands_at(reporter->bands, backtested,
+                        ? bands_at(reporter->bands, series,
                                    steps_beyond(future_origin(future, series), history->ticks[p]))
                         : (Band){NAN, NAN};
         if (isnan(row->prediction))
@@ -96,22 +96,22 @@ static void report_series(Reporter *reporter, size_t series, size_t backtested) 
     }
     if (own.count == 0)
         return;
-    own.error = reporter->bands ? reporter->bands->errors[backtested] : NAN;
+    own.error = reporter->bands ? reporter->bands->errors[series] : NAN;
     reporter->numbers[forecast->series_count] = series;
     forecast->series[forecast->series_count++] = own;
 }
 
 /* For the charts of the series that the backtest missed by most. */
 static void keep_worst_histories(const Reporter *reporter) {
-    enum { CHARTS = 6, FEWEST_ROWS = 125, ROWS_FOR_A_FORECAST = 5 };
+    enum { FEWEST_ROWS = 125, ROWS_FOR_A_FORECAST = 5 };
     const History *history = reporter->history;
-    const Forecast *forecast = reporter->forecast;
-    for (size_t chart = 0; chart < size_min(CHARTS, forecast->series_count); chart++) {
+    Forecast *forecast = reporter->forecast;
+    for (size_t chart = 0; chart < size_min(MOST_CHARTED, forecast->series_count); chart++) {
         SeriesForecast *worst = NULL;
         for (SeriesForecast *each = forecast->series;
              each < forecast->series + forecast->series_count; each++)
             if (each->history_count == 0 &&
-                (!worst || fmax(each->error, 0) > fmax(worst->error, 0)))
+                (!worst || fmax(each->error, -1) > fmax(worst->error, -1)))
                 worst = each;
         if (!worst)
             return;
@@ -123,6 +123,7 @@ static void keep_worst_histories(const Reporter *reporter) {
         worst->values =
             NEW_COPY(history->job->arena, double, reporter->future->targets + end - count, count);
         worst->history_count = count;
+        forecast->charted[chart] = worst;
     }
 }
 
@@ -196,9 +197,8 @@ taut_status outlook_report(const Future *future, const Outlook *outlook, const B
     TRY(arena_check(job->scratch, job->error));
     for (size_t c = 0; c < design->series_count; c++)
         columns[c] = design->spec.schema.columns[design->series[c]].name;
-    for (size_t s = 0, backtested = 0; s < history->series_count;
-         backtested += future->in_table[s++])
-        report_series(&reporter, s, backtested);
+    for (size_t s = 0; s < history->series_count; s++)
+        report_series(&reporter, s);
     if (job->options.charts)
         keep_worst_histories(&reporter);
     TRY(arena_check(job->arena, job->error));

@@ -11,8 +11,7 @@ typedef struct {
 
 taut_status outlook_predict(Future *future, const FitGroup *group, Outlook *outlook);
 
-/* `bands` is NULL if there was no backtest. Its series are those that are in the job's own table.
- */
+/* `bands` is NULL if there was no backtest. */
 taut_status outlook_report(const Future *future, const Outlook *outlook, const Bands *bands,
                            Forecast *forecast);
 

@@ -101,7 +101,8 @@ static double guess_mean(const Engine *engine, const Track *mean, const Lane *la
     return count > 0 ? sum / count : NAN;
 }
 
-/* Those that see the target in their own row, or else the others. */
+/* A track that needs its own row's target must wait for the prediction. The others are needed for
+ * it. */
 static void guess_tracks(const Stepper *stepper, bool with_own_target) {
     const Engine *engine = stepper->engine;
     for (size_t t = 0; t < engine->lags->track_count; t++) {
@@ -179,7 +180,7 @@ static taut_status start_stepper(Stepper *stepper) {
     return arena_check(arena, &stepper->error);
 }
 
-static taut_status see_through(Stepper *stepper, const Predictor *predictor) {
+static taut_status use_predictor(Stepper *stepper, const Predictor *predictor) {
     const Engine *engine = stepper->engine;
     View view = layout_view(&predictor->linear.layout, engine->design);
     if (stepper->maker && view.scales == stepper->view.scales)
@@ -200,8 +201,7 @@ static void fill_lanes(Stepper *stepper, const Window *window, size_t first, siz
         lane.origin =
             history_search(history, lags->ends.first[s], history->starts[s + 1], window->origin);
         lane.to = history_search(history, lane.origin, history->starts[s + 1], window->to);
-        /* The rows of the first gap belong to no window, and are best taken as this one sees them.
-         */
+        /* The first window also keeps its guesses for the gap before it, which no other has. */
         lane.from = window == stepper->engine->recursion->windows
                         ? lane.origin
                         : history_search(history, lane.origin, lane.to, window->from);
@@ -232,7 +232,7 @@ static taut_status run_series(Engine *engine, size_t first, size_t worker) {
         TRY(start_stepper(stepper));
     for (size_t w = 0, steps = 0; w < recursion->window_count; w++) {
         const Predictor *predictor = &recursion->fits[recursion->windows[w].fold].predictor;
-        TRY(see_through(stepper, predictor));
+        TRY(use_predictor(stepper, predictor));
         for (fill_lanes(stepper, &recursion->windows[w], first, end); stepper->count > 0;
              advance_lanes(stepper)) {
             if (++steps % STEPS_BETWEEN_CHECKS == 0 && !team_carry_on(&engine->team, worker, 1))

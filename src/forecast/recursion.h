@@ -19,8 +19,8 @@ typedef struct {
     const Window *windows; /* in order of time, within the lags' `ends` */
     size_t window_count;
 
-    /* Unless it is 0, the lags keep the values that they took, as this variant of `variant_count`.
-     */
+    /* Unless `variant` is 0, each lag keeps the values that it took, for requests with that
+     * variant. It counts from 1 to `variant_count`. */
     size_t variant, variant_count;
     /* Optional, for each of the lags' `ends`: predictions of the left side, and as they are
      * reported. */

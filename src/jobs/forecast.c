@@ -54,18 +54,16 @@ typedef struct {
     taut_result *result;
 } Rehearsal;
 
-static taut_status rehearse(const Future *future, taut_source *table, Schedule schedule,
-                            Rehearsal *rehearsal) {
+static taut_status rehearse(const Future *future, Schedule schedule, Rehearsal *rehearsal) {
     const History *history = &future->lags.history;
     const Job *outer = history->job;
     Job *job = &rehearsal->job;
-    *rehearsal = (Rehearsal){*outer, .assessment.backtester.for_intervals = true,
+    *rehearsal = (Rehearsal){*outer, .assessment.backtester.of_forecast = &future->lags,
                              .result = NEW(outer->arena, taut_result, 1)};
     job->options.horizon = arena_print(outer->arena, "%zu", future->horizon);
     TRY(arena_check(outer->arena, outer->error));
     result_init(rehearsal->result, RESULT_EVALUATION, outer->arena);
     job->notes = &rehearsal->result->notes;
-    job->executor.source = table;
     job->options.time = history->design->spec.time;
     job->options.held_out = (taut_writer){0};
 
@@ -82,13 +80,13 @@ static taut_status rehearse(const Future *future, taut_source *table, Schedule s
     return assess_draw(&rehearsal->assessment, 0, rehearsal->result);
 }
 
-/* The whole table has been fitted, so data is at fault here only by being too little. Without a
- * backtest, `rehearsal` has no result. */
-static taut_status backtest(const Future *future, taut_source *table, Rehearsal *rehearsal) {
+/* The whole table has been fitted, so a fault of the data can only be that some fold has too few
+ * rows, and fewer windows are tried. If even two fail, `rehearsal` has no result. */
+static taut_status backtest(const Future *future, Rehearsal *rehearsal) {
     if (future->lags.history.job->options.folds)
-        return rehearse(future, table, (Schedule){0, 1}, rehearsal);
+        return rehearse(future, (Schedule){0, 1}, rehearsal);
     for (size_t windows = count_windows(future); windows >= 2; windows /= 2) {
-        taut_status status = rehearse(future, table, schedule_of(windows), rehearsal);
+        taut_status status = rehearse(future, schedule_of(windows), rehearsal);
         if (status != TAUT_BAD_DATA)
             return status;
     }
@@ -105,34 +103,16 @@ static void take_verdicts(const taut_result *evaluation, Notes *notes) {
         notes_copy(notes, &evaluation->notes, codes[c]);
 }
 
-/* The future's rows were not dropped for lacking a target, or its lags. */
-static void discount_blanks(const Future *future, FitGroup *group) {
-    const Program *program = &group->design->program;
-    const char *target = design_left_side(group->design).column;
-    Tally *tally = &group->tally;
-    int64_t blanks = (int64_t)size_min(future->blank_count, (size_t)tally->dropped);
-    tally->read -= blanks;
-    tally->dropped -= blanks;
-    for (size_t r = 0; r < program->request_count; r++) {
-        if (target && strcmp(program->requests[r].name, target) == 0)
-            tally->missing[r] -= blanks;
-        tally->missing[r] =
-            (int64_t)fmin(fmax((double)tally->missing[r], 0), (double)tally->dropped);
-    }
-}
-
 static taut_status run_forecast(Job *job, const void *formula, taut_result *result) {
     Fit fit = {.rows = EVERY_ROW};
     FitGroup group = {.fits = &fit, .count = 1};
     Future future = {0};
-    taut_source *table = NULL;
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(job_build_design(job, (DesignSpec){.formula = formula}, NULL, &group.design));
     TRY(terms_refuse_leak(&group.design->terms, job->error));
     job->options.original |= transform_can_be_undone(design_left_side(group.design).transform);
-    TRY(future_load(&future, job, group.design, &table));
+    TRY(future_load(&future, job, group.design));
     TRY(fit_and_look(job, &group, result));
-    discount_blanks(&future, &group);
     TRY(fit_report(job, &group, result));
     if (job->options.future)
         result_note_reading(result, job->options.future);
@@ -141,7 +121,7 @@ static taut_status run_forecast(Job *job, const void *formula, taut_result *resu
     Rehearsal rehearsal;
     Bands bands;
     TRY(outlook_predict(&future, &group, &outlook));
-    TRY(backtest(&future, table, &rehearsal));
+    TRY(backtest(&future, &rehearsal));
     if (rehearsal.result) {
         TRY(bands_learn(&rehearsal.assessment.backtester, future.horizon, &bands));
         take_verdicts(rehearsal.result, job->notes);

@@ -3,28 +3,6 @@
 #include "report/gallery.h"
 #include "report/wording.h"
 
-static bool is_worse(const SeriesForecast *a, const SeriesForecast *b) {
-    double first = isnan(a->error) ? -1 : a->error;
-    double second = isnan(b->error) ? -1 : b->error;
-    return first == second ? a < b : first > second;
-}
-
-/* Of those that kept their history; NULL past the last. */
-static const SeriesForecast *worst_series(const Forecast *forecast, size_t rank) {
-    const SeriesForecast *found = NULL;
-    for (size_t place = 0; place <= rank && (found || place == 0); place++) {
-        const SeriesForecast *before = found;
-        found = NULL;
-        for (size_t s = 0; s < forecast->series_count; s++) {
-            const SeriesForecast *series = &forecast->series[s];
-            if (series->history_count > 0 && (!before || is_worse(before, series)) &&
-                (!found || is_worse(series, found)))
-                found = series;
-        }
-    }
-    return found;
-}
-
 static void name_chart(const taut_result *result, const SeriesForecast *series, Chart *chart) {
     Arena *arena = chart->out->arena;
     const Forecast *forecast = result->forecast;
@@ -57,7 +35,7 @@ static size_t history_shown(const SeriesForecast *series, const Chart *chart) {
 static void draw_forecast(const taut_result *result, Chart *chart) {
     Arena *arena = chart->out->arena;
     const Forecast *forecast = result->forecast;
-    const SeriesForecast *series = worst_series(forecast, chart->rank);
+    const SeriesForecast *series = forecast->charted[chart->rank];
     name_chart(result, series, chart);
     size_t known = history_shown(series, chart);
     size_t count = series->count;
@@ -104,12 +82,12 @@ static void draw_forecast(const taut_result *result, Chart *chart) {
 
 const ChartKind *forecast_chart(const taut_result *result, size_t rank) {
     static const ChartKind sole = {"forecast", true, NULL, draw_forecast};
-    static const ChartKind small[] = {
+    static const ChartKind small[MOST_CHARTED] = {
         {"forecast-1", false, NULL, draw_forecast}, {"forecast-2", false, NULL, draw_forecast},
         {"forecast-3", false, NULL, draw_forecast}, {"forecast-4", false, NULL, draw_forecast},
         {"forecast-5", false, NULL, draw_forecast}, {"forecast-6", false, NULL, draw_forecast},
     };
-    if (!result->forecast || rank >= COUNT_OF(small) || !worst_series(result->forecast, rank))
+    if (!result->forecast || rank >= MOST_CHARTED || !result->forecast->charted[rank])
         return NULL;
     return result->forecast->series_count == 1 ? &sole : &small[rank];
 }

@@ -3,13 +3,6 @@
 #include "design/reported.h"
 #include "kernels/kernels.h"
 
-void error_sums_add(ErrorSums *total, ErrorSums part) {
-    total->weight += part.weight;
-    total->sum += part.sum;
-    total->squares += part.squares;
-    total->absolute += part.absolute;
-}
-
 void errors_merge(Errors *total, const Errors *part) {
     if (errors_are_empty(part))
         return;
@@ -106,10 +99,6 @@ Misses misses_part(const Misses *all, size_t from, size_t to) {
     part.deviations += from;
     part.targets += from;
     return part;
-}
-
-ErrorSums error_sums_of_one(double weight, double error) {
-    return (ErrorSums){weight, weight * error, weight * error * error, weight * fabs(error)};
 }
 
 Errors errors_of_row(const Misses *misses, size_t row) {

@@ -91,8 +91,16 @@ static inline bool errors_are_empty(const Errors *errors) {
     return errors->rows + errors->unscored == 0;
 }
 
-ErrorSums error_sums_of_one(double weight, double error);
-void error_sums_add(ErrorSums *total, ErrorSums part);
+static inline ErrorSums error_sums_of_one(double weight, double error) {
+    return (ErrorSums){weight, weight * error, weight * error * error, weight * fabs(error)};
+}
+
+static inline void error_sums_add(ErrorSums *total, ErrorSums part) {
+    total->weight += part.weight;
+    total->sum += part.sum;
+    total->squares += part.squares;
+    total->absolute += part.absolute;
+}
 
 /* Both must have the same origin. */
 void errors_merge(Errors *total, const Errors *part);

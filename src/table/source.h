@@ -71,6 +71,7 @@ typedef struct {
     int64_t first_row;
     int64_t first_line;
     const int64_t *lines; /* of each row, or NULL if they follow on from first_line */
+    const bool *to_come;  /* NULL, or which rows are a forecast's future, and count as unread */
     Upcoming *upcoming;   /* what the next batch will be read from, or NULL */
 } Batch;
 

@@ -241,3 +241,33 @@ def test_a_file_as_people_save_it(taut, style):
     for name in ("d.csv", "future.csv"):
         taut.write(name, SAVED[style]((taut.folder / name).read_text()))
     assert written(taut, *arguments) == clean
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + lag(x, 1)"])
+@pytest.mark.parametrize("where", [[], ["--where", "y > 0"], ["--where", "t != 50 & t != 83"]])
+def test_blank_rows_are_counted_as_those_of_a_future_file_are(taut, formula, where):
+    rng = np.random.default_rng(3)
+    x, z, y = (rng.normal(10, 2, 84).round(2).tolist() for _ in range(3))
+    z[5] = z[9] = z[30] = x[82] = None
+    table = {"t": range(84), "x": x, "z": z, "y": y[:80] + [None] * 4}
+    taut.table("past.csv", {name: cells[:80] for name, cells in table.items()})
+    taut.table("future.csv", {name: cells[80:] for name, cells in table.items()})
+    arguments = [formula, "--time", "t", *where]
+    typed = taut.json("forecast", taut.table("d.csv", table), *arguments)
+    apart = taut.json("forecast", "past.csv", *arguments, "--future", "future.csv")
+    assert typed["rows"]["read"] == 80
+    for key in ["rows", "notes"]:
+        assert (typed[key], typed["evaluation"][key]) == (apart[key], apart["evaluation"][key])
+
+
+def test_series_that_a_filter_leaves_out_do_not_shape_the_intervals(taut):
+    rng = np.random.default_rng(4)
+    shop, t = np.divmod(np.arange(40 * 100), 100)
+    table = {"shop": shop, "t": t, "y": (shop + 1) * rng.exponential(size=len(t))}
+    taut.table("kept.csv", {name: cells[shop < 10] for name, cells in table.items()})
+    arguments = ["y ~ factor(shop)", "--time=t", "--series=shop", "--horizon=3"]
+    alone = taut.json("forecast", "kept.csv", *arguments)
+    filtered = taut.json("forecast", taut.table("d.csv", table), *arguments, "--where", "shop < 10")
+    assert filtered["evaluation"]["series_count"] == 10
+    highs = [[row["high"] for row in result["forecasts"]] for result in (alone, filtered)]
+    assert highs[0] == pytest.approx(highs[1])
