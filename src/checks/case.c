@@ -2,6 +2,21 @@
 
 #include "numeric/distributions.h"
 
+bool slot_reads_only(const Design *design, Slot slot, ColumnTest *passes) {
+    const Step *step = &design->program.steps[slot];
+    if (step->operation == OP_NUMBER || step->on_labels)
+        return step->operation == OP_NUMBER;
+    if (step->operation == OP_COLUMN)
+        return passes(design, &design->program.requests[step->left]);
+    bool binary = step->operation >= OP_ADD && step->operation <= OP_OR;
+    return slot_reads_only(design, step->left, passes) &&
+           (!binary || slot_reads_only(design, step->right, passes));
+}
+
+bool is_time_of_split(const Design *design, const ColumnRequest *column) {
+    return design->spec.key.kind == KEY_TIME && strcmp(column->name, design->spec.key.column) == 0;
+}
+
 Estimate log_test_error(const Study *study, size_t model) {
     Loss loss = study->groups[model].loss;
     Scores scores = study_scores(study, model);

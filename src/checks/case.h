@@ -45,6 +45,11 @@ static inline const Measure *case_measure(const Case *subject) {
     return subject->result->loss.estimator->measure;
 }
 
+/* Whether every column that goes into a slot passes a test. */
+typedef bool ColumnTest(const Design *design, const ColumnRequest *column);
+bool slot_reads_only(const Design *design, Slot slot, ColumnTest *passes);
+ColumnTest is_time_of_split;
+
 /* The logarithm of a model's test error, in the measure of its loss. */
 Estimate log_test_error(const Study *study, size_t model);
 

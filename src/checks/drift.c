@@ -18,15 +18,7 @@ enum { MOST_NAMED = 4 };
 
 /* Functions of the time alone, such as a trend or the month, differ by definition. */
 static bool follows_time(const Design *design, Slot slot) {
-    if (design->spec.key.kind != KEY_TIME)
-        return false;
-    const Step *step = &design->program.steps[slot];
-    if (step->operation == OP_NUMBER || step->on_labels)
-        return step->operation == OP_NUMBER;
-    if (step->operation == OP_COLUMN)
-        return strcmp(design->program.requests[step->left].name, design->spec.key.column) == 0;
-    bool binary = step->operation >= OP_ADD && step->operation <= OP_OR;
-    return follows_time(design, step->left) && (!binary || follows_time(design, step->right));
+    return design->spec.key.kind == KEY_TIME && slot_reads_only(design, slot, is_time_of_split);
 }
 
 /* A number can be a value twice, as in x + x:g. */

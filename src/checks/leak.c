@@ -61,6 +61,26 @@ static void eliminate(const SquaresFit *fit, const size_t *columns, size_t count
     }
 }
 
+/* A moving mean that stands alone includes its own row. */
+static bool is_known_ahead(const Design *design, const ColumnRequest *column) {
+    const Program *program = &design->program;
+    return column->looks_back
+               ? program->lags[column->column - program->schema->count]->operation == OP_LAG
+               : is_time_of_split(design, column);
+}
+
+/* Lags and functions of the time give nothing away, however well they fit. */
+static bool all_known_ahead(const SquaresFit *fit, const size_t *columns, size_t count) {
+    const Design *design = fit->view.design;
+    for (size_t i = 0; i < count; i++) {
+        ColumnOrigin origin = fit->linear.layout.origins[columns[i]];
+        if (origin.block != DENSE_BLOCK ||
+            !slot_reads_only(design, design->values[origin.index].slot, is_known_ahead))
+            return false;
+    }
+    return true;
+}
+
 static void note_leak(const Case *subject, const SquaresFit *fit, const size_t *columns,
                       size_t count, double miss) {
     Buffer text = {.arena = subject->study->job->scratch};
@@ -97,7 +117,8 @@ void check_leak(Case *subject) {
     for (size_t used = 1; used <= count; used++) {
         double miss = sqrt(residual_sums[used] / spread * degrees / (degrees - (double)used));
         if (miss <= ALMOST_EXACT) {
-            note_leak(subject, fit, columns, used, miss);
+            if (!all_known_ahead(fit, columns, used))
+                note_leak(subject, fit, columns, used, miss);
             return;
         }
     }

@@ -275,6 +275,20 @@ def test_a_leak_names_the_few_features_that_hold_the_answer(taut):
         assert set(codes(result)["leak"].split()[:3]) == {"cost", "and", "revenue"}
 
 
+def test_what_is_known_ahead_is_no_leak_however_well_it_fits(taut):
+    t = np.arange(60)
+    change = np.random.default_rng(0).normal(size=60)
+    table = {"t": t, "y": t % 7, "trend": 3 * t, "change": change, "walk": change.cumsum()}
+
+    def notes(formula):
+        return codes(taut.json("evaluate", taut.table("d.csv", table), formula, "--time", "t"))
+
+    assert "leak" not in notes("y ~ lag(y, 7) + change")
+    assert "leak" not in notes("trend ~ t + change")
+    assert "change" in notes("walk ~ lag(walk, 1) + change")["leak"]
+    assert "leak" in notes("walk ~ lag(walk, 2) + moving_mean(change, 2)")
+
+
 def test_drift_names_the_feature_and_counts_the_rows_outside_its_range(taut):
     table = make_table(400)
     table["x"][320:] += 3
