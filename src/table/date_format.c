@@ -20,7 +20,7 @@ static bool has_directive(const char *format, const char *letters) {
 
 taut_status date_format_check(const char *format, taut_error *error) {
     /* A saved model holds it as JSON. */
-    if (!text_is_utf8(text_of(format)))
+    if (!text_can_be_saved(text_of(format)))
         return FAIL(error, TAUT_BAD_USAGE,
                     "--date-format is not UTF-8\nwrite it in UTF-8, whatever the file's encoding");
     for (const char *at = format; (at = strchr(at, '%')); at += 2)

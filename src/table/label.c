@@ -132,7 +132,7 @@ const char *quote_unless_plain(Text text, const char *quote) {
     return "";
 }
 
-bool text_is_utf8(Text text) {
+bool text_can_be_saved(Text text) {
     Text trimmed;
     return trim_unicode(text, &trimmed, &(taut_error){0}) == TAUT_OK;
 }

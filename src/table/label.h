@@ -25,4 +25,5 @@ const char *quote_unless_plain(Text text, const char *quote);
 /* The label of a number, or of a date's seconds. */
 Text value_label(Dd value, bool date, char out[DECIMAL_CAPACITY]);
 
-bool text_is_utf8(Text text);
+/* Whether it is UTF-8 with no NUL, as the strings of a model file must be. */
+bool text_can_be_saved(Text text);

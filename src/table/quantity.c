@@ -23,7 +23,7 @@ static bool may_be_unit(Text text) {
                 is_one_of(text.bytes[i - 1], "mtn^"));
     for (size_t i = 0; i < COUNT_OF(others); i++)
         may &= !is_word(text, others[i]);
-    return may && text_is_utf8(text);
+    return may && text_can_be_saved(text);
 }
 
 bool quantity_split(Text text, Quantity *quantity) {
