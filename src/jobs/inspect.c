@@ -45,7 +45,8 @@ static taut_status plan_turn(Inspector *inspector, size_t turn) {
     inspector->turn_target = NO_INDEX;
     for (size_t i = 0, coded = 0; i < source->schema.count && !scratch->failed; i++) {
         ColumnRequest request = request_for(source, i);
-        if (turn != (request.form == FORM_CODES ? coded++ / DICTIONARIES_AT_ONCE : 0))
+        if (source->schema.columns[i].unreadable ||
+            turn != (request.form == FORM_CODES ? coded++ / DICTIONARIES_AT_ONCE : 0))
             continue;
         if (request.form == FORM_CODES)
             request.levels = levels_new(scratch, request.name, MOST_LEVELS);
@@ -190,18 +191,23 @@ static const char *describe_strays(const Executor *executor, const char *name,
                        one_of_many ? " of " : "", one_of_many ? place.name : "");
 }
 
-static void summarise_column(Inspector *inspector, const ColumnRequest *request,
-                             const ColumnTally *tally) {
+static ColumnSummary *start_summary(Inspector *inspector, size_t index) {
     Arena *arena = inspector->executor.arena;
-    const ColumnInfo *info = &inspector->executor.source->schema.columns[request->column];
-    ColumnSummary *column = &inspector->inspection->columns[request->column];
+    const ColumnInfo *info = &inspector->executor.source->schema.columns[index];
+    ColumnSummary *column = &inspector->inspection->columns[index];
     column->info = *info;
     column->info.name = arena_string(arena, info->name);
     column->info.notation = arena_string(arena, info->notation);
+    return column;
+}
+
+static void summarise_column(Inspector *inspector, const ColumnRequest *request,
+                             const ColumnTally *tally) {
+    ColumnSummary *column = start_summary(inspector, request->column);
     column->missing = tally->missing;
     summarise_numbers(tally, column);
     if (tally->strays.count > 0)
-        column->problem = describe_strays(&inspector->executor, info->name, &tally->strays);
+        column->problem = describe_strays(&inspector->executor, request->name, &tally->strays);
     if (request->form == FORM_CODES)
         summarise_levels(inspector, request->levels, tally, column);
     column->too_many_levels = request->type == COLUMN_TEXT && request->form == FORM_LABELS;
@@ -220,6 +226,17 @@ static void find_refused_columns(Inspector *inspector) {
     }
 }
 
+static void list_unreadable_columns(Inspector *inspector) {
+    const Schema *schema = &inspector->executor.source->schema;
+    for (size_t i = 0; i < schema->count; i++) {
+        taut_error refusal;
+        if (column_check_readable(&schema->columns[i], &refusal) == TAUT_OK)
+            continue;
+        summarise_numbers(&(ColumnTally){0}, start_summary(inspector, i));
+        record_problem(inspector, i, &refusal);
+    }
+}
+
 static void copy_facts(Arena *arena, const taut_source *source, Inspection *inspection) {
     inspection->name = arena_string(arena, source->name);
     inspection->facts = NEW(arena, SourceFact, source->fact_count);
@@ -235,6 +252,7 @@ static taut_status find_target(Inspector *inspector, const char *name, taut_resu
     const Schema *schema = &inspector->executor.source->schema;
     size_t index = 0;
     TRY(schema_find(schema, name, &index, inspector->executor.error));
+    TRY(column_check_readable(&schema->columns[index], inspector->executor.error));
     if (schema->columns[index].type == COLUMN_TEXT)
         return FAIL(inspector->executor.error, TAUT_BAD_DATA,
                     "column \"%s\" holds text, so nothing can be correlated with it\n"
@@ -285,9 +303,9 @@ static taut_status inspect(Inspector *inspector, const char *target, taut_result
         TRY(take_turn(inspector, result));
         TRY(plan_turn(inspector, ++turn));
     } while (inspector->count > 0);
+    list_unreadable_columns(inspector);
     copy_facts(&result->arena, source, inspection);
-    if (source->kind->add_notes)
-        source->kind->add_notes(source, &result->notes);
+    result_note_reading(result, source);
     return arena_check(&result->arena, error);
 }
 

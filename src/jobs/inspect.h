@@ -27,6 +27,10 @@ typedef struct {
     size_t commonest_count;
 } ColumnSummary;
 
+static inline const char *summary_type_name(const ColumnSummary *column) {
+    return column->info.unreadable ? "other" : column_type_name(column->info.type);
+}
+
 typedef struct Inspection {
     const char *name; /* of the file, or NULL */
     SourceFact *facts;

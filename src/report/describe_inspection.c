@@ -49,7 +49,7 @@ static const char *values_words(Arena *arena, const ColumnSummary *column) {
 
 static void add_summary(Section *table, const ColumnSummary *column, size_t index) {
     const ColumnInfo *info = &column->info;
-    const char *type = column_type_name(info->type);
+    const char *type = summary_type_name(column);
     add_cell(table, column_words(table->arena, column, index));
     add_cell(table, info->notation ? phrase(table->arena, "%s (%s)", type, info->notation) : type);
     add_count(table, column->missing);

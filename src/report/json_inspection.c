@@ -17,7 +17,7 @@ static void put_levels(JsonWriter *json, const ColumnSummary *column) {
 static void put_column(JsonWriter *json, const ColumnSummary *column, bool has_target) {
     ColumnType type = column->info.type;
     put_text(json, "name", column->info.name);
-    put_text(json, "type", column_type_name(type));
+    put_text(json, "type", summary_type_name(column));
     put_text(json, "notation", column->info.notation);
     write_count(json, "missing", column->missing);
     put_text(json, "problem", column->problem);

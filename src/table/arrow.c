@@ -172,7 +172,8 @@ static Vector field_type(const struct ArrowSchema *field, ColumnInfo *column, Ar
         else
             type.dictionary = NEW_COPY(arena, Vector, &values, 1);
     }
-    if (type.storage == STORED_UNKNOWN)
+    column->unreadable = type.storage == STORED_UNKNOWN;
+    if (column->unreadable)
         column->notation = arena_print(arena, "of the Arrow type \"%s\"", field->format);
     return type;
 }

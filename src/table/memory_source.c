@@ -52,11 +52,7 @@ static taut_status check_request(const MemorySource *source, const ColumnRequest
                                  taut_error *error) {
     const Vector *vector = stored_column(source, request)->vectors;
     const ColumnInfo *column = &source->head.schema.columns[request->column];
-    if (vector->storage == STORED_UNKNOWN)
-        return FAIL(error, TAUT_BAD_DATA,
-                    "column \"%s\" is %s, which cannot be read\n"
-                    "convert it to numbers, dates or text, or leave it out of the formula",
-                    request->name, column->notation);
+    TRY(column_check_readable(column, error));
     if (request->form == FORM_NUMBERS && !vector_holds_text(vector) && source->rows > 0 &&
         column->type != COLUMN_EMPTY && request->type != COLUMN_EMPTY && vector->dates &&
         request->type != COLUMN_DATE)

@@ -6,6 +6,15 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+taut_status column_check_readable(const ColumnInfo *column, taut_error *error) {
+    if (!column->unreadable)
+        return TAUT_OK;
+    return FAIL(error, TAUT_BAD_DATA,
+                "column \"%s\" is %s, which cannot be read\n"
+                "convert it to numbers, dates or text, or leave it out of the formula",
+                column->name, column->notation);
+}
+
 const char *column_type_name(ColumnType type) {
     static const char *const names[] = {
         [COLUMN_NUMBER] = "number",

@@ -19,6 +19,7 @@ typedef struct {
     const char *notation;  /* how it is written, if not plainly, for `inspect`: "day first" */
     Convention convention; /* the same, for a model to save */
 
+    bool unreadable;   /* its cells are lists, say, as `notation` has it */
     bool mostly_empty; /* over half of its cells are missing */
     /* What a number column's name and first values show that it is, rather than a measure: */
     bool counts_rows; /* Id, No or Unnamed: 0 */
@@ -44,6 +45,8 @@ static inline bool sample_identifies_rows(size_t values, size_t distinct) {
     enum { FEWEST_VALUES = 20 };
     return values >= FEWEST_VALUES && 2 * distinct > values;
 }
+
+taut_status column_check_readable(const ColumnInfo *column, taut_error *error);
 
 /* "number", "date", "text" or "empty". */
 const char *column_type_name(ColumnType type);

@@ -236,3 +236,13 @@ def test_dates_are_told_from_the_whole_table_not_from_each_batch(spell, sales, t
     table = sales.assign(date=spell(sales.date.dt.strftime("%Y%m%d")))
     got = taut.evaluate(write(table, tmp_path / "a.parquet", rows=2999), FORMULA)
     assert got.test.rmse == pytest.approx(taut.evaluate(sales, FORMULA).test.rmse)
+
+
+def test_a_nested_column_is_inspected_as_a_problem_beside_the_rest(tmp_path):
+    table = pa.table({"tags": [[1], [2, 3], []], "x": [1, 2, 6], "place": [{"a": 1}] * 3})
+    pq.write_table(table, tmp_path / "a.parquet")
+    command = [sys.executable, "-m", "taut", "inspect", tmp_path / "a.parquet", "--json"]
+    tags, x, place = json.loads(subprocess.check_output(command))["columns"]
+    assert [each["type"] for each in (tags, x, place)] == ["other", "number", "other"]
+    assert "cannot be read" in tags["problem"]
+    assert x["mean"] == 3
