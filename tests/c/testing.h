@@ -11,16 +11,17 @@
 #include <cmocka.h>
 
 /* Within a relative `tolerance`. NaN is close to nothing. */
-#define assert_close(got, request, tolerance)                                                      \
-    close_or_fail(got, request, tolerance, __FILE__, __LINE__)
+#define assert_close(got, expected, tolerance)                                                     \
+    close_or_fail(got, expected, tolerance, __FILE__, __LINE__)
 
 #define assert_contains(text, part) contains_or_fail(text, part, __FILE__, __LINE__)
 
-static inline void close_or_fail(double got, double request, double tolerance, const char *file,
+static inline void close_or_fail(double got, double expected, double tolerance, const char *file,
                                  int line) {
-    if (got == request || (isfinite(request) && fabs(got - request) <= tolerance * fabs(request)))
+    if (got == expected ||
+        (isfinite(expected) && fabs(got - expected) <= tolerance * fabs(expected)))
         return;
-    print_error("%.17g is not within %g of %.17g\n", got, tolerance, request);
+    print_error("%.17g is not within %g of %.17g\n", got, tolerance, expected);
     _fail(file, line);
 }
 

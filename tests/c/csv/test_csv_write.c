@@ -10,14 +10,14 @@ enum { COUNT = 203 }; /* several tiles, and a last vector that is not full */
 static void check_against_decimal_write(const double *values) {
     Arena arena = {0};
     Buffer got = {.arena = &arena};
-    Buffer request = {.arena = &arena};
+    Buffer expected = {.arena = &arena};
     csv_add_lines(&got, &(CsvLines){&(CsvColumn){.numbers = values}, 1, COUNT, false});
     for (size_t i = 0; i < COUNT; i++) {
         char text[DECIMAL_CAPACITY];
-        buffer_append(&request, text, decimal_write(values[i], text));
-        buffer_add(&request, "\n");
+        buffer_append(&expected, text, decimal_write(values[i], text));
+        buffer_add(&expected, "\n");
     }
-    assert_string_equal(buffer_string(&got), buffer_string(&request));
+    assert_string_equal(buffer_string(&got), buffer_string(&expected));
     arena_free(&arena);
 }
 

@@ -78,8 +78,8 @@ static Quad *quads_of(Bench *bench, NumbersOut numbers, size_t count) {
 }
 
 /* As near as a sum of `terms` numbers of about 1 should be. */
-static void assert_near(Quad got, Quad request, size_t terms, bool precise) {
-    double error = fabs((double)(got - request)) / fmax(1, fabs((double)request));
+static void assert_near(Quad got, Quad expected, size_t terms, bool precise) {
+    double error = fabs((double)(got - expected)) / fmax(1, fabs((double)expected));
     if (!(error <= (double)(terms + 1) * (precise ? 0x1p-100 : 0x1p-51)))
         fail_msg("%.17g is off by %g", (double)got, error);
 }
@@ -183,18 +183,18 @@ static void scattered_rows_are_summed_by_cell(void **state) {
         NumbersOut rows = random_numbers(*state, count * WIDTH, precise);
         NumbersOut entries = random_numbers(*state, count, precise);
         int32_t *cells = fenced(*state, count * sizeof *cells);
-        Quad *request = quads_of(*state, table, SIZE);
+        Quad *expected = quads_of(*state, table, SIZE);
         for (size_t i = 0; i < count; i++) {
             size_t cell = hash_number(2, i) % CELLS;
             cells[i] = (int32_t)cell;
             for (size_t j = 0; j < WIDTH; j++)
-                request[cell * WIDTH + j] +=
+                expected[cell * WIDTH + j] +=
                     quad_at(rows, i * WIDTH + j) * (scaled ? quad_at(entries, i) : 1);
         }
         algebra()->scatter(&(Scatter){table, numbers_of(rows), WIDTH, WIDTH, count, cells,
                                       scaled ? numbers_of(entries) : (Numbers){0}});
         for (size_t at = 0; at < SIZE; at++)
-            assert_near(quad_at(table, at), request[at], count, precise || !scaled);
+            assert_near(quad_at(table, at), expected[at], count, precise || !scaled);
     }
 }
 
@@ -205,18 +205,18 @@ static void columns_are_combined_about_their_centres(void **state) {
         size_t length = lengths[index / 2];
         bool precise = index % 2;
         NumbersOut out = random_numbers(*state, length, precise);
-        Quad *request = quads_of(*state, out, length);
+        Quad *expected = quads_of(*state, out, length);
         Summand summands[3];
         for (size_t j = 0; j < COUNT_OF(summands); j++) {
             NumbersOut column = random_numbers(*state, length, precise && j != 1);
             Dd factor = numbers_at(numbers_of(random_numbers(*state, 1, precise)), 0);
             summands[j] = (Summand){numbers_of(column), j ? draw(*state) : 0, factor};
             for (size_t i = 0; i < length; i++)
-                request[i] += (quad_at(column, i) - summands[j].centre) * quad(factor);
+                expected[i] += (quad_at(column, i) - summands[j].centre) * quad(factor);
         }
         algebra()->combine(summands, COUNT_OF(summands), length, out);
         for (size_t i = 0; i < length; i++)
-            assert_near(quad_at(out, i), request[i], COUNT_OF(summands), precise);
+            assert_near(quad_at(out, i), expected[i], COUNT_OF(summands), precise);
     }
 }
 
@@ -294,19 +294,19 @@ static void errors_without_weight_count_for_nothing(void **state) {
     for (const size_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
         double *errors = random_numbers(*state, *length, false).high;
         double *weights = random_numbers(*state, *length, false).high;
-        Quad request[4] = {0};
+        Quad expected[4] = {0};
         for (size_t i = 0; i < *length; i++) {
             weights[i] = fmax(weights[i], 0);
             Quad error = (Quad)errors[i] - 0.25;
             const Quad terms[] = {1, error, error * error, error < 0 ? -error : error};
             for (size_t j = 0; j < COUNT_OF(terms); j++)
-                request[j] += weights[i] * terms[j];
+                expected[j] += weights[i] * terms[j];
             errors[i] = weights[i] > 0 ? errors[i] : NAN;
         }
         ErrorSums sums = algebra()->error_sums(errors, 0.25, weights, *length);
         const double got[] = {sums.weight, sums.sum, sums.squares, sums.absolute};
         for (size_t j = 0; j < COUNT_OF(got); j++)
-            assert_near(got[j], request[j], *length, false);
+            assert_near(got[j], expected[j], *length, false);
     }
 }
 

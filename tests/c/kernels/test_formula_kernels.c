@@ -16,25 +16,25 @@ static void low_words_order_only_large_integers(void **state) {
     const double b[] = {2, 2, 2, 2, 0.3, 0x1p60, 0x1p60, INFINITY, 0};
     const double a_low[COUNT_OF(a)] = {[4] = 1e-18, [5] = 1};
     const double b_low[COUNT_OF(a)] = {[6] = 1};
-    const double request[] = {10, 20, 30, NAN, 20, 30, 10, 20, 20};
+    const double expected[] = {10, 20, 30, NAN, 20, 30, 10, 20, 20};
     double got[COUNT_OF(a)];
     kernels()->formula->compare((Numbers){a, a_low}, (Numbers){b, b_low}, (Outcomes){10, 20, 30},
                                 COUNT_OF(a), got);
     for (size_t i = 0; i < COUNT_OF(a); i++)
-        assert_true(same(got[i], request[i]));
+        assert_true(same(got[i], expected[i]));
 }
 
 static void a_decisive_side_outweighs_a_missing_one(void **state) {
     (void)state;
     const double a[] = {0, 0, 0, -2, -2, -2, NAN, NAN, NAN};
     const double b[] = {0, 3, NAN, 0, 3, NAN, 0, 3, NAN};
-    const double request[][COUNT_OF(a)] = {{0, 0, 0, 0, 1, NAN, 0, NAN, NAN},
-                                           {0, 1, NAN, 1, 1, 1, NAN, 1, NAN}};
+    const double expected[][COUNT_OF(a)] = {{0, 0, 0, 0, 1, NAN, 0, NAN, NAN},
+                                            {0, 1, NAN, 1, 1, 1, NAN, 1, NAN}};
     for (size_t decisive = 0; decisive < 2; decisive++) {
         double got[COUNT_OF(a)];
         kernels()->formula->join(a, b, decisive, COUNT_OF(a), got);
         for (size_t i = 0; i < COUNT_OF(a); i++)
-            assert_true(same(got[i], request[decisive][i]));
+            assert_true(same(got[i], expected[decisive][i]));
     }
 }
 
@@ -61,9 +61,9 @@ static void logarithms_are_within_a_unit_and_the_same_on_every_set(void **state)
         baseline_kernels.formula->logarithm((Numbers){x, NULL}, plus, SAMPLES, baseline);
         assert_memory_equal(got, baseline, sizeof got);
         for (size_t i = 0; i < SAMPLES; i++) {
-            long double request = plus ? log1pl(x[i]) : logl(x[i]);
-            if (!(fabsl(got[i] - request) <= ldexp(DBL_EPSILON, ilogb(got[i]))))
-                fail_msg("log(%a + %d) is %a, not %La", x[i], plus, got[i], request);
+            long double expected = plus ? log1pl(x[i]) : logl(x[i]);
+            if (!(fabsl(got[i] - expected) <= ldexp(DBL_EPSILON, ilogb(got[i]))))
+                fail_msg("log(%a + %d) is %a, not %La", x[i], plus, got[i], expected);
         }
     }
 }

@@ -20,21 +20,22 @@ static void a_spread_is_of_the_numbers_that_have_weight(void **state) {
         double values[LONGEST];
         double weights[LONGEST];
         fill(trial, values);
-        Spread request = {.least = INFINITY, .greatest = -INFINITY};
+        Spread expected = {.least = INFINITY, .greatest = -INFINITY};
         for (size_t i = 0; i < length; i++) {
             weights[i] = (double)((i + trial) % 3);
             if (isnan(values[i]) || (trial % 2 && weights[i] == 0))
                 continue;
-            request = (Spread){request.count + 1, request.sum + values[i] - 7,
-                               request.squares + (values[i] - 7) * (values[i] - 7),
-                               fmin(request.least, values[i]), fmax(request.greatest, values[i])};
+            expected =
+                (Spread){expected.count + 1, expected.sum + values[i] - 7,
+                         expected.squares + (values[i] - 7) * (values[i] - 7),
+                         fmin(expected.least, values[i]), fmax(expected.greatest, values[i])};
         }
         Spread got = kernels()->summary->spread(values, 7, trial % 2 ? weights : NULL, length);
-        assert_close(got.count, request.count, 0);
-        assert_close(got.sum, request.sum, 0);
-        assert_close(got.squares, request.squares, 0);
-        assert_close(got.least, request.least, 0);
-        assert_close(got.greatest, request.greatest, 0);
+        assert_close(got.count, expected.count, 0);
+        assert_close(got.sum, expected.sum, 0);
+        assert_close(got.squares, expected.squares, 0);
+        assert_close(got.least, expected.least, 0);
+        assert_close(got.greatest, expected.greatest, 0);
     }
 }
 
@@ -45,22 +46,22 @@ static void pair_sums_are_of_the_rows_that_have_both(void **state) {
         double y[LONGEST];
         fill(length, x);
         fill(length + LONGEST, y);
-        PairSums request = {0};
+        PairSums expected = {0};
         for (size_t i = 0; i < length; i++) {
             double dx = x[i] - 3;
             double dy = y[i] + 2;
             if (!isunordered(dx, dy))
-                request =
-                    (PairSums){request.count + 1,    request.x + dx,       request.y + dy,
-                               request.xx + dx * dx, request.xy + dx * dy, request.yy + dy * dy};
+                expected =
+                    (PairSums){expected.count + 1,    expected.x + dx,       expected.y + dy,
+                               expected.xx + dx * dx, expected.xy + dx * dy, expected.yy + dy * dy};
         }
         PairSums got = kernels()->summary->pair_sums(x, 3, y, -2, length);
-        assert_close(got.count, request.count, 0);
-        assert_close(got.x, request.x, 0);
-        assert_close(got.y, request.y, 0);
-        assert_close(got.xx, request.xx, 0);
-        assert_close(got.xy, request.xy, 0);
-        assert_close(got.yy, request.yy, 0);
+        assert_close(got.count, expected.count, 0);
+        assert_close(got.x, expected.x, 0);
+        assert_close(got.y, expected.y, 0);
+        assert_close(got.xx, expected.xx, 0);
+        assert_close(got.xy, expected.xy, 0);
+        assert_close(got.yy, expected.yy, 0);
     }
 }
 

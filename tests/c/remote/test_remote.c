@@ -113,23 +113,23 @@ static int free_table(void **state) {
 
 /* ---- Agreement ------------------------------------------------------------------------------ */
 
-static void assert_same_json(json_t *got, json_t *request, const char *key) {
+static void assert_same_json(json_t *got, json_t *expected, const char *key) {
     const char *name = NULL;
     size_t index = 0;
     json_t *value = NULL;
-    if (json_is_number(request) && json_is_number(got)) {
-        double expected = json_number_value(request);
-        if (fabs(json_number_value(got) - expected) > 1e-7 * fabs(expected) + 1e-11)
-            fail_msg("%s is %.17g, not %.17g", key, json_number_value(got), expected);
-    } else if (json_is_object(request) && json_object_size(got) == json_object_size(request)) {
-        json_object_foreach(request, name, value)
+    if (json_is_number(expected) && json_is_number(got)) {
+        double number = json_number_value(expected);
+        if (fabs(json_number_value(got) - number) > 1e-7 * fabs(number) + 1e-11)
+            fail_msg("%s is %.17g, not %.17g", key, json_number_value(got), number);
+    } else if (json_is_object(expected) && json_object_size(got) == json_object_size(expected)) {
+        json_object_foreach(expected, name, value)
             assert_same_json(json_object_get(got, name), value, name);
-    } else if (json_is_array(request) && json_array_size(got) == json_array_size(request)) {
-        json_array_foreach(request, index, value)
+    } else if (json_is_array(expected) && json_array_size(got) == json_array_size(expected)) {
+        json_array_foreach(expected, index, value)
             assert_same_json(json_array_get(got, index), value, key);
-    } else if (!json_equal(got, request)) {
+    } else if (!json_equal(got, expected)) {
         fail_msg("%s is %s, not %s", key, json_dumps(got, JSON_ENCODE_ANY),
-                 json_dumps(request, JSON_ENCODE_ANY));
+                 json_dumps(expected, JSON_ENCODE_ANY));
     }
 }
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define assert_figure(figure, request) assert_string_equal((figure).text, request)
+#define assert_figure(figure, expected) assert_string_equal((figure).text, expected)
 
 static double read_figure(Figure figure) {
     char plain[sizeof figure.text] = {0};

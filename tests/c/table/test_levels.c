@@ -6,9 +6,9 @@
 
 #include "testing.h"
 
-static void assert_text(Text got, const char *request) {
-    assert_int_equal(got.length, strlen(request));
-    assert_memory_equal(got.bytes, request, got.length);
+static void assert_text(Text got, const char *expected) {
+    assert_int_equal(got.length, strlen(expected));
+    assert_memory_equal(got.bytes, expected, got.length);
 }
 
 enum { LABELS = 3000, THREADS = 4 };
