@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* In order of preference. Decimal commas can make a file look comma-separated, but not the reverse.
- */
+/* In order of preference: decimal commas can make any file look comma-separated. */
 static const char delimiters[] = "\t;|,";
 
 typedef struct {
@@ -276,6 +275,7 @@ taut_status csv_read_head(CsvSource *csv, const taut_options *options, Arena *sc
     bool delimited = grid->delimiter || (head->agreement > 0.5 &&
                                          head->records[head_find_header(head)].record.fields > 1);
     size_t gap = delimited ? 0 : head_find_alignment(head, scratch);
+    TRY(arena_check(scratch, error));
     if (gap) {
         if (input_split_at_spaces(&grid->input, gap, csv->team, error))
             return locate(&search, 0);

@@ -40,7 +40,8 @@ static inline Text record_line(const Record *record) {
                   record->bounds[record->fields] - record->bounds[0] - 1};
 }
 
-/* If spaces line up the columns, the fewest that part two cells; otherwise 0. */
+/* If spaces line up the columns, the fewest that part two cells; otherwise 0. A failure to allocate
+ * stays with the arena. */
 size_t head_find_alignment(const Head *head, Arena *scratch);
 taut_status input_split_at_spaces(Input *input, size_t gap, Team *team, taut_error *error);
 

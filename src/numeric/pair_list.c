@@ -51,6 +51,7 @@ static taut_status grow(PairList *sums, size_t capacity, taut_error *error) {
     Arena *room = arena_child(sums->arena);
     PairTerm *terms = room ? NEW_RAW(room, PairTerm, capacity) : NULL;
     PairTerm *spare = room ? NEW_RAW(room, PairTerm, capacity) : NULL;
+    sums->arena->failed |= !terms || !spare;
     if (!terms || !spare)
         return FAIL_MEMORY(error);
     if (sums->count > 0)

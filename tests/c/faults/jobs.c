@@ -2,8 +2,10 @@
 
 #include "csv/reading.h"
 
+#define SERIES .time = "t", .series = "s"
+
 static const Example examples[] = {
-    {"fit", FIT, {"y ~ . - stamp"}, {.weights = "w", .diagnostics = true, .charts = true}},
+    {"fit", FIT, {"y ~ . - stamp - t - s"}, {.weights = "w", .diagnostics = true, .charts = true}},
     {"fit of crossed factors", FIT, {"y ~ poly(x, 2) + factor(k > 1):g + x:month(day)"}, {0}},
     {"fit with aliased columns",
      FIT,
@@ -27,8 +29,22 @@ static const Example examples[] = {
     {"group split", EVALUATE, {"y ~ x"}, {.group = "k", .curve = true}},
     {"backtest of a quantile", EVALUATE, {"y ~ x"}, {.last = true, .folds = "2", .quantile = 0.3}},
     {"compare", COMPARE, {"y ~ x", "y ~ x + g"}, {.loss = "squared,absolute", .charts = true}},
+    {"fit of each level", FIT, {"log(y) ~ x + g"}, {.each = "s", .original = true}},
+    {"medians of each level", EVALUATE, {"y ~ x"}, {.each = "s,w", .loss = "absolute"}},
+    {"fit with lags", FIT, {"y ~ lag(x, 1) + moving_mean(x, 3)"}, {SERIES}},
+    {"recursive backtest",
+     COMPARE,
+     {"y ~ fill(lag(y, 1), 9) + g", "log(y) ~ lag(moving_mean(y, 3), 2)"},
+     {SERIES, .horizon = "2", .gap = 1, .weights = "w"}},
+    {"forecast of new times",
+     FORECAST,
+     {"log(y) ~ s + lag(log(y), 1)"},
+     {SERIES, .horizon = "2", .where = "s != \"q\"", .charts = true}},
+    {"forecast of blank rows", FORECAST, {"y ~ x"}, {SERIES, .each = "s", .folds = "2"}},
+    {"forecast of a future", FORECAST_OF_ROWS, {"y ~ x + lag(y, 3)"}, {SERIES}},
     {"inspect", INSPECT, {"y"}, {0}},
     {"predict", PREDICT, {"y ~ x * g + day + I(2 * x)"}, {.interval = true, .keep = "all"}},
+    {"predict with lags", PREDICT, {"y ~ lag(y, 1)"}, {SERIES, .each = "s", .interval = true}},
     {"score", SCORE, {"y ~ x + g + day"}, {.by = "k"}},
 };
 
@@ -44,17 +60,21 @@ FILE *generate_table(int rows) {
     static const char *const levels[] = {"a", "b", "B", "c", "\"caf\xC3\xA9, with\na line end\""};
     FILE *table = tmpfile();
     assert_non_null(table);
-    fputs("Generated for a test\nday,y,x,g,k,w,stamp\n", table);
+    fputs("Generated for a test\nday,y,x,g,k,w,stamp,t,s\n", table);
     uint64_t seed = 0;
     for (int row = 0; row < rows; row++) {
         int day = row * 84 / rows;
         size_t x = draw(&seed, 100);
-        fprintf(table, "%02d/%02d/2024,%zu.%zu,", day % 28 + 1, day / 28 + 1,
-                20 + 2 * x + draw(&seed, 30), draw(&seed, 1000));
+        size_t y = 20 + 2 * x + draw(&seed, 30);
+        fprintf(table, "%02d/%02d/2024,", day % 28 + 1, day / 28 + 1);
+        if (row < rows - 1)
+            fprintf(table, "%zu.%zu", y, draw(&seed, 1000));
+        fputc(',', table);
         if (row % 23 != 7)
             fprintf(table, "%zu", x);
         fprintf(table, ",%s", row == rows - 2 ? "new" : DRAW_FROM(&seed, levels));
-        fprintf(table, ",%zu,%d,9000000000000%06d\n", draw(&seed, 5), 1 + row % 3, row);
+        fprintf(table, ",%zu,%d,9000000000000%06d", draw(&seed, 5), 1 + row % 3, row);
+        fprintf(table, ",%d,%c\n", row / 3, "pqr"[row % 3]);
     }
     assert_int_equal(fflush(table), 0);
     return table;
@@ -79,7 +99,13 @@ Bench bench_new(const Example *example, int rows, size_t units) {
     bench.options.threads = 1;
     bench_reopen(&bench);
     taut_error error;
-    taut_options early = {.where = "day < \"2024-03-01\""};
+    taut_options early = example->options;
+    early.where = "day < \"2024-03-01\"";
+    early.by = NULL;
+    char future[32];
+    print_to(future, sizeof future, "t,s,x\n%d,q,5\n", (rows + 1) / 3);
+    if (example->command == FORECAST_OF_ROWS)
+        assert_ok(open_text(text_of(future), NULL, &bench.future, &error), error);
     if (example->command == PREDICT || example->command == SCORE)
         assert_ok(taut_fit(bench.source, *example->formulas, &early, &bench.fitted, &error), error);
     return bench;
@@ -87,6 +113,7 @@ Bench bench_new(const Example *example, int rows, size_t units) {
 
 void bench_free(Bench *bench) {
     taut_result_free(bench->fitted);
+    taut_source_free(bench->future);
     taut_source_free(bench->source);
     fclose(bench->table);
 }
@@ -104,6 +131,11 @@ taut_status bench_run(const Bench *bench, taut_writer out, taut_result **result,
         return taut_evaluate(source, *formulas, &options, result, error);
     case COMPARE:
         return taut_compare(source, formulas, &options, result, error);
+    case FORECAST:
+    case FORECAST_OF_ROWS:
+        options.held_out = out;
+        options.future = bench->future;
+        return taut_forecast(source, *formulas, &options, result, error);
     case INSPECT:
         return taut_inspect(source, *formulas, &options, result, error);
     case PREDICT:
@@ -125,14 +157,19 @@ taut_writer digest_writer(Digest *digest) {
     return (taut_writer){add_to_digest, digest};
 }
 
-taut_status bench_digest(const Bench *bench, Digest *digest, taut_error *error) {
-    taut_result *result = NULL;
-    taut_status status = bench_run(bench, digest_writer(digest), &result, error);
+taut_status digest_and_free(taut_status status, taut_result *result, Digest *digest,
+                            taut_error *error) {
     assert_true((status == TAUT_OK) == (result != NULL));
     if (status == TAUT_OK)
         status = taut_result_write(result, TAUT_JSON, digest_writer(digest), error);
     taut_result_free(result);
     return status;
+}
+
+taut_status bench_digest(const Bench *bench, Digest *digest, taut_error *error) {
+    taut_result *result = NULL;
+    taut_status status = bench_run(bench, digest_writer(digest), &result, error);
+    return digest_and_free(status, result, digest, error);
 }
 
 Digest bench_answer(const Bench *bench) {

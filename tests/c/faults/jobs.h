@@ -6,7 +6,16 @@
 
 #include <stdio.h>
 
-typedef enum { FIT, EVALUATE, COMPARE, INSPECT, PREDICT, SCORE } Command;
+typedef enum {
+    FIT,
+    EVALUATE,
+    COMPARE,
+    FORECAST,
+    FORECAST_OF_ROWS,
+    INSPECT,
+    PREDICT,
+    SCORE
+} Command;
 
 typedef struct {
     const char *name;
@@ -18,7 +27,8 @@ typedef struct {
 /* Runs `test` once for each example, which is its state. */
 int test_each_example(const char *group, CMUnitTestFunction test);
 
-/* A temporary CSV file, with a title line, quoted line ends, missing cells and a late new level. */
+/* A temporary CSV file, with a title line, quoted line ends, missing cells and a late new level.
+ * Its rows also form three series `s` in the time `t`, and the last of them lacks its target. */
 FILE *generate_table(int rows);
 
 taut_status open_table(FILE *table, taut_source **source, taut_error *error);
@@ -30,6 +40,7 @@ typedef struct {
     FILE *table;
     taut_source *source;
     size_t units;
+    taut_source *future; /* for FORECAST_OF_ROWS */
     taut_result *fitted; /* holds the model to apply */
 } Bench;
 
@@ -46,6 +57,10 @@ taut_status bench_run(const Bench *bench, taut_writer out, taut_result **result,
 typedef uint64_t Digest;
 
 taut_writer digest_writer(Digest *digest);
+
+/* Takes a job's outcome, and digests its JSON if there is any. */
+taut_status digest_and_free(taut_status status, taut_result *result, Digest *digest,
+                            taut_error *error);
 
 /* Digests the predictions and the result's JSON. */
 taut_status bench_digest(const Bench *bench, Digest *digest, taut_error *error);

@@ -5,6 +5,7 @@
 #include "faults/jobs.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 enum { ROWS = 400, UNITS = 12, THREADS = 4 };

@@ -1,1 +1,0 @@
-include(tests/c/faults/faults.cmake)
