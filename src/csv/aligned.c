@@ -2,8 +2,6 @@
 #include "csv/filter.h"
 #include "csv/head.h"
 
-#include <stdlib.h>
-
 typedef struct {
     size_t gap;    /* the fewest spaces that part two cells */
     size_t spaces; /* since the last other byte */
@@ -103,12 +101,6 @@ static taut_status split_some(Filter *filter, Room *room, taut_error *error) {
 }
 
 taut_status input_split_at_spaces(Input *input, size_t gap, Team *team, taut_error *error) {
-    Aligner *aligner = calloc(1, sizeof *aligner);
-    if (!aligner)
-        return FAIL_MEMORY(error);
-    aligner->filter.step = split_some;
-    aligner->splitter.gap = gap;
-    taut_status status = filter_apply(&aligner->filter, input, team, error);
-    free(aligner);
-    return status;
+    Aligner aligner = {.filter.step = split_some, .splitter.gap = gap};
+    return filter_apply(&aligner.filter, input, team, error);
 }

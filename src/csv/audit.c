@@ -58,6 +58,7 @@ static Scope scope_with_top(const Audit *audit) {
     return scope;
 }
 
+/* Whether rows with that label mostly fail to agree, as those of a shop called Total would. */
 static bool is_level(const Audit *audit, Statistic statistic) {
     return audit->failed[statistic] > audit->agreed[statistic] + 1;
 }
@@ -97,7 +98,8 @@ static void reject(Audit *audit, const Row *row) {
     add_data(audit, row->values);
 }
 
-/* If any of the rows sums up the scope, it vouches for the others. */
+/* Takes a band for summaries of the scope if any of its rows agrees with it, since a median, say,
+ * cannot be checked. */
 static bool accept(Audit *audit, const Row *rows, size_t count, const Scope *scope, bool at_edge) {
     double digits[MOST_IN_BAND];
     bool any = false;

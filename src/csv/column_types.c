@@ -2,8 +2,8 @@
 #include "base/buffer.h"
 #include "csv/sample.h"
 
-/* Between commas, the mark is a point unless the file shows otherwise, and there "1,2" beside 1.5
- * is a list rather than a number. Between other delimiters each column may go its own way. */
+/* In a comma-separated file the decimal mark is a point unless only commas are seen: a cell "1,2"
+ * beside 1.5 is then a list, not a number. With other delimiters, each column may have its own. */
 static void decide_file_mark(CsvSource *csv, const Sample *samples) {
     bool points = false;
     bool commas = false;

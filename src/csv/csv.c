@@ -50,10 +50,6 @@ static void divide_by_default(CsvSource *csv) {
     csv_divide(csv, UNIT_BYTES / PIECE_BYTES * piece_bytes, piece_bytes);
 }
 
-static void close_input(void *input) {
-    input_close(input);
-}
-
 static void close_findings(void *findings) {
     monitor_destroy(&((Findings *)findings)->monitor);
     arena_free(&((Findings *)findings)->arena);
@@ -116,7 +112,7 @@ taut_status csv_open(CsvSource *csv, Input input, const taut_options *options, t
     static const taut_options defaults = {0};
     options = options ? options : &defaults;
     csv->grid.input = input;
-    if (!arena_defer(&csv->source.arena, close_input, &csv->grid.input))
+    if (!input_close_later(&csv->grid.input, &csv->source.arena))
         return FAIL_MEMORY(error);
     TRY(take_options(csv, options, error));
     Team team = {.options = options};

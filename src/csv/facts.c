@@ -76,7 +76,7 @@ taut_status csv_describe(CsvSource *csv, taut_error *error) {
     return TAUT_OK;
 }
 
-/* One note for each word, with its columns. */
+/* One note for each word, with its columns. Each round takes the next word in order. */
 static void note_na_levels(const CsvSource *csv, Notes *notes) {
     enum { MOST_NAMED = 3, MOST_NOTES = 4 };
     const Schema *schema = &csv->source.schema;

@@ -65,15 +65,19 @@ static taut_status transfer_all(Transfer *transfer, Team *team, taut_error *erro
 }
 
 taut_status filter_apply(Filter *filter, Input *input, Team *team, taut_error *error) {
-    Chunk *chunks = calloc(2, sizeof *chunks);
-    if (!chunks)
+    struct {
+        char in[FILTER_BYTES];
+        Chunk chunks[2];
+    } *room = calloc(1, sizeof *room);
+    if (!room)
         return FAIL_MEMORY(error);
     filter->from = input;
+    filter->in = room->in;
     Input to = EMPTY_INPUT;
-    Transfer transfer = {.filter = filter, .to = &to, .made = chunks, .stored = chunks + 1};
+    Transfer transfer = {filter, &to, .made = &room->chunks[0], .stored = &room->chunks[1]};
     taut_status status = transfer_all(&transfer, team, error);
     input_close(input);
     *input = to;
-    free(chunks);
+    free(room);
     return status;
 }

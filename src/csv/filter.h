@@ -21,7 +21,7 @@ struct Filter {
     const Input *from;
     uint64_t offset; /* for the steps to move on */
     uint64_t made;   /* bytes so far */
-    char in[FILTER_BYTES];
+    char *in;        /* room for FILTER_BYTES */
 };
 
 /* Reads what fits from `offset` into `in`. */

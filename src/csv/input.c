@@ -148,3 +148,11 @@ void input_close(Input *input) {
     free(input->memory);
     *input = EMPTY_INPUT;
 }
+
+static void close_input(void *input) {
+    input_close(input);
+}
+
+bool input_close_later(Input *input, Arena *arena) {
+    return arena_defer(arena, close_input, input);
+}

@@ -43,3 +43,6 @@ taut_status input_read(const Input *input, uint64_t offset, void *bytes, size_t 
 taut_status input_check_unchanged(const Input *input, taut_error *error);
 
 void input_close(Input *input);
+
+/* Has it closed with `arena`, as arena_defer does. */
+bool input_close_later(Input *input, Arena *arena);

@@ -41,27 +41,22 @@ static Slot *slot_of(const Joining *joining, size_t index) {
     return &joining->slots[index % (2 * joining->workers)];
 }
 
-static void close_spool(void *spool) {
-    input_close(spool);
-}
-
-/* Runs one step on every member, each worker with a new spool. The first failure in order counts.
- */
+/* Runs one step on every member, each worker with a new spool. The earliest failure counts. */
 static taut_status run_step(Joining *joining, TaskFunction *run,
                             bool (*finish)(const void *, size_t, size_t)) {
     Arena *arena = &joining->joined->derived.csv.source.arena;
     joining->spools = NEW(arena, Input, joining->workers);
     for (size_t i = 0; joining->spools && i < joining->workers; i++) {
         joining->spools[i] = EMPTY_INPUT;
-        arena_defer(arena, close_spool, &joining->spools[i]);
+        input_close_later(&joining->spools[i], arena);
     }
     TRY(arena_check(arena, joining->error));
     team_run_in_order(&joining->team,
                       (Tasks){run, joining, joining->joined->count, joining->workers},
                       (InOrder){finish, 2 * joining->workers});
     TRY(joining->status);
-    team_carry_on(&joining->team, 0,
-                  1); /* the other workers may have left this one nothing to do */
+    /* Only this thread hears of a cancellation, and the others may have left it no task. */
+    team_carry_on(&joining->team, 0, 1);
     return team_check(&joining->team, joining->error);
 }
 
@@ -78,6 +73,7 @@ static bool finish_slot(const void *context, size_t index, size_t worker) {
 
 /* ---- Opening each file ---------------------------------------------------------------------- */
 
+/* Lets the whole team cancel the opening of one file. */
 typedef struct {
     Team *team;
     size_t worker;
@@ -144,7 +140,7 @@ static void run_opening(const void *context, size_t index, size_t worker) {
     slot->status = open_member(joining, &joining->joined->members[index], slot, worker);
 }
 
-/* A thousand files may each have a title. */
+/* Only a few of each kind, since a thousand files may each have a title. */
 static void keep_notes(Joining *joining, Slot *slot) {
     Notes *kept = &joining->joined->derived.notes;
     Notes own = {.arena = &slot->scratch};
@@ -179,8 +175,9 @@ static bool finish_opening(const void *context, size_t index, size_t worker) {
 
 /* ---- Laying all the rows out alike ---------------------------------------------------------- */
 
-/* A point may be only a default, as it is between commas, but a decimal comma has been seen. For
- * the same reason a file that shows no mark must keep its own delimiter. */
+/* The table has decimal commas if any file has: those were seen, while a point may only have been
+ * presumed. What is presumed depends on the delimiter, so the table takes that of the first file
+ * that shows no mark, or else of the first file. */
 static void choose_layout(Joining *joining) {
     const JoinedSource *joined = joining->joined;
     const char *given = joining->team.options->decimal;

@@ -1,11 +1,12 @@
 /* Searches the whole file for a cell that settles what its first values left open. */
 #include "csv/csv.h"
 
-/* What a row shows about the matter at hand, or 0. */
-typedef int Witness(const CsvSource *csv, const RowBlock *block, size_t row, size_t column);
+/* Returns a row's answer, or 0 if it has none. */
+typedef int Question(const CsvSource *csv, const RowBlock *block, size_t row, size_t column);
 
-static int witness_mark(const CsvSource *csv, const RowBlock *block, size_t row, size_t column) {
-    for (column = 0; column < csv->grid.columns; column++) {
+static int mark_in_row(const CsvSource *csv, const RowBlock *block, size_t row, size_t unused) {
+    (void)unused;
+    for (size_t column = 0; column < csv->grid.columns; column++) {
         if (csv->source.schema.columns[column].type != COLUMN_NUMBER)
             continue;
         MarkEvidence evidence =
@@ -16,13 +17,13 @@ static int witness_mark(const CsvSource *csv, const RowBlock *block, size_t row,
     return 0;
 }
 
-static int witness_order(const CsvSource *csv, const RowBlock *block, size_t row, size_t column) {
+static int order_in_cell(const CsvSource *csv, const RowBlock *block, size_t row, size_t column) {
     DateStyle style =
         date_examine(field_content(block_field(block, row, column)), csv->date_format).style;
     return style == DAY_FIRST || style == MONTH_FIRST ? (int)style : 0;
 }
 
-static taut_status seek(const CsvSource *csv, Witness *witness, size_t column, int *shown,
+static taut_status seek(const CsvSource *csv, Question *answer_in, size_t column, int *shown,
                         taut_error *error) {
     Arena arena = {0};
     RowReader reader = row_reader(&csv->source, &csv->grid, &arena);
@@ -30,7 +31,7 @@ static taut_status seek(const CsvSource *csv, Witness *witness, size_t column, i
     for (RowBlock block = {.rows = 1}; block.rows > 0 && !*shown;) {
         status = row_reader_next(&reader, &block, error);
         for (size_t row = 0; row < block.rows && !*shown; row++)
-            *shown = witness(csv, &block, row, column);
+            *shown = answer_in(csv, &block, row, column);
     }
     arena_free(&arena);
     /* A malformed row ends the search, and is left for the pass to report. */
@@ -43,7 +44,7 @@ taut_status csv_seek_mark(const CsvSource *csv, char *mark, taut_error *error) {
     monitor_enter(&findings->monitor);
     if (!findings->mark_sought && !csv->marks_conflict) {
         int shown = 0;
-        status = seek(csv, witness_mark, 0, &shown, error);
+        status = seek(csv, mark_in_row, 0, &shown, error);
         findings->fresh = true;
         findings->mark = (char)shown;
         findings->mark_sought = status == TAUT_OK;
@@ -60,7 +61,7 @@ taut_status csv_seek_order(const CsvSource *csv, size_t column, DateStyle *order
     monitor_enter(&findings->monitor);
     if (!findings->columns[column].order_sought) {
         int shown = 0;
-        status = seek(csv, witness_order, column, &shown, error);
+        status = seek(csv, order_in_cell, column, &shown, error);
         findings->fresh = true;
         findings->columns[column].order = shown ? (DateStyle)shown : EITHER_FIRST;
         findings->columns[column].order_sought = status == TAUT_OK;

@@ -52,7 +52,7 @@ static bool is_in_filter(const Auditor *auditor, Text label) {
     return false;
 }
 
-/* Of two labels the plainer counts, since a level such as N or Average may stand beside Total. */
+/* Of two labels, the earlier Statistic counts: a level such as N may stand beside Total. */
 static void take_label(const Auditor *auditor, Text text, RowFacts *facts) {
     Statistic statistic = statistic_of_label(text);
     if (statistic && (!facts->statistic || statistic < facts->statistic)) {
@@ -137,7 +137,7 @@ static void sift_block(const void *context, const RowReader *reader, const RowBl
         sift_numbers(auditor, block, i, rows);
 }
 
-/* Lines may have been counted from a guess, but the reader knows where these rows end. */
+/* Their lines may have been counted from a guess, so they are shifted to end at the reader's. */
 static taut_status audit_rows(void *context, const Buffer *kept, bool *enough, taut_error *error) {
     (void)enough;
     (void)error;
@@ -189,6 +189,12 @@ static bool has_odd_edge(const Auditor *auditor, const Buffer *kept) {
     return odd;
 }
 
+static taut_status start_audit(Auditor *auditor, Arena *scratch, taut_error *error) {
+    auditor->reader = row_reader(&auditor->csv->source, &auditor->csv->grid, scratch);
+    auditor->audit = audit_new(scratch, auditor->number_count);
+    return arena_check(scratch, error);
+}
+
 static taut_status audit_table(Auditor *auditor, Arena *scratch, Verdict *verdict,
                                taut_error *error) {
     enum { FIRST_ROWS = 1000, MOST_FIRST_BYTES = 128 << 10, LAST_ROWS = 4 * EDGE_ROWS };
@@ -198,9 +204,7 @@ static taut_status audit_table(Auditor *auditor, Arena *scratch, Verdict *verdic
     uint64_t last_bytes = (uint64_t)LAST_ROWS * grid->row_bytes;
     bool is_short = grid->end - grid->start.offset <= first_bytes + 2 * last_bytes;
     Buffer kept = {.arena = scratch};
-    auditor->reader = row_reader(&csv->source, grid, scratch);
-    if (!(auditor->audit = audit_new(scratch, auditor->number_count)))
-        return FAIL_MEMORY(error);
+    TRY(start_audit(auditor, scratch, error));
     sift_stretch(auditor, 0,
                  is_short ? grid->end : grid->start.offset + first_bytes / 4 + last_bytes / 2,
                  &kept);
@@ -214,9 +218,7 @@ static taut_status audit_table(Auditor *auditor, Arena *scratch, Verdict *verdic
     *verdict = (Verdict){0};
     if (!cause)
         return arena_check(scratch, error);
-    auditor->reader = row_reader(&csv->source, grid, scratch);
-    if (!(auditor->audit = audit_new(scratch, auditor->number_count)))
-        return FAIL_MEMORY(error);
+    TRY(start_audit(auditor, scratch, error));
     TRY(prescan_rows(&(Prescan){auditor, sift_block, audit_rows, csv->team}, &auditor->reader,
                      error));
     *verdict = audit_end(auditor->audit);

@@ -135,15 +135,8 @@ static taut_status recode(Input *input, const char *encoding, Team *team, taut_e
                                       "--encoding \"%s\" is not known\n"
                                       "try latin1, windows-1252 or UTF-16LE; iconv -l lists all",
                                       encoding);
-    Recoder *recoder = calloc(1, sizeof *recoder);
-    if (recoder) {
-        recoder->filter.step = recode_some;
-        recoder->converter = converter;
-        recoder->encoding = encoding;
-    }
-    taut_status status =
-        recoder ? filter_apply(&recoder->filter, input, team, error) : FAIL_MEMORY(error);
-    free(recoder);
+    Recoder recoder = {{.step = recode_some}, converter, encoding};
+    taut_status status = filter_apply(&recoder.filter, input, team, error);
     iconv_close(converter);
     return status;
 }

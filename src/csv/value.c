@@ -6,7 +6,8 @@
 
 enum { QUOTED_BYTES = 60 }; /* of a cell, in a message */
 
-/* A run of years that the model's hundred would cut in two shows that they do not apply. */
+/* A model reads two-digit years within some hundred years. Whether a file's run lies inside them.
+ */
 static bool holds_years(const Convention *convention, YearRun run) {
     return year_of_two_digits(run.first % 100, convention) <=
            year_of_two_digits(run.last % 100, convention);

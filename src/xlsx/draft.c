@@ -123,8 +123,8 @@ static taut_status place_cell(Drafter *drafter) {
     return TAUT_OK;
 }
 
-/* A formula with no value becomes a 0, which keeps its column one of numbers until it is refused.
- */
+/* A formula with no value becomes a 0, so that its column is still typed as numbers. A job that
+ * uses the column is refused. */
 static void take_formula(Drafter *drafter, const char **text) {
     SheetCell *cell = &drafter->cell;
     Formula formula = {cell->column, !**text || xml_is(*text, "0") ? SAVED_BLANK : SAVED_OTHER};

@@ -83,8 +83,8 @@ static void print_percentage(double value, char out[NUMBER_BYTES]) {
     memcpy(out + strlen(out), "%", 2);
 }
 
-/* Whether `stored` is only digits, and no shorter decimal could be the same double: that would
- * differ from it by about 1 in the 16th digit, at most. */
+/* Whether `stored` can be copied as it is. Only a 16th digit of 0, 1, 8 or 9 can be the noise on a
+ * shorter decimal, as in 2.2999999999999998. */
 static bool is_tidy(const char *stored) {
     int digits = 0;
     char sixteenth = '5';
