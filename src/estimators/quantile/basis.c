@@ -164,7 +164,7 @@ static RankOneUpdate plan_update(Basis *basis, const double *factors) {
     };
 }
 
-/* The same sweep prices the new edges. */
+/* The same loop prices the new edges. */
 static void update_and_price(Basis *basis, const double *factors) {
     RankOneUpdate update = plan_update(basis, factors);
     update.products = basis->gains;

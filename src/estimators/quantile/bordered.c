@@ -50,10 +50,6 @@ taut_status bordered_eliminate(Arena *arena, const Bordered *sums, Team *team, E
     return TAUT_OK;
 }
 
-static double dot(const double *a, const double *b, size_t length) {
-    return numbers_dot((Numbers){a, NULL}, (Numbers){b, NULL}, length).high;
-}
-
 /* inverse(S) is the whitener times its transpose. */
 void bordered_solve(const Elimination *work, const double *right_side, double *solution) {
     size_t shared = work->shared;
@@ -62,8 +58,8 @@ void bordered_solve(const Elimination *work, const double *right_side, double *s
     memset(whitened, 0, shared * sizeof *whitened);
     for (size_t j = 0; j < shared; j++) {
         const double *row = matrix_row(&work->reduced.whitener, j).high;
-        double reduced = right_side[j] -
-                         dot(matrix_row(&work->slopes, j).high, right_side + shared, work->levels);
+        double reduced = right_side[j] - doubles_dot(matrix_row(&work->slopes, j).high,
+                                                     right_side + shared, work->levels);
         for (size_t k = j; k < shared; k++)
             whitened[k] += reduced * row[k];
     }
@@ -72,7 +68,7 @@ void bordered_solve(const Elimination *work, const double *right_side, double *s
     for (size_t j = 0; j < shared; j++) {
         const double *slopes = matrix_row(&work->slopes, j).high;
         double value =
-            dot(matrix_row(&work->reduced.whitener, j).high + j, whitened + j, shared - j);
+            doubles_dot(matrix_row(&work->reduced.whitener, j).high + j, whitened + j, shared - j);
         for (size_t g = 0; g < work->levels; g++)
             effects[g] -= slopes[g] * value;
         solution[j] = value;

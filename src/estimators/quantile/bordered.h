@@ -19,6 +19,10 @@ static inline taut_status bordered_new(Arena *arena, size_t shared, size_t level
     return matrix_new(arena, shared + levels, shared + 1, false, sums, error);
 }
 
+static inline double doubles_dot(const double *a, const double *b, size_t length) {
+    return numbers_dot((Numbers){a, NULL}, (Numbers){b, NULL}, length).high;
+}
+
 /* A positive semi-definite matrix, ready for solving. */
 typedef struct {
     size_t shared, levels;

@@ -177,7 +177,7 @@ void frame_read(FrameReader *reader, const Rows *rows) {
 }
 
 /* A light row is as likely to cross the plane as any other, so it counts as one of mean weight. But
- * a level whose rows are all light must not crowd the others out of a sample. */
+ * a level whose rows are all light must not found the others out of a sample. */
 static void find_leverages(FrameReader *reader) {
     const double most_inflation = 16;
     const double *weights = points_field(&reader->points, POINT_WEIGHT);

@@ -71,7 +71,7 @@ taut_status frame_reader_new(const Frame *frame, const Design *design, Arena *ar
 /* The points are valid as long as `rows`. */
 void frame_read(FrameReader *reader, const Rows *rows);
 
-/* Fills in the spreads and leverages of the points just read and, in the same sweep, does what
+/* Fills in the spreads and leverages of the points just read and, in the same loop, does what
  * points_apply does. */
 void frame_measure(FrameReader *reader, const Rows *rows, const double *coefficients,
                    double *heights, double *sizes);

@@ -103,13 +103,6 @@ static taut_status find_direction(Descent *descent, taut_error *error) {
     return TAUT_OK;
 }
 
-static double dot(const double *a, const double *b, size_t length) {
-    double sum = 0;
-    for (size_t j = 0; a && j < length; j++)
-        sum += a[j] * b[j];
-    return sum;
-}
-
 /* A step along the direction, and the rate at which the rounded loss falls there. */
 typedef struct {
     double step, fall;
@@ -129,8 +122,9 @@ static double next_step(Probe start, Probe short_of, Probe past) {
 /* A step near the bottom of the line, or 0 if there seems to be none. */
 static double search_line(Descent *descent) {
     Newton *newton = descent->newton;
-    double linear_fall = dot(newton->problem->linear, descent->direction, descent->dimension);
-    Probe start = {0, dot(descent->gradient, descent->direction, descent->dimension)};
+    const double *linear = newton->problem->linear;
+    double linear_fall = linear ? doubles_dot(linear, descent->direction, descent->dimension) : 0;
+    Probe start = {0, doubles_dot(descent->gradient, descent->direction, descent->dimension)};
     Probe short_of = start;
     Probe past = {INFINITY, 0};
     Probe probe = {.step = 1};

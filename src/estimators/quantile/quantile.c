@@ -50,8 +50,8 @@ typedef struct {
     Arena scratch;
 } Fitting;
 
-/* For a start whose slopes least squares has got right: see SamplingAim. It is fitted to what makes
- * the first sample large enough to end most searches, which takes less if there are few columns. */
+/* SamplingAim.variance, for a start whose slopes least squares has got right. The constants are
+ * empirical: they make the first sample just large enough to end most searches. */
 static double variance_of_squares(const Search *search) {
     return (double)search->rows * fmin((double)search->request.frame.shape.dimension, 12) / 240;
 }

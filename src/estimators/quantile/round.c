@@ -88,8 +88,9 @@ static const double *slope_correction(Round *round, double share) {
     return linear;
 }
 
-/* The sample's corners may be too few to stop the exact slope. Far from the optimum, the sample's
- * own slope will then do. Near it, a share of the exact one gives a shorter step downhill. */
+/* With the exact slope, the model may be unbounded: the sample has too few points to stop the
+ * plane. The first round then solves the sample alone. Later ones try a share of the exact slope,
+ * which gives a shorter step that is still downhill. */
 taut_status round_solve(Round *round, TiltedPlane *next, QuantileSolution *solution) {
     static const double shares[] = {1, 0.25, 0.0625};
     const TiltedPlane *start = &round->request->plane;
@@ -113,7 +114,8 @@ taut_status round_solve(Round *round, TiltedPlane *next, QuantileSolution *solut
     return arena_check(round->arena, round->error);
 }
 
-/* Only the points that the plane crossed contribute. */
+/* Only the points that the plane crossed contribute: m (m - 1) for one that stands for m rows. The
+ * 1 is shaved so that rows which were certain to be drawn still count for something. */
 double round_variance(const Round *round) {
     const double *old_pulls = points_field(round->sample, POINT_PULL);
     double variance = 0;

@@ -32,7 +32,7 @@ typedef struct {
     int first; /* the order of rows[0] */
     double rows[ORDERS];
     double total;
-} Census;
+} Nearness;
 
 static int order_of(double value) {
     uint64_t bits = 0;
@@ -40,30 +40,30 @@ static int order_of(double value) {
     return (int)(bits >> 52) - 1023;
 }
 
-static void census_add(Census *census, double nearness, double rows) {
-    int place = order_of(nearness) - census->first;
-    census->rows[place < 0 ? 0 : place < ORDERS ? place : ORDERS - 1] += rows;
-    census->total += rows;
+static void nearness_add(Nearness *counts, double nearness, double rows) {
+    int place = order_of(nearness) - counts->first;
+    counts->rows[place < 0 ? 0 : place < ORDERS ? place : ORDERS - 1] += rows;
+    counts->total += rows;
 }
 
 /* The reach that draws about `size` of the rows, or else all of them. A row's chance is
  * (reach * nearness)^2, so a reach of 2^-k is sure of the orders from k up, and draws a half of the
  * next, an eighth of the one below that, and so on. */
-static double reach_for(const Census *census, double size) {
-    double certain = census->total;
+static double reach_for(const Nearness *counts, double size) {
+    double certain = counts->total;
     double chancy = 0;
     double before = INFINITY;
     for (int place = 0; place < ORDERS; place++) {
         double drawn = certain + chancy;
-        if (drawn < fmin(size, 0.999 * census->total)) {
+        if (drawn < fmin(size, 0.999 * counts->total)) {
             double back = size < before ? log(size / drawn) / log(before / drawn) : 4;
-            return ldexp(exp2(back), -(census->first + place));
+            return ldexp(exp2(back), -(counts->first + place));
         }
         before = drawn;
-        chancy = chancy / 4 + census->rows[place] / 2;
-        certain -= census->rows[place];
+        chancy = chancy / 4 + counts->rows[place] / 2;
+        certain -= counts->rows[place];
     }
-    return ldexp(1, -(census->first + ORDERS / 2));
+    return ldexp(1, -(counts->first + ORDERS / 2));
 }
 
 /* The plane is about sqrt(p * variance) rows from the optimum. The band of certain rows is several
@@ -84,40 +84,40 @@ static double worth_completing(PointShape shape, double size) {
     return fmax(1.5 * size, fmin(1.5 * size + pivoting, 2 * largest_size(shape)));
 }
 
-/* Where the rows lie, as far as the witnesses tell. */
+/* Where the rows lie, as far as the observed points tell. */
 typedef struct {
-    Census off, on; /* the plane; those on it go by their offsets */
+    Nearness off, on; /* the plane; those on it go by their offsets */
     double share_below;
     double leverage; /* of all rows */
-} Crowd;
+} Distribution;
 
-static void count_crowd(const SurveyRequest *request, double rows, Witnesses witnesses,
-                        Crowd *crowd) {
-    const Points *points = witnesses.points;
+static void count_rows(const SurveyRequest *request, double rows, Observed observed,
+                       Distribution *found) {
+    const Points *points = observed.points;
     const double *leverages = points_field(points, POINT_LEVERAGE);
     int first = order_of(request->frame.total_leverage / rows) - ORDERS / 2;
-    *crowd = (Crowd){
-        .off.first = first - order_of(typical_size(witnesses.residuals, points->count)),
+    *found = (Distribution){
+        .off.first = first - order_of(typical_size(observed.residuals, points->count)),
         .on.first = first,
     };
     double alike = rows / (double)points->count;
     double below = 0;
     for (size_t i = 0; i < points->count; i++) {
-        double residual = witnesses.residuals[i];
-        double multiple = witnesses.multiples ? witnesses.multiples[i] : alike;
+        double residual = observed.residuals[i];
+        double multiple = observed.multiples ? observed.multiples[i] : alike;
         double distance = residual != 0 ? residual : quantile_offset(points, &request->plane, i);
-        census_add(residual != 0 ? &crowd->off : &crowd->on, leverages[i] / fabs(distance),
-                   multiple);
-        crowd->leverage += fmin(leverages[i] * multiple, 1);
+        nearness_add(residual != 0 ? &found->off : &found->on, leverages[i] / fabs(distance),
+                     multiple);
+        found->leverage += fmin(leverages[i] * multiple, 1);
         below += (distance < 0) * multiple;
     }
-    /* The witnesses may have missed rows of high leverage, or a side that has few rows. */
-    crowd->leverage = fmax(crowd->leverage, request->frame.total_leverage);
+    /* The observed points may have missed rows of high leverage, or a side that has few rows. */
+    found->leverage = fmax(found->leverage, request->frame.total_leverage);
     double quantile = request->quantile;
-    crowd->share_below = fmin(fmax(below / rows, fmin(quantile, 0.5)), fmax(quantile, 0.5));
+    found->share_below = fmin(fmax(below / rows, fmin(quantile, 0.5)), fmax(quantile, 0.5));
 }
 
-void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses) {
+void sampling_plan(SurveyRequest *request, SamplingAim aim, Observed observed) {
     const Frame *frame = &request->frame;
     request->sampling = (Sampling){.everything = true,
                                    .reach = 1,
@@ -126,22 +126,22 @@ void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses)
                                    .seed = request->sampling.seed + 1};
     if ((double)aim.rows <= least_size(frame->shape))
         return;
-    Crowd crowd;
-    count_crowd(request, (double)aim.rows, witnesses, &crowd);
+    Distribution found;
+    count_rows(request, (double)aim.rows, observed, &found);
     double most = fmax(fmax(largest_size(frame->shape), 2 * least_size(frame->shape)), aim.budget);
     double most_tied = fmin(aim.budget, most / 2);
-    double tied = fmin(crowd.on.total, most_tied);
+    double tied = fmin(found.on.total, most_tied);
     double untied = fmin(choose_size(frame->shape, aim), most - tied);
     if ((double)aim.rows <= worth_completing(frame->shape, untied + tied))
         return;
 
     /* Each side of the plane gets half the floor's points, however few its rows. */
-    double floor = FLOOR_SHARE * (untied + tied) / crowd.leverage;
+    double floor = FLOOR_SHARE * (untied + tied) / found.leverage;
     request->sampling = (Sampling){
-        .reach = reach_for(&crowd.off, (1 - FLOOR_SHARE) * untied),
-        .tie_reach = reach_for(&crowd.on, most_tied),
-        .floor_above = floor / (2 * (1 - crowd.share_below)),
-        .floor_below = floor / (2 * crowd.share_below),
+        .reach = reach_for(&found.off, (1 - FLOOR_SHARE) * untied),
+        .tie_reach = reach_for(&found.on, most_tied),
+        .floor_above = floor / (2 * (1 - found.share_below)),
+        .floor_below = floor / (2 * found.share_below),
         .size = (size_t)(untied + tied),
         .seed = request->sampling.seed,
     };

@@ -12,7 +12,7 @@ typedef struct {
     const Points *points;
     const double *residuals;
     const double *multiples; /* how many rows each stands for; NULL if all are alike */
-} Witnesses;
+} Observed;
 
 typedef struct {
     int64_t rows;
@@ -21,4 +21,4 @@ typedef struct {
     double variance;
 } SamplingAim;
 
-void sampling_plan(SurveyRequest *request, SamplingAim aim, Witnesses witnesses);
+void sampling_plan(SurveyRequest *request, SamplingAim aim, Observed observed);

@@ -12,15 +12,17 @@
 #include "estimators/quantile/round.h"
 #include "estimators/quantile/sampling.h"
 
-/* From the first of these rounds, each counts as bad. From the second, any optimum will do. */
-enum { PATIENT_ROUNDS = 6, CHOOSY_ROUNDS = 24 };
+enum {
+    PATIENT_ROUNDS = 6, /* from then on, every round counts as one that went badly */
+    CHOOSY_ROUNDS = 24, /* from then on, any optimum will do, not only the preferred one */
+};
 
 void search_begin(Search *search, const Preview *preview, double variance) {
     search->first_variance = variance;
     search->least_loss = INFINITY;
     search->budget = sampling_usual_size(search->request.frame.shape, search->rows);
     sampling_plan(&search->request, (SamplingAim){search->rows, search->budget, variance},
-                  (Witnesses){&preview->points, preview->residuals, NULL});
+                  (Observed){&preview->points, preview->residuals, NULL});
 }
 
 void search_begin_like(Search *search, const Search *other) {
@@ -47,9 +49,8 @@ static taut_status try_to_prove(Search *search, Round *round) {
     TRY(round_prove(round, &search->request.plane, &proof));
     if (!proof.optimal)
         return TAUT_OK;
-    /* Only some of the rows on the plane were drawn. If those need pulls at their bounds, the rest
-     * may still be able to relieve them, so the optimum is called tied only after a second sample.
-     */
+    /* If only some of the rows on the plane were drawn, and those need pulls at their bounds, the
+     * rest may still relieve them. So the optimum is called tied only after a second sample. */
     bool partial = round->placing.on < survey->on;
     if (search->asks_uniqueness && !proof.unique && partial && !search->rechecked) {
         search->rechecked = true;
@@ -115,7 +116,7 @@ static taut_status advance(Search *search, Round *round, Team *team) {
         try_harder(search, found);
     SamplingAim aim = {search->rows, search->budget,
                        search->struggling ? INFINITY : round_variance(round)};
-    sampling_plan(request, aim, (Witnesses){round->sample, round->residuals, round->multiples});
+    sampling_plan(request, aim, (Observed){round->sample, round->residuals, round->multiples});
     return TAUT_OK;
 }
 

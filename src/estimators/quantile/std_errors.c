@@ -133,8 +133,7 @@ static taut_status sandwich(Refitting *refitting) {
     return TAUT_OK;
 }
 
-/* The weights are exponential, which unlike counts drawn with replacement never lose a rare level.
- */
+/* Exponential weights, unlike counts drawn with replacement, never lose a rare level. */
 static taut_status run_replicates(Refitting *refitting, Search *refits) {
     Job *job = refitting->job;
     const Search *search = refitting->search;
@@ -176,7 +175,7 @@ static taut_status bootstrap(Refitting *refitting) {
             mean += row[r] / BOOTSTRAP_FITS;
         }
         for (size_t r = 0; r < BOOTSTRAP_FITS; r++)
-            row[r] = row[r] - mean;
+            row[r] -= mean;
     }
     refitting->covariance = (Factored){deviations, deviations, NULL};
     refitting->variance = 0.5 / (BOOTSTRAP_FITS - 1);
