@@ -68,15 +68,30 @@ static taut_status describe_columns(const History *history, NewRows rows, taut_a
     return TAUT_OK;
 }
 
+/* The position to count on from. A last time of 30 April would pass for a month's end, but after 30
+ * March it is the 30th. */
+static size_t anchor_of(const History *history, const float *offsets, size_t series) {
+    size_t last = history->starts[series + 1] - 1;
+    if (history->clock.step.unit != IN_MONTHS || last == history->starts[series] ||
+        history->ticks[last] - history->ticks[last - 1] != 1)
+        return last;
+    double key = history->keys[last] + offsets[last];
+    bool ends_month = date_to_civil(key + SECONDS_PER_DAY).day == 1;
+    int day_before = date_to_civil(history->keys[last - 1] + offsets[last - 1]).day;
+    return ends_month && day_before >= date_to_civil(key).day ? last - 1 : last;
+}
+
 /* Returns how many there are. */
 static size_t fill_rows(const History *history, const float *offsets, Reach horizon, NewRows rows) {
     unsigned open = open_weekdays(history, offsets);
     size_t row = 0;
     for (size_t s = 0; s < history->series_count; s++) {
         size_t last = history->starts[s + 1] - 1;
-        for (size_t step = 1, steps = steps_after(history, s, horizon); step <= steps; step++) {
-            rows.local_keys[row] =
-                clock_key_after(&history->clock, history->keys[last] + offsets[last], step);
+        size_t steps = steps_after(history, s, horizon);
+        size_t from = steps > 0 ? anchor_of(history, offsets, s) : last;
+        for (size_t step = 1; step <= steps; step++) {
+            rows.local_keys[row] = clock_key_after(
+                &history->clock, history->keys[from] + offsets[from], step + last - from);
             rows.keys[row] = rows.local_keys[row] - offsets[last];
             rows.series[row] = (int32_t)s;
             row += open == UINT_MAX || open & weekday_bit(rows.local_keys[row]);

@@ -3,7 +3,7 @@
 #include "base/decimal.h"
 #include "report/document.h"
 
-enum { SETTING_DIGITS = 9 };
+enum { SETTING_DIGITS = 9, SPAN_DIGITS = 7 };
 
 static Figure around(const char *before, double setting, const char *after) {
     Figure out;
@@ -65,8 +65,10 @@ Figure span_words(const char *span, int64_t times) {
         if (strcmp(span + digits.length, units[i][0]) != 0 || !decimal_read(digits, &count))
             continue;
         double total = count.high * (double)times;
-        print_to(out.text, sizeof out.text, "%s %s%s", figure_trimmed(total, SETTING_DIGITS).text,
-                 units[i][1], total == 1 ? "" : "s");
+        bool in_minutes = *units[i][0] == 'h' && fabs(total - round(total)) > 1e-6;
+        Figure amount = figure_trimmed(in_minutes ? 60 * total : total, SPAN_DIGITS);
+        print_to(out.text, sizeof out.text, "%s %s%s", amount.text,
+                 in_minutes ? "minute" : units[i][1], strcmp(amount.text, "1") == 0 ? "" : "s");
         return out;
     }
     print_to(out.text, sizeof out.text, "%s times %s", grouped(times).text, span);

@@ -1,6 +1,7 @@
 /* minizip finds the parts, and ISA-L inflates them: zlib would take three times as long. */
 #include "xlsx/archive.h"
 
+#include <errno.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <unzip.h>
@@ -64,9 +65,11 @@ taut_status archive_open(Archive *archive, Arena *arena, taut_error *error) {
                                 .zclose_file = do_nothing,
                                 .zerror_file = do_nothing,
                                 .opaque = archive};
+    errno = 0; /* minizip does not say why it failed */
     archive->zip = unzOpen2_64("", &file);
     if (!archive->zip)
-        return FAIL_DAMAGED(error, "it is not a whole zip archive");
+        return errno == ENOMEM ? FAIL_MEMORY(error)
+                               : FAIL_DAMAGED(error, "it is not a whole zip archive");
     uint64_t expanded = archive->input->size * MOST_EXPANSION;
     archive->most_bytes = expanded > FREE_BYTES ? expanded : FREE_BYTES;
     return arena_defer(arena, close_zip, archive->zip) ? TAUT_OK : FAIL_MEMORY(error);
@@ -98,10 +101,12 @@ taut_status part_open(const Archive *archive, const char *name, Arena *arena, Pa
         return FAIL_DAMAGED(error, "one of its parts is missing");
     unz_file_info64 entry;
     int method = 0;
+    errno = 0;
     if (unzGetCurrentFileInfo64(archive->zip, &entry, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK ||
         (entry.flag & ENCRYPTED) ||
         unzOpenCurrentFile2(archive->zip, &method, NULL, true) != UNZ_OK)
-        return FAIL_DAMAGED(error, "one of its parts cannot be unpacked");
+        return errno == ENOMEM ? FAIL_MEMORY(error)
+                               : FAIL_DAMAGED(error, "one of its parts cannot be unpacked");
     Part *own = *part = NEW(arena, Part, 1);
     if (!arena_defer(arena, close_part, archive->zip) || !own)
         return FAIL_MEMORY(error);

@@ -90,6 +90,11 @@ def test_a_horizon_makes_new_times(taut, clock):
             "3",
             ["2024-02-28", "2024-02-29", "2024-03-01"],
         ),
+        (
+            (np.datetime64("2020-03") + np.arange(36)).astype("datetime64[D]") + 27,
+            "2m",
+            ["2023-03-28", "2023-04-28"],
+        ),
         (np.arange(1980, 2025), "2", ["2025", "2026"]),
     ],
 )
@@ -271,3 +276,10 @@ def test_series_that_a_filter_leaves_out_do_not_shape_the_intervals(taut):
     assert filtered["evaluation"]["series_count"] == 10
     highs = [[row["high"] for row in result["forecasts"]] for result in (alone, filtered)]
     assert highs[0] == pytest.approx(highs[1])
+
+
+def test_steps_shorter_than_an_hour_are_told_in_minutes(taut):
+    times = np.datetime64("2024-01-01T00:00") + 10 * np.arange(200)
+    data = taut.table("d.csv", {"t": times.astype(str), "y": np.sin(np.arange(200) ** 2)})
+    assert "Up to 50 minutes ahead" in taut.output("forecast", data, "y ~ 1", "--horizon", "5")
+    assert "Up to 1 hour ahead" in taut.output("forecast", data, "y ~ 1", "--horizon", "6")
