@@ -3,8 +3,7 @@
 
 /* The fields of taut._columns.Column. */
 typedef struct {
-    const char *name;
-    PyObject *cells, *missing, *labels, *local;
+    PyObject *name, *cells, *missing, *labels, *local;
     double ticks_per_day;
     int ordered, index;
 } Described;
@@ -183,10 +182,8 @@ static int describe_local(void *context, taut_array *local) {
 }
 
 static bool add_column(Columns *columns, const Described *column, size_t rows) {
-    taut_array array = {.name = column->name,
-                        .ticks_per_day = column->ticks_per_day,
-                        .ordered = column->ordered,
-                        .index = column->index};
+    taut_array array = {
+        .ticks_per_day = column->ticks_per_day, .ordered = column->ordered, .index = column->index};
     if (column->local != Py_None) {
         array.local = (taut_local_clock){describe_local,
                                          Py_BuildValue("[On]", column->local, (Py_ssize_t)rows)};
@@ -203,16 +200,28 @@ static bool add_column(Columns *columns, const Described *column, size_t rows) {
     return array.stream && add_array(columns, array);
 }
 
+/* Names the arrays from `first` on. A matrix may have a tuple of names, and None leaves it to the
+ * library. */
+static bool name_arrays(Columns *columns, size_t first, PyObject *name) {
+    for (size_t i = first; name != Py_None && i < columns->count; i++) {
+        PyObject *own = PyTuple_Check(name) ? PyTuple_GetItem(name, (Py_ssize_t)(i - first)) : name;
+        if (!own || !PyArg_Parse(own, "s", &columns->arrays[i].name))
+            return false;
+    }
+    return true;
+}
+
 bool columns_read(PyObject *described, size_t rows, Columns *columns) {
     *columns = (Columns){.needs = Py_BuildValue("[O]", described)};
     if (!columns->needs)
         return false;
     for (Py_ssize_t i = 0; i < PyTuple_Size(described); i++) {
         Described column = {0};
-        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "zOOOdOpp", &column.name,
+        size_t first = columns->count;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(described, i), "OOOOdOpp", &column.name,
                               &column.cells, &column.missing, &column.labels, &column.ticks_per_day,
                               &column.local, &column.ordered, &column.index) ||
-            !add_column(columns, &column, rows))
+            !add_column(columns, &column, rows) || !name_arrays(columns, first, column.name))
             return false;
     }
     return true;

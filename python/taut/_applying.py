@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core, _dask
 from ._call import Call
-from ._columns import is_instance
+from ._columns import is_instance, is_ready
 from ._errors import Error, warn_of
 from ._options import takes_options
 from ._result import Result, Score
@@ -29,8 +29,7 @@ def _open_matrix(model: "Model", cells: Any) -> "_core.SourceHandle":
     if name and any(column["name"] == name for column in model._saved["columns"]):
         return open_table({name: cells})
     matrix = as_matrix(cells)
-    names = [name for name in _core.model_names(model._model) if name != "(Intercept)"]
-    return _core.open_columns(tuple(matrix_columns(matrix, names)), len(matrix))
+    return _core.open_columns(tuple(matrix_columns(matrix, model._slope_names)), len(matrix))
 
 
 def _refuse_no_predictions(result: Result) -> None:
@@ -39,6 +38,13 @@ def _refuse_no_predictions(result: Result) -> None:
     if asked > 0 and rows["used"] == 0:
         reasons = " ".join(note.message for note in result.notes)
         raise Error(f"none of the {asked:,} rows has a prediction", reasons)
+
+
+def _pass_on_notes(result: "_core.ResultHandle", whole: bool) -> None:
+    if notes := _core.result_notes(result):
+        if whole:
+            _refuse_no_predictions(Result(result))
+        warn_of(notes)
 
 
 def _labelled(values: Any, data: Any, name: str) -> Any:
@@ -67,10 +73,7 @@ def for_each_row(model: "Model", data: Any, options: Mapping[str, Any], whole: b
         else:
             result, doubles = _core.predict(model._model, source, call.settings())
             values = np.frombuffer(doubles).reshape(-1, *shape)
-        notes = _core.result_notes(result)
-        if whole and notes:
-            _refuse_no_predictions(Result(result))
-        warn_of(notes)
+        _pass_on_notes(result, whole)
     if "output" in call.given:
         return None
     return _labelled(values, data, call.given.get("quantity", "prediction"))
@@ -85,7 +88,13 @@ def predict(self: "Model", data: Any, **options: Any) -> Any:
     written as the command's CSV instead. A matrix needs a column for each coefficient but the
     intercept.
     """
-    return for_each_row(self, data, options)
+    if options or not is_ready(data, 2) or len(data) == 0:
+        return for_each_row(self, data, options)
+    # A small matrix takes microseconds, so the usual call goes straight through.
+    source = _core.open_columns(tuple(matrix_columns(data, self._slope_names)), len(data))
+    values = np.empty(len(data))
+    _pass_on_notes(_core.predict_into(self._model, source, (), values), whole=True)
+    return values
 
 
 @takes_options

@@ -17,7 +17,8 @@ from ._errors import Error
 class Column(NamedTuple):
     """The counterpart of taut_array. The extension reads these fields by position."""
 
-    name: str | None
+    name: str | tuple[str, ...] | None
+    """A matrix has a name for each of its columns, or none."""
     cells: object
     """An array of numbers (or a matrix, for several columns), of objects as text, or a stream."""
     missing: NDArray[np.bool_] | None = None
@@ -27,6 +28,11 @@ class Column(NamedTuple):
     """Gives zoned dates as the local clock shows them. That is slow, so it waits to be needed."""
     ordered: bool = False
     is_index: bool = False
+
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        """Those of a matrix, or the one."""
+        return self.name if isinstance(self.name, tuple) else (self.name,)
 
 
 NATIVE_TYPES = frozenset(np.dtype(code) for code in "dfbhilqBHILQ?")
@@ -165,17 +171,14 @@ def _from_pandas(name: str | None, array: Any) -> Column:
     return _from_numpy(name, np.asarray(array))
 
 
-def has_zone(cells: Any) -> bool:
-    """Whether a column of polars or pyarrow holds dates in a time zone other than UTC."""
-    if is_instance(cells, "polars", "Series"):
-        return getattr(cells.dtype, "time_zone", None) not in (None, "UTC")
-    arrow = is_instance(cells, "pyarrow", "Array", "ChunkedArray")
-    return arrow and getattr(cells.type, "tz", None) not in (None, "UTC")
+def is_zoned(dtype: object) -> bool:
+    """Whether a type of polars' or pyarrow's is of dates in a time zone other than UTC."""
+    return (getattr(dtype, "time_zone", None) or getattr(dtype, "tz", None)) not in (None, "UTC")
 
 
-def is_enum(cells: Any) -> bool:
-    """Whether a column is polars' kind of ordered categorical."""
-    return is_instance(getattr(cells, "dtype", None), "polars", "Enum")
+def is_enum(dtype: object) -> bool:
+    """Whether a type is polars' kind of ordered categorical."""
+    return type(dtype).__name__ == "Enum"
 
 
 def local_clock(cells: Any) -> Any:
@@ -190,6 +193,15 @@ def stream_of(cells: Any) -> object:
     # The argument is optional by the protocol, but early polars needs it and early DuckDB has none.
     polars = is_instance(cells, "polars", "DataFrame", "Series")
     return cells.__arrow_c_stream__(None) if polars else cells.__arrow_c_stream__()
+
+
+def _from_arrow(name: str | None, cells: Any) -> Column:
+    polars = is_instance(cells, "polars", "Series")
+    dtype = cells.dtype if polars else getattr(cells, "type", None)
+    local = (lambda: column_of(name, local_clock(cells))) if is_zoned(dtype) else None
+    # In polars 1, only a frame's stream can hold dates, and it omits an Enum's order.
+    stream = stream_of(cells.to_frame() if polars else cells)
+    return Column(name, stream, local=local, ordered=is_enum(dtype))
 
 
 def _refuse_old_package(cells: Any) -> None:
@@ -212,11 +224,7 @@ def column_of(name: str | None, cells: Any) -> Column:
     if is_instance(cells, "pyarrow", "Array"):
         cells = sys.modules["pyarrow"].chunked_array([cells])
     if hasattr(cells, "__arrow_c_stream__"):
-        local = (lambda: column_of(name, local_clock(cells))) if has_zone(cells) else None
-        if not is_instance(cells, "polars", "Series"):
-            return Column(name, stream_of(cells), local=local)
-        # In polars 1, only a frame's stream can hold dates, and it omits an Enum's order.
-        return Column(name, stream_of(cells.to_frame()), local=local, ordered=is_enum(cells))
+        return _from_arrow(name, cells)
     _refuse_old_package(cells)
     if is_instance(cells, "numpy.ma", "MaskedArray"):
         mask = np.ascontiguousarray(np.ma.getmaskarray(cells))

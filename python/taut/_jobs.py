@@ -127,7 +127,7 @@ def _vector(role: str, cells: Any, rows: int, others: list[Column]) -> Column:
     if getattr(cells, "ndim", 1) == 2 and cells.shape[1] == 1:
         cells = np.asanyarray(cells)[:, 0]
     name = series_name(cells) or role
-    taken = {column.name for column in others}
+    taken = {each for column in others for each in column.names}
     # The library names a matrix's columns x1, x2, ...
     while name in taken or (None in taken and name[0] == "x" and name[1:].isdigit()):
         name += "_"

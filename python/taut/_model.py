@@ -88,6 +88,10 @@ class Model(HasFields):
     def _saved(self) -> dict[str, Any]:
         return Model.to_dict(self)
 
+    @functools.cached_property
+    def _slope_names(self) -> tuple[str, ...]:
+        return tuple(name for name in _core.model_names(self._model) if name != "(Intercept)")
+
     def save(self, path: FilePath) -> None:
         """Writes the model as JSON, for `load` or the command. It holds no rows of data."""
         with Outputs() as outputs:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from . import _core
-from ._columns import column_of, has_zone, local_clock
+from ._columns import column_of, is_zoned, local_clock
 from ._errors import Error
 
 _SAMPLE_ROWS = 4096
@@ -84,7 +84,7 @@ class _File:
             for batch in reader.iter_batches(rows, [group], stored, use_threads=False):
                 arrays = [self._cells(batch, name) for name in names]
                 for place, (_, local) in enumerate(columns):
-                    if local and has_zone(arrays[place]):
+                    if local and is_zoned(arrays[place].type):
                         arrays[place] = local_clock(arrays[place])
                 yield pa.RecordBatch.from_arrays(arrays, names) if arrays else batch
 

@@ -1,21 +1,20 @@
 """Every kind of table, opened as a source."""
 
 import contextlib
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._columns import Column, column_of, has_zone, is_enum, is_instance, is_ready, stream_of
+from ._columns import Column, column_of, is_enum, is_instance, is_ready, is_zoned, stream_of
 from ._errors import Error
 from ._options import Settings, encode_path
 
 
 def is_path(data: object) -> bool:
     """Whether `data` names a file."""
-    return isinstance(data, str | os.PathLike)
+    return isinstance(data, str) or hasattr(type(data), "__fspath__")
 
 
 def is_dask(data: object) -> bool:
@@ -43,10 +42,19 @@ def count_rows(name: str, cells: Any, expected: tuple[str, int] | None = None) -
     return len(cells)
 
 
+def _pandas_cells(frame: Any) -> list[tuple[object, Any]]:
+    # Making a Series of each column, as the public ways do, takes ten times as long.
+    if hasattr(type(frame), "_iter_column_arrays"):
+        return list(zip(frame.columns.tolist(), frame._iter_column_arrays(), strict=True))
+    return list(frame.items())
+
+
 def named_cells(table: Any) -> Iterable[tuple[object, Any]] | None:
     """The columns of a table that holds them as separate objects; None for anything else."""
-    if isinstance(table, Mapping) or is_instance(table, "pandas", "DataFrame"):
+    if isinstance(table, Mapping):
         return list(table.items())
+    if is_instance(table, "pandas", "DataFrame"):
+        return _pandas_cells(table)
     if is_series(table):
         return [(series_name(table) or "x1", table)]
     if is_instance(table, "polars", "DataFrame"):
@@ -115,7 +123,7 @@ def _open_mapping(named: Iterable[tuple[object, Any]]) -> "_core.SourceHandle":
     return _core.open_columns(tuple(column_of(name, cells) for name, _, cells in titled), first[1])
 
 
-def _index_columns(index: Any, taken: set[str | None]) -> Iterator[Column]:
+def _index_columns(index: Any, taken: set[object]) -> Iterator[Column]:
     """The levels of an index. A split that missed the dates among them would leak the future."""
     for place, name in enumerate(index.names):
         level = index.get_level_values(place)
@@ -130,9 +138,20 @@ def _index_columns(index: Any, taken: set[str | None]) -> Iterator[Column]:
 
 def pandas_columns(frame: Any) -> tuple[Column, ...]:
     """The levels of a frame's index that matter, and then its columns."""
-    columns = [column_of(str(name), cells) for name, cells in frame.items()]
+    columns = [column_of(str(name), cells) for name, cells in _pandas_cells(frame)]
     levels = _index_columns(frame.index, {column.name for column in columns})
     return (*levels, *columns)
+
+
+def _stream_loses_something(table: Any) -> bool:
+    """A stream cannot tell of local times, nor always of the order of polars' categories."""
+    if is_instance(table, "polars", "DataFrame"):
+        types = table.dtypes
+    elif is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        types = table.schema.types
+    else:
+        types = [table.dtype] if is_series(table) else []
+    return any(is_zoned(each) or is_enum(each) for each in types)
 
 
 def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
@@ -143,11 +162,9 @@ def open_table(data: Any, settings: Settings = ()) -> "_core.SourceHandle":
         return _core.open_columns(pandas_columns(data), len(data))
     if is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
-    named = named_cells(data)
-    # A table's stream cannot tell of local times, nor always of the order of polars' categories.
-    by_columns = any(has_zone(cells) or is_enum(cells) for _, cells in named or ())
-    if hasattr(data, "__arrow_c_stream__") and not by_columns:
+    if hasattr(data, "__arrow_c_stream__") and not _stream_loses_something(data):
         return _core.open_arrow(stream_of(data))
+    named = named_cells(data)
     if named is None:
         raise Error(
             f"a {type(data).__name__} is not a table",
@@ -182,11 +199,9 @@ def numbered_names(count: int) -> list[str]:
 def matrix_columns(matrix: np.ndarray[Any, Any], names: Sequence[str] | None) -> list[Column]:
     """The columns of a matrix. Without names, the library calls them x1, x2, ..."""
     width = matrix.shape[1]
-    if names is None:
-        if is_ready(matrix, 2):
-            return [Column(None, matrix)]
-        names = numbered_names(width)
-    elif len(names) != width:
+    if names is not None and len(names) != width:
         raise Error(f"X has {width} column(s), but needs {len(names)}")
-    describe = Column if is_ready(matrix, 2) else column_of
-    return [describe(name, matrix[:, index]) for index, name in enumerate(names)]
+    if is_ready(matrix, 2):
+        return [Column(None if names is None else tuple(names), matrix)]
+    names = numbered_names(width) if names is None else names
+    return [column_of(name, matrix[:, index]) for index, name in enumerate(names)]
