@@ -78,7 +78,13 @@ void clock_ticks(const Clock *clock, const double *keys, size_t count, double *t
 
 double clock_key_after(const Clock *clock, double key, size_t steps) {
     double length = clock->step.length * (double)steps;
-    return clock->step.unit == IN_MONTHS ? date_add_months(key, (int)length) : key + length;
+    if (clock->step.unit == IN_MONTHS)
+        return date_add_months(key, (int)length);
+    if (clock->dated || length == floor(length))
+        return key + length;
+    /* To 15 digits, since 0.4 + 0.2 is 0.6000000000000001. */
+    double scale = pow(10, fmin(14 - floor(log10(fabs(key) + length)), 22));
+    return scale > 1 ? round((key + length) * scale) / scale : key + length;
 }
 
 bool clock_reach(const Clock *clock, TimeSpan span, Reach *reach) {

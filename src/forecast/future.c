@@ -142,16 +142,25 @@ static taut_status find_horizon(Future *future) {
     return TAUT_OK;
 }
 
-static taut_status refuse_no_future(const Job *job, bool has_rows) {
-    if (has_rows && job->options.where)
+static taut_status refuse_no_future(const Lags *lags) {
+    const Job *job = lags->history.job;
+    if (lags->ends.count > 0 && job->options.where)
         return FAIL(job->error, TAUT_BAD_DATA,
                     "no row of the future passes --where\nuse a condition that holds for the rows "
                     "to forecast too");
-    return FAIL(job->error, TAUT_BAD_DATA, "there is nothing to forecast: %s",
-                job->options.future
-                    ? "the future has no rows\ngive it a row for each series and time to predict"
-                    : "no row comes after the last target\ngive the rows with --future FILE, or "
-                      "add rows that leave the target blank, or say how far to go with --horizon");
+    if (lags->history.count == 0)
+        return FAIL(job->error, TAUT_BAD_DATA,
+                    "there is nothing to forecast from: no row has its time%s\n"
+                    "inspect shows how each column reads",
+                    job->options.series ? " and its series" : "");
+    if (job->options.future)
+        return FAIL(job->error, TAUT_BAD_DATA,
+                    "there is nothing to forecast: the future has no rows\n"
+                    "give it a row for each series and time to predict");
+    return FAIL(job->error, TAUT_BAD_DATA,
+                "there is nothing to forecast: no row comes after the last target\n"
+                "give the rows with --future FILE, or add rows that leave the target blank, or say "
+                "how far to go with --horizon");
 }
 
 taut_status future_load(Future *future, Job *job, const Design *design) {
@@ -181,8 +190,7 @@ taut_status future_load(Future *future, Job *job, const Design *design) {
     TRY(find_horizon(future));
     if (future->wanted_count > 0)
         return TAUT_OK;
-    return unknown ? refuse_unknown(job, unknown)
-                   : refuse_no_future(job, future->lags.ends.count > 0);
+    return unknown ? refuse_unknown(job, unknown) : refuse_no_future(&future->lags);
 }
 
 static taut_status check_lag(const Future *future, const Lag *lag, size_t series, size_t position) {

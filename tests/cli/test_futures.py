@@ -278,6 +278,22 @@ def test_series_that_a_filter_leaves_out_do_not_shape_the_intervals(taut):
     assert highs[0] == pytest.approx(highs[1])
 
 
+def test_new_decimal_times_are_written_as_they_would_be_typed(taut):
+    data = taut.write("d.csv", "t,y\n0.1,2\n0.2,3\n0.3,5\n0.4,6\n")
+    rows = read_rows(written(taut, data, "y ~ t", "--time=t", "--horizon=4"))
+    assert [row["t"] for row in rows] == ["0.5", "0.6", "0.7", "0.8"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("a,1,2\na,2,3\n", "after the last target"), (",1,2\n", "its series")]
+)
+def test_nothing_to_forecast_is_refused_with_a_hint(taut, rows, cause):
+    data = taut.write("d.csv", "s,t,y\n" + rows)
+    message, hint = taut.error("forecast", data, "y ~ 1", "--time=t", "--series=s").splitlines()
+    assert cause in message
+    assert hint.startswith("hint")
+
+
 def test_steps_shorter_than_an_hour_are_told_in_minutes(taut):
     times = np.datetime64("2024-01-01T00:00") + 10 * np.arange(200)
     data = taut.table("d.csv", {"t": times.astype(str), "y": np.sin(np.arange(200) ** 2)})
