@@ -237,7 +237,7 @@ static taut_status end_row(Drafter *drafter) {
     range_include(&draft->extent,
                   (Range){row->number, row->first_column, row->number, row->fields});
     buffer_append(&drafter->line, "\n", 1);
-    DraftRow head = {row->number, row->fields, (uint32_t)drafter->line.length,
+    DraftRow head = {row->number, (uint32_t)drafter->line.length,
                      row->cells > 1 && row->numbers > 0};
     buffer_append(&draft->text, &head, sizeof head);
     buffer_append(&draft->text, drafter->line.bytes, drafter->line.length);

@@ -25,7 +25,7 @@ typedef struct {
 
 /* In a draft's text, this comes before each line of CSV. The line starts at column A. */
 typedef struct {
-    int number, fields;
+    int number;
     uint32_t length;
     uint32_t beside_numbers; /* it has several cells and some number, as no title has */
 } DraftRow;

@@ -68,12 +68,10 @@ typedef struct {
     const Draft *draft;
     const TextNumbers *marks;
     Arena *scratch;
-    bool any_commas;
     const Range *merge, *merges_end; /* those that start further down, by their first rows */
-    int merged_until;
-    Cover *covers; /* for each column from A on, */
-    Text *fields;  /* as are these */
-    int last_row;  /* that was written */
+    Cover *covers;                   /* for each column from A on, */
+    Text *fields;                    /* as are these */
+    int last_row;                    /* that was written */
     Buffer out;
 } TableWriter;
 
@@ -90,8 +88,6 @@ static void start_merge(TableWriter *writer, const Range *merge) {
     value.bytes = arena_text(writer->scratch, value);
     for (int column = merge->left; value.bytes && column <= right; column++)
         writer->covers[column - 1] = (Cover){merge->bottom, column == merge->left, value};
-    if (merge->bottom > writer->merged_until)
-        writer->merged_until = merge->bottom;
 }
 
 /* Ranges that span columns are mostly titles, remarks and a way to make a column wider. Those must
@@ -117,8 +113,10 @@ static void split_fields(Text line, Text *fields, size_t count) {
     }
 }
 
-static void add_field_by_field(TableWriter *writer, const DraftRow *row, Text line) {
+static void add_row(TableWriter *writer, const DraftRow *row, Text line) {
     Range extent = writer->draft->extent;
+    while (++writer->last_row < row->number)
+        buffer_append(&writer->out, "\n", 1);
     split_fields(line, writer->fields, (size_t)extent.right);
     for (; writer->merge < writer->merges_end && writer->merge->top <= row->number; writer->merge++)
         if (writer->merge->top == row->number)
@@ -127,21 +125,6 @@ static void add_field_by_field(TableWriter *writer, const DraftRow *row, Text li
         Text field = is_filled(writer, row, i) ? writer->covers[i].value : writer->fields[i];
         buffer_append(&writer->out, ",", i >= (size_t)extent.left);
         add_with_point(&writer->out, field, writer->marks[i]);
-    }
-}
-
-static void add_row(TableWriter *writer, const DraftRow *row, Text line) {
-    Range extent = writer->draft->extent;
-    while (++writer->last_row < row->number)
-        buffer_append(&writer->out, "\n", 1);
-    if (writer->any_commas || row->number <= writer->merged_until ||
-        (writer->merge < writer->merges_end && writer->merge->top <= row->number)) {
-        add_field_by_field(writer, row, line);
-    } else {
-        line = text_after(line, (size_t)extent.left - 1);
-        buffer_append(&writer->out, line.bytes, line.length);
-        for (int field = row->fields; field < extent.right; field++)
-            buffer_append(&writer->out, ",", 1);
     }
     buffer_append(&writer->out, "\n", 1);
 }
@@ -186,8 +169,6 @@ static TableWriter new_writer(const Draft *draft, const TextNumbers *marks, Aren
                           .covers = NEW(scratch, Cover, columns),
                           .fields = NEW(scratch, Text, columns),
                           .out.arena = scratch};
-    for (size_t i = 0; i < columns; i++)
-        writer.any_commas |= marks[i] != WITH_POINTS;
     size_t merges = draft->merges.length / sizeof(Range);
     if (merges) {
         qsort(draft->merges.bytes, merges, sizeof(Range), compare_tops);
