@@ -2,13 +2,8 @@
  * narrows the range that holds a wanted rank, until its keys are few enough to keep. */
 #pragma once
 
-#include "numeric/histogram.h"
 #include "scan/executor.h"
-
-typedef enum {
-    SELECT_KEYS,   /* of the rows that count in a split: see STAGE_KEYS */
-    SELECT_TARGET, /* of the usable rows, scaled, with their weights */
-} Selected;
+#include "scan/select_pass.h"
 
 /* Set the first five fields, then call selection_begin. */
 typedef struct Selection {
@@ -46,5 +41,3 @@ taut_status selection_neighbours(const Selection *selection, double value, Neigh
 /* Replaces each of `values` by the number of rows whose values are less. It costs a scan only if
  * the overview cannot tell. */
 taut_status selection_count_below(const Selection *selection, double *values, size_t count);
-
-extern const PassKind select_pass;
