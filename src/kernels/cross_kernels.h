@@ -60,6 +60,14 @@ KERNEL_INLINE void point_tile(Tile *tile, const Cross *cross, size_t row, size_t
         tile->b[j] = cross->b.high + size_min(column + j, cross->b_rows - 1) * cross->b_stride;
 }
 
+/* In a wide matrix, each row of a tile's sums is in a cache line of its own, far from the last. */
+KERNEL_INLINE void fetch_outputs(const Cross *cross, size_t row, size_t column) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TILE_ROWS; i++)
+        __builtin_prefetch(cross->out.high + column +
+                           size_min(row + i, cross->a_rows - 1) * cross->out_stride);
+}
+
 /* The terms that fill whole vectors. Not inlined, so that the loop has every register. */
 static __attribute__((noinline)) void strip_multiply(const Cross *restrict cross,
                                                      Strip *restrict strip) {
@@ -67,6 +75,7 @@ static __attribute__((noinline)) void strip_multiply(const Cross *restrict cross
     for (size_t done = 0; done < strip->rows; done += TILE_ROWS) {
         Tile tile = {0};
         point_tile(&tile, cross, strip->row + done, strip->column);
+        fetch_outputs(cross, strip->row + done, strip->column);
         /* With nothing to fetch, asking for a line that is at hand costs less than a branch. */
         const char *ahead = upcoming_take(cross->upcoming, strip->pace * length);
         size_t step = ahead ? strip->pace * LANES : 0;

@@ -67,11 +67,15 @@ KERNEL_INLINE void lanes_store(double *to, Lanes lanes) {
 KERNEL_INLINE Lanes lanes_load_some(const double *from, size_t count) {
     if (__builtin_expect(count >= LANES, true))
         return lanes_load(from);
+#ifdef LANES_HAVE_MASKS
+    return _mm512_maskz_loadu_pd((__mmask8)((1U << count) - 1), from);
+#else
     double some[LANES] = {0};
 #pragma GCC unroll 16
     for (size_t i = 0; i < LANES - 1; i++)
         some[i] = i < count ? from[i] : 0;
     return lanes_load(some);
+#endif
 }
 
 KERNEL_INLINE void lanes_store_some(double *to, Lanes lanes, size_t count) {
@@ -79,10 +83,14 @@ KERNEL_INLINE void lanes_store_some(double *to, Lanes lanes, size_t count) {
         lanes_store(to, lanes);
         return;
     }
+#ifdef LANES_HAVE_MASKS
+    _mm512_mask_storeu_pd(to, (__mmask8)((1U << count) - 1), lanes);
+#else
 #pragma GCC unroll 16
     for (size_t i = 0; i < LANES - 1; i++)
         if (i < count)
             to[i] = lanes[i];
+#endif
 }
 
 /* `lanes` where the mask is set, and 0 elsewhere. */

@@ -3,6 +3,10 @@
 
 #include "kernels/intrinsics.h"
 
+#ifndef TAUT_EMULATE_AVX512 /* which has no masked loads and stores */
+#define LANES_HAVE_MASKS
+#endif
+
 KERNEL_INLINE Lanes lanes_multiply_add(Lanes a, Lanes b, Lanes c) {
     return _mm512_fmadd_pd(a, b, c);
 }

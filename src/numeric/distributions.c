@@ -27,6 +27,8 @@ typedef struct {
 
 /* log Gamma(a), less Stirling's approximation. lgamma would cancel, and it sets a global. */
 static double stirling_error(double a) {
+    if (a == 0.5) /* as for every t statistic */
+        return (1 - M_LN2) / 2;
     if (a < 12)
         return log(tgamma(a) * exp(a) / pow(a, a - 0.5) / sqrt(2 * M_PI));
     static const double SERIES[] = {1.0 / 12,    -1.0 / 360, 1.0 / 1260,

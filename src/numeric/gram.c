@@ -196,11 +196,9 @@ taut_status gram_merge(Gram *total, const Gram *part, taut_error *error) {
     return TAUT_OK;
 }
 
-static Dd stored_entry(const Gram *gram, GramColumn a, GramColumn b) {
+Dd gram_block_entry(const Gram *gram, GramColumn a, GramColumn b) {
     size_t row = (size_t)a.index;
     size_t column = (size_t)b.index;
-    if (a.block < 0)
-        return matrix_get(&gram->dense, row, column);
     if (b.block < 0)
         return matrix_get(&gram->by_dense[a.block], row, column);
     const GramBlock *blocks = gram->shape->blocks;
@@ -213,14 +211,6 @@ static Dd stored_entry(const Gram *gram, GramColumn a, GramColumn b) {
         return pair_table_get(table, row, 0);
     return matrix_get(&gram->by_dense[blocks[a.block].value == UNIT_ENTRY ? b.block : a.block], row,
                       0);
-}
-
-Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b) {
-    if (a.index < 0 || b.index < 0)
-        return dd(0);
-    bool swap = a.block < b.block || (a.block == b.block && a.index < b.index);
-    Dd entry = swap ? stored_entry(gram, b, a) : stored_entry(gram, a, b);
-    return dd_sum(entry.high, entry.low);
 }
 
 void gram_transfer(Wire *wire, const GramShape *shape, Gram *gram) {

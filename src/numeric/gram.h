@@ -57,8 +57,8 @@ typedef struct {
 
 taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_error *error);
 
-/* Adds the `count` rows listed in `selected`, or the first `count` if that is NULL. Rows wait in a
- * stage until gram_finish. */
+/* Adds the `count` rows listed in `selected`, or the first `count` if that is
+ * NULL. Rows wait in a stage until gram_finish. */
 taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selected, size_t count,
                      taut_error *error);
 void gram_finish(Gram *gram);
@@ -76,8 +76,21 @@ typedef struct {
 
 #define GRAM_CONSTANT ((GramColumn){-1, 0})
 
+/* For gram_entry. `a` is in a block, and does not come before `b`. */
+Dd gram_block_entry(const Gram *gram, GramColumn a, GramColumn b);
+
 /* The weighted sum of the two columns' products, with dense values less their shifts. */
-Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b);
+static inline Dd gram_entry(const Gram *gram, GramColumn a, GramColumn b) {
+    if (a.index < 0 || b.index < 0)
+        return dd(0);
+    bool swap = a.block < b.block || (a.block == b.block && a.index < b.index);
+    GramColumn later = swap ? b : a;
+    GramColumn earlier = swap ? a : b;
+    Dd entry = later.block < 0
+                   ? matrix_get(&gram->dense, (size_t)later.index, (size_t)earlier.index)
+                   : gram_block_entry(gram, later, earlier);
+    return dd_sum(entry.high, entry.low);
+}
 
 /* Of all the rows. */
 static inline Dd gram_weight(const Gram *gram) {

@@ -7,24 +7,20 @@
 
 static bool has_a_number(const StoredColumn *column) {
     for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)
-        for (size_t row = 0; row < vector->length; row++) {
-            double value = 0;
-            vector_numbers(vector, (Span){row, 1}, &value, NULL);
-            if (!isnan(value))
+        for (size_t row = 0; row < vector->length; row++)
+            if (!isnan(vector_number(vector, row)))
                 return true;
-        }
     return false;
 }
 
 /* Faults in a cell are left for the pass that reads it, if any does. */
 static Text cell_text(const Vector *vector, size_t row) {
     Text text = text_of("");
-    double index = 0;
     if (!vector->dictionary) {
         vector_texts(vector, (Span){row, 1}, &text);
         return text;
     }
-    vector_numbers(vector, (Span){row, 1}, &index, NULL);
+    double index = vector_number(vector, row);
     if (index >= (double)vector->dictionary->length)
         return text_of("?");
     if (index >= 0)
@@ -39,17 +35,15 @@ static bool is_mostly_empty(const StoredColumn *column, size_t rows, bool words_
     size_t empty = 0;
     const Vector *vector = column->vectors;
     for (size_t i = 0; i < count && 2 * (i - empty) < count; i++) {
-        size_t row = (size_t)((uint64_t)rows * i / count);
+        size_t row = count < PLACES ? i : (size_t)((uint64_t)rows * i / PLACES);
         while (row >= vector->first_row + vector->length)
             vector++;
         row -= vector->first_row;
-        double value = 0;
         if (vector_holds_text(vector)) {
             Text text = trim_blanks(cell_text(vector, row));
             empty += text.length == 0 || (words_are_missing && is_missing_word(text));
         } else {
-            vector_numbers(vector, (Span){row, 1}, &value, NULL);
-            empty += isnan(value) != 0;
+            empty += isnan(vector_number(vector, row)) != 0;
         }
     }
     return 2 * empty > count;
@@ -94,7 +88,7 @@ static taut_status type_text(const StoredColumn *column, ColumnInfo *info, Arena
 }
 
 static void type_numbers(const StoredColumn *column, ColumnInfo *info) {
-    enum { STEP = 32, ENOUGH = 8 * STEP };
+    enum { STEP = 16, ENOUGH = 256 };
     NumberTally tally = {0};
     size_t seen = 0;
     for (const Vector *vector = column->vectors; vector < column->vectors + column->count; vector++)

@@ -65,5 +65,14 @@ typedef struct {
  * NULL, which never changes the high words. */
 void vector_numbers(const Vector *vector, Span cells, double *high, double *low);
 
+static inline double vector_number(const Vector *vector, size_t index) {
+    double number = 0;
+    if (vector_is_plain(vector))
+        memcpy(&number, vector->data + (ptrdiff_t)index * vector->stride, sizeof number);
+    else
+        vector_numbers(vector, (Span){index, 1}, &number, NULL);
+    return number;
+}
+
 /* Stored text as it stands. A missing cell is empty. */
 void vector_texts(const Vector *vector, Span cells, Text *texts);
