@@ -273,11 +273,10 @@ static void hash_groups(const RowMaker *maker, uint64_t seed, BoundKey key, doub
 }
 
 void keys_of_row_numbers(KeySpec key, int64_t first_row, size_t count, double *keys) {
-    for (size_t i = 0; i < count; i++) {
-        int64_t row = first_row + (int64_t)i;
-        keys[i] =
-            key.kind == KEY_ROW ? (double)row : hash_to_unit(hash_number(key.seed, (uint64_t)row));
-    }
+    if (key.kind == KEY_RANDOM)
+        kernels()->algebra->hash_rows(key.seed, first_row, count, keys);
+    for (size_t i = 0; key.kind == KEY_ROW && i < count; i++)
+        keys[i] = (double)first_row + (int)i;
 }
 
 /* They are in `room`, unless a column has them already. */

@@ -104,8 +104,10 @@ typedef struct {
     size_t (*list_not_finite)(const double *column, size_t length, uint16_t *out);
     void (*widen_magnitude)(Numbers column, size_t length, Magnitude *magnitude);
 
-    /* Lists the places of the keys in the interval, and counts them. `out` has room for `length`.
-     */
+    /* The keys of a random split: hash_number of each row's number, from 0 up to 1. */
+    void (*hash_rows)(uint64_t seed, int64_t first_row, size_t length, double *out);
+
+    /* Lists and counts the places of the keys in the interval. `out` has room for `length`. */
     size_t (*select)(const double *keys, Interval interval, size_t length, uint16_t *out);
 
     /* out[i] = weights[i] where keys[i] is in the interval, and otherwise 0. NULL weights are 1. */

@@ -4,6 +4,7 @@
 
 #include "kernels/cross_kernels.h"
 #include "kernels/picked_kernels.h"
+#include "kernels/split_kernels.h"
 
 KERNEL_INLINE void scatter_rows(Scatter scatter, bool scaled, bool precise) {
     if (!precise)
@@ -114,6 +115,10 @@ static void combine_kernel(const Summand *summands, size_t summand_count, size_t
     size_t at = 0;
     for (; at + RUN <= length; at += RUN)
         combine_run(summands, summand_count, at, VECTORS, LANES, out.high);
+    if (at + RUN / 2 <= length) {
+        combine_run(summands, summand_count, at, VECTORS / 2, LANES, out.high);
+        at += RUN / 2;
+    }
     for (; at < length; at += LANES)
         combine_run(summands, summand_count, at, 1, length - at, out.high);
 }
@@ -273,49 +278,6 @@ static void widen_magnitude_kernel(Numbers column, size_t length, Magnitude *mag
     magnitude->inexact |= lanes_bits(fraction) != 0 || magnitude->largest > 0x1p64;
 }
 
-KERNEL_INLINE LaneMask lanes_inside(Lanes key, Interval interval) {
-    return interval.outside ? (key < interval.from) | (key >= interval.to)
-                            : (key >= interval.from) & (key < interval.to);
-}
-
-static size_t select_kernel(const double *keys, Interval interval, size_t length, uint16_t *out) {
-    enum { STEP = 8, NIBBLE = 4 };
-    /* The places of each nibble's set bits, then how many there are. */
-    typedef uint16_t Places __attribute__((vector_size(NIBBLE * sizeof(uint16_t))));
-    static const Places places[] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
-                                    {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
-                                    {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    static const uint8_t counts[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    size_t count = 0;
-    size_t at = 0;
-    for (Places first = {0}; at + STEP <= length; at += STEP) {
-        unsigned bits = 0;
-#pragma GCC unroll 4
-        for (size_t lane = 0; lane < STEP; lane += LANES)
-            bits |= lanes_bits(lanes_inside(lanes_load(keys + at + lane), interval)) << lane;
-#pragma GCC unroll 2
-        for (size_t half = 0; half < STEP / NIBBLE; half++, bits >>= NIBBLE, first += NIBBLE) {
-            Places chosen = first + places[bits & 15];
-            memcpy(out + count, &chosen, sizeof chosen);
-            count += counts[bits & 15];
-        }
-    }
-    for (; at < length; at++) {
-        out[count] = (uint16_t)at;
-        count += lanes_bits(lanes_inside(lanes_all(keys[at]), interval)) & 1;
-    }
-    return count;
-}
-
-static void weigh_kernel(const double *keys, Interval interval, const double *weights,
-                         size_t length, double *out) {
-    for (size_t at = 0; at < length; at += LANES) {
-        Lanes key = lanes_load_some(keys + at, length - at);
-        Lanes weight = weights ? lanes_load_some(weights + at, length - at) : lanes_all(1);
-        lanes_store_some(out + at, lanes_keep(lanes_inside(key, interval), weight), length - at);
-    }
-}
-
 static ErrorSums error_sums_kernel(const double *errors, double offset, const double *weights,
                                    size_t length) {
     Lanes total = {0};
@@ -346,6 +308,7 @@ static const AlgebraKernels algebra_kernels = {
     .list_not_finite = list_not_finite_kernel,
     .widen_range = widen_range_kernel,
     .widen_magnitude = widen_magnitude_kernel,
+    .hash_rows = hash_rows_kernel,
     .select = select_kernel,
     .weigh = weigh_kernel,
     .error_sums = error_sums_kernel,

@@ -9,13 +9,13 @@
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 
 /* These it lacks. */
-#define _mm512_maskz_compress_epi8 emulated_compress_bytes
-static inline __m512i emulated_compress_bytes(uint64_t bits, __m512i vector) {
-    typedef uint8_t Vector __attribute__((vector_size(64)));
-    Vector kept = {0};
-    for (size_t count = 0; bits; bits &= bits - 1)
-        kept[count++] = ((Vector)vector)[__builtin_ctzll(bits)];
-    return (__m512i)kept;
+#define _mm512_maskz_compress_epi8(bits, vector) emulated_compress(bits, vector, 1)
+#define _mm512_maskz_compress_epi16(bits, vector) emulated_compress(bits, vector, 2)
+static inline __m512i emulated_compress(uint64_t bits, __m512i vector, size_t size) {
+    __m512i kept = {0};
+    for (char *next = (char *)&kept; bits; bits &= bits - 1, next += size)
+        memcpy(next, (char *)&vector + (size_t)__builtin_ctzll(bits) * size, size);
+    return kept;
 }
 #define WIDENED(vector, from, to)                                                                  \
     ((__m512i) __builtin_convertvector(                                                            \

@@ -1,5 +1,7 @@
 #include "numeric/histogram.h"
 
+#include "kernels/kernels.h"
+
 #include <math.h>
 
 enum { BIN_COUNT = 4096 };
@@ -84,16 +86,13 @@ static Bin bin_of(const double *values, const double *weights, size_t at) {
     return (Bin){values[at], values[at], weights ? weights[at] : 1};
 }
 
-/* Two halves at once hide the latency of each. */
 static Bin whole_of(const double *values, const double *weights, size_t count) {
-    Bin whole = count % 2 ? bin_of(values, weights, count - 1) : EMPTY;
-    Bin other = EMPTY;
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        widen(&whole, bin_of(values, weights, i));
-        widen(&other, bin_of(values, weights, i + 1));
-    }
-    widen(&whole, other);
-    return whole;
+    ValueRange range = NO_RANGE;
+    kernels()->algebra->widen_range(values, count, &range, 0, NULL);
+    double weight = weights ? 0 : (double)count;
+    for (size_t i = 0; weights && i < count; i++)
+        weight += weights[i];
+    return (Bin){range.least, range.greatest, weight};
 }
 
 void histogram_add(Histogram *histogram, const double *values, const double *weights,

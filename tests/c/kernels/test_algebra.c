@@ -290,6 +290,16 @@ static void rows_are_selected_and_weighed_by_their_keys(void **state) {
     }
 }
 
+static void rows_are_hashed_as_they_are_one_by_one(void **state) {
+    for (const size_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
+        const int64_t first = (INT64_C(1) << 32) - 9;
+        double *keys = fenced(*state, *length * sizeof *keys);
+        algebra()->hash_rows(*length, first, *length, keys);
+        for (size_t i = 0; i < *length; i++)
+            assert_true(keys[i] == hash_to_unit(hash_number(*length, (uint64_t)first + i)));
+    }
+}
+
 static void errors_without_weight_count_for_nothing(void **state) {
     for (const size_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
         double *errors = random_numbers(*state, *length, false).high;
@@ -354,6 +364,7 @@ int main(void) {
         ON_THE_BENCH(a_range_takes_in_every_number_and_no_nan),
         ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
         ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
+        ON_THE_BENCH(rows_are_hashed_as_they_are_one_by_one),
         ON_THE_BENCH(errors_without_weight_count_for_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
