@@ -143,10 +143,8 @@ static taut_status add_to_levels(const PassContext *context, const Scorer *score
 
 static void fill_series(const ScoredBatch *held, size_t series, RowLoss loss,
                         const double *residuals, double ratio) {
-    double *out = matrix_row(&held->series, series).high;
-    for (size_t i = 0, count = held->count; i < count; i++)
-        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each row is in a fold
-        out[i] = held->weights[i] * row_loss(loss, ratio * residuals[i]);
+    kernels()->summary->losses(loss, residuals, ratio, held->weights, held->count,
+                               matrix_row(&held->series, series).high);
 }
 
 static void fill_missed(const Scorer *scorer, size_t model, const Misses *misses) {

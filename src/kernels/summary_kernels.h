@@ -77,5 +77,28 @@ static PairSums pair_sums_kernel(const double *x, double x_origin, const double 
                       lanes_sum(sums.xx),  lanes_sum(sums.xy), lanes_sum(sums.yy)};
 }
 
-static const SummaryKernels summary_kernels = {.spread = spread_kernel,
-                                               .pair_sums = pair_sums_kernel};
+/* Compilers turn these two loops into vector code by themselves. */
+
+static void losses_kernel(RowLoss loss, const double *errors, double scale, const double *weights,
+                          size_t length, double *out) {
+    for (size_t i = 0; i < length; i++)
+        out[i] = weights[i] * row_loss(loss, scale * errors[i]);
+}
+
+static Sides sides_kernel(const double *errors, const double *targets, double centre,
+                          const double *weights, size_t length) {
+    Sides sides = {0};
+    for (size_t i = 0; i < length; i++) {
+        double rounding = prediction_rounding(targets[i], centre);
+        sides.above += (size_t)((weights[i] != 0) & (errors[i] > rounding));
+        sides.below += (size_t)((weights[i] != 0) & (-errors[i] > rounding));
+    }
+    return sides;
+}
+
+static const SummaryKernels summary_kernels = {
+    .spread = spread_kernel,
+    .pair_sums = pair_sums_kernel,
+    .losses = losses_kernel,
+    .sides = sides_kernel,
+};

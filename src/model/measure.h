@@ -4,15 +4,7 @@
 
 #include "base/text.h"
 #include "kernels/algebra.h"
-
-/* squared * e * e + absolute * |e| + plain * e, for an error e. */
-typedef struct {
-    double squared, absolute, plain;
-} RowLoss;
-
-static inline double row_loss(RowLoss loss, double error) {
-    return (loss.squared * error + loss.plain) * error + loss.absolute * fabs(error);
-}
+#include "kernels/summary.h"
 
 double total_loss(RowLoss loss, ErrorSums sums);
 

@@ -54,17 +54,6 @@ static void find_spread(const Misses *misses, Errors *errors) {
     errors->target = moments_about(origin, about.weight, about.sum, about.squares);
 }
 
-static void count_sides(const Misses *misses, Errors *errors) {
-    int above = 0;
-    int below = 0;
-    for (size_t row = 0; row < misses->count; row++) {
-        above += (misses->weights[row] != 0) & misses_above(misses, row);
-        below += (misses->weights[row] != 0) & misses_below(misses, row);
-    }
-    errors->above = above;
-    errors->below = below;
-}
-
 Errors errors_of(const Misses *misses) {
     const AlgebraKernels *algebra = kernels()->algebra;
     Errors errors = {.model =
@@ -79,7 +68,10 @@ Errors errors_of(const Misses *misses) {
         errors.target_size =
             algebra->error_sums(misses->targets, 0, misses->weights, misses->count).absolute;
         find_spread(misses, &errors);
-        count_sides(misses, &errors);
+        Sides sides = kernels()->summary->sides(misses->model, misses->targets, misses->centre,
+                                                misses->weights, misses->count);
+        errors.above = (int64_t)sides.above;
+        errors.below = (int64_t)sides.below;
     }
     if (misses->keys) {
         Spread keys = kernels()->summary->spread(misses->keys, 0, misses->weights, misses->count);

@@ -3,6 +3,7 @@
 
 #include "design/linear.h"
 #include "kernels/algebra.h"
+#include "kernels/summary.h"
 #include "numeric/moments.h"
 #include "scan/executor.h"
 
@@ -68,18 +69,13 @@ Errors errors_of_row(const Misses *misses, size_t row);
 
 Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline);
 
-/* An error no larger than this may be only the rounding of an exact prediction. */
-static inline double misses_rounding(const Misses *misses, size_t row) {
-    return 0x1p-48 * (fabs(misses->targets[row]) + fabs(misses->centre));
-}
-
 /* Whether the target lies on that side of its prediction. */
 static inline bool misses_above(const Misses *misses, size_t row) {
-    return misses->model[row] > misses_rounding(misses, row);
+    return misses->model[row] > prediction_rounding(misses->targets[row], misses->centre);
 }
 
 static inline bool misses_below(const Misses *misses, size_t row) {
-    return -misses->model[row] > misses_rounding(misses, row);
+    return -misses->model[row] > prediction_rounding(misses->targets[row], misses->centre);
 }
 
 /* The keys, if their range means anything to a reader; otherwise NULL. */

@@ -65,10 +65,38 @@ static void pair_sums_are_of_the_rows_that_have_both(void **state) {
     }
 }
 
+static void losses_and_sides_are_those_of_each_row(void **state) {
+    (void)state;
+    for (size_t length = 0; length < LONGEST; length++) {
+        double errors[LONGEST];
+        double targets[LONGEST];
+        double weights[LONGEST];
+        double losses[LONGEST];
+        Sides expected = {0};
+        fill(length, errors);
+        for (size_t i = 0; i < length; i++) {
+            errors[i] = isnan(errors[i]) ? 0 : errors[i];
+            targets[i] = i % 2 ? 0 : 0x1p52; /* beside which an error of 16 is only rounding */
+            weights[i] = (double)(i % 3);
+            expected.above += weights[i] > 0 && errors[i] > (i % 2 ? 0 : 16);
+            expected.below += weights[i] > 0 && errors[i] < (i % 2 ? 0 : -16);
+        }
+        Sides sides = kernels()->summary->sides(errors, targets, 0, weights, length);
+        assert_int_equal(sides.above, expected.above);
+        assert_int_equal(sides.below, expected.below);
+        kernels()->summary->losses((RowLoss){1, 3, 5}, errors, 2, weights, length, losses);
+        for (size_t i = 0; i < length; i++) {
+            double error = 2 * errors[i];
+            assert_close(losses[i], weights[i] * (error * error + 3 * fabs(error) + 5 * error), 0);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_spread_is_of_the_numbers_that_have_weight),
         cmocka_unit_test(pair_sums_are_of_the_rows_that_have_both),
+        cmocka_unit_test(losses_and_sides_are_those_of_each_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
