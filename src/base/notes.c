@@ -4,6 +4,7 @@ static const char *const code_names[] = {
     [NOTE_ALIASED] = "aliased",
     [NOTE_COLLINEAR] = "collinear",
     [NOTE_DROPPED_ROWS] = "dropped_rows",
+    [NOTE_IMPUTED] = "imputed",
     [NOTE_LEFT_OUT] = "left_out",
     [NOTE_UNSEEN_LEVEL] = "unseen_level",
     [NOTE_SIMILAR_LEVELS] = "similar_levels",

@@ -12,7 +12,7 @@ SentinelRequest sentinel_request(const taut_source *source) {
 static bool is_measured(const Program *program, size_t index) {
     const ColumnRequest *request = &program->requests[index];
     return request->form == FORM_NUMBERS && request->type != COLUMN_DATE &&
-           (program->uses[index] & (USE_SPLIT | USE_FIT));
+           (program->uses[index] & (USE_SPLIT | USE_FIT | USE_IMPUTED));
 }
 
 static taut_status start(const PassContext *context, void *state) {

@@ -153,47 +153,8 @@ static taut_status bind_factor(Binder *binder, const Variable *variable, BoundVa
     return TAUT_OK;
 }
 
-static taut_status bind_numbers(Binder *binder, const Variable *variable, BoundVariable *bound) {
-    Program *program = &binder->design->program;
-    const Expression *whole = variable->expression;
-    bool poly = whole->operation == OP_POLY;
-    size_t width = poly ? (size_t)whole->number.high : 1;
-    Slot *slots = NEW(binder->arena, Slot, width);
-    const char **labels = NEW(binder->arena, const char *, width);
-    const char *label = poly ? expression_label(binder->arena, whole->left) : variable->label;
-    TRY(arena_check(binder->arena, binder->error));
-
-    TRY(program_compile(program, poly ? whole->left : whole, &slots[0], binder->error));
-    labels[0] = label;
-    const char *format = poly && whole->left->right ? "(%s)^%zu" : "%s^%zu";
-    for (size_t k = 1; k < width; k++) {
-        Step step = {.operation = OP_MULTIPLY, .left = slots[k - 1], .right = slots[0]};
-        TRY(program_add(program, step, &slots[k], binder->error));
-        labels[k] = arena_print(binder->arena, format, label, k + 1);
-    }
-    *bound = (BoundVariable){.factor = NO_INDEX, .width = width, .slots = slots, .labels = labels};
-    return arena_check(binder->arena, binder->error);
-}
-
-static taut_status bind_waves(Binder *binder, const Variable *variable, BoundVariable *bound) {
-    size_t width = 2 * (size_t)variable->expression->number.high;
-    Slot *slots = NEW(binder->arena, Slot, width);
-    const char **labels = NEW(binder->arena, const char *, width);
-    TRY(arena_check(binder->arena, binder->error));
-    for (size_t k = 0; k < width; k++) {
-        TRY(program_compile_wave(&binder->design->program, variable->expression, k, &slots[k],
-                                 binder->error));
-        labels[k] = arena_print(binder->arena, "%s[%s%zu]", variable->label, k % 2 ? "cos" : "sin",
-                                k / 2 + 1);
-    }
-    *bound = (BoundVariable){.factor = NO_INDEX, .width = width, .slots = slots, .labels = labels};
-    return arena_check(binder->arena, binder->error);
-}
-
 static taut_status bind_variable(Binder *binder, const Variable *variable, BoundVariable *bound) {
     const Expression *expression = variable->expression;
-    if (expression->operation == OP_FOURIER)
-        return bind_waves(binder, variable, bound);
     bool factor = expression->operation == OP_FACTOR || calendar_of(expression->operation);
     if (expression->operation == OP_COLUMN) {
         const Schema *schema = binder->design->program.schema;
@@ -317,7 +278,7 @@ taut_status bind_finish(Binder *binder, Value target) {
     design->blocks = NEW(binder->arena, Block, binder->block_count);
     TRY(arena_check(binder->arena, binder->error));
     for (size_t v = 0; v < binder->dense_count; v++)
-        design->values[v] = (Value){binder->dense[v].label, binder->dense[v].slot};
+        design->values[v] = (Value){.label = binder->dense[v].label, .slot = binder->dense[v].slot};
     design->dense_count = binder->dense_count;
     design->values[design->dense_count] = target;
     design->value_count = design->dense_count + 1;
@@ -327,7 +288,8 @@ taut_status bind_finish(Binder *binder, Value target) {
         int value = part->label ? (int)design->value_count : NO_INDEX;
         design->blocks[b] = (Block){(size_t)part->grouping, value};
         if (part->label)
-            design->values[design->value_count++] = (Value){part->label, part->slot};
+            design->values[design->value_count++] =
+                (Value){.label = part->label, .slot = part->slot};
     }
     return TAUT_OK;
 }

@@ -19,6 +19,8 @@ typedef struct {
 /* Binds the design's terms. */
 taut_status bind_terms(Binder *binder);
 
+taut_status bind_numbers(Binder *binder, const Variable *variable, BoundVariable *bound);
+
 /* Binds the spec's `by`. */
 taut_status bind_categories(Binder *binder);
 

@@ -25,7 +25,7 @@ taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *ar
     };
     TRY(arena_check(arena, error));
     for (size_t f = 0; f < design->factor_count; f++)
-        if (design->factors[f].kind != FACTOR_COLUMN)
+        if (design->factors[f].kind != FACTOR_COLUMN || design->spec.impute)
             finder->factor_lookups[f] = lookup_new(arena);
     for (size_t g = 0; g < design->grouping_count; g++)
         if (design->groupings[g].factor_count > 1)
@@ -62,6 +62,16 @@ static taut_status level_of_label(const Factor *factor, LevelCache *cache, Text 
     if (level_cache_find(cache, key, code))
         return TAUT_OK;
     TRY(levels_intern(factor->levels, label, code, error));
+    return level_cache_add(cache, key, *code, error);
+}
+
+/* Its key is no number's, as that of an empty label would be 0's. */
+static taut_status level_of_gap(const Factor *factor, LevelCache *cache, int32_t *code,
+                                taut_error *error) {
+    LevelKey key = {0, 1};
+    if (level_cache_find(cache, key, code))
+        return TAUT_OK;
+    TRY(levels_intern(factor->levels, MISSING_LABEL, code, error));
     return level_cache_add(cache, key, *code, error);
 }
 
@@ -112,26 +122,52 @@ static taut_status find_categories(CellFinder *finder, const Machine *machine, c
     return TAUT_OK;
 }
 
+/* The source's own codes serve, unless a missing one is to be a level. */
+static taut_status take_codes(CellFinder *finder, size_t index, const Batch *batch,
+                              const double *keys, taut_error *error) {
+    const Factor *factor = &finder->design->factors[index];
+    Lookup *lookup = &finder->factor_lookups[index];
+    const int32_t *codes = finder->levels[index] = batch->columns[factor->request].codes;
+    if (!finder->design->spec.impute || !has_missing_code(codes, batch->rows))
+        return TAUT_OK;
+    finder->levels[index] = memcpy(lookup->codes, codes, batch->rows * sizeof *codes);
+    for (size_t row = 0; row < batch->rows; row++)
+        if (codes[row] < 0 && !isnan(keys[row]))
+            TRY(level_of_gap(factor, &lookup->cache, &lookup->codes[row], error));
+    return TAUT_OK;
+}
+
+static taut_status find_levels(CellFinder *finder, size_t index, const Machine *machine,
+                               const Batch *batch, const double *keys, taut_error *error) {
+    const Factor *factor = &finder->design->factors[index];
+    Lookup *lookup = &finder->factor_lookups[index];
+    finder->levels[index] = lookup->codes;
+    for (size_t row = 0; row < batch->rows; row++) {
+        int32_t *code = &lookup->codes[row];
+        *code = LEVEL_MISSING;
+        if (isnan(keys[row]))
+            continue;
+        if (factor->kind == FACTOR_LABELS) {
+            Text label = batch->columns[factor->request].texts[row];
+            TRY(level_of_label(factor, &lookup->cache, label.length ? label : MISSING_LABEL, code,
+                               error));
+            continue;
+        }
+        double value = machine->slots[factor->slot].high[row];
+        TRY(isnan(value) && machine_lacks_cell(machine, factor->slot, row)
+                ? level_of_gap(factor, &lookup->cache, code, error)
+                : level_of_value(factor, &lookup->cache, value, code, error));
+    }
+    return TAUT_OK;
+}
+
 taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *batch,
                        const double *keys, taut_error *error) {
     const Design *design = finder->design;
-    for (size_t f = 0; f < design->factor_count; f++) {
-        const Factor *factor = &design->factors[f];
-        Lookup *lookup = &finder->factor_lookups[f];
-        finder->levels[f] = lookup->codes ? lookup->codes : batch->columns[factor->request].codes;
-        for (size_t row = 0; lookup->codes && row < batch->rows; row++) {
-            lookup->codes[row] = LEVEL_MISSING;
-            if (isnan(keys[row]))
-                continue;
-            if (factor->kind == FACTOR_LABELS)
-                TRY(level_of_label(factor, &lookup->cache,
-                                   batch->columns[factor->request].texts[row], &lookup->codes[row],
-                                   error));
-            else
-                TRY(level_of_value(factor, &lookup->cache, machine->slots[factor->slot].high[row],
-                                   &lookup->codes[row], error));
-        }
-    }
+    for (size_t f = 0; f < design->factor_count; f++)
+        TRY(design->factors[f].kind == FACTOR_COLUMN
+                ? take_codes(finder, f, batch, keys, error)
+                : find_levels(finder, f, machine, batch, keys, error));
     for (size_t g = 0; g < design->grouping_count; g++) {
         int32_t *codes = finder->grouping_lookups[g].codes;
         finder->cells[g] = codes ? codes : finder->levels[design->groupings[g].factors[0]];

@@ -4,6 +4,14 @@
 #include "design/design.h"
 #include "design/machine.h"
 
+/* A missing code is negative, so one look at the signs usually shows that there is none. */
+static inline bool has_missing_code(const int32_t *codes, size_t rows) {
+    int32_t signs = 0;
+    for (size_t row = 0; row < rows; row++)
+        signs |= codes[row];
+    return signs < 0;
+}
+
 /* One thread's room. */
 typedef struct {
     const Design *design;

@@ -244,6 +244,7 @@ taut_status program_compile(Program *program, const Expression *expression, Slot
     case OP_INTERACT:
     case OP_POLY:
     case OP_FOURIER:
+    case OP_SPLINE:
     case OP_FACTOR:
         return FAIL(error, TAUT_BAD_FORMULA, "%s is not a number, so it cannot be computed with",
                     label_of(program, expression));

@@ -43,6 +43,8 @@ taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, co
     spec.time = spec.time ? spec.time : design_own_time(fitted);
     spec.series = spec.series ? spec.series : design_own_series(fitted);
     spec.formula_in_utc = fitted->spec.formula_in_utc;
+    spec.impute = fitted->spec.impute;
+    spec.indicators = fitted->spec.indicators;
     spec.applied = true;
     TRY(design_build((DesignSite){.arena = arena}, &spec, design, error));
     for (size_t f = 0; f < fitted->factor_count; f++)
@@ -77,6 +79,7 @@ static void transfer_key(Wire *wire, KeySpec *key) {
 static void transfer_spec(Wire *wire, DesignSpec *spec) {
     schema_transfer(wire, &spec->schema);
     transfer_names(wire, &spec->dot);
+    transfer_names(wire, &spec->indicators);
     const char **strings[] = {&spec->formula, &spec->where,   &spec->weights, &spec->time,
                               &spec->series,  &spec->cluster, &spec->by,      &spec->each};
     for (size_t i = 0; i < COUNT_OF(strings); i++)
@@ -87,6 +90,7 @@ static void transfer_spec(Wire *wire, DesignSpec *spec) {
     WIRE(wire, spec->applied);
     WIRE(wire, spec->predicting);
     WIRE(wire, spec->refuse_missing);
+    WIRE(wire, spec->impute);
     WIRE(wire, spec->formula_in_utc);
 }
 

@@ -2,6 +2,7 @@
 #include "design/bind.h"
 
 #include "design/each.h"
+#include "design/indicators.h"
 #include "formula/spellings.h"
 
 static Names copy_names(Arena *arena, Names names) {
@@ -16,6 +17,7 @@ static taut_status copy_spec(Arena *arena, const DesignSpec *spec, DesignSpec *c
     *copy = *spec;
     copy->formula = arena_string(arena, spec->formula);
     copy->dot = copy_names(arena, spec->dot);
+    copy->indicators = copy_names(arena, spec->indicators);
     copy->where = arena_string(arena, spec->where);
     copy->each = arena_string(arena, spec->each);
     copy->series = arena_string(arena, spec->series);
@@ -46,7 +48,7 @@ static taut_status resolve_node(void *resolver, Expression *node, taut_error *er
     return status;
 }
 
-static const char *why_not_a_feature(const ColumnInfo *column) {
+static const char *why_not_a_feature(const ColumnInfo *column, bool impute) {
     if (column->type == COLUMN_EMPTY)
         return "is empty";
     if (!*column->name)
@@ -55,7 +57,7 @@ static const char *why_not_a_feature(const ColumnInfo *column) {
         return "holds dates";
     if (column->counts_rows)
         return "numbers the rows";
-    if (column->mostly_empty)
+    if (column->mostly_empty && !impute)
         return "is mostly empty";
     return column->type == COLUMN_TEXT && column->identifies_rows ? "identifies rows" : NULL;
 }
@@ -68,7 +70,8 @@ static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes
     Listing left_out = {.text.arena = binder->arena, .separator = "; ", .most = MOST_LISTED};
     for (size_t c = 0; c < spec->schema.count; c++) {
         const ColumnInfo *column = &spec->schema.columns[c];
-        const char *reason = binder->dot_factors[c] ? NULL : why_not_a_feature(column);
+        const char *reason =
+            binder->dot_factors[c] ? NULL : why_not_a_feature(column, spec->impute);
         if (reserved[c] || column->is_index || (reason && binder->design->mentioned[c]))
             continue;
         if (!reason)
@@ -198,7 +201,9 @@ static taut_status bind_features(Binder *binder, const Formula *formula, const b
     TRY(formula_expand(binder->arena, formula, dot->items, dot->count, &design->terms,
                        binder->error));
     terms_note_idle_removal(&design->terms, notes);
+    design->program.use = design->spec.impute ? USE_IMPUTED : USE_FIT;
     TRY(bind_terms(binder));
+    design->program.use = USE_FIT;
     if (notes)
         note_codes_as_slopes(design, notes);
     return TAUT_OK;
@@ -287,7 +292,8 @@ static taut_status build(Binder *binder, Notes *notes) {
     TRY(each_bind(binder));
     TRY(bind_extras(binder));
     keep_series_columns(design);
-    return bind_finish(binder, target);
+    TRY(bind_finish(binder, target));
+    return spec->impute ? bind_indicators(binder) : TAUT_OK;
 }
 
 taut_status design_build(DesignSite site, const DesignSpec *spec, const Design **design,
@@ -300,4 +306,13 @@ taut_status design_build(DesignSite site, const DesignSpec *spec, const Design *
     *design = made;
     TRY(copy_spec(site.arena, spec, &made->spec, error));
     return build(&(Binder){.arena = site.arena, .design = made, .error = error}, site.notes);
+}
+
+bool design_needs_cell(const Design *design, size_t request) {
+    bool needed =
+        (int)request == design->cluster ||
+        (design->weights != NO_INDEX && design->program.steps[design->weights].left == request);
+    for (size_t i = 0; i < design->each.count; i++)
+        needed |= design->each.requests[i] == request;
+    return needed;
 }

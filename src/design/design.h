@@ -54,6 +54,8 @@ typedef struct {
     bool applied;              /* the rows are not fitted, so no number of new levels is an error */
     bool predicting;     /* there is no target, and a row that cannot be computed is no error */
     bool refuse_missing; /* a missing cell is an error, not a dropped row */
+    bool impute;         /* a missing cell in a feature is filled in, or is a level */
+    Names indicators;    /* the gaps that have one: see indicators.h */
     bool formula_in_utc; /* its dates' own clocks are ignored, as in a model of format 1 */
 } DesignSpec;
 
@@ -67,11 +69,6 @@ enum {
     MOST_CATEGORIES = 100000,
     MOST_EACH_LEVELS = 1 << 20,
 };
-
-typedef struct {
-    const char *label;
-    Slot slot;
-} Value;
 
 typedef enum {
     FACTOR_COLUMN,  /* the source gives codes */
@@ -104,6 +101,9 @@ typedef struct {
     /* For one factor, its levels. For several, their labels joined by CELL_SEPARATOR. */
     Levels *cells;
 } Grouping;
+
+/* Under --impute, the level of a missing cell. No other label is empty. */
+#define MISSING_LABEL ((Text){"", 0})
 
 #define CELL_SEPARATOR "\xff" /* not UTF-8, so in no label */
 
@@ -159,6 +159,8 @@ typedef struct Design {
     size_t grouping_count;
     Block *blocks;
     size_t block_count;
+    Value *gaps; /* the columns and lags that imputed numbers are computed from */
+    size_t gap_count;
 
     int where, weights; /* slots, or NO_INDEX */
     int cluster;        /* a request, or NO_INDEX */
@@ -200,6 +202,9 @@ static inline const char *design_own_series(const Design *design) {
 static inline bool key_is_of_row_numbers(KeySpec key) {
     return key.kind == KEY_ROW || key.kind == KEY_RANDOM;
 }
+
+/* Whether a request is for the weights, the clusters or --each, none of which can be imputed. */
+bool design_needs_cell(const Design *design, size_t request);
 
 /* The design's dictionaries in a fixed order; NULL past the last. */
 Levels *design_dictionary(const Design *design, size_t index);

@@ -1,5 +1,7 @@
 #include "design/each_fits.h"
 
+#include "design/guesses.h"
+
 taut_status each_fits_new(Arena *arena, const Layout *layout, size_t count, EachFits **fits,
                           taut_error *error) {
     EachFits made = {
@@ -49,6 +51,21 @@ static Dd height_of(const LevelFit *fit, const Entry *entries, size_t count) {
     return height;
 }
 
+/* What the row's levels add, of those that no fit saw. */
+static double unseen_height(const LevelFit *fit, const Layout *layout, const Rows *rows,
+                            size_t row) {
+    const Design *design = rows->design;
+    double height = 0;
+    for (size_t b = 0; b < layout->block_count; b++) {
+        const Block *block = &design->blocks[b];
+        int32_t cell = rows->cells[block->grouping][row];
+        if (cell != LEVEL_MISSING && layout_column_of(&layout->blocks[b], cell) == CELL_UNSEEN)
+            height += unseen_coefficient(layout, fit->coefficients, design, b, cell).high *
+                      (block->value == NO_INDEX ? 1 : rows->values[block->value].high[row]);
+    }
+    return height;
+}
+
 static double residual_of(const LevelFit *fit, Dd target, double centre, Dd height) {
     if (!fit->summary->precise)
         return (target.high - centre) - height.high;
@@ -68,16 +85,20 @@ void each_apply(const EachFits *fits, const Layout *layout, const Design *design
         LevelFit fit = level_fit(fits, layout, rows->each[row]);
         size_t count = 0;
         own.centres = fit.centres;
-        if (!layout_row(&own, design, rows, row, entries, &count) ||
-            breaks_dependency(&fit, entries, count))
+        bool known = layout_row(&own, design, rows, row, entries, &count);
+        if (!design->spec.impute && (!known || breaks_dependency(&fit, entries, count)))
             continue;
-        if (output == EACH_LEVERAGE)
+        if (output == EACH_LEVERAGE) {
             out[row] = level_leverage(&fit, layout->count, entries, count);
-        else if (output == EACH_PREDICTION)
-            out[row] = dd_add(height_of(&fit, entries, count), dd(fit.centres[target])).high;
-        else
-            out[row] = residual_of(&fit, numbers_at(rows->values[target], row), fit.centres[target],
-                                   height_of(&fit, entries, count));
+            continue;
+        }
+        Dd height = height_of(&fit, entries, count);
+        if (!known)
+            height = dd_add(height, dd(unseen_height(&fit, layout, rows, row)));
+        out[row] = output == EACH_PREDICTION
+                       ? dd_add(height, dd(fit.centres[target])).high
+                       : residual_of(&fit, numbers_at(rows->values[target], row),
+                                     fit.centres[target], height);
     }
 }
 

@@ -54,6 +54,17 @@ static taut_status make_grid(const Builder *builder, size_t index, Grid *grid) {
     return TAUT_OK;
 }
 
+/* The column may have the word "missing" in it too. */
+static Text level_name(const LevelOrder *order, size_t rank) {
+    Text missing = text_of("missing");
+    if (order->labels[rank].length > 0)
+        return order->labels[rank];
+    for (size_t other = 0; other < order->count; other++)
+        if (text_equal(order->labels[other], missing))
+            return text_of("(missing)");
+    return missing;
+}
+
 static void name_column(const Builder *builder, const Grid *grid, size_t offset) {
     Buffer name = {.arena = builder->arena};
     size_t part = 0;
@@ -65,7 +76,7 @@ static void name_column(const Builder *builder, const Grid *grid, size_t offset)
         rest /= axis->size;
         buffer_add(&name, i ? ":" : "");
         if (axis->order) {
-            Text level = axis->order->labels[along + axis->skipped];
+            Text level = level_name(axis->order, along + axis->skipped);
             buffer_print(&name, "%s[%.*s]", builder->design->factors[axis->variable->factor].label,
                          TEXT_ARGS(level));
         } else {
@@ -152,6 +163,7 @@ taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Coding 
         .dense_columns = NEW(arena, int32_t, design->dense_count),
         .dense_count = design->dense_count,
         .scales = view.scales,
+        .learnt = view.learnt,
         .value_count = design->value_count,
     };
     Builder builder = {
@@ -227,6 +239,7 @@ void layout_transfer(Wire *wire, Layout *layout) {
     WIRE(wire, layout->dense_count);
     WIRE(wire, layout->value_count);
     WIRE_ARRAY(wire, layout->scales, layout->value_count);
+    learnt_transfer(wire, &layout->learnt);
     WIRE_ARRAY(wire, layout->ranges, layout->value_count);
     WIRE_ARRAY(wire, layout->dependency, layout->count);
     WIRE_ARRAY(wire, layout->origins, layout->count);

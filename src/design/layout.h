@@ -43,7 +43,8 @@ typedef struct {
     int32_t *dense_columns; /* for each dense value, its column */
     size_t dense_count;
     const double *scales; /* as in View */
-    ValueRange *ranges;   /* of each value, scaled; NULL in a model of format 1 or 2 */
+    const Learnt *learnt;
+    ValueRange *ranges; /* of each value, scaled; NULL in a model of format 1 or 2 */
     size_t value_count;
     /* Some columns may have determined others in the fitted rows. If so, this is a combination of
      * the uncentred columns that is 0 in a row just if the same holds there. Any other row has no
@@ -77,7 +78,7 @@ static inline int32_t layout_column_of(const BlockColumns *block, int32_t cell) 
 
 /* How a design's rows must be seen for the layout to apply. */
 static inline View layout_view(const Layout *layout, const Design *design) {
-    return (View){design, layout->scales};
+    return (View){design, layout->scales, layout->learnt};
 }
 
 static inline double layout_target_scale(const Layout *layout) {

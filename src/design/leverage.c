@@ -6,6 +6,7 @@
  * block has one entry in each row, whose part of C is looked up. */
 #include "design/leverage.h"
 
+#include "design/guesses.h"
 #include "kernels/kernels.h"
 
 /* A number for each row of a batch. */
@@ -86,8 +87,12 @@ static Numbers find_entries(const Form *form, size_t index, BlockEntries *entrie
     const BlockColumns columns = form->linear->layout.blocks[index];
     const int32_t *cells = form->rows->cells[block->grouping];
     size_t count = form->count;
+    int32_t unseen = layout_guesses_levels(&form->linear->layout)
+                         ? commonest_column(&form->linear->layout, form->design, index)
+                         : CELL_UNSEEN;
     for (size_t row = 0; row < count; row++) {
         int32_t column = layout_column_of(&columns, cells[row]);
+        column = column == CELL_UNSEEN ? unseen : column;
         int32_t absence = column < 0 ? column : 0;
         entries->columns[row] = (size_t)(column - absence);
         entries->values.high[row] = presence[-absence];

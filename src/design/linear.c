@@ -1,5 +1,6 @@
 #include "design/linear.h"
 
+#include "design/guesses.h"
 #include "kernels/kernels.h"
 
 /* A running total for each row of a batch. */
@@ -40,8 +41,29 @@ static inline const Dd *effect_of(const Dd *coefficients, const BlockColumns *co
     return &tables[column < 0][column < 0 ? -column : column];
 }
 
-static void add_block(Sum *sum, const LinearPredictor *linear, const Block *block,
-                      const BlockColumns *columns, const Rows *rows, double sign) {
+/* All the new levels of one factor get the same, so it is worked out once. */
+static void guess_unseen(const LinearPredictor *linear, const Design *design, size_t block,
+                         const Rows *rows, double *effects) {
+    size_t grouping = design->blocks[block].grouping;
+    const int32_t *cells = rows->cells[grouping];
+    bool crossed = design->groupings[grouping].factor_count > 1;
+    int32_t guessed = LEVEL_MISSING;
+    double guess = NAN;
+    for (size_t row = 0; row < rows->count; row++) {
+        if (!isnan(effects[row]) || cells[row] == LEVEL_MISSING)
+            continue;
+        if (guessed == LEVEL_MISSING || (crossed && cells[row] != guessed))
+            guess = unseen_coefficient(&linear->layout, linear->coefficients, design, block,
+                                       guessed = cells[row])
+                        .high;
+        effects[row] = guess;
+    }
+}
+
+static void add_block(Sum *sum, const LinearPredictor *linear, const Design *design, size_t index,
+                      const Rows *rows, double sign) {
+    const Block *block = &design->blocks[index];
+    const BlockColumns *columns = &linear->layout.blocks[index];
     const int32_t *cells = rows->cells[block->grouping];
     double high[BATCH_ROWS];
     double low[BATCH_ROWS];
@@ -50,6 +72,8 @@ static void add_block(Sum *sum, const LinearPredictor *linear, const Block *bloc
         high[row] = effect_of(linear->coefficients, columns, cells[row])->high;
     for (size_t row = 0; effects.low && row < sum->rows; row++)
         low[row] = effect_of(linear->coefficients, columns, cells[row])->low;
+    if (layout_guesses_levels(&linear->layout) && !kernels()->algebra->all_finite(high, sum->rows))
+        guess_unseen(linear, design, index, rows, high);
     if (block->value != NO_INDEX)
         kernels()->algebra->arithmetic(MULTIPLY, numbers_of(effects), rows->values[block->value],
                                        sum->rows, effects);
@@ -68,7 +92,7 @@ static void add_columns(Sum *sum, const LinearPredictor *linear, const Design *d
     }
     sum_flush(sum);
     for (size_t b = 0; b < layout->block_count; b++)
-        add_block(sum, linear, &design->blocks[b], &layout->blocks[b], rows, sign);
+        add_block(sum, linear, design, b, rows, sign);
 }
 
 static Dd working_intercept(const LinearPredictor *linear) {
@@ -90,7 +114,7 @@ static void heights_above(Dd base, const LinearPredictor *linear, const Design *
 
 static void forget_where_dependency_breaks(const Layout *layout, const Design *design,
                                            const Rows *rows, double *out) {
-    if (!layout->dependency)
+    if (!layout->dependency || design->spec.impute)
         return;
     Dd centring = dd(0);
     for (size_t v = 0; v < layout->dense_count; v++)

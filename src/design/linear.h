@@ -15,8 +15,8 @@ typedef struct {
 } LinearPredictor;
 
 /* Each fills `out` for every row of the batch, with NaN where a level is unseen or the layout's
- * dependency is broken, and with anything for an unusable row. Residuals are in the target's scaled
- * units, predictions in the user's. */
+ * dependency is broken, and with anything for an unusable row. Under --impute neither gives NaN.
+ * Residuals are in the target's scaled units, predictions in the user's. */
 void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
                       double *out);
 void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,

@@ -1,6 +1,7 @@
 #include "design/machine.h"
 
 #include "design/label_comparison.h"
+#include "formula/grammar.h"
 #include "kernels/kernels.h"
 #include "table/date.h"
 
@@ -26,13 +27,33 @@ static void fill_with_constant(Dd constant, NumbersOut out) {
     }
 }
 
+/* A spline's columns are computed together, so they lie together. */
+static taut_status prepare_spline(Machine *machine, Slot first, Arena *arena, taut_error *error) {
+    size_t index = machine->program->steps[first].index;
+    const Spline *spline = &machine->program->splines[index];
+    double *room = NEW_RAW(arena, double, spline->df *BATCH_ROWS);
+    if (!machine->bases)
+        machine->bases = NEW(arena, SplineBasis, machine->program->spline_count);
+    TRY(arena_check(arena, error));
+    machine->storage[first].high = room;
+    for (size_t k = 0; k < spline->df; k++)
+        machine->slots[first + k] =
+            (Numbers){room + k * BATCH_ROWS, machine->precise ? zeros : NULL};
+    if (!machine->learnt)
+        return TAUT_OK;
+    return spline_basis_init(arena, machine->learnt->knots + spline->first_knot, spline->df,
+                             &machine->bases[index], error);
+}
+
 taut_status machine_init(Machine *machine, Arena *arena, taut_error *error) {
     machine->slots = NEW(arena, Numbers, machine->step_count);
     machine->storage = NEW(arena, NumbersOut, machine->step_count);
     TRY(arena_check(arena, error));
     for (Slot slot = 0; slot < machine->step_count; slot++) {
         const Step *step = &machine->program->steps[slot];
-        if (step->operation == OP_COLUMN)
+        if (step->operation == OP_SPLINE && step->constant.high == 0)
+            TRY(prepare_spline(machine, slot, arena, error));
+        if (step->operation == OP_COLUMN || step->operation == OP_SPLINE)
             continue;
         if (!machine->days && is_date_part(step->operation))
             machine->days = NEW(arena, KnownDay, KNOWN_DAYS);
@@ -174,6 +195,21 @@ static void take_powers(Numbers x, Numbers exponents, size_t rows, double *out) 
     }
 }
 
+static void mark_missing(const double *x, size_t rows, double *out) {
+    for (size_t row = 0; row < rows; row++)
+        out[row] = x[row] != x[row];
+}
+
+/* The placeholder is x itself, so that a row is finite just if it will be with knots. */
+static void take_spline(const Machine *machine, const Step *step, size_t rows, double *out) {
+    const double *x = machine->slots[step->left].high;
+    if (machine->learnt)
+        spline_basis_at(&machine->bases[step->index], x, rows, out, BATCH_ROWS);
+    else
+        for (size_t k = 0; k < machine->program->splines[step->index].df; k++)
+            memcpy(out + k * BATCH_ROWS, x, rows * sizeof *x);
+}
+
 /* Only sums, products and signs write low words. The others' stay 0. The switch has no default, so
  * that the compiler asks for each new operation. */
 static void run_step(const Machine *machine, const Step *step, size_t rows, NumbersOut out) {
@@ -233,6 +269,14 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_HOUR:
         take_date_parts(machine->days, step->operation, a.high, rows, out.high);
         break;
+    case OP_IS_MISSING:
+        mark_missing(a.high, rows, out.high);
+        break;
+    case OP_SPLINE:
+        if (out.high)
+            take_spline(machine, step, rows, out.high);
+        break;
+    case OP_IMPUTE:
     case OP_NUMBER:
     case OP_STRING:
     case OP_COLUMN:
@@ -248,6 +292,55 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     }
 }
 
+bool machine_lacks_cell(const Machine *machine, Slot slot, size_t row) {
+    while (isnan(machine->slots[slot].high[row])) {
+        const Step *step = &machine->program->steps[slot];
+        if (step_reads_cells(step))
+            return true;
+        bool second = step_has_two_operands(step) && isnan(machine->slots[step->right].high[row]);
+        slot = second ? step->right : step->left;
+    }
+    return false;
+}
+
+/* A column is copied only if it has something to fill. */
+static Numbers impute(const Machine *machine, const Step *step, size_t rows, NumbersOut out) {
+    Numbers given = machine->slots[step->left];
+    if (kernels()->algebra->all_finite(given.high, rows))
+        return given;
+    double mean = machine->learnt ? machine->learnt->fills[step->index].mean : 0;
+    uint16_t odd[BATCH_ROWS];
+    size_t count = kernels()->algebra->list_not_finite(given.high, rows, odd);
+    memcpy(out.high, given.high, rows * sizeof(double));
+    if (out.low)
+        memcpy(out.low, given.low, rows * sizeof(double));
+    for (const uint16_t *row = odd; row < odd + count; row++) {
+        if (!machine_lacks_cell(machine, step->left, *row))
+            continue;
+        out.high[*row] = mean;
+        if (out.low)
+            out.low[*row] = 0;
+    }
+    return numbers_of(out);
+}
+
+/* Only products and splines are computed from imputed numbers. */
+double machine_suppose(const Machine *machine, Supposition supposition, Slot slot) {
+    const Step *step = &machine->program->steps[slot];
+    double actual = machine->slots[slot].high[supposition.row];
+    if (step->operation == OP_IMPUTE)
+        return step->index == supposition.imputed ? supposition.number : actual;
+    if (step->operation == OP_MULTIPLY)
+        return machine_suppose(machine, supposition, step->left) *
+               machine_suppose(machine, supposition, step->right);
+    if (step->operation != OP_SPLINE)
+        return actual;
+    double x = machine_suppose(machine, supposition, step->left);
+    double columns[MOST_DEGREE];
+    spline_basis_at(&machine->bases[step->index], &x, 1, columns, 1);
+    return columns[(size_t)step->constant.high];
+}
+
 void machine_run(Machine *machine, const Batch *batch) {
     for (Slot slot = 0; slot < machine->step_count; slot++) {
         const Step *step = &machine->program->steps[slot];
@@ -258,6 +351,8 @@ void machine_run(Machine *machine, const Batch *batch) {
             if (!machine->precise || !numbers.low)
                 numbers.low = machine->precise ? zeros : NULL;
             machine->slots[slot] = numbers;
+        } else if (step->operation == OP_IMPUTE) {
+            machine->slots[slot] = impute(machine, step, batch->rows, machine->storage[slot]);
         } else {
             run_step(machine, step, batch->rows, machine->storage[slot]);
         }

@@ -13,7 +13,7 @@ int32_t level_in_cell(const Design *design, const Grouping *grouping, int32_t ce
     return levels_find(design->factors[grouping->factors[position]].levels, label);
 }
 
-typedef enum { AS_REFERENCE, AS_NUMBER, AS_WORD } Precedence;
+typedef enum { AS_REFERENCE, AS_NUMBER, AS_WORD, AS_MISSING } Precedence;
 
 typedef struct {
     Precedence precedence;
@@ -37,6 +37,8 @@ static Level describe_level(const Factor *factor, int32_t code, size_t place) {
     Dd value = dd(place ? (double)place : code);
     if (factor->reference && text_equal(level.label, text_of(factor->reference)))
         level.precedence = AS_REFERENCE;
+    else if (level.label.length == 0)
+        level.precedence = AS_MISSING;
     else if (place || factor->calendar || (factor->by_value && decimal_read(level.label, &value)))
         level = (Level){AS_NUMBER, value, level.label, code};
     return level;

@@ -43,7 +43,7 @@ size_t program_request(Program *program, size_t column, ColumnForm form) {
 static bool same_step(const Step *a, const Step *b) {
     return a->left == b->left && a->operation == b->operation && a->right == b->right &&
            a->constant.high == b->constant.high && a->constant.low == b->constant.low &&
-           !a->on_labels && !b->on_labels;
+           a->index == b->index && !a->on_labels && !b->on_labels;
 }
 
 taut_status program_add(Program *program, Step step, Slot *slot, taut_error *error) {
@@ -91,7 +91,7 @@ taut_status program_load_lag(Program *program, const Expression *call, Slot *slo
     const char *label = expression_label(program->arena, call);
     if (!label || (!program->lags && !make_room_for_lags(program)))
         return FAIL_MEMORY(error);
-    if (!(program->use & (USE_FIT | USE_FILLED)))
+    if (!(program->use & (USE_FIT | USE_FILLED | USE_IMPUTED)))
         return FAIL(error, TAUT_BAD_FORMULA,
                     "%s looks at other rows, so it can stand only on the right of ~", label);
     size_t request = 0;
@@ -119,4 +119,32 @@ taut_status program_load_lag(Program *program, const Expression *call, Slot *slo
 taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error) {
     size_t request = find_request(program, column, FORM_NUMBERS, !program->in_utc);
     return program_add(program, (Step){.operation = OP_COLUMN, .left = request}, slot, error);
+}
+
+taut_status program_impute(Program *program, Value number, Slot *slot, taut_error *error) {
+    size_t index = 0;
+    while (index < program->imputed_count && program->imputed[index].slot != number.slot)
+        index++;
+    if (!RESERVE(program->arena, program->imputed, program->imputed_capacity, index + 1))
+        return FAIL_MEMORY(error);
+    if (index == program->imputed_count)
+        program->imputed[program->imputed_count++] = number;
+    Step step = {.operation = OP_IMPUTE, .left = number.slot, .index = index};
+    return program_add(program, step, slot, error);
+}
+
+taut_status program_add_spline(Program *program, Spline spline, Slot argument, Slot *slots,
+                               taut_error *error) {
+    size_t index = program->spline_count;
+    if (!RESERVE(program->arena, program->splines, program->spline_capacity, index + 1))
+        return FAIL_MEMORY(error);
+    spline.first_knot = program->knot_count;
+    program->knot_count += spline.df + 1;
+    program->splines[program->spline_count++] = spline;
+    for (size_t k = 0; k < spline.df; k++) {
+        Step step = {
+            .operation = OP_SPLINE, .left = argument, .constant = dd((double)k), .index = index};
+        TRY(program_add(program, step, &slots[k], error));
+    }
+    return TAUT_OK;
 }

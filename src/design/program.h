@@ -17,7 +17,34 @@ typedef struct {
      * `right`. */
     bool on_labels;
     const char *text;
+    /* Of OP_IMPUTE, its place in Program.imputed. Of OP_SPLINE, its place in Program.splines; a
+     * spline's columns are consecutive steps, each with its number as `constant`. */
+    size_t index;
 } Step;
+
+static inline bool step_reads_cells(const Step *step) {
+    return step->operation == OP_COLUMN || step->on_labels;
+}
+
+static inline bool step_has_two_operands(const Step *step) {
+    Operation operation = step->operation;
+    return (operation >= OP_ADD && operation <= OP_OR) || operation == OP_PMIN ||
+           operation == OP_PMAX || operation == OP_FILL;
+}
+
+typedef struct {
+    const char *label;
+    Slot slot;
+    bool is_indicator; /* x[missing] */
+} Value;
+
+/* ns(x, DF) */
+typedef struct {
+    const char *label;
+    Value argument; /* before it is imputed */
+    size_t df;
+    size_t first_knot; /* of its df + 1, among all the program's */
+} Spline;
 
 /* Why a column is wanted, which decides what a missing cell in it means. */
 typedef enum {
@@ -26,6 +53,7 @@ typedef enum {
     USE_FIT = 4,       /* the row is dropped */
     USE_OUTPUT = 8,    /* nothing */
     USE_FILLED = 16,   /* fill() stands in for it */
+    USE_IMPUTED = 32,  /* a mean or a level does */
 } Use;
 
 typedef struct {
@@ -46,6 +74,12 @@ typedef struct {
     Step *steps;
     size_t step_count, step_capacity;
 
+    /* The steps that depend on what a fit has learnt: see learnt.h. */
+    Value *imputed; /* before they are */
+    size_t imputed_count, imputed_capacity;
+    Spline *splines;
+    size_t spline_count, spline_capacity, knot_count;
+
     /* Run with low words in every pass. Differences would otherwise lose digits unnoticed, and a
      * comparison or a level could come out one way in one pass and another way in the next. */
     bool always_precise;
@@ -65,6 +99,13 @@ taut_status program_load_lag(Program *program, const Expression *call, Slot *slo
 
 /* A date column's seconds on its own clock: a sale at 00:30+02:00 belongs to that day. */
 taut_status program_load_local(Program *program, size_t column, Slot *slot, taut_error *error);
+
+/* A number, with the fit's mean of it wherever a missing cell leaves it unknown. */
+taut_status program_impute(Program *program, Value number, Slot *slot, taut_error *error);
+
+/* Fills in a slot for each column of a spline, which is of the number in `argument`. */
+taut_status program_add_spline(Program *program, Spline spline, Slot argument, Slot *slots,
+                               taut_error *error);
 
 /* ---- compile.c ------------------------------------------------------------------------------ */
 

@@ -1,8 +1,7 @@
 /* A batch with the design applied: what passes see. */
 #pragma once
 
-#include "design/design.h"
-#include "kernels/algebra.h"
+#include "design/machine.h"
 
 typedef uint16_t RowIndex; /* within a batch */
 
@@ -12,7 +11,10 @@ typedef struct {
     /* For each value, the power of two that it is multiplied by to keep its square within a
      * double's range. NULL, as nearly always, if each is 1. */
     const double *scales;
+    const Learnt *learnt; /* NULL unless the design learns, and the fit has */
 } View;
+
+bool view_equal(View a, View b);
 
 static inline double value_scale(const double *scales, size_t value) {
     return scales ? scales[value] : 1;
@@ -30,6 +32,7 @@ static inline double comfortable_scale(double largest) {
 typedef struct {
     const Design *design;
     const Batch *batch;
+    const Machine *machine; /* that has just run on it */
     size_t count;
     bool all_usable;
     const double *keys;
@@ -100,6 +103,7 @@ typedef struct {
     int64_t dropped;     /* for a missing cell or, when predicting, a term that is not finite */
     int64_t zero_weight; /* as in R, such rows count for nothing */
     int64_t *missing;    /* for each request, the dropped rows that lacked it */
+    int64_t *imputed;    /* for each request, the usable rows that lacked it; optional */
 } Tally;
 
 void tally_merge(Tally *total, const Tally *part, size_t request_count);

@@ -44,13 +44,17 @@ static void measure_in_scan_of(Role role, Curve *curve, Study *study) {
     Fold rows = study_fold(study, 0, role);
     ErrorsRequest *request = &curve->requests[role];
     request->trials = curve->trials[role];
-    for (const Fit *fit = curve->fits + curve->first; fit < curve->fits + curve->end; fit++)
+    request->view_for_each = true;
+    View *views = curve->views[role];
+    for (const Fit *fit = curve->fits + curve->first; fit < curve->fits + curve->end; fit++) {
+        views[request->count] = study_view(study, 0, fit, role);
         request->trials[request->count++] =
             (Trial){fit->predictor.linear,
                     fit->predictor.baseline,
                     {subset_is_empty(rows.train) ? NO_ROWS : fit->rows, rows.test}};
-    View view = study_view(study, 0, &curve->fits[curve->first], role);
-    curve->passes[role] = (Pass){&errors_pass, request, .view = view};
+    }
+    curve->passes[role] = (Pass){&errors_pass, request, views[0], .more_views = views + 1,
+                                 .more_view_count = request->count - 1};
     scan_add(study_scan(study, role), &curve->passes[role]);
 }
 

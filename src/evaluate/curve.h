@@ -11,6 +11,7 @@ typedef struct {
     size_t first, end; /* those in use, smallest first */
     Trial trials[ROLE_COUNT][MOST_POINTS];
     ErrorsRequest requests[ROLE_COUNT];
+    View views[ROLE_COUNT][MOST_POINTS];
     Pass passes[ROLE_COUNT];
 } Curve;
 

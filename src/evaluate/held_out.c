@@ -116,7 +116,7 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     outcomes.kept = state->kept;
     memset(outcomes.folds, 0, sizeof outcomes.folds);
     for (size_t fold = 0; fold < request->scoring->fold_count; fold++)
-        predict_fold(context, rows, fold, &outcomes);
+        predict_fold(context, &rows[fold], fold, &outcomes);
 
     CsvColumn *columns = state->columns;
     size_t count = 0;
@@ -211,8 +211,8 @@ taut_status held_out_plan(Study *study) {
     *request = (Request){&study->requests[ROLE_TEST], job->options.held_out,
                          has_many_files(source) ? source : NULL, job->options.verbatim,
                          kept_requests(&kept)};
-    *pass = (Pass){&held_out_pass, request,
-                   .view = study_view(study, 0, study->groups->fits, ROLE_TEST)};
+    *pass = (Pass){.kind = &held_out_pass, .request = request};
+    TRY(study_view_folds(study, 0, ROLE_TEST, pass));
     scan_add(study_scan(study, ROLE_TEST), pass);
     return write_header(study, request, &kept);
 }

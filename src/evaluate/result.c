@@ -110,7 +110,18 @@ static void note_dropped(taut_result *result, const char *file, const Design *de
         buffer_print(&text, "%s there", undefined);
     if (missing > 0 && missing < tally->dropped)
         buffer_print(&text, ", and elsewhere %s", undefined);
+    if (!lacks_only_lags(design, tally) && impute_would_help(design, tally))
+        buffer_add(&text, design->spec.applied ? ". A model fitted with --impute fills them in"
+                                               : ". --impute fills them in");
     notes_add(&result->notes, NOTE_DROPPED_ROWS, "%s.", buffer_string(&text));
+}
+
+static void note_imputed(taut_result *result, const char *file, const Design *design,
+                         const Tally *tally) {
+    const char *columns = explain_imputed(result->notes.arena, design, tally);
+    if (*columns)
+        notes_add(&result->notes, NOTE_IMPUTED, "Missing cells%s%s were filled in: %s.",
+                  file ? " in " : "", file ? file : "", columns);
 }
 
 void result_count_rows(taut_result *result, const taut_source *source, const Design *design,
@@ -122,6 +133,7 @@ void result_count_rows(taut_result *result, const taut_source *source, const Des
     rows->used = rows->read - rows->dropped - rows->excluded;
     if (tally->dropped)
         note_dropped(result, one_of_two ? source->name : NULL, design, tally);
+    note_imputed(result, one_of_two ? source->name : NULL, design, tally);
 }
 
 void result_note_reading(taut_result *result, const taut_source *source) {

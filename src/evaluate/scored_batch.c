@@ -99,15 +99,17 @@ static double most_leverage(const Inverse *inverse, const Entry *entries, size_t
 }
 
 /* Few rows ask, so one at a time is far cheaper than a batch under every fold, and in a long table
- * a bound answers nearly all. Only a fit that needs double-double takes the whole batch's, once. */
+ * a bound answers nearly all. Only a fit that needs double-double, or a row whose
+ * level is averaged, takes the whole batch's, once. */
 static bool leverage_is_below(const Scorer *scorer, size_t at, size_t row, double limit) {
     const ScoredFit *fit = &scorer->request->fits[at];
     const Predictor *predictor = &fit->predictor;
     const Rows *rows = &scorer->rows[at];
     ScoredBatch *held = scorer->held;
-    if (!predictor->linear.precise) {
-        size_t count = 0;
-        layout_row(&predictor->linear.layout, rows->design, rows, row, held->entries, &count);
+    size_t count = 0;
+    if (!predictor->linear.precise &&
+        (layout_row(&predictor->linear.layout, rows->design, rows, row, held->entries, &count) ||
+         !rows->design->spec.impute)) {
         return most_leverage(&predictor->inverse, held->entries, count) < limit ||
                leverage_of_entries(&predictor->inverse, held->entries, count) < limit;
     }
@@ -135,7 +137,8 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold,
     count = kernels()->algebra->select(sizes, (Interval){0, fit->squared_reach, true}, count, far);
     for (size_t k = 0; k < count; k++) {
         size_t i = first + far[k];
-        double needed = (sizes[far[k]] / fit->squared_reach - 1) / held->weights[i];
+        double needed = (sizes[far[k]] / fit->squared_reach - 1) / held->weights[i] -
+                        predictor_guess_share(&fit->predictor, &scorer->rows[at], held->rows[i]);
         held->outside[model][i] = leverage_is_below(scorer, at, held->rows[i], needed);
     }
 }

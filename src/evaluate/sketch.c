@@ -20,8 +20,8 @@ static double rows_to_keep(const Design *design, double rows) {
 
 /* The formula's one numeric term, such as x, log(x) or poly(x, 3), if it has nothing else. */
 static const BoundTerm *sole_term(const Design *design) {
-    bool sole =
-        design->terms.count == 1 && design->terms.terms[0].count == 1 && design->each.count == 0;
+    bool sole = design->terms.count == 1 && design->terms.terms[0].count == 1 &&
+                design->each.count == 0 && design->program.spline_count == 0;
     return sole && design->bound_terms[0].grouping == NO_INDEX ? &design->bound_terms[0] : NULL;
 }
 
@@ -33,8 +33,9 @@ static bool is_date_column(const Design *design, const char *label) {
     return false;
 }
 
-taut_status sketch_plan(Job *job, const taut_source *source, const Design *design,
+taut_status sketch_plan(Job *job, const taut_source *source, View view,
                         const LinearPredictor *pilot, Pass *pass) {
+    const Design *design = view.design;
     SketchRequest *request = NEW(job->scratch, SketchRequest, 1);
     TRY(arena_check(job->scratch, job->error));
     double rows = fmax(1, (double)source->row_estimate);
@@ -48,9 +49,7 @@ taut_status sketch_plan(Job *job, const taut_source *source, const Design *desig
     };
     if (pilot)
         request->pilot = *pilot;
-    *pass = (Pass){.kind = &sketch_pass,
-                   .request = request,
-                   .view = {design, pilot ? pilot->layout.scales : NULL}};
+    *pass = (Pass){.kind = &sketch_pass, .request = request, .view = view};
     return TAUT_OK;
 }
 

@@ -24,7 +24,7 @@ typedef struct Sketch {
 
 /* A pass to share a scan of `source`. `pilot`, which may be NULL, is any fit of the design: the
  * rows farthest from it are among the extremes. */
-taut_status sketch_plan(Job *job, const taut_source *source, const Design *design,
+taut_status sketch_plan(Job *job, const taut_source *source, View view,
                         const LinearPredictor *pilot, Pass *pass);
 
 /* Adds the finished pass's rows to the result's sketch. A row is predicted by the trial that holds

@@ -13,9 +13,22 @@ static double *append_row(const PassContext *context, KeptRows *kept, double ran
     return row;
 }
 
-static void copy_row(const Design *design, const Rows *rows, size_t row, double *out) {
+/* The one that holds the row out or, failing that, the first that trains on it. */
+static size_t fold_of_row(const SketchRequest *request, const Rows *rows, size_t row) {
+    size_t chosen = 0;
+    for (size_t fold = request->fold_count; fold-- > 0;) {
+        if (subset_has_row(request->folds[fold].test, rows, row))
+            return fold;
+        chosen = subset_has_row(request->folds[fold].train, rows, row) ? fold : chosen;
+    }
+    return chosen;
+}
+
+static void copy_row(const PassContext *context, const Rows *views, size_t row, double *out) {
     if (!out)
         return;
+    const Design *design = context->design;
+    const Rows *rows = &views[fold_of_row(context->request, views, row)];
     out[KEPT_KEY] = rows->keys[row];
     out += KEPT_VALUES;
     for (size_t v = 0; v < design->value_count; v++)
@@ -52,7 +65,7 @@ static void sample_rows(const PassContext *context, SketchState *state, const Ro
     while (state->skip < (double)rows->count) {
         size_t row = (size_t)state->skip;
         if (!isnan(rows->keys[row]))
-            copy_row(design, rows, row, append_row(context, &state->sample, next_uniform(state)));
+            copy_row(context, rows, row, append_row(context, &state->sample, next_uniform(state)));
         state->skip += 1 + next_gap(state, rate);
     }
     state->skip -= (double)rows->count;
@@ -102,11 +115,17 @@ static void offer_extremes(const PassContext *context, const Rows *rows, const d
         size_t row = 0;
         while (room && column[row] != value)
             row++;
-        copy_row(context->design, rows, row, room);
+        copy_row(context, rows, row, room);
     }
 }
 
 /* ---- The pass ------------------------------------------------------------------------------- */
+
+void sketch_follow_folds(Pass *pass, const Fold *folds) {
+    SketchRequest *request = (SketchRequest *)pass->request;
+    request->folds = folds;
+    request->fold_count = 1 + pass->more_view_count;
+}
 
 static PassNeeds needs(const Design *design, const void *request) {
     (void)design;
@@ -167,6 +186,8 @@ static void transfer_request(Wire *wire, void *opaque) {
     WIRE(wire, request->rate);
     WIRE(wire, request->most_rows);
     WIRE(wire, request->feature);
+    WIRE(wire, request->fold_count);
+    WIRE_ARRAY(wire, request->folds, request->fold_count);
     WIRE(wire, request->has_pilot);
     if (request->has_pilot)
         linear_transfer(wire, &request->pilot);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "design/linear.h"
-#include "scan/pass.h"
+#include "evaluate/split.h"
 
 typedef struct {
     double rate;      /* the chance that a row is sampled */
@@ -11,6 +11,10 @@ typedef struct {
     int feature;      /* a value whose extremes to keep beside the target's, or NO_INDEX */
     bool has_pilot;
     LinearPredictor pilot; /* if there is one, the rows farthest from it are kept too */
+    /* Optional. The pass has a view for each, and keeps a row as the one that predicts it sees it.
+     */
+    const Fold *folds;
+    size_t fold_count;
 } SketchRequest;
 
 /* A kept row is a run of doubles: these, then the design's values, its cells, and any level of
@@ -37,5 +41,8 @@ typedef struct {
     KeptRows sample;
     KeptRows extremes[EXTREME_ENDS];
 } SketchState;
+
+/* For a pass that has been given a view for each of these folds. */
+void sketch_follow_folds(Pass *pass, const Fold *folds);
 
 extern const PassKind sketch_pass;

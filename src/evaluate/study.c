@@ -34,6 +34,11 @@ taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t c
         if (design->sibling)
             TRY(units_reconcile(job, design->sibling, design));
         TRY(terms_refuse_leak(&design->terms, job->error));
+        if (study->split.summary.leave_one_out && design_learns(design))
+            return FAIL(job->error, TAUT_BAD_USAGE,
+                        "--folds loo makes one fit, so each held-out row would help to set %s\n"
+                        "use --folds 10, which fits each fold anew",
+                        design->spec.impute ? "what --impute fills in" : "the knots of ns()");
         for (size_t loss = 0; loss < settings->loss_count; loss++, model++) {
             study->models[model] = (StudyModel){.designs = {design, design}};
             study->groups[model] = (FitGroup){design, .loss = settings->losses[loss]};
@@ -102,8 +107,12 @@ taut_status study_set_tests_apart(Study *study) {
 taut_status study_fit(Study *study) {
     Job *job = study->job;
     TRY(fit_groups(job, study->groups, study->model_count, &study->fitting));
-    for (size_t model = 0; model < study->model_count; model++)
-        study->models[model].tallies[ROLE_TRAIN] = study->groups[model].tally;
+    for (size_t model = 0; model < study->model_count; model++) {
+        const FitGroup *group = &study->groups[model];
+        study->models[model].designs[ROLE_TRAIN] = group->design;
+        study->models[model].designs[ROLE_TEST] = group->design;
+        study->models[model].tallies[ROLE_TRAIN] = group->tally;
+    }
     bool apart = study_has_test_file(study) ||
                  (job->settings.cluster && !study->split.summary.leave_one_out);
     return apart ? study_set_tests_apart(study) : TAUT_OK;
@@ -120,6 +129,18 @@ taut_status study_adopt(Study *study, Job *job, const Design *design, Loss loss,
     *study->models = (StudyModel){.designs = {design, design}};
     *study->groups = (FitGroup){design, loss, NEW_COPY(job->scratch, Fit, &fit, 1), .count = 1};
     return arena_check(job->scratch, job->error);
+}
+
+taut_status study_view_folds(const Study *study, size_t model, Role role, Pass *pass) {
+    size_t count = study->split.fold_count;
+    View *views = NEW_RAW(study->job->scratch, View, count);
+    TRY(arena_check(study->job->scratch, study->job->error));
+    for (size_t fold = 0; fold < count; fold++)
+        views[fold] = study_view(study, model, study_fold_fit(study, model, fold), role);
+    pass->view = views[0];
+    pass->more_views = views + 1;
+    pass->more_view_count = count - 1;
+    return TAUT_OK;
 }
 
 Fold study_fold(const Study *study, size_t fold, Role role) {
@@ -267,9 +288,10 @@ static taut_status check_unscored(const Study *study) {
                   reason);
         return source_locate(study->executors[ROLE_TEST]->source, 0, 0, job->error);
     }
-    notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.",
+    notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.%s",
               grouped(test.unscored).text, grouped(test.rows + test.unscored).text,
-              plural(test.unscored, "has", "have"), reason, plural(test.unscored, "is", "are"));
+              plural(test.unscored, "has", "have"), reason, plural(test.unscored, "is", "are"),
+              study->split.summary.leave_one_out ? "" : explain_cure(test.unseen));
     return TAUT_OK;
 }
 

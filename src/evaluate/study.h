@@ -91,6 +91,9 @@ static inline View study_view(const Study *study, size_t model, const Fit *fit, 
     return layout_view(&fit->predictor.linear.layout, study->models[model].designs[role]);
 }
 
+/* Gives a pass that view for each fold. */
+taut_status study_view_folds(const Study *study, size_t model, Role role, Pass *pass);
+
 /* A fold as the scan of a role's rows sees it: if they are scored apart, without the other's. */
 Fold study_fold(const Study *study, size_t fold, Role role);
 

@@ -47,7 +47,7 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     (void)state;
     const Request *request = context->request;
     for (size_t fold = 0; fold < request->backtester->study->split.fold_count; fold++)
-        keep_fold(request, fold, rows);
+        keep_fold(request, fold, &rows[fold]);
     return TAUT_OK;
 }
 
@@ -68,9 +68,8 @@ taut_status outcomes_plan(Backtester *backtester) {
             (Outcomes){history_blanks(history, rows),
                        backtester->of_forecast ? history_blanks(history, rows) : NULL};
         requests[model] = (Request){backtester, model};
-        passes[model] =
-            (Pass){&outcomes_pass, &requests[model],
-                   .view = study_view(study, model, study->groups[model].fits, ROLE_TEST)};
+        passes[model] = (Pass){.kind = &outcomes_pass, .request = &requests[model]};
+        TRY(study_view_folds(study, model, ROLE_TEST, &passes[model]));
         scan_add(study_scan(study, ROLE_TEST), &passes[model]);
     }
     return arena_check(job->scratch, job->error);

@@ -183,7 +183,7 @@ static taut_status start_stepper(Stepper *stepper) {
 static taut_status use_predictor(Stepper *stepper, const Predictor *predictor) {
     const Engine *engine = stepper->engine;
     View view = layout_view(&predictor->linear.layout, engine->design);
-    if (stepper->maker && view.scales == stepper->view.scales)
+    if (stepper->maker && view_equal(view, stepper->view))
         return TAUT_OK;
     stepper->view = view;
     const Program *program = &engine->design->program;

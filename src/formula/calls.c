@@ -66,6 +66,14 @@ static taut_status parse_degree(Lexer *lexer, const Function *poly, Expression *
                       token_is_word(lexer->token, "True"));
 }
 
+/* `, 4` or `, df = 4` */
+static taut_status parse_df(Lexer *lexer, const Function *ns, Expression *call) {
+    TRY(expect(lexer, ns, lexer->token.kind == TOKEN_COMMA));
+    if (lexer->token.kind == TOKEN_NAME)
+        TRY(expect_keyword(lexer, ns, "df"));
+    return parse_count(lexer, ns, "count of columns", call);
+}
+
 /* `"level"` or `-1` */
 static taut_status parse_level(Lexer *lexer, const Function *factor, Expression *call) {
     if (lexer->token.kind == TOKEN_STRING) {
@@ -120,6 +128,8 @@ static taut_status parse_more_arguments(Lexer *lexer, const Function *function, 
         return parse_span(lexer, function, call);
     case AND_DEGREE:
         return parse_degree(lexer, function, call);
+    case AND_DF:
+        return parse_df(lexer, function, call);
     case AND_PAIRS:
         return parse_pairs(lexer, function, call);
     case AND_REFERENCE:

@@ -73,6 +73,7 @@ static taut_status check_node(const Lexer *lexer, const Expression *node, int de
                        "write * for a product, and times of day in quotes",
                        EXCERPT(node->source));
     case OP_POLY:
+    case OP_SPLINE:
     case OP_FOURIER:
     case OP_FACTOR:
         return FAIL_AT(lexer, at,
@@ -170,7 +171,8 @@ static void print_node(Buffer *out, const Expression *node) {
             buffer_add(out, ", ");
             print_operand(out, node->right);
         }
-        if (node->operation == OP_POLY || node->operation == OP_FOURIER)
+        if (node->operation == OP_POLY || node->operation == OP_SPLINE ||
+            node->operation == OP_FOURIER)
             buffer_print(out, ", %g", node->number.high);
         if (node->span.length > 0)
             buffer_print(out, ", %s", node->text);

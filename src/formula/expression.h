@@ -53,8 +53,13 @@ typedef enum {
     OP_WEEKDAY,
     OP_HOUR,
     OP_POLY,    /* the degree is `number` */
+    OP_SPLINE,  /* ns(); its degrees of freedom are `number` */
     OP_FOURIER, /* the count of pairs is `number`; the period is `span` if `text` spells one */
     OP_FACTOR,  /* the reference level, if one is given, is `text` */
+
+    /* Steps that --impute adds to a program. No formula has them. */
+    OP_IMPUTE,
+    OP_IS_MISSING,
 } Operation;
 
 typedef struct Expression {

@@ -113,6 +113,7 @@ static taut_status check_terms(Checker checker, Expression *node, int depth) {
     case OP_OR:
         return refuse_bar(checker, node);
     case OP_POLY:
+    case OP_SPLINE:
     case OP_FOURIER:
     case OP_FACTOR:
         return check_arithmetic(checker.lexer, node->left, depth);

@@ -43,6 +43,7 @@ static const Function FUNCTIONS[] = {
     {"moving_mean", OP_MOVING_MEAN,
      "moving_mean(x, 28d), with a span in h, d, w or m (months), or a count of steps", AND_SPAN},
     {"fourier", OP_FOURIER, "fourier(Date, 2) for a year, or fourier(Date, 2, 7d)", AND_PAIRS},
+    {"ns", OP_SPLINE, "ns(x, 4), a natural cubic spline with 4 columns", AND_DF},
     {"poly", OP_POLY, "poly(x, 2), which gives the raw powers x and x^2", AND_DEGREE},
     {"factor", OP_FACTOR, "factor(x) or factor(x, ref=\"level\")", AND_REFERENCE},
     {"year", OP_YEAR, "year(Date)", ONE_ARGUMENT},

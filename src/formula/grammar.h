@@ -6,7 +6,7 @@
 enum {
     MOST_NESTING = 100, /* parentheses and calls inside one another */
     MOST_DEPTH = 500,   /* operations on the way from a tree's root to a leaf */
-    MOST_DEGREE = 50,   /* of poly(), and pairs of fourier() */
+    MOST_DEGREE = 50,   /* of poly(), columns of ns(), and pairs of fourier() */
 };
 
 /* How tightly operators bind, as in R. */
@@ -38,6 +38,7 @@ typedef struct {
         AND_NUMBERS,
         AND_SPAN,
         AND_DEGREE,
+        AND_DF,
         AND_PAIRS,
         AND_REFERENCE,
         AND_TREATMENT,

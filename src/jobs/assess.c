@@ -4,6 +4,7 @@
 #include "evaluate/curve.h"
 #include "evaluate/held_out.h"
 #include "evaluate/sketch.h"
+#include "evaluate/sketch_pass.h"
 
 taut_status assess_plan_charts(Assessment *assessment) {
     Study *study = &assessment->study;
@@ -16,9 +17,12 @@ taut_status assess_plan_charts(Assessment *assessment) {
     for (size_t model = 0; model < study->model_count; model++) {
         for (Role role = study_scores_apart(study) ? ROLE_TRAIN : ROLE_TEST; role < ROLE_COUNT;
              role++) {
+            const Fit *first = study->groups[model].fits;
             Pass *pass = &assessment->sketches[model][role];
-            TRY(sketch_plan(job, study->executors[role]->source, study->models[model].designs[role],
-                            &study->groups[model].fits->predictor.linear, pass));
+            TRY(sketch_plan(job, study->executors[role]->source,
+                            study_view(study, model, first, role), &first->predictor.linear, pass));
+            TRY(study_view_folds(study, model, role, pass));
+            sketch_follow_folds(pass, study->split.folds);
             scan_add(study_scan(study, role), pass);
         }
     }

@@ -6,6 +6,7 @@
 #include "evaluate/sketch.h"
 #include "forecast/lags.h"
 #include "jobs/call.h"
+#include "model/learning.h"
 #include "table/memory_source.h"
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
@@ -16,22 +17,23 @@ static taut_status measure_training_error(Job *job, const FitGroup *group, taut_
     Trial trial = {predictor->linear, predictor->baseline, {EVERY_ROW, NO_ROWS}};
     ErrorsState state;
     TRY(errors_scan(&job->executor, layout_view(&predictor->linear.layout, group->design),
-                    &(ErrorsRequest){&trial, 1}, &state));
+                    &(ErrorsRequest){.trials = &trial, .count = 1}, &state));
     *metrics = scores_of(group->loss, predictor, state.trials[0]).train;
     return TAUT_OK;
 }
 
 /* Arrays have no way to call a value missing, so no sentinel is sought in them. */
 taut_status fit_and_look(Job *job, FitGroup *group, taut_result *result) {
+    TRY(groups_learn(job, group, 1));
     const taut_source *source = job->executor.source;
     Scan scan = {0};
     Pass sketch = {0};
     SentinelRequest request = sentinel_request(source);
-    Pass sentinels = {&sentinel_pass, &request, .view.design = group->design};
+    Pass sentinels = {&sentinel_pass, &request, .view = group_view(group)};
     if (!group->design->spec.refuse_missing)
         scan_add(&scan, &sentinels);
     if (job->options.charts) {
-        TRY(sketch_plan(job, source, group->design, NULL, &sketch));
+        TRY(sketch_plan(job, source, group_view(group), NULL, &sketch));
         scan_add(&scan, &sketch);
     }
     TRY(fit_groups(job, group, 1, &scan));
@@ -64,7 +66,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     if (design_looks_back(group.design)) {
         TRY(terms_refuse_leak(&group.design->terms, job->error));
         TRY(lags_supply(job, group.design));
-    } else if (reads_rows_again(job, group.loss))
+    } else if (reads_rows_again(job, group.loss) || design_learns(group.design))
         TRY(job_store_columns(job, group.design, NULL));
     TRY(fit_and_look(job, &group, result));
     TRY(fit_report(job, &group, result));

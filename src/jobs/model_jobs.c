@@ -105,9 +105,10 @@ static taut_status run_predict(Job *job, const void *arguments, taut_result *res
     note_aliased(job, model);
     result->rows.used -= predicted.unscored;
     if (predicted.unscored)
-        notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s rows got no prediction, for %s.",
+        notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s rows got no prediction, for %s.%s",
                   grouped(predicted.unscored).text, grouped(predicted.tally.read).text,
-                  explain_unseen(job->scratch, predicted.design, predicted.unseen));
+                  explain_unseen(job->scratch, predicted.design, predicted.unseen),
+                  explain_cure(predicted.unseen));
     return TAUT_OK;
 }
 

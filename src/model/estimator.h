@@ -50,6 +50,12 @@ typedef struct {
     /* Baselines may cost scans. Without them, no fit of the group may be passed to `infer`. */
     bool without_baselines;
     const struct Selection *keys; /* of the job's split, if it has begun to select them */
+    bool unreported;              /* nor will any be, although they have baselines */
+
+    /* See learning.h. An estimator's group has only fits to which group_view gives their rows. */
+    const Learnt *learnt; /* for each fit; NULL unless the design learns */
+    bool features_differ; /* from fit to fit, in the rows that they share */
+    const double *scales; /* as in View, if they are not the estimator's to choose */
 
     Tally tally; /* the outcome */
     void *work;  /* the estimator's own */
@@ -114,6 +120,15 @@ static inline const Estimator *group_fitter(const FitGroup *group) {
     return group->design->each.count > 0 ? &EACH_LEVEL : group->loss.estimator;
 }
 
+/* How an estimator's first passes must see the rows. */
+static inline View group_view(const FitGroup *group) {
+    return (View){group->design, group->scales, group->learnt};
+}
+
+static inline bool group_may_be_reported(const FitGroup *group) {
+    return !group->without_baselines && !group->unreported;
+}
+
 /* Each is NULL if there is none of that name. */
 const Estimator *estimator_named(Text name);
 const StdErrorKind *std_errors_named(const Estimator *estimator, Text name);
@@ -131,5 +146,6 @@ static inline bool loss_has_chosen_quantile(Loss loss) {
     return loss.estimator->quantile == 0;
 }
 
-/* Fits every group. Their first scan is `scan`, to which the caller may have added passes. */
+/* Fits every group. Their first scan is `scan`, to which the caller may have added passes. A
+ * group's design may be replaced: see groups_learn. */
 taut_status fit_groups(Job *job, FitGroup *groups, size_t count, Scan *scan);

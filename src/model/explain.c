@@ -4,7 +4,7 @@
 
 enum { MOST_LISTED = 8 };
 
-const char *explain_missing(Arena *arena, const Design *design, const Tally *tally) {
+static const char *list_columns(Arena *arena, const Design *design, const int64_t *counts) {
     const Program *program = &design->program;
     Listing list = {.text.arena = arena, .separator = ", ", .most = MOST_LISTED};
     bool *seen =
@@ -12,12 +12,34 @@ const char *explain_missing(Arena *arena, const Design *design, const Tally *tal
             program->schema->count + program->lag_count); /* a column may have two requests */
     for (size_t w = 0; seen && w < program->request_count; w++) {
         const ColumnRequest *request = &program->requests[w];
-        if (tally->missing[w] == 0 || seen[request->column])
+        if (counts[w] == 0 || seen[request->column])
             continue;
         seen[request->column] = true;
-        listing_add(&list, "%s (%s)", request->name, grouped(tally->missing[w]).text);
+        listing_add(&list, "%s (%s)", request->name, grouped(counts[w]).text);
     }
     return listing_end(&list, "more columns");
+}
+
+const char *explain_missing(Arena *arena, const Design *design, const Tally *tally) {
+    return list_columns(arena, design, tally->missing);
+}
+
+const char *explain_imputed(Arena *arena, const Design *design, const Tally *tally) {
+    return tally->imputed ? list_columns(arena, design, tally->imputed) : "";
+}
+
+bool impute_would_help(const Design *design, const Tally *tally) {
+    for (size_t r = 0; !design->spec.impute && r < design->program.request_count; r++)
+        if (tally->missing[r] > 0 && design->program.uses[r] == USE_FIT &&
+            !design_needs_cell(design, r))
+            return true;
+    return false;
+}
+
+const char *explain_cure(UnseenCell unseen) {
+    bool curable =
+        unseen.grouping == NO_INDEX ? unseen.cell != TOO_LARGE : unseen.grouping != EACH_UNFITTED;
+    return curable ? " A model fitted with --impute predicts such rows too." : "";
 }
 
 const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen) {
@@ -68,8 +90,11 @@ taut_status explain_no_rows(const Executor *executor, const Design *design, cons
     else if (tally->dropped > 0)
         error_set(executor->error, TAUT_BAD_DATA,
                   "no %s is complete: cells are missing in %s\n"
-                  "leave the emptiest columns out of the formula",
-                  usable ? "training row" : "row", explain_missing(executor->arena, design, tally));
+                  "%s",
+                  usable ? "training row" : "row", explain_missing(executor->arena, design, tally),
+                  impute_would_help(design, tally)
+                      ? "add --impute, or leave the emptiest columns out of the formula"
+                      : "leave the emptiest columns out of the formula");
     else if (tally->zero_weight > 0)
         error_set(executor->error, TAUT_BAD_DATA, "every %s has a weight of 0",
                   usable ? "training row" : "row");

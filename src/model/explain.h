@@ -9,6 +9,15 @@ void explain_levels(const Job *job, const Design *design, const Layout *layout);
 /* "Rainfall (12), Sales (3)": the dropped rows that lacked each column. */
 const char *explain_missing(Arena *arena, const Design *design, const Tally *tally);
 
+/* The same for the cells that --impute filled. */
+const char *explain_imputed(Arena *arena, const Design *design, const Tally *tally);
+
+/* Whether it would keep some of the dropped rows. */
+bool impute_would_help(const Design *design, const Tally *tally);
+
+/* A sentence, with a space before it, if --impute would give such a row a prediction; or "". */
+const char *explain_cure(UnseenCell unseen);
+
 /* `a level that the fit never saw, such as shop = "Leeds"`: why a row has no prediction. */
 const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen);
 

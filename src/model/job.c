@@ -38,6 +38,7 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
     spec.time = job->options.time ? job->options.time : first_date_column(&spec.schema);
     spec.weights = job->options.weights;
     spec.cluster = job->settings.cluster;
+    spec.impute = job->options.impute;
     spec.each = job->settings.each;
     if (spec.key.kind == KEY_NONE && settings_tune(&job->settings))
         spec.key = tuning_key(job);

@@ -1,6 +1,7 @@
 /* Building a saved model's design and layout again, from its columns, formula and levels. */
 #include "model/loader.h"
 #include "model/saved_each.h"
+#include "model/saved_learnt.h"
 
 /* A list that is absent is empty. */
 static taut_status read_strings(const Loader *loader, const json_t *object, const char *key,
@@ -59,6 +60,7 @@ static taut_status read_design(Loader *loader) {
     DesignSpec spec = {
         .formula = formula,
         .each = each_read_columns(loader->document),
+        .impute = json_is_true(json_object_get(loader->document, "impute")),
         .formula_in_utc = json_integer_value(json_object_get(loader->document, "format")) == 1 ||
                           json_is_true(in_utc),
     };
@@ -69,6 +71,7 @@ static taut_status read_design(Loader *loader) {
     TRY(read_optional_text(loader, "time", &spec.time));
     TRY(read_optional_text(loader, "series", &spec.series));
     TRY(read_strings(loader, loader->document, "dot", &spec.dot));
+    TRY(read_strings(loader, loader->document, "indicators", &spec.indicators));
     taut_status status = formula ? design_build((DesignSite){.arena = loader->arena}, &spec,
                                                 &loader->design, loader->error)
                                  : TAUT_BAD_MODEL;
@@ -85,7 +88,8 @@ static taut_status read_cell(const Loader *loader, const Grouping *grouping, con
         const json_t *level = json_array_get(levels, i);
         const Factor *factor = &loader->design->factors[grouping->factors[i]];
         Text label = {json_string_value(level), json_string_length(level)};
-        if (label.length == 0 || *label.bytes == ' ' || label.bytes[label.length - 1] == ' ')
+        if (label.length == 0 ? !label.bytes || !loader->design->spec.impute
+                              : *label.bytes == ' ' || label.bytes[label.length - 1] == ' ')
             return DAMAGED(loader, "levels");
         TRY(levels_intern(factor->levels, label, cell, loader->error));
         buffer_add(&joined, i ? CELL_SEPARATOR : "");
@@ -105,38 +109,53 @@ static bool names_grouping(const json_t *labels, const Design *design, const Gro
     return json_array_size(labels) == grouping->factor_count;
 }
 
-static const json_t *find_cells(const Loader *loader, const Grouping *grouping) {
+static const json_t *find_levels(const Loader *loader, const Grouping *grouping) {
     const json_t *levels = json_object_get(loader->document, "levels");
     for (size_t i = 0; i < json_array_size(levels); i++) {
         const json_t *item = json_array_get(levels, i);
         if (names_grouping(json_object_get(item, "factors"), loader->design, grouping))
-            return json_object_get(item, "cells");
+            return item;
     }
     return NULL;
 }
 
-static taut_status read_layout(Loader *loader) {
+/* `shares` is NULL without --impute. */
+static taut_status read_cells(const Loader *loader, const Grouping *grouping, CellsSeen *seen,
+                              CellShares *shares) {
+    const json_t *levels = find_levels(loader, grouping);
+    const json_t *cells = json_object_get(levels, "cells");
+    bool *marks = NEW(loader->arena, bool, MOST_LEVELS);
+    double *by_cell = NEW(loader->arena, double, shares ? MOST_LEVELS : 0);
+    TRY(arena_check(loader->arena, loader->error));
+    if (json_array_size(cells) == 0)
+        return DAMAGED(loader, "levels");
+    for (size_t i = 0; i < json_array_size(cells); i++) {
+        int32_t cell = 0;
+        TRY(read_cell(loader, grouping, json_array_get(cells, i), &cell));
+        marks[cell] = true;
+        const json_t *share = json_array_get(json_object_get(levels, "shares"), i);
+        if (shares && !(read_number(share, &by_cell[cell]) && by_cell[cell] >= 0))
+            return DAMAGED(loader, "levels");
+    }
+    *seen = (CellsSeen){marks, levels_count(grouping->cells)};
+    if (shares)
+        *shares = (CellShares){.shares = by_cell, .count = seen->count};
+    return TAUT_OK;
+}
+
+static taut_status read_layout(Loader *loader, Learnt *learnt) {
     const Design *design = loader->design;
     loader->scales = NEW_RAW(loader->arena, double, design->value_count);
     CellsSeen *seen = NEW(loader->arena, CellsSeen, design->grouping_count);
     TRY(arena_check(loader->arena, loader->error));
     for (size_t v = 0; v < design->value_count; v++)
         loader->scales[v] = 1;
-    for (size_t g = 0; g < design->grouping_count; g++) {
-        const Grouping *grouping = &design->groupings[g];
-        const json_t *cells = find_cells(loader, grouping);
-        bool *marks = NEW(loader->arena, bool, MOST_LEVELS);
-        TRY(arena_check(loader->arena, loader->error));
-        if (json_array_size(cells) == 0)
-            return DAMAGED(loader, "levels");
-        for (size_t i = 0; i < json_array_size(cells); i++) {
-            int32_t cell = 0;
-            TRY(read_cell(loader, grouping, json_array_get(cells, i), &cell));
-            marks[cell] = true;
-        }
-        seen[g] = (CellsSeen){marks, levels_count(grouping->cells)};
-    }
-    return layout_build(loader->arena, (View){design, loader->scales}, seen,
+    for (size_t g = 0; g < design->grouping_count; g++)
+        TRY(read_cells(loader, &design->groupings[g], &seen[g],
+                       design->spec.impute ? &learnt->groupings[g] : NULL));
+    if (learnt)
+        TRY(learnt_cross_shares(loader->arena, design, learnt, loader->error));
+    return layout_build(loader->arena, (View){design, loader->scales, learnt}, seen,
                         loader->model->loss.estimator->coding,
                         &loader->model->predictor.linear.layout, loader->error);
 }
@@ -144,6 +163,10 @@ static taut_status read_layout(Loader *loader) {
 taut_status load_design(Loader *loader) {
     TRY(read_design(loader));
     loader->model->columns = loader->design->spec.schema.columns;
-    taut_status status = read_layout(loader);
+    Learnt *learnt = design_learns(loader->design) ? NEW(loader->arena, Learnt, 1) : NULL;
+    TRY(arena_check(loader->arena, loader->error));
+    if (learnt)
+        TRY(learnt_read(loader, learnt));
+    taut_status status = read_layout(loader, learnt);
     return status == TAUT_OK || status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "levels");
 }

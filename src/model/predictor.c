@@ -1,5 +1,6 @@
 #include "model/predictor.h"
 
+#include "design/guesses.h"
 #include "design/leverage.h"
 #include "numeric/distributions.h"
 
@@ -40,13 +41,31 @@ taut_status predictor_prepare_intervals(Arena *arena, Predictor *predictor, doub
     return TAUT_OK;
 }
 
+double predictor_guess_share(const Predictor *predictor, const Rows *rows, size_t row) {
+    const LinearPredictor *linear = &predictor->linear;
+    if (!rows->design->spec.impute || isnan(rows->keys[row]))
+        return 0;
+    const Dd *coefficients = linear->coefficients;
+    double residual_variance = predictor->residual_sum / (double)predictor->df_residual;
+    if (linear->each) {
+        LevelFit fit = level_fit(linear->each, &linear->layout, rows->each[row]);
+        coefficients = fit.coefficients;
+        residual_variance =
+            fit.summary->errors.squares / (double)(fit.summary->rows - fit.summary->rank);
+    }
+    double variance = guess_variance(&linear->layout, coefficients, rows, row);
+    return residual_variance > 0 ? variance / residual_variance : 0;
+}
+
 void predictor_half_widths(const Predictor *predictor, const Design *design, const Rows *rows,
                            double *out) {
     leverage_of_rows(&predictor->linear, &predictor->inverse, design, rows, out);
     for (size_t row = 0; row < rows->count; row++) {
         size_t level = predictor->linear.each ? (size_t)rows->each[row] : 0;
         if (!isnan(out[row]))
-            out[row] = predictor->reaches[level] * sqrt(1 / row_weight(rows, row) + out[row]);
+            out[row] =
+                predictor->reaches[level] * sqrt(1 / row_weight(rows, row) + out[row] +
+                                                 predictor_guess_share(predictor, rows, row));
     }
 }
 

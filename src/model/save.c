@@ -3,6 +3,7 @@
 #include "model/penalty.h"
 #include "model/saved_each.h"
 #include "model/saved_intervals.h"
+#include "model/saved_learnt.h"
 #include "model/saved_units.h"
 
 #include <stdlib.h>
@@ -41,6 +42,8 @@ static void write_summary(JsonWriter *json, const taut_model *model) {
     }
     if (design_own_series(model->design))
         write_text(json, "series", text_of(spec->series));
+    if (spec->impute)
+        write_flag(json, "impute", true);
     write_count(json, "rows", model->row_count);
     write_count(json, "df_residual", model->predictor.df_residual);
     write_flag(json, "given", model->given);
@@ -82,6 +85,7 @@ static void write_columns(JsonWriter *json, const taut_model *model) {
             write_column(json, &model->columns[c]);
     write_close(json, ']');
     write_strings(json, "dot", spec->dot);
+    write_strings(json, "indicators", spec->indicators);
 }
 
 static int compare_texts(const void *a, const void *b) {
@@ -89,7 +93,8 @@ static int compare_texts(const void *a, const void *b) {
 }
 
 /* Sorted, since codes differ from run to run. */
-static void write_cells(JsonWriter *json, const Grouping *grouping, const BlockColumns *block) {
+static void write_cells(JsonWriter *json, const Grouping *grouping, const BlockColumns *block,
+                        const CellShares *shares) {
     Text *labels = NEW(json->pending.arena, Text, block->cell_count);
     if (!labels)
         return;
@@ -98,6 +103,12 @@ static void write_cells(JsonWriter *json, const Grouping *grouping, const BlockC
         if (block->columns[cell] != CELL_UNSEEN)
             labels[count++] = levels_label(grouping->cells, (int32_t)cell);
     qsort(labels, count, sizeof *labels, compare_texts);
+    if (shares) {
+        write_open(json, "shares", '[', ON_ONE_LINE);
+        for (size_t i = 0; i < count; i++)
+            write_number(json, NULL, shares->shares[levels_find(grouping->cells, labels[i])]);
+        write_close(json, ']');
+    }
     write_open(json, "cells", '[', LINE_BY_LINE);
     for (size_t i = 0; i < count; i++) {
         write_open(json, NULL, '[', ON_ONE_LINE);
@@ -122,7 +133,8 @@ static void write_levels(JsonWriter *json, const taut_model *model) {
         for (size_t i = 0; i < grouping->factor_count; i++)
             write_text(json, NULL, text_of(design->factors[grouping->factors[i]].label));
         write_close(json, ']');
-        write_cells(json, grouping, &blocks[b]);
+        write_cells(json, grouping, &blocks[b],
+                    design->spec.impute ? &model_layout(model)->learnt->groupings[g] : NULL);
         write_close(json, '}');
     }
     write_close(json, ']');
@@ -174,6 +186,7 @@ static taut_status write_model(JsonWriter *json, const taut_model *model) {
     write_summary(json, model);
     write_columns(json, model);
     write_levels(json, model);
+    learnt_write(json, model);
     write_linear(json, model);
     if (model->knows_conventions)
         write_ranges(json, model);

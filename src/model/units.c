@@ -1,7 +1,6 @@
 #include "model/units.h"
 
 #include "design/reported.h"
-#include "kernels/kernels.h"
 #include "model/job.h"
 #include "model/level_units.h"
 
@@ -15,17 +14,6 @@ typedef struct {
     Training *fits;
 } State;
 
-/* About one of its own values, so that no digits are lost to a large mean. */
-static Moments moments_of(const double *values, const double *weights, size_t count) {
-    size_t first = 0;
-    while (first < count && weights[first] == 0)
-        first++;
-    if (first == count)
-        return (Moments){0};
-    ErrorSums sums = kernels()->algebra->error_sums(values, values[first], weights, count);
-    return moments_about(values[first], sums.weight, sums.sum, sums.squares);
-}
-
 static void add_fit(const Trial *trial, const Rows *rows, Training *training) {
     const LinearPredictor *linear = &trial->linear;
     double weights[BATCH_ROWS];
@@ -37,10 +25,10 @@ static void add_fit(const Trial *trial, const Rows *rows, Training *training) {
     for (size_t row = 0; row < rows->count; row++)
         weights[row] = isnan(residuals[row]) ? 0 : weights[row];
     const double *targets = reported_targets(linear, rows, room);
-    moments_merge(&training->column, moments_of(targets, weights, rows->count));
-    moments_merge(&training->residuals, moments_of(residuals, weights, rows->count));
+    moments_merge(&training->column, moments_of_weighted(targets, weights, rows->count));
+    moments_merge(&training->residuals, moments_of_weighted(residuals, weights, rows->count));
     residuals_prepare(linear, rows, residuals);
-    moments_merge(&training->prepared, moments_of(residuals, weights, rows->count));
+    moments_merge(&training->prepared, moments_of_weighted(residuals, weights, rows->count));
 }
 
 static PassNeeds needs(const Design *design, const void *request) {
@@ -93,7 +81,7 @@ const PassKind smearing_pass = {
 /* ---- Giving fits their units ---------------------------------------------------------------- */
 
 taut_status units_plan_pass(const Job *job, const FitGroup *group, Pass *pass) {
-    ErrorsRequest request = {NEW(job->scratch, Trial, group->count), group->count};
+    ErrorsRequest request = {NEW(job->scratch, Trial, group->count), group->count, true};
     View *views = NEW(job->scratch, View, group->count);
     TRY(arena_check(job->scratch, job->error));
     for (size_t f = 0; f < group->count; f++) {

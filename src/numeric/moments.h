@@ -20,6 +20,9 @@ static inline Moments moments_of_spread(double origin, Spread spread) {
     return moments_about(origin, spread.count, spread.sum, spread.squares);
 }
 
+/* Values whose weights are 0 may be anything. */
+Moments moments_of_weighted(const double *values, const double *weights, size_t count);
+
 /* What the distance between two sets' means adds to a sum of products, for each unit of the
  * product of that distance in two variables. */
 static inline double moments_between(Moments a, Moments b) {

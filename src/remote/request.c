@@ -15,6 +15,8 @@
 #include "evaluate/scoring.h"
 #include "evaluate/sketch_pass.h"
 #include "model/extrapolation.h"
+#include "model/knots.h"
+#include "model/learning.h"
 #include "model/level_units.h"
 #include "model/units.h"
 #include "scan/errors.h"
@@ -24,17 +26,30 @@
 
 /* Every kind of pass that can run on a cluster. */
 static const PassKind *const pass_kinds[] = {
-    &cluster_scores_pass,   &diagnostics_pass,
-    &errors_pass,           &held_out_pass,
-    &quantile_bracket_pass, &quantile_density_pass,
-    &quantile_pilot_pass,   &quantile_survey_pass,
-    &score_products_pass,   &profile_pass,
-    &scoring_pass,          &select_pass,
-    &sketch_pass,           &sums_pass,
-    &whitened_pass,         &sentinel_pass,
-    &nesting_pass,          &range_pass,
-    &gather_pass,           &smearing_pass,
-    &level_sums_pass,       &keep_pass,
+    &cluster_scores_pass,
+    &diagnostics_pass,
+    &errors_pass,
+    &held_out_pass,
+    &quantile_bracket_pass,
+    &quantile_density_pass,
+    &quantile_pilot_pass,
+    &quantile_survey_pass,
+    &score_products_pass,
+    &profile_pass,
+    &scoring_pass,
+    &select_pass,
+    &sketch_pass,
+    &sums_pass,
+    &whitened_pass,
+    &sentinel_pass,
+    &nesting_pass,
+    &range_pass,
+    &gather_pass,
+    &smearing_pass,
+    &level_sums_pass,
+    &keep_pass,
+    &means_pass,
+    &knots_pass,
 };
 
 static const PassKind *kind_called(const char *name) {
@@ -55,7 +70,26 @@ static taut_status refuse(const char *purpose, taut_error *error) {
 typedef struct {
     const Design **items;
     size_t count, capacity;
+    const Learnt **learnt; /* likewise */
+    size_t learnt_count, learnt_capacity;
 } Designs;
+
+static taut_status transfer_learnt(Wire *wire, View *view, Designs *designs, taut_error *error) {
+    size_t index = 0;
+    while (!wire->reading && index < designs->learnt_count &&
+           designs->learnt[index] != view->learnt)
+        index++;
+    WIRE(wire, index);
+    if (index >= designs->learnt_count) {
+        learnt_transfer(wire, &view->learnt);
+        if (!RESERVE(wire->arena, designs->learnt, designs->learnt_capacity,
+                     designs->learnt_count + 1))
+            return FAIL_MEMORY(error);
+        designs->learnt[index = designs->learnt_count++] = view->learnt;
+    }
+    view->learnt = designs->learnt[index];
+    return wire_check(wire, error);
+}
 
 static taut_status transfer_view(Wire *wire, View *view, Designs *designs, taut_error *error) {
     size_t index = 0;
@@ -70,7 +104,7 @@ static taut_status transfer_view(Wire *wire, View *view, Designs *designs, taut_
     }
     view->design = designs->items[index];
     WIRE_ARRAY(wire, view->scales, view->design->value_count);
-    return wire_check(wire, error);
+    return transfer_learnt(wire, view, designs, error);
 }
 
 static taut_status transfer_pass(Wire *wire, Pass *pass, Designs *designs, taut_error *error) {

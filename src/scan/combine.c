@@ -1,18 +1,9 @@
 #include "scan/combine.h"
 
-static bool same_view(View a, View b) {
-    if (a.design != b.design)
-        return false;
-    for (size_t v = 0; a.scales != b.scales && v < a.design->value_count; v++)
-        if (value_scale(a.scales, v) != value_scale(b.scales, v))
-            return false;
-    return true;
-}
-
 /* The index of a view, which is added if it is new. There is room. */
 static size_t share_view(CombinedScan *scan, View view, Stage stage) {
     for (size_t i = 0; i < scan->view_count; i++)
-        if (same_view(scan->views[i].view, view) && scan->views[i].stage == stage)
+        if (view_equal(scan->views[i].view, view) && scan->views[i].stage == stage)
             return i;
     const Design *design = view.design;
     SharedView *shared = &scan->views[scan->view_count];

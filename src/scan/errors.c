@@ -152,7 +152,8 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
     const ErrorsRequest *request = context->request;
     for (size_t t = 0; t < request->count; t++)
-        add_trial(context->design, &request->trials[t], rows, ((ErrorsState *)state)->trials[t]);
+        add_trial(context->design, &request->trials[t], rows + (request->view_for_each ? t : 0),
+                  ((ErrorsState *)state)->trials[t]);
     return TAUT_OK;
 }
 
@@ -168,6 +169,7 @@ static taut_status merge(const PassContext *context, void *total, const void *pa
 void errors_request_transfer(Wire *wire, void *opaque) {
     ErrorsRequest *request = opaque;
     WIRE(wire, request->count);
+    WIRE(wire, request->view_for_each);
     if (!WIRE_NEW(wire, request->trials, request->count))
         return;
     for (size_t t = 0; t < request->count; t++) {

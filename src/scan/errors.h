@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Trial *trials;
     size_t count;
+    bool view_for_each; /* otherwise the trials share one */
 } ErrorsRequest;
 
 /* In the target's scaled units. Rows that have no prediction are unscored. */

@@ -19,8 +19,12 @@ taut_status states_start(const CombinedScan *scan, Arena *arena, States *states,
     *states = (States){.arena = arena,
                        .states = NEW(arena, void *, scan->pass_count),
                        .tallies = NEW(arena, Tally, scan->view_count)};
-    for (size_t v = 0; states->tallies && v < scan->view_count; v++)
+    for (size_t v = 0; states->tallies && v < scan->view_count; v++) {
+        const Design *design = scan->views[v].view.design;
         states->tallies[v].missing = NEW(arena, int64_t, tallied_requests(&scan->views[v]));
+        if (design && design->spec.impute)
+            states->tallies[v].imputed = NEW(arena, int64_t, tallied_requests(&scan->views[v]));
+    }
     TRY(arena_check(arena, error));
     for (size_t p = 0; p < scan->pass_count; p++) {
         const PassKind *kind = scan->passes[p].pass->kind;
@@ -63,6 +67,7 @@ static void transfer_tally(Wire *wire, Tally *tally, size_t request_count) {
     WIRE(wire, tally->dropped);
     WIRE(wire, tally->zero_weight);
     WIRE_ARRAY(wire, tally->missing, request_count);
+    WIRE_ARRAY(wire, tally->imputed, request_count);
 }
 
 taut_status states_transfer(Wire *wire, const CombinedScan *scan, States *states,

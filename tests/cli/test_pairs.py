@@ -28,6 +28,7 @@ SETTINGS = {
     "--weights w": FITTING,
     "--solver gd": FITTING,
     "--each h": FITTING,
+    "--impute": FITTING,
     "--se hc1": FITTING,
     "--se hc3": FITTING,
     "--se cluster:shop": FITTING,
@@ -80,7 +81,7 @@ ADDED_FIELDS = ("diagnostics", "curve", "by")
 ADDED_NOTES = {"--by": "poor_coverage", "--save": "stale_model"}
 
 TERMS = ["x", "z", "g", "h", "x:g", "g:h", "twice", "flat", "poly(k,2)", "factor(k)", "day"]
-TERMS += ["fill(z,0)", "fourier(day,2,30d)", "pmax(z,1)"]
+TERMS += ["fill(z,0)", "fourier(day,2,30d)", "pmax(z,1)", "ns(z,3)", "ns(k,2):h"]
 FEATURES = ["x", "z", "twice", "flat", "g", "h"]
 
 # What a table can rightly be refused for.
@@ -291,8 +292,9 @@ def test_held_out_cells_change_nothing_that_was_fitted(taut, seed):
     for key in ["coefficients", "train"]:
         assert_same(after[key], case.result[key])
     models = [json.loads(case.text_of(name)) for name in ["before.json", "after.json"]]
-    for key in ["levels", "ranges"]:
-        assert models[0][key] == models[1][key]
+    for key in ["levels", "ranges", "splines", "indicators"]:
+        assert models[0].get(key) == models[1].get(key)
+    assert_same(models[0].get("fills"), models[1].get("fills"))
     assert_same(after["baseline"]["prediction"], case.result["baseline"]["prediction"])
 
 

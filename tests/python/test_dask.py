@@ -70,6 +70,16 @@ def test_a_cluster_matches_one_process(job, options, whole, assert_same):
 
 
 @pytest.mark.usefixtures("client")
+@pytest.mark.parametrize("options", [{"folds": 3}, {"penalty": "lasso"}, {"curve": True}])
+def test_a_cluster_fills_cells_and_places_knots_as_one_process_does(options, whole, assert_same):
+    whole.loc[::31, "shop"] = None
+    formula = "sales ~ ns(heat, 3) + shop * factor(staff)"
+    options = {"random": True, "impute": True} | options
+    expected = taut.evaluate(whole, formula, **options).to_dict()
+    assert_same(taut.evaluate(in_parts(whole), formula, **options).to_dict(), expected, 1e-7)
+
+
+@pytest.mark.usefixtures("client")
 def test_predictions_are_lazy_and_keep_the_index(whole, assert_same):
     model = taut.fit(whole, FORMULA)
     predictions = model.predict(in_parts(whole), interval=True)

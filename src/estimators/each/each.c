@@ -46,7 +46,7 @@ static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
     fitting->pooled.reported = true;
     if (group->count == 1 && group->design->block_count == 0 && method->solve_sums) {
         fitting->request.rows = group->fits->rows;
-        TRY(layout_build(job->scratch, (View){.design = group->design}, NULL, estimator->coding,
+        TRY(layout_build(job->scratch, group_view(group), NULL, estimator->coding,
                          &fitting->request.layout, job->error));
         TRY(check_width(job, &fitting->request.layout));
         fitting->gathering = (Pass){.kind = &gather_pass, .request = &fitting->request};
@@ -263,7 +263,7 @@ static taut_status fit_group(Job *job, FitGroup *group) {
     taut_status status = TAUT_OK;
     for (size_t f = 0; status == TAUT_OK && f < group->count; f++) {
         Fit *fit = &group->fits[f];
-        bool becomes_model = f + 1 == group->count && !group->without_baselines;
+        bool becomes_model = f + 1 == group->count && group_may_be_reported(group);
         Arena scratch = {0};
         Solving solving = {.job = job,
                            .loss = group->loss,

@@ -37,7 +37,7 @@ taut_status gathering_plan(Job *job, const FitGroup *group, Gathering *gathering
     if (group->loss.penalty.rule != LAMBDA_GIVEN)
         TRY(folds_of_group(job, group, gathering->folds));
     TRY(request_sums(job, gathering));
-    View view = {.design = group->design};
+    View view = group_view(group);
     gathering->pass = rows_are_smaller(job, gathering)
                           ? (Pass){&keep_pass, &gathering->keep, .view = view}
                           : (Pass){&sums_pass, &gathering->sums, .view = view};

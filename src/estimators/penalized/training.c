@@ -41,7 +41,8 @@ static void measure_column(const Members *members, const Layout *layout, size_t 
 }
 
 static bool is_number(const Segments *segments, size_t column) {
-    return layout_value(&segments->layout, segments->view.design, column) >= 0;
+    int value = layout_value(&segments->layout, segments->view.design, column);
+    return value >= 0 && !segments->view.design->values[value].is_indicator;
 }
 
 /* A constant number has no standard deviation to be penalized by. */

@@ -122,7 +122,7 @@ static taut_status search_all(Fitting *fitting) {
     size_t count = fitting->group->count;
     /* Only a group with baselines is reported, and then by its last fit. */
     bool nid =
-        !fitting->group->without_baselines &&
+        group_may_be_reported(fitting->group) &&
         settings_std_errors(&job->settings, fitting->group->loss) == &QUANTILE_STD_ERRORS[SE_NID];
     fitting->search_count = count + (nid ? NEIGHBOURS : 0);
     fitting->searches = NEW_RAW(job->scratch, Search, fitting->search_count);

@@ -30,7 +30,7 @@ taut_status squares_plan(Job *job, const FitGroup *group, SquaresFitting *fittin
     TRY(sums_request(job->scratch, subsets, group->count, &fitting->request, job->error));
     fitting->request.expected_rows = (size_t)job->executor.source->row_estimate;
     fitting->request.precise = fitting->reported && is_small(job, group->design);
-    add_passes(fitting, (View){.design = group->design}, scan);
+    add_passes(fitting, group_view(group), scan);
     return TAUT_OK;
 }
 

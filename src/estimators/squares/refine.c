@@ -24,7 +24,7 @@ static taut_status refine_columns(Job *job, SquaresFit *fit, const Verdict *verd
  * themselves is exact enough, and for a wide model far cheaper than the precise pass. */
 static taut_status add_up_residuals(Job *job, SquaresFit *fits, const Verdict *verdicts,
                                     size_t count) {
-    ErrorsRequest request = {NEW(job->scratch, Trial, count), 0};
+    ErrorsRequest request = {NEW(job->scratch, Trial, count), 0, false};
     TRY(arena_check(job->scratch, job->error));
     for (size_t f = 0; f < count; f++)
         if (verdicts[f].need == NEEDS_RESIDUALS)

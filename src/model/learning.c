@@ -1,0 +1,244 @@
+/* One scan finds the means and shares of every fit, and starts the search for its knots. */
+#include "model/learning.h"
+
+#include "design/indicators.h"
+#include "kernels/kernels.h"
+#include "model/job.h"
+#include "model/knots.h"
+#include "numeric/moments.h"
+
+typedef struct {
+    Subset *fits;
+    size_t count;
+} Request;
+
+/* Of one fit's rows. The state is an array of these. */
+typedef struct {
+    double weight;
+    Moments *numbers; /* for each of Program.imputed, where it is known */
+    bool *gaps;       /* for each of the design's: some row lacks it */
+    bool fills;       /* any number */
+    struct {
+        double *weights;
+        size_t count;
+    } * cells; /* for each grouping */
+} Totals;
+
+typedef struct {
+    Totals *fits;
+} State;
+
+static size_t fit_count(const PassContext *context) {
+    return ((const Request *)context->request)->count;
+}
+
+static taut_status start(const PassContext *context, void *state) {
+    const Design *design = context->design;
+    Totals *fits = ((State *)state)->fits = NEW(context->arena, Totals, fit_count(context));
+    for (size_t f = 0; fits && f < fit_count(context); f++) {
+        fits[f].numbers = NEW(context->arena, Moments, design->program.imputed_count);
+        fits[f].gaps = NEW(context->arena, bool, design->gap_count);
+        fits[f].cells = arena_zeroed(context->arena, design->grouping_count, sizeof *fits->cells);
+    }
+    return arena_check(context->arena, context->error);
+}
+
+/* Takes their weight from the rows that lack a number, and tells whether any had one. */
+static bool leave_out_missing(const double *numbers, size_t count, double *weights) {
+    RowIndex missing[BATCH_ROWS];
+    bool any = false;
+    for (size_t i = kernels()->algebra->list_not_finite(numbers, count, missing); i-- > 0;) {
+        any |= weights[missing[i]] > 0;
+        weights[missing[i]] = 0;
+    }
+    return any;
+}
+
+static void add_numbers(const Rows *rows, const double *weights, Totals *totals) {
+    const Design *design = rows->design;
+    const Numbers *slots = rows->machine->slots;
+    double known[BATCH_ROWS];
+    for (size_t i = 0; i < design->program.imputed_count; i++) {
+        const double *numbers = slots[design->program.imputed[i].slot].high;
+        bool whole = kernels()->algebra->all_finite(numbers, rows->count);
+        if (!whole)
+            totals->fills |= leave_out_missing(numbers, rows->count,
+                                               memcpy(known, weights, rows->count * sizeof *known));
+        moments_merge(&totals->numbers[i],
+                      moments_of_weighted(numbers, whole ? weights : known, rows->count));
+    }
+    for (size_t g = 0; g < design->gap_count; g++) {
+        const double *cells = slots[design->gaps[g].slot].high;
+        if (!totals->gaps[g] && !kernels()->algebra->all_finite(cells, rows->count))
+            totals->gaps[g] = leave_out_missing(
+                cells, rows->count, memcpy(known, weights, rows->count * sizeof *known));
+    }
+}
+
+static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    const Request *request = context->request;
+    const Design *design = context->design;
+    for (size_t f = 0; f < request->count; f++) {
+        Totals *totals = &((State *)state)->fits[f];
+        RowIndex selected[BATCH_ROWS];
+        double weights[BATCH_ROWS];
+        size_t count = rows_select(rows, request->fits[f], selected);
+        if (count == 0)
+            continue;
+        rows_weigh(rows, request->fits[f], weights);
+        totals->weight += kernels()->algebra->error_sums(weights, 0, weights, rows->count).weight;
+        add_numbers(rows, weights, totals);
+        for (size_t g = 0; g < design->grouping_count; g++) {
+            if (!RESERVE(context->arena, totals->cells[g].weights, totals->cells[g].count,
+                         levels_count(design->groupings[g].cells)))
+                return FAIL_MEMORY(context->error);
+            for (const RowIndex *row = selected; row < selected + count; row++)
+                totals->cells[g].weights[rows->cells[g][*row]] += weights[*row];
+        }
+    }
+    return TAUT_OK;
+}
+
+static taut_status merge(const PassContext *context, void *whole, const void *other) {
+    const Design *design = context->design;
+    for (size_t f = 0; f < fit_count(context); f++) {
+        Totals *total = &((State *)whole)->fits[f];
+        const Totals *part = &((const State *)other)->fits[f];
+        total->weight += part->weight;
+        total->fills |= part->fills;
+        for (size_t i = 0; i < design->program.imputed_count; i++)
+            moments_merge(&total->numbers[i], part->numbers[i]);
+        for (size_t g = 0; g < design->gap_count; g++)
+            total->gaps[g] |= part->gaps[g];
+        for (size_t g = 0; g < design->grouping_count; g++) {
+            if (!RESERVE(context->arena, total->cells[g].weights, total->cells[g].count,
+                         part->cells[g].count))
+                return FAIL_MEMORY(context->error);
+            for (size_t cell = 0; cell < part->cells[g].count; cell++)
+                total->cells[g].weights[cell] += part->cells[g].weights[cell];
+        }
+    }
+    return TAUT_OK;
+}
+
+static void transfer_request(Wire *wire, void *opaque) {
+    Request *request = opaque;
+    WIRE(wire, request->count);
+    WIRE_ARRAY(wire, request->fits, request->count);
+}
+
+static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
+    const Design *design = context->design;
+    State *state = opaque;
+    if (!WIRE_NEW(wire, state->fits, fit_count(context)))
+        return;
+    for (Totals *totals = state->fits; totals < state->fits + fit_count(context); totals++) {
+        WIRE(wire, totals->weight);
+        WIRE(wire, totals->fills);
+        WIRE_ARRAY(wire, totals->numbers, design->program.imputed_count);
+        WIRE_ARRAY(wire, totals->gaps, design->gap_count);
+        if (!WIRE_NEW(wire, totals->cells, design->grouping_count))
+            return;
+        for (size_t g = 0; g < design->grouping_count; g++) {
+            WIRE(wire, totals->cells[g].count);
+            WIRE_ARRAY(wire, totals->cells[g].weights, totals->cells[g].count);
+        }
+    }
+}
+
+const PassKind means_pass = {
+    .name = "means",
+    .request_size = sizeof(Request),
+    .state_size = sizeof(State),
+    .start = start,
+    .add = add,
+    .merge = merge,
+    .transfer_request = transfer_request,
+    .transfer_state = transfer_state,
+};
+
+/* ---- Giving groups what was learnt ---------------------------------------------------------- */
+
+typedef struct {
+    FitGroup *group; /* NULL if it has nothing to learn */
+    Learnt *learnt;
+    Request request;
+    Pass means;
+    KnotSearch *knots;
+} Lesson;
+
+static taut_status plan_lesson(Job *job, FitGroup *group, Lesson *lesson, Scan *scan) {
+    const Design *design = group->design;
+    Subset *fits = NEW_RAW(job->scratch, Subset, group->count);
+    *lesson = (Lesson){.group = group,
+                       .learnt = NEW(job->scratch, Learnt, group->count),
+                       .request = {fits, group->count},
+                       .means = {.kind = &means_pass, .request = &lesson->request}};
+    TRY(arena_check(job->scratch, job->error));
+    for (size_t f = 0; f < group->count; f++) {
+        fits[f] = group->fits[f].rows;
+        TRY(learnt_init(job->scratch, design, &lesson->learnt[f], job->error));
+    }
+    lesson->means.view.design = design;
+    if (design->spec.impute)
+        scan_add(scan, &lesson->means);
+    return design->program.spline_count > 0 ? knots_plan(job, group, &lesson->knots, scan)
+                                            : TAUT_OK;
+}
+
+static taut_status take_totals(const Job *job, const Design *design, const Totals *totals,
+                               Learnt *learnt) {
+    for (size_t i = 0; i < learnt->fill_count; i++) {
+        double sd = sqrt(totals->numbers[i].squares / totals->weight);
+        learnt->fills[i] = (Fill){totals->numbers[i].mean, isfinite(sd) ? sd : 0};
+    }
+    for (size_t g = 0; g < learnt->grouping_count; g++) {
+        CellShares *cells = &learnt->groupings[g];
+        *cells = (CellShares){.shares = totals->cells[g].weights, .count = totals->cells[g].count};
+        for (size_t cell = 0; cell < cells->count; cell++)
+            cells->shares[cell] /= totals->weight;
+    }
+    return learnt_cross_shares(job->scratch, design, learnt, job->error);
+}
+
+/* The reported fit has the rows of all the others, so the indicators are those that it needs. To a
+ * fold whose own rows lack nothing, one is a column of zeros, which changes no prediction. */
+static taut_status finish_lesson(Job *job, const Lesson *lesson) {
+    FitGroup *group = lesson->group;
+    const Design *design = group->design;
+    group->learnt = lesson->learnt;
+    group->features_differ = lesson->knots != NULL;
+    if (lesson->knots)
+        TRY(knots_find(job, lesson->knots, lesson->learnt));
+    for (size_t f = 0; design->spec.impute && f < group->count; f++) {
+        const Totals *totals = &((const State *)lesson->means.state)->fits[f];
+        group->features_differ |= totals->fills;
+        TRY(take_totals(job, design, totals, &lesson->learnt[f]));
+        if (f + 1 == group->count)
+            TRY(design_add_indicators(job->arena, totals->gaps, &group->design, job->error));
+    }
+    return TAUT_OK;
+}
+
+static bool has_to_learn(const FitGroup *group) {
+    return design_learns(group->design) && !group->learnt;
+}
+
+taut_status groups_learn(Job *job, FitGroup *groups, size_t count) {
+    size_t first = 0;
+    while (first < count && !has_to_learn(&groups[first]))
+        first++;
+    if (first == count)
+        return TAUT_OK;
+    Lesson *lessons = NEW(job->scratch, Lesson, count);
+    TRY(arena_check(job->scratch, job->error));
+    Scan scan = {0};
+    for (size_t g = first; g < count; g++)
+        if (has_to_learn(&groups[g]))
+            TRY(plan_lesson(job, &groups[g], &lessons[g], &scan));
+    TRY(executor_run(&job->executor, &scan, job->scratch));
+    for (size_t g = first; g < count; g++)
+        if (lessons[g].group)
+            TRY(finish_lesson(job, &lessons[g]));
+    return TAUT_OK;
+}
