@@ -1,21 +1,33 @@
 """The scikit-learn estimators."""
 
+import functools
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn import linear_model
 from sklearn.compose import make_column_transformer
 from sklearn.metrics import mean_pinball_loss
-from sklearn.model_selection import cross_validate
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from taut.sklearn import LinearRegression, QuantileRegressor
+from taut.sklearn import LinearRegression, PenalizedRegression, QuantileRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::taut.NoteWarning")
 
 
-@parametrize_with_checks([LinearRegression(), QuantileRegressor()])
+@parametrize_with_checks(
+    [
+        LinearRegression(),
+        QuantileRegressor(),
+        PenalizedRegression(),
+        PenalizedRegression(penalty="ridge"),
+        PenalizedRegression(penalty="elastic", lambda_=0.1),
+    ]
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -61,3 +73,91 @@ def test_a_pipeline_with_redundant_dummies_cross_validates(sales, sparse_thresho
 
     expected = scores(linear_model.LinearRegression(), 0)
     np.testing.assert_allclose(scores(LinearRegression(), sparse_threshold), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.3, 1])
+def test_a_penalty_is_scikit_learns_on_scaled_columns(sales, l1_ratio):
+    X, y = sales[["heat", "staff"]].assign(noise=np.sin(sales.index)), sales.sales
+    ours = PenalizedRegression(penalty="elastic", lambda_=0.8, l1_ratio=l1_ratio).fit(X, y)
+    theirs = (
+        linear_model.ElasticNet(0.8, l1_ratio=l1_ratio, tol=1e-12)
+        if l1_ratio
+        else linear_model.Ridge(0.8 * len(y))
+    )
+    scaled = make_pipeline(StandardScaler(), theirs).fit(X, y)
+    np.testing.assert_allclose(ours.predict(X), scaled.predict(X), rtol=1e-8)
+    assert (ours.penalty_.lambda_, ours.penalty_.nonzero) == (0.8, np.count_nonzero(theirs.coef_))
+
+
+def test_a_penalty_is_tuned_by_the_folds_that_are_given():
+    random = np.random.default_rng(2)
+    X = StandardScaler().fit_transform(random.normal(size=(80, 12)))
+    y = X[:, 0] + random.normal(size=80)
+    folds = TimeSeriesSplit(3)
+    strengths = [step.lambda_ for step in PenalizedRegression().fit(X, y).penalty_.path[::3]]
+    lasso = make_pipeline(StandardScaler(), linear_model.Lasso(tol=1e-10))
+    search = GridSearchCV(
+        lasso, {"lasso__alpha": strengths}, scoring="neg_mean_squared_error", cv=folds
+    )
+    ours = PenalizedRegression(cv=folds).fit(X, y)
+    assert strengths[0] > ours.penalty_.lambda_ > strengths[-1]
+    np.testing.assert_allclose(ours.predict(X), search.fit(X, y).predict(X), atol=1e-7)
+
+
+RIDGE = functools.partial(PenalizedRegression, penalty="ridge", lambda_=0.1)
+
+
+def encoded(rows, **how):
+    """Blocks of indicators around a number. A narrow block repeats what a wide one says."""
+    random = np.random.default_rng(1)
+    town, make = random.integers(0, 24, rows), random.integers(0, 11, rows)
+    size = random.normal(size=rows)
+    town_columns, region_columns, make_columns = (
+        OneHotEncoder(categories=[range(count)], **how).fit_transform(codes[:, None])
+        for codes, count in [(town, 25), (town // 8, 3), (make, 11)]
+    )
+    X = sparse.hstack([town_columns, size[:, None], region_columns, make_columns], "csr")
+    return X, np.sin(town) + size + make / 5 + random.normal(size=rows)
+
+
+@pytest.mark.parametrize(
+    "estimator", [LinearRegression, QuantileRegressor, PenalizedRegression, RIDGE]
+)
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("how", ["plain", "dropped", "scaled", "weighted"])
+def test_sparse_indicators_get_the_coefficients_of_the_dense_fit(estimator, fit_intercept, how):
+    X, y = encoded(701, drop="first" if how == "dropped" else None)
+    if how == "scaled":
+        X = StandardScaler(with_mean=False).fit_transform(X)
+    weights = np.sqrt(np.arange(len(y)) % 97) if how in ("weighted", "scaled") else None
+    ours, dense = (
+        estimator(fit_intercept=fit_intercept).fit(each, y, weights) for each in (X, X.toarray())
+    )
+    assert "block" in ours.fits_[0].formula
+    if estimator is QuantileRegressor and not dense.fits_[0].certificate.unique:
+        objectives = [each.fits_[0].certificate.objective for each in (ours, dense)]
+        assert objectives[0] == pytest.approx(objectives[1], rel=1e-9)
+        return
+    np.testing.assert_allclose(ours.coef_, dense.coef_, atol=1e-7)
+    np.testing.assert_allclose(ours.intercept_, dense.intercept_, atol=1e-7)
+    for each in (X, X.toarray()):
+        np.testing.assert_allclose(ours.predict(each), dense.predict(X.toarray()), atol=1e-7)
+
+
+def test_sparse_indicators_are_never_made_dense():
+    rows, levels = 20_000, 2000
+    codes = np.arange(rows) % levels
+    X = OneHotEncoder().fit_transform(codes[:, None])
+    tracemalloc.start()
+    predictions = LinearRegression().fit(X, codes).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(predictions, codes, atol=1e-8)
+    assert peak < rows * levels * 8 / 20
+
+
+def test_a_missing_cell_in_a_sparse_matrix_is_an_error():
+    X, y = encoded(100)
+    X.data[5] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        LinearRegression().fit(X, y)
