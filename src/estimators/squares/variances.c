@@ -15,10 +15,11 @@ static taut_status find_origin(const Job *job, const Layout *layout, const Inver
 }
 
 static taut_status times_origin(const Job *job, SparseRow *origin, const Matrix *matrix,
-                                Numbers *product) {
+                                CrossFlags flags, Numbers *product) {
     Matrix row;
     TRY(matrix_new(job->scratch, 1, matrix->columns, true, &row, job->error));
-    TRY(sparse_add_product(&row, (Sparse){origin, 1}, matrix, (CrossPlan){0}, job->error));
+    TRY(sparse_add_product(&row, (Sparse){origin, 1}, matrix, (CrossPlan){.flags = flags},
+                           job->error));
     *product = numbers_of(matrix_row(&row, 0));
     return TAUT_OK;
 }
@@ -29,7 +30,7 @@ taut_status variance_of_intercept(const Job *job, const Layout *layout, const In
     Numbers lines[2];
     TRY(find_origin(job, layout, inverse, &origin));
     for (size_t i = 0; i < 2; i++)
-        TRY(times_origin(job, &origin, &factors[i], &lines[i]));
+        TRY(times_origin(job, &origin, &factors[i], 0, &lines[i]));
     *variance = numbers_dot(lines[0], lines[1], factors->columns).high;
     return TAUT_OK;
 }
@@ -45,13 +46,15 @@ taut_status variances_classical(const Job *job, const SquaresFit *fit, double **
         (*variances)[j] = inverse_entry(inverse, j, j).high;
     if (!layout->intercept)
         return TAUT_OK;
-    if (whitener.high)
-        return variance_of_intercept(job, layout, inverse, (Matrix[]){whitener, whitener},
-                                     *variances);
     SparseRow origin;
     Numbers line;
     TRY(find_origin(job, layout, inverse, &origin));
-    TRY(times_origin(job, &origin, &inverse->kept, &line));
-    **variances = sparse_row_dot(&origin, line).high;
+    if (whitener.high) {
+        TRY(times_origin(job, &origin, &whitener, CROSS_UPPER, &line));
+        **variances = numbers_dot(line, line, whitener.columns).high;
+    } else {
+        TRY(times_origin(job, &origin, &inverse->kept, 0, &line));
+        **variances = sparse_row_dot(&origin, line).high;
+    }
     return TAUT_OK;
 }
