@@ -6,11 +6,14 @@
 #include "estimators/squares/refine.h"
 #include "model/explain.h"
 
-/* Below this many products, the precise pass costs less than starting a process does. */
-static bool is_small(const Job *job, const Design *design) {
-    const double small = 4e6;
+/* A small table is owed more digits than the eleven that are assured. Below SMALL products, the
+ * precise pass costs less than starting a process does. But a table in memory starts none, so above
+ * TINY it has the ordinary pass first, and keeps that answer if it is good to NEARLY_EXACT. */
+static const double SMALL = 4e6, TINY = 5e4, NEARLY_EXACT = 1e-13;
+
+static double count_products(const Job *job, const Design *design) {
     double width = (double)(design->value_count + design->block_count + 4);
-    return (double)job->executor.source->row_estimate * width * width <= small;
+    return (double)job->executor.source->row_estimate * width * width;
 }
 
 static void add_passes(SquaresFitting *fitting, View view, Scan *scan) {
@@ -29,7 +32,9 @@ taut_status squares_plan(Job *job, const FitGroup *group, SquaresFitting *fittin
         subsets[f] = group->fits[f].rows;
     TRY(sums_request(job->scratch, subsets, group->count, &fitting->request, job->error));
     fitting->request.expected_rows = (size_t)job->executor.source->row_estimate;
-    fitting->request.precise = fitting->reported && is_small(job, group->design);
+    double products = fitting->reported ? count_products(job, group->design) : INFINITY;
+    fitting->request.precise = products <= (job->executor.source->unit_rows ? TINY : SMALL);
+    fitting->most_error = products <= SMALL ? NEARLY_EXACT : INFINITY;
     add_passes(fitting, group_view(group), scan);
     return TAUT_OK;
 }
@@ -102,7 +107,7 @@ static taut_status take_given(const Job *job, Arena *arena, SquaresFit *fit) {
     return TAUT_OK;
 }
 
-static taut_status solve_all(const Attempt *attempt, bool *settled) {
+static taut_status solve_all(const Attempt *attempt, double most_error, bool *settled) {
     const Job *job = attempt->job;
     for (size_t f = 0; f < attempt->group->count; f++) {
         SquaresFit *fit = &attempt->fits[f];
@@ -117,7 +122,8 @@ static taut_status solve_all(const Attempt *attempt, bool *settled) {
         } else {
             TRY(normal_solve(job, attempt->arena, fit, verdict));
         }
-        if (verdict->need == NEEDS_PRECISION)
+        if (verdict->need == NEEDS_PRECISION ||
+            (!fit->gram->shape->precise && verdict->error > most_error))
             return TAUT_OK;
     }
     *settled = true;
@@ -136,7 +142,7 @@ static taut_status solve_until_settled(Attempt *attempt, SquaresFitting *fitting
         if (scales)
             view.scales = scales;
         else
-            TRY(solve_all(attempt, &settled));
+            TRY(solve_all(attempt, fitting->most_error, &settled));
         if (settled)
             return TAUT_OK;
         arena_free(attempt->arena);

@@ -11,6 +11,7 @@ typedef struct {
      * lasts as long as theirs. */
     Pass *companion;
 
+    double most_error; /* to be expected of an answer from the ordinary pass */
     SumsRequest request;
     Pass sums;
 } SquaresFitting;

@@ -257,6 +257,7 @@ taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict 
     bool saturated = fit->row_count == (int64_t)fit->solution.rank;
     if (saturated)
         fit->solution.residual_sum = dd(0);
+    verdict->error = fmax(fmax(expected.coefficients, expected.std_errors), expected.residual_sum);
     verdict->residual_floor = saturated ? INFINITY : expected.residual_floor;
     /* The whitening pass is cheap on small tables, where users count the digits. */
     if (precise && fit->solution.whitener.high &&

@@ -33,6 +33,7 @@ typedef struct {
         NEEDS_PRECISION, /* gather the sums again, by the precise pass */
         NEEDS_WHITENING, /* even precise sums fell short: see estimators/squares/whitened.h */
     } need;
+    double error;          /* the worst that is expected of any figure, relative to its size */
     double residual_floor; /* a residual sum up to this is rounding: the fit is perfect */
 } Verdict;
 
