@@ -304,8 +304,9 @@ struct taut_options {
 
     /* Predicting */
     int interval; /* TAUT_PREDICTION_INTERVAL or TAUT_MEAN_INTERVAL: adds its ends, at `level` */
-    const char *keep; /* columns to copy to CSV output: "COLUMN,..." or "all" */
-    bool verbatim;    /* no apostrophe before copied text that a spreadsheet would run */
+    const char *quantity; /* in place of each prediction: "residual" or "leverage" */
+    const char *keep;     /* columns to copy to CSV output: "COLUMN,..." or "all" */
+    bool verbatim;        /* no apostrophe before copied text that a spreadsheet would run */
 
     /* Reading. These apply when a file is opened. Give `where` to the job too. */
     const char *where;                   /* keeps the rows for which this holds: "Sales > 0" */
@@ -496,6 +497,14 @@ typedef struct {
     int64_t above, on, below; /* rows, by their side of the fit */
 } taut_certificate;
 
+/* Wald's F test, under the model's kind of standard error. */
+typedef struct {
+    const char *name;           /* the term, or the hypothesis */
+    double estimate, std_error; /* of a single restriction: its left side less its right */
+    double f, df, df_denominator;
+    double p_value;
+} taut_test;
+
 /* Something that the user should know. `code` is stable; the wording of `message` is not. */
 typedef struct {
     const char *code;
@@ -510,6 +519,14 @@ const taut_coefficient *taut_result_coefficients(const taut_result *result, size
 const taut_metrics *taut_result_metrics(const taut_result *result, taut_part part);
 const taut_certificate *taut_result_certificate(const taut_result *result);
 const taut_model *taut_result_model(const taut_result *result);
+
+/* What the options `anova` and `hypothesis` asked for. */
+const taut_test *taut_result_anova(const taut_result *result, size_t *count);
+const taut_test *taut_result_hypotheses(const taut_result *result, size_t *count);
+
+/* The folds of an evaluation, if it has several and they are not single rows. */
+size_t taut_result_fold_count(const taut_result *result);
+const taut_metrics *taut_result_fold(const taut_result *result, size_t fold, taut_part part);
 
 typedef struct {
     int64_t read;
@@ -581,6 +598,19 @@ const taut_coefficient *taut_model_coefficients(const taut_model *model, size_t 
 const char *taut_model_each_label(const taut_model *model, size_t level, size_t column);
 void taut_model_each_coefficients(const taut_model *model, size_t level,
                                   taut_coefficient *coefficients);
+
+/* By its name in JSON, such as "aic", "residual_sd" or "f_p_value"; NaN if the model has none. */
+double taut_model_statistic(const taut_model *model, const char *name);
+
+/* The covariance of the coefficients, row by row, into room for the square of their count. It is
+ * NaN for those without a standard error. This and the next fail with TAUT_BAD_MODEL if the model
+ * has no standard errors. One of over 1,000 coefficients, or a saved one of over 200, may need to
+ * have been fitted with the option `covariance`. */
+taut_status taut_model_covariance(const taut_model *model, double *out, taut_error *error);
+
+/* Tests one hypothesis, such as "a = b, 2*c = 1". The test borrows it, as its name. */
+taut_status taut_model_test(const taut_model *model, const char *hypothesis, taut_test *test,
+                            taut_error *error);
 
 /* One strength that tuning tried. The error is that of folds within the fitted rows. */
 typedef struct {

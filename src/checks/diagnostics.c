@@ -47,7 +47,7 @@ static taut_status read_totals(ClusterSums *sums, const Fit *fit, Arena *arena, 
                                taut_error *error) {
     ClusterReader reader;
     TRY(cluster_reader_init(&reader, sums, &fit->predictor.linear.layout, arena, error));
-    *totals = reader.count ? *cluster_read(&reader) : (SparseRow){0};
+    *totals = reader.count ? *cluster_read(&reader, 0) : (SparseRow){0};
     return TAUT_OK;
 }
 

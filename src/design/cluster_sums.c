@@ -1,7 +1,5 @@
 #include "design/cluster_sums.h"
 
-#include "base/hash.h"
-
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise) {
     return (ClusterSums){
         .dense = {.arena = arena, .width = 1 + layout->dense_count, .precise = precise},
@@ -62,12 +60,11 @@ static void add_factor_terms(const Addition *addition, const Block *block,
 taut_status cluster_sums_add(ClusterSums *sums, const Layout *layout, const Design *design,
                              const ClusterInput *input, taut_error *error) {
     Addition addition = {.sums = sums, .layout = layout, .input = input};
-    uint64_t keys[BATCH_ROWS];
+    static const uint64_t same[BATCH_ROWS];
+    const uint64_t *keys = input->keys ? input->keys : same;
     size_t count = input->count;
     if (count == 0)
         return TAUT_OK;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = input->clusters ? hash_text(0, input->clusters[input->selected[i]]) : 0;
     TRY(keyed_sums_find(&sums->dense, keys, count, addition.clusters, error));
     for (size_t i = 0; i < count; i++)
         add_dense_row(&addition, i);
@@ -121,28 +118,33 @@ taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const 
         .sums = sums,
         .layout = layout,
         .count = sums->dense.count,
-        .last = sparse_row_new(arena, layout->count),
+        .last = sparse_row_new(arena, layout ? layout->count : sums->dense.width),
     };
     TRY(arena_check(arena, error));
-    return cluster_sums_finish(sums, error);
+    if (sums->sparse.count == 0)
+        return TAUT_OK;
+    TRY(cluster_sums_finish(sums, error));
+    reader->starts = NEW(arena, size_t, reader->count + 1);
+    TRY(arena_check(arena, error));
+    for (size_t i = 0; i < sums->sparse.count; i++)
+        reader->starts[sums->sparse.terms[i].row + 1]++;
+    for (size_t cluster = 0; cluster < reader->count; cluster++)
+        reader->starts[cluster + 1] += reader->starts[cluster];
+    return TAUT_OK;
 }
 
-const SparseRow *cluster_read(ClusterReader *reader) {
+const SparseRow *cluster_read(ClusterReader *reader, size_t cluster) {
     const Layout *layout = reader->layout;
-    const PairList *sparse = &reader->sums->sparse;
-    size_t cluster = reader->next_cluster++;
     Numbers dense = numbers_of(keyed_sums_row(&reader->sums->dense, cluster));
     SparseRow *sums = &reader->last;
     sums->count = 0;
-    if (layout->intercept)
-        sparse_row_append(sums, 0, numbers_at(dense, 0));
-    for (size_t v = 0; v < layout->dense_count; v++)
-        sparse_row_append(sums, (size_t)layout->dense_columns[v], numbers_at(dense, v + 1));
-    for (; reader->next_term < sparse->count; reader->next_term++) {
-        const PairTerm *term = &sparse->terms[reader->next_term];
-        if (term->row != cluster)
-            break;
-        sparse_row_append(sums, term->column, term->value);
-    }
+    for (size_t at = layout && !layout->intercept; at < reader->sums->dense.width; at++)
+        sparse_row_append(sums, layout && at ? (size_t)layout->dense_columns[at - 1] : at,
+                          numbers_at(dense, at));
+    if (!reader->starts)
+        return sums;
+    const PairTerm *terms = reader->sums->sparse.terms;
+    for (size_t i = reader->starts[cluster]; i < reader->starts[cluster + 1]; i++)
+        sparse_row_append(sums, terms[i].column, terms[i].value);
     return sums;
 }

@@ -1,12 +1,10 @@
 /* X'u within each cluster of rows: the sum of the model matrix's rows, each times its own u.
  *
  * A cluster has a sum for every dense column, but only for those factor columns that its rows are
- * in. So a factor of thousands of levels, clustered by that same factor, stays small.
- *
- * A cluster is known by a 64-bit hash of its label. Of a million clusters, two are taken for one
- * with a chance of 3 in 100 million, and the standard errors would barely show it. */
+ * in. So a factor of thousands of levels, clustered by that same factor, stays small. */
 #pragma once
 
+#include "design/clusters.h"
 #include "design/layout.h"
 #include "numeric/keyed_sums.h"
 #include "numeric/pair_list.h"
@@ -19,12 +17,12 @@ typedef struct {
 
 ClusterSums cluster_sums_new(Arena *arena, const Layout *layout, bool precise);
 
-/* Some usable rows of a batch. `clusters` and `multipliers` have an entry for each of its rows. */
+/* Some usable rows of a batch. `multipliers` has an entry for each of its rows. */
 typedef struct {
     const Rows *rows;
     const RowIndex *selected;
     size_t count;
-    const Text *clusters; /* NULL puts every row in one cluster */
+    const uint64_t *keys; /* of those selected; NULL puts them all in one cluster */
     const double *multipliers;
 } ClusterInput;
 
@@ -38,17 +36,18 @@ taut_status cluster_sums_merge(ClusterSums *total, const ClusterSums *part, taut
 
 void cluster_sums_transfer(Wire *wire, ClusterSums *sums);
 
-/* Reads clusters out, in the order of their first rows. */
+/* Reads clusters out. They count from 0, in the order of their first rows. */
 typedef struct {
     const ClusterSums *sums;
     const Layout *layout;
     size_t count;
-    size_t next_cluster, next_term;
+    size_t *starts; /* of each cluster's sparse terms, and their end; NULL if there are none */
     SparseRow last; /* that was read */
 } ClusterReader;
 
+/* Without a layout, the dense sums are the columns themselves. */
 taut_status cluster_reader_init(ClusterReader *reader, ClusterSums *sums, const Layout *layout,
                                 Arena *arena, taut_error *error);
 
-/* The next cluster's sums, which last until another is read. */
-const SparseRow *cluster_read(ClusterReader *reader);
+/* A cluster's sums, which last until another is read. */
+const SparseRow *cluster_read(ClusterReader *reader, size_t cluster);

@@ -87,6 +87,7 @@ static void transfer_spec(Wire *wire, DesignSpec *spec) {
     transfer_key(wire, &spec->key);
     transfer_key(wire, &spec->second_key);
     WIRE(wire, spec->trained_columns);
+    WIRE(wire, spec->clusters_are_times);
     WIRE(wire, spec->applied);
     WIRE(wire, spec->predicting);
     WIRE(wire, spec->refuse_missing);

@@ -1,6 +1,7 @@
 /* Building a design: resolving names, deciding what `.` means, and compiling in stage order. */
 #include "design/bind.h"
 
+#include "design/clusters.h"
 #include "design/each.h"
 #include "design/indicators.h"
 #include "formula/spellings.h"
@@ -209,19 +210,6 @@ static taut_status bind_features(Binder *binder, const Formula *formula, const b
     return TAUT_OK;
 }
 
-/* Clusters may be millions, too many for a dictionary, so they come as labels. Dates are told apart
- * by their text. */
-static taut_status bind_clusters(Binder *binder) {
-    Design *design = binder->design;
-    size_t column = 0;
-    TRY(schema_find(&design->spec.schema, design->spec.cluster, &column, binder->error));
-    size_t index = program_request(&design->program, column, FORM_LABELS);
-    if (design->program.requests[index].type == COLUMN_DATE)
-        design->program.requests[index].type = COLUMN_TEXT;
-    design->cluster = (int)index;
-    return TAUT_OK;
-}
-
 static taut_status bind_extras(Binder *binder) {
     Design *design = binder->design;
     DesignSpec *spec = &design->spec;
@@ -233,8 +221,7 @@ static taut_status bind_extras(Binder *binder) {
         TRY(program_load(&design->program, column, &slot, binder->error));
         design->weights = (int)slot;
     }
-    if (spec->cluster)
-        TRY(bind_clusters(binder));
+    TRY(clusters_bind(binder));
     return spec->by ? bind_categories(binder) : TAUT_OK;
 }
 
@@ -282,8 +269,7 @@ static taut_status build(Binder *binder, Notes *notes) {
     size_t column = 0;
     if (spec->weights)
         TRY(resolve(&reserved, &spec->weights, &column, binder->error));
-    if (spec->cluster)
-        TRY(resolve(&reserved, &spec->cluster, &column, binder->error));
+    TRY(clusters_resolve(binder, reserved.named));
     TRY(bind_series(binder, &reserved));
     TRY(each_resolve(binder, reserved.named));
     Value target;
@@ -301,8 +287,7 @@ taut_status design_build(DesignSite site, const DesignSpec *spec, const Design *
     Design *made = NEW(site.arena, Design, 1);
     if (!made)
         return FAIL_MEMORY(error);
-    *made = (Design){
-        .sibling = site.sibling, .where = NO_INDEX, .weights = NO_INDEX, .cluster = NO_INDEX};
+    *made = (Design){.sibling = site.sibling, .where = NO_INDEX, .weights = NO_INDEX};
     *design = made;
     TRY(copy_spec(site.arena, spec, &made->spec, error));
     return build(&(Binder){.arena = site.arena, .design = made, .error = error}, site.notes);
@@ -310,8 +295,9 @@ taut_status design_build(DesignSite site, const DesignSpec *spec, const Design *
 
 bool design_needs_cell(const Design *design, size_t request) {
     bool needed =
-        (int)request == design->cluster ||
-        (design->weights != NO_INDEX && design->program.steps[design->weights].left == request);
+        design->weights != NO_INDEX && design->program.steps[design->weights].left == request;
+    for (size_t i = 0; i < design->cluster_count; i++)
+        needed |= design->clusters[i] == request;
     for (size_t i = 0; i < design->each.count; i++)
         needed |= design->each.requests[i] == request;
     return needed;

@@ -47,7 +47,7 @@ typedef struct {
     const char *weights;
     const char *time, *series; /* what lags go by: a column, and a list of them */
     size_t variant;            /* as in ColumnRequest */
-    const char *cluster;       /* a column to give as Rows.clusters */
+    const char *cluster;       /* a column, or two between a comma: see clusters.h */
     const char *each;          /* columns, between commas, whose levels to give as Rows.each */
     const char *by;            /* a column or an expression, to give as Rows.categories */
     KeySpec key, second_key;   /* see Subset */
@@ -56,6 +56,7 @@ typedef struct {
     bool refuse_missing; /* a missing cell is an error, not a dropped row */
     bool impute;         /* a missing cell in a feature is filled in, or is a level */
     Names indicators;    /* the gaps that have one: see indicators.h */
+    bool clusters_are_times;
     bool formula_in_utc; /* its dates' own clocks are ignored, as in a model of format 1 */
 } DesignSpec;
 
@@ -162,9 +163,9 @@ typedef struct Design {
     Value *gaps; /* the columns and lags that imputed numbers are computed from */
     size_t gap_count;
 
-    int where, weights; /* slots, or NO_INDEX */
-    int cluster;        /* a request, or NO_INDEX */
-    const Factor *by;   /* or NULL; it is not among `factors` */
+    int where, weights;                /* slots, or NO_INDEX */
+    size_t clusters[2], cluster_count; /* requests */
+    const Factor *by;                  /* or NULL; it is not among `factors` */
     BoundKey key, second_key;
     EachColumns each;
     size_t time, *series, series_count; /* columns */

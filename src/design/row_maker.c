@@ -360,8 +360,6 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
         return TAUT_OK;
     if (design->weights != NO_INDEX)
         rows->weights = maker->machine.slots[design->weights];
-    if (design->cluster != NO_INDEX)
-        rows->clusters = batch->columns[design->cluster].texts;
     if (design->each.count > 0)
         TRY(each_find(&maker->each_finder, design, batch, rows->keys, &rows->each, error));
     TRY(cells_find(&maker->finder, &maker->machine, batch, rows->keys, error));

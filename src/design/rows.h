@@ -40,7 +40,6 @@ typedef struct {
     const Numbers *values;       /* finite, and scaled, in usable rows */
     const int32_t *const *cells; /* for each grouping */
     Numbers weights;             /* positive in usable rows; `high` is NULL if unweighted */
-    const Text *clusters;
     const int32_t *categories;
     const int32_t *each; /* the levels of --each, or NULL */
 } Rows;

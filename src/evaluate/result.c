@@ -150,12 +150,23 @@ const taut_coefficient *taut_result_coefficients(const taut_result *result, size
     return result->model ? taut_model_coefficients(result->model, count) : NULL;
 }
 
-const taut_metrics *taut_result_metrics(const taut_result *result, taut_part part) {
-    const Scores *scores = &result->scores;
+static const taut_metrics *metrics_of_part(const Scores *scores, taut_part part) {
     const taut_metrics *metrics = part == TAUT_TRAIN  ? &scores->train
                                   : part == TAUT_TEST ? &scores->test
                                                       : &scores->baseline;
     return metrics->rows > 0 ? metrics : NULL;
+}
+
+const taut_metrics *taut_result_metrics(const taut_result *result, taut_part part) {
+    return metrics_of_part(&result->scores, part);
+}
+
+const taut_metrics *taut_result_fold(const taut_result *result, size_t fold, taut_part part) {
+    return fold < result->fold_count ? metrics_of_part(&result->folds[fold], part) : NULL;
+}
+
+size_t taut_result_fold_count(const taut_result *result) {
+    return result->fold_count;
 }
 
 const taut_certificate *taut_result_certificate(const taut_result *result) {

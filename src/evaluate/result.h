@@ -127,6 +127,9 @@ struct taut_result {
     CurvePoint *curve;      /* smallest training set first */
     size_t curve_count;
     Diagnostics *diagnostics;
+    taut_test *anova, *hypotheses; /* of the model; each is NULL unless it was asked for */
+    size_t anova_count, hypothesis_count;
+    double *covariance; /* likewise, as taut_model_covariance gives it */
 
     /* A comparison's evaluations, best first. They live in its arena, and have a standing. */
     struct taut_result *ranked;

@@ -114,7 +114,7 @@ taut_status study_fit(Study *study) {
         study->models[model].tallies[ROLE_TRAIN] = group->tally;
     }
     bool apart = study_has_test_file(study) ||
-                 (job->settings.cluster && !study->split.summary.leave_one_out);
+                 (study->groups->design->spec.cluster && !study->split.summary.leave_one_out);
     return apart ? study_set_tests_apart(study) : TAUT_OK;
 }
 

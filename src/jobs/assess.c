@@ -1,6 +1,7 @@
 #include "jobs/assess.h"
 
 #include "checks/checks.h"
+#include "checks/tests.h"
 #include "evaluate/curve.h"
 #include "evaluate/held_out.h"
 #include "evaluate/sketch.h"
@@ -71,7 +72,7 @@ static taut_status describe_model(Study *study, size_t model, taut_result *resul
     TRY(model_new(study->job, group, study_final_fit(study, model), &result->model));
     result->refitted =
         !result->model->given && (study->refits || study->split.summary.leave_one_out);
-    return TAUT_OK;
+    return run_tests(study->job, study_final_fit(study, model), result);
 }
 
 /* Test rows in another file are counted too, and so are those that lack only their cluster. */

@@ -3,6 +3,7 @@
 
 #include "checks/diagnostics.h"
 #include "checks/sentinel_pass.h"
+#include "checks/tests.h"
 #include "evaluate/sketch.h"
 #include "forecast/lags.h"
 #include "jobs/call.h"
@@ -70,6 +71,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
         TRY(job_store_columns(job, group.design, NULL));
     TRY(fit_and_look(job, &group, result));
     TRY(fit_report(job, &group, result));
+    TRY(run_tests(job, &fit, result));
     return job->options.diagnostics ? diagnose(job, &fit, &result->diagnostics) : TAUT_OK;
 }
 

@@ -94,10 +94,12 @@ typedef struct {
 static taut_status run_predict(Job *job, const void *arguments, taut_result *result) {
     const Prediction *prediction = arguments;
     const taut_model *model = prediction->model;
-    const char *weights = job->options.interval ? model->design->spec.weights : NULL;
     Predicted predicted = {0};
-    TRY(apply_with_lags(job, model, (DesignSpec){.weights = weights, .predicting = true},
-                        &predicted.design));
+    TRY(row_quantity_parse(&job->options, &predicted.quantity, job->error));
+    DesignSpec spec = {.predicting = predicted.quantity != GIVE_RESIDUAL};
+    if (row_measures_are_weighted(&job->options, predicted.quantity))
+        spec.weights = model->design->spec.weights;
+    TRY(apply_with_lags(job, model, spec, &predicted.design));
     TRY(predict_rows(job, model, prediction->destination, &predicted));
     result_describe(result, job, predicted.design, model->loss);
     result_note_reading(result, job->executor.source);

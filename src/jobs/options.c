@@ -163,6 +163,9 @@ static const taut_option OPTIONS[] = {
            "add each prediction's interval, as `low` and `high`; with `mean`, the interval for the "
            "mean of such rows",
            .choices = "prediction mean"),
+    OPTION("Output", "quantity", "KIND", TEXT, FIELD(quantity), ON(PREDICT),
+           "what to give for each row: its `prediction` (the default), `residual` or `leverage`",
+           .choices = "prediction residual leverage"),
     OPTION("Output", "keep", "COLUMNS", LIST, FIELD(keep), ON(EVALUATE) | ON(PREDICT),
            "copy these columns, separated by commas, or `all`, beside the predictions",
            .choices = "all"),

@@ -33,6 +33,8 @@ typedef struct {
     double weight;       /* of those rows */
     size_t rank;         /* how many coefficients were estimated */
     const bool *aliased; /* for each column; NULL if the coefficients were given */
+    /* For each aliased column, the combination of the others that it equals. Optional. */
+    const SparseRow *dependencies;
     /* The sum of squares about its mean of each column, and then of the target. */
     const double *spreads;
 
@@ -65,6 +67,7 @@ typedef struct {
     const char *name;   /* for --se */
     const char *remark; /* for under the table of coefficients; optional */
     bool takes_column;  /* as in cluster:COLUMN */
+    bool goes_by_time;  /* and may be given a count of lags, as in hac:7 */
     bool reads_rows;    /* again, after the fit */
     bool assumes_equal_spread;
 } StdErrorKind;

@@ -37,7 +37,12 @@ taut_status job_build_design(Job *job, DesignSpec spec, const Design *sibling,
     spec.series = job->options.series;
     spec.time = job->options.time ? job->options.time : first_date_column(&spec.schema);
     spec.weights = job->options.weights;
-    spec.cluster = job->settings.cluster;
+    spec.clusters_are_times = job->settings.by_time;
+    spec.cluster = spec.clusters_are_times ? spec.time : job->settings.cluster;
+    if (spec.clusters_are_times && !spec.time)
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "--se hac goes by time, and no column holds dates\n"
+                    "name the time with --time COLUMN: a year, or a column that numbers the rows");
     spec.impute = job->options.impute;
     spec.each = job->settings.each;
     if (spec.key.kind == KEY_NONE && settings_tune(&job->settings))

@@ -1,5 +1,6 @@
 /* Opening a saved model, and reading its summary. */
 #include "model/loader.h"
+#include "model/saved_covariance.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -68,9 +69,13 @@ static taut_status read_method(const Loader *loader) {
     size_t count = estimator_statistic_count(estimator);
     model->statistics = NEW_RAW(loader->arena, double, count);
     TRY(arena_check(loader->arena, loader->error));
-    for (size_t i = 0; i < count; i++)
-        TRY(load_fields(loader, loader->document, &model->statistics[i],
-                        &(NumberField){estimator->statistics[i], 0}, 1));
+    /* Earlier releases had fewer. */
+    for (size_t i = 0; i < count; i++) {
+        NumberField field = {estimator->statistics[i], 0};
+        model->statistics[i] = NAN;
+        if (json_object_get(loader->document, field.name))
+            TRY(load_fields(loader, loader->document, &model->statistics[i], &field, 1));
+    }
     return TAUT_OK;
 }
 
@@ -104,7 +109,8 @@ static taut_status read_document(Loader *loader) {
     TRY(load_design(loader));
     if (loader->design->program.lag_count > 0)
         TRY(read_step(loader));
-    return load_predictor(loader);
+    TRY(load_predictor(loader));
+    return load_covariance(loader);
 }
 
 static taut_status model_from(json_t *document, const json_error_t *problem, taut_model **model,

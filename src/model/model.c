@@ -67,6 +67,7 @@ static taut_status keep(const Job *job, taut_model *model) {
         inference->covariance = *inverse;
     else
         matrix_transfer(&wire, &inference->covariance);
+    matrix_transfer(&wire, &inference->meat);
     WIRE_ARRAY(&wire, inference->variances, model_layout(model)->count);
     wire_string(&wire, &inference->remark);
     WIRE_ARRAY(&wire, model->loss_history, model->loss_history_count);
@@ -104,7 +105,9 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
         .row_count = fit->row_count,
         .level = job->settings.level,
         .coefficients = NEW(job->arena, taut_coefficient, fit->predictor.linear.layout.count),
-        .inference = {.kind = &NO_STD_ERRORS, .degrees = (double)fit->predictor.df_residual},
+        .inference = {.kind = &NO_STD_ERRORS,
+                      .degrees = (double)fit->predictor.df_residual,
+                      .saved_however_wide = job->options.covariance},
         .statistics = NEW_RAW(job->arena, double, statistics),
     };
     TRY(arena_check(job->arena, job->error));
@@ -128,6 +131,10 @@ double model_statistic(const taut_model *model, const char *name) {
         if (strcmp(estimator->statistics[i], name) == 0)
             return model->statistics[i];
     return NAN;
+}
+
+double taut_model_statistic(const taut_model *model, const char *name) {
+    return model_statistic(model, name);
 }
 
 const bool *model_needed_columns(Arena *arena, const taut_model *model) {

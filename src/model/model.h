@@ -5,15 +5,18 @@
 #include "model/job.h"
 #include "numeric/matrix.h"
 
-/* How well the coefficients are known. Of a loaded model, only `kind` is. */
+/* How well the coefficients are known. A loaded model has no remark, variances or meat. */
 typedef struct {
     const StdErrorKind *kind;
     const char *remark; /* in place of the kind's own */
     /* In the working basis's units, once multiplied by `variance`: */
     double *variances; /* of each coefficient as users see it; NULL if there are none */
-    Matrix covariance; /* of the working coefficients; a model with a factor may lack it */
+    Matrix covariance; /* of the working coefficients; optional: see covariance.h */
+    Matrix meat; /* in its place, M of the sandwich C M C whose C is the predictor's inverse */
     double variance;
     double degrees; /* of the t distribution */
+    int64_t lags;   /* of a kind that goes by time */
+    bool saved_however_wide;
 } Inference;
 
 enum { MOST_TRACES = 60 };

@@ -7,14 +7,15 @@
 #include "kernels/kernels.h"
 #include "model/extrapolation.h"
 #include "model/kept.h"
-#include "model/saved_intervals.h"
+#include "model/row_measures.h"
 #include "model/units.h"
 
 typedef struct {
     const LinearPredictor *linear;
     Destination destination;
     bool interval;
-    Predictor intervals; /* the model's, ready to give them */
+    RowQuantity quantity;
+    Predictor predictor; /* the model's, ready for intervals or leverages if they are asked for */
     ColumnRequests kept;
     bool verbatim;
 } Request;
@@ -50,7 +51,7 @@ static taut_status start(const PassContext *context, void *opaque) {
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
     const Request *request = context->request;
     const LinearPredictor *linear = request->linear;
-    reported_predictions(linear, rows, out);
+    row_quantity_find(request->quantity, &request->predictor, rows, out);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;
     for (size_t row = 0; row < rows->count; row++) {
@@ -63,17 +64,17 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
     }
 }
 
-/* The ends are quantiles, so they are not smeared. */
+/* A new row's ends are quantiles, so only those for the mean are smeared. */
 static void find_intervals(const PassContext *context, const Rows *rows,
                            double outputs[MOST_OUTPUTS][BATCH_ROWS]) {
     const Request *request = context->request;
     const LinearPredictor *linear = request->linear;
     double half_widths[BATCH_ROWS];
     double centres[BATCH_ROWS];
-    predictor_half_widths(&request->intervals, context->design, rows, half_widths);
+    predictor_half_widths(&request->predictor, context->design, rows, half_widths);
     if (linear->units.undone)
         linear_predictions(linear, context->design, rows, centres);
-    double scale = predictor_scale(&request->intervals);
+    double scale = predictor_scale(&request->predictor);
     for (size_t row = 0; row < rows->count; row++) {
         double half_width = half_widths[row] / scale;
         double prediction = outputs[PREDICTION][row];
@@ -81,8 +82,12 @@ static void find_intervals(const PassContext *context, const Rows *rows,
         outputs[LOW][row] = centre - half_width;
         outputs[HIGH][row] = centre + half_width;
     }
-    transform_undo(linear->units.undone, outputs[LOW], rows->count);
-    transform_undo(linear->units.undone, outputs[HIGH], rows->count);
+    for (size_t end = LOW; end <= HIGH; end++) {
+        if (request->predictor.for_mean)
+            units_apply(&linear->units, rows, outputs[end]);
+        else
+            transform_undo(linear->units.undone, outputs[end], rows->count);
+    }
 }
 
 static void add_lines(const PassContext *context, State *state, const Rows *rows,
@@ -153,47 +158,8 @@ static const PassKind predicting_pass = {
     .merge = merge,
 };
 
-static taut_status plan_intervals(const Job *job, const taut_model *model, Request *request) {
-    const Predictor *predictor = &model->predictor;
-    if (model->loss.estimator->penalty)
-        return FAIL(job->error, TAUT_BAD_MODEL,
-                    "--interval is for least squares, and this model has a penalty, whose bias an "
-                    "interval would leave out\nevaluate measures how far its predictions miss");
-    if (!model->loss.estimator->has_leverages)
-        return FAIL(job->error, TAUT_BAD_MODEL,
-                    "--interval is for least squares, and this model was fitted with the %s loss\n"
-                    "for an interval, predict from a pair of fits: --quantile 0.05 and "
-                    "--quantile 0.95",
-                    model->loss.estimator->name);
-    if (model->given || predictor->df_residual == 0)
-        return FAIL(job->error, TAUT_BAD_MODEL, "this model has no intervals, because %s",
-                    model->given ? "its coefficients were given, not fitted"
-                                 : "it has as many coefficients as it had rows");
-    if (!predictor_has_intervals(predictor))
-        return FAIL(
-            job->error, TAUT_BAD_MODEL,
-            "this model was saved without what intervals need: it has more than %s coefficients, "
-            "and they are not mostly one factor's",
-            grouped(WIDEST_SAVED_INTERVALS).text);
-    const char *weights = model->design->spec.weights;
-    const taut_source *source = job->executor.source;
-    size_t column = 0;
-    if (weights && schema_find(&source->schema, weights, &column, job->error) == TAUT_BAD_FORMULA) {
-        error_set(job->error, TAUT_BAD_DATA,
-                  "there is no column \"%s\", and an interval's width depends on the row's weight\n"
-                  "add the weights, or predict without --interval",
-                  weights);
-        return source_locate(source, 0, 0, job->error);
-    }
-    double level = job->options.level > 0 ? job->options.level : model->level;
-    request->intervals = *predictor;
-    TRY(predictor_prepare_intervals(job->scratch, &request->intervals, level, job->error));
-    Team team = job_team(job);
-    return inverse_expand(job->scratch, &request->intervals.inverse, &team, job->error);
-}
-
 static taut_status start_csv(const Job *job, Request *request) {
-    static const char *const plain[] = {"prediction", NULL};
+    const char *const plain[] = {ROW_QUANTITY_NAMES[request->quantity], NULL};
     static const char *const with_interval[] = {"prediction", "low", "high", NULL};
     Kept kept;
     TRY(kept_start(job, job->executor.source, &kept));
@@ -201,7 +167,7 @@ static taut_status start_csv(const Job *job, Request *request) {
     request->kept = kept_requests(&kept);
     Buffer header = {.arena = job->scratch};
     kept_write_names(job, &kept, request->interval ? with_interval : plain, &header);
-    buffer_add(&header, request->interval ? "prediction,low,high\n" : "prediction\n");
+    buffer_print(&header, "%s%s\n", *plain, request->interval ? ",low,high" : "");
     TRY(arena_check(job->scratch, job->error));
     return writer_write(request->destination.stream.writer, header.bytes, header.length,
                         job->error);
@@ -213,9 +179,11 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     Request request = {.linear = &model->predictor.linear,
                        .destination = destination,
                        .interval = options->interval,
+                       .quantity = predicted->quantity,
+                       .predictor = model->predictor,
                        .verbatim = options->verbatim};
-    if (options->interval)
-        TRY(plan_intervals(job, model, &request));
+    if (options->interval || request.quantity == GIVE_LEVERAGE)
+        TRY(row_measures_plan(job, model, &request.predictor));
     const Design *design = predicted->design;
     View view = layout_view(model_layout(model), design);
     if (options->keep && destination.stream.encoding != TAUT_AS_CSV)
@@ -232,6 +200,6 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     units_note_transformed(job, model->design, &request.linear->units);
     range_check_report(&ranges, job->scratch, job->notes);
     const State *state = pass.state;
-    *predicted = (Predicted){design, pass.tally, state->unscored, state->unseen};
+    *predicted = (Predicted){design, request.quantity, pass.tally, state->unscored, state->unseen};
     return TAUT_OK;
 }

@@ -62,10 +62,10 @@ void predictor_half_widths(const Predictor *predictor, const Design *design, con
     leverage_of_rows(&predictor->linear, &predictor->inverse, design, rows, out);
     for (size_t row = 0; row < rows->count; row++) {
         size_t level = predictor->linear.each ? (size_t)rows->each[row] : 0;
+        double own = predictor->for_mean ? 0 : 1 / row_weight(rows, row);
         if (!isnan(out[row]))
-            out[row] =
-                predictor->reaches[level] * sqrt(1 / row_weight(rows, row) + out[row] +
-                                                 predictor_guess_share(predictor, rows, row));
+            out[row] = predictor->reaches[level] *
+                       sqrt(own + out[row] + predictor_guess_share(predictor, rows, row));
     }
 }
 

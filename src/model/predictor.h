@@ -14,6 +14,7 @@ typedef struct {
     int64_t df_residual;
     /* From predictor_prepare_intervals: predictor_reach, or with --each that of every level. */
     double *reaches;
+    bool for_mean; /* the intervals leave out a new row's own error; not transferred */
 } Predictor;
 
 static inline double predictor_scale(const Predictor *predictor) {

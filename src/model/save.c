@@ -1,6 +1,7 @@
 /* Writing a model. */
 #include "model/format.h"
 #include "model/penalty.h"
+#include "model/saved_covariance.h"
 #include "model/saved_each.h"
 #include "model/saved_intervals.h"
 #include "model/saved_learnt.h"
@@ -193,6 +194,7 @@ static taut_status write_model(JsonWriter *json, const taut_model *model) {
     TRY(each_write(json, model));
     if (!model->predictor.linear.each && intervals_can_be_saved(&model->predictor))
         TRY(intervals_write(json, &model->predictor));
+    TRY(covariance_write(json, model));
     write_close(json, '}');
     return write_finish(json);
 }

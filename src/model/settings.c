@@ -45,7 +45,10 @@ static taut_status parse_losses(Arena *arena, const taut_options *options, Setti
 static const char *list_std_errors(Arena *arena, const Estimator *estimator) {
     Buffer names = {.arena = arena};
     for (const StdErrorKind *kind = estimator->std_errors; kind->name; kind++)
-        buffer_print(&names, "%s%s%s", kind->name, kind->takes_column ? ":COLUMN" : "",
+        buffer_print(&names, "%s%s%s", kind->name,
+                     kind->takes_column   ? ":COLUMN"
+                     : kind->goes_by_time ? "[:LAGS]"
+                                          : "",
                      kind[1].name ? ", " : " or ");
     buffer_add(&names, NO_STD_ERRORS.name);
     return buffer_string(&names);
@@ -53,7 +56,23 @@ static const char *list_std_errors(Arena *arena, const Estimator *estimator) {
 
 static bool takes_std_errors(const Estimator *estimator, const Settings *settings) {
     const StdErrorKind *kind = std_errors_named(estimator, settings->std_errors);
-    return kind && kind->takes_column == (settings->cluster != NULL);
+    return kind && (kind->goes_by_time || kind->takes_column == (settings->cluster != NULL));
+}
+
+/* What follows the colon is then no column. */
+static taut_status parse_lags(Settings *settings, taut_error *error) {
+    const char *text = settings->cluster;
+    Dd lags = dd(-1);
+    if (text && !(decimal_read(text_of(text), &lags) && lags.high >= 0 && lags.high < 0x1p53 &&
+                  lags.high == floor(lags.high)))
+        return FAIL(error, TAUT_BAD_USAGE,
+                    "--se hac takes a whole number of lags, as in hac:7, not \"%s\"\n"
+                    "lags count the times in the data; --time COLUMN names their column",
+                    text);
+    settings->cluster = NULL;
+    settings->by_time = true;
+    settings->lags = (int64_t)lags.high;
+    return TAUT_OK;
 }
 
 static taut_status parse_std_errors(Arena *arena, const char *text, Settings *settings,
@@ -63,7 +82,9 @@ static taut_status parse_std_errors(Arena *arena, const char *text, Settings *se
     settings->cluster = rest.length ? rest.bytes : NULL;
     for (size_t i = 0; i < settings->loss_count; i++)
         if (takes_std_errors(settings->losses[i].estimator, settings))
-            return TAUT_OK;
+            return settings_std_errors(settings, settings->losses[i])->goes_by_time
+                       ? parse_lags(settings, error)
+                       : TAUT_OK;
     const Estimator *first = settings->losses[0].estimator;
     for (const Estimator *const *other = ESTIMATORS; *other; other++)
         if (takes_std_errors(*other, settings))

@@ -8,6 +8,8 @@ typedef struct {
     size_t loss_count;
     Text std_errors; /* the kind's name; empty for the default */
     const char *cluster;
+    bool by_time; /* the standard errors go by it */
+    int64_t lags; /* that they allow for; negative for the default */
     const char *each;
     double level;
     bool gradient_descent;

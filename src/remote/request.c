@@ -8,6 +8,7 @@
 #include "estimators/quantile/density.h"
 #include "estimators/quantile/pilot.h"
 #include "estimators/quantile/survey.h"
+#include "estimators/squares/likelihood.h"
 #include "estimators/squares/nesting.h"
 #include "estimators/squares/robust_passes.h"
 #include "estimators/squares/whitened.h"
@@ -50,6 +51,7 @@ static const PassKind *const pass_kinds[] = {
     &keep_pass,
     &means_pass,
     &knots_pass,
+    &log_weights_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

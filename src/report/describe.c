@@ -67,6 +67,7 @@ void describe_result(const taut_result *result, Document *document) {
     } else {
         describe_split(result, document);
         describe_coefficients(result, document);
+        describe_tests(result, document);
         /* Its counts are of the fitted rows, so they must not stand under test errors. */
         if (result->kind != RESULT_FIT)
             describe_method(result, document);

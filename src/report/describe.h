@@ -9,6 +9,7 @@ void describe_result(const taut_result *result, Document *document);
 
 /* Its parts. Each adds nothing where it does not apply. */
 void describe_coefficients(const taut_result *result, Document *document);
+void describe_tests(const taut_result *result, Document *document);
 void describe_method(const taut_result *result, Document *document);
 void describe_diagnostics(const taut_result *result, Document *document);
 void describe_split(const taut_result *result, Document *document);
@@ -24,6 +25,10 @@ void describe_verdict(const taut_result *result, Document *document);
 
 /* The mean of a single series is both. */
 bool naive_is_baseline(const taut_result *result, Naive naive);
+
+/* A column of names, and those of an estimate with its standard error and interval. */
+void add_estimate_columns(Section *table, const char *heading, double level);
+void add_estimate(Section *table, const taut_coefficient *coefficient, const char *undefined);
 
 void remark_on_slopes(Section *table, const taut_model *model);
 

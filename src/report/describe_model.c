@@ -1,4 +1,5 @@
 /* The fitted model: its coefficients, how it was found, and the checks on its residuals. */
+#include "design/term_columns.h"
 #include "report/describe.h"
 #include "report/describe_each.h"
 #include "report/describe_penalty.h"
@@ -12,12 +13,16 @@ static int estimate_place(const taut_coefficient *coefficient) {
     return coefficient->estimate != 0 && place < finest ? finest : place;
 }
 
-static void add_coefficient(Section *table, const taut_coefficient *coefficient) {
+void add_estimate_columns(Section *table, const char *heading, double level) {
+    add_column(table, heading, ALIGN_LEFT);
+    ADD_NUMBER_COLUMNS(table, "estimate", "std error");
+    add_column(table, phrase(table->arena, "%s interval", level_words(level).text), ALIGN_RANGE);
+}
+
+void add_estimate(Section *table, const taut_coefficient *coefficient, const char *undefined) {
     int place = estimate_place(coefficient);
-    add_cell(table, coefficient->arbitrary ? phrase(table->arena, "%s *", coefficient->name)
-                                           : coefficient->name);
     if (isnan(coefficient->estimate))
-        add_cell(table, "aliased");
+        add_cell(table, undefined);
     else if (coefficient->std_error > 0)
         add_figure(table, figure_at(coefficient->estimate, place));
     else
@@ -27,6 +32,12 @@ static void add_coefficient(Section *table, const taut_coefficient *coefficient)
         add_range(table, figure_at(coefficient->low, place), figure_at(coefficient->high, place));
     else
         add_cell(table, "");
+}
+
+static void add_coefficient(Section *table, const taut_coefficient *coefficient) {
+    add_cell(table, coefficient->arbitrary ? phrase(table->arena, "%s *", coefficient->name)
+                                           : coefficient->name);
+    add_estimate(table, coefficient, "aliased");
     add_figure(table, figure_p_value(coefficient->p_value));
 }
 
@@ -34,20 +45,6 @@ static void remark_on_std_errors(Section *table, const Inference *inference) {
     const char *remark = inference->remark ? inference->remark : inference->kind->remark;
     if (remark)
         add_remark(table, "%s", remark);
-}
-
-static bool has_block(const BoundTerm *term, int32_t block) {
-    for (size_t i = 0; term->grouping != NO_INDEX && i < term->part_count; i++)
-        if ((int32_t)term->parts[i] == block)
-            return true;
-    return false;
-}
-
-static const char *term_words(Arena *arena, const Terms *terms, const Term *term) {
-    Buffer name = {.arena = arena};
-    for (size_t i = 0; i < term->count; i++)
-        buffer_print(&name, "%s%s", i ? ":" : "", terms->variables[term->variables[i]].label);
-    return buffer_string(&name);
 }
 
 ColumnRun column_run(const taut_result *result, const Document *document, size_t first) {
@@ -59,11 +56,10 @@ ColumnRun column_run(const taut_result *result, const Document *document, size_t
     for (size_t t = 0; folds && t < design->terms.count; t++) {
         size_t end = first;
         while (end < layout->count &&
-               has_block(&design->bound_terms[t], layout->origins[end].block))
+               term_has_column(&design->bound_terms[t], layout->origins[end]))
             end++;
         if (end - first > LONGEST_OPEN_RUN)
-            return (ColumnRun){
-                end - first, term_words(document->arena, &design->terms, &design->terms.terms[t])};
+            return (ColumnRun){end - first, term_label(document->arena, &design->terms, t)};
     }
     return (ColumnRun){1, NULL};
 }
@@ -111,10 +107,7 @@ static bool add_coefficients(Section *table, const taut_result *result, const Do
 static Section *describe_estimates(const taut_result *result, Document *document) {
     const taut_model *model = result->model;
     Section *table = add_section(document, "Coefficients");
-    add_column(table, "", ALIGN_LEFT);
-    ADD_NUMBER_COLUMNS(table, "estimate", "std error");
-    add_column(table, phrase(document->arena, "%s interval", level_words(model->level).text),
-               ALIGN_RANGE);
+    add_estimate_columns(table, "", model->level);
     add_column(table, "p", ALIGN_RIGHT);
     add_column(table, "VIF", ALIGN_POINT);
     remark_on_slopes(table, model);
@@ -172,7 +165,7 @@ static void remark_on_certificate(Section *section, const taut_result *result) {
                    figure_trimmed(1 - quantile, BARE_DIGITS).text);
 }
 
-static void remark_on_least_squares(Section *section, const taut_model *model) {
+static void remark_on_least_squares(Section *section, const taut_model *model, bool with_criteria) {
     double residual_sd = model_statistic(model, "residual_sd");
     double adjusted_r2 = model_statistic(model, "adjusted_r2");
     double f_statistic = model_statistic(model, "f_statistic");
@@ -191,6 +184,10 @@ static void remark_on_least_squares(Section *section, const taut_model *model) {
         buffer_print(&line, "; F %s, p %s", figure(f_statistic, 3).text,
                      figure_p_value(f_p_value).text);
     add_remark(section, "%s.", buffer_string(&line));
+    double aic = model_statistic(model, "aic");
+    if (with_criteria && isfinite(aic))
+        add_remark(section, "AIC %s; BIC %s.", figure_at(aic, -1).text,
+                   figure_at(model_statistic(model, "bic"), -1).text);
 }
 
 void describe_method(const taut_result *result, Document *document) {
@@ -201,7 +198,7 @@ void describe_method(const taut_result *result, Document *document) {
     if (model->certificate.optimal)
         remark_on_certificate(section, result);
     if (result->kind == RESULT_FIT)
-        remark_on_least_squares(section, result->model);
+        remark_on_least_squares(section, model, result->anova || result->diagnostics);
     int64_t steps = (int64_t)model->loss_history_count - 1;
     if (steps > 0)
         add_remark(section, "Gradient descent converged in %s %s, taking the MSE from %s to %s.",

@@ -24,7 +24,7 @@ typedef struct {
     size_t count, capacity;
 } Strings;
 
-enum { MOST_TABLE_COLUMNS = 10, MOST_SECTIONS = 16 };
+enum { MOST_TABLE_COLUMNS = 10, MOST_SECTIONS = 20 };
 
 /* A table, and sentences about it. Either may be empty. */
 typedef struct {

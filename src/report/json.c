@@ -55,6 +55,8 @@ static void put_model(JsonWriter *json, const taut_model *model) {
     put_text(json, "se", model->inference.kind->name);
     if (model->inference.kind->takes_column)
         put_text(json, "cluster", model->design->spec.cluster);
+    if (model->inference.kind->goes_by_time && model->inference.variances)
+        write_count(json, "hac_lags", model->inference.lags);
     JSON_OBJECTS (json, "coefficients", i, model_each(model) ? 0 : model_layout(model)->count)
         put_coefficient(json, &model->coefficients[i]);
     penalty_write(json, model, true);
@@ -237,6 +239,7 @@ static void put_assessment(JsonWriter *json, const taut_result *result) {
     put_rows(json, result->rows);
     if (result->model)
         put_model(json, result->model);
+    put_tests(json, result);
     if (result->kind == RESULT_EVALUATION) {
         write_flag(json, "refitted", result->refitted);
         JSON_OBJECT (json, "split")

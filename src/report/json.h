@@ -14,6 +14,7 @@ void put_key(JsonWriter *json, const char *key, double value, bool dated);
 void put_coefficient(JsonWriter *json, const taut_coefficient *coefficient);
 void put_train(JsonWriter *json, const taut_result *result, const taut_metrics *train);
 void put_coverage(JsonWriter *json, const taut_result *result, const taut_metrics *test);
+void put_tests(JsonWriter *json, const taut_result *result);
 void put_each(JsonWriter *json, const taut_result *result); /* nothing without --each */
 void put_test(JsonWriter *json, const taut_result *result, const taut_metrics *test);
 void put_backtest(JsonWriter *json, const taut_result *result, const Backtest *backtest);

@@ -166,11 +166,22 @@ static size_t find_matches(const Schema *schema, const char *name, size_t matche
     return count;
 }
 
-static taut_status find_in_any_case(Arena *arena, const Schema *schema, const char *name,
-                                    size_t *index, taut_error *error) {
+static Schema fold_names(Arena *arena, const Schema *schema) {
     Schema folded = {.columns = NEW(arena, ColumnInfo, schema->count), .count = schema->count};
     for (size_t i = 0; folded.columns && i < schema->count; i++)
         folded.columns[i].name = fold_case(arena, schema->columns[i].name);
+    return folded;
+}
+
+const char *schema_nearest(Arena *arena, const Schema *schema, const char *name) {
+    Schema folded = fold_names(arena, schema);
+    const char *folded_name = fold_case(arena, name);
+    return folded_name && !arena->failed ? nearest_name(schema, &folded, folded_name) : NULL;
+}
+
+static taut_status find_in_any_case(Arena *arena, const Schema *schema, const char *name,
+                                    size_t *index, taut_error *error) {
+    Schema folded = fold_names(arena, schema);
     const char *folded_name = fold_case(arena, name);
     if (!folded.columns || !folded_name || arena->failed)
         return FAIL_MEMORY(error);

@@ -58,6 +58,9 @@ taut_status schema_index(Arena *arena, Schema *schema, taut_error *error);
  * there are several or none; the error then suggests the nearest name. */
 taut_status schema_find(const Schema *schema, const char *name, size_t *index, taut_error *error);
 
+/* The name that `name` is a likely slip for, or the start of; or NULL. */
+const char *schema_nearest(Arena *arena, const Schema *schema, const char *name);
+
 /* Fails if a column is on another scale than a model was trained on: fractions for percentages,
  * yen for dollars, or km for miles. */
 taut_status column_check_scale(const ColumnInfo *column, const Convention *trained,

@@ -3,6 +3,7 @@
 
 #include "estimators/squares/variances.h"
 #include "kernels/kernels.h"
+#include "model/covariance.h"
 
 taut_status frame_to_linear(const Job *job, const Frame *frame, const Dd *coefficients,
                             LinearPredictor *plane) {
@@ -67,9 +68,12 @@ taut_status frame_to_variances(const Job *job, const Frame *frame, const Factore
     for (size_t j = 0; in_frame->diagonal && j < frame->shape.dimension; j++)
         inference->variances[frame->columns[j]] = in_frame->diagonal[j];
     TRY(find_variances(job, &frame->base.layout, &covariance, inference->variances));
-    if (frame->base.layout.block_count > 0)
+    if (frame->base.layout.block_count > 0 && !covariance_is_kept(job, count))
         return TAUT_OK;
     TRY(matrix_new(job->scratch, count, count, frame->precise, &inference->covariance, job->error));
+    for (size_t j = 0; in_frame->diagonal && j < frame->shape.dimension; j++)
+        matrix_set(&inference->covariance, frame->columns[j], frame->columns[j],
+                   dd(in_frame->diagonal[j]));
     Team team = job_team(job);
     CrossPlan plan = {.flags = CROSS_LOWER, .team = &team};
     matrix_add_cross_as(&inference->covariance, &covariance.left, &covariance.right, plan);

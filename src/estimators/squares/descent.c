@@ -150,7 +150,7 @@ static taut_status give_up(const Descent *descent) {
                 names ? names : "");
 }
 
-static taut_status run(Descent *descent, Arena *scratch, Fit *fit) {
+static taut_status run(Descent *descent, Arena *scratch, Fit *fit, LossHistory *history) {
     enum { STEPS_BETWEEN_REPORTS = 64 };
     const Job *job = descent->job;
     Team team = job_team(job);
@@ -170,17 +170,16 @@ static taut_status run(Descent *descent, Arena *scratch, Fit *fit) {
             return team_check(&team, job->error);
     }
     LinearPredictor *linear = &fit->predictor.linear;
-    LossHistory history = {NEW_COPY(job->scratch, double, losses, steps + 1), steps + 1};
-    fit->work = NEW_COPY(job->scratch, LossHistory, &history, 1);
+    *history = (LossHistory){NEW_COPY(job->scratch, double, losses, steps + 1), steps + 1};
     linear->coefficients = NEW(job->scratch, Dd, linear->layout.count);
     if (linear->coefficients)
         take_coefficients(descent, linear);
     return arena_check(job->scratch, job->error);
 }
 
-taut_status descend(Job *job, Fit *fit) {
+taut_status descend(Job *job, Fit *fit, LossHistory *history) {
     Arena scratch = {0};
-    taut_status status = run(&(Descent){.job = job, .fit = fit->squares}, &scratch, fit);
+    taut_status status = run(&(Descent){.job = job, .fit = fit->squares}, &scratch, fit, history);
     arena_free(&scratch);
     return status;
 }

@@ -9,6 +9,6 @@ typedef struct {
     size_t count;
 } LossHistory;
 
-/* Gives the fit's predictor the coefficients that descent finds, and sets its `work` to their
- * LossHistory. Of the factorisation it uses only which columns are aliased. */
-taut_status descend(Job *job, Fit *fit);
+/* Gives the fit's predictor the coefficients that descent finds. Of the factorisation it uses only
+ * which columns are aliased. */
+taut_status descend(Job *job, Fit *fit, LossHistory *history);

@@ -168,6 +168,7 @@ static taut_status publish(const Job *job, SquaresFit *squares, Fit *fit) {
         .weight = gram_weight(squares->gram).high,
         .rank = squares->solution.rank,
         .aliased = squares->solution.aliased,
+        .dependencies = squares->solution.dependencies,
         .spreads = spreads,
         .squares = squares,
     };

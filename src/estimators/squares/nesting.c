@@ -1,16 +1,22 @@
 #include "estimators/squares/nesting.h"
 
-/* Of one grouping. */
+#include "design/clusters.h"
+
+/* Of one grouping, in one column's clusters. */
 typedef struct Nesting {
-    uint64_t *clusters; /* for each cell, an odd hash of its cluster's label, or one of these: */
+    uint64_t *clusters; /* for each cell, an odd hash of its cluster's key, or one of these: */
     size_t count;
 } Nesting;
 
 enum { EMPTY = 0, CROSSED = 2 };
 
+static size_t count_nestings(const Design *design) {
+    return design->cluster_count * design->grouping_count;
+}
+
 static taut_status start(const PassContext *context, void *state) {
-    ((NestingState *)state)->groupings =
-        NEW(context->arena, Nesting, context->design->grouping_count);
+    ((NestingState *)state)->nestings =
+        NEW(context->arena, Nesting, count_nestings(context->design));
     return arena_check(context->arena, context->error);
 }
 
@@ -19,26 +25,31 @@ static void place_cell(uint64_t *known, uint64_t cluster) {
 }
 
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    const Design *design = context->design;
     RowIndex selected[BATCH_ROWS];
+    uint64_t keys[BATCH_ROWS];
     size_t count = rows_select(rows, *(const Subset *)context->request, selected);
-    for (size_t g = 0; g < context->design->grouping_count; g++) {
-        Nesting *nesting = &((NestingState *)state)->groupings[g];
+    for (size_t n = 0; n < count_nestings(design); n++) {
+        Nesting *nesting = &((NestingState *)state)->nestings[n];
+        size_t g = n % design->grouping_count;
+        if (g == 0)
+            cluster_keys(rows, n / design->grouping_count, selected, count, keys);
         if (!RESERVE(context->arena, nesting->clusters, nesting->count,
-                     levels_count(context->design->groupings[g].cells)))
+                     levels_count(design->groupings[g].cells)))
             return FAIL_MEMORY(context->error);
         for (size_t i = 0; i < count; i++) {
             uint64_t *known = &nesting->clusters[rows->cells[g][selected[i]]];
             if (*known != CROSSED)
-                place_cell(known, hash_text(0, rows->clusters[selected[i]]) | 1);
+                place_cell(known, hash_mix(keys[i]) | 1);
         }
     }
     return TAUT_OK;
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *part) {
-    for (size_t g = 0; g < context->design->grouping_count; g++) {
-        Nesting *nesting = &((NestingState *)total)->groupings[g];
-        const Nesting *other = &((const NestingState *)part)->groupings[g];
+    for (size_t n = 0; n < count_nestings(context->design); n++) {
+        Nesting *nesting = &((NestingState *)total)->nestings[n];
+        const Nesting *other = &((const NestingState *)part)->nestings[n];
         if (!RESERVE(context->arena, nesting->clusters, nesting->count, other->count))
             return FAIL_MEMORY(context->error);
         for (size_t cell = 0; cell < other->count; cell++)
@@ -54,11 +65,11 @@ static void transfer_request(Wire *wire, void *request) {
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
     NestingState *state = opaque;
-    if (!WIRE_NEW(wire, state->groupings, context->design->grouping_count))
+    if (!WIRE_NEW(wire, state->nestings, count_nestings(context->design)))
         return;
-    for (size_t g = 0; g < context->design->grouping_count; g++) {
-        WIRE(wire, state->groupings[g].count);
-        WIRE_ARRAY(wire, state->groupings[g].clusters, state->groupings[g].count);
+    for (size_t n = 0; n < count_nestings(context->design); n++) {
+        WIRE(wire, state->nestings[n].count);
+        WIRE_ARRAY(wire, state->nestings[n].clusters, state->nestings[n].count);
     }
 }
 
@@ -73,15 +84,22 @@ const PassKind nesting_pass = {
     .transfer_state = transfer_state,
 };
 
-bool cell_is_nested(const NestingState *state, size_t grouping, size_t cell) {
-    return state->groupings[grouping].clusters[cell] != CROSSED;
+bool cell_is_nested(const NestingState *state, const Design *design, size_t grouping, size_t cell) {
+    for (size_t n = grouping; n < count_nestings(design); n += design->grouping_count)
+        if (state->nestings[n].clusters[cell] != CROSSED)
+            return true;
+    return false;
 }
 
-static bool is_nested(const Nesting *nesting) {
-    for (size_t cell = 0; cell < nesting->count; cell++)
-        if (nesting->clusters[cell] == CROSSED)
-            return false;
-    return true;
+static bool is_nested(const NestingState *state, const Design *design, size_t grouping) {
+    for (size_t n = grouping; n < count_nestings(design); n += design->grouping_count) {
+        size_t cell = 0;
+        while (cell < state->nestings[n].count && state->nestings[n].clusters[cell] != CROSSED)
+            cell++;
+        if (cell == state->nestings[n].count)
+            return true;
+    }
+    return false;
 }
 
 /* The nested factors span at least their own estimates, and at least the levels of each: an earlier
@@ -92,7 +110,7 @@ size_t columns_outside_clusters(const SquaresFit *fit, const NestingState *state
     size_t most_levels = 0;
     for (size_t b = 0; b < layout->block_count; b++) {
         const Block *block = &fit->view.design->blocks[b];
-        if (block->value != NO_INDEX || !is_nested(&state->groupings[block->grouping]))
+        if (block->value != NO_INDEX || !is_nested(state, fit->view.design, block->grouping))
             continue;
         size_t levels = 0;
         for (size_t cell = 0; cell < layout->blocks[b].cell_count; cell++) {

@@ -5,14 +5,14 @@
 #include "estimators/squares/normal.h"
 
 typedef struct {
-    struct Nesting *groupings;
+    struct Nesting *nestings; /* for each column of clusters, and within that for each grouping */
 } NestingState;
 
 /* Its request is the Subset of rows. */
 extern const PassKind nesting_pass;
 
-/* Whether all of a cell's rows are in one cluster. It must have some. */
-bool cell_is_nested(const NestingState *state, size_t grouping, size_t cell);
+/* Whether all of a cell's rows are in one cluster, of either column. It must have some. */
+bool cell_is_nested(const NestingState *state, const Design *design, size_t grouping, size_t cell);
 
 /* How many of the fit's estimates count against its rows. Nested factors
  * and the intercept count as one between them. */

@@ -1,5 +1,7 @@
 #include "estimators/squares/pinned.h"
 
+#include "model/covariance.h"
+
 static size_t count_blocks(const Design *design, size_t grouping) {
     size_t count = 0;
     for (size_t b = 0; b < design->block_count; b++)
@@ -33,8 +35,9 @@ static bool pin_block(const SquaresFit *fit, const NestingState *nesting, size_t
     bool any_reference = false;
     for (size_t cell = 0; cell < columns->cell_count; cell++) {
         int32_t column = columns->columns[cell];
-        if (column == CELL_UNSEEN || (fit->gram->counts[grouping][cell] > own_coefficients &&
-                                      !(nesting && cell_is_nested(nesting, grouping, cell))))
+        if (column == CELL_UNSEEN ||
+            (fit->gram->counts[grouping][cell] > own_coefficients &&
+             !(nesting && cell_is_nested(nesting, fit->view.design, grouping, cell))))
             continue;
         if (column >= 0 && !fit->solution.aliased[column]) {
             pinned[column] = true;
@@ -45,38 +48,6 @@ static bool pin_block(const SquaresFit *fit, const NestingState *nesting, size_t
         }
     }
     return any_reference;
-}
-
-/* A row of V or of inverse(D), times the part of `by_place` that it meets. */
-static Dd diagonal_block_times(const Inverse *inverse, size_t place, const Matrix *by_place) {
-    size_t kept = inverse->kept.columns;
-    CellSpan cell = place < kept ? (CellSpan){0} : inverse->cells[place - kept];
-    NumbersOut line =
-        place < kept ? matrix_row(&inverse->kept, place) : matrix_row(&inverse->own, place - kept);
-    Matrix met = place < kept ? matrix_part(by_place, 0, 0, 1, kept)
-                              : matrix_part(by_place, 0, kept + cell.first, 1, cell.count);
-    return numbers_dot(numbers_of(line), numbers_of(matrix_row(&met, 0)), met.columns);
-}
-
-/* vector = C vector, in the notation of numeric/inverse.h. */
-static taut_status inverse_apply(Arena *arena, const Inverse *inverse, Dd *vector,
-                                 taut_error *error) {
-    size_t kept = inverse->kept.columns;
-    Matrix rows; /* by place: the vector, and then the product */
-    TRY(matrix_new(arena, 2, inverse->count, true, &rows, error));
-    for (size_t j = 0; j < inverse->count; j++)
-        matrix_set(&rows, 0, inverse_place(inverse, j), vector[j]);
-    for (size_t a = 0; a < inverse->slopes.count; a++)
-        sparse_row_add_to(matrix_row(&rows, 0), dd_negate(matrix_get(&rows, 0, kept + a)),
-                          &inverse->slopes.rows[a]);
-    for (size_t place = 0; place < inverse->count; place++) {
-        Dd entry = diagonal_block_times(inverse, place, &rows);
-        if (place >= kept)
-            entry = dd_subtract(entry, sparse_row_dot(&inverse->slopes.rows[place - kept],
-                                                      numbers_of(matrix_row(&rows, 1))));
-        matrix_set(&rows, 1, place, vector[inverse_column(inverse, place)] = entry);
-    }
-    return TAUT_OK;
 }
 
 /* A column without an estimate of its own is a combination of those with one, and regressing it on
@@ -92,10 +63,16 @@ taut_status find_pinned(const SquaresFit *fit, const NestingState *nesting, Aren
         any_reference |= pin_block(fit, nesting, b, pinned, pulls);
     if (!any_reference)
         return TAUT_OK;
-    TRY(inverse_apply(scratch, &fit->solution.inverse, pulls, error));
+    SparseRow row = sparse_row_new(scratch, layout->count);
+    TRY(arena_check(scratch, error));
     for (size_t j = 0; j < layout->count; j++)
-        pinned[j] |=
-            fabs(pulls[j].high) * width_of(layout, layout_value(layout, fit->view.design, j)) >
-            rounding;
+        sparse_row_append(&row, j, pulls[j]);
+    Matrix slopes;
+    TRY(inverse_times_rows(&(Workspace){scratch, NULL, error}, &fit->solution.inverse,
+                           (Sparse){&row, 1}, true, &slopes));
+    for (size_t j = 0; j < layout->count; j++)
+        pinned[j] |= fabs(matrix_get(&slopes, j, 0).high) *
+                         width_of(layout, layout_value(layout, fit->view.design, j)) >
+                     rounding;
     return TAUT_OK;
 }

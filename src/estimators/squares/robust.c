@@ -1,16 +1,15 @@
 /* The sandwich C M C. The bread C is the inverse of X'WX. The meat M is the sum of s s', where s is
- * the score of each row (White 1980) or the total score of each cluster (Liang and Zeger 1986).
+ * the score of each row (White 1980), or comes from the sums of clustered.h.
  * The corrections for small samples are those of R's sandwich package. */
 #include "estimators/squares/robust.h"
 
+#include "estimators/squares/clustered.h"
 #include "estimators/squares/pinned.h"
 #include "estimators/squares/robust_passes.h"
-#include "estimators/squares/sandwich.h"
 #include "estimators/squares/variances.h"
 #include "estimators/squares/wald.h"
+#include "model/covariance.h"
 #include "model/explain.h"
-
-enum { FEW_CLUSTERS = 30 };
 
 typedef struct {
     Job *job;
@@ -20,7 +19,6 @@ typedef struct {
     const double *classical; /* variances, for comparison */
     bool *pinned;            /* for each column; see pinned.h */
     Sandwich sandwich;
-    Matrix meat; /* for Wald's test, unless that is not to be made or the sandwich forms it */
     double wald;
     double correction; /* for the sample's size; 0 if the meat is undefined */
 } Attempt;
@@ -59,28 +57,8 @@ static void explain_pinned(const Job *job, const ScoreProducts *products) {
               more ? more : "");
 }
 
-static bool is_tested(const Attempt *attempt) {
-    return attempt->fit->linear.layout.count <= MOST_TESTED_COLUMNS;
-}
-
-static taut_status make_room_for_meat(Attempt *attempt) {
-    size_t count = attempt->fit->linear.layout.count;
-    return matrix_new(attempt->sandwich.arena, count, count, attempt->sandwich.precise,
-                      &attempt->meat, attempt->job->error);
-}
-
-static void add_to_meat(const Matrix *meat, const SparseRow *score) {
-    for (size_t a = 0; a < score->count; a++) {
-        for (size_t b = 0; b <= a; b++) {
-            size_t later = size_max((size_t)score->columns[a], (size_t)score->columns[b]);
-            size_t earlier = size_min((size_t)score->columns[a], (size_t)score->columns[b]);
-            Dd sum = matrix_get(meat, later, earlier);
-            matrix_set(meat, later, earlier,
-                       meat->low
-                           ? dd_add_product(sum, sparse_value(score, a), sparse_value(score, b))
-                           : dd(sum.high + score->values.high[a] * score->values.high[b]));
-        }
-    }
+static bool sums_rows(const Attempt *attempt) {
+    return attempt->fit->view.design->cluster_count > 0;
 }
 
 static taut_status meat_of_rows(Attempt *attempt) {
@@ -100,11 +78,6 @@ static taut_status meat_of_rows(Attempt *attempt) {
     TRY(arena_check(attempt->sandwich.arena, job->error));
     for (size_t j = 0; j < layout->count; j++)
         columns[j] = normal_column(layout, j);
-    if (is_tested(attempt))
-        TRY(make_room_for_meat(attempt));
-    for (size_t i = 0; i < attempt->meat.rows; i++)
-        for (size_t j = 0; j <= i; j++)
-            matrix_set(&attempt->meat, i, j, gram_entry(&products->gram, columns[i], columns[j]));
     attempt->correction =
         attempt->kind == SE_HC1 ? (double)fit->row_count / (double)fit->df_residual : 1;
     return sandwich_add_products(&attempt->sandwich, &products->gram, columns);
@@ -114,43 +87,17 @@ static taut_status meat_of_clusters(Attempt *attempt) {
     Job *job = attempt->job;
     const SquaresFit *fit = attempt->fit;
     void *sums = NULL;
-    ClusterReader reader;
     Scan scan = {0};
     Pass nesting = {&nesting_pass, &fit->rows, .view = fit->view};
     scan_add(&scan, &nesting);
     TRY(gather_scores(attempt, &cluster_scores_pass, &scan, &sums));
-    TRY(cluster_reader_init(&reader, sums, &fit->linear.layout, attempt->sandwich.arena,
-                            job->error));
-    double clusters = (double)reader.count;
-    attempt->inference->degrees = clusters - 1;
-    attempt->inference->remark = arena_print(
-        job->scratch, "The standard errors allow for related rows within each %s (%s clusters).",
-        fit->view.design->spec.cluster, grouped((int64_t)reader.count).text);
-    if (reader.count < 2) {
-        notes_add(job->notes, NOTE_NO_STD_ERRORS,
-                  "There are no standard errors: every fitted row has the same %s, and clustered "
-                  "errors come from the differences between clusters.",
-                  fit->view.design->spec.cluster);
-        return TAUT_OK;
-    }
-    if (reader.count < FEW_CLUSTERS)
-        notes_add(job->notes, NOTE_FEW_CLUSTERS,
-                  "%s has only %zu clusters. With fewer than about %d, clustered standard errors "
-                  "tend to be too small, and their p-values too.",
-                  fit->view.design->spec.cluster, reader.count, FEW_CLUSTERS);
     TRY(find_pinned(fit, nesting.state, attempt->sandwich.arena, attempt->pinned, job->error));
-    double spare_rows =
-        (double)fit->row_count - (double)columns_outside_clusters(fit, nesting.state);
-    attempt->correction = clusters / (clusters - 1) * (double)(fit->row_count - 1) / spare_rows;
-    if (attempt->sandwich.bread.places && is_tested(attempt) && reader.count >= fit->solution.rank)
-        TRY(make_room_for_meat(attempt));
-    for (size_t cluster = 0; cluster < reader.count; cluster++) {
-        const SparseRow *score = cluster_read(&reader);
-        if (attempt->meat.high)
-            add_to_meat(&attempt->meat, score);
-        TRY(sandwich_add_score(&attempt->sandwich, score));
-    }
-    return TAUT_OK;
+    size_t columns =
+        attempt->kind == SE_HAC ? fit->solution.rank : columns_outside_clusters(fit, nesting.state);
+    ClusteredScores scores = {fit->view.design, sums, &fit->linear.layout, fit->row_count,
+                              (int64_t)columns};
+    return clustered_meat(job, &scores, &attempt->sandwich, attempt->inference,
+                          &attempt->correction);
 }
 
 static taut_status take_variances(const Attempt *attempt) {
@@ -166,14 +113,13 @@ static taut_status take_variances(const Attempt *attempt) {
     if (layout->intercept)
         TRY(variance_of_intercept(job, layout, &sandwich->bread, factors,
                                   attempt->inference->variances));
-    if (sandwich->bread.places)
-        return TAUT_OK;
-    TRY(matrix_new(job->scratch, layout->count, layout->count, sandwich->precise,
-                   &attempt->inference->covariance, job->error));
-    matrix_add_cross_as(&attempt->inference->covariance, &factors[0], &factors[1],
-                        (CrossPlan){.flags = CROSS_LOWER, .team = sandwich->team});
-    matrix_mirror(&attempt->inference->covariance);
-    return team_check(sandwich->team, job->error);
+    attempt->inference->meat = (Matrix){0};
+    if (!sandwich->bread.places)
+        return sandwich_covariance(sandwich, job->scratch, &attempt->inference->covariance);
+    attempt->inference->meat = sandwich->meat;
+    Wire wire = wire_copying(job->scratch);
+    matrix_transfer(&wire, &attempt->inference->meat);
+    return arena_check(job->scratch, job->error);
 }
 
 /* When a coefficient's scores cancel within every cluster, as a level's do within its own rows, or
@@ -192,7 +138,7 @@ static bool kept_its_digits(const Attempt *attempt) {
     const double tolerated_cancellation = attempt->sandwich.precise ? 1e20 : 1e5;
     for (size_t j = 0; j < attempt->fit->linear.layout.count; j++)
         if (attempt->sandwich.terms[j] >
-                tolerated_cancellation * attempt->inference->variances[j] &&
+                tolerated_cancellation * fabs(attempt->inference->variances[j]) &&
             !has_vanished(attempt, j) && !attempt->pinned[j])
             return false;
     return true;
@@ -200,38 +146,39 @@ static bool kept_its_digits(const Attempt *attempt) {
 
 static taut_status make_attempt(Attempt *attempt, bool *settled) {
     TRY(sandwich_start(&attempt->sandwich));
-    TRY(attempt->kind == SE_CLUSTER ? meat_of_clusters(attempt) : meat_of_rows(attempt));
+    TRY(sums_rows(attempt) ? meat_of_clusters(attempt) : meat_of_rows(attempt));
     *settled = attempt->correction == 0;
     if (*settled)
         return TAUT_OK;
     TRY(sandwich_finish(&attempt->sandwich));
     TRY(take_variances(attempt));
     *settled = kept_its_digits(attempt);
-    const Matrix *meat = attempt->meat.high ? &attempt->meat : &attempt->sandwich.meat;
-    if (!meat->high || !is_tested(attempt) || attempt->inference->variance == 0)
+    if (attempt->fit->linear.layout.count > MOST_TESTED_COLUMNS ||
+        attempt->inference->variance == 0)
         return TAUT_OK;
-    return wald_statistic(attempt->job, attempt->fit, meat, attempt->sandwich.arena,
-                          &attempt->wald);
+    return wald_of_meat(attempt->job, attempt->fit, &attempt->sandwich.meat,
+                        attempt->sandwich.arena, &attempt->wald);
 }
 
 /* A standard error of 1e-17 would pass for certainty, and so would one that leaves out the noise of
- * a pinned level. Returns how many there were. */
-static int64_t withdraw_unfounded(const Attempt *attempt) {
+ * a pinned level. */
+static void withdraw_unfounded(const Attempt *attempt) {
     const Job *job = attempt->job;
     const SquaresFit *fit = attempt->fit;
     const Layout *layout = &fit->linear.layout;
+    const Design *design = fit->view.design;
+    bool timed = attempt->kind == SE_HAC;
+    bool two = design->cluster_count == 2;
     int64_t count = 0;
     const char *example = NULL;
     for (size_t j = 0; j < layout->count; j++) {
         if (!has_vanished(attempt, j) && !attempt->pinned[j])
             continue;
         attempt->inference->variances[j] = NAN;
-        if (attempt->inference->covariance.high)
-            matrix_set(&attempt->inference->covariance, j, j, dd(NAN));
         example = layout->names[j];
         count++;
     }
-    if (count && attempt->kind != SE_CLUSTER)
+    if (count && !sums_rows(attempt))
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "%s of the coefficients, such as %s, cannot have a robust standard error: the "
                   "fit passes through rows that it rests on, such as the only row of a level or of "
@@ -240,11 +187,13 @@ static int64_t withdraw_unfounded(const Attempt *attempt) {
                   grouped(count).text, example);
     else if (count)
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
-                  "%s of the coefficients, such as %s, cannot have a clustered standard error: it "
-                  "rests on a level whose rows are all of one %s, or are fitted exactly, which "
-                  "leaves no differences between clusters to judge it by.",
-                  grouped(count).text, example, fit->view.design->spec.cluster);
-    return count;
+                  "%s of the coefficients, such as %s, cannot have a %s standard error: it "
+                  "rests on a level whose rows are all of one %s%s%s, or are fitted exactly, which "
+                  "leaves no differences between %s to judge it by.",
+                  grouped(count).text, example, timed ? "hac" : "clustered",
+                  cluster_column(design, 0), two ? " or one " : "",
+                  two ? cluster_column(design, 1) : "", timed ? "times" : "clusters");
+    withdraw_negative_variances(job, design, layout, attempt->inference);
 }
 
 static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool *settled) {
@@ -253,10 +202,10 @@ static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool 
     attempt->sandwich = (Sandwich){.arena = &scratch,
                                    .bread = bread,
                                    .precise = precise,
+                                   .keeps_meat = covariance_is_kept(attempt->job, bread.count),
                                    .team = &team,
                                    .error = attempt->job->error};
     attempt->correction = 0;
-    attempt->meat = (Matrix){0};
     attempt->wald = NAN;
     taut_status status = make_attempt(attempt, settled);
     attempt->sandwich = (Sandwich){0};
@@ -282,9 +231,12 @@ taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors 
         TRY(normal_solve_whole(job, fit, &whole));
         TRY(try_with(&attempt, whole.inverse, true, &settled));
     }
-    if (inference->variances && withdraw_unfounded(&attempt) > 0)
-        attempt.wald = NAN;
-    *wald = attempt.wald / inference->variance /
-            ((double)fit->solution.rank - fit->linear.layout.intercept);
+    *wald = NAN;
+    if (!inference->variances)
+        return TAUT_OK;
+    withdraw_unfounded(&attempt);
+    double slopes = (double)fit->solution.rank - fit->linear.layout.intercept;
+    *wald = attempt.wald / inference->variance / slopes;
+    vet_f_test(job, &fit->linear.layout, inference, slopes, wald);
     return TAUT_OK;
 }

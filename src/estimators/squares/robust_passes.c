@@ -131,48 +131,60 @@ const PassKind score_products_pass = {
 /* ---- Sums by cluster ------------------------------------------------------------------------ */
 
 static PassNeeds clusters_needs(const Design *design, const void *opaque) {
-    (void)design;
     enum { GUESSED_CLUSTERS = 256 };
     const LinearPredictor *linear = &((const ScoresRequest *)opaque)->linear;
     return (PassNeeds){.precise = linear->precise,
-                       .state_bytes = GUESSED_CLUSTERS * linear->layout.count * sizeof(double)};
+                       .state_bytes = clustering_count(design) * GUESSED_CLUSTERS *
+                                      linear->layout.count * sizeof(double)};
 }
 
 static taut_status start_clusters(const PassContext *context, void *state) {
     const ScoresRequest *request = context->request;
-    *(ClusterSums *)state =
-        cluster_sums_new(context->arena, &request->linear.layout, context->precise);
+    ClusterSums *sums = state;
+    for (size_t way = 0; way < clustering_count(context->design); way++)
+        sums[way] = cluster_sums_new(context->arena, &request->linear.layout, context->precise);
     return TAUT_OK;
 }
 
 static taut_status add_clusters(const PassContext *context, void *state, const Rows *rows) {
     const ScoresRequest *request = context->request;
+    ClusterSums *sums = state;
     RowIndex selected[BATCH_ROWS];
+    uint64_t keys[BATCH_ROWS];
     double multipliers[BATCH_ROWS];
     size_t count = rows_select(rows, request->rows, selected);
     find_multipliers(context, rows, multipliers);
-    ClusterInput input = {rows, selected, count, rows->clusters, multipliers};
-    return cluster_sums_add(state, &request->linear.layout, context->design, &input,
-                            context->error);
+    ClusterInput input = {rows, selected, count, keys, multipliers};
+    for (size_t way = 0; way < clustering_count(context->design); way++) {
+        cluster_keys(rows, way, selected, count, keys);
+        TRY(cluster_sums_add(&sums[way], &request->linear.layout, context->design, &input,
+                             context->error));
+    }
+    return TAUT_OK;
 }
 
 static taut_status finish_clusters(const PassContext *context, void *state) {
-    return cluster_sums_finish(state, context->error);
+    for (size_t way = 0; way < clustering_count(context->design); way++)
+        TRY(cluster_sums_finish((ClusterSums *)state + way, context->error));
+    return TAUT_OK;
 }
 
 static taut_status merge_clusters(const PassContext *context, void *total, const void *part) {
-    return cluster_sums_merge(total, part, context->error);
+    for (size_t way = 0; way < clustering_count(context->design); way++)
+        TRY(cluster_sums_merge((ClusterSums *)total + way, (const ClusterSums *)part + way,
+                               context->error));
+    return TAUT_OK;
 }
 
 static void transfer_clusters(Wire *wire, const PassContext *context, void *state) {
-    (void)context;
-    cluster_sums_transfer(wire, state);
+    for (size_t way = 0; way < clustering_count(context->design); way++)
+        cluster_sums_transfer(wire, (ClusterSums *)state + way);
 }
 
 const PassKind cluster_scores_pass = {
     .name = "cluster scores",
     .request_size = sizeof(ScoresRequest),
-    .state_size = sizeof(ClusterSums),
+    .state_size = MOST_CLUSTERINGS * sizeof(ClusterSums),
     .needs = clusters_needs,
     .start = start_clusters,
     .add = add_clusters,

@@ -26,5 +26,5 @@ typedef struct {
 
 extern const PassKind score_products_pass;
 
-/* Its state is a ClusterSums. */
+/* Its state is a ClusterSums for each of MOST_CLUSTERINGS. */
 extern const PassKind cluster_scores_pass;

@@ -15,6 +15,19 @@ static CrossPlan plan_of(const Sandwich *sandwich, CrossFlags flags) {
     return (CrossPlan){.flags = flags, .team = sandwich->team};
 }
 
+static CrossFlags sign_of(const Sandwich *sandwich) {
+    return sandwich->subtracting ? CROSS_SUBTRACT : 0;
+}
+
+/* Adds a product to one entry, or subtracts it. */
+static void accumulate(const Sandwich *sandwich, const Matrix *sums, size_t row, size_t column,
+                       Dd a, Dd b) {
+    Dd sum = matrix_get(sums, row, column);
+    a = sandwich->subtracting ? dd_negate(a) : a;
+    matrix_set(sums, row, column,
+               sums->low ? dd_add_product(sum, a, b) : dd(sum.high + a.high * b.high));
+}
+
 /* With low words if the work is precise. */
 static taut_status new_matrix(const Sandwich *sandwich, Arena *arena, size_t rows, size_t columns,
                               Matrix *matrix) {
@@ -38,6 +51,8 @@ taut_status sandwich_start(Sandwich *sandwich) {
     TRY(inverse_expand(arena, bread, sandwich->team, sandwich->error));
     TRY(new_matrix(sandwich, arena, bread->slopes.count, bread->own.columns, &sandwich->by_cell));
     TRY(new_matrix(sandwich, arena, 1, bread->count, &sandwich->spread));
+    if (sandwich->keeps_meat || !bread->places)
+        TRY(new_matrix(sandwich, arena, bread->count, bread->count, &sandwich->meat));
     return new_matrix(sandwich, arena, bread->count, bread->kept.columns, &sandwich->product);
 }
 
@@ -60,6 +75,13 @@ static void read_row(const Sandwich *sandwich, ProductReader *reader, size_t pla
 
 taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const GramColumn *columns) {
     const Inverse *bread = &sandwich->bread;
+    for (size_t i = 0; i < sandwich->meat.rows; i++) {
+        for (size_t j = 0; j <= i; j++)
+            matrix_set(&sandwich->meat, i, j, gram_entry(gram, columns[i], columns[j]));
+        sandwich->diagonal[i] = matrix_get(&sandwich->meat, i, i).high;
+    }
+    if (!bread->places)
+        return TAUT_OK;
     GramColumn *by_place = NEW(sandwich->arena, GramColumn, bread->count);
     ProductReader reader = {.gram = gram, .columns = by_place};
     TRY(product_reader_init(sandwich->arena, &reader, bread->count, sandwich->error));
@@ -83,34 +105,29 @@ taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const Gr
 static taut_status add_rows(Sandwich *sandwich) {
     const Inverse *bread = &sandwich->bread;
     Arena *arena = sandwich->band_arena;
-    Sparse scores = {sandwich->rows, sandwich->waiting};
+    Sparse scores = {sandwich->rows, sandwich->waiting_rows};
     Matrix moves;
     Sparse transposed;
     TRY(new_matrix(sandwich, arena, scores.count, bread->kept.columns, &moves));
     TRY(sparse_transpose(arena, scores, bread->count, &transposed, sandwich->error));
     TRY(sparse_add_product(&moves, scores, &bread->kept, plan_of(sandwich, 0), sandwich->error));
-    TRY(sparse_add_product(&sandwich->product, transposed, &moves, plan_of(sandwich, 0),
-                           sandwich->error));
-    sandwich->waiting = 0;
+    TRY(sparse_add_product(&sandwich->product, transposed, &moves,
+                           plan_of(sandwich, sign_of(sandwich)), sandwich->error));
+    sandwich->waiting_rows = 0;
     arena_reset(arena);
     return TAUT_OK;
 }
 
 static void add_within_cells(const Sandwich *sandwich, const SparseRow *score) {
     const Inverse *bread = &sandwich->bread;
-    const Matrix *by_cell = &sandwich->by_cell;
     size_t kept = bread->kept.columns;
     sparse_spread((Sparse){(SparseRow *)score, 1}, &sandwich->spread);
     for (size_t e = 0; e < score->count; e++) {
         size_t place = (size_t)score->columns[e];
         CellSpan cell = place < kept ? (CellSpan){0} : bread->cells[place - kept];
-        for (size_t i = 0; i < cell.count; i++) {
-            Dd sum = matrix_get(by_cell, place - kept, i);
-            Dd other = matrix_get(&sandwich->spread, 0, kept + cell.first + i);
-            matrix_set(by_cell, place - kept, i,
-                       by_cell->low ? dd_add_product(sum, sparse_value(score, e), other)
-                                    : dd(sum.high + score->values.high[e] * other.high));
-        }
+        for (size_t i = 0; i < cell.count; i++)
+            accumulate(sandwich, &sandwich->by_cell, place - kept, i, sparse_value(score, e),
+                       matrix_get(&sandwich->spread, 0, kept + cell.first + i));
     }
     for (size_t e = 0; e < score->count; e++)
         matrix_set(&sandwich->spread, 0, (size_t)score->columns[e], dd(0));
@@ -122,45 +139,65 @@ static taut_status add_as_row(Sandwich *sandwich, const SparseRow *score) {
     for (size_t e = 0; e < score->count; e++)
         by_place.columns[e] = (int32_t)sandwich->bread.places[score->columns[e]];
     add_within_cells(sandwich, &by_place);
-    sandwich->rows[sandwich->waiting++] = by_place;
-    return sandwich->waiting == BAND_ROWS ? add_rows(sandwich) : TAUT_OK;
+    sandwich->rows[sandwich->waiting_rows++] = by_place;
+    return sandwich->waiting_rows == BAND_ROWS ? add_rows(sandwich) : TAUT_OK;
 }
 
 static taut_status add_panel(Sandwich *sandwich) {
-    Matrix scores = matrix_part(&sandwich->panel, 0, 0, sandwich->panel.rows, sandwich->waiting);
-    matrix_add_cross_as(&sandwich->meat, &scores, &scores, plan_of(sandwich, CROSS_LOWER));
+    Matrix scores =
+        matrix_part(&sandwich->panel, 0, 0, sandwich->panel.rows, sandwich->waiting_columns);
+    matrix_add_cross_as(&sandwich->meat, &scores, &scores,
+                        plan_of(sandwich, CROSS_LOWER | sign_of(sandwich)));
     matrix_clear(&scores);
-    sandwich->waiting = 0;
+    sandwich->waiting_columns = 0;
     return team_check(sandwich->team, sandwich->error);
 }
 
-static taut_status add_as_column(Sandwich *sandwich, const SparseRow *score) {
-    size_t count = sandwich->bread.count;
-    if (!sandwich->meat.high) {
-        TRY(new_matrix(sandwich, sandwich->arena, count, count, &sandwich->meat));
-        TRY(new_matrix(sandwich, sandwich->arena, count, PANEL_COLUMNS, &sandwich->panel));
+static void add_entry_by_entry(const Sandwich *sandwich, const SparseRow *score) {
+    for (size_t a = 0; a < score->count; a++) {
+        for (size_t b = 0; b <= a; b++) {
+            size_t i = (size_t)score->columns[a];
+            size_t j = (size_t)score->columns[b];
+            accumulate(sandwich, &sandwich->meat, size_max(i, j), size_min(i, j),
+                       sparse_value(score, a), sparse_value(score, b));
+        }
     }
+}
+
+static taut_status add_to_meat(Sandwich *sandwich, const SparseRow *score) {
+    enum { SPARSE_SHARE = 8 }; /* whose square is how much faster a panel's products are */
+    size_t count = sandwich->bread.count;
+    if (score->count * SPARSE_SHARE < count) {
+        add_entry_by_entry(sandwich, score);
+        return TAUT_OK;
+    }
+    if (!sandwich->panel.high)
+        TRY(new_matrix(sandwich, sandwich->arena, count, PANEL_COLUMNS, &sandwich->panel));
     for (size_t e = 0; e < score->count; e++)
-        matrix_set(&sandwich->panel, (size_t)score->columns[e], sandwich->waiting,
+        matrix_set(&sandwich->panel, (size_t)score->columns[e], sandwich->waiting_columns,
                    sparse_value(score, e));
-    return ++sandwich->waiting == PANEL_COLUMNS ? add_panel(sandwich) : TAUT_OK;
+    return ++sandwich->waiting_columns == PANEL_COLUMNS ? add_panel(sandwich) : TAUT_OK;
 }
 
 taut_status sandwich_add_score(Sandwich *sandwich, const SparseRow *score) {
     for (size_t e = 0; e < score->count; e++)
         sandwich->diagonal[inverse_place(&sandwich->bread, (size_t)score->columns[e])] +=
             score->values.high[e] * score->values.high[e];
-    return sandwich->bread.places ? add_as_row(sandwich, score) : add_as_column(sandwich, score);
+    if (sandwich->meat.high)
+        TRY(add_to_meat(sandwich, score));
+    return sandwich->bread.places ? add_as_row(sandwich, score) : TAUT_OK;
 }
 
 static taut_status add_waiting(Sandwich *sandwich) {
-    if (!sandwich->meat.high)
-        return add_rows(sandwich);
-    TRY(add_panel(sandwich));
-    matrix_mirror(&sandwich->meat);
-    matrix_add_cross_as(&sandwich->product, &sandwich->meat, &sandwich->bread.kept,
-                        plan_of(sandwich, 0));
-    return team_check(sandwich->team, sandwich->error);
+    if (sandwich->waiting_columns)
+        TRY(add_panel(sandwich));
+    return sandwich->waiting_rows ? add_rows(sandwich) : TAUT_OK;
+}
+
+taut_status sandwich_turn_to_subtracting(Sandwich *sandwich) {
+    TRY(add_waiting(sandwich));
+    sandwich->subtracting = true;
+    return TAUT_OK;
 }
 
 static taut_status find_half(Sandwich *sandwich) {
@@ -251,7 +288,19 @@ taut_status sandwich_finish(Sandwich *sandwich) {
     sandwich->terms = NEW(sandwich->arena, double, sandwich->bread.count);
     TRY(arena_check(sandwich->arena, sandwich->error));
     TRY(add_waiting(sandwich));
+    matrix_mirror(&sandwich->meat);
+    if (!sandwich->bread.places)
+        matrix_add_cross_as(&sandwich->product, &sandwich->meat, &sandwich->bread.kept,
+                            plan_of(sandwich, 0));
     TRY(find_half(sandwich));
     measure_terms(sandwich);
     return find_variances(sandwich);
+}
+
+taut_status sandwich_covariance(const Sandwich *sandwich, Arena *arena, Matrix *covariance) {
+    TRY(new_matrix(sandwich, arena, sandwich->bread.count, sandwich->bread.count, covariance));
+    matrix_add_cross_as(covariance, &sandwich->half, &sandwich->bread.kept,
+                        plan_of(sandwich, CROSS_LOWER));
+    matrix_mirror(covariance);
+    return team_check(sandwich->team, sandwich->error);
 }

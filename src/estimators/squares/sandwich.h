@@ -8,7 +8,8 @@ typedef struct {
     /* Set these, and leave the rest zeroed */
     Arena *arena;
     Inverse bread;
-    bool precise; /* work in double-double */
+    bool precise;    /* work in double-double */
+    bool keeps_meat; /* form M itself, even if the variances do not need it */
     Team *team;
     taut_error *error;
 
@@ -17,15 +18,17 @@ typedef struct {
     Matrix by_cell;   /* for each absorbed column, M against each column of its cell */
     double *diagonal; /* of M */
 
-    /* Scores wait to be multiplied together: as rows if some columns are absorbed, and otherwise
-     * as the columns of a panel, from which M itself is formed. */
-    size_t waiting;
+    /* Scores wait to be multiplied together: as rows if some columns are absorbed, and as the
+     * columns of a panel if M itself is formed. */
+    bool subtracting;
+    size_t waiting_rows, waiting_columns;
     SparseRow *rows;
     Arena *band_arena;
     Matrix spread; /* one row, with its zeros */
-    Matrix panel, meat;
+    Matrix panel;
 
     /* The outcome */
+    Matrix meat;       /* M, by column, if it was formed */
     Matrix half;       /* the covariance of the kept columns is half * V */
     double *variances; /* by column */
     double *terms;     /* by column: the size of the terms that its variance was summed from */
@@ -39,4 +42,10 @@ taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const Gr
 /* M += score score'. */
 taut_status sandwich_add_score(Sandwich *sandwich, const SparseRow *score);
 
+/* From now on, M -= score score'. */
+taut_status sandwich_turn_to_subtracting(Sandwich *sandwich);
+
 taut_status sandwich_finish(Sandwich *sandwich);
+
+/* Then C M C itself, if no column is absorbed. */
+taut_status sandwich_covariance(const Sandwich *sandwich, Arena *arena, Matrix *covariance);

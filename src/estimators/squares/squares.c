@@ -4,31 +4,55 @@
 #include "estimators/squares/dependence.h"
 #include "estimators/squares/descent.h"
 #include "estimators/squares/fitting.h"
+#include "estimators/squares/likelihood.h"
 #include "estimators/squares/robust.h"
 #include "estimators/squares/variances.h"
 #include "model/metrics.h"
 #include "numeric/distributions.h"
 
-enum { RESIDUAL_SD, ADJUSTED_R2, F_STATISTIC, F_P_VALUE, F_DEGREES, STATISTIC_COUNT };
+enum { RESIDUAL_SD, ADJUSTED_R2, F_STATISTIC, F_P_VALUE, F_DEGREES, AIC, BIC, STATISTIC_COUNT };
+
+typedef struct {
+    SquaresFitting fitting;
+    Pass log_weights; /* of the last fit, which is the one that is reported */
+} GroupWork;
+
+typedef struct {
+    double log_weights;
+    LossHistory descent;
+} FitWork;
 
 static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
-    group->work = NEW_COPY(job->scratch, SquaresFitting, &(SquaresFitting){.reported = true}, 1);
-    return group->work ? squares_plan(job, group, group->work, scan) : FAIL_MEMORY(job->error);
+    GroupWork *work = group->work = NEW(job->scratch, GroupWork, 1);
+    TRY(arena_check(job->scratch, job->error));
+    work->fitting.reported = true;
+    if (group->design->spec.weights) {
+        work->log_weights =
+            (Pass){.kind = &log_weights_pass, .request = &group->fits[group->count - 1].rows};
+        work->fitting.companion = &work->log_weights;
+    }
+    return squares_plan(job, group, &work->fitting, scan);
 }
 
 static taut_status fit_group(Job *job, FitGroup *group) {
-    TRY(squares_fit(job, group, group->work));
+    GroupWork *work = group->work;
+    FitWork *outcomes = NEW(job->scratch, FitWork, group->count);
+    TRY(arena_check(job->scratch, job->error));
+    TRY(squares_fit(job, group, &work->fitting));
+    if (work->log_weights.state)
+        outcomes[group->count - 1].log_weights = *(const double *)work->log_weights.state;
     for (Fit *fit = group->fits; fit < group->fits + group->count; fit++) {
         fit->predictor.inverse = fit->squares->solution.inverse;
         fit->predictor.residual_sum = fit->squares->solution.residual_sum.high;
+        FitWork *outcome = fit->work = &outcomes[fit - group->fits];
         if (job->settings.gradient_descent)
-            TRY(descend(job, fit));
+            TRY(descend(job, fit, &outcome->descent));
     }
     return TAUT_OK;
 }
 
 /* The classical F test compares the fit with the mean or, without an intercept, with 0. */
-static void summarise(const SquaresFit *fit, double *statistics) {
+static void summarise(const SquaresFit *fit, double log_weights, double *statistics) {
     const Layout *layout = &fit->linear.layout;
     double degrees = (double)fit->df_residual;
     Dd residual = fit->solution.residual_sum;
@@ -36,6 +60,11 @@ static void summarise(const SquaresFit *fit, double *statistics) {
     Dd total = layout->intercept ? spread : normal_product(fit, layout->count, layout->count);
 
     statistics[RESIDUAL_SD] = sqrt(residual.high / degrees) / layout_target_scale(layout);
+    InformationCriteria criteria = information_criteria(
+        fit->row_count, (int64_t)fit->solution.rank,
+        sqrt(residual.high / (double)fit->row_count) / layout_target_scale(layout), log_weights);
+    statistics[AIC] = criteria.aic;
+    statistics[BIC] = criteria.bic;
     if (spread.high > 0)
         statistics[ADJUSTED_R2] =
             1 - residual.high / spread.high * ((double)(fit->row_count - 1) / degrees);
@@ -55,7 +84,7 @@ static taut_status add_std_errors(Job *job, const SquaresFit *fit, taut_model *m
                   "through every row and says nothing about its own error.");
         return TAUT_OK;
     }
-    SquaresStdErrors kind = (SquaresStdErrors)(inference->kind - LEAST_SQUARES.std_errors);
+    SquaresStdErrors kind = (SquaresStdErrors)(inference->kind - SQUARES_STD_ERRORS);
     if (kind != SE_CLASSICAL)
         return robust_covariance(job, fit, kind, inference, &model->statistics[F_STATISTIC]);
     if (!fit->solution.inverse.places)
@@ -65,14 +94,12 @@ static taut_status add_std_errors(Job *job, const SquaresFit *fit, taut_model *m
 }
 
 static taut_status infer(Job *job, const Fit *fit, taut_model *model) {
-    const LossHistory *history = fit->work;
-    if (history) {
-        model->loss_history = history->losses;
-        model->loss_history_count = history->count;
-    }
+    const FitWork *work = fit->work;
+    model->loss_history = work->descent.losses;
+    model->loss_history_count = work->descent.count;
     explain_dependence(job, fit->squares);
     if (fit->squares->df_residual > 0)
-        summarise(fit->squares, model->statistics);
+        summarise(fit->squares, work->log_weights, model->statistics);
     TRY(add_std_errors(job, fit->squares, model));
     double *statistics = model->statistics;
     if (!isnan(statistics[F_STATISTIC]))
@@ -100,19 +127,26 @@ static bool training_errors(const Fit *fit, Loss loss, taut_metrics *metrics) {
     return true;
 }
 
-static const StdErrorKind std_errors[] = {
+const StdErrorKind SQUARES_STD_ERRORS[] = {
     [SE_CLASSICAL] = {"classical", .assumes_equal_spread = true},
     [SE_HC1] = {"hc1", "The standard errors (hc1) allow for errors of unequal spread.",
                 .reads_rows = true},
     [SE_HC3] = {"hc3", "The standard errors (hc3) allow for errors of unequal spread.",
                 .reads_rows = true},
     [SE_CLUSTER] = {"cluster", .takes_column = true, .reads_rows = true},
+    [SE_HAC] = {"hac", .goes_by_time = true, .reads_rows = true},
     {0},
 };
 
 static const char *const statistic_names[] = {
-    [RESIDUAL_SD] = "residual_sd", [ADJUSTED_R2] = "adjusted_r2", [F_STATISTIC] = "f_statistic",
-    [F_P_VALUE] = "f_p_value",     [F_DEGREES] = "f_degrees",     [STATISTIC_COUNT] = NULL,
+    [RESIDUAL_SD] = "residual_sd",
+    [ADJUSTED_R2] = "adjusted_r2",
+    [F_STATISTIC] = "f_statistic",
+    [F_P_VALUE] = "f_p_value",
+    [F_DEGREES] = "f_degrees",
+    [AIC] = "aic",
+    [BIC] = "bic",
+    [STATISTIC_COUNT] = NULL,
 };
 
 const Estimator LEAST_SQUARES = {
@@ -121,7 +155,7 @@ const Estimator LEAST_SQUARES = {
     .centre = "mean",
     .measure = &MEASURE_RMSE,
     .quantile = NAN,
-    .std_errors = std_errors,
+    .std_errors = SQUARES_STD_ERRORS,
     .takes_solver = true,
     .has_leverages = true,
     .statistics = statistic_names,

@@ -8,4 +8,5 @@
 extern const Estimator LEAST_SQUARES;
 
 /* Its kinds of standard error, as the estimator lists them. */
-typedef enum { SE_CLASSICAL, SE_HC1, SE_HC3, SE_CLUSTER } SquaresStdErrors;
+typedef enum { SE_CLASSICAL, SE_HC1, SE_HC3, SE_CLUSTER, SE_HAC } SquaresStdErrors;
+extern const StdErrorKind SQUARES_STD_ERRORS[];

@@ -1,5 +1,104 @@
 #include "estimators/squares/wald.h"
 
+enum { MOST_SOLVED_PRECISELY = 128 };
+
+taut_status solve_products(const Workspace *work, const Matrix *products, size_t count,
+                           double accuracy, bool precise, LeastSquares *solution) {
+    ColumnNoise *noise = NEW(work->arena, ColumnNoise, count + 1);
+    NormalEquations equations = {.noise = noise, .team = work->team};
+    TRY(arena_check(work->arena, work->error));
+    TRY(matrix_new(work->arena, count + 1, count + 1, precise, &equations.products, work->error));
+    matrix_copy(&equations.products, products);
+    for (size_t i = 0; i < count; i++)
+        noise[i].sums = sqrt(accuracy * fabs(matrix_get(products, i, i).high));
+    return least_squares_solve(work->arena, &equations, solution, work->error);
+}
+
+/* Once the vectors are whitened, the statistic is what is left of b by regression on the others. */
+taut_status wald_test(const Workspace *work, const LinearPredictor *linear,
+                      const Matrix *covariance, const Matrix *vectors, Wald *wald) {
+    const double in_doubles = 0x1p-42;
+    size_t count = covariance->rows;
+    bool precise = count <= MOST_SOLVED_PRECISELY || linear->precise;
+    LeastSquares factored, regression;
+    TRY(solve_products(work, covariance, count, precise && covariance->low ? 0x1p-84 : in_doubles,
+                       precise, &factored));
+    *wald = (Wald){dd(NAN), count};
+    if (factored.rank < count)
+        return TAUT_OK;
+    Matrix whitener, whitened, products;
+    TRY(matrix_transpose(work->arena, &factored.whitener, &whitener, work->error));
+    TRY(matrix_new(work->arena, vectors->rows, count, precise, &whitened, work->error));
+    TRY(matrix_new(work->arena, vectors->rows, vectors->rows, precise, &products, work->error));
+    Matrix rows = *vectors;
+    rows.low = precise ? rows.low : NULL;
+    matrix_add_cross_as(&whitened, &rows, &whitener, (CrossPlan){.team = work->team});
+    matrix_add_cross_as(&products, &whitened, &whitened, (CrossPlan){.team = work->team});
+    TRY(solve_products(work, &products, vectors->rows - 1, in_doubles, precise, &regression));
+    *wald = (Wald){regression.residual_sum, count - regression.rank};
+    return TAUT_OK;
+}
+
+const char *wald_failure(bool withdrawn) {
+    return withdrawn ? "some of its coefficients have no standard error"
+                     : "the covariance of its coefficients is not positive definite, as happens "
+                       "with too few clusters or times for so many, or with two-way clusters";
+}
+
+void vet_f_test(const Job *job, const Layout *layout, const Inference *inference, double slopes,
+                double *f) {
+    bool withdrawn = false;
+    for (size_t j = 0; j < layout->count; j++)
+        withdrawn |= isnan(inference->variances[j]);
+    *f = withdrawn || slopes == 0 ? NAN : *f;
+    if (!isnan(*f) || slopes == 0 || inference->variance == 0)
+        return;
+    if (!withdrawn && layout->count > MOST_TESTED_COLUMNS)
+        notes_add(job->notes, NOTE_NO_TEST,
+                  "There is no F test of all the slopes: under these standard errors it cannot be "
+                  "trusted with over %s. --anova tests each term.",
+                  grouped(MOST_TESTED_COLUMNS).text);
+    else
+        notes_add(job->notes, NOTE_NO_TEST,
+                  "There is no F test of all the slopes: %s. --anova tests each term.",
+                  wald_failure(withdrawn));
+}
+
+static taut_status test_slopes(const Workspace *work, const Fit *fit, const Inference *inference,
+                               Wald *wald) {
+    const LinearPredictor *linear = &fit->predictor.linear;
+    const Matrix *whole = &inference->covariance;
+    size_t *columns = NEW_RAW(work->arena, size_t, whole->rows);
+    TRY(arena_check(work->arena, work->error));
+    size_t count = 0;
+    for (size_t j = linear->layout.intercept; j < whole->rows; j++)
+        if (!fit->aliased[j])
+            columns[count++] = j;
+    Matrix covariance, estimates;
+    TRY(matrix_new(work->arena, count, count, whole->low != NULL, &covariance, work->error));
+    TRY(matrix_new(work->arena, 1, count, true, &estimates, work->error));
+    for (size_t i = 0; i < count; i++) {
+        matrix_set(&estimates, 0, i, linear->coefficients[columns[i]]);
+        for (size_t k = 0; k <= i; k++)
+            matrix_set(&covariance, i, k, matrix_get(whole, columns[i], columns[k]));
+    }
+    return wald_test(work, linear, &covariance, &estimates, wald);
+}
+
+taut_status wald_of_slopes(const Job *job, const Fit *fit, const Inference *inference, double *f) {
+    *f = NAN;
+    if (!inference->variances || !(inference->variance > 0))
+        return TAUT_OK;
+    Team team = job_team(job);
+    Wald wald;
+    TRY(test_slopes(&(Workspace){job->scratch, &team, job->error}, fit, inference, &wald));
+    *f = wald.statistic.high / inference->variance / (double)wald.degrees;
+    vet_f_test(job, &fit->predictor.linear.layout, inference, (double)wald.degrees, f);
+    return TAUT_OK;
+}
+
+/* ---- From the meat -------------------------------------------------------------------------- */
+
 typedef struct {
     size_t column;
     Dd mean; /* 0 without an intercept */
@@ -24,9 +123,8 @@ static size_t list_slopes(const SquaresFit *fit, Slope *slopes) {
     return count;
 }
 
-taut_status wald_statistic(const Job *job, const SquaresFit *fit, const Matrix *meat,
-                           Arena *scratch, double *statistic) {
-    enum { MOST_SOLVED_PRECISELY = 128 };
+taut_status wald_of_meat(const Job *job, const SquaresFit *fit, const Matrix *meat, Arena *scratch,
+                         double *statistic) {
     size_t target = fit->linear.layout.count;
     Slope *slopes = NEW_RAW(scratch, Slope, target);
     ColumnNoise *noise = NEW(scratch, ColumnNoise, target + 1);
