@@ -3,7 +3,6 @@
  * has no drift to find. Numbers are scaled as the fit's are. */
 #include "checks/case.h"
 
-#include "estimators/squares/normal.h"
 #include "numeric/distributions.h"
 
 /* A season alone moves a mean by at most the root of 2. */
@@ -98,10 +97,7 @@ static Moments training_moments(const Contrast *contrast, size_t value) {
     if (value >= contrast->design->dense_count)
         return (Moments){0};
     size_t column = (size_t)contrast->layout->dense_columns[value];
-    const Gram *gram = fit->squares->gram;
-    Dd sum = gram_entry(gram, normal_column(contrast->layout, column), GRAM_CONSTANT);
-    return (Moments){fit->weight, gram->values[value].shift + sum.high / fit->weight,
-                     fit->spreads[column]};
+    return (Moments){fit->weight, fit->features.means[value], fit->spreads[column]};
 }
 
 /* Student's test. */
@@ -149,10 +145,10 @@ typedef struct {
 } Shares;
 
 static Shares shares_in(const Contrast *contrast, size_t grouping, size_t cell) {
-    const Gram *gram = contrast->fit->squares->gram;
+    const FeatureSummary *train = &contrast->fit->features;
     const CellCounts *test = &contrast->test->groupings[grouping];
-    return (Shares){cell < gram->cell_room[grouping]
-                        ? (double)gram->counts[grouping][cell] / contrast->train_rows
+    return (Shares){cell < train->cell_counts[grouping]
+                        ? (double)train->cell_rows[grouping][cell] / contrast->train_rows
                         : 0,
                     cell < test->count ? (double)test->rows[cell] / contrast->test_rows : 0};
 }
@@ -226,7 +222,7 @@ void check_drift(Case *subject) {
     const Study *study = subject->study;
     const Profile *test = subject->profile.state;
     const Fit *fit = study_fold_fit(study, subject->model, study->split.fold_count - 1);
-    if (!test || test->rows == 0 || !fit->squares)
+    if (!test || test->rows == 0 || !fit->features.means)
         return;
     const Design *design = subject->profile.view.design;
     double tests = (double)(2 * (design->value_count - 1) + design->grouping_count);

@@ -4,8 +4,8 @@
 #include "estimators/squares/normal.h"
 
 enum {
-    MOST_SUSPECTS = 5,
-    FEWEST_SPARE_ROWS = 5, /* with fewer, a near-perfect fit may be luck */
+    FEWEST_SPARE_ROWS = 5,             /* with fewer, a near-perfect fit may be luck */
+    FEWEST_ROWS_FOR_MANY_COLUMNS = 20, /* the same, if the suspects are picked from thousands */
 };
 
 /* The residuals' standard deviation, as a share of the target's. */
@@ -42,16 +42,26 @@ static Dd centred_product(const SquaresFit *fit, size_t first, size_t second) {
                        dd_multiply(gram_entry(fit->gram, a, GRAM_CONSTANT), mean));
 }
 
-/* The residual sum of the last column on a constant and the first 1, 2, ... of the others. */
-static void eliminate(const SquaresFit *fit, const size_t *columns, size_t count,
-                      double *residual_sums) {
-    Dd products[MOST_SUSPECTS + 1][MOST_SUSPECTS + 1];
-    for (size_t i = 0; i <= count; i++)
+static Suspects suspects_of(const SquaresFit *fit) {
+    size_t columns[MOST_SUSPECTS + 1];
+    Suspects suspects = {.count = find_suspects(fit, columns)};
+    memcpy(suspects.columns, columns, suspects.count * sizeof *columns);
+    columns[suspects.count] = fit->linear.layout.count;
+    for (size_t i = 0; i <= suspects.count; i++)
         for (size_t j = 0; j <= i; j++)
-            products[i][j] = centred_product(fit, columns[i], columns[j]);
+            suspects.products[i][j] = i == j ? normal_spread(fit, columns[i])
+                                             : centred_product(fit, columns[i], columns[j]);
+    return suspects;
+}
+
+/* The residual sum of the target on a constant and the first 1, 2, ... of the suspects. */
+static void eliminate(const Suspects *suspects, double *residual_sums) {
+    size_t count = suspects->count;
+    Dd products[MOST_SUSPECTS + 1][MOST_SUSPECTS + 1];
+    memcpy(products, suspects->products, sizeof products);
     for (size_t k = 0; k < count; k++) {
-        bool independent = products[k][k].high > 1e-12 * normal_spread(fit, columns[k]).high &&
-                           normal_spread(fit, columns[k]).high > 0;
+        double spread = suspects->products[k][k].high;
+        bool independent = spread > 0 && products[k][k].high > 1e-12 * spread;
         for (size_t i = k + 1; independent && i <= count; i++) {
             Dd factor = dd_negate(dd_divide(products[i][k], products[k][k]));
             for (size_t j = k + 1; j <= i; j++)
@@ -70,10 +80,10 @@ static bool is_known_ahead(const Design *design, const ColumnRequest *column) {
 }
 
 /* Lags and functions of the time give nothing away, however well they fit. */
-static bool all_known_ahead(const SquaresFit *fit, const size_t *columns, size_t count) {
-    const Design *design = fit->view.design;
+static bool all_known_ahead(const taut_model *model, const size_t *columns, size_t count) {
+    const Design *design = model->design;
     for (size_t i = 0; i < count; i++) {
-        ColumnOrigin origin = fit->linear.layout.origins[columns[i]];
+        ColumnOrigin origin = model_layout(model)->origins[columns[i]];
         if (origin.block != DENSE_BLOCK ||
             !slot_reads_only(design, design->values[origin.index].slot, is_known_ahead))
             return false;
@@ -81,15 +91,15 @@ static bool all_known_ahead(const SquaresFit *fit, const size_t *columns, size_t
     return true;
 }
 
-static void note_leak(const Case *subject, const SquaresFit *fit, const size_t *columns,
-                      size_t count, double miss) {
+static void note_leak(const Case *subject, const size_t *columns, size_t count, double miss) {
+    const taut_model *model = subject->result->model;
     Buffer text = {.arena = subject->study->job->scratch};
     for (size_t i = 0; i < count; i++) {
         const char *separator = i + 1 < count ? ", " : " and ";
-        buffer_print(&text, "%s%s", i > 0 ? separator : "", fit->linear.layout.names[columns[i]]);
+        buffer_print(&text, "%s%s", i > 0 ? separator : "", model->coefficients[columns[i]].name);
     }
     buffer_print(&text, " %s %s", count == 1 ? "reproduces" : "reproduce",
-                 design_target(fit->view.design)->label);
+                 design_target(model->design)->label);
     if (miss < 1e-6)
         buffer_add(&text, " exactly");
     else
@@ -101,24 +111,24 @@ static void note_leak(const Case *subject, const SquaresFit *fit, const size_t *
 }
 
 void check_leak(Case *subject) {
-    const SquaresFit *fit = study_final_fit(subject->study, subject->model)->squares;
-    if (!fit || subject->result->model->given)
+    const Fit *fit = study_final_fit(subject->study, subject->model);
+    Suspects suspects = {0};
+    if (fit->squares && !subject->result->model->given &&
+        fit->squares->df_residual >= FEWEST_SPARE_ROWS)
+        suspects = suspects_of(fit->squares);
+    else if (fit->suspects && fit->row_count >= FEWEST_ROWS_FOR_MANY_COLUMNS)
+        suspects = *fit->suspects;
+    double spread = suspects.products[suspects.count][suspects.count].high;
+    if (spread == 0)
         return;
-    size_t target = fit->linear.layout.count;
-    double spread = normal_spread(fit, target).high;
-    if (spread == 0 || fit->df_residual < FEWEST_SPARE_ROWS)
-        return;
-    size_t columns[MOST_SUSPECTS + 1];
     double residual_sums[MOST_SUSPECTS + 1];
-    size_t count = find_suspects(fit, columns);
-    columns[count] = target;
-    eliminate(fit, columns, count, residual_sums);
+    eliminate(&suspects, residual_sums);
     double degrees = (double)fit->row_count - 1;
-    for (size_t used = 1; used <= count; used++) {
+    for (size_t used = 1; used <= suspects.count; used++) {
         double miss = sqrt(residual_sums[used] / spread * degrees / (degrees - (double)used));
         if (miss <= ALMOST_EXACT) {
-            if (!all_known_ahead(fit, columns, used))
-                note_leak(subject, fit, columns, used, miss);
+            if (!all_known_ahead(subject->result->model, suspects.columns, used))
+                note_leak(subject, suspects.columns, used, miss);
             return;
         }
     }

@@ -4,6 +4,14 @@
 /* Of the two errors, in the target's units. */
 static const double OVERFIT_RATIO = 1.25;
 
+static const char *cure_for(Loss loss) {
+    if (loss.estimator == ESTIMATORS[0])
+        return "--penalty ridge or lasso, fewer terms, or more rows";
+    return loss.estimator->penalty && loss.penalty.rule == LAMBDA_GIVEN
+               ? "a larger --lambda, fewer terms, or more rows"
+               : "fewer terms, or more rows";
+}
+
 void check_overfit(Case *subject) {
     taut_result *result = subject->result;
     const Scores *scores = &result->scores;
@@ -24,10 +32,11 @@ void check_overfit(Case *subject) {
     bool crowded = scores->train.rows < 20 * coefficients;
     notes_add(&result->notes, NOTE_OVERFIT,
               "The test error is well above the training error (%s %s against %s). With %s %s for "
-              "%s training rows, %s.",
+              "%s training rows, %s%s.",
               measure->heading, three_digits(test).text, three_digits(train).text,
               grouped(coefficients).text, plural(coefficients, "coefficient", "coefficients"),
               grouped(scores->train.rows).text,
-              crowded ? "the model has probably fitted noise: try fewer terms, or more rows"
-                      : "the likely cause is that the test rows behave differently");
+              crowded ? "the model has probably fitted noise: try "
+                      : "the likely cause is that the test rows behave differently",
+              crowded ? cure_for(result->loss) : "");
 }

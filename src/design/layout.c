@@ -149,6 +149,18 @@ static taut_status fill_columns(const Builder *builder, const Grid *grids) {
     return arena_check(builder->arena, builder->error);
 }
 
+const CellsSeen *cells_seen(Arena *arena, int64_t *const *rows, const size_t *counts,
+                            size_t groupings) {
+    CellsSeen *seen = NEW(arena, CellsSeen, groupings);
+    for (size_t g = 0; seen && g < groupings; g++) {
+        bool *cells = NEW(arena, bool, counts[g]);
+        for (size_t cell = 0; cells && cell < counts[g]; cell++)
+            cells[cell] = rows[g][cell] > 0;
+        seen[g] = (CellsSeen){cells, counts[g]};
+    }
+    return seen;
+}
+
 taut_status layout_build(Arena *arena, View view, const CellsSeen *seen, Coding coding,
                          Layout *layout, taut_error *error) {
     const Design *design = view.design;

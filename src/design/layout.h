@@ -65,6 +65,10 @@ typedef struct {
     size_t count;
 } CellsSeen;
 
+/* From the rows in each of `counts[g]` cells of each grouping. A failure stays with the arena. */
+const CellsSeen *cells_seen(Arena *arena, int64_t *const *rows, const size_t *counts,
+                            size_t groupings);
+
 /* Whether a factor has a reference level, which gets no column where other terms span it. */
 typedef enum { AGAINST_REFERENCE, EVERY_LEVEL } Coding;
 

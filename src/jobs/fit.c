@@ -8,6 +8,7 @@
 #include "forecast/lags.h"
 #include "jobs/call.h"
 #include "model/learning.h"
+#include "model/penalty.h"
 #include "table/memory_source.h"
 
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
@@ -59,10 +60,26 @@ static bool reads_rows_again(const Job *job, Loss loss) {
            job->options.original || settings_std_errors(&job->settings, loss)->reads_rows;
 }
 
+static taut_status check_split(const Job *job) {
+    const taut_options *options = &job->options;
+    const char *named = options->group ? "--group" : options->random ? "--random" : "--last";
+    int count = (options->group != NULL) + options->random + options->last;
+    if (count > 0 && !settings_tune(&job->settings))
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "%s does not apply to fit, unless it tunes a --penalty\n"
+                    "to hold rows out, use evaluate or compare",
+                    named);
+    if (count > 1)
+        return FAIL(job->error, TAUT_BAD_USAGE, "%s and %s are two ways to split\nchoose one",
+                    named, options->last ? "--last" : "--random");
+    return TAUT_OK;
+}
+
 static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     Fit fit = {.rows = EVERY_ROW};
     FitGroup group = {.fits = &fit, .count = 1};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
+    TRY(check_split(job));
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
     if (design_looks_back(group.design)) {
         TRY(terms_refuse_leak(&group.design->terms, job->error));

@@ -19,6 +19,7 @@ static const char *const JOB_NAMES[TAUT_JOB_COUNT] = {
 
 enum {
     SPLITTING = ON(EVALUATE) | ON(COMPARE),
+    TUNING = SPLITTING | ON(FIT), /* which splits only to tune a penalty */
     ONE_MODEL = ON(FIT) | ON(EVALUATE),
     BACKTESTING = SPLITTING | ON(FORECAST),
     FITTING = ON(FIT) | BACKTESTING,
@@ -106,10 +107,10 @@ static const taut_option OPTIONS[] = {
     OPTION("Time", "future", "FILE", INPUT, FIELD(future), ON(FORECAST),
            "predict the rows of this file"),
 
-    OPTION("Splitting", "random", NULL, FLAG, FIELD(random), SPLITTING, "hold out rows at random"),
-    OPTION("Splitting", "group", "COLUMN", TEXT, FIELD(group), SPLITTING,
+    OPTION("Splitting", "random", NULL, FLAG, FIELD(random), TUNING, "hold out rows at random"),
+    OPTION("Splitting", "group", "COLUMN", TEXT, FIELD(group), TUNING,
            "hold out whole groups, such as shops, at random"),
-    OPTION("Splitting", "last", NULL, FLAG, FIELD(last), SPLITTING,
+    OPTION("Splitting", "last", NULL, FLAG, FIELD(last), TUNING,
            "hold out the last rows of the file"),
     OPTION("Splitting", "test", "SIZE", TIME, FIELD(test), SPLITTING,
            "how much to hold out: `20%` (the default), `0.2`, a count of rows, or a span such as "

@@ -24,6 +24,23 @@ typedef struct {
     Penalty penalty; /* zeroed if it has none */
 } Loss;
 
+enum { MOST_SUSPECTS = 5 };
+
+/* The columns that matter most to a fit, the weightiest first, for the check on leaks. */
+typedef struct {
+    size_t count;
+    size_t columns[MOST_SUSPECTS];
+    /* Their sums of products about their means, and then the target's: the lower triangle. */
+    Dd products[MOST_SUSPECTS + 1][MOST_SUSPECTS + 1];
+} Suspects;
+
+/* For the check on drift. */
+typedef struct {
+    const double *means;       /* of each dense value, scaled but not centred */
+    int64_t *const *cell_rows; /* for each grouping: the rows in each of its first cells */
+    const size_t *cell_counts; /* how many of those there are */
+} FeatureSummary;
+
 /* One fit of a design. It lives in the job's scratch memory. */
 typedef struct {
     Subset rows; /* to fit; the rest is the outcome */
@@ -40,7 +57,9 @@ typedef struct {
 
     /* Least squares on the same rows, for the checks that read its sums. Optional. */
     const struct SquaresFit *squares;
-    void *work; /* the estimator's own */
+    const Suspects *suspects; /* optional, in its place */
+    FeatureSummary features;  /* optional */
+    void *work;               /* the estimator's own */
 } Fit;
 
 /* Fits of one design under one loss, made together so that they share their scans. */

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "kernels/kernels.h"
 
+#include <stdlib.h>
+
 /* Moves the items with keys below `bound` to the front, without a branch that depends on a key. */
 static size_t partition(Ranked *items, size_t count, double bound, double *weight) {
     size_t below = 0;
@@ -53,6 +55,16 @@ size_t rank_by_weight(Ranked *items, size_t count, double need) {
     }
     /* Rounding can leave a shortfall in a range whose total was enough. */
     return end < count ? end - 1 : count;
+}
+
+static int compare_ranked(const void *left, const void *right) {
+    const Ranked *a = left;
+    const Ranked *b = right;
+    return a->key == b->key ? (a->row > b->row) - (a->row < b->row) : a->key > b->key ? 1 : -1;
+}
+
+void rank_all(Ranked *items, size_t count) {
+    qsort(items, count, sizeof *items, compare_ranked);
 }
 
 /* A value that very probably exceeds the `wanted` least, and few others. */

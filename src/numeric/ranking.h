@@ -14,8 +14,11 @@ typedef struct {
  * items with lesser keys before it. Returns its new place, or `count` if the weights fall short. */
 size_t rank_by_weight(Ranked *items, size_t count, double need);
 
-/* Lists the `wanted` rows with the least values, in ascending order, and returns the greatest of
- * those values. `rows` and `scratch` have room for `count`, and 1 <= wanted <= count. */
+/* Sorts by key, and then by row. */
+void rank_all(Ranked *items, size_t count);
+
+/* Lists the `wanted` rows with the least values, in the rows' own order, and returns the greatest
+ * of those values. `rows` and `scratch` have room for `count`, and 1 <= wanted <= count. */
 double rank_least(const double *values, size_t count, size_t wanted, uint32_t *rows,
                   Ranked *scratch);
 

@@ -51,8 +51,7 @@ static const char *folds_words(Arena *arena, const taut_model *model) {
         return phrase(arena, "%sfolds that keep each %s whole", number, key->column);
     if (key->kind == KEY_RANDOM)
         return phrase(arena, "%srandom folds", number);
-    return phrase(arena, "a backtest of %s%s by %s", number, plural(count, "window", "windows"),
-                  key->column ? key->column : "row");
+    return phrase(arena, "a backtest by %s", key->column ? key->column : "row");
 }
 
 void remark_on_penalty(Section *section, const taut_model *model) {

@@ -11,6 +11,7 @@ from scipy import optimize, stats
 
 FORMULA = "y ~ x + z + x:g"  # with g itself, a quantile fit would seldom be unique
 LOSSES = {"squared": [], "absolute": ["--loss", "absolute"], "quantile": ["--quantile", 0.8]}
+METHODS = LOSSES | {"lasso": ["--penalty", "lasso"], "ridge": ["--penalty", "ridge"]}
 QUANTILES = {"absolute": 0.5, "quantile": 0.8}
 SPLITS = {
     "random": ["--random"],
@@ -143,11 +144,11 @@ def test_coverage_counts_the_rows_inside_their_prediction_intervals(taut, collin
     assert result["test"]["coverage"] == approx(inside.mean())
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", METHODS)
 @pytest.mark.parametrize("split", SPLITS)
 def test_held_out_rows_never_change_the_coefficients(taut, split, loss):
     table = make_table()
-    options = [*SPLITS[split], *LOSSES[loss], "--weights", "w"]
+    options = [*SPLITS[split], *METHODS[loss], "--weights", "w"]
     before, out = evaluate(taut, table, *options)
     test = out["row"]
     table["y"][test] *= -1e9
@@ -160,11 +161,11 @@ def test_held_out_rows_never_change_the_coefficients(taut, split, loss):
     assert after["test"]["mse"] > 1e6 * before["test"]["mse"]
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", METHODS)
 @pytest.mark.parametrize("split", SPLITS)
 def test_a_fold_s_targets_never_change_its_own_predictions(taut, split, loss):
     table = make_table()
-    options = [*SPLITS[split], *LOSSES[loss], "--folds", 3]
+    options = [*SPLITS[split], *METHODS[loss], "--folds", 3]
     _, before = evaluate(taut, table, *options)
     second = before["fold"] == 2
     table["y"][before["row"][second]] += 1e6

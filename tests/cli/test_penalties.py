@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -56,7 +57,9 @@ def solve(x, y, w, alpha, lambdas):
         u, s, vt = np.linalg.svd(z, full_matrices=False)
         slopes = s / (s**2 + len(y) * lambdas[:, None]) * (target @ u) @ vt
     else:
-        slopes = enet_path(z, target, l1_ratio=alpha, alphas=lambdas, tol=1e-13, max_iter=10**6)[1].T
+        slopes = enet_path(z, target, l1_ratio=alpha, alphas=lambdas, tol=1e-13, max_iter=10**6)[
+            1
+        ].T
     return np.column_stack([mean - slopes / scales @ means, slopes / scales])
 
 
@@ -79,7 +82,7 @@ def test_the_optimality_conditions_hold(taut, kernel, shape, kind):
 def backtest(rows, gap=0):
     cuts = np.arange(12) * rows // 11
     order = np.arange(rows)
-    return [(order < a - gap, (order >= a) & (order < b)) for a, b in zip(cuts[1:], cuts[2:], strict=False)]
+    return [(order < a - gap, (order >= a) & (order < b)) for a, b in pairwise(cuts[1:])]
 
 
 @pytest.mark.parametrize("split", ["dates", "gap", "groups"])
@@ -126,7 +129,9 @@ def test_tuning_matches_separate_fits_of_folds_of_the_split_s_kind(taut, shape, 
 @pytest.mark.parametrize(("shape", "depth"), [("tall", 1e-4), ("wide", 1e-2)])
 def test_the_path_falls_from_where_all_are_zero_and_1se_takes_the_strongest(taut, shape, depth):
     x, y, _ = generate(*SHAPES[shape])
-    penalty = taut.json("fit", save(taut, x, y), "y ~ .", "--penalty", "lasso", "--lambda", "1se")["penalty"]
+    penalty = taut.json("fit", save(taut, x, y), "y ~ .", "--penalty", "lasso", "--lambda", "1se")[
+        "penalty"
+    ]
     first = np.abs((x - x.mean(0)).T @ y / x.std(0)).max() / len(y)
     path = penalty["path"]
     assert [step["lambda"] for step in path] == approx(np.geomspace(first, first * depth, 100))
@@ -176,7 +181,9 @@ def test_levels_are_all_kept_and_not_scaled_and_copies_do_no_harm(taut, rows, ki
     for strength in ["min", 1e-3, 0]:
         result = taut.json("fit", data, "y ~ . + x0:h", "--penalty", kind, "--lambda", strength)
         b = estimates(result)
-        assert_optimal(matrix, y, np.ones(rows), np.delete(b, [0, 7]), b[0], result["penalty"], scales)
+        assert_optimal(
+            matrix, y, np.ones(rows), np.delete(b, [0, 7]), b[0], result["penalty"], scales
+        )
         assert b[7] == 0
         if strength != 0:
             assert b[5] == (0 if kind == "lasso" else approx(-b[1] / 2))
@@ -195,7 +202,16 @@ def test_recorded_values_of_glmnet(taut):
     """record_glmnet.R wrote them."""
     recorded = json.loads((taut.examples.parent / "tests/cli/glmnet.json").read_text())
     for case in recorded:
-        result = taut.json("fit", taut.examples / case["data"], case["formula"], "--penalty", "lasso", "--lambda", case["lambda"], *case["options"])
+        result = taut.json(
+            "fit",
+            taut.examples / case["data"],
+            case["formula"],
+            "--penalty",
+            "lasso",
+            "--lambda",
+            case["lambda"],
+            *case["options"],
+        )
         assert estimates(result) == approx(case["coefficients"], rel=1e-8, abs=1e-10)
 
 
@@ -209,7 +225,9 @@ def test_each_level_is_fitted_as_if_it_were_alone(taut, kind, strength):
     result = taut.json("fit", data, "y ~ . - shop", *options, "--each", "shop", "--save", "m.json")
     predictions = np.array(taut.output("predict", "m.json", data).split()[1:], float)
     for level in result["each"]:
-        alone = taut.json("fit", data, "y ~ . - shop", *options, "--where", f"shop == '{level['level']}'")
+        alone = taut.json(
+            "fit", data, "y ~ . - shop", *options, "--where", f"shop == '{level['level']}'"
+        )
         b, own = estimates(alone), shop == level["level"]
         assert estimates(level) == approx(b, rel=1e-8, abs=1e-10)
         assert level["penalty"]["lambda"] == approx(alone["penalty"]["lambda"])
@@ -222,7 +240,16 @@ def test_each_level_is_fitted_as_if_it_were_alone(taut, kind, strength):
 def test_a_fold_s_own_rows_never_change_its_fit(taut, shape, split):
     x, y, rng = generate(*shape)
     more = {"t": rng.permutation(len(y)), "shop": rng.integers(15, size=len(y))}
-    command = ["evaluate", "d.csv", "y ~ . - t - shop", "--penalty", "lasso", "--folds", 3, *split.split()]
+    command = [
+        "evaluate",
+        "d.csv",
+        "y ~ . - t - shop",
+        "--penalty",
+        "lasso",
+        "--folds",
+        3,
+        *split.split(),
+    ]
 
     def held_out():
         save(taut, x, y, **more)
@@ -236,7 +263,7 @@ def test_a_fold_s_own_rows_never_change_its_fit(taut, shape, split):
     x[rows[1::2]] *= 50
     after = held_out()
     assert after["prediction"][second][::2].tolist() == before["prediction"][second][::2].tolist()
-    assert after["prediction"][-1 if split != "--random" else ~second].tolist() != before["prediction"][~second].tolist()
+    assert after["prediction"][~second].tolist() != before["prediction"][~second].tolist()
 
 
 def test_threads_change_no_bit(taut):
@@ -248,7 +275,9 @@ def test_threads_change_no_bit(taut):
 def test_a_comparison_is_made_of_separate_evaluations(taut):
     x, y, rng = generate(80, 30)
     data = save(taut, x, y, g=rng.choice(["a", "b", "c"], 80))
-    result = taut.json("compare", data, "y ~ .", "--penalty", "none,ridge,lasso,elastic", "--folds", 3)
+    result = taut.json(
+        "compare", data, "y ~ .", "--penalty", "none,ridge,lasso,elastic", "--folds", 3
+    )
     assert "penalty" not in result["models"][-1]
     for model in result["models"]:
         kind = model.get("penalty", {"kind": "none"})["kind"]
@@ -260,7 +289,9 @@ def test_a_comparison_is_made_of_separate_evaluations(taut):
 def test_a_saved_model_keeps_its_penalty_and_offers_no_intervals(taut):
     x, y, rng = generate(200, 6)
     data = save(taut, x, y, g=rng.choice(["a", "b", "c"], 200))
-    result = taut.json("fit", data, "y ~ .", "--penalty", "elastic", "--alpha", 0.3, "--save", "m.json")
+    result = taut.json(
+        "fit", data, "y ~ .", "--penalty", "elastic", "--alpha", 0.3, "--save", "m.json"
+    )
     saved = json.loads((taut.folder / "m.json").read_text())
     assert saved["penalty"] | {"path": result["penalty"]["path"]} == result["penalty"]
     score = taut.json("score", "m.json", data)
@@ -268,14 +299,20 @@ def test_a_saved_model_keeps_its_penalty_and_offers_no_intervals(taut):
     assert "coverage" not in score["test"]
     assert "has a penalty" in taut.error("predict", "m.json", data, "--interval")
     saved["penalty"]["kind"] = "bridge"
-    assert '"penalty" is missing or wrong' in taut.error("predict", taut.write("m.json", json.dumps(saved)), data)
+    assert '"penalty" is missing or wrong' in taut.error(
+        "predict", taut.write("m.json", json.dumps(saved)), data
+    )
 
 
 def test_the_summary_lists_what_was_kept_and_the_report_draws_the_tuning(taut):
     x, y, _ = generate(200, 6, correlation=0)
     command = ["fit", save(taut, x, y), "y ~ .", "--penalty", "lasso", "--lambda", "1se"]
     table, remarks = taut.output(*command, "--plots", "plots").split("The lasso kept")
-    assert [name for name in ["x0", "x1", "x2", "x3", "x4", "x5"] if name in table] == ["x0", "x3", "x5"]
+    assert [name for name in ["x0", "x1", "x2", "x3", "x4", "x5"] if name in table] == [
+        "x0",
+        "x3",
+        "x5",
+    ]
     assert remarks.startswith(" 3 of 6 columns. It left out x1, x2, x4.")
     assert {"tuning", "path"} <= {file.stem for file in (taut.folder / "plots").iterdir()}
 
@@ -314,5 +351,43 @@ def test_rows_that_cannot_be_divided_need_a_given_lambda(taut):
 def test_more_columns_than_rows(taut):
     data = taut.write("d.csv", "a,b,c,d,e,y\n1,4,2,8,5,3\n2,1,7,3,3,5\n4,2,1,9,6,4\n7,6,3,1,2,11\n")
     result = taut.json("fit", data, "y ~ .", "--penalty", "lasso", "--lambda", 0.3)
-    assert estimates(result)[1:] == approx([0.7387593873355, 0.1406550091707, 0, 0, -0.8228042646697])
+    assert estimates(result)[1:] == approx(
+        [0.7387593873355, 0.1406550091707, 0, 0, -0.8228042646697]
+    )
     assert not result["notes"]
+
+
+def test_fit_takes_a_kind_of_split_only_to_tune(taut):
+    x, y, rng = generate(200, 6)
+    command = ["fit", save(taut, x, y, shop=rng.integers(4, size=200)), "y ~ .", "--group", "shop"]
+    assert "4 folds that keep each shop whole" in taut.output(*command, "--penalty", "ridge")
+    assert "unless it tunes" in taut.error(*command, status=2)
+    assert "two ways to split" in taut.error(*command, "--penalty", "ridge", "--last", status=2)
+
+
+def notes_of(result):
+    return {note["code"]: note["message"] for note in result["notes"]}
+
+
+@pytest.mark.parametrize("kind", ["ridge", "lasso"])
+@pytest.mark.parametrize("rows", [100, 3000])
+def test_leaks_and_drift_are_still_found(taut, rows, kind):
+    x, y, rng = generate(rows, 8, correlation=0.3)
+    command = ["evaluate", "d.csv", "y ~ .", "--penalty", kind, "--last"]
+    save(taut, x, y)
+    assert not {"leak", "drift"} & notes_of(taut.json(*command)).keys()
+    part = rng.normal(0, 2, rows)
+    save(taut, x, y, part=part, rest=y - part)
+    assert notes_of(taut.json(*command))["leak"].startswith("rest and part reproduce y exactly")
+    x[-rows // 5 :, 3] += 5 * x[:, 3].std()
+    save(taut, x, y)
+    assert "x3 averages" in notes_of(taut.json(*command))["drift"]
+
+
+def test_the_notes_on_overfitting_and_collinearity_point_to_a_cure(taut):
+    x, y, rng = generate(200, 130)
+    command = ["evaluate", save(taut, x, y, near=x[:, 0] + rng.normal(0, 0.01, 200)), "y ~ ."]
+    plain, cured = taut.json(*command), taut.json(*command, "--penalty", "lasso")
+    assert "--penalty" in notes_of(plain)["overfit"]
+    assert "--penalty" in notes_of(plain)["collinear"]
+    assert cured["test"]["rmse"] < 0.8 * plain["test"]["rmse"]

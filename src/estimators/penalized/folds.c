@@ -123,22 +123,20 @@ taut_status folds_of_group(Job *job, const FitGroup *group, TuningFolds *folds) 
 
 taut_status folds_of_rows(Arena *arena, const Job *job, const Design *design, RowList rows,
                           TuningFolds *folds, taut_error *error) {
-    double *keys = NEW_RAW(arena, double, rows.count);
-    uint32_t *order = NEW_RAW(arena, uint32_t, rows.count);
-    Ranked *scratch = NEW_RAW(arena, Ranked, rows.count);
+    Ranked *sorted = NEW_RAW(arena, Ranked, rows.count);
     TRY(arena_check(arena, error));
     for (size_t i = 0; i < rows.count; i++)
-        keys[i] = place_key(rows.rows[i]);
-    rank_least(keys, rows.count, rows.count, order, scratch);
+        sorted[i] = (Ranked){place_key(rows.rows[i]), 1, i};
+    rank_all(sorted, rows.count);
     double starts[TUNING_FOLDS + 1];
     size_t count = 0;
     for (size_t rank = 0; count < count_blocks(design); count++) {
         rank = size_max(rank, (size_t)rows_before(design, count, (double)rows.count));
-        while (count > 0 && rank < rows.count && keys[order[rank]] <= starts[count - 1])
+        while (count > 0 && rank < rows.count && sorted[rank].key <= starts[count - 1])
             rank++;
         if (rank == rows.count)
             break;
-        starts[count] = keys[order[rank]];
+        starts[count] = sorted[rank].key;
     }
     make_folds(job, design, starts, count, folds);
     return TAUT_OK;

@@ -2,18 +2,9 @@
 
 #include "estimators/penalized/each_level.h"
 #include "estimators/penalized/gathering.h"
-#include "estimators/penalized/tuning.h"
+#include "estimators/penalized/outcome.h"
 #include "model/explain.h"
 #include "model/metrics.h"
-#include "model/model.h"
-#include "numeric/ranking.h"
-
-/* What a fit keeps for its report. */
-typedef struct {
-    taut_penalty penalty;
-    PenaltyTraces traces;
-    double residual_sum;
-} Outcome;
 
 static taut_status plan(Job *job, FitGroup *group, Scan *scan) {
     group->work = NEW(job->scratch, Gathering, 1);
@@ -39,71 +30,6 @@ static taut_status refuse(const Job *job, const Design *design, TunedOutcome out
     return source_locate(job->executor.source, 0, 0, job->error);
 }
 
-/* The paths of the columns that matter most at the chosen step, or else at the last. */
-static taut_status keep_traces(const Job *job, const Tuned *tuned, const Layout *layout,
-                               PenaltyTraces *traces) {
-    const Matrix *path = &tuned->path;
-    double *weakness = NEW_RAW(job->scratch, double, layout->count);
-    uint32_t *order = NEW_RAW(job->scratch, uint32_t, layout->count);
-    Ranked *scratch = NEW_RAW(job->scratch, Ranked, layout->count);
-    size_t count = size_min(MOST_TRACES, tuned->training.usable_count);
-    *traces = (PenaltyTraces){count, NEW_RAW(job->scratch, uint32_t, count),
-                              NEW_RAW(job->scratch, double, count * path->rows)};
-    TRY(arena_check(job->scratch, job->error));
-    for (size_t i = 0; i < tuned->training.usable_count; i++) {
-        uint32_t j = tuned->training.usable[i];
-        weakness[i] =
-            -tuned->training.norms[j] * (fabs(matrix_get(path, tuned->step, j).high) +
-                                         1e-6 * fabs(matrix_get(path, path->rows - 1, j).high));
-    }
-    if (count > 0)
-        rank_least(weakness, tuned->training.usable_count, count, order, scratch);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t j = traces->columns[i] = tuned->training.usable[order[i]];
-        for (size_t step = 0; step < path->rows; step++)
-            traces->values[i * path->rows + step] = matrix_get(path, step, j).high *
-                                                    tuned->training.norms[j] /
-                                                    layout_target_scale(layout);
-    }
-    return TAUT_OK;
-}
-
-static taut_status keep_outcome(const Job *job, Loss loss, const Tuned *tuned, Fit *fit) {
-    size_t steps = tuned->steps ? tuned->path.rows : 0;
-    Outcome outcome = {
-        .penalty = {loss.estimator->penalty, loss.penalty.alpha, tuned->lambda, tuned->nonzero,
-                    tuned->fold_count, steps,
-                    steps ? NEW_COPY(job->scratch, taut_penalty_step, tuned->steps, steps) : NULL},
-        .residual_sum = tuned->residual_sum,
-    };
-    if (steps > 0)
-        TRY(keep_traces(job, tuned, &fit->predictor.linear.layout, &outcome.traces));
-    fit->work = NEW_COPY(job->scratch, Outcome, &outcome, 1);
-    return arena_check(job->scratch, job->error);
-}
-
-static taut_status publish(const Job *job, const Segments *segments, const Tuned *tuned, Fit *fit) {
-    const TrainingSet *training = &tuned->training;
-    const Layout *layout = &segments->layout;
-    size_t count = layout->count;
-    Dd *coefficients = NEW_RAW(job->scratch, Dd, count);
-    *fit = (Fit){
-        .rows = fit->rows,
-        .predictor = {.linear = {.layout = *layout, .coefficients = coefficients},
-                      .baseline =
-                          dd_sum(layout->centres[layout->dense_count], training->means[count])},
-        .row_count = segments->rows,
-        .weight = training->weight,
-        .rank = tuned->nonzero + (training->free_column != NO_INDEX),
-        .aliased = NEW(job->scratch, bool, count),
-        .spreads = NEW_COPY(job->scratch, double, training->spreads, count + 1),
-    };
-    TRY(arena_check(job->scratch, job->error));
-    for (size_t j = 0; j < count; j++)
-        coefficients[j] = dd(tuned->coefficients[j]);
-    return TAUT_OK;
-}
-
 /* `arena` is for this fit alone. */
 static taut_status fit_one(Job *job, Gathering *gathering, size_t index, Arena *arena,
                            bool *again) {
@@ -119,9 +45,9 @@ static taut_status fit_one(Job *job, Gathering *gathering, size_t index, Arena *
     TRY(tune(arena, &segments, group->loss.penalty, &tuned, job->error));
     if (tuned.outcome != TUNED_FIT)
         return refuse(job, group->design, tuned.outcome);
-    TRY(publish(job, &segments, &tuned, fit));
+    TRY(outcome_publish(job, group->loss, &segments, &tuned, fit));
     fit->predictor.linear.precise = gathering->keep.precise;
-    return keep_outcome(job, group->loss, &tuned, fit);
+    return TAUT_OK;
 }
 
 static taut_status fit_group(Job *job, FitGroup *group) {

@@ -9,7 +9,8 @@
  *   segments.h   keeps each segment's means and products
  *   training.h   joins some segments into a standardised problem
  *   path.h       solves that at each lambda
- *   tuning.h     chooses lambda, and checks the optimum */
+ *   tuning.h     chooses lambda, and checks the optimum
+ *   outcome.h    turns that into a Fit */
 #pragma once
 
 #include "model/estimator.h"

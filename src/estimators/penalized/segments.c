@@ -4,9 +4,24 @@
 #include "base/workspaces.h"
 #include "estimators/squares/normal.h"
 
-taut_status segments_lay_out(const CellsSeen *seen, Segments *segments, taut_error *error) {
+taut_status segments_list_cells(Segments *segments, taut_error *error) {
+    const Design *design = segments->view.design;
+    segments->cell_rows = NEW(segments->home, int64_t *, design->grouping_count);
+    segments->cell_counts = NEW(segments->home, size_t, design->grouping_count);
+    TRY(arena_check(segments->home, error));
+    for (size_t g = 0; g < design->grouping_count; g++) {
+        segments->cell_counts[g] = levels_count(design->groupings[g].cells);
+        segments->cell_rows[g] = NEW(segments->home, int64_t, segments->cell_counts[g]);
+    }
+    return arena_check(segments->home, error);
+}
+
+taut_status segments_lay_out(Segments *segments, taut_error *error) {
     Arena *arena = segments->home;
     Layout *layout = &segments->layout;
+    const CellsSeen *seen = cells_seen(arena, segments->cell_rows, segments->cell_counts,
+                                       segments->view.design->grouping_count);
+    TRY(arena_check(arena, error));
     TRY(layout_build(arena, segments->view, seen, EVERY_LEVEL, layout, error));
     layout->ranges = NEW_RAW(arena, ValueRange, layout->value_count);
     TRY(arena_check(arena, error));
@@ -35,20 +50,15 @@ taut_status segments_allocate(Arena *arena, Segments *segments, taut_error *erro
     return arena_check(arena, error);
 }
 
-static taut_status lay_out(Arena *arena, const Gram *grams, Segments *segments, taut_error *error) {
+static taut_status lay_out(const Gram *grams, Segments *segments, taut_error *error) {
     const Design *design = segments->view.design;
     const Gram *end = grams + segments_count(segments);
-    CellsSeen *seen = NEW(arena, CellsSeen, design->grouping_count);
-    for (size_t g = 0; seen && g < design->grouping_count; g++) {
-        size_t count = levels_count(design->groupings[g].cells);
-        bool *cells = NEW(arena, bool, count);
-        for (const Gram *gram = grams; cells && gram < end; gram++)
+    TRY(segments_list_cells(segments, error));
+    for (const Gram *gram = grams; gram < end; gram++)
+        for (size_t g = 0; g < design->grouping_count; g++)
             for (size_t cell = 0; cell < gram->cells_met[g]; cell++)
-                cells[cell] |= gram->counts[g][cell] > 0;
-        seen[g] = (CellsSeen){cells, count};
-    }
-    TRY(arena_check(arena, error));
-    TRY(segments_lay_out(seen, segments, error));
+                segments->cell_rows[g][cell] += gram->counts[g][cell];
+    TRY(segments_lay_out(segments, error));
     for (const Gram *gram = grams; gram < end; gram++) {
         for (size_t v = 0; v < design->value_count; v++) {
             ValueRange *range = &segments->layout.ranges[v];
@@ -125,7 +135,7 @@ taut_status segments_of_sums(Arena *arena, const Gram *grams, Segments *segments
         segments->rows += grams[s].rows;
         segments->items[s].weight = gram_weight(&grams[s]).high;
     }
-    TRY(lay_out(arena, grams, segments, error));
+    TRY(lay_out(grams, segments, error));
     choose_centres(grams, segments);
     TRY(segments_allocate(arena, segments, error));
     double entries = pow((double)segments_width(segments), 2) * (double)count / 2;

@@ -27,6 +27,8 @@ typedef struct {
     /* The outcome */
     Layout layout;
     int64_t rows;
+    int64_t **cell_rows; /* as in FeatureSummary, in `home` */
+    size_t *cell_counts;
     bool wide; /* it has more columns than rows */
     Segment items[MOST_SEGMENTS];
 } Segments;
@@ -47,8 +49,13 @@ taut_status segments_of_rows(Arena *arena, RowList rows, Segments *segments, tau
 /* The same in the layout that `segments` has already, whose centres it sets. */
 taut_status segments_in_layout(Arena *arena, RowList rows, Segments *segments, taut_error *error);
 
-/* For the two files that make them: the layout of these cells, with empty ranges. */
-taut_status segments_lay_out(const CellsSeen *seen, Segments *segments, taut_error *error);
+/* ---- For the two files that make them ------------------------------------------------------- */
+
+/* Makes `cell_rows`, with no rows. */
+taut_status segments_list_cells(Segments *segments, taut_error *error);
+
+/* Once they are counted: the layout, with empty ranges. */
+taut_status segments_lay_out(Segments *segments, taut_error *error);
 
 /* Gives each segment room for its means and squares, and unless it is wide for its products. */
 taut_status segments_allocate(Arena *arena, Segments *segments, taut_error *error);

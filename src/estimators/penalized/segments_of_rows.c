@@ -170,15 +170,10 @@ taut_status segments_in_layout(Arena *arena, RowList rows, Segments *segments, t
 
 taut_status segments_of_rows(Arena *arena, RowList rows, Segments *segments, taut_error *error) {
     const Design *design = segments->view.design;
-    CellsSeen *seen = NEW(arena, CellsSeen, design->grouping_count);
-    for (size_t g = 0; seen && g < design->grouping_count; g++) {
-        size_t count = levels_count(design->groupings[g].cells);
-        bool *cells = NEW(arena, bool, count);
-        for (const RowPlace *at = rows.rows; cells && at < rows.rows + rows.count; at++)
-            cells[at->batch->cells[g][at->row]] = true;
-        seen[g] = (CellsSeen){cells, count};
-    }
-    TRY(arena_check(arena, error));
-    TRY(segments_lay_out(seen, segments, error));
+    TRY(segments_list_cells(segments, error));
+    for (size_t g = 0; g < design->grouping_count; g++)
+        for (const RowPlace *at = rows.rows; at < rows.rows + rows.count; at++)
+            segments->cell_rows[g][at->batch->cells[g][at->row]]++;
+    TRY(segments_lay_out(segments, error));
     return segments_in_layout(arena, rows, segments, error);
 }

@@ -165,11 +165,13 @@ void explain_dependence(const Job *job, const SquaresFit *fit) {
     if (number && inflated == 1)
         notes_add(job->notes, NOTE_COLLINEAR,
                   "The other columns together nearly determine %s. Predictions are unharmed, but "
-                  "the coefficients are sensitive to small changes in the data.",
+                  "the coefficients are sensitive to small changes in the data. --penalty ridge "
+                  "steadies them.",
                   number);
     else if (number)
         notes_add(job->notes, NOTE_COLLINEAR,
                   "These columns nearly determine each other: %s. Predictions are unharmed, but "
-                  "their separate coefficients are sensitive to small changes in the data.",
+                  "their separate coefficients are sensitive to small changes in the data. "
+                  "--penalty ridge steadies them.",
                   normal_name_inflated(job->scratch, fit, COLLINEAR));
 }

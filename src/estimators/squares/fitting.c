@@ -158,7 +158,11 @@ static taut_status publish(const Job *job, SquaresFit *squares, Fit *fit) {
         TRY(find_dependency(job, squares));
     size_t count = squares->linear.layout.count;
     double *spreads = NEW_RAW(job->scratch, double, count + 1);
+    const Gram *gram = squares->gram;
+    double *means = NEW_RAW(job->scratch, double, gram->shape->dense_count);
     TRY(arena_check(job->scratch, job->error));
+    for (size_t v = 0; v < gram->shape->dense_count; v++)
+        means[v] = normal_mean(gram, v).high;
     for (size_t j = 0; j <= count; j++)
         spreads[j] = normal_spread(squares, j).high;
     *fit = (Fit){
@@ -171,6 +175,7 @@ static taut_status publish(const Job *job, SquaresFit *squares, Fit *fit) {
         .dependencies = squares->solution.dependencies,
         .spreads = spreads,
         .squares = squares,
+        .features = {means, gram->counts, gram->cell_room},
     };
     return TAUT_OK;
 }

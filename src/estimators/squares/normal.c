@@ -45,33 +45,27 @@ const char *normal_name_inflated(Arena *arena, const SquaresFit *fit, double lea
     return names.count ? listing_end(&names, "more") : NULL;
 }
 
-static Dd mean_of(const Gram *gram, size_t value) {
+Dd normal_mean(const Gram *gram, size_t value) {
     Dd sum = gram_entry(gram, (GramColumn){DENSE_BLOCK, (int32_t)value + 1}, GRAM_CONSTANT);
     return dd_add(dd(gram->values[value].shift), dd_divide(sum, gram_weight(gram)));
 }
 
 taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, SquaresFit *fit) {
     const Design *design = fit->view.design;
-    CellsSeen *seen = NEW(arena, CellsSeen, design->grouping_count);
+    const CellsSeen *seen =
+        cells_seen(arena, gram->counts, gram->cell_room, design->grouping_count);
     TRY(arena_check(arena, job->error));
-    for (size_t g = 0; g < design->grouping_count; g++) {
-        bool *cells = NEW(arena, bool, gram->cell_room[g]);
-        TRY(arena_check(arena, job->error));
-        for (size_t cell = 0; cell < gram->cell_room[g]; cell++)
-            cells[cell] = gram->counts[g][cell] > 0;
-        seen[g] = (CellsSeen){cells, gram->cell_room[g]};
-    }
     Layout *layout = &fit->linear.layout;
     TRY(layout_build(arena, fit->view, seen, AGAINST_REFERENCE, layout, job->error));
     for (size_t v = 0; layout->intercept && v <= design->dense_count; v++)
-        layout->centres[v] = mean_of(gram, v).high;
+        layout->centres[v] = normal_mean(gram, v).high;
     layout->ranges = NEW_RAW(arena, ValueRange, design->value_count);
     TRY(arena_check(arena, job->error));
     for (size_t v = 0; v < design->value_count; v++)
         layout->ranges[v] = gram->values[v].range;
     fit->gram = gram;
     fit->row_count = gram->rows;
-    fit->mean = mean_of(gram, design->dense_count);
+    fit->mean = normal_mean(gram, design->dense_count);
     TRY(gram_recentre(gram, layout->centres, job->error));
     noise_total_by_levels(design, layout, gram);
     return TAUT_OK;

@@ -47,6 +47,9 @@ taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict 
 /* Solves again in double-double, absorbing nothing. */
 taut_status normal_solve_whole(const Job *job, const SquaresFit *fit, LeastSquares *whole);
 
+/* Of a dense value, or of the target after them: scaled, but not centred. */
+Dd normal_mean(const Gram *gram, size_t value);
+
 /* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */
 Dd normal_spread(const SquaresFit *fit, size_t column);
 
