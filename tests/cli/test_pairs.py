@@ -26,6 +26,9 @@ SETTINGS = {
     "--loss absolute": FITTING,
     "--quantile 0.8": FITTING,
     "--weights w": FITTING,
+    "--penalty lasso": FITTING,
+    "--penalty ridge --lambda 0.1": FITTING,
+    "--penalty elastic --alpha 0.2 --lambda 1se": FITTING,
     "--solver gd": FITTING,
     "--each h": FITTING,
     "--impute": FITTING,
@@ -87,7 +90,7 @@ FEATURES = ["x", "z", "twice", "flat", "g", "h"]
 # What a table can rightly be refused for.
 DATA_REASONS = re.compile(
     "no test row can be scored|no rows are left|did not converge|beyond the range of a double"
-    "|holds plain numbers|no row is as late|has enough"
+    "|holds plain numbers|no row is as late|has enough|cannot be tuned"
 )
 
 
