@@ -24,8 +24,10 @@ static PyObject *options(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothin
     const taut_option *option = NULL;
     for (size_t i = 0; list && (option = taut_option_at(i)); i++)
         if (!option->command_only)
-            list_append(&list, Py_BuildValue("ssssN", option->name, type_names[option->type],
-                                             option->help, option->group, jobs_of(option)));
+            list_append(&list,
+                        Py_BuildValue("sssssN", option->name, type_names[option->type],
+                                      option->help, option->group,
+                                      option->choices ? option->choices : "", jobs_of(option)));
     return list;
 }
 

@@ -29,7 +29,7 @@ def _open_matrix(model: "Model", cells: Any) -> "_core.SourceHandle":
     if name and any(column["name"] == name for column in model._saved["columns"]):
         return open_table({name: cells})
     matrix = as_matrix(cells)
-    return _core.open_columns(tuple(matrix_columns(matrix, model._slope_names)), len(matrix))
+    return _core.open_columns(tuple(matrix_columns(matrix, model._matrix_names)), len(matrix))
 
 
 def _refuse_no_predictions(result: Result) -> None:
@@ -91,7 +91,7 @@ def predict(self: "Model", data: Any, **options: Any) -> Any:
     if options or not is_ready(data, 2) or len(data) == 0:
         return for_each_row(self, data, options)
     # A small matrix takes microseconds, so the usual call goes straight through.
-    source = _core.open_columns(tuple(matrix_columns(data, self._slope_names)), len(data))
+    source = _core.open_columns(tuple(matrix_columns(data, self._matrix_names)), len(data))
     values = np.empty(len(data))
     _pass_on_notes(_core.predict_into(self._model, source, (), values), whole=True)
     return values

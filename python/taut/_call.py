@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core, _dask
 from ._errors import Error
-from ._options import OPTIONS, Settings, encode_path, is_given, settings_of
+from ._options import OPTIONS, Settings, check_keyword, encode_path, is_given, settings_of
 from ._outputs import Outputs
 from ._tables import is_dask, is_path, open_table, with_weights
 
@@ -35,13 +35,6 @@ def _files_of(table: Any) -> set[object]:
     return {identity for identity in map(_identity, paths) if identity}
 
 
-def _check_keyword(job: str, word: str) -> None:
-    if word not in OPTIONS:
-        raise Error(f'there is no option "{word}"', f"help() on {job} lists its keywords")
-    if job not in OPTIONS[word].jobs:
-        raise Error(f"{job} has no option {word}", f"it is for: {', '.join(OPTIONS[word].jobs)}")
-
-
 def scoring_settings(options: Mapping[str, Any]) -> Settings:
     """Those of a fit's options by which `score` would take the same rows, weighed alike."""
     return settings_of({word: options.get(word) for word in ("where", "weights", "threads")})
@@ -53,8 +46,8 @@ class Call(Outputs):
     def __init__(self, job: str, options: Mapping[str, Any]) -> None:
         super().__init__()
         self.given = {name: value for name, value in options.items() if is_given(value)}
-        for name in self.given:
-            _check_keyword(job, name)
+        for name, value in self.given.items():
+            check_keyword(job, name, value)
         if not isinstance(self.given.get("where", ""), str):
             raise Error('where needs text such as "Sales > 0"', "or filter the table itself")
         plain = {name: value for name, value in self.given.items() if name not in _OWN_KEYWORDS}

@@ -1,61 +1,11 @@
 """Errors, and the notes that become warnings."""
 
-import re
 import sys
 import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# An option and perhaps its value, in a message of the library. Quoted text is the user's own.
-_OPTION = re.compile(
-    r"""
-    "[^"]*" | `[^`]*` |
-    (?<![\w/.-]) --(?P<name>[a-z][a-z-]*)
-    (?: [\ =] (?P<value>
-        '[^']*' | "[^"]*" | `[^`]*`
-        | (?<==) \S+
-        | [.,](?=\ |$)
-        | (?<=time\ ) [A-Z][\w ]* (?=\.$)
-        | (?!--) [^\sa-z;] \S*? (?=[,;:.]?(?:\ |$))
-        | (?!out\b|too\b|--) [^\s,;]\S*? (?=[,;]\ |\.?$|\.\ |\ treats\ |\ would\ )
-        | (?:hc[0-9]|hac|bootstrap|nid|classical|gd|exact|loo|squared|absolute|quantile)\b
-    ))?
-    """,
-    re.VERBOSE,
-)
-
-
-def _as_keyword(found: re.Match[str]) -> str:
-    from ._options import OPTIONS
-
-    option = next((option for option in OPTIONS.values() if option.name == found["name"]), None)
-    value = found["value"] or ""
-    if option is None:
-        return found[0].replace("--target", "target=") if found["name"] else found[0]
-    if option.type == "flag":
-        return f"{option.keyword}=True {value}".rstrip()
-    if not re.fullmatch(r"|['\"].*|-?[0-9]+(\.[0-9]+)?|[A-Z]", value):
-        value = f'"{value.strip("`")}"'
-    return f"{option.keyword}={value}"
-
-
-def in_python_terms(text: str) -> str:
-    """Respells the command's options as keywords, such as --se hc3 as se="hc3"."""
-    return _OPTION.sub(_as_keyword, text) if "--" in text else text
-
-
-# What tables and verdicts advise. Anything else in them that looks like an option is the user's.
-_ADVICE = {
-    "--all-levels lists": "all_levels=True lists",
-    "--output writes them all": "to_frame() has them all",
-}
-
-
-def advice_in_python_terms(text: str) -> str:
-    """The same for a result as it is shown."""
-    for command, python in _ADVICE.items():
-        text = text.replace(command, python)
-    return re.sub(r"add --series (.*?) to see", r'add series="\1" to see', text)
+from ._spelling import in_python_terms
 
 
 class Error(ValueError):

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, SupportsIndex
 
-from ._options import OPTIONS, keyword_of
+from ._options import OPTIONS
+from ._spelling import keyword_of
 
 
 class Record(SimpleNamespace):

@@ -89,8 +89,10 @@ class Model(HasFields):
         return Model.to_dict(self)
 
     @functools.cached_property
-    def _slope_names(self) -> tuple[str, ...]:
-        return tuple(name for name in _core.model_names(self._model) if name != "(Intercept)")
+    def _matrix_names(self) -> tuple[str, ...]:
+        names = _core.model_names(self._model)
+        added = {"(Intercept)", *(f"{name}[missing]" for name in names)}
+        return tuple(name for name in names if name not in added)
 
     def save(self, path: FilePath) -> None:
         """Writes the model as JSON, for `load` or the command. It holds no rows of data."""
@@ -202,10 +204,10 @@ class Evaluation(Score):
         return super().__getstate__() | {"model": self.model, "_predictions": self._predictions}
 
 
-def _ranked_row(model: Any) -> dict[str, Any]:
+def _ranked_row(model: Any, penalized: bool) -> dict[str, Any]:
     row = {"formula": model.formula, "loss": model.loss}
-    if hasattr(model, "penalty"):
-        row["penalty"] = model.penalty.kind
+    if penalized:
+        row["penalty"] = model.penalty.kind if hasattr(model, "penalty") else "none"
     metrics = dict.fromkeys(["rows", "rmse", "mae", model.standing.metric, "r2", "skill"])
     row |= {name: getattr(model.test, name) for name in metrics}
     return row | {name: model.standing[name] for name in ("metric", "difference", "low", "high")}
@@ -223,7 +225,8 @@ class Ranking(Result):
         of its ranking metric from the best one's, with the interval `low` to `high`."""
         import pandas as pd
 
-        return pd.DataFrame(map(_ranked_row, self.models)).rename_axis("rank")
+        penalized = any(hasattr(model, "penalty") for model in self.models)
+        return pd.DataFrame([_ranked_row(model, penalized) for model in self.models])
 
     def __len__(self) -> int:
         return len(self._evaluations)

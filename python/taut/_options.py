@@ -1,8 +1,8 @@
-"""Keywords, from the library's table of options. It checks their values; this only spells them."""
+"""Keywords, from the library's table of options. That checks the values that this spells."""
 
 import datetime
+import difflib
 import inspect
-import keyword
 import os
 import re
 import textwrap
@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from . import _core
+from ._errors import Error
+from ._spelling import keyword_of
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Settings: TypeAlias = tuple[tuple[str, object], ...]
@@ -48,12 +50,7 @@ class Option(NamedTuple):
     for_files: bool  # it says how to read a file
 
 
-def keyword_of(name: str) -> str:
-    """The name of an option or of a JSON field as Python can spell it."""
-    return name.replace("-", "_") + "_" * keyword.iskeyword(name)
-
-
-def _option(name: str, kind: str, text: str, group: str, jobs: list[str]) -> Option:
+def _option(name: str, kind: str, text: str, group: str, _choices: str, jobs: list[str]) -> Option:
     for_files = group == "Reading" and name != "where"
     if "fit" in jobs and not for_files and name != "weights":
         jobs.append("fit_arrays")
@@ -97,6 +94,34 @@ def encode_path(path: FilePath) -> bytes:
 def is_given(value: object) -> bool:
     """Whether an option's value differs from leaving the option out."""
     return value is not None and value is not False and value is not np.False_
+
+
+# What statsmodels, pyfixest and scikit-learn call them.
+_OUR_KEYWORDS = {
+    "cov_type": "se",
+    "vcov": "se",
+    "cluster": 'se="cluster:COLUMN"',
+    "l1_ratio": "alpha",
+    "sample_weight": "weights",
+    "subset": "where",
+    "cv": "folds",
+    "test_size": "test",
+    "random_state": "seed",
+    "n_jobs": "threads",
+}
+
+
+def check_keyword(job: str, word: str, value: object) -> None:
+    """Refuses a keyword that the job lacks, and a flag that is given anything but True."""
+    option = OPTIONS.get(word)
+    if option is None:
+        meant = _OUR_KEYWORDS.get(word) or "".join(difflib.get_close_matches(word, OPTIONS, 1, 0.8))
+        hint = f"did you mean {meant}?" if meant else f"help() on {job} lists its keywords"
+        raise Error(f'there is no option "{word}"', hint)
+    if job not in option.jobs:
+        raise Error(f"{job} has no option {word}", f"it is for: {', '.join(option.jobs)}")
+    if option.type == "flag" and value is not True and value is not np.True_:
+        raise Error(f"{word} is True or False, not {value!r}")
 
 
 def _spell(option: Option, value: object) -> str:

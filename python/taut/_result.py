@@ -5,10 +5,11 @@ import json
 from typing import Any
 
 from . import _core
-from ._errors import Error, Note, advice_in_python_terms, in_python_terms
+from ._errors import Error, Note
 from ._fields import HasFields, Metrics
 from ._options import FilePath
 from ._outputs import Outputs
+from ._spelling import advice_in_python_terms, in_python_terms
 
 _FORMATS = (_core.TAUT_TEXT, _core.TAUT_JSON, _core.TAUT_HTML, _core.TAUT_HTML_TABLES)
 

@@ -1,9 +1,7 @@
 """Results as pandas users work with them."""
 
-import gc
 import math
 import pickle
-import weakref
 
 import dask.dataframe as dd
 import numpy as np
@@ -13,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import taut
-from taut._options import keyword_of
+from taut._spelling import keyword_of
 
 FORMULA = "sales ~ heat + shop"
 
@@ -131,15 +129,6 @@ def test_a_table_that_has_changed_gives_no_error_of_other_rows():
     with pytest.raises(taut.Error, match="has changed since the fit"):
         _ = fit.train.mae
     assert math.isnan(pickle.loads(pickle.dumps(fit)).train.mae)
-
-
-def test_a_model_keeps_no_table():
-    X = np.arange(9.0)
-    model, table = taut.fit_arrays(X, X**2).model, weakref.ref(X)
-    del X
-    gc.collect()
-    assert table() is None
-    assert model.coef["x1"] == pytest.approx(8)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import taut
-from taut._options import keyword_of
+from taut._spelling import keyword_of
 
 ROOT = Path(__file__).resolve().parents[2]
 TABLE = {"x": np.arange(40.0), "y": np.arange(40.0) + np.arange(40) ** 2 % 7}

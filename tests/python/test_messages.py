@@ -25,6 +25,12 @@ SPELLINGS = {
     "--decimal . or --decimal ,": 'decimal="." or decimal=","',
     "say which: --date-format '%d %m --y'": "say which: date_format='%d %m --y'",
     'this cell is "--random", in a--last.csv': 'this cell is "--random", in a--last.csv',
+    "add --penalty ridge, lasso or elastic": 'add penalty="ridge", "lasso" or "elastic"',
+    "--penalty ridge steadies them": 'penalty="ridge" steadies them',
+    "a larger --lambda, or --lambda 1se": 'a larger lambda_=, or lambda_="1se"',
+    "--se cluster:a,b allows, as --se hac:7 does": 'se="cluster:a,b" allows, as se="hac:7" does',
+    "without --interval; --interval=mean, too": 'without interval=True; interval="mean", too',
+    "--impute fills them in": "impute=True fills them in",
     "--no-such-option 3": "--no-such-option 3",
 }
 

@@ -53,12 +53,12 @@ def test_threads_share_a_model(sales):
         assert all(got.equals(expected) for got in pool.map(model.predict, [sales] * 40))
 
 
-def test_no_reference_to_a_table_is_kept():
+def test_a_model_keeps_no_reference_to_a_table():
     label = "".join(["own ", "string"])
     x, y = np.arange(6.0), np.arange(6.0) ** 2
     table = {"x": x, "g": [label, "other"] * 3, "y": y}
     before = [sys.getrefcount(thing) for thing in (label, x, y)]
-    models = [taut.fit(table, "y ~ x + g"), taut.fit_arrays(x, y)]
+    models = [taut.fit(table, "y ~ x + g").model, taut.fit_arrays(x, y).model]
     models[0].predict(table)
     with pytest.raises(taut.Error):
         taut.fit(table, "y ~ absent")
