@@ -122,13 +122,62 @@ static void add_dense(const Gram *gram, Upcoming *upcoming) {
     GramStage *stage = gram->stage;
     Matrix weighted = matrix_part(&stage->weighted, 0, 0, gram->dense.rows, stage->rows);
     Matrix plain = matrix_part(&stage->values, 0, 0, gram->dense.rows, stage->rows);
-    Matrix sums = gram->dense;
-    if (!gram->shape->precise)
-        sums = (Matrix){sums.rows, sums.columns, sums.stride, sums.low, NULL};
+    Matrix sums = {gram->dense.rows, gram->dense.columns, gram->dense.stride, gram->dense.low,
+                   NULL};
     matrix_add_cross_as(&sums, &weighted, &plain,
                         (CrossPlan){.flags = CROSS_LOWER, .upcoming = upcoming});
-    if (!gram->shape->precise && ++stage->uncarried == STAGES_PER_CARRY)
+    if (++stage->uncarried == STAGES_PER_CARRY)
         carry(gram);
+}
+
+/* The dense columns from `first` up to `end`. */
+typedef struct {
+    size_t first, end;
+} Band;
+
+/* Less their shifts, these are whole sixteenths, fewer than 2^21 of them. A stage's sum of their
+ * products is then exact in a double. */
+static bool is_small_and_whole(const GramValue *value) {
+    return !value->magnitude.inexact &&
+           fmax(value->magnitude.largest, fabs(value->shift)) < 0x1p16 &&
+           16 * value->shift == rint(16 * value->shift);
+}
+
+static Band widest_whole_band(const Gram *gram) {
+    Band widest = {0};
+    for (Band band = {0, 1}; !gram->shape->weighted && band.end < gram->dense.rows; band.end++) {
+        if (!is_small_and_whole(&gram->values[band.end - 1]))
+            band.first = band.end + 1;
+        else if (band.end + 1 - band.first > widest.end - widest.first)
+            widest = (Band){band.first, band.end + 1};
+    }
+    return widest;
+}
+
+static void add_products(const Gram *gram, Band rows, Band columns, bool in_doubles) {
+    const GramStage *stage = gram->stage;
+    if (rows.first == rows.end || columns.first == columns.end)
+        return;
+    Matrix a = matrix_part(&stage->weighted, rows.first, 0, rows.end - rows.first, stage->rows);
+    Matrix b =
+        matrix_part(&stage->values, columns.first, 0, columns.end - columns.first, stage->rows);
+    Matrix sums = matrix_part(&gram->dense, rows.first, columns.first, a.rows, b.rows);
+    if (in_doubles)
+        a.low = b.low = NULL;
+    matrix_add_cross(&sums, &a, &b, rows.first == columns.first ? CROSS_LOWER : 0);
+}
+
+/* Indicator columns are often aliased, and so call for a precise state, but their own products need
+ * no double-double. The triangle is cut into those, and what lies before and after them. */
+static void add_dense_precisely(const Gram *gram) {
+    Band whole = widest_whole_band(gram);
+    Band before = {0, whole.first};
+    Band after = {whole.end, gram->dense.rows};
+    add_products(gram, before, before, false);
+    add_products(gram, whole, before, false);
+    add_products(gram, whole, whole, true);
+    add_products(gram, after, (Band){0, after.first}, false);
+    add_products(gram, after, after, false);
 }
 
 static void flush(const Gram *gram, Upcoming *upcoming) {
@@ -138,7 +187,10 @@ static void flush(const Gram *gram, Upcoming *upcoming) {
         kernels()->algebra->arithmetic(MULTIPLY, numbers_of(matrix_row(&stage->weighted, 0)),
                                        numbers_of(matrix_row(&stage->values, v)), stage->rows,
                                        matrix_row(&stage->weighted, v));
-    add_dense(gram, upcoming);
+    if (shape->precise)
+        add_dense_precisely(gram);
+    else
+        add_dense(gram, upcoming);
     if (shape->block_count)
         add_blocks(gram);
     stage->rows = 0;

@@ -66,7 +66,7 @@ typedef enum {
 } CrossFlags;
 
 /* out += a * transpose(b). Products are exact, and summed in double-double, if `a` and `b` have low
- * words; `out` must then have them too. */
+ * words; `out` must then have them too. Otherwise a run of up to 512 is summed in double. */
 void matrix_add_cross(const Matrix *out, const Matrix *a, const Matrix *b, CrossFlags flags);
 
 /* How to go about it. The number of threads changes no bit of the answer. */

@@ -117,9 +117,43 @@ static void merged_parts_hold_the_sums_of_the_dummy_columns(void **state) {
     }
 }
 
+/* Small whole numbers are multiplied in doubles, and here they lie among others that cannot be. */
+static void precise_sums_are_exact_for_whole_numbers_of_any_size(void **state) {
+    (void)state;
+    static const int bits[] = {30, 16, 1, 16, 16, 25, 16, 40};
+    enum { WIDTH = COUNT_OF(bits) };
+    static double columns[WIDTH][ROWS];
+    Numbers values[WIDTH];
+    for (size_t v = 0; v < WIDTH; v++) {
+        for (size_t row = 0; row < ROWS; row++)
+            columns[v][row] = (double)(hash_number(v, row) >> (64 - bits[v])) * (row < 16 ? -1 : 1);
+        values[v] = (Numbers){columns[v], NULL};
+    }
+    Arena arena = {0};
+    taut_error error;
+    Gram gram;
+    GramShape shape = {
+        .dense_count = WIDTH, .value_count = WIDTH, .most_staged = ROWS, .precise = true};
+    assert_false(gram_init(&gram, &shape, &arena, &error));
+    assert_false(gram_add(&gram, &(GramInput){.values = values}, NULL, ROWS, &error));
+    gram_finish(&gram);
+    assert_false(gram_recentre(&gram, (double[WIDTH]){0}, &error));
+    for (int32_t i = 0; i < WIDTH; i++) {
+        for (int32_t j = 0; j <= i; j++) {
+            __int128 exact = 0;
+            for (size_t row = 0; row < ROWS; row++)
+                exact += (__int128)columns[i][row] * (__int128)columns[j][row];
+            Dd got = gram_entry(&gram, (GramColumn){-1, i + 1}, (GramColumn){-1, j + 1});
+            assert_true((__int128)got.high + (__int128)got.low == exact);
+        }
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(merged_parts_hold_the_sums_of_the_dummy_columns),
+        cmocka_unit_test(precise_sums_are_exact_for_whole_numbers_of_any_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
