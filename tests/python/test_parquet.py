@@ -83,6 +83,15 @@ def test_a_job_matches_memory(layout, job, options, gappy, assert_same, tmp_path
     assert_same(got, job(gappy, FORMULA, **options).to_dict(), 1e-7)
 
 
+def test_short_row_groups_are_read_together(gappy, assert_same, tmp_path, monkeypatch):
+    monkeypatch.setattr(_row_groups, "_BATCH_CELLS", 8 * 1100)
+    path = write(gappy.astype({"shop": "category"}), tmp_path / "a.parquet", rows=70)
+    assert len(_row_groups.describe_files(str(path), [str(path)]).parts) == 3
+    options = {"random": True, "se": "cluster:staff"}
+    got = taut.evaluate(path, FORMULA, **options).to_dict()
+    assert_same(got, taut.evaluate(gappy, FORMULA, **options).to_dict(), 1e-7)
+
+
 def test_threads_change_no_bit_and_predictions_keep_their_order(gappy, tmp_path):
     folder = in_files(gappy, tmp_path)
     model = taut.fit(folder, FORMULA, threads=1)
