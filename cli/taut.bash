@@ -34,6 +34,7 @@ _taut() {
     --report) return ;;
     --plots) return ;;
     --output | -o) return ;;
+    --quantity) words='prediction residual leverage' ;;
     --keep) words='all' ;;
     --where) words='' ;;
     --delimiter) words='' ;;
@@ -47,11 +48,11 @@ _taut() {
     *)
         [[ $word == -* ]] || return
         case ${COMP_WORDS[1]} in
-        fit) words=' --loss --quantile --weights --each --original --solver --coef --impute --penalty --lambda --alpha --se --level --diagnostics --anova --hypothesis --covariance --seed --time --series --json --all-levels --save --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        fit) words=' --loss --quantile --weights --each --original --solver --coef --impute --penalty --lambda --alpha --se --level --diagnostics --anova --hypothesis --covariance --seed --time --series --random --group --last --json --all-levels --save --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         evaluate) words=' --loss --quantile --weights --each --original --solver --coef --impute --penalty --lambda --alpha --se --level --anova --hypothesis --covariance --seed --time --series --horizon --season --random --group --last --test --test-from --test-file --gap --folds --curve --by --json --all-levels --save --refit --report --plots --output --keep --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         compare) words=' --loss --quantile --weights --each --original --solver --impute --penalty --lambda --alpha --se --level --seed --time --series --horizon --season --random --group --last --test --test-from --test-file --gap --folds --metric --json --refit --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         forecast) words=' --loss --quantile --weights --each --original --solver --impute --penalty --lambda --alpha --se --level --seed --time --series --horizon --season --future --folds --json --all-levels --save --report --plots --output --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
-        predict) words=' --level --time --series --output --interval --keep --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
+        predict) words=' --level --time --series --output --interval --quantity --keep --verbatim --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         score) words=' --weights --level --time --series --by --json --report --plots --where --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         inspect) words=' --target --json --report --delimiter --decimal --na --date-format --encoding --skip --no-header --sheet --threads --help' ;;
         esac

@@ -56,6 +56,7 @@ class Options(TypedDict, total=False):
     plots: str | PathLike[str] | None
     output: str | PathLike[str] | None
     interval: bool | str
+    quantity: str | None
     keep: str | Sequence[str | float] | NDArray[Any] | None
     verbatim: bool
     where: str | None
@@ -93,6 +94,9 @@ def fit(
     seed: int | None = None,
     time: str | None = None,
     series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    random: bool = False,
+    group: str | None = None,
+    last: bool = False,
     all_levels: bool = False,
     save: str | PathLike[str] | None = None,
     charts: bool = False,
@@ -167,6 +171,12 @@ def fit(
     series : str | Sequence[str | float] | NDArray[Any] | None
         the columns that tell series apart, such as `Shop,Item` (default: none, or the
         model's)
+    random : bool
+        hold out rows at random
+    group : str | None
+        hold out whole groups, such as shops, at random
+    last : bool
+        hold out the last rows of the file
     all_levels : bool
         list every level of a long factor, which is otherwise folded into one line
     save : str | PathLike[str] | None
@@ -737,6 +747,9 @@ def fit_arrays(
     seed: int | None = None,
     time: str | None = None,
     series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    random: bool = False,
+    group: str | None = None,
+    last: bool = False,
     all_levels: bool = False,
     save: str | PathLike[str] | None = None,
     charts: bool = False,
@@ -801,6 +814,12 @@ def fit_arrays(
     series : str | Sequence[str | float] | NDArray[Any] | None
         the columns that tell series apart, such as `Shop,Item` (default: none, or the
         model's)
+    random : bool
+        hold out rows at random
+    group : str | None
+        hold out whole groups, such as shops, at random
+    last : bool
+        hold out the last rows of the file
     all_levels : bool
         list every level of a long factor, which is otherwise folded into one line
     save : str | PathLike[str] | None
@@ -827,6 +846,7 @@ def predict(
     series: str | Sequence[str | float] | NDArray[Any] | None = None,
     output: str | PathLike[str] | None = None,
     interval: bool | str = False,
+    quantity: str | None = None,
     keep: str | Sequence[str | float] | NDArray[Any] | None = None,
     verbatim: bool = False,
     where: str | None = None,
@@ -862,6 +882,8 @@ def predict(
     interval : bool | str
         add each prediction's interval, as `low` and `high`; with `mean`, the interval for
         the mean of such rows
+    quantity : str | None
+        what to give for each row: its `prediction` (the default), `residual` or `leverage`
     keep : str | Sequence[str | float] | NDArray[Any] | None
         copy these columns, separated by commas, or `all`, beside the predictions
     verbatim : bool

@@ -132,7 +132,9 @@ def flag(option):
 
 
 def words(options):
-    return " ".join(options).split()
+    """What two settings share, such as the series that both need, is said once."""
+    phrases = dict.fromkeys(re.split(" (?=--)", " ".join(options)))
+    return " ".join(phrases).split()
 
 
 def taken_by(job, options):

@@ -81,7 +81,7 @@ def test_the_examples_in_help_run(taut, command):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_in_help_is_known(taut, command):
-    values = {"": [], "Q": ["0.5"], "LEVEL": ["0.5"]}
+    values = {"": [], "Q": ["0.5"], "LEVEL": ["0.5"], "SHARE": ["0.5"]}
     options = re.findall(r"^  (--[a-z-]+) ?(\S*)", taut.output(command, "-h"), re.MULTILINE)
     words = [word for name, value in options for word in [name, *values.get(value, ["1"])]]
     assert len(options) > 10
@@ -100,7 +100,7 @@ def test_generated_pages_are_current(taut, kind, path):
         ("taut ev", ["evaluate"]),
         ("taut evaluate d.csv --test", ["--test", "--test-from", "--test-file"]),
         ("taut fit d.csv --test", []),
-        ("taut fit d.csv --se h", ["hc1", "hc3"]),
+        ("taut fit d.csv --se h", ["hc1", "hc3", "hac"]),
     ],
 )
 def test_bash_completes(typed, offered):

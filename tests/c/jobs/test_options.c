@@ -10,6 +10,7 @@ static size_t size_of_field(const taut_option *option) {
     case TAUT_OPTION_AMOUNT:
     case TAUT_OPTION_SEED:
         return sizeof(double);
+    case TAUT_OPTION_SWITCH:
     case TAUT_OPTION_THREADS:
         return sizeof(int);
     case TAUT_OPTION_REPEATED:
