@@ -38,6 +38,7 @@ static const char *const code_names[] = {
     [NOTE_KNOWN_LAGS] = "known_lags",
     [NOTE_BROKEN_LAGS] = "broken_lags",
     [NOTE_UNFITTED_LEVELS] = "unfitted_levels",
+    [NOTE_SINGLETONS] = "singletons",
     [NOTE_TRANSFORMED] = "transformed",
 };
 

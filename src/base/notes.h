@@ -42,6 +42,7 @@ typedef enum {
     NOTE_NO_INTERVALS,
     NOTE_KNOWN_LAGS,
     NOTE_BROKEN_LAGS,
+    NOTE_SINGLETONS,
 } NoteCode;
 
 typedef struct {

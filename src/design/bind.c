@@ -9,6 +9,10 @@ typedef struct Part {
     int grouping;
 } Part;
 
+static size_t most_levels_of(const Binder *binder) {
+    return binder->absorbing ? MOST_ABSORBED_LEVELS : MOST_LEVELS;
+}
+
 static Levels *siblings_dictionary(const Design *design, size_t column) {
     for (const Design *other = design->sibling; other; other = other->sibling)
         for (size_t f = 0; f < other->factor_count; f++)
@@ -47,7 +51,7 @@ static taut_status bind_column_factor(Binder *binder, const char *name, Factor *
         return TAUT_OK;
     }
     factor->kind = FACTOR_COLUMN;
-    TRY(bind_codes(binder, column, MOST_LEVELS, &factor->request));
+    TRY(bind_codes(binder, column, most_levels_of(binder), &factor->request));
     factor->levels = program->requests[factor->request].levels;
     return TAUT_OK;
 }
@@ -83,12 +87,15 @@ static taut_status make_factor(Binder *binder, const Variable *variable, Factor 
     const Expression *whole = variable->expression;
     const Expression *source = whole->operation == OP_FACTOR ? whole->left : whole;
     *factor = (Factor){.label = variable->label};
-    TRY(source->operation == OP_COLUMN ? bind_column_factor(binder, source->text, factor)
-                                       : bind_computed_factor(binder, source, MOST_LEVELS, factor));
+    TRY(source->operation == OP_COLUMN
+            ? bind_column_factor(binder, source->text, factor)
+            : bind_computed_factor(binder, source, most_levels_of(binder), factor));
     if (!factor->levels)
-        factor->levels = levels_new(binder->arena, factor->label, MOST_LEVELS);
+        factor->levels = levels_new(binder->arena, factor->label, most_levels_of(binder));
     if (!factor->levels)
         return FAIL_MEMORY(binder->error);
+    if (!binder->absorbing)
+        levels_offer_absorbing(factor->levels);
     if (whole->operation == OP_FACTOR && whole->text)
         TRY(bind_reference(binder, whole->text, factor));
     return TAUT_OK;
@@ -169,18 +176,41 @@ static const char *crossed(Arena *arena, const char *first, const char *second) 
     return first ? arena_print(arena, "%s:%s", first, second) : second;
 }
 
-static taut_status bind_grouping(Binder *binder, const Term *term, int *index) {
-    Design *design = binder->design;
-    Grouping grouping = {.factors = NEW(binder->arena, size_t, term->count)};
+static taut_status list_factors(const Binder *binder, const BoundVariable *variables,
+                                const Term *term, Grouping *grouping) {
+    *grouping = (Grouping){.factors = NEW(binder->arena, size_t, term->count)};
     TRY(arena_check(binder->arena, binder->error));
     for (size_t i = 0; i < term->count; i++) {
-        int factor = design->variables[term->variables[i]].factor;
+        int factor = variables[term->variables[i]].factor;
         if (factor == NO_INDEX)
             continue;
-        grouping.factors[grouping.factor_count++] = (size_t)factor;
-        grouping.label = crossed(binder->arena, grouping.label, design->factors[factor].label);
+        grouping->factors[grouping->factor_count++] = (size_t)factor;
+        grouping->label =
+            crossed(binder->arena, grouping->label, binder->design->factors[factor].label);
     }
-    TRY(arena_check(binder->arena, binder->error));
+    return arena_check(binder->arena, binder->error);
+}
+
+static taut_status add_grouping(Binder *binder, Grouping grouping) {
+    Design *design = binder->design;
+    size_t index = design_all_groupings(design);
+    grouping.cells = grouping.factor_count == 1
+                         ? design->factors[grouping.factors[0]].levels
+                         : levels_new(binder->arena, grouping.label, most_levels_of(binder));
+    if (!grouping.cells ||
+        !RESERVE(binder->arena, design->groupings, binder->grouping_capacity, index + 1))
+        return FAIL_MEMORY(binder->error);
+    if (!binder->absorbing)
+        levels_offer_absorbing(grouping.cells);
+    design->groupings[index] = grouping;
+    ++*(binder->absorbing ? &design->absorbed_count : &design->grouping_count);
+    return TAUT_OK;
+}
+
+static taut_status bind_grouping(Binder *binder, const Term *term, int *index) {
+    const Design *design = binder->design;
+    Grouping grouping;
+    TRY(list_factors(binder, design->variables, term, &grouping));
     *index = NO_INDEX;
     if (grouping.factor_count == 0)
         return TAUT_OK;
@@ -190,14 +220,7 @@ static taut_status bind_grouping(Binder *binder, const Term *term, int *index) {
             memcmp(known->factors, grouping.factors, known->factor_count * sizeof(size_t)) == 0)
             return TAUT_OK;
     }
-    grouping.cells = grouping.factor_count == 1
-                         ? design->factors[grouping.factors[0]].levels
-                         : levels_new(binder->arena, grouping.label, MOST_LEVELS);
-    if (!grouping.cells || !RESERVE(binder->arena, design->groupings, binder->grouping_capacity,
-                                    design->grouping_count + 1))
-        return FAIL_MEMORY(binder->error);
-    design->groupings[design->grouping_count++] = grouping;
-    return TAUT_OK;
+    return add_grouping(binder, grouping);
 }
 
 /* Multiplies one of each of the term's numeric variables: those that `combination` counts off. */
@@ -269,6 +292,20 @@ taut_status bind_terms(Binder *binder) {
         return FAIL(binder->error, TAUT_BAD_FORMULA,
                     "the model has %zu terms with a factor, and the limit is %d",
                     binder->block_count, MOST_BLOCKS);
+    return TAUT_OK;
+}
+
+taut_status bind_absorbed(Binder *binder, const Terms *terms) {
+    BoundVariable *variables = NEW(binder->arena, BoundVariable, terms->variable_count);
+    TRY(arena_check(binder->arena, binder->error));
+    binder->absorbing = true;
+    for (size_t v = 0; v < terms->variable_count; v++)
+        TRY(bind_factor(binder, &terms->variables[v], &variables[v]));
+    for (size_t t = 0; t < terms->count; t++) {
+        Grouping grouping;
+        TRY(list_factors(binder, variables, &terms->terms[t], &grouping));
+        TRY(add_grouping(binder, grouping));
+    }
     return TAUT_OK;
 }
 

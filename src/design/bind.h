@@ -10,6 +10,8 @@ typedef struct {
     taut_error *error;
     bool *dot_factors; /* for each column: "." takes it as a factor, whatever it holds */
 
+    bool absorbing; /* the factors in hand are those after | */
+
     struct Part *dense, *blocks;
     size_t dense_count, dense_capacity;
     size_t block_count, block_capacity;
@@ -20,6 +22,9 @@ typedef struct {
 taut_status bind_terms(Binder *binder);
 
 taut_status bind_numbers(Binder *binder, const Variable *variable, BoundVariable *bound);
+
+/* The terms after |, once the others are bound. */
+taut_status bind_absorbed(Binder *binder, const Terms *terms);
 
 /* Binds the spec's `by`. */
 taut_status bind_categories(Binder *binder);

@@ -17,9 +17,9 @@ taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *ar
         .design = design,
         .arena = arena,
         .levels = NEW(arena, const int32_t *, design->factor_count),
-        .cells = NEW(arena, const int32_t *, design->grouping_count),
+        .cells = NEW(arena, const int32_t *, design_all_groupings(design)),
         .factor_lookups = NEW(arena, Lookup, design->factor_count),
-        .grouping_lookups = NEW(arena, Lookup, design->grouping_count),
+        .grouping_lookups = NEW(arena, Lookup, design_all_groupings(design)),
         .category_lookup = NEW(arena, Lookup, 1),
         .label = {.arena = arena},
     };
@@ -27,7 +27,7 @@ taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *ar
     for (size_t f = 0; f < design->factor_count; f++)
         if (design->factors[f].kind != FACTOR_COLUMN || design->spec.impute)
             finder->factor_lookups[f] = lookup_new(arena);
-    for (size_t g = 0; g < design->grouping_count; g++)
+    for (size_t g = 0; g < design_all_groupings(design); g++)
         if (design->groupings[g].factor_count > 1)
             finder->grouping_lookups[g] = lookup_new(arena);
     if (design->by && design->by->kind != FACTOR_COLUMN)
@@ -75,15 +75,15 @@ static taut_status level_of_gap(const Factor *factor, LevelCache *cache, int32_t
     return level_cache_add(cache, key, *code, error);
 }
 
-/* Codes are below 2^16, so eight fit a key as they are. More than that are mixed in. */
+/* Four codes fit a key as they are. More than that are mixed in. */
 static LevelKey key_of_levels(const CellFinder *finder, const Grouping *grouping, size_t row) {
     LevelKey key = {0};
     for (size_t i = 0; i < grouping->factor_count; i++) {
         uint64_t code = (uint64_t)finder->levels[grouping->factors[i]][row];
-        if (i >= 8)
+        if (i >= 4)
             key = (LevelKey){hash_mix(key.first) + key.second, hash_mix(key.first ^ code)};
         else
-            key = (LevelKey){key.first << 16 | code, key.second << 16 | key.first >> 48};
+            key = (LevelKey){key.first << 32 | code, key.second << 32 | key.first >> 32};
     }
     return key;
 }
@@ -168,7 +168,7 @@ taut_status cells_find(CellFinder *finder, const Machine *machine, const Batch *
         TRY(design->factors[f].kind == FACTOR_COLUMN
                 ? take_codes(finder, f, batch, keys, error)
                 : find_levels(finder, f, machine, batch, keys, error));
-    for (size_t g = 0; g < design->grouping_count; g++) {
+    for (size_t g = 0; g < design_all_groupings(design); g++) {
         int32_t *codes = finder->grouping_lookups[g].codes;
         finder->cells[g] = codes ? codes : finder->levels[design->groupings[g].factors[0]];
         for (size_t row = 0; codes && row < batch->rows; row++) {

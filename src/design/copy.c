@@ -5,7 +5,7 @@ Levels *design_dictionary(const Design *design, size_t index) {
     if (index < design->factor_count)
         return design->factors[index].levels;
     size_t next = design->factor_count;
-    for (size_t g = 0; g < design->grouping_count; g++)
+    for (size_t g = 0; g < design_all_groupings(design); g++)
         if (design->groupings[g].factor_count > 1 && next++ == index)
             return design->groupings[g].cells;
     for (size_t i = 0; i < design->each.count; i++)
@@ -20,7 +20,7 @@ Levels *design_dictionary(const Design *design, size_t index) {
 static void tolerate_new_levels(const Design *design) {
     for (size_t f = 0; f < design->factor_count; f++)
         levels_tolerate_overflow(design->factors[f].levels);
-    for (size_t g = 0; g < design->grouping_count; g++)
+    for (size_t g = 0; g < design_all_groupings(design); g++)
         levels_tolerate_overflow(design->groupings[g].cells);
     for (size_t i = 0; i < design->each.count; i++)
         levels_tolerate_overflow(each_column_levels(design, i));
@@ -49,7 +49,7 @@ taut_status design_apply(Arena *arena, const Design *fitted, DesignSpec spec, co
     TRY(design_build((DesignSite){.arena = arena}, &spec, design, error));
     for (size_t f = 0; f < fitted->factor_count; f++)
         TRY(adopt_levels((*design)->factors[f].levels, fitted->factors[f].levels, error));
-    for (size_t g = 0; g < fitted->grouping_count; g++)
+    for (size_t g = 0; g < design_all_groupings(fitted); g++)
         if (fitted->groupings[g].factor_count > 1)
             TRY(adopt_levels((*design)->groupings[g].cells, fitted->groupings[g].cells, error));
     for (size_t i = 0; i < fitted->each.count; i++)

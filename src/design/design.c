@@ -87,13 +87,15 @@ static taut_status choose_dot(Binder *binder, const bool *reserved, Notes *notes
     return arena_check(binder->arena, binder->error);
 }
 
-/* `reserved` marks the left side's columns. */
+/* `reserved` marks the columns of the left side, and those after |. */
 static taut_status parse_formula(Binder *binder, Formula *formula, const Resolver *reserved) {
     Resolver mentioned = {reserved->schema, binder->design->mentioned};
     Resolver left_side = *reserved;
     TRY(formula_parse(binder->arena, binder->design->spec.formula, formula, binder->error));
     TRY(expression_visit_columns(formula->target, resolve_node, &left_side, binder->error));
     TRY(expression_visit_columns(formula->target, resolve_node, &mentioned, binder->error));
+    TRY(expression_visit_columns(formula->absorbed, resolve_node, &left_side, binder->error));
+    TRY(expression_visit_columns(formula->absorbed, resolve_node, &mentioned, binder->error));
     return expression_visit_columns(formula->features, resolve_node, &mentioned, binder->error);
 }
 
@@ -207,7 +209,11 @@ static taut_status bind_features(Binder *binder, const Formula *formula, const b
     design->program.use = USE_FIT;
     if (notes)
         note_codes_as_slopes(design, notes);
-    return TAUT_OK;
+    if (!formula->absorbed)
+        return TAUT_OK;
+    Terms absorbed;
+    TRY(formula_expand_absorbed(binder->arena, formula, &absorbed, binder->error));
+    return bind_absorbed(binder, &absorbed);
 }
 
 static taut_status bind_extras(Binder *binder) {

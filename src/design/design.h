@@ -69,6 +69,7 @@ enum {
     MOST_BLOCKS = 1000,
     MOST_CATEGORIES = 100000,
     MOST_EACH_LEVELS = 1 << 20,
+    MOST_ABSORBED_LEVELS = 1 << 27,
 };
 
 typedef enum {
@@ -158,6 +159,7 @@ typedef struct Design {
     size_t factor_count;
     Grouping *groupings;
     size_t grouping_count;
+    size_t absorbed_count; /* so many more groupings follow those, and have no blocks */
     Block *blocks;
     size_t block_count;
     Value *gaps; /* the columns and lags that imputed numbers are computed from */
@@ -189,6 +191,15 @@ taut_status design_build(DesignSite site, const DesignSpec *spec, const Design *
 
 static inline const Value *design_target(const Design *design) {
     return &design->values[design->dense_count];
+}
+
+/* The absorbed ones too. */
+static inline size_t design_all_groupings(const Design *design) {
+    return design->grouping_count + design->absorbed_count;
+}
+
+static inline const Grouping *design_absorbed(const Design *design, size_t index) {
+    return &design->groupings[design->grouping_count + index];
 }
 
 /* The time and the series are part of a model only where its terms depend on them. */

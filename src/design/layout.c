@@ -47,7 +47,7 @@ static taut_status make_grid(const Builder *builder, size_t index, Grid *grid) {
         if (grid->first + grid->size > MOST_DESIGN_COLUMNS)
             return FAIL(builder->error, TAUT_BAD_DATA,
                         "with %s the model has more than %s columns, which is the limit\n"
-                        "use factors with fewer levels, or fewer interactions",
+                        "use fewer interactions, or absorb a factor: y ~ x | firm",
                         design->terms.variables[v].label, grouped(MOST_DESIGN_COLUMNS).text);
     }
     builder->layout->count += grid->size;

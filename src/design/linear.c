@@ -81,6 +81,17 @@ static void add_block(Sum *sum, const LinearPredictor *linear, const Design *des
     sum_flush(sum);
 }
 
+static void add_effects(Sum *sum, const Effects *effects, const Rows *rows, double sign) {
+    double values[BATCH_ROWS];
+    for (size_t f = 0; effects->values && f < effects->factor_count; f++) {
+        const int32_t *codes = absorbed_levels(rows, f);
+        for (size_t row = 0; row < sum->rows; row++)
+            values[row] = level_value(&effects->values[f], codes[row]);
+        sum_add(sum, (Numbers){values, NULL}, 0, dd(sign));
+        sum_flush(sum);
+    }
+}
+
 /* Adds `sign` times the predictor's height, without its intercept. */
 static void add_columns(Sum *sum, const LinearPredictor *linear, const Design *design,
                         const Rows *rows, double sign) {
@@ -93,6 +104,7 @@ static void add_columns(Sum *sum, const LinearPredictor *linear, const Design *d
     sum_flush(sum);
     for (size_t b = 0; b < layout->block_count; b++)
         add_block(sum, linear, design, b, rows, sign);
+    add_effects(sum, &linear->effects, rows, sign);
 }
 
 static Dd working_intercept(const LinearPredictor *linear) {
@@ -112,18 +124,30 @@ static void heights_above(Dd base, const LinearPredictor *linear, const Design *
     add_columns(&sum, linear, design, rows, 1);
 }
 
-static void forget_where_dependency_breaks(const Layout *layout, const Design *design,
-                                           const Rows *rows, double *out) {
-    if (!layout->dependency || design->spec.impute)
+static void find_breaches(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                          double *breaches) {
+    const Layout *layout = &linear->layout;
+    Effects links = {linear->effects.factor_count, .values = linear->effects.links};
+    if (!layout->dependency) {
+        Sum sum;
+        sum_start(&sum, rows->count, (NumbersOut){breaches, NULL}, dd(0));
+        add_effects(&sum, &links, rows, 1);
         return;
+    }
     Dd centring = dd(0);
     for (size_t v = 0; v < layout->dense_count; v++)
         centring = dd_add_product(centring, layout->dependency[layout->dense_columns[v]],
                                   dd(layout->centres[v]));
+    LinearPredictor dependency = {*layout, layout->dependency, .effects = links};
+    heights_above(centring, &dependency, design, rows, breaches);
+}
+
+static void forget_where_dependency_breaks(const LinearPredictor *linear, const Design *design,
+                                           const Rows *rows, double *out) {
+    if ((!linear->layout.dependency && !linear->effects.links) || design->spec.impute)
+        return;
     double breaches[BATCH_ROWS];
-    heights_above(centring,
-                  &(LinearPredictor){.layout = *layout, .coefficients = layout->dependency}, design,
-                  rows, breaches);
+    find_breaches(linear, design, rows, breaches);
     for (size_t row = 0; row < rows->count; row++)
         out[row] = fabs(breaches[row]) > DEPENDENCY_TOLERANCE ? NAN : out[row];
 }
@@ -144,7 +168,7 @@ void linear_residuals(const LinearPredictor *linear, const Design *design, const
     double centre = fabs(target_centre(linear));
     for (size_t row = 0; linear->precise && row < rows->count; row++)
         out[row] = fabs(out[row]) < PERFECT_FIT * (fabs(target[row]) + centre) ? 0 : out[row];
-    forget_where_dependency_breaks(&linear->layout, design, rows, out);
+    forget_where_dependency_breaks(linear, design, rows, out);
 }
 
 void linear_heights(const LinearPredictor *linear, const Design *design, const Rows *rows,
@@ -161,7 +185,7 @@ void linear_predictions(const LinearPredictor *linear, const Design *design, con
     double scale = layout_target_scale(&linear->layout);
     for (size_t row = 0; scale != 1 && row < rows->count; row++)
         out[row] /= scale;
-    forget_where_dependency_breaks(&linear->layout, design, rows, out);
+    forget_where_dependency_breaks(linear, design, rows, out);
 }
 
 UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
@@ -175,6 +199,13 @@ UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, co
         if (layout_column_of(columns, cell) == CELL_UNSEEN)
             return (UnseenCell){(int32_t)grouping, cell, 0};
     }
+    for (size_t f = 0; f < linear->effects.factor_count; f++) {
+        int32_t code = absorbed_levels(rows, f)[row];
+        if (isnan(level_value(&linear->effects.values[f], code)))
+            return (UnseenCell){(int32_t)(design->grouping_count + f), code, 0};
+    }
+    if (linear->effects.links && !linear->layout.dependency)
+        return (UnseenCell){NO_INDEX, UNCONNECTED, 0};
     if (linear->each && linear->each->summaries[rows->each[row]].has_dependency)
         return (UnseenCell){EACH_UNSEEN, rows->each[row], 0};
     return (UnseenCell){NO_INDEX, linear->layout.dependency ? DEPENDENCY_BROKEN : TOO_LARGE, 0};
@@ -240,5 +271,6 @@ void linear_transfer(Wire *wire, LinearPredictor *linear) {
     WIRE_ARRAY(wire, linear->coefficients, linear->layout.count);
     WIRE(wire, linear->precise);
     each_fits_transfer(wire, &linear->layout, &linear->each);
+    effects_transfer(wire, &linear->effects);
     units_transfer(wire, &linear->units);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "design/each_fits.h"
+#include "design/effects.h"
 #include "design/transform.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     bool precise;
     /* With --each, the coefficients above are 0, and every row takes those of its own level. */
     EachFits *each;
+    Effects effects;
     Units units; /* only reported.h heeds them */
 } LinearPredictor;
 
@@ -33,7 +35,7 @@ typedef struct {
 } UnseenCell;
 
 /* With these as the cell, there is no grouping. */
-enum { TOO_LARGE = -1, DEPENDENCY_BROKEN = -2 };
+enum { TOO_LARGE = -1, DEPENDENCY_BROKEN = -2, UNCONNECTED = -3 };
 
 /* With these as the grouping, the cell is a level of --each: one without a fit, or one whose own
  * rows leave this row's prediction open. */

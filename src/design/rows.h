@@ -48,6 +48,10 @@ static inline double row_weight(const Rows *rows, size_t row) {
     return rows->weights.high ? rows->weights.high[row] : 1;
 }
 
+static inline const int32_t *absorbed_levels(const Rows *rows, size_t factor) {
+    return rows->cells[rows->design->grouping_count + factor];
+}
+
 /* The rows whose keys are in one interval, but for those whose second keys are in another. The
  * second key divides what the first selects: into folds within a fold, or into groups. */
 typedef struct {

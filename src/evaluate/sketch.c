@@ -21,7 +21,8 @@ static double rows_to_keep(const Design *design, double rows) {
 /* The formula's one numeric term, such as x, log(x) or poly(x, 3), if it has nothing else. */
 static const BoundTerm *sole_term(const Design *design) {
     bool sole = design->terms.count == 1 && design->terms.terms[0].count == 1 &&
-                design->each.count == 0 && design->program.spline_count == 0;
+                design->each.count == 0 && design->program.spline_count == 0 &&
+                design->absorbed_count == 0;
     return sole && design->bound_terms[0].grouping == NO_INDEX ? &design->bound_terms[0] : NULL;
 }
 
@@ -71,14 +72,14 @@ typedef struct {
 static bool make_room(Sketcher *sketcher, Arena *arena) {
     const Design *design = sketcher->design;
     Numbers *values = NEW(arena, Numbers, design->value_count);
-    const int32_t **cells = NEW(arena, const int32_t *, design->grouping_count);
+    const int32_t **cells = NEW(arena, const int32_t *, design_all_groupings(design));
     sketcher->numbers = NEW_RAW(arena, double, (1 + design->value_count) * BATCH_ROWS);
-    sketcher->codes = NEW_RAW(arena, int32_t, (design->grouping_count + 1) * BATCH_ROWS);
+    sketcher->codes = NEW_RAW(arena, int32_t, (design_all_groupings(design) + 1) * BATCH_ROWS);
     if (arena->failed)
         return false;
     for (size_t v = 0; v < design->value_count; v++)
         values[v].high = sketcher->numbers + (1 + v) * BATCH_ROWS;
-    for (size_t g = 0; g < design->grouping_count; g++)
+    for (size_t g = 0; g < design_all_groupings(design); g++)
         cells[g] = sketcher->codes + g * BATCH_ROWS;
     sketcher->rows = (Rows){.design = design,
                             .all_usable = true,
@@ -86,7 +87,7 @@ static bool make_room(Sketcher *sketcher, Arena *arena) {
                             .values = values,
                             .cells = cells};
     if (design->each.count > 0)
-        sketcher->rows.each = sketcher->codes + design->grouping_count * BATCH_ROWS;
+        sketcher->rows.each = sketcher->codes + design_all_groupings(design) * BATCH_ROWS;
     return true;
 }
 
@@ -99,7 +100,7 @@ static void load_batch(Sketcher *sketcher, const double *fields, size_t count) {
         for (size_t v = 0; v < design->value_count; v++)
             sketcher->numbers[(1 + v) * BATCH_ROWS + row] =
                 *field++ / value_scale(sketcher->kept_scales, v) * value_scale(sketcher->scales, v);
-        for (size_t g = 0; g < design->grouping_count + (design->each.count > 0); g++)
+        for (size_t g = 0; g < design_all_groupings(design) + (design->each.count > 0); g++)
             sketcher->codes[g * BATCH_ROWS + row] = (int32_t)*field++;
     }
 }

@@ -33,7 +33,7 @@ static void copy_row(const PassContext *context, const Rows *views, size_t row, 
     out += KEPT_VALUES;
     for (size_t v = 0; v < design->value_count; v++)
         *out++ = rows->values[v].high[row];
-    for (size_t g = 0; g < design->grouping_count; g++)
+    for (size_t g = 0; g < design_all_groupings(design); g++)
         *out++ = rows->cells[g][row];
     if (rows->each)
         *out = rows->each[row];

@@ -22,7 +22,8 @@ typedef struct {
 enum { KEPT_RANK, KEPT_KEY, KEPT_VALUES };
 
 static inline size_t kept_width(const Design *design) {
-    return KEPT_VALUES + design->value_count + design->grouping_count + (design->each.count > 0);
+    return KEPT_VALUES + design->value_count + design_all_groupings(design) +
+           (design->each.count > 0);
 }
 
 typedef struct {

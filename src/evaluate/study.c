@@ -1,6 +1,7 @@
 /* Running a study. study_report.c turns what it finds into results. */
 #include "evaluate/study.h"
 
+#include "model/absorbing.h"
 #include "model/explain.h"
 #include "model/units.h"
 #include "numeric/distributions.h"
@@ -42,6 +43,7 @@ taut_status study_plan(Study *study, Job *job, const DesignSpec *specs, size_t c
         for (size_t loss = 0; loss < settings->loss_count; loss++, model++) {
             study->models[model] = (StudyModel){.designs = {design, design}};
             study->groups[model] = (FitGroup){design, .loss = settings->losses[loss]};
+            TRY(loss_suit_design(job, design, &study->groups[model].loss));
         }
     }
     if (job->options.test_source) {

@@ -124,6 +124,42 @@ static taut_status check_terms(Checker checker, Expression *node, int depth) {
     }
 }
 
+static taut_status check_absorbed(Checker checker, Expression *node, int depth) {
+    const char *at = node->source.bytes;
+    TRY(check_depth(checker.lexer, node, depth));
+    if (node->operation == OP_ADD || node->operation == OP_INTERACT) {
+        TRY(check_absorbed(checker, node->left, depth + 1));
+        return check_absorbed(checker, node->right, depth + 1);
+    }
+    if (node->operation == OP_POWER && is_variable(node->right))
+        return FAIL_AT(checker.lexer, at, "after |, factors are crossed with :\nwrite %.*s:%.*s",
+                       EXCERPT(node->left->source), EXCERPT(node->right->source));
+    if (!is_variable(node) || node->operation == OP_POLY || node->operation == OP_FOURIER ||
+        node->operation == OP_SPLINE)
+        return FAIL_AT(checker.lexer, at,
+                       "%.*s is not a factor, and only factors can follow |\n"
+                       "join them with + and cross them with a colon: y ~ x | firm + state:year",
+                       EXCERPT(node->source));
+    return check_terms(checker, node, depth);
+}
+
+static bool is_bar(const Expression *node) {
+    return node->operation == OP_OR && !node->parentheses;
+}
+
+/* Takes what follows | off the right side. */
+static taut_status split_at_bar(Checker checker) {
+    Formula *formula = checker.formula;
+    const Expression *bar = formula->features;
+    if (is_bar(bar->left))
+        return FAIL_AT(checker.lexer, bar->right->source.bytes,
+                       "a formula has only one |, before the absorbed factors\n"
+                       "clusters go in --se cluster:COLUMN; instruments cannot be fitted");
+    formula->features = bar->left;
+    formula->absorbed = bar->right;
+    return TAUT_OK;
+}
+
 taut_status formula_parse(Arena *arena, const char *text, Formula *formula, taut_error *error) {
     *formula = (Formula){0};
     Lexer lexer;
@@ -131,5 +167,9 @@ taut_status formula_parse(Arena *arena, const char *text, Formula *formula, taut
     TRY(parse_until(&lexer, TOKEN_TILDE, &formula->target));
     TRY(parse_until(&lexer, TOKEN_END, &formula->features));
     TRY(check_arithmetic(&lexer, formula->target, 0));
-    return check_terms((Checker){&lexer, formula}, formula->features, 0);
+    Checker checker = {&lexer, formula};
+    if (is_bar(formula->features))
+        TRY(split_at_bar(checker));
+    TRY(check_terms(checker, formula->features, 0));
+    return formula->absorbed ? check_absorbed(checker, formula->absorbed, 0) : TAUT_OK;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     Expression *target;   /* the left side: arithmetic */
     Expression *features; /* the right side, not yet expanded */
+    Expression *absorbed; /* what follows |, or NULL */
     bool has_dot;
 } Formula;
 
@@ -30,6 +31,7 @@ typedef struct {
     Term *terms; /* main effects first, then pairs, and so on */
     size_t count;
     bool intercept;
+    bool absorbs; /* effects after | take the intercept's place */
     const Expression *target;
     const char *idle_removal; /* a variable that - takes out although nothing put it in, or NULL */
 } Terms;
@@ -37,6 +39,10 @@ typedef struct {
 /* Expands the right side, with `.` standing for the columns named in `dot`. */
 taut_status formula_expand(Arena *arena, const Formula *formula, const char *const *dot,
                            size_t dot_count, Terms *terms, taut_error *error);
+
+/* The terms after |: each is a factor, or several crossed. */
+taut_status formula_expand_absorbed(Arena *arena, const Formula *formula, Terms *terms,
+                                    taut_error *error);
 
 /* Two slips that R's notation allows. They are not errors of formula_expand, because saved models
  * must load, and because `fit` has uses for log(x) ~ x.

@@ -245,8 +245,17 @@ taut_status formula_expand(Arena *arena, const Formula *formula, const char *con
     /* Whoever writes . - id need not know that the dot has left id out already. */
     if (formula->has_dot)
         terms->idle_removal = NULL;
+    terms->absorbs = formula->absorbed != NULL;
+    terms->intercept &= !terms->absorbs;
     TRY(order_by_size(&expander, &found));
     return refuse_target_as_feature(&expander, formula->target);
+}
+
+taut_status formula_expand_absorbed(Arena *arena, const Formula *formula, Terms *terms,
+                                    taut_error *error) {
+    Formula after_bar = {.target = formula->target, .features = formula->absorbed};
+    TRY(formula_expand(arena, &after_bar, NULL, 0, terms, error));
+    return terms_refuse_leak(terms, error);
 }
 
 /* Whether what is left of a term without one variable, its margin, is in the model before it. If
@@ -275,5 +284,6 @@ static bool is_first_factor(const Terms *terms, const bool *is_factor, size_t te
 bool terms_code_fully(const Terms *terms, const bool *is_factor, size_t term, size_t position) {
     /* Without an intercept, the first factor's levels stand in for it. */
     return !margin_is_spanned(terms, term, position) ||
-           (!terms->intercept && is_first_factor(terms, is_factor, term, position));
+           (!terms->intercept && !terms->absorbs &&
+            is_first_factor(terms, is_factor, term, position));
 }

@@ -7,6 +7,7 @@
 #include "evaluate/sketch.h"
 #include "forecast/lags.h"
 #include "jobs/call.h"
+#include "model/absorbing.h"
 #include "model/learning.h"
 #include "model/penalty.h"
 #include "table/memory_source.h"
@@ -81,6 +82,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(check_split(job));
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
+    TRY(loss_suit_design(job, group.design, &group.loss));
     if (design_looks_back(group.design)) {
         TRY(terms_refuse_leak(&group.design->terms, job->error));
         TRY(lags_supply(job, group.design));

@@ -5,6 +5,7 @@
 #include "jobs/assess.h"
 #include "jobs/call.h"
 #include "jobs/fit.h"
+#include "model/absorbing.h"
 
 /* Each fold is a fit of its own, and is tested for so many horizons. */
 typedef struct {
@@ -109,6 +110,7 @@ static taut_status run_forecast(Job *job, const void *formula, taut_result *resu
     Future future = {0};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(job_build_design(job, (DesignSpec){.formula = formula}, NULL, &group.design));
+    TRY(loss_suit_design(job, group.design, &group.loss));
     TRY(terms_refuse_leak(&group.design->terms, job->error));
     job->options.original |= transform_can_be_undone(design_left_side(group.design).transform);
     TRY(future_load(&future, job, group.design));

@@ -134,6 +134,9 @@ extern const Estimator *const ESTIMATORS[];
 /* Likewise, those that add a penalty to the default's loss. */
 extern const Estimator *const PENALIZED[];
 
+/* Least squares for a formula with |. See loss_suit_design. */
+extern const Estimator ABSORBED;
+
 /* --each: it fits any of those level by level, and has only the functions. */
 extern const Estimator EACH_LEVEL;
 

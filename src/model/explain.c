@@ -51,6 +51,11 @@ const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen
                            "a factor's level, or a combination of values, that was never fitted "
                            "for the same %s, as happens for %s",
                            design->each.label, each_level_words(arena, design, unseen.cell));
+    if (unseen.grouping == NO_INDEX && unseen.cell == UNCONNECTED)
+        return "a combination of absorbed levels that the fitted rows do not connect";
+    if (unseen.grouping == NO_INDEX && unseen.cell != TOO_LARGE && design->absorbed_count > 0)
+        return "a combination of absorbed levels that the fitted rows do not connect, or another "
+               "value of an aliased column than those rows determine";
     if (unseen.grouping == NO_INDEX)
         return unseen.cell == TOO_LARGE ? "a value too large to predict from"
                                         : "a combination that the fit never saw, of columns that "

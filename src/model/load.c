@@ -59,6 +59,8 @@ static taut_status read_method(const Loader *loader) {
     if (!estimator)
         return DAMAGED(loader, "loss");
     model->loss = (Loss){estimator, .quantile = estimator->quantile};
+    if (estimator == ESTIMATORS[0] && json_object_get(loader->document, "absorbed"))
+        model->loss.estimator = &ABSORBED;
     TRY(load_penalty(loader));
     estimator = model->loss.estimator;
     if (loss_has_chosen_quantile(model->loss))
@@ -107,6 +109,7 @@ static taut_status read_document(Loader *loader) {
     TRY(arena_check(loader->arena, loader->error));
     TRY(read_summary(loader));
     TRY(load_design(loader));
+    TRY(load_effects(loader));
     if (loader->design->program.lag_count > 0)
         TRY(read_step(loader));
     TRY(load_predictor(loader));

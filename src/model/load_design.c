@@ -79,24 +79,23 @@ static taut_status read_design(Loader *loader) {
     return status == TAUT_OK || status == TAUT_NO_MEMORY ? status : DAMAGED(loader, "formula");
 }
 
-static taut_status read_cell(const Loader *loader, const Grouping *grouping, const json_t *levels,
-                             int32_t *cell) {
-    Buffer joined = {.arena = loader->arena};
-    if (json_array_size(levels) != grouping->factor_count)
-        return DAMAGED(loader, "levels");
+taut_status load_cell(const Loader *loader, const Grouping *grouping, const json_t *labels,
+                      size_t first, Buffer *joined, int32_t *cell) {
+    joined->length = 0;
     for (size_t i = 0; i < grouping->factor_count; i++) {
-        const json_t *level = json_array_get(levels, i);
+        const json_t *level = json_array_get(labels, first + i);
         const Factor *factor = &loader->design->factors[grouping->factors[i]];
         Text label = {json_string_value(level), json_string_length(level)};
         if (label.length == 0 ? !label.bytes || !loader->design->spec.impute
                               : *label.bytes == ' ' || label.bytes[label.length - 1] == ' ')
             return DAMAGED(loader, "levels");
         TRY(levels_intern(factor->levels, label, cell, loader->error));
-        buffer_add(&joined, i ? CELL_SEPARATOR : "");
-        buffer_append(&joined, label.bytes, label.length);
+        buffer_add(joined, i ? CELL_SEPARATOR : "");
+        buffer_append(joined, label.bytes, label.length);
     }
     TRY(arena_check(loader->arena, loader->error));
-    return levels_intern(grouping->cells, (Text){joined.bytes, joined.length}, cell, loader->error);
+    return levels_intern(grouping->cells, (Text){joined->bytes, joined->length}, cell,
+                         loader->error);
 }
 
 /* The file knows a grouping by the labels of its factors. */
@@ -124,6 +123,7 @@ static taut_status read_cells(const Loader *loader, const Grouping *grouping, Ce
                               CellShares *shares) {
     const json_t *levels = find_levels(loader, grouping);
     const json_t *cells = json_object_get(levels, "cells");
+    Buffer joined = {.arena = loader->arena};
     bool *marks = NEW(loader->arena, bool, MOST_LEVELS);
     double *by_cell = NEW(loader->arena, double, shares ? MOST_LEVELS : 0);
     TRY(arena_check(loader->arena, loader->error));
@@ -131,7 +131,9 @@ static taut_status read_cells(const Loader *loader, const Grouping *grouping, Ce
         return DAMAGED(loader, "levels");
     for (size_t i = 0; i < json_array_size(cells); i++) {
         int32_t cell = 0;
-        TRY(read_cell(loader, grouping, json_array_get(cells, i), &cell));
+        if (json_array_size(json_array_get(cells, i)) != grouping->factor_count)
+            return DAMAGED(loader, "levels");
+        TRY(load_cell(loader, grouping, json_array_get(cells, i), 0, &joined, &cell));
         marks[cell] = true;
         const json_t *share = json_array_get(json_object_get(levels, "shares"), i);
         if (shares && !(read_number(share, &by_cell[cell]) && by_cell[cell] >= 0))

@@ -32,5 +32,12 @@ taut_status load_penalty(const Loader *loader);
 /* The design, and a layout with no scales or centres yet. */
 taut_status load_design(Loader *loader);
 
+/* A grouping's cell, from its factors' labels, which start at `first` in the list. */
+taut_status load_cell(const Loader *loader, const Grouping *grouping, const json_t *labels,
+                      size_t first, Buffer *joined, int32_t *cell);
+
+/* The absorbed effects, if the design has any. */
+taut_status load_effects(const Loader *loader);
+
 /* The rest of the layout and of the predictor, and the table of coefficients. */
 taut_status load_predictor(const Loader *loader);

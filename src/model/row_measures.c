@@ -101,6 +101,13 @@ taut_status row_measures_plan(const Job *job, const taut_model *model, Predictor
                     job->options.interval ? ", whose bias an interval would leave out\n"
                                             "evaluate measures how far its predictions miss"
                                           : "");
+    if (model->design->absorbed_count > 0)
+        return FAIL(job->error, TAUT_BAD_MODEL,
+                    "this model has no %s: they need the uncertainty of its absorbed effects, "
+                    "which is not worked out\n"
+                    "evaluate measures how far its predictions miss; a factor of up to 8,000 "
+                    "levels can be a term instead: y ~ x + factor(id)",
+                    job->options.interval ? "intervals" : "leverages");
     *predictor = model->predictor;
     predictor->for_mean = job->options.interval == TAUT_MEAN_INTERVAL;
     bool classical = model->loss.estimator->has_leverages &&

@@ -1,4 +1,5 @@
 /* Writing a model. */
+#include "model/absorbing.h"
 #include "model/format.h"
 #include "model/penalty.h"
 #include "model/saved_covariance.h"
@@ -191,6 +192,7 @@ static taut_status write_model(JsonWriter *json, const taut_model *model) {
     write_linear(json, model);
     if (model->knows_conventions)
         write_ranges(json, model);
+    TRY(effects_write(json, model));
     TRY(each_write(json, model));
     if (!model->predictor.linear.each && intervals_can_be_saved(&model->predictor))
         TRY(intervals_write(json, &model->predictor));

@@ -3,6 +3,7 @@
 #include "checks/diagnostics_pass.h"
 #include "checks/profile.h"
 #include "checks/sentinel_pass.h"
+#include "estimators/absorbed/scores.h"
 #include "estimators/each/gather.h"
 #include "estimators/quantile/bracket.h"
 #include "estimators/quantile/density.h"
@@ -52,6 +53,9 @@ static const PassKind *const pass_kinds[] = {
     &means_pass,
     &knots_pass,
     &log_weights_pass,
+    &absorbed_cells_pass,
+    &within_pass,
+    &within_scores_pass,
 };
 
 static const PassKind *kind_called(const char *name) {

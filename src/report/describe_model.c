@@ -104,6 +104,22 @@ static bool add_coefficients(Section *table, const taut_result *result, const Do
     return any_arbitrary;
 }
 
+static void remark_on_absorbed(Section *table, const taut_model *model) {
+    const Effects *effects = &model->predictor.linear.effects;
+    Buffer names = {.arena = table->arena};
+    for (size_t f = 0; f < effects->factor_count; f++) {
+        int64_t levels = (int64_t)effects_level_count(effects, f);
+        buffer_print(&names, "%s%s (%s %s)",
+                     f == 0                          ? ""
+                     : f + 1 < effects->factor_count ? ", "
+                                                     : " and ",
+                     design_absorbed(model->design, f)->label, grouped(levels).text,
+                     plural(levels, "level", "levels"));
+    }
+    if (effects->factor_count > 0)
+        add_remark(table, "The fit also has an effect for each %s.", buffer_string(&names));
+}
+
 static Section *describe_estimates(const taut_result *result, Document *document) {
     const taut_model *model = result->model;
     Section *table = add_section(document, "Coefficients");
@@ -117,6 +133,7 @@ static Section *describe_estimates(const taut_result *result, Document *document
     if (result->diagnostics && result->diagnostics->inflation)
         add_remark(table, "A VIF (variance inflation factor) above 10 marks a column that the "
                           "others nearly determine.");
+    remark_on_absorbed(table, model);
     if (model->inference.variances)
         remark_on_std_errors(table, &model->inference);
     return table;
@@ -180,6 +197,9 @@ static void remark_on_least_squares(Section *section, const taut_model *model, b
                  plural(model->predictor.df_residual, "degree", "degrees"));
     if (isfinite(adjusted_r2))
         buffer_print(&line, "; adjusted R² %s", figure_ratio(adjusted_r2).text);
+    if (isfinite(model_statistic(model, "within_r2")))
+        buffer_print(&line, "; within R² %s",
+                     figure_ratio(model_statistic(model, "within_r2")).text);
     if (isfinite(f_statistic) && isfinite(f_p_value))
         buffer_print(&line, "; F %s, p %s", figure(f_statistic, 3).text,
                      figure_p_value(f_p_value).text);

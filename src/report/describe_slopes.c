@@ -93,7 +93,9 @@ static void remark_on_slope(Section *table, const taut_model *model, Slope slope
         subject = phrase(arena, "The %s of %s", centre_words(model->loss).text, subject);
     add_remark(table, "%s is about %s%s %s %s%s.", subject, figure_roughly(fabs(change)).text,
                target.logged ? "%" : "", change > 0 ? "higher" : "lower", rise.words,
-               model->design->terms.count > 1 ? ", other things being equal" : "");
+               model->design->terms.count + model->design->absorbed_count > 1
+                   ? ", other things being equal"
+                   : "");
 }
 
 static double strength_of(Slope slope) {

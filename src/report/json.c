@@ -59,6 +59,12 @@ static void put_model(JsonWriter *json, const taut_model *model) {
         write_count(json, "hac_lags", model->inference.lags);
     JSON_OBJECTS (json, "coefficients", i, model_each(model) ? 0 : model_layout(model)->count)
         put_coefficient(json, &model->coefficients[i]);
+    const Effects *effects = &model->predictor.linear.effects;
+    if (effects->factor_count > 0)
+        JSON_OBJECTS (json, "absorbed", f, effects->factor_count) {
+            put_text(json, "name", design_absorbed(model->design, f)->label);
+            write_count(json, "levels", (int64_t)effects_level_count(effects, f));
+        }
     penalty_write(json, model, true);
     if (!estimator->penalty)
         write_count(json, "df_residual", model->predictor.df_residual);

@@ -147,8 +147,9 @@ static taut_status count_cells_within_limit(const PassContext *context, size_t *
     if (columns > MOST_DESIGN_COLUMNS + design->block_count)
         return FAIL(context->error, TAUT_BAD_DATA,
                     "%s has so many levels that the model has more than %s columns, the limit\n"
-                    "leave it out, or merge its levels into fewer",
-                    design->groupings[largest].label, grouped(MOST_DESIGN_COLUMNS).text);
+                    "to fit its effects without listing them, put it after a bar: y ~ x | %s",
+                    design->groupings[largest].label, grouped(MOST_DESIGN_COLUMNS).text,
+                    design->groupings[largest].label);
     return TAUT_OK;
 }
 

@@ -8,7 +8,7 @@ struct Levels {
     Arena arena; /* its own, because it grows on any thread */
     const char *name;
     size_t limit;
-    bool tolerant;
+    bool tolerant, can_be_absorbed;
     LevelCache codes;
     Text *labels;
     size_t count, capacity;
@@ -36,6 +36,10 @@ void levels_tolerate_overflow(Levels *levels) {
     levels->tolerant = true;
 }
 
+void levels_offer_absorbing(Levels *levels) {
+    levels->can_be_absorbed = true;
+}
+
 static taut_status append_label(Levels *levels, Text label, int32_t *code, taut_error *error) {
     const char *copy = arena_text(&levels->arena, label);
     if (!copy || !RESERVE(&levels->arena, levels->labels, levels->capacity, levels->count + 1))
@@ -46,6 +50,11 @@ static taut_status append_label(Levels *levels, Text label, int32_t *code, taut_
 }
 
 static taut_status overflow_code(Levels *levels, int32_t *code, taut_error *error) {
+    if (!levels->tolerant && levels->can_be_absorbed)
+        return FAIL(error, TAUT_BAD_DATA,
+                    "\"%s\" has more than %s distinct values, too many for a factor\n"
+                    "to fit its effects without listing them, put it after a bar: y ~ x | %s",
+                    levels->name, grouped((int64_t)levels->limit).text, levels->name);
     if (!levels->tolerant)
         return FAIL(error, TAUT_BAD_DATA,
                     "\"%s\" has more than %s distinct values, too many for a factor\n"

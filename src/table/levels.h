@@ -24,6 +24,9 @@ Levels *levels_new(Arena *arena, const char *name, size_t limit);
  * false find their levels however they are spelt: see truth.h. */
 void levels_tolerate_overflow(Levels *levels);
 
+/* For a factor of a formula: passing the limit now suggests putting it after |. */
+void levels_offer_absorbing(Levels *levels);
+
 /* These four are safe on any thread. A label is terminated, and lives as long as the dictionary. */
 taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error *error);
 int32_t levels_find(Levels *levels, Text label); /* LEVEL_MISSING if absent */

@@ -107,7 +107,7 @@ static taut_status take_given(const Job *job, Arena *arena, SquaresFit *fit) {
     return TAUT_OK;
 }
 
-static taut_status solve_all(const Attempt *attempt, double most_error, bool *settled) {
+static taut_status solve_all(const Attempt *attempt, const SquaresFitting *fitting, bool *settled) {
     const Job *job = attempt->job;
     for (size_t f = 0; f < attempt->group->count; f++) {
         SquaresFit *fit = &attempt->fits[f];
@@ -119,11 +119,11 @@ static taut_status solve_all(const Attempt *attempt, double most_error, bool *se
             verdict->need = NEEDS_PRECISION;
         } else if (job->settings.given) {
             TRY(take_given(job, attempt->arena, fit));
-        } else {
+        } else if (!fitting->sums_only) {
             TRY(normal_solve(job, attempt->arena, fit, verdict));
         }
         if (verdict->need == NEEDS_PRECISION ||
-            (!fit->gram->shape->precise && verdict->error > most_error))
+            (!fit->gram->shape->precise && verdict->error > fitting->most_error))
             return TAUT_OK;
     }
     *settled = true;
@@ -142,7 +142,7 @@ static taut_status solve_until_settled(Attempt *attempt, SquaresFitting *fitting
         if (scales)
             view.scales = scales;
         else
-            TRY(solve_all(attempt, fitting->most_error, &settled));
+            TRY(solve_all(attempt, fitting, &settled));
         if (settled)
             return TAUT_OK;
         arena_free(attempt->arena);

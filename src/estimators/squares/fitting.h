@@ -4,9 +4,10 @@
 #include "estimators/squares/normal.h"
 #include "scan/sums.h"
 
-/* Set the first two fields and leave the rest zeroed. It must not be moved. */
+/* Set the first three fields and leave the rest zeroed. It must not be moved. */
 typedef struct {
-    bool reported; /* least squares is the answer, and not a start whose last digits are idle */
+    bool reported;  /* least squares is the answer, and not a start whose last digits are idle */
+    bool sums_only; /* the fits get their layouts and sums, and another method solves them */
     /* Optional: a pass to go with the sums whenever they are gathered, under their view. Its state
      * lasts as long as theirs. */
     Pass *companion;

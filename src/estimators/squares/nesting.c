@@ -11,7 +11,7 @@ typedef struct Nesting {
 enum { EMPTY = 0, CROSSED = 2 };
 
 static size_t count_nestings(const Design *design) {
-    return design->cluster_count * design->grouping_count;
+    return design->cluster_count * design_all_groupings(design);
 }
 
 static taut_status start(const PassContext *context, void *state) {
@@ -24,16 +24,15 @@ static void place_cell(uint64_t *known, uint64_t cluster) {
     *known = *known == EMPTY || *known == cluster ? cluster : CROSSED;
 }
 
-static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+taut_status nesting_add(const PassContext *context, NestingState *state, const Rows *rows,
+                        const RowIndex *selected, size_t count) {
     const Design *design = context->design;
-    RowIndex selected[BATCH_ROWS];
     uint64_t keys[BATCH_ROWS];
-    size_t count = rows_select(rows, *(const Subset *)context->request, selected);
     for (size_t n = 0; n < count_nestings(design); n++) {
-        Nesting *nesting = &((NestingState *)state)->nestings[n];
-        size_t g = n % design->grouping_count;
+        Nesting *nesting = &state->nestings[n];
+        size_t g = n % design_all_groupings(design);
         if (g == 0)
-            cluster_keys(rows, n / design->grouping_count, selected, count, keys);
+            cluster_keys(rows, n / design_all_groupings(design), selected, count, keys);
         if (!RESERVE(context->arena, nesting->clusters, nesting->count,
                      levels_count(design->groupings[g].cells)))
             return FAIL_MEMORY(context->error);
@@ -44,6 +43,12 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
         }
     }
     return TAUT_OK;
+}
+
+static taut_status add(const PassContext *context, void *state, const Rows *rows) {
+    RowIndex selected[BATCH_ROWS];
+    size_t count = rows_select(rows, *(const Subset *)context->request, selected);
+    return nesting_add(context, state, rows, selected, count);
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *part) {
@@ -85,14 +90,14 @@ const PassKind nesting_pass = {
 };
 
 bool cell_is_nested(const NestingState *state, const Design *design, size_t grouping, size_t cell) {
-    for (size_t n = grouping; n < count_nestings(design); n += design->grouping_count)
+    for (size_t n = grouping; n < count_nestings(design); n += design_all_groupings(design))
         if (state->nestings[n].clusters[cell] != CROSSED)
             return true;
     return false;
 }
 
-static bool is_nested(const NestingState *state, const Design *design, size_t grouping) {
-    for (size_t n = grouping; n < count_nestings(design); n += design->grouping_count) {
+bool grouping_is_nested(const NestingState *state, const Design *design, size_t grouping) {
+    for (size_t n = grouping; n < count_nestings(design); n += design_all_groupings(design)) {
         size_t cell = 0;
         while (cell < state->nestings[n].count && state->nestings[n].clusters[cell] != CROSSED)
             cell++;
@@ -110,7 +115,8 @@ size_t columns_outside_clusters(const SquaresFit *fit, const NestingState *state
     size_t most_levels = 0;
     for (size_t b = 0; b < layout->block_count; b++) {
         const Block *block = &fit->view.design->blocks[b];
-        if (block->value != NO_INDEX || !is_nested(state, fit->view.design, block->grouping))
+        if (block->value != NO_INDEX ||
+            !grouping_is_nested(state, fit->view.design, block->grouping))
             continue;
         size_t levels = 0;
         for (size_t cell = 0; cell < layout->blocks[b].cell_count; cell++) {

@@ -11,6 +11,12 @@ typedef struct {
 /* Its request is the Subset of rows. */
 extern const PassKind nesting_pass;
 
+/* For another pass that holds such a state, and selects the rows itself. */
+taut_status nesting_add(const PassContext *context, NestingState *state, const Rows *rows,
+                        const RowIndex *selected, size_t count);
+
+bool grouping_is_nested(const NestingState *state, const Design *design, size_t grouping);
+
 /* Whether all of a cell's rows are in one cluster, of either column. It must have some. */
 bool cell_is_nested(const NestingState *state, const Design *design, size_t grouping, size_t cell);
 

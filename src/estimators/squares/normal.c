@@ -57,7 +57,8 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, SquaresFit *
     TRY(arena_check(arena, job->error));
     Layout *layout = &fit->linear.layout;
     TRY(layout_build(arena, fit->view, seen, AGAINST_REFERENCE, layout, job->error));
-    for (size_t v = 0; layout->intercept && v <= design->dense_count; v++)
+    bool has_constant = layout->intercept || design->absorbed_count > 0;
+    for (size_t v = 0; has_constant && v <= design->dense_count; v++)
         layout->centres[v] = normal_mean(gram, v).high;
     layout->ranges = NEW_RAW(arena, ValueRange, design->value_count);
     TRY(arena_check(arena, job->error));
