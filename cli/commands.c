@@ -87,7 +87,7 @@ const Topic topics[] = {
      "drops the intercept. Text columns are categories. The functions are `log`, "
      "`log1p`, `log2`, `log10`, `exp`, `sqrt`, `abs`, `sin`, `cos`, `pmin(x, 30)`, `pmax(x, 0)`, "
      "`fill(x, 0)`, "
-     "`poly(x, 2)`, "
+     "`poly(x, 2)`, the spline `ns(x, 4)`, "
      "`I(a / b)` and `factor`; of dates, `year`, `quarter`, `month`, `week`, `day`, `weekday`, "
      "`hour` and "
      "`fourier(Date, 2)`; and of a series' past, `lag(x, 7d)` and `moving_mean(x, 28d)`. Put "

@@ -308,3 +308,11 @@ bool design_needs_cell(const Design *design, size_t request) {
         needed |= design->each.requests[i] == request;
     return needed;
 }
+
+bool design_has_date_column(const Design *design, const char *name) {
+    const Schema *schema = &design->spec.schema;
+    for (size_t i = 0; i < schema->count; i++)
+        if (strcmp(schema->columns[i].name, name) == 0)
+            return schema->columns[i].type == COLUMN_DATE;
+    return false;
+}

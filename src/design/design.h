@@ -215,6 +215,8 @@ static inline bool key_is_of_row_numbers(KeySpec key) {
     return key.kind == KEY_ROW || key.kind == KEY_RANDOM;
 }
 
+bool design_has_date_column(const Design *design, const char *name);
+
 /* Whether a request is for the weights, the clusters or --each, none of which can be imputed. */
 bool design_needs_cell(const Design *design, size_t request);
 

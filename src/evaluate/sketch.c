@@ -26,14 +26,6 @@ static const BoundTerm *sole_term(const Design *design) {
     return sole && design->bound_terms[0].grouping == NO_INDEX ? &design->bound_terms[0] : NULL;
 }
 
-static bool is_date_column(const Design *design, const char *label) {
-    const Schema *schema = &design->spec.schema;
-    for (size_t i = 0; i < schema->count; i++)
-        if (strcmp(schema->columns[i].name, label) == 0)
-            return schema->columns[i].type == COLUMN_DATE;
-    return false;
-}
-
 taut_status sketch_plan(Job *job, const taut_source *source, View view,
                         const LinearPredictor *pilot, Pass *pass) {
     const Design *design = view.design;
@@ -67,6 +59,7 @@ typedef struct {
     Rows rows;
     double *numbers;
     int32_t *codes;
+    double *arguments; /* room in the result, for those of the dots still to come */
 } Sketcher;
 
 static bool make_room(Sketcher *sketcher, Arena *arena) {
@@ -112,6 +105,10 @@ static double user_value(const Sketcher *sketcher, size_t value, size_t row) {
 static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots) {
     double predictions[BATCH_ROWS];
     reported_predictions(&trial->linear, &sketcher->rows, predictions);
+    double residuals[BATCH_ROWS];
+    bool has_splines = sketcher->design->program.spline_count > 0;
+    if (has_splines)
+        linear_residuals(&trial->linear, sketcher->design, &sketcher->rows, residuals);
     for (size_t row = 0; row < sketcher->rows.count; row++) {
         Dot *dot = &dots[row];
         if (interval_contains(trial->rows[ROLE_TEST].keys, dot->key))
@@ -122,7 +119,18 @@ static void apply_trial(const Sketcher *sketcher, const Trial *trial, Dot *dots)
         else
             continue;
         dot->predicted = predictions[row];
+        if (has_splines)
+            dot->left_residual = residuals[row] / layout_target_scale(&trial->linear.layout);
     }
+}
+
+/* They end the kept row. */
+static const double *keep_arguments(Sketcher *sketcher, const KeptRows *kept, size_t row) {
+    size_t count = sketcher->design->program.spline_count;
+    const double *end = kept->fields + (row + 1) * kept_width(sketcher->design);
+    const double *copy = memcpy(sketcher->arguments, end - count, count * sizeof *end);
+    sketcher->arguments += count;
+    return copy;
 }
 
 /* The sketch has room. Rows in a gap, or with an unseen level, get no dot. */
@@ -138,6 +146,7 @@ static void add_dots(Sketcher *sketcher, const KeptRows *kept, bool extreme, Ske
                 .key = sketcher->rows.keys[row],
                 .actual = user_value(sketcher, sketcher->design->dense_count, row),
                 .predicted = NAN,
+                .spline_arguments = keep_arguments(sketcher, kept, first + row),
                 .role = ROLE_COUNT,
                 .extreme = extreme,
             };
@@ -161,17 +170,20 @@ taut_status sketch_take(Job *job, const Pass *pass, const Trial *trials, size_t 
     size_t offered = state->sample.count;
     for (size_t end = 0; end < EXTREME_ENDS; end++)
         offered += state->extremes[end].count;
-    if (!sketch || !RESERVE(job->arena, sketch->dots, sketch->capacity, sketch->count + offered))
+    double *arguments = NEW_RAW(job->arena, double, offered * design->program.spline_count);
+    if (!sketch || !arguments ||
+        !RESERVE(job->arena, sketch->dots, sketch->capacity, sketch->count + offered))
         return FAIL_MEMORY(job->error);
 
     Sketcher sketcher = {.design = design,
                          .term = sole_term(design),
                          .trials = trials,
                          .trial_count = trial_count,
+                         .arguments = arguments,
                          .kept_scales = pass->view.scales,
                          .scales = trials->linear.layout.scales};
     sketch->feature = sketcher.term ? design->values[sketcher.term->parts[0]].label : NULL;
-    sketch->feature_is_date = sketch->feature && is_date_column(design, sketch->feature);
+    sketch->feature_is_date = sketch->feature && design_has_date_column(design, sketch->feature);
     bool sampled = ((const SketchRequest *)pass->request)->rate < 1 || state->halvings > 0;
     sketch->sampled |= sampled;
 

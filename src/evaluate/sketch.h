@@ -9,6 +9,9 @@ typedef struct {
     double feature; /* of a model that has just one */
     double key;
     double actual, predicted;
+    /* Of a model that has splines */
+    const double *spline_arguments; /* NaN where one was filled in */
+    double left_residual;           /* in the units of the left side as it is written */
     Role role;
     bool extreme; /* kept for that reason, and so no part of the sample */
 } Dot;

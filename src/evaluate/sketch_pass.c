@@ -36,7 +36,9 @@ static void copy_row(const PassContext *context, const Rows *views, size_t row, 
     for (size_t g = 0; g < design_all_groupings(design); g++)
         *out++ = rows->cells[g][row];
     if (rows->each)
-        *out = rows->each[row];
+        *out++ = rows->each[row];
+    for (size_t s = 0; s < design->program.spline_count; s++)
+        *out++ = rows->machine->slots[design->program.splines[s].argument.slot].high[row];
 }
 
 /* ---- The sample ----------------------------------------------------------------------------- */

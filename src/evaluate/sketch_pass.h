@@ -17,13 +17,13 @@ typedef struct {
     size_t fold_count;
 } SketchRequest;
 
-/* A kept row is a run of doubles: these, then the design's values, its cells, and any level of
- * --each. */
+/* A kept row is a run of doubles: these, then the design's values, its cells, any level of
+ * --each, and its splines' arguments. */
 enum { KEPT_RANK, KEPT_KEY, KEPT_VALUES };
 
 static inline size_t kept_width(const Design *design) {
     return KEPT_VALUES + design->value_count + design_all_groupings(design) +
-           (design->each.count > 0);
+           (design->each.count > 0) + design->program.spline_count;
 }
 
 typedef struct {

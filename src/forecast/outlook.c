@@ -11,9 +11,9 @@ taut_status outlook_predict(Future *future, const FitGroup *group, Outlook *outl
                          history_blanks(&lags->history, lags->ends.count)};
     TRY(arena_check(job->scratch, job->error));
     Window all = {-INFINITY, -INFINITY, INFINITY, 0};
-    TRY(recursion_run(lags, &(Recursion){group->design, group->fits, &all, 1,
-                                         .left_sides = outlook->left_sides,
-                                         .predictions = outlook->predictions}));
+    TRY(recursion_run(
+        lags, &(Recursion){group->design, group->fits, &all, 1, .left_sides = outlook->left_sides,
+                           .predictions = outlook->predictions, .notes = job->notes}));
     return future_check_lags(future, outlook->predictions);
 }
 

@@ -2,6 +2,7 @@
 
 #include "design/machine.h"
 #include "forecast/engine.h"
+#include "model/explain.h"
 
 taut_status recursion_check(const Design *design, Loss loss, taut_error *error) {
     if (design_left_side(design).transform == TRANSFORM_OTHER)
@@ -177,6 +178,7 @@ static taut_status start_stepper(Stepper *stepper) {
     stepper->columns = NEW(arena, Column, most);
     stepper->room = arena_raw(arena, most, sizeof *stepper->room);
     stepper->tally.missing = NEW(arena, int64_t, most);
+    stepper->tally.imputed = NEW(arena, int64_t, most);
     return arena_check(arena, &stepper->error);
 }
 
@@ -250,6 +252,21 @@ static void run_task(const void *context, size_t task, size_t worker) {
         stepper->status = run_series(engine, task * SERIES_IN_A_TASK, worker);
 }
 
+static void note_imputed(const Engine *engine, size_t workers) {
+    Arena *arena = engine->lags->history.job->scratch;
+    size_t count = engine->design->program.request_count;
+    Tally total = {.missing = NEW(arena, int64_t, count), .imputed = NEW(arena, int64_t, count)};
+    for (size_t w = 0; !arena->failed && w < workers; w++)
+        if (engine->steppers[w].columns)
+            tally_merge(&total, &engine->steppers[w].tally, count);
+    const char *columns = explain_imputed(arena, engine->design, &total);
+    if (*columns)
+        notes_add(engine->recursion->notes, NOTE_IMPUTED,
+                  "Missing cells of the future were filled in: %s. The intervals do not allow for "
+                  "more such gaps than the backtest had.",
+                  columns);
+}
+
 taut_status recursion_run(Lags *lags, const Recursion *recursion) {
     const Job *job = lags->history.job;
     Engine engine = {lags, recursion, .team = job_team(job)};
@@ -269,5 +286,7 @@ taut_status recursion_run(Lags *lags, const Recursion *recursion) {
             return engine.steppers[w].status;
         }
     }
+    if (recursion->notes && engine.design->spec.impute)
+        note_imputed(&engine, workers);
     return team_check(&engine.team, job->error);
 }

@@ -25,6 +25,7 @@ typedef struct {
     /* Optional, for each of the lags' `ends`: predictions of the left side, and as they are
      * reported. */
     double *left_sides, *predictions;
+    Notes *notes; /* optional: for the cells that were imputed */
 } Recursion;
 
 taut_status recursion_run(Lags *lags, const Recursion *recursion);

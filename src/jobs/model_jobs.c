@@ -65,9 +65,9 @@ static taut_status run_score(Job *job, const void *arguments, taut_result *resul
     TRY(study_adopt(study, job, design, model->loss, predictor));
     TRY(assess_plan_charts(&assessment));
     RangeCheck ranges;
-    range_check_plan(&ranges, model_layout(model),
-                     study_view(study, 0, study->groups->fits, ROLE_TEST),
-                     study_scan(study, ROLE_TEST));
+    TRY(range_check_plan(&ranges, model_layout(model),
+                         study_view(study, 0, study->groups->fits, ROLE_TEST),
+                         study_scan(study, ROLE_TEST), job->scratch, job->error));
     TRY(study_score(study));
     range_check_report(&ranges, job->scratch, job->notes);
     result_describe(result, job, design, model->loss);

@@ -195,7 +195,7 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     Scan scan = {0};
     RangeCheck ranges;
     scan_add(&scan, &pass);
-    range_check_plan(&ranges, model_layout(model), view, &scan);
+    TRY(range_check_plan(&ranges, model_layout(model), view, &scan, job->scratch, job->error));
     TRY(executor_run(&job->executor, &scan, job->scratch));
     units_note_transformed(job, model->design, &request.linear->units);
     range_check_report(&ranges, job->scratch, job->notes);

@@ -44,13 +44,6 @@ static Slope slope_of(const taut_model *model, size_t index) {
     return (Slope){feature, value, clear ? coefficient : NULL};
 }
 
-static bool is_date(const Schema *schema, const char *name) {
-    for (size_t i = 0; i < schema->count; i++)
-        if (strcmp(schema->columns[i].name, name) == 0)
-            return schema->columns[i].type == COLUMN_DATE;
-    return false;
-}
-
 /* A rise in a term's value. */
 typedef struct {
     double size;
@@ -74,7 +67,7 @@ static Rise choose_rise(Arena *arena, const taut_model *model, Slope slope) {
         return (Rise){1, phrase(arena, "where %s is 1 than where it is 0", name)};
     double size = pow(10, floor(log10(range < 2 ? range / 2 : fmax(1, range / 20))));
     Figure amount = figure_trimmed(size, 1);
-    if (is_date(&model->design->spec.schema, name))
+    if (design_has_date_column(model->design, name))
         return (Rise){size, size == 1 ? "for each day that passes"
                                       : phrase(arena, "for each %s days that pass", amount.text)};
     return (Rise){size,

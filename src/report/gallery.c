@@ -37,6 +37,11 @@ Exhibit gallery_exhibit(const taut_result *result, size_t index) {
         const taut_result *subject = subject_of(result, kinds[i]);
         if (subject && kinds[i]->applies(subject) && index-- == 0)
             return (Exhibit){kinds[i], subject, 0};
+        /* They take the place of the line, which only a model without splines has. */
+        for (size_t rank = 0;
+             subject && kinds[i] == &line_chart && (kind = spline_chart(subject, rank)); rank++)
+            if (index-- == 0)
+                return (Exhibit){kind, subject, rank};
     }
     return (Exhibit){0};
 }

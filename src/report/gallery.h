@@ -19,6 +19,9 @@ extern const ChartKind few_coefficients_chart, many_coefficients_chart;
 /* Of a forecast's series, worst first; NULL past the last. */
 const ChartKind *forecast_chart(const taut_result *result, size_t rank);
 
+/* Of a model's splines, in the formula's order; NULL past the last. */
+const ChartKind *spline_chart(const taut_result *result, size_t rank);
+
 typedef struct {
     const ChartKind *kind; /* NULL past the last */
     const taut_result *subject;

@@ -1,6 +1,7 @@
 /* Charts with a dot for each row. */
 #include "evaluate/sketch.h"
 #include "numeric/distributions.h"
+#include "report/cloud.h"
 #include "report/document.h"
 #include "report/gallery.h"
 #include "report/wording.h"
@@ -8,45 +9,16 @@
 
 #include <stdlib.h>
 
-/* Training rows, then test rows. */
-typedef struct {
-    Point *points[ROLE_COUNT];
-    size_t counts[ROLE_COUNT];
-} Cloud;
-
-static const Ink role_inks[ROLE_COUNT] = {INK_TRAIN, INK_TEST};
-
 static bool has_dots(const taut_result *result) {
     return result->sketch && result->sketch->count > 0;
 }
 
-/* Widens the chart's scales, and starts its legend. A place that is NaN leaves its dot out. */
 static Cloud gather(const Sketch *sketch, Point (*place)(const Dot *), Chart *chart) {
-    Cloud cloud = {0};
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        if (!(cloud.points[role] = NEW_RAW(chart->out->arena, Point, sketch->count)))
-            return (Cloud){0};
-    for (const Dot *dot = sketch->dots; dot < sketch->dots + sketch->count; dot++) {
-        Point point = place(dot);
-        if (isunordered(point.x, point.y))
-            continue;
-        cloud.points[dot->role][cloud.counts[dot->role]++] = point;
-        chart_include(chart, point);
-    }
-    if (cloud.counts[ROLE_TEST] > 0) {
-        if (cloud.counts[ROLE_TRAIN] > 0)
-            chart_explain(chart, MARK_DOTS, INK_TRAIN, "training rows");
-        chart_explain(chart, MARK_DOTS, INK_TEST, "test rows");
-    }
+    Cloud cloud = cloud_new(chart, sketch->count);
+    for (const Dot *dot = sketch->dots; dot < sketch->dots + sketch->count; dot++)
+        cloud_add(chart, &cloud, dot->role, place(dot));
+    cloud_explain(chart, &cloud);
     return cloud;
-}
-
-static void draw_cloud(Chart *chart, const Cloud *cloud) {
-    const double dots_per_pixel_across = 5;
-    double share =
-        dots_per_pixel_across * chart->width / (double)(cloud->counts[0] + cloud->counts[1]);
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        chart_scatter(chart, cloud->points[role], cloud->counts[role], share, role_inks[role]);
 }
 
 /* ---- The data and the fitted line ----------------------------------------------------------- */
@@ -112,7 +84,7 @@ static void draw_line(const taut_result *result, Chart *chart) {
     chart_open(chart);
     chart_path(chart, trace.row_band, COUNT_OF(trace.row_band), MARK_WASH, INK_MODEL);
     chart_path(chart, trace.line_band, COUNT_OF(trace.line_band), MARK_BAND, INK_MODEL);
-    draw_cloud(chart, &cloud);
+    cloud_draw(chart, &cloud);
     chart_path(chart, trace.line, LINE_POINTS, MARK_LINE, INK_MODEL);
     chart_close(chart);
 }
@@ -137,7 +109,7 @@ static void draw_agreement(const taut_result *result, Chart *chart) {
     chart_include(chart, diagonal[0]);
     chart_include(chart, diagonal[1]);
     chart_open(chart);
-    draw_cloud(chart, &cloud);
+    cloud_draw(chart, &cloud);
     chart_path(chart, diagonal, 2, MARK_DASHES, INK_MODEL);
     chart_close(chart);
 }
@@ -157,7 +129,7 @@ static void draw_residuals(const taut_result *result, Chart *chart) {
     Cloud cloud = gather(result->sketch, by_residual, chart);
     scale_include(&chart->y, 0);
     chart_open(chart);
-    draw_cloud(chart, &cloud);
+    cloud_draw(chart, &cloud);
     chart_rule_at_y(chart, 0);
     chart_close(chart);
 }
@@ -219,7 +191,7 @@ static void draw_normal(const taut_result *result, Chart *chart) {
     for (Role role = 0; role < ROLE_COUNT; role++)
         cloud.counts[role] = score_residuals(cloud.points[role], cloud.counts[role], chart);
     chart_open(chart);
-    draw_cloud(chart, &cloud);
+    cloud_draw(chart, &cloud);
     chart_path(chart, line, 2, MARK_DASHES, INK_MODEL);
     chart_close(chart);
 }

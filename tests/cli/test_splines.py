@@ -154,3 +154,11 @@ def test_too_few_distinct_values_leave_columns_aliased(taut, values):
 def test_slips_are_explained(taut, term, words):
     data = taut.write("d.csv", "x,g,y\n2,a,1\n1,b,2\n3,a,4\n")
     assert words in taut.error("fit", data, f"y ~ {term}")
+
+
+def test_values_far_beyond_the_knots_are_named_in_their_own_units(taut):
+    table = generate(7)
+    taut.output("fit", save(taut, "d.csv", table), "y ~ ns(x, 3) * g", "--save", "m.json")
+    assert not taut.run("predict", "m.json", "d.csv").stderr
+    note = taut.run("predict", "m.json", taut.write("new.csv", "x,g\n3,a\n80,b\n")).stderr
+    assert f"x reaches 80, against {table.x.min():g} to {table.x.max():g}. " in note

@@ -36,6 +36,7 @@ FORMULAS = [
     "y ~ 0 + x * g - h",
     "log1p(y) ~ poly(x, 2):h + sqrt(abs(z)) + exp(-x)",
     "I(y / w) ~ (x + z + h)^2 + I(x^2 > 1) + I(2 * x)",
+    "y ~ ns(z, 3) * h + ns(day, df = 2)",
     "y ~ factor(k, ref = 2) + `g` + factor(x > 0)",
     "y ~ year(day) + month(day) + weekday(day) + hour(day) + day",
 ]
@@ -55,6 +56,7 @@ DATES = [
 ]
 
 OPTIONS = [
+    "impute random folds=3 charts",
     "charts diagnostics se=hc3 weights=w level=0.5",
     "loss=absolute charts se=bootstrap",
     "quantile=0.9 weights=k charts where=x>0",
@@ -85,7 +87,7 @@ PARTS = {
 
 WORDS = (
     '1e308 1e-320 4294967296 9223372036854775807 -1 null true [] {} "" NA Total sep= 0000 9999 '
-    "I( log( poly( factor( ref= month( == ^ %s %j %U %z %p XFD1048576 _xD800_ date text number"
+    "I( log( poly( ns( factor( ref= month( == ^ %s %j %U %z %p XFD1048576 _xD800_ date text number"
 )
 
 
@@ -108,6 +110,7 @@ def main(taut: str) -> None:
     Path("table.csv").write_text(TABLE, encoding="utf-8")
     Path("words.dict").write_text("".join(f"{json.dumps(word)}\n" for word in WORDS.split()))
     fits = [["y ~ x", "--weights=w"], ["y ~ g:h"], ["y ~ x:month(day)"], ["y ~ x", "--coef=1,2"]]
+    fits += [["y ~ ns(z, 2) + g * h", "--impute"]]
     seeds = {
         "csv": CSV,
         "formula": FORMULAS + [f"y ~ x\n{condition}" for condition in CONDITIONS],
