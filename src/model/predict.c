@@ -3,8 +3,10 @@
 #include "model/predict.h"
 
 #include "csv/write.h"
+#include "design/guesses.h"
 #include "design/reported.h"
 #include "kernels/kernels.h"
+#include "model/explain.h"
 #include "model/extrapolation.h"
 #include "model/kept.h"
 #include "model/row_measures.h"
@@ -29,6 +31,8 @@ typedef struct {
 
     int64_t unscored;
     UnseenCell unseen;
+    int64_t averaged; /* rows whose new levels got the average effect */
+    UnseenCell first_averaged;
 } State;
 
 static PassNeeds needs(const Design *design, const void *opaque) {
@@ -48,10 +52,21 @@ static taut_status start(const PassContext *context, void *opaque) {
     return arena_check(context->arena, context->error);
 }
 
+static void count_averaged(const LinearPredictor *linear, const Rows *rows,
+                           const double *predictions, State *state) {
+    RowIndex unseen[BATCH_ROWS];
+    size_t count = list_unseen(&linear->layout, rows, unseen);
+    for (const RowIndex *row = unseen; row < unseen + count; row++)
+        if (isfinite(predictions[*row]) && state->averaged++ == 0)
+            state->first_averaged = linear_unseen(linear, rows->design, rows, *row);
+}
+
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
     const Request *request = context->request;
     const LinearPredictor *linear = request->linear;
     row_quantity_find(request->quantity, &request->predictor, rows, out);
+    if (layout_guesses_levels(&linear->layout))
+        count_averaged(linear, rows, out, state);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;
     for (size_t row = 0; row < rows->count; row++) {
@@ -141,6 +156,9 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     if (total->unscored == 0)
         total->unseen = part->unseen;
     total->unscored += part->unscored;
+    if (total->averaged == 0)
+        total->first_averaged = part->first_averaged;
+    total->averaged += part->averaged;
     if (request->destination.array)
         return TAUT_OK;
     return writer_write(request->destination.stream.writer, part->output.bytes, part->output.length,
@@ -200,6 +218,10 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     units_note_transformed(job, model->design, &request.linear->units);
     range_check_report(&ranges, job->scratch, job->notes);
     const State *state = pass.state;
+    if (state->averaged > 0)
+        notes_add(job->notes, NOTE_IMPUTED, "%s of %s rows got the average effect, for %s.",
+                  grouped(state->averaged).text, grouped(pass.tally.read).text,
+                  explain_unseen(job->scratch, design, state->first_averaged));
     *predicted = (Predicted){design, request.quantity, pass.tally, state->unscored, state->unseen};
     return TAUT_OK;
 }

@@ -207,6 +207,16 @@ def test_the_notes_on_lost_rows_point_to_it(taut):
     assert pointing == {"dropped_rows", "unseen_level"}
 
 
+def test_predict_says_what_it_had_to_guess(taut):
+    taut.output(
+        "fit", save(taut, "d.csv", generate(7)), "y ~ x + g", "--impute", "--save", "m.json"
+    )
+    notes = taut.run("predict", "m.json", taut.write("new.csv", "x,g\n,a\n3,B\n4,b\n")).stderr
+    assert "filled in: x (1)" in notes
+    assert "1 of 3 rows got the average effect" in notes
+    assert 'g = "B"' in notes
+
+
 def test_a_dot_takes_mostly_empty_columns(taut):
     table = generate(7)[["full", "z", "y"]]
     table.loc[60:, "z"] = None
@@ -248,7 +258,8 @@ def test_a_forecast_bridges_gaps_in_its_lags_and_its_future(taut):
     table.loc[[50, 116, 117, 118, 119], "y"] = None
     arguments = [save(taut, "d.csv", table), "y ~ x + lag(y, 1d)", "--impute"]
     b = taut.estimates("fit", *arguments)
-    taut.output("forecast", *arguments, "-o", "future.csv")
+    notes = taut.run("forecast", *arguments, "-o", "future.csv").stderr
+    assert "of the future were filled in: x (1)." in notes
     last, expected = table.y[115], []
     for x in table.x[116:]:
         effect = b["x"] * table.x[table.y.notna()].mean() + b["x[missing]"]

@@ -69,6 +69,7 @@ def holds(points, point, within):
     [
         (["fit", "Sales ~ Temperature + Rainfall"], set()),
         (["fit", SALES, "--solver", "gd"], {"fitted-line", "gradient-descent"}),
+        (["fit", "Sales ~ ns(Temperature, 3) + ns(Date, 4)"], {"spline", "spline-2"}),
         (["evaluate", SALES, "--quantile", 0.9], {"fitted-line", "over-time"}),
         (["evaluate", "Sales ~ .", "--random", "--folds", 5], {"folds"}),
         (["evaluate", "Sales ~ .", "--curve"], {"over-time", "learning-curve"}),
@@ -88,6 +89,21 @@ def test_each_job_gets_the_charts_that_apply(taut, browser, arguments, more):
         assert browser.complaints() == []
         assert browser.evaluate("document.documentElement.scrollWidth") <= width
         assert browser.evaluate(MISPLACED_LABELS) == []
+
+
+def test_a_splines_curve_and_dots_are_about_its_average(taut):
+    rng = np.random.default_rng(4)
+    x, z = np.arange(40.0), rng.normal(size=40)
+    y = 5 * np.sin(x / 8) + 3 * z + rng.normal(size=40)
+    arguments = ["fit", taut.table("d.csv", {"x": x, "z": z, "y": y}), "y ~ ns(x, 4) + z"]
+    plot = Plot(plots(taut, *arguments, "--save", "m.json")["spline"])
+    rest = y - taut.estimates(*arguments)["z"] * z
+    dots = plot.points(stroke=TRAIN)
+    assert dots[dots[:, 0].argsort()] == pytest.approx(np.c_[x, rest - rest.mean()], abs=0.05)
+    line = plot.points(**{"stroke-linejoin": "round"})
+    new = taut.table("new.csv", {"x": line[:, 0], "z": 0 * line[:, 0]})
+    heights = np.array(taut.output("predict", "m.json", new).split()[1:], float)
+    assert line[:, 1] == pytest.approx(heights - rest.mean(), abs=0.05)
 
 
 def test_the_dots_line_and_band_are_where_the_numbers_say(taut):

@@ -114,6 +114,7 @@ Bench bench_new(const Example *example, int rows, size_t units) {
         assert_ok(open_text(text_of(future), NULL, &bench.future, &error), error);
     if (example->command == PREDICT || example->command == SCORE)
         assert_ok(taut_fit(bench.source, *example->formulas, &early, &bench.fitted, &error), error);
+    bench.options.impute &= !bench.fitted;
     return bench;
 }
 
