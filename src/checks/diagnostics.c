@@ -2,6 +2,7 @@
  * residual, is multiplied by the root of its weight. */
 #include "checks/diagnostics.h"
 
+#include "checks/autocorrelation.h"
 #include "checks/diagnostics_pass.h"
 #include "estimators/squares/normal.h"
 #include "model/explain.h"
@@ -89,6 +90,20 @@ static double residual_scale(const Fit *fit) {
     return squares > 0 ? sqrt((double)fit->row_count / squares) : 1;
 }
 
+/* Dates that the fit did not need may be unreadable. The rows are then taken in the file's order.
+ */
+static taut_status scan_residuals(Job *job, Pass *pass, Pass *by_time, Arena *scratch) {
+    Scan scan = {0};
+    scan_add(&scan, pass);
+    if (by_time->request)
+        scan_add(&scan, by_time);
+    taut_status status = executor_run(&job->executor, &scan, scratch);
+    if (status != TAUT_BAD_DATA || !by_time->request)
+        return status;
+    by_time->state = NULL;
+    return executor_run_pass(&job->executor, pass, scratch);
+}
+
 static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, Diagnostics *out) {
     DiagnosticsRequest request = {.linear = fit->predictor.linear, .scale = residual_scale(fit)};
     if (fit->predictor.inverse.count > 0) {
@@ -98,9 +113,16 @@ static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, D
     }
     request.linear.precise |= fit->squares->gram->shape->precise;
     Pass pass = {&diagnostics_pass, &request, .view = fit->squares->view};
-    TRY(executor_run_pass(&job->executor, &pass, scratch));
+    TimeResidualsRequest timing;
+    bool timed = time_residuals_plan(pass.view.design, &request.linear, request.scale, &timing);
+    Pass by_time = {&time_residuals_pass, timed ? &timing : NULL, .view = pass.view};
+    TRY(scan_residuals(job, &pass, &by_time, scratch));
     DiagnosticsState *state = pass.state;
     describe_shape(&state->summary, out);
+    if (by_time.state && !isnan(out->durbin_watson)) {
+        out->time = pass.view.design->spec.time;
+        TRY(durbin_watson_by_time(scratch, by_time.state, &out->durbin_watson, job->error));
+    }
     if (request.inverse.count == 0)
         return TAUT_OK;
     list_influential(job, fit, &state->summary, out);

@@ -45,6 +45,8 @@ taut_status clusters_bind(Binder *binder) {
     Design *design = binder->design;
     Program *program = &design->program;
     bool timed = design->spec.clusters_are_times;
+    Use use = program->use;
+    program->use = design->spec.applied ? USE_OUTPUT : use;
     for (size_t *at = design->clusters; at < design->clusters + design->cluster_count; at++) {
         const ColumnInfo *column = &design->spec.schema.columns[*at];
         if (timed && column->type == COLUMN_TEXT)
@@ -57,6 +59,7 @@ taut_status clusters_bind(Binder *binder) {
         if (form == FORM_LABELS && program->requests[*at].type == COLUMN_DATE)
             program->requests[*at].type = COLUMN_TEXT;
     }
+    program->use = use;
     return TAUT_OK;
 }
 
@@ -80,6 +83,19 @@ void cluster_keys(const Rows *rows, size_t way, const RowIndex *selected, size_t
     keys_of_column(rows, requests[1], selected, count, second);
     for (size_t i = 0; i < count; i++)
         keys[i] = cluster_key_of_both(keys[i], second[i]);
+}
+
+double row_fitted_weight(const Rows *rows, size_t row) {
+    const Design *design = rows->design;
+    for (size_t i = 0; i < design->cluster_count; i++) {
+        const Column *column = &rows->batch->columns[design->clusters[i]];
+        ColumnForm form = design->program.requests[design->clusters[i]].form;
+        if (form == FORM_CODES     ? column->codes[row] < 0
+            : form == FORM_NUMBERS ? isnan(column->numbers.high[row])
+                                   : column->texts[row].length == 0)
+            return 0;
+    }
+    return row_weight(rows, row);
 }
 
 typedef struct {

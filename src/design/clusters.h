@@ -30,6 +30,9 @@ static inline const char *cluster_column(const Design *design, size_t way) {
 void cluster_keys(const Rows *rows, size_t way, const RowIndex *selected, size_t count,
                   uint64_t *keys);
 
+/* A usable row's weight, or 0 if it lacks a cluster, as only the rows of an applied design may. */
+double row_fitted_weight(const Rows *rows, size_t row);
+
 static inline uint64_t cluster_key_of_both(uint64_t first, uint64_t second) {
     return hash_number(first, second);
 }

@@ -1,5 +1,7 @@
 #include "design/reported.h"
 
+#include "design/clusters.h"
+
 void reported_predictions(const LinearPredictor *linear, const Rows *rows, double *out) {
     linear_predictions(linear, rows->design, rows, out);
     units_apply(&linear->units, rows, out);
@@ -73,7 +75,7 @@ void left_out_to_reported(const LinearPredictor *linear, const Rows *rows, const
     for (size_t row = 0; row < rows->count; row++) {
         Units units = linear->units;
         units.smearing = smearing_without(units.undone, units.smearing, residuals[row] / scale,
-                                          row_weight(rows, row) / total_weight);
+                                          row_fitted_weight(rows, row) / total_weight);
         units_apply(&units, &(Rows){.count = 1}, &left_out[row]);
     }
     predictions_to_residuals(linear, rows, left_out);

@@ -88,6 +88,7 @@ typedef struct {
     double *inflation; /* the variance inflation factor of each coefficient */
     double breusch_pagan, breusch_pagan_p_value;
     double durbin_watson;
+    const char *time; /* the column that it goes by; NULL for the order of the rows */
     double skew, excess_kurtosis;
     InfluentialRow *influential; /* most influential first */
     size_t influential_count;

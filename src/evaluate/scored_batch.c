@@ -2,6 +2,7 @@
  * rows' errors are then gathered, so that all further work is done once for each. */
 #include "evaluate/scored_batch.h"
 
+#include "design/clusters.h"
 #include "design/leverage.h"
 #include "design/reported.h"
 #include "kernels/kernels.h"
@@ -10,7 +11,7 @@ void residuals_left_out(const Predictor *predictor, const Rows *rows, const doub
                         double *out) {
     leverage_of_rows(&predictor->linear, &predictor->inverse, rows->design, rows, out);
     for (size_t row = 0; row < rows->count; row++) {
-        double hat = row_weight(rows, row) * out[row];
+        double hat = row_fitted_weight(rows, row) * out[row];
         out[row] = leverage_is_total(hat) ? NAN : residuals[row] / (1 - hat);
     }
 }
@@ -157,18 +158,21 @@ static void check_intervals_of_each(const Scorer *scorer, size_t model, size_t f
         held->outside[model][i] = !(fabs(residuals[held->rows[i]]) <= half_widths[held->rows[i]]);
 }
 
-/* Here `squared_reach` bounds the fall in the residual sum when a row leaves the fit. That is the
- * same test as the interval of the fit without it. */
+/* Bounding the fall in the residual sum when a row leaves the fit is the same test as the interval
+ * of the fit without it. A row that was never in the fit has the ordinary interval. */
 static void leave_each_out(const Scorer *scorer, size_t model, const double *residuals) {
     ScoredBatch *held = scorer->held;
     const ScoredFit *fit = &scorer->request->fits[model];
     const Rows *rows = &scorer->rows[model];
     double left_out[BATCH_ROWS];
     residuals_left_out(&fit->predictor, rows, residuals, left_out);
+    if (rows->design->cluster_count)
+        check_intervals(scorer, model, 0, residuals);
     for (size_t i = 0; i < held->count; i++) {
         size_t row = held->rows[i];
-        held->outside[model][i] =
-            held->weights[i] * residuals[row] * left_out[row] > fit->squared_reach;
+        if (row_fitted_weight(rows, row) > 0)
+            held->outside[model][i] =
+                held->weights[i] * residuals[row] * left_out[row] > fit->greatest_fall;
     }
     left_out_to_reported(&fit->predictor.linear, rows, residuals, fit->total_weight, left_out);
     pick(held, 0, held->count, left_out, matrix_row(&held->residuals, model).high);

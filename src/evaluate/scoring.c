@@ -1,5 +1,6 @@
 #include "evaluate/scored_batch.h"
 
+#include "design/clusters.h"
 #include "design/reported.h"
 #include "kernels/kernels.h"
 
@@ -70,7 +71,7 @@ static Misses find_misses(const Scorer *scorer, size_t model, MissesRoom *room) 
             room->baseline[i] = room->deviations[i] - step;
         for (size_t i = held->starts[fold]; request->leave_one_out && i < held->starts[fold + 1];
              i++)
-            room->baseline[i] /= 1 - row_weight(rows, held->rows[i]) / fits->total_weight;
+            room->baseline[i] /= 1 - row_fitted_weight(rows, held->rows[i]) / fits->total_weight;
     }
     return (Misses){.count = held->count,
                     .weights = held->weights,
@@ -262,6 +263,7 @@ static void transfer_request(Wire *wire, void *opaque) {
         predictor_transfer(wire, &request->fits[at].predictor);
         WIRE(wire, request->fits[at].squared_reach);
         WIRE(wire, request->fits[at].total_weight);
+        WIRE(wire, request->fits[at].greatest_fall);
     }
 }
 

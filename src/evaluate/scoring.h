@@ -15,7 +15,9 @@ typedef struct {
     /* A row is inside its prediction interval if weight * residual² is at most this times
      * 1 + weight * leverage. NaN if the fit has no intervals. */
     double squared_reach;
-    double total_weight; /* of its rows, if they are left out one by one */
+    /* If its rows are left out one by one: their weight, and the most that the residual sum may
+     * fall without one that is inside its interval */
+    double total_weight, greatest_fall;
 } ScoredFit;
 
 /* What is summed for each model, so that its mean can be given an interval. */

@@ -92,7 +92,8 @@ taut_status study_set_tests_apart(Study *study) {
     for (size_t model = 0; model < study->model_count; model++) {
         const Design *fitted = study->groups[model].design;
         DesignSpec spec = fitted->spec;
-        spec.cluster = NULL;
+        if (!study->split.summary.leave_one_out)
+            spec.cluster = NULL; /* otherwise it tells which rows were fitted */
         if (study->split.key.kind == KEY_NONE)
             spec.key = study->split.key; /* any other was for tuning */
         spec.variant = study->models[model].errors_compound ? model + 1 : 0;
@@ -104,7 +105,7 @@ taut_status study_set_tests_apart(Study *study) {
     return TAUT_OK;
 }
 
-/* Another file needs a design of its own. So do clustered errors, since a test row needs no
+/* Another file needs a design of its own. So may clustered errors, since a test row needs no
  * cluster. */
 taut_status study_fit(Study *study) {
     Job *job = study->job;
@@ -115,8 +116,9 @@ taut_status study_fit(Study *study) {
         study->models[model].designs[ROLE_TEST] = group->design;
         study->models[model].tallies[ROLE_TRAIN] = group->tally;
     }
-    bool apart = study_has_test_file(study) ||
-                 (study->groups->design->spec.cluster && !study->split.summary.leave_one_out);
+    bool apart = study_has_test_file(study);
+    for (const FitGroup *group = study->groups; group < study->groups + study->model_count; group++)
+        apart |= group->design->cluster_count > 0 && group->tally.dropped > 0;
     return apart ? study_set_tests_apart(study) : TAUT_OK;
 }
 
@@ -163,7 +165,7 @@ static double greatest_fall(const Predictor *predictor, double level) {
 static taut_status prepare_fit(const Study *study, const Fit *fit, ScoredFit *scored) {
     const Job *job = study->job;
     Predictor *predictor = &scored->predictor;
-    *scored = (ScoredFit){fit->predictor, NAN, fit->weight};
+    *scored = (ScoredFit){fit->predictor, NAN, fit->weight, NAN};
     if (!study->split.summary.leave_one_out) {
         if (predictor_has_intervals(predictor))
             scored->squared_reach = pow(predictor_reach(predictor, job->settings.level), 2);
@@ -172,7 +174,9 @@ static taut_status prepare_fit(const Study *study, const Fit *fit, ScoredFit *sc
                                             job->error));
         return TAUT_OK;
     }
-    scored->squared_reach = greatest_fall(predictor, job->settings.level);
+    scored->greatest_fall = greatest_fall(predictor, job->settings.level);
+    if (!isnan(scored->greatest_fall))
+        scored->squared_reach = pow(predictor_reach(predictor, job->settings.level), 2);
     /* Every row's leverage is needed, so the inverse is made quick to read. */
     Team team = job_team(job);
     return inverse_expand(job->scratch, &predictor->inverse, &team, job->error);

@@ -90,9 +90,10 @@ static void count_test_rows(const Study *study, const StudyModel *model, taut_re
                       grouped(tally->dropped - result->rows.dropped).text);
     } else if (tally->dropped < result->rows.dropped) {
         notes_add(&result->notes, NOTE_DROPPED_ROWS,
-                  "A row that lacks only %s cannot be fitted with clustered errors, but it is "
+                  "A row that lacks only %s cannot be fitted with %s errors, but it is "
                   "scored if it is held out.",
-                  model->designs[ROLE_TRAIN]->spec.cluster);
+                  model->designs[ROLE_TRAIN]->spec.cluster,
+                  study->job->settings.by_time ? "hac" : "clustered");
     }
 }
 

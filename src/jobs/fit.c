@@ -1,6 +1,7 @@
 /* taut_fit and taut_fit_arrays. */
 #include "jobs/fit.h"
 
+#include "checks/autocorrelation.h"
 #include "checks/diagnostics.h"
 #include "checks/sentinel_pass.h"
 #include "checks/tests.h"
@@ -91,6 +92,7 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     TRY(fit_and_look(job, &group, result));
     TRY(fit_report(job, &group, result));
     TRY(run_tests(job, &fit, result));
+    TRY(check_autocorrelation(job, result->model));
     return job->options.diagnostics ? diagnose(job, &fit, &result->diagnostics) : TAUT_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "remote/request.h"
 
+#include "checks/autocorrelation.h"
 #include "checks/diagnostics_pass.h"
 #include "checks/profile.h"
 #include "checks/sentinel_pass.h"
@@ -30,6 +31,7 @@
 static const PassKind *const pass_kinds[] = {
     &cluster_scores_pass,
     &diagnostics_pass,
+    &time_residuals_pass,
     &errors_pass,
     &held_out_pass,
     &quantile_bracket_pass,

@@ -249,12 +249,19 @@ static const char *read_spread(double p_value, const StdErrorKind *std_errors) {
                                             : "the spread is unequal";
 }
 
+static const char *read_order(Arena *arena, const Diagnostics *checks, const taut_model *model) {
+    const char *neighbours =
+        checks->time ? phrase(arena, "neighbours in %s", checks->time) : "neighbouring rows";
+    if (checks->durbin_watson > 2.5)
+        return phrase(arena, "%s err in opposite directions", neighbours);
+    if (checks->durbin_watson >= 1.5)
+        return phrase(arena, "little sign that %s err alike", neighbours);
+    return phrase(arena, "%s err alike%s", neighbours,
+                  model->design->cluster_count ? "" : ", so the intervals are too narrow");
+}
+
 static void describe_residual_checks(const taut_result *result, Document *document) {
     const Diagnostics *checks = result->diagnostics;
-    static const char *const order[] = {
-        "neighbouring rows err alike, so the intervals are too narrow",
-        "little sign that neighbouring rows err alike",
-        "neighbouring rows err in opposite directions"};
     static const char *const skew[] = {"a long tail below the fit", "roughly symmetric",
                                        "a long tail above the fit"};
     static const char *const tails[] = {"fewer large errors than a bell curve has",
@@ -269,7 +276,7 @@ static void describe_residual_checks(const taut_result *result, Document *docume
                      read_spread(checks->breusch_pagan_p_value, result->model->inference.kind),
                      figure_p_value(checks->breusch_pagan_p_value).text));
     add_check(table, "Durbin-Watson", checks->durbin_watson,
-              read_scale(checks->durbin_watson, 1.5, 2.5, order));
+              read_order(document->arena, checks, result->model));
     add_check(table, "skew", checks->skew, read_scale(checks->skew, -0.5, 0.5, skew));
     add_check(table, "excess kurtosis", checks->excess_kurtosis,
               read_scale(checks->excess_kurtosis, -1, 1, tails));

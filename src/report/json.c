@@ -83,6 +83,7 @@ static void put_diagnostics(JsonWriter *json, const Diagnostics *checks, const t
     write_number(json, "breusch_pagan", checks->breusch_pagan);
     write_number(json, "breusch_pagan_p_value", checks->breusch_pagan_p_value);
     write_number(json, "durbin_watson", checks->durbin_watson);
+    put_text(json, "durbin_watson_by", checks->time);
     write_number(json, "skew", checks->skew);
     write_number(json, "excess_kurtosis", checks->excess_kurtosis);
     JSON_OBJECTS (json, "influential", i, checks->influential_count) {

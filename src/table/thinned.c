@@ -55,3 +55,11 @@ ThinnedSource source_thinned(taut_source *whole, const Position *starts, size_t 
                         .row_estimate = whole->row_estimate / (int64_t)thinning};
     return (ThinnedSource){head, whole, starts, (size_t)head.row_estimate / head.unit_count + 1};
 }
+
+ThinnedSource source_head(taut_source *whole, const Position *starts, size_t rows) {
+    ThinnedSource first = source_thinned(whole, starts, 1);
+    first.head.unit_count = 1;
+    first.head.row_estimate = (int64_t)rows;
+    first.rows_wanted = rows;
+    return first;
+}

@@ -13,3 +13,6 @@ typedef struct {
 
 /* About one row in `thinning`. It borrows its arguments, and needs no freeing. */
 ThinnedSource source_thinned(taut_source *whole, const Position *starts, size_t thinning);
+
+/* The same for about so many of the table's first rows, but no more than its first unit has. */
+ThinnedSource source_head(taut_source *whole, const Position *starts, size_t rows);

@@ -469,3 +469,28 @@ def test_text_and_html_show_the_tests(taut):
     page = (taut.folder / "r.html").read_text()
     assert "town[t002] = town[&lt;b&gt;]" in page
     assert "Tests of the terms" in page
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [("firm", ["--se=cluster:firm"]), ("day", ["--se=hac", "--weights=weight"])],
+)
+def test_leave_one_out_scores_the_rows_that_could_not_be_fitted(taut, column, options):
+    table = panel(70)
+    table.loc[:14, column] = None
+    command = ["evaluate", write(taut, table), "y ~ x", "--random", "--folds=loo"]
+    result = taut.json(*command, *options, "--level=0.6", "-o", "out.csv")
+    weights = table["weight"].to_numpy() if column == "day" else np.ones(70)
+    misses, baseline, inside = [], [], []
+    for row in range(70):
+        others = np.setdiff1d(range(15, 70), row)
+        fit = smf.wls("y ~ x", table.iloc[others], weights=weights[others]).fit()
+        new = fit.get_prediction(table[row : row + 1], weights=weights[row : row + 1])
+        low, high = new.conf_int(obs=True, alpha=0.4)[0]
+        misses.append(table["y"][row] - new.predicted_mean[0])
+        baseline.append(table["y"][row] - np.average(table["y"][others], weights=weights[others]))
+        inside.append(low <= table["y"][row] <= high)
+    assert_allclose(pd.read_csv(taut.folder / "out.csv")["residual"], misses)
+    assert result["test"]["mse"] == pytest.approx(np.average(np.square(misses), weights=weights))
+    assert result["baseline"]["mse"] == pytest.approx(np.average(np.square(baseline), 0, weights))
+    assert result["test"]["coverage"] == pytest.approx(np.mean(inside))

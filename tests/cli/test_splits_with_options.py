@@ -98,10 +98,9 @@ def test_a_test_row_needs_no_cluster(taut, split):
     taut.table("d.csv", {"x": x, "y": y, "shop": [s if s > 4 else None for s in shop]})
     folds = held_out(taut, "d.csv", "y ~ x", *split)[1]
     result, clustered = held_out(taut, "d.csv", "y ~ x", *split, "--se", "cluster:shop")
-    if "loo" in split:  # it holds out rows of the fit itself
-        assert clustered == [np.flatnonzero(shop > 4).tolist()]
-        return
     assert clustered == folds
+    if "loo" in split:
+        return  # test_joint_tests.py checks its errors
     for test, fold in zip(folds, result.get("folds", [result]), strict=True):
         train = np.setdiff1d(np.flatnonzero(shop > 4), test)
         misses = y[test] - np.polyval(np.polyfit(x[train], y[train], 1), x[test])

@@ -1,0 +1,29 @@
+/* Whether the residuals of neighbouring times are alike.
+ *
+ * A time's residual is the sum of its rows', each times the root of its weight, over the root of
+ * their count. Times are neighbours if none lies between them, as they are for --se hac. */
+#pragma once
+
+#include "design/linear.h"
+#include "model/model.h"
+
+typedef struct {
+    LinearPredictor linear;
+    double scale; /* what residuals are multiplied by, to keep their squares in range */
+    ColumnRequest time;
+} TimeResidualsRequest;
+
+/* Its state is a KeyedSums, by time. A row without a time is left out. */
+extern const PassKind time_residuals_pass;
+
+/* False if the design has no column that can order its rows. */
+bool time_residuals_plan(const Design *design, const LinearPredictor *linear, double scale,
+                         TimeResidualsRequest *request);
+
+/* From the pass's state. NaN if there is only one time. */
+taut_status durbin_watson_by_time(Arena *arena, const void *state, double *statistic,
+                                  taut_error *error);
+
+/* Points to --se hac if the model's standard errors plainly need it. So that a fit stays one read,
+ * it judges by the first few thousand rows. */
+taut_status check_autocorrelation(Job *job, const taut_model *model);
