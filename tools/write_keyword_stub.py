@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from taut import _applying, _jobs
+from taut import _applying, _arrays, _jobs
 from taut._options import OPTIONS
 
 HEAD = """\
@@ -54,7 +54,7 @@ def stub() -> Iterator[str]:
     yield HEAD
     for option in OPTIONS.values():
         yield f"    {option.keyword}: {option.annotation}"
-    for job in (vars(_jobs) | vars(_applying)).values():
+    for job in (vars(_jobs) | vars(_arrays) | vars(_applying)).values():
         if inspect.isfunction(job) and "__signature__" in vars(job):
             yield from declaration(job)
 

@@ -69,16 +69,10 @@ static PyObject *cluster_merge(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O!", as_message, &request, &PyTuple_Type, &parts))
         return NULL;
     size_t count = (size_t)PyTuple_Size(parts);
-    taut_message *replies = PyMem_Calloc(count, sizeof *replies);
-    if (!replies)
-        return PyErr_NoMemory();
-    size_t parsed = 0;
-    while (parsed < count &&
-           as_message(PyTuple_GetItem(parts, (Py_ssize_t)parsed), &replies[parsed]))
-        parsed++;
+    taut_message *replies = array_of(parts, sizeof *replies, as_message);
     PyObject *merged = NULL;
     Call call;
-    if (parsed == count && call_begin(&call, NULL)) {
+    if (replies && call_begin(&call, NULL)) {
         Sink sink = {0};
         taut_status status =
             taut_cluster_merge(request, replies, count, sink_writer(&sink), &call.error);

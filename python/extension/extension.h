@@ -12,11 +12,14 @@
 #include <errno.h>
 #include <string.h>
 
-extern PyMethodDef source_functions[], job_functions[], result_functions[], cluster_functions[],
-    option_functions[], file_functions[], command_functions[];
+extern PyMethodDef source_functions[], job_functions[], result_functions[], model_functions[],
+    cluster_functions[], option_functions[], file_functions[], command_functions[];
 
 /* Takes over `item`, which is NULL if it could not be made. A failure also ends the list. */
 void list_append(PyObject **list, PyObject *item);
+
+/* A tuple's items, and then a zeroed one. `convert` is as for the format "O&". PyMem_Free it. */
+void *array_of(PyObject *tuple, size_t item_size, int convert(PyObject *, void *));
 
 /* ---- Handles -------------------------------------------------------------------------------- */
 
@@ -59,6 +62,8 @@ bool call_end(Call *call, taut_status status);
 /* Ends a call that makes `object`, and returns its handle. */
 PyObject *call_deliver(Call *call, taut_status status, HandleKind kind, void *object);
 
+/* ---- Errors --------------------------------------------------------------------------------- */
+
 /* For messages, which may quote a file's name or a cell that is not UTF-8. */
 PyObject *decode_leniently(const char *text);
 
@@ -69,6 +74,8 @@ bool raise_message(const char *format, ...);
 /* The reverse, for Python code that the library has called and that has raised an exception. Any
  * but taut.Error, such as KeyboardInterrupt, stays with this thread and cancels the call. */
 taut_status catch_error(taut_error *error);
+
+/* ---- Sinks ---------------------------------------------------------------------------------- */
 
 /* Collects a writer's bytes, from any thread, in a bytearray. A zeroed Sink is empty. */
 typedef struct {

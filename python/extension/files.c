@@ -27,14 +27,9 @@ static PyObject *file_write(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 static PyObject *files_commit(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Py_ssize_t count = PyTuple_Size(arguments);
-    taut_file **files = (taut_file **)PyMem_Calloc((size_t)count, sizeof(taut_file *));
-    if (!files)
-        return PyErr_NoMemory();
-    Py_ssize_t parsed = 0;
-    while (parsed < count && as_file(PyTuple_GetItem(arguments, parsed), (void *)&files[parsed]))
-        parsed++;
+    taut_file **files = (taut_file **)array_of(arguments, sizeof(taut_file *), as_file);
     Call call;
-    bool done = parsed == count && call_begin(&call, NULL) &&
+    bool done = files && call_begin(&call, NULL) &&
                 call_end(&call, taut_files_commit(files, (size_t)count, &call.error));
     PyMem_Free((void *)files);
     return done ? Py_NewRef(Py_None) : NULL;

@@ -44,6 +44,10 @@ static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return run_text_job(taut_inspect, "O&zO!", arguments, NULL);
 }
 
+static int as_string(PyObject *text, void *string) {
+    return PyArg_Parse(text, "s", string);
+}
+
 static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
     taut_source *source = NULL;
     PyObject *texts = NULL;
@@ -51,16 +55,10 @@ static PyObject *compare(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O!O!", as_source, &source, &PyTuple_Type, &texts,
                           &PyTuple_Type, &options))
         return NULL;
-    Py_ssize_t count = PyTuple_Size(texts);
-    const char **formulas = (const char **)PyMem_Calloc((size_t)count + 1, sizeof *formulas);
-    if (!formulas)
-        return PyErr_NoMemory();
-    Py_ssize_t parsed = 0;
-    while (parsed < count && PyArg_Parse(PyTuple_GetItem(texts, parsed), "s", &formulas[parsed]))
-        parsed++;
+    const char **formulas = (const char **)array_of(texts, sizeof *formulas, as_string);
     PyObject *handle = NULL;
     Call call;
-    if (parsed == count && call_begin(&call, options)) {
+    if (formulas && call_begin(&call, options)) {
         taut_result *result = NULL;
         taut_status status = taut_compare(source, formulas, &call.options, &result, &call.error);
         handle = call_deliver(&call, status, RESULT_HANDLE, result);

@@ -1,15 +1,14 @@
 #include "extension.h"
 
 static int fill_module(PyObject *module) {
-    if (PyModule_AddFunctions(module, source_functions) ||
-        PyModule_AddFunctions(module, job_functions) ||
-        PyModule_AddFunctions(module, result_functions) ||
-        PyModule_AddFunctions(module, cluster_functions) ||
-        PyModule_AddFunctions(module, command_functions) ||
-        PyModule_AddFunctions(module, option_functions) ||
-        PyModule_AddFunctions(module, file_functions) || PyModule_AddIntMacro(module, TAUT_TEXT) ||
-        PyModule_AddIntMacro(module, TAUT_JSON) || PyModule_AddIntMacro(module, TAUT_HTML) ||
-        PyModule_AddIntMacro(module, TAUT_HTML_TABLES) ||
+    PyMethodDef *const tables[] = {source_functions, job_functions,     result_functions,
+                                   model_functions,  cluster_functions, command_functions,
+                                   option_functions, file_functions};
+    for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, tables[i]))
+            return -1;
+    if (PyModule_AddIntMacro(module, TAUT_TEXT) || PyModule_AddIntMacro(module, TAUT_JSON) ||
+        PyModule_AddIntMacro(module, TAUT_HTML) || PyModule_AddIntMacro(module, TAUT_HTML_TABLES) ||
         PyModule_AddStringConstant(module, "version", taut_version()) ||
         PyModule_AddStringConstant(module, "kernel", taut_kernel_name()))
         return -1;

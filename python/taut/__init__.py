@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 else:
     # These load on first use, because the command needs none of them and NumPy is slow to import.
     def __getattr__(name: str) -> object:
-        sources = ("._result", "._model", "._forecast", "._jobs", "._keywords")
+        sources = ("._result", "._model", "._forecast", "._jobs", "._arrays", "._keywords")
         for source in sources if name in __all__ else ():
             found = vars(importlib.import_module(source, __name__))
             if name in found:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core, _dask
+from . import _core
 from ._call import Call
 from ._columns import is_instance, is_ready
 from ._errors import Error, warn_of
+from ._matrices import as_matrix, matrix_columns
 from ._options import takes_options
 from ._result import Result, Score
-from ._tables import as_matrix, is_dask, is_series, matrix_columns, open_table, series_name
+from ._tables import is_dask, is_series, open_table, series_name
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -62,7 +63,9 @@ def for_each_row(model: "Model", data: Any, options: Mapping[str, Any], whole: b
     if "output" not in call.given and "keep" in call.given:
         raise Error("keep copies columns to a file", "add output=PATH")
     if is_dask(data):
-        return _dask.predict(model, data, call.given)
+        from . import _dask_predict
+
+        return _dask_predict.predict(model, data, call.given)
     source = _open_matrix(model, data) if _is_matrix(data) else call.open(data)
     rows = _core.source_rows(source)
     shape = (3,) if "interval" in call.given else ()
@@ -101,7 +104,4 @@ def predict(self: "Model", data: Any, **options: Any) -> Any:
 def score(self: "Model", data: Any, **options: Any) -> Score:
     """The model's error on a table that has the target, against the baseline's."""
     with Call("score", options) as call:
-        result = Score(_core.score(self._model, call.open(data), call.settings()))
-        warn_of(_core.result_notes(result._handle))
-        call.write_outputs(result)
-    return result
+        return call.finish(Score(_core.score(self._model, call.open(data), call.settings())))

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from . import _core, _dask
-from ._errors import Error
+from ._errors import Error, warn_of
 from ._options import OPTIONS, Settings, check_keyword, encode_path, is_given, settings_of
 from ._outputs import Outputs
+from ._result import Result
 from ._tables import is_dask, is_path, open_table, with_weights
+from ._training import Reopen
 
-if TYPE_CHECKING:
-    from ._training import Reopen
+_Kind = TypeVar("_Kind", bound=Result)
 
 _OUTPUTS = [word for word, option in OPTIONS.items() if option.type == "output"]
 _INPUTS = [word for word, option in OPTIONS.items() if option.type == "input"]
@@ -88,7 +89,7 @@ class Call(Outputs):
             return _core.open_cluster(_dask.Host(data, self.given.get("threads")))
         return open_table(data, self.plain)
 
-    def reopener(self, data: Any, source: "_core.SourceHandle") -> "Reopen":
+    def reopener(self, data: Any, source: "_core.SourceHandle") -> Reopen:
         """A way back to the job's rows. Files are not held open, but a stream can be read once."""
         plain = self.plain
         if is_path(data):
@@ -109,14 +110,16 @@ class Call(Outputs):
             settings += (("output", self.files["output"]),)
         return settings
 
-    def write_outputs(self, result: Any) -> None:
-        """Fills the files that keywords asked for."""
+    def finish(self, result: _Kind) -> _Kind:
+        """Warns of the result's notes, and fills the files that keywords asked for."""
+        warn_of(_core.result_notes(result._handle))
         if "save" in self.given:
             _core.file_write(self.files["save"], getattr(result, "model", result)._json())
         if "report" in self.given:
             _core.file_write(self.files["report"], result._render(_core.TAUT_HTML))
         if "plots" in self.given:
             self.write_plots(self.given["plots"], result._charts)
+        return result
 
     def _keep_from_overwriting(self, path: Any) -> None:
         for name in self.given.keys() & _OUTPUTS:

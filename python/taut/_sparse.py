@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from . import _core
 from ._columns import Column, column_of
 from ._errors import warn_of
+from ._matrices import numbered_names
 from ._model import Fit
 from ._options import settings_of
-from ._tables import count_rows, numbered_names
+from ._tables import count_rows
 
 # A narrower block is as quickly fitted dense.
 _NARROWEST_BLOCK = 8

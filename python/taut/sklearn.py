@@ -10,8 +10,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils import Tags, assert_all_finite, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._arrays import fit_arrays
 from ._errors import Error
-from ._jobs import fit_arrays
 from ._model import Fit
 from ._sparse import Blocks, blocks_of
 

@@ -165,7 +165,7 @@ def test_rows_that_change_places_are_refused(panel):
 
 
 def test_rows_with_one_hash_do_not_share_a_prediction(panel, monkeypatch):
-    monkeypatch.setattr(taut._dask, "row_hashes", lambda rows: rows.index.to_numpy() % 900)
+    monkeypatch.setattr("taut._dask_predict.row_hashes", lambda rows: rows.index.to_numpy() % 900)
     with pytest.raises(taut.Error, match="one hash"):
         taut.fit(panel, FORMULA, series="shop").predict(in_parts(panel)).compute()
 
