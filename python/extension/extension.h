@@ -96,7 +96,7 @@ PyObject *sink_finish(Sink *sink, bool keep);
 taut_status open_path(void *needs, const char *path, const taut_options *options,
                       taut_source **source, taut_error *error);
 
-/* A taut_parts.read that calls `read(part, columns)` for a taut._row_groups.Batches. An exception
+/* A taut_parts.read that calls `read(part, columns)` for a taut._batches.Batches. An exception
  * stays with this thread until call_end. */
 int read_part(void *read, size_t part, const taut_part_column *columns, size_t count,
               struct ArrowArrayStream *out);

@@ -35,6 +35,38 @@ static PyObject *model_table(PyObject *Py_UNUSED(module), PyObject *handle) {
     return table;
 }
 
+/* As doubles, row by row. */
+static PyObject *model_covariance(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const taut_model *model = NULL;
+    if (!as_model(handle, &model))
+        return NULL;
+    size_t count = 0;
+    taut_model_coefficients(model, &count);
+    PyObject *matrix =
+        PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * count * sizeof(double)));
+    double *out = matrix ? (double *)(void *)PyBytes_AsString(matrix) : NULL;
+    Call call;
+    if (!out || !call_begin(&call, NULL) ||
+        !call_end(&call, taut_model_covariance(model, out, &call.error)))
+        Py_CLEAR(matrix);
+    return matrix;
+}
+
+/* With the fields that a hypothesis has in JSON. */
+static PyObject *model_test(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const taut_model *model = NULL;
+    const char *hypothesis = NULL;
+    taut_test test;
+    Call call;
+    if (!PyArg_ParseTuple(arguments, "O&s", as_model, &model, &hypothesis) ||
+        !call_begin(&call, NULL) ||
+        !call_end(&call, taut_model_test(model, hypothesis, &test, &call.error)))
+        return NULL;
+    return Py_BuildValue("{sssdsdsdsdsdsd}", "text", test.name, "estimate", test.estimate,
+                         "std_error", test.std_error, "f", test.f, "df", test.df, "df_denominator",
+                         test.df_denominator, "p_value", test.p_value);
+}
+
 static PyObject *model_write(PyObject *Py_UNUSED(module), PyObject *handle) {
     const taut_model *model = NULL;
     Call call;
@@ -67,7 +99,12 @@ static PyObject *model_load(PyObject *Py_UNUSED(module), PyObject *encoded_path)
 }
 
 PyMethodDef model_functions[] = {
-    {"model_names", model_names, METH_O, NULL}, {"model_table", model_table, METH_O, NULL},
-    {"model_write", model_write, METH_O, NULL}, {"model_read", model_read, METH_O, NULL},
-    {"model_load", model_load, METH_O, NULL},   {0},
+    {"model_names", model_names, METH_O, NULL},
+    {"model_table", model_table, METH_O, NULL},
+    {"model_covariance", model_covariance, METH_O, NULL},
+    {"model_test", model_test, METH_VARARGS, NULL},
+    {"model_write", model_write, METH_O, NULL},
+    {"model_read", model_read, METH_O, NULL},
+    {"model_load", model_load, METH_O, NULL},
+    {0},
 };

@@ -11,7 +11,7 @@ from ._call import Call
 from ._columns import is_instance, is_ready
 from ._errors import Error, warn_of
 from ._matrices import as_matrix, matrix_columns
-from ._options import takes_options
+from ._options import check_keyword, is_given, takes_options
 from ._result import Result, Score
 from ._tables import is_dask, is_series, open_table, series_name
 
@@ -79,7 +79,7 @@ def for_each_row(model: "Model", data: Any, options: Mapping[str, Any], whole: b
         _pass_on_notes(result, whole)
     if "output" in call.given:
         return None
-    return _labelled(values, data, call.given.get("quantity", "prediction"))
+    return _labelled(values, data, call.given.get("quantity", "prediction").lower())
 
 
 @takes_options
@@ -98,6 +98,30 @@ def predict(self: "Model", data: Any, **options: Any) -> Any:
     values = np.empty(len(data))
     _pass_on_notes(_core.predict_into(self._model, source, (), values), whole=True)
     return values
+
+
+def _measure(model: "Model", data: Any, job: str, quantity: str, options: dict[str, Any]) -> Any:
+    for word, value in options.items():
+        if is_given(value):
+            check_keyword(job, word, value)
+    return for_each_row(model, data, options | {"quantity": quantity})
+
+
+@takes_options
+def residuals(self: "Model", data: Any, **options: Any) -> Any:
+    """The target less the prediction for each row of `data`, in the form that `predict` gives."""
+    if _is_matrix(data):
+        raise Error("residuals need a table that has the target", "write y - model.predict(X)")
+    return _measure(self, data, "residuals", "residual", options)
+
+
+@takes_options
+def leverage(self: "Model", data: Any, **options: Any) -> Any:
+    """How far each row of `data` lies from the fitted ones, in the form that `predict` gives.
+
+    For the fitted rows, that is the diagonal of the hat matrix.
+    """
+    return _measure(self, data, "leverage", "leverage", options)
 
 
 @takes_options

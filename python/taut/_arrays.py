@@ -1,16 +1,16 @@
 """Fitting a target on a matrix, with no formula."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._call import Call, scoring_settings
+from ._call import Call
 from ._columns import Column, column_of, is_ready
 from ._errors import Error, warn_of
-from ._matrices import as_matrix, matrix_columns, numbered_names
+from ._matrices import as_matrix, matrix_columns
 from ._model import Fit
 from ._options import Settings, takes_options
 from ._tables import check_same_index, count_rows, named_cells, series_name
@@ -44,25 +44,20 @@ def _vector(role: str, cells: Any, rows: int, others: list[Column]) -> Column:
     return column_of(name, cells)
 
 
-def _problem(X: Any, y: Any, weights: Any, names: Sequence[str] | None) -> tuple[list[Column], int]:
-    """The features, the target and any weights, and their number of rows."""
-    check_same_index([("X", X), ("y", y), ("weights", weights)])
-    columns, rows = _features(X, names)
-    columns.append(_vector("y", y, rows, columns))
-    if weights is not None:
-        columns.append(_vector("weights", weights, rows, columns))
-    return columns, rows
-
-
-def _open_problem(
-    X: Any, y: Any, weights: Any, names: Sequence[str] | None, options: Mapping[str, Any]
-) -> tuple["_core.SourceHandle", Settings]:
-    """The same as a table, to score the fit on."""
-    if names is None and named_cells(X) is None:
-        names = numbered_names(as_matrix(X).shape[1])
-    columns, rows = _problem(X, y, weights, names)
-    weighted = {"weights": None if weights is None else columns[-1].name}
-    return _core.open_columns(tuple(columns), rows), scoring_settings({**options, **weighted})
+def _run(
+    X: Any, y: Any, weights: Any, intercept: bool, names: Sequence[str] | None, settings: Settings
+) -> "_core.ResultHandle":
+    # A small fit takes microseconds, so the usual arrays go straight through.
+    if weights is None and names is None and is_ready(X, 2) and is_ready(y, 1):
+        rows = len(X) if len(X) == len(y) else count_rows("y", y, ("X", len(X)))
+        columns = [Column(None, X), Column(None, y)]
+    else:
+        check_same_index([("X", X), ("y", y), ("weights", weights)])
+        columns, rows = _features(X, names)
+        columns.append(_vector("y", y, rows, columns))
+        if weights is not None:
+            columns.append(_vector("weights", weights, rows, columns))
+    return _core.fit_columns(tuple(columns), rows, weights is not None, intercept, settings)
 
 
 @takes_options
@@ -81,17 +76,12 @@ def fit_arrays(
     `names`, or else by the frame's names, or else x1, x2, ... `weights` has a number for each row.
     A missing or infinite cell is an error.
     """
-    # A small fit takes microseconds, so the usual call goes straight through.
-    if weights is None and names is None and is_ready(X, 2) and is_ready(y, 1):
-        rows = len(X) if len(X) == len(y) else count_rows("y", y, ("X", len(X)))
-        columns = [Column(None, X), Column(None, y)]
-    else:
-        columns, rows = _problem(X, y, weights, names)
-    problem = tuple(columns), rows, weights is not None, intercept
-    reopen = functools.partial(_open_problem, X, y, weights, names, options)
-    if options:
-        with Call("fit_arrays", options) as call:
-            return call.finish(Fit(_core.fit_columns(*problem, call.settings()), reopen))
-    handle = _core.fit_columns(*problem, ())
-    warn_of(_core.result_notes(handle))
-    return Fit(handle, reopen)
+    run = functools.partial(_run, X, y, weights, intercept, names)
+    if not options:
+        handle = run(())
+        warn_of(_core.result_notes(handle))
+        return Fit(handle, run)
+    with Call("fit_arrays", options) as call:
+        settings = call.settings()
+        refit = None if "metric" in call.given else lambda more: run(settings + more)
+        return call.finish(Fit(run(settings), refit))

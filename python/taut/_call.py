@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeVar
 
 from . import _core, _dask
@@ -11,7 +10,6 @@ from ._options import OPTIONS, Settings, check_keyword, encode_path, is_given, s
 from ._outputs import Outputs
 from ._result import Result
 from ._tables import is_dask, is_path, open_table, with_weights
-from ._training import Reopen
 
 _Kind = TypeVar("_Kind", bound=Result)
 
@@ -34,11 +32,6 @@ def _files_of(table: Any) -> set[object]:
         return {id(table)}
     paths = bytes(_core.source_files(encode_path(table))).split(b"\0")
     return {identity for identity in map(_identity, paths) if identity}
-
-
-def scoring_settings(options: Mapping[str, Any]) -> Settings:
-    """Those of a fit's options by which `score` would take the same rows, weighed alike."""
-    return settings_of({word: options.get(word) for word in ("where", "weights", "threads")})
 
 
 class Call(Outputs):
@@ -88,14 +81,6 @@ class Call(Outputs):
         if is_dask(data):
             return _core.open_cluster(_dask.Host(data, self.given.get("threads")))
         return open_table(data, self.plain)
-
-    def reopener(self, data: Any, source: "_core.SourceHandle") -> Reopen:
-        """A way back to the job's rows. Files are not held open, but a stream can be read once."""
-        plain = self.plain
-        if is_path(data):
-            path = Path(data).expanduser().absolute()
-            return lambda: (open_table(path, plain), scoring_settings(dict(plain)))
-        return lambda: (source, scoring_settings(dict(plain)))
 
     def settings(self) -> Settings:
         """The settings for the job itself."""

@@ -19,7 +19,7 @@ from ._options import Settings, settings_of
 from ._tables import open_table, pandas_columns
 
 if TYPE_CHECKING:
-    from ._row_groups import Batches
+    from ._batches import Batches
 
 _logger = logging.getLogger("taut.dask")
 
@@ -92,7 +92,7 @@ class Host:
 
     def __call__(self, part: int, columns: list[tuple[int, bool]]) -> "Batches":
         """One partition's columns, each a number and whether to give dates by the local clock."""
-        from ._row_groups import Batches
+        from ._batches import Batches
 
         return Batches(self._batches(part, columns))
 

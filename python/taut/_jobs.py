@@ -1,6 +1,8 @@
 """The jobs. Their keywords are the command's options, with underscores."""
 
+import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from . import _core
@@ -9,8 +11,9 @@ from ._errors import Error
 from ._forecast import Forecast
 from ._held_out import held_out_frame
 from ._model import Evaluation, Fit, Ranking
-from ._options import takes_options
+from ._options import Settings, takes_options
 from ._result import Result
+from ._tables import is_path, open_table
 
 
 def _checked(formula: object) -> str:
@@ -20,6 +23,11 @@ def _checked(formula: object) -> str:
             "the table comes first, then the formula; for X and y, use fit_arrays",
         )
     return formula
+
+
+def _refit(table: Any, formula: str, settings: Settings, more: Settings) -> "_core.ResultHandle":
+    source = open_table(table, settings) if is_path(table) else table
+    return _core.fit(source, formula, settings + more)
 
 
 @takes_options
@@ -34,7 +42,10 @@ def fit(data: Any, formula: str, **options: Any) -> Fit:
     with Call("fit", options) as call:
         source = call.open(data)
         handle = _core.fit(source, formula, call.settings())
-        return call.finish(Fit(handle, call.reopener(data, source)))
+        # A file is not held open, but a stream in memory can be opened only once.
+        table = Path(data).expanduser().absolute() if is_path(data) else source
+        refit = functools.partial(_refit, table, formula, call.plain)
+        return call.finish(Fit(handle, None if "metric" in call.given else refit))
 
 
 @takes_options

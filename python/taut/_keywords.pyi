@@ -28,7 +28,7 @@ class Options(TypedDict, total=False):
     level: float | None
     diagnostics: bool
     anova: bool
-    hypothesis: str | float | Sequence[str | float] | None
+    hypothesis: str | Sequence[str] | None
     covariance: bool
     seed: int | None
     time: str | None
@@ -89,7 +89,7 @@ def fit(
     level: float | None = None,
     diagnostics: bool = False,
     anova: bool = False,
-    hypothesis: str | float | Sequence[str | float] | None = None,
+    hypothesis: str | Sequence[str] | None = None,
     covariance: bool = False,
     seed: int | None = None,
     time: str | None = None,
@@ -97,6 +97,7 @@ def fit(
     random: bool = False,
     group: str | None = None,
     last: bool = False,
+    metric: str | None = None,
     all_levels: bool = False,
     save: str | PathLike[str] | None = None,
     charts: bool = False,
@@ -158,7 +159,7 @@ def fit(
         check the residuals, collinearity and the most influential rows
     anova : bool
         test each term as a whole, such as all the levels of a factor
-    hypothesis : str | float | Sequence[str | float] | None
+    hypothesis : str | Sequence[str] | None
         test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
         test; may be repeated
     covariance : bool
@@ -177,6 +178,9 @@ def fit(
         hold out whole groups, such as shops, at random
     last : bool
         hold out the last rows of the file
+    metric : str | None
+        rank by `rmse`, `mae` or `check` (default: the first loss's own); for `fit`, `mae`
+        adds that error, which costs least squares another pass
     all_levels : bool
         list every level of a long factor, which is otherwise folded into one line
     save : str | PathLike[str] | None
@@ -229,7 +233,7 @@ def evaluate(
     se: str | None = None,
     level: float | None = None,
     anova: bool = False,
-    hypothesis: str | float | Sequence[str | float] | None = None,
+    hypothesis: str | Sequence[str] | None = None,
     covariance: bool = False,
     seed: int | None = None,
     time: str | None = None,
@@ -310,7 +314,7 @@ def evaluate(
         the confidence level of intervals (default `0.95`)
     anova : bool
         test each term as a whole, such as all the levels of a factor
-    hypothesis : str | float | Sequence[str | float] | None
+    hypothesis : str | Sequence[str] | None
         test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
         test; may be repeated
     covariance : bool
@@ -510,7 +514,8 @@ def compare(
         cross-validate in K folds, or backtest K windows with `time` or `last`; `loo` leaves
         out one row at a time
     metric : str | None
-        rank by `rmse`, `mae` or `check` (default: the first loss's own)
+        rank by `rmse`, `mae` or `check` (default: the first loss's own); for `fit`, `mae`
+        adds that error, which costs least squares another pass
     refit : bool
         after scoring, fit again on all rows; `folds` implies it
     charts : bool
@@ -742,7 +747,7 @@ def fit_arrays(
     level: float | None = None,
     diagnostics: bool = False,
     anova: bool = False,
-    hypothesis: str | float | Sequence[str | float] | None = None,
+    hypothesis: str | Sequence[str] | None = None,
     covariance: bool = False,
     seed: int | None = None,
     time: str | None = None,
@@ -750,6 +755,7 @@ def fit_arrays(
     random: bool = False,
     group: str | None = None,
     last: bool = False,
+    metric: str | None = None,
     all_levels: bool = False,
     save: str | PathLike[str] | None = None,
     charts: bool = False,
@@ -801,7 +807,7 @@ def fit_arrays(
         check the residuals, collinearity and the most influential rows
     anova : bool
         test each term as a whole, such as all the levels of a factor
-    hypothesis : str | float | Sequence[str | float] | None
+    hypothesis : str | Sequence[str] | None
         test a claim about the coefficients, such as `'a = b'`; a comma joins claims in one
         test; may be repeated
     covariance : bool
@@ -820,6 +826,9 @@ def fit_arrays(
         hold out whole groups, such as shops, at random
     last : bool
         hold out the last rows of the file
+    metric : str | None
+        rank by `rmse`, `mae` or `check` (default: the first loss's own); for `fit`, `mae`
+        adds that error, which costs least squares another pass
     all_levels : bool
         list every level of a long factor, which is otherwise folded into one line
     save : str | PathLike[str] | None
@@ -884,6 +893,126 @@ def predict(
         the mean of such rows
     quantity : str | None
         what to give for each row: its `prediction` (the default), `residual` or `leverage`
+    keep : str | Sequence[str | float] | NDArray[Any] | None
+        copy these columns, separated by commas, or `all`, beside the predictions
+    verbatim : bool
+        put no apostrophe before copied text that a spreadsheet would run as a formula
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
+
+def residuals(
+    self: Model,
+    data: Any,
+    *,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    output: str | PathLike[str] | None = None,
+    keep: str | Sequence[str | float] | NDArray[Any] | None = None,
+    verbatim: bool = False,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Any:
+    """The target less the prediction for each row of `data`, in the form that `predict` gives.
+
+    Other Parameters
+    ----------------
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    output : str | PathLike[str] | None
+        write the predictions here; for `evaluate`, those of the held-out rows
+    keep : str | Sequence[str | float] | NDArray[Any] | None
+        copy these columns, separated by commas, or `all`, beside the predictions
+    verbatim : bool
+        put no apostrophe before copied text that a spreadsheet would run as a formula
+    where : str | None
+        use only the rows for which this holds, such as `'Sales > 0 & Shop != "North"'`;
+        `predict` writes `NA` for the others
+    delimiter : str | None
+        the character between cells (default: detected)
+    decimal : str | None
+        the decimal mark, a point or a comma (default: detected)
+    na : str | float | Sequence[str | float] | None
+        treat this cell as missing too; may be repeated
+    date_format : str | None
+        how dates are written, as for strptime: `%d/%m/%Y`
+    encoding : str | None
+        the file's encoding if it is not UTF-8, such as `windows-1252`
+    skip : int | str | None
+        skip N lines before the header (default: detected)
+    no_header : bool
+        the first row is data; call the columns `V1`, `V2`, ...
+    sheet : int | str | None
+        the sheet of an .xlsx workbook, by name or number
+    threads : int | None
+        how many threads to use (default: one for each CPU available)
+    """
+
+def leverage(
+    self: Model,
+    data: Any,
+    *,
+    time: str | None = None,
+    series: str | Sequence[str | float] | NDArray[Any] | None = None,
+    output: str | PathLike[str] | None = None,
+    keep: str | Sequence[str | float] | NDArray[Any] | None = None,
+    verbatim: bool = False,
+    where: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    na: str | float | Sequence[str | float] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    skip: int | str | None = None,
+    no_header: bool = False,
+    sheet: int | str | None = None,
+    threads: int | None = None,
+) -> Any:
+    """How far each row of `data` lies from the fitted ones, in the form that `predict` gives.
+
+    For the fitted rows, that is the diagonal of the hat matrix.
+
+    Other Parameters
+    ----------------
+    time : str | None
+        the column that lags go by, and whose latest values are held out (default: the first
+        date column, or the model's)
+    series : str | Sequence[str | float] | NDArray[Any] | None
+        the columns that tell series apart, such as `Shop,Item` (default: none, or the
+        model's)
+    output : str | PathLike[str] | None
+        write the predictions here; for `evaluate`, those of the held-out rows
     keep : str | Sequence[str | float] | NDArray[Any] | None
         copy these columns, separated by commas, or `all`, beside the predictions
     verbatim : bool

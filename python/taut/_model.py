@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._errors import Error
-from ._fields import HasFields, Metrics, converted
+from ._fields import HasFields, Metrics, Record, converted
 from ._named import NamedArray, named
 from ._options import FilePath, encode_path
 from ._outputs import Outputs
 from ._result import TABLE_FIELDS, Result, Score, Summary
-from ._training import Reopen, TrainingMetrics
+from ._training import Refit, TrainingMetrics
 
 if TYPE_CHECKING:
-    from ._keywords import predict, score
+    from ._keywords import leverage, predict, residuals, score
 else:
-    from ._applying import predict, score
+    from ._applying import leverage, predict, residuals, score
 
 
 class _TableField:
@@ -53,6 +53,8 @@ class Model(HasFields):
 
     predict = predict
     score = score
+    residuals = residuals
+    leverage = leverage
 
     _model: "_core.ModelHandle"
     _cached_table: NDArray[np.float64] | None = None
@@ -71,6 +73,26 @@ class Model(HasFields):
     def names(self) -> NDArray[np.str_]:
         """The coefficients' names, with the intercept first."""
         return np.array(_core.model_names(self._model), np.str_)
+
+    @functools.cached_property
+    def cov(self) -> NamedArray:
+        """The covariance of the coefficients, under the fit's kind of standard error."""
+        count = len(self.coef)
+        matrix = np.frombuffer(_core.model_covariance(self._model)).reshape(count, count)
+        return named(matrix, self._model)
+
+    def test(self, hypothesis: str) -> Record:
+        """Wald's test of a claim such as "a = b", or of several together: "a = 0, b = 0".
+
+        It has `f`, `df`, `df_denominator` and `p_value`; and for a single claim, the `estimate` of
+        its left side less its right, with its `std_error`.
+        """
+        if not isinstance(hypothesis, str):
+            raise Error(
+                f'a hypothesis is text such as "a = b", not a {type(hypothesis).__name__}',
+                "join claims with commas to test them together",
+            )
+        return Record(**_core.model_test(self._model, hypothesis))
 
     def to_frame(self) -> Any:
         """The coefficient table as a pandas DataFrame, indexed by name."""
@@ -141,20 +163,25 @@ def load(path: FilePath) -> Model:
 class Fit(Result, Model):
     """A model together with what was learnt in fitting it."""
 
-    _reopen: Reopen | None = None
+    _refit: Refit | None = None
 
-    def __init__(self, handle: "_core.ResultHandle", reopen: Reopen | None = None) -> None:
+    def __init__(self, handle: "_core.ResultHandle", refit: Refit | None = None) -> None:
         self._handle = handle
         self._model = model_in(handle)
-        self._reopen = reopen
+        self._refit = refit
 
-    @functools.cached_property
+    @property
     def train(self) -> Metrics:
         """The error on the rows that were fitted."""
-        known: Metrics = converted(self._fields["train"], "train")
-        if "mae" in vars(known) or self._reopen is None:
-            return known
-        return TrainingMetrics(known, self._model, self._reopen)
+        if "_train" not in vars(self):
+            known, refit = converted(self._fields["train"], "train"), self._refit
+            if refit and "mae" not in vars(known):
+                known = TrainingMetrics(known, refit)
+            # Of several threads, the first has the table.
+            vars(self).setdefault("_train", known)
+            self._refit = None
+        train: Metrics = vars(self)["_train"]
+        return train
 
     @property
     def model(self) -> Model:
@@ -162,7 +189,7 @@ class Fit(Result, Model):
         return Model(self._model)
 
     def __getstate__(self) -> dict[str, Any]:
-        return Result.__getstate__(self) | Model.__getstate__(self) | {"train": self.train}
+        return Result.__getstate__(self) | Model.__getstate__(self) | {"_train": self.train}
 
 
 class Evaluation(Score):

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from . import _core
 
 
+def _is_names(key: object) -> bool:
+    return isinstance(key, list) and any(isinstance(item, str) for item in key)
+
+
 class NamedArray(np.ndarray[Any, np.dtype[np.float64]]):
     """An array with a place for each coefficient along every axis: coef["x"], cov["a", "b"].
 
@@ -23,7 +27,7 @@ class NamedArray(np.ndarray[Any, np.dtype[np.float64]]):
         return _core.model_names(self._model)
 
     def _place(self, key: Any) -> Any:
-        if isinstance(key, list):
+        if _is_names(key):
             return [self._place(item) for item in key]
         if not isinstance(key, str):
             return key
@@ -36,7 +40,9 @@ class NamedArray(np.ndarray[Any, np.dtype[np.float64]]):
     def __getitem__(self, key: Any) -> Any:
         plain = self.view(np.ndarray)
         if isinstance(key, tuple):
-            return plain[tuple(map(self._place, key))]
+            places = tuple(map(self._place, key))
+            # Two lists of names give a block, as in pandas, where NumPy would pair them off.
+            return plain[np.ix_(*places) if key and all(map(_is_names, key)) else places]
         part = plain[self._place(key)]
         is_row = isinstance(key, str) and self.ndim == 2
         return named(part, self._model) if is_row else part

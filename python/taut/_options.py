@@ -54,7 +54,11 @@ def _option(name: str, kind: str, text: str, group: str, _choices: str, jobs: li
     for_files = group == "Reading" and name != "where"
     if "fit" in jobs and not for_files and name != "weights":
         jobs.append("fit_arrays")
+    if "predict" in jobs and name not in ("quantity", "interval", "level"):
+        jobs += ["residuals", "leverage"]
     annotation = _ANNOTATIONS[kind]
+    if name == "hypothesis":
+        annotation = "str | Sequence[str] | None"
     if name == "weights":
         annotation, text = "Any", f"{text}, or by an array with a number for each row"
     text = re.sub(r"--([a-z-]+)", lambda found: keyword_of(found[1]), text)

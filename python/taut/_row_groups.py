@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from . import _core
+from ._batches import Batches
 from ._columns import column_of, is_zoned, local_clock
 from ._errors import Error
 
@@ -122,24 +123,6 @@ class _File:
                     if local and is_zoned(arrays[place].type):
                         arrays[place] = local_clock(arrays[place])
                 yield pa.RecordBatch.from_arrays(arrays, names) if arrays else batch
-
-
-class Batches:
-    """What the extension makes an Arrow stream of. It reads nothing until it is asked."""
-
-    def __init__(self, batches: Iterator[Any]) -> None:
-        self._batches = batches
-        self._ahead: Any = None
-
-    def schema(self) -> object:
-        """A capsule of the batches' schema."""
-        self._ahead = self._ahead or next(self._batches, None)
-        return (self._ahead.schema if self._ahead else pa.schema([])).__arrow_c_schema__()
-
-    def next(self) -> object:
-        """A capsule of the next batch, or None."""
-        batch, self._ahead = self._ahead or next(self._batches, None), None
-        return batch.__arrow_c_array__()[1] if batch else None
 
 
 class Table(NamedTuple):

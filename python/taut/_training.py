@@ -11,41 +11,43 @@ from . import _core
 from ._errors import Error
 from ._fields import Metrics
 from ._options import Settings
-from ._result import Score
+from ._result import Result
 
-# Gives the fitted table again, with the settings that choose and weigh its rows.
-Reopen: TypeAlias = Callable[[], tuple["_core.SourceHandle", Settings]]
+# Runs a fit again, with further settings.
+Refit: TypeAlias = Callable[[Settings], "_core.ResultHandle"]
 
 
 class TrainingMetrics(Metrics):
-    """Metrics that go back to the fitted table for `mae`."""
+    """Metrics that keep the fitted table until `mae` has been read."""
 
-    __slots__ = ("_lock", "_model", "_reopen")
+    __slots__ = ("_lock", "_refit")
 
-    def __init__(self, known: Metrics, model: "_core.ModelHandle", reopen: Reopen) -> None:
+    def __init__(self, known: Metrics, refit: Refit) -> None:
         super().__init__(**vars(known))
-        self._model = model
-        self._reopen = reopen
+        self._refit: Refit | None = refit
         self._lock = threading.Lock()  # a source serves one call at a time
 
     @property
     def mae(self) -> float:  # type: ignore[override]
         """The mean absolute error."""
         with self._lock:
-            if "mae" not in vars(self):
-                vars(self)["mae"] = self._measure()
+            if self._refit:
+                vars(self)["mae"] = self._measure(self._refit)
+                self._refit = None
         return float(vars(self)["mae"])
 
-    def _measure(self) -> float:
-        score = Score(_core.score(self._model, *self._reopen()))
-        rounding = 1e-12 * score.baseline.mse
-        same = math.isclose(score.test.mse, self.mse, rel_tol=1e-7, abs_tol=rounding)
-        if score.test.rows != self.rows or not same:
+    def _measure(self, refit: Refit) -> float:
+        # Scoring the model would take in rows that the fit dropped, such as for want of a cluster.
+        again: Metrics = Result(refit((("metric", "mae"),))).train
+        exact = not (again.r2 < 1 - 1e-12 or self.r2 < 1 - 1e-12)  # the errors are all rounding
+        if again.rows != self.rows or not (
+            exact or math.isclose(again.mse, self.mse, rel_tol=1e-7)
+        ):
             raise Error(
                 "train.mae needs the fitted table, which has changed since the fit",
-                "read it before changing the table, or use score(table).test.mae",
+                'fit with metric="mae" to have it measured at once',
             )
-        return score.test.mae
+        return again.mae
 
     def __reduce__(self) -> Any:
         with contextlib.suppress(Error):

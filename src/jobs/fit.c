@@ -13,9 +13,13 @@
 #include "model/penalty.h"
 #include "table/memory_source.h"
 
+static bool wants_mae(const Job *job) {
+    return job->options.metric && measure_named(job->options.metric) == &MEASURE_MAE;
+}
+
 static taut_status measure_training_error(Job *job, const FitGroup *group, taut_metrics *metrics) {
     const Predictor *predictor = &group->fits->predictor;
-    if (!predictor->linear.units.undone &&
+    if (!predictor->linear.units.undone && !wants_mae(job) &&
         group_fitter(group)->training_errors(group->fits, group->loss, metrics))
         return TAUT_OK;
     Trial trial = {predictor->linear, predictor->baseline, {EVERY_ROW, NO_ROWS}};
@@ -59,7 +63,8 @@ taut_status fit_report(Job *job, const FitGroup *group, taut_result *result) {
 
 static bool reads_rows_again(const Job *job, Loss loss) {
     return loss.estimator->reads_rows_again || job->options.diagnostics || job->settings.given ||
-           job->options.original || settings_std_errors(&job->settings, loss)->reads_rows;
+           job->options.original || wants_mae(job) ||
+           settings_std_errors(&job->settings, loss)->reads_rows;
 }
 
 static taut_status check_split(const Job *job) {
@@ -82,6 +87,9 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     FitGroup group = {.fits = &fit, .count = 1};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(check_split(job));
+    if (job->options.metric && !wants_mae(job))
+        return FAIL(job->error, TAUT_BAD_USAGE,
+                    "fit takes only --metric mae\nit gives the other errors without being asked");
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
     TRY(loss_suit_design(job, group.design, &group.loss));
     if (design_looks_back(group.design)) {

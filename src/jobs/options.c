@@ -133,8 +133,9 @@ static const taut_option OPTIONS[] = {
            "show the test error for each level of this column, or of an expression such as "
            "`weekday(Date)`",
            .refused_by = ON(COMPARE)),
-    OPTION("Judging", "metric", "METRIC", TEXT, FIELD(metric), ON(COMPARE),
-           "rank by `rmse`, `mae` or `check` (default: the first loss's own)",
+    OPTION("Judging", "metric", "METRIC", TEXT, FIELD(metric), ON(FIT) | ON(COMPARE),
+           "rank by `rmse`, `mae` or `check` (default: the first loss's own); for `fit`, "
+           "`mae` adds that error, which costs least squares another pass",
            .choices = "rmse mae check", .refused_by = ON(EVALUATE)),
     OPTION("Judging", "target", "COLUMN", TEXT, NO_FIELD, ON(INSPECT),
            "show each column's correlation with this one", .command_only = true),

@@ -122,6 +122,11 @@ def test_so_has_a_fit_to_arrays(as_given, weighted, sales):
     assert fit.train.mae == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("y", [np.full(50, 0.1), 0.1 * np.arange(50) + 1e9, np.arange(50) / 7])
+def test_so_has_an_exact_fit(y):
+    assert taut.fit_arrays(np.arange(50), y).train.mae < 1e-6
+
+
 def test_a_table_that_has_changed_gives_no_error_of_other_rows():
     X, y = np.arange(9.0), np.arange(9.0) ** 2
     fit = taut.fit_arrays(X, y)

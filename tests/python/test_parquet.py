@@ -202,7 +202,10 @@ def test_a_file_that_changes_is_noticed(sales, tmp_path, monkeypatch):
         taut.fit(path, FORMULA, threads=1)
 
 
-def test_ctrl_c_stops_the_reading(sales, tmp_path, monkeypatch):
+def test_ctrl_c_stops_the_reading(sales, tmp_path, monkeypatch, request):
+    # A shell's background jobs start with the signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     path = write(sales, tmp_path / "a.parquet")
     before_each_part(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):

@@ -53,12 +53,16 @@ def test_threads_share_a_model(sales):
         assert all(got.equals(expected) for got in pool.map(model.predict, [sales] * 40))
 
 
-def test_a_model_keeps_no_reference_to_a_table():
+@pytest.mark.filterwarnings("ignore::taut.NoteWarning")
+def test_only_a_fit_that_has_yet_to_measure_its_mae_keeps_a_table():
     label = "".join(["own ", "string"])
     x, y = np.arange(6.0), np.arange(6.0) ** 2
     table = {"x": x, "g": [label, "other"] * 3, "y": y}
     before = [sys.getrefcount(thing) for thing in (label, x, y)]
     models = [taut.fit(table, "y ~ x + g").model, taut.fit_arrays(x, y).model]
+    fits = [taut.fit(table, "y ~ x"), taut.fit_arrays(x, y), taut.fit_arrays(x, y, se="hc1")]
+    assert len({round(fit.train.mae, 9) for fit in fits}) == 1
+    models += [taut.fit(table, "y ~ x", metric="mae"), taut.evaluate(table, "y ~ x", test=2)]
     models[0].predict(table)
     with pytest.raises(taut.Error):
         taut.fit(table, "y ~ absent")
