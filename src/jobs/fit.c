@@ -87,9 +87,9 @@ static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     FitGroup group = {.fits = &fit, .count = 1};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
     TRY(check_split(job));
-    if (job->options.metric && !wants_mae(job))
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "fit takes only --metric mae\nit gives the other errors without being asked");
+    if (job->options.metric && !measure_named(job->options.metric))
+        return FAIL(job->error, TAUT_BAD_USAGE, "--metric cannot be \"%s\"\nfit takes --metric mae",
+                    job->options.metric);
     TRY(job_build_design(job, *(const DesignSpec *)spec, NULL, &group.design));
     TRY(loss_suit_design(job, group.design, &group.loss));
     if (design_looks_back(group.design)) {

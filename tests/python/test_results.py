@@ -183,7 +183,7 @@ def test_a_failed_job_damages_no_file(sales_path, tmp_path):
         (lambda table: taut.fit(table, FORMULA, cov_type="HC3"), "did you mean se"),
         (lambda table: taut.fit(table, FORMULA, **{"lambda": 1}), "did you mean lambda_"),
         (lambda table: taut.fit(table, FORMULA, impute="mean"), "impute is True or False"),
-        (lambda table: taut.fit(table, FORMULA, metric="rmse"), 'only metric="mae"'),
+        (lambda table: taut.fit(table, FORMULA, metric="mape"), 'takes metric="mae"'),
         (lambda table: taut.fit(table, FORMULA, quantile=0), "between 0 and 1"),
         (lambda table: taut.fit(table, FORMULA, output="out.csv"), "fit has no option output"),
         (lambda table: taut.fit(table, FORMULA, weights=table.staff[::-1]), "different indexes"),
