@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from entrants import Process
+from growth import GROWTHS
 from jobs import JOBS
 from peers import Call
 
@@ -58,7 +59,8 @@ def time_r(peer: str, data: Any) -> dict[str, Any]:
 
 
 def measure(job_name: str, entrant_name: str, folder: str, scale: str) -> dict[str, Any]:
-    job = next(job for job in JOBS if job.name == job_name)
+    jobs = [*JOBS, *(growth.small for growth in GROWTHS)]
+    job = next(job for job in jobs if job.name == job_name)
     entrant = job.entrants[entrant_name]
     data = job.data.load(Path(folder), float(scale))
     found = time_r(entrant, data) if isinstance(entrant, str) else time_python(entrant(data))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import table
+from growth import GROWTHS
 from jobs import JOBS, OURS, OWN_FIT, Job
 
 HERE = Path(__file__).resolve().parent
@@ -38,12 +39,15 @@ def parse_options() -> argparse.Namespace:
         ),
     )
     add("--skip-usual", action="store_true", help="do not time the usual peers, which are slow")
+    add("--growth", action="store_true", help="the table of growth with size, instead")
     add("--publish", action="store_true", help="write the figures into the docs and README")
     options = parser.parse_args()
     if unknown := set(options.rows) - {job.name for job in JOBS}:
         parser.error(f"there is no row {', '.join(sorted(unknown))}")
     if options.publish and options.scale != 1:
         parser.error("--publish is for the full scale")
+    if options.publish and options.growth and options.rows:
+        parser.error("--growth --publish is for all the rows")
     return options
 
 
@@ -77,9 +81,9 @@ def measure(job: Job, name: str, options: argparse.Namespace) -> Any:
     return found
 
 
-def update_record(job: Job, options: argparse.Namespace) -> None:
+def update_record(job: Job, options: argparse.Namespace) -> table.Row:
     record = read_record(job, options)
-    names = list(OURS | job.fast if options.skip_usual else job.entrants)
+    names = list(OURS | job.fast if options.skip_usual or options.growth else job.entrants)
     due = {
         "taut": [name for name in names if name in ("Taut", OWN_FIT)],
         "missing": [name for name in names if name in (*OURS, OWN_FIT) or name not in record],
@@ -87,22 +91,44 @@ def update_record(job: Job, options: argparse.Namespace) -> None:
         "none": [],
     }
     for name in due[options.measure]:
+        if options.growth and name in OURS and name != "Taut":
+            continue
         record.pop(name, None)
         if found := measure(job, name, options):
             record[name] = found
         record_path(job, options).write_text(json.dumps(record))
+    return table.Row(job, record)
+
+
+def is_chosen(job: Job, options: argparse.Namespace) -> bool:
+    return job.name in options.rows or not options.rows
+
+
+def run_jobs(options: argparse.Namespace) -> list[table.Row]:
+    rows = [update_record(job, options) for job in JOBS if is_chosen(job, options)]
+    print(table.render(rows))
+    if options.publish:
+        table.publish([table.Row(job, read_record(job, options)) for job in JOBS])
+    return rows
+
+
+def run_growths(options: argparse.Namespace) -> list[table.Row]:
+    found = [
+        (growth, update_record(growth.small, options), update_record(growth.large, options))
+        for growth in GROWTHS
+        if is_chosen(growth.large, options)
+    ]
+    lines = table.render_growth(found)
+    print(lines)
+    if options.publish:
+        table.publish_growth(lines)
+    return [row for _, *pair in found for row in pair]
 
 
 def main() -> int:
     options = parse_options()
     options.data.mkdir(parents=True, exist_ok=True)
-    chosen = [job for job in JOBS if job.name in options.rows or not options.rows]
-    for job in chosen:
-        update_record(job, options)
-    rows = [table.Row(job, read_record(job, options)) for job in chosen]
-    print(table.render(rows))
-    if options.publish:
-        table.publish([table.Row(job, read_record(job, options)) for job in JOBS])
+    rows = run_growths(options) if options.growth else run_jobs(options)
     return 0 if all(row.is_sound() for row in rows) else 1
 
 

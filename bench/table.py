@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from growth import Growth
 from jobs import OURS, Job
 
 # By entrant: seconds, answer and bytes.
@@ -23,6 +24,7 @@ HEADINGS = [
     "AVX2",
     "Baseline",
 ]
+VERDICTS = {True: "yes", False: "NO", None: "–"}
 ROOT = Path(__file__).resolve().parents[1]
 
 # The rows that the README repeats, in its own words.
@@ -77,6 +79,9 @@ class Row:
     def time_cell(self, name: str) -> str:
         return duration(self.record[name]["seconds"]) if name in self.record else "–"
 
+    def memory_cell(self) -> str:
+        return f"{self.record['Taut']['bytes'] / 2**20:.0f} MiB" if "Taut" in self.record else "–"
+
     def cells(self) -> list[str]:
         taut, rival = self.record.get("Taut"), self.rival()
         ratio = self.record[rival]["seconds"] / taut["seconds"] if taut and rival else None
@@ -86,8 +91,8 @@ class Row:
             self.peer_cell(rival),
             self.peer_cell(self.fastest(self.job.usual)),
             f"{significant(ratio)}×" if ratio else "–",
-            f"{taut['bytes'] / 2**20:.0f} MiB" if taut else "–",
-            {True: "yes", False: "NO", None: "–"}[self.agrees()],
+            self.memory_cell(),
+            VERDICTS[self.agrees()],
             self.time_cell("AVX2 kernels"),
             self.time_cell("Baseline kernels"),
         ]
@@ -97,8 +102,29 @@ class Row:
         return f"| {HEADLINES[self.job.name]} | {taut}, in {memory} | {fastest} | {usual} |"
 
 
+def growth_cells(growth: Growth, small: Row, large: Row) -> list[str]:
+    seconds = [row.record["Taut"]["seconds"] for row in (small, large) if "Taut" in row.record]
+    verdicts = {small.agrees(), large.agrees()}
+    return [
+        growth.of,
+        growth.title,
+        f"{small.time_cell('Taut')} to {large.time_cell('Taut')}",
+        f"{significant(seconds[1] / seconds[0])}×" if len(seconds) == 2 else "failed",
+        f"{small.memory_cell()} to {large.memory_cell()}",
+        VERDICTS[False if False in verdicts else None if None in verdicts else True],
+    ]
+
+
 def render(rows: list[Row]) -> str:
-    lines = [HEADINGS, *(row.cells() for row in rows)]
+    return as_markdown([HEADINGS, *(row.cells() for row in rows)])
+
+
+def render_growth(found: list[tuple[Growth, Row, Row]]) -> str:
+    headings = ["Ten times", "Job", "Time", "Growth", "Peak memory", "Agree"]
+    return as_markdown([headings, *(growth_cells(*each) for each in found)])
+
+
+def as_markdown(lines: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
@@ -107,6 +133,10 @@ def render(rows: list[Row]) -> str:
 def replace_lines(page: Path, pattern: str, lines: str) -> None:
     text = re.sub(pattern, lambda _: lines + "\n", page.read_text(encoding="utf-8"), count=1)
     page.write_text(text, encoding="utf-8")
+
+
+def publish_growth(lines: str) -> None:
+    replace_lines(ROOT / "docs/performance.md", r"(?m)^\| Ten times .*\n(\|.*\n)*", lines)
 
 
 def publish(rows: list[Row]) -> None:
