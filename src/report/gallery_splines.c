@@ -111,9 +111,9 @@ static void draw_spline(const taut_result *result, Chart *chart) {
     SplineCurve curve = find_curve(result, chart->rank);
     const Spline *spline = &model->design->program.splines[curve.index];
     const double *knots = model_layout(model)->learnt->knots + spline->first_knot;
+    name_chart(&curve, chart);
     if (spline_basis_init(chart->out->arena, knots, spline->df, &curve.basis, &(taut_error){0}))
         return;
-    name_chart(&curve, chart);
     double unit = chart->x.kind == SCALE_DATES ? SECONDS_PER_DAY : 1;
     scale_include(&chart->x, knots[0] * unit);
     scale_include(&chart->x, knots[spline->df] * unit);
