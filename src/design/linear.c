@@ -188,27 +188,29 @@ void linear_predictions(const LinearPredictor *linear, const Design *design, con
     forget_where_dependency_breaks(linear, design, rows, out);
 }
 
-UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
-                         size_t row) {
+Obstacle linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                       size_t row) {
     if (linear->each && level_outcome(linear->each, rows->each[row]) != LEVEL_FITTED)
-        return (UnseenCell){EACH_UNFITTED, rows->each[row], 0};
+        return (Obstacle){.reason = EACH_NOT_FITTED, .cell = rows->each[row]};
     for (size_t b = 0; b < linear->layout.block_count; b++) {
         const BlockColumns *columns = &linear->layout.blocks[b];
         size_t grouping = design->blocks[b].grouping;
         int32_t cell = rows->cells[grouping][row];
         if (layout_column_of(columns, cell) == CELL_UNSEEN)
-            return (UnseenCell){(int32_t)grouping, cell, 0};
+            return (Obstacle){CELL_NOT_FITTED, (int32_t)grouping, cell, 0};
     }
     for (size_t f = 0; f < linear->effects.factor_count; f++) {
         int32_t code = absorbed_levels(rows, f)[row];
         if (isnan(level_value(&linear->effects.values[f], code)))
-            return (UnseenCell){(int32_t)(design->grouping_count + f), code, 0};
+            return (Obstacle){CELL_NOT_FITTED, (int32_t)(design->grouping_count + f), code, 0};
     }
     if (linear->effects.links && !linear->layout.dependency)
-        return (UnseenCell){NO_INDEX, UNCONNECTED, 0};
+        return (Obstacle){.reason = LEVELS_UNCONNECTED};
+    if (design->spec.impute)
+        return (Obstacle){.reason = VALUE_TOO_LARGE};
     if (linear->each && linear->each->summaries[rows->each[row]].has_dependency)
-        return (UnseenCell){EACH_UNSEEN, rows->each[row], 0};
-    return (UnseenCell){NO_INDEX, linear->layout.dependency ? DEPENDENCY_BROKEN : TOO_LARGE, 0};
+        return (Obstacle){.reason = EACH_LEAVES_OPEN, .cell = rows->each[row]};
+    return (Obstacle){.reason = linear->layout.dependency ? DEPENDENCY_BROKEN : VALUE_TOO_LARGE};
 }
 
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out) {

@@ -28,22 +28,22 @@ void linear_predictions(const LinearPredictor *linear, const Design *design, con
 void linear_heights(const LinearPredictor *linear, const Design *design, const Rows *rows,
                     double *out);
 
-/* A level that a fit never saw, as an example for a note. */
+/* Why a usable row has no prediction, as an example for a note. */
 typedef struct {
+    enum {
+        VALUE_TOO_LARGE,
+        CELL_NOT_FITTED, /* `cell` is of `grouping` */
+        DEPENDENCY_BROKEN,
+        LEVELS_UNCONNECTED, /* absorbed ones */
+        EACH_NOT_FITTED,    /* in these two, `cell` is the row's level of --each */
+        EACH_LEAVES_OPEN,
+    } reason;
     int32_t grouping, cell;
     int32_t model; /* whose design they are of, if there are several */
-} UnseenCell;
+} Obstacle;
 
-/* With these as the cell, there is no grouping. */
-enum { TOO_LARGE = -1, DEPENDENCY_BROKEN = -2, UNCONNECTED = -3 };
-
-/* With these as the grouping, the cell is a level of --each: one without a fit, or one whose own
- * rows leave this row's prediction open. */
-enum { EACH_UNFITTED = -2, EACH_UNSEEN = -3 };
-
-/* Why a usable row has no prediction. */
-UnseenCell linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
-                         size_t row);
+Obstacle linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
+                       size_t row);
 
 /* The target less `level`, which is in its scaled units. */
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out);

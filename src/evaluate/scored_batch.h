@@ -13,7 +13,7 @@ typedef struct ScoredBatch {
     Matrix residuals;            /* a row for each model; 0 where the weight is */
     bool (*outside)[BATCH_ROWS]; /* for each model: scored, and beyond its prediction interval */
     size_t unscored_count;
-    UnseenCell reasons[BATCH_ROWS]; /* of the rows that are not scored */
+    Obstacle reasons[BATCH_ROWS]; /* of the rows that are not scored */
 
     /* Scratch */
     Matrix series;

@@ -297,7 +297,7 @@ static taut_status check_unscored(const Study *study) {
     notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.%s",
               grouped(test.unscored).text, grouped(test.rows + test.unscored).text,
               plural(test.unscored, "has", "have"), reason, plural(test.unscored, "is", "are"),
-              study->split.summary.leave_one_out ? "" : explain_cure(test.unseen));
+              study->split.summary.leave_one_out ? "" : explain_cure(design, test.unseen));
     return TAUT_OK;
 }
 

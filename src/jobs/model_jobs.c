@@ -110,7 +110,7 @@ static taut_status run_predict(Job *job, const void *arguments, taut_result *res
         notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s rows got no prediction, for %s.%s",
                   grouped(predicted.unscored).text, grouped(predicted.tally.read).text,
                   explain_unseen(job->scratch, predicted.design, predicted.unseen),
-                  explain_cure(predicted.unseen));
+                  explain_cure(predicted.design, predicted.unseen));
     return TAUT_OK;
 }
 

@@ -28,40 +28,27 @@ const char *explain_imputed(Arena *arena, const Design *design, const Tally *tal
     return tally->imputed ? list_columns(arena, design, tally->imputed) : "";
 }
 
+static bool could_impute(const Design *design) {
+    return !design->spec.impute && design->absorbed_count == 0;
+}
+
 bool impute_would_help(const Design *design, const Tally *tally) {
-    for (size_t r = 0; !design->spec.impute && r < design->program.request_count; r++)
+    for (size_t r = 0; could_impute(design) && r < design->program.request_count; r++)
         if (tally->missing[r] > 0 && design->program.uses[r] == USE_FIT &&
             !design_needs_cell(design, r))
             return true;
     return false;
 }
 
-const char *explain_cure(UnseenCell unseen) {
-    bool curable =
-        unseen.grouping == NO_INDEX ? unseen.cell != TOO_LARGE : unseen.grouping != EACH_UNFITTED;
-    return curable ? " A model fitted with --impute predicts such rows too." : "";
+const char *explain_cure(const Design *design, Obstacle unseen) {
+    bool curable = unseen.reason != VALUE_TOO_LARGE && unseen.reason != EACH_NOT_FITTED;
+    return curable && could_impute(design) ? " A model fitted with --impute predicts such rows too."
+                                           : "";
 }
 
-const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen) {
-    if (unseen.grouping == EACH_UNFITTED)
-        return arena_print(arena, "a level with no fit of its own, such as %s",
-                           each_level_words(arena, design, unseen.cell));
-    if (unseen.grouping == EACH_UNSEEN)
-        return arena_print(arena,
-                           "a factor's level, or a combination of values, that was never fitted "
-                           "for the same %s, as happens for %s",
-                           design->each.label, each_level_words(arena, design, unseen.cell));
-    if (unseen.grouping == NO_INDEX && unseen.cell == UNCONNECTED)
-        return "a combination of absorbed levels that the fitted rows do not connect";
-    if (unseen.grouping == NO_INDEX && unseen.cell != TOO_LARGE && design->absorbed_count > 0)
-        return "a combination of absorbed levels that the fitted rows do not connect, or another "
-               "value of an aliased column than those rows determine";
-    if (unseen.grouping == NO_INDEX)
-        return unseen.cell == TOO_LARGE ? "a value too large to predict from"
-                                        : "a combination that the fit never saw, of columns that "
-                                          "determined each other in the fitted rows";
-    const Grouping *grouping = &design->groupings[unseen.grouping];
-    Text rest = levels_label(grouping->cells, unseen.cell);
+static const char *explain_cell(Arena *arena, const Design *design, const Grouping *grouping,
+                                int32_t cell) {
+    Text rest = levels_label(grouping->cells, cell);
     Buffer text = {.arena = arena};
     buffer_add(&text, "a level that the fit never saw, such as ");
     Text label;
@@ -70,6 +57,32 @@ const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen
         buffer_print(&text, "%s%s = \"%.*s\"", i ? " with " : "",
                      design->factors[grouping->factors[i]].label, TEXT_ARGS(label));
     return buffer_string(&text);
+}
+
+const char *explain_unseen(Arena *arena, const Design *design, Obstacle unseen) {
+    switch (unseen.reason) {
+    case CELL_NOT_FITTED:
+        return explain_cell(arena, design, &design->groupings[unseen.grouping], unseen.cell);
+    case EACH_NOT_FITTED:
+        return arena_print(arena, "a level with no fit of its own, such as %s",
+                           each_level_words(arena, design, unseen.cell));
+    case EACH_LEAVES_OPEN:
+        return arena_print(arena,
+                           "a factor's level, or a combination of values, that was never fitted "
+                           "for the same %s, as happens for %s",
+                           design->each.label, each_level_words(arena, design, unseen.cell));
+    case LEVELS_UNCONNECTED:
+        return "a combination of absorbed levels that the fitted rows do not connect";
+    case DEPENDENCY_BROKEN:
+        return design->absorbed_count > 0
+                   ? "a combination of absorbed levels that the fitted rows do not connect, or "
+                     "another value of an aliased column than those rows determine"
+                   : "a combination that the fit never saw, of columns that determined each other "
+                     "in the fitted rows";
+    case VALUE_TOO_LARGE:
+        break;
+    }
+    return "a value too large to predict from";
 }
 
 const char *file_among_many(const taut_source *source, int64_t line) {

@@ -16,10 +16,10 @@ const char *explain_imputed(Arena *arena, const Design *design, const Tally *tal
 bool impute_would_help(const Design *design, const Tally *tally);
 
 /* A sentence, with a space before it, if --impute would give such a row a prediction; or "". */
-const char *explain_cure(UnseenCell unseen);
+const char *explain_cure(const Design *design, Obstacle unseen);
 
 /* `a level that the fit never saw, such as shop = "Leeds"`: why a row has no prediction. */
-const char *explain_unseen(Arena *arena, const Design *design, UnseenCell unseen);
+const char *explain_unseen(Arena *arena, const Design *design, Obstacle unseen);
 
 /* "line 7", "line 7 of march.csv" or "row 7". */
 const char *explain_line(Arena *arena, const taut_source *source, int64_t line);

@@ -30,9 +30,9 @@ typedef struct {
     CsvColumn *columns; /* scratch */
 
     int64_t unscored;
-    UnseenCell unseen;
+    Obstacle unseen;
     int64_t averaged; /* rows whose new levels got the average effect */
-    UnseenCell first_averaged;
+    Obstacle first_averaged;
 } State;
 
 static PassNeeds needs(const Design *design, const void *opaque) {

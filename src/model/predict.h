@@ -8,7 +8,7 @@ typedef struct {
     RowQuantity quantity;
     Tally tally;
     int64_t unscored; /* usable rows with a level that the fit never saw */
-    UnseenCell unseen;
+    Obstacle unseen;
 } Predicted;
 
 typedef struct {

@@ -104,7 +104,7 @@ Errors errors_of_row(const Misses *misses, size_t row) {
                     .target = {weight, misses->deviations[row], 0}};
 }
 
-Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline) {
+Errors errors_of_unscored_row(Obstacle reason, double key, double weight, double baseline) {
     return (Errors){.unscored = 1,
                     .unseen = reason,
                     .baseline_of_unscored = error_sums_of_one(weight, baseline),

@@ -27,7 +27,7 @@ typedef struct {
     int64_t rows, unscored;
     int64_t covered;      /* rows inside their prediction intervals, where those are checked */
     int64_t above, below; /* rows on each side of their predictions, by more than rounding */
-    UnseenCell unseen;    /* in the first unscored row */
+    Obstacle unseen;      /* in the first unscored row */
     ErrorSums model;
     ErrorSums baseline;
     ErrorSums baseline_of_unscored;
@@ -68,7 +68,7 @@ Misses misses_part(const Misses *all, size_t from, size_t to);
 /* Of one of them, which has a baseline and a weight. It ignores the keys. */
 Errors errors_of_row(const Misses *misses, size_t row);
 
-Errors errors_of_unscored_row(UnseenCell reason, double key, double weight, double baseline);
+Errors errors_of_unscored_row(Obstacle reason, double key, double weight, double baseline);
 
 /* Whether the target lies on that side of its prediction. */
 static inline bool misses_above(const Misses *misses, size_t row) {

@@ -207,6 +207,13 @@ def test_the_notes_on_lost_rows_point_to_it(taut):
     assert pointing == {"dropped_rows", "unseen_level"}
 
 
+def test_no_note_points_to_it_where_it_would_be_refused(taut):
+    data = taut.write("d.csv", "x,g,y\n1,a,3\n,a,5\n6,b,13\n4,b,9\n2,a,4\n5,a,11\n7,c,14\n")
+    notes = taut.json("evaluate", data, "y ~ x | g", "--last", "--test", 2)["notes"]
+    assert {"dropped_rows", "unseen_level"} <= {note["code"] for note in notes}
+    assert not any("--impute" in note["message"] for note in notes)
+
+
 def test_predict_says_what_it_had_to_guess(taut):
     taut.output(
         "fit", save(taut, "d.csv", generate(7)), "y ~ x + g", "--impute", "--save", "m.json"

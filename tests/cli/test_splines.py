@@ -123,6 +123,25 @@ def test_each_fold_has_its_own_knots(taut, model, split):
     assert result["test"]["mse"] == pytest.approx((held.residual**2).mean())
 
 
+@pytest.mark.parametrize(
+    "model", [["y ~ ns(x, 3) | g"], ["y ~ ns(x, 3) + g", "--penalty=ridge", "--lambda=1e-13"]]
+)
+def test_other_estimators_get_each_folds_knots_too(taut, model):
+    data = save(taut, "d.csv", generate(8))
+    got = taut.json("evaluate", data, *model, "--folds", 3)
+    expected = taut.json("evaluate", data, "y ~ ns(x, 3) + g", "--folds", 3)
+    assert got["test"]["mse"] == pytest.approx(expected["test"]["mse"])
+
+
+def test_a_backtest_with_lags_gives_each_window_its_own_knots(taut):
+    table = generate(9, 90).assign(day=pd.date_range("2024-01-01", periods=90))
+    arguments = ["y ~ ns(lag(y, 1d), 3) + ns(x, 2)", "--test", "10d", "--horizon", "5d"]
+    folds = taut.json("evaluate", save(taut, "d.csv", table), *arguments, "--folds", 2)["folds"]
+    for fold, rows in zip(folds, [80, 90], strict=True):
+        alone = taut.json("evaluate", save(taut, "part.csv", table[:rows]), *arguments)
+        assert fold["test"]["mse"] == pytest.approx(alone["test"]["mse"])
+
+
 def test_a_quantile_fit_reaches_the_optimum(taut):
     table = generate(5, 120)
     result = taut.json("fit", save(taut, "d.csv", table), "y ~ ns(x, 4)", "--loss", "absolute")
