@@ -4,6 +4,7 @@ BUILD ?= build
 VENV ?= .venv
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+WASM_CC ?= clang-19
 export VENV
 
 PYTHON = $(abspath $(VENV))/bin/python
@@ -11,7 +12,7 @@ CONFIGURE = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 WITH_PYTHON = -DTAUT_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 USE_BUILD = TAUT=$(abspath $(BUILD))/taut PYTHONPATH=$(abspath $(BUILD))/python
-PLAYGROUND = $(BUILD)/playground/playground.html
+PAGES = $(BUILD)/playground
 CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 PYTEST = $(USE_BUILD) $(PYTHON) -m pytest -q
 SIDE_BY_SIDE = --numprocesses $(JOBS) --dist loadfile
@@ -71,12 +72,12 @@ bench:
 
 playground:
 	@tools/setup build playground
-	cmake -S web -B $(BUILD)/playground --log-level=WARNING $(CMAKE_FLAGS)
-	cmake --build $(BUILD)/playground --parallel $(JOBS)
-	@echo "Open $(abspath $(PLAYGROUND)) in a browser."
+	cmake -S web -B $(PAGES) --log-level=WARNING -DCMAKE_C_COMPILER=$(WASM_CC) $(CMAKE_FLAGS)
+	cmake --build $(PAGES) --parallel $(JOBS)
+	@echo "Open $(abspath $(PAGES))/taut.html, or playground.html beside it, in a browser."
 
 test-playground: all setup playground
-	TAUT_PLAYGROUND=$(PLAYGROUND) $(PYTEST) tests/cli/test_playground.py
+	TAUT_PAGES=$(PAGES) $(PYTEST) tests/cli/test_page.py tests/cli/test_playground.py
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -1,33 +1,49 @@
-# The playground: the library as WebAssembly, in one page. `make playground` builds it.
+# The library as WebAssembly, and the two pages that hold it. `make playground` builds them.
 cmake_minimum_required(VERSION 3.20)
 
 set(CMAKE_SYSTEM_NAME Generic)
-set(CMAKE_C_COMPILER clang CACHE FILEPATH "A clang that has wasi-libc")
 set(CMAKE_C_COMPILER_TARGET wasm32-wasi)
-set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING "The kind of build")
-project(taut_playground LANGUAGES C)
+project(taut_pages LANGUAGES C)
+# clang 14 gives wrong numbers: it moves a load that fills a vector past a store to that address.
+if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang OR CMAKE_C_COMPILER_VERSION VERSION_LESS 19)
+  message(FATAL_ERROR "The pages need clang 19 or later: name it with make playground WASM_CC=...")
+endif()
 
 include(../cmake/compiler.cmake)
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+add_compile_options(-O2 -DNDEBUG -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext)
+# In C an enumeration constant is an int.
+add_compile_options(-Wno-enum-float-conversion)
+include(libraries.cmake)
 
-# Fitting and scoring columns in memory needs no files, no reports and no other CPU's kernels. The
-# linker drops whatever else the page cannot reach.
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ../src/*.c)
-list(FILTER library_sources EXCLUDE REGEX
-     "/src/((csv|xlsx|report|remote)/[^/]+|jobs/open|base/(file|output_file|replacement)|model/(save|load)|kernels/avx[0-9]+)\\.c$")
+# All of src/, but for Linux's system interface, the files that a page cannot write, and other CPUs'
+# kernels. The linker drops whatever else the pages cannot reach.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../src/*.c)
+list(FILTER sources EXCLUDE REGEX
+     "/src/(base/(system|output_file|replacement)|kernels/avx[0-9]+)\\.c$")
+file(GLOB own_sources CONFIGURE_DEPENDS port/*.c calls/*.c)
+# Sizes have 32 bits here, which every offset in a page's files fits in.
+file(GLOB readers ../src/csv/*.c ../src/xlsx/*.c)
+set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -Wno-shorten-64-to-32)
 
-# The system's header is copied, so that the system's C library stays off the include path.
-find_file(UTF8PROC_HEADER utf8proc.h PATHS /usr/include /usr/local/include REQUIRED)
-configure_file(${UTF8PROC_HEADER} borrowed/utf8proc.h COPYONLY)
+# What host.h declares is imported. So is ISA-L's checksum for zlib's format, which Taut never reads
+# and which ISA-L declares wrongly. Any other function that is missing is an error.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS port/host.h)
+file(READ port/host.h host)
+string(REGEX MATCHALL "host_[a-z_]+" imports "${host}")
+list(JOIN imports "\n" imports)
+file(CONFIGURE OUTPUT imports CONTENT "${imports}\nadler32_base\n")
 
-add_executable(taut.wasm lines.c ascii.c ${library_sources})
-target_include_directories(taut.wasm PRIVATE ../include ../src ${PROJECT_BINARY_DIR}/borrowed)
+add_executable(taut.wasm ${own_sources} ${sources})
+target_include_directories(taut.wasm PRIVATE . ../include ../src)
+target_link_libraries(taut.wasm PRIVATE dependencies)
 target_link_options(taut.wasm PRIVATE -mexec-model=reactor
-                    "LINKER:--export=fit_line,--export=malloc,--export=free"
-                    "LINKER:--strip-all,--stack-first,-z,stack-size=1048576")
+                    "LINKER:--export=run_job,--export=fit_line"
+                    "LINKER:--export=malloc,--export=free,--allow-undefined-file=imports"
+                    "LINKER:--strip-all,--stack-first,-z,stack-size=8388608")
 
-file(GLOB page_sources CONFIGURE_DEPENDS *.html *.css *.js)
-add_custom_command(OUTPUT playground.html
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS *.html *.css *.js)
+add_custom_command(OUTPUT taut.html playground.html
                    COMMAND ${CMAKE_COMMAND} -P ${PROJECT_SOURCE_DIR}/bundle.cmake
-                   DEPENDS taut.wasm bundle.cmake ${page_sources})
-add_custom_target(playground ALL DEPENDS playground.html)
+                   DEPENDS taut.wasm bundle.cmake ${page_sources} ../examples/ice-cream.csv)
+add_custom_target(pages ALL DEPENDS taut.html playground.html)

@@ -7,6 +7,14 @@ import select
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
+
+import pytest
+
+PAGES = Path(os.environ.get("TAUT_PAGES", "")).resolve()
+needs_pages = pytest.mark.skipif(
+    "TAUT_PAGES" not in os.environ, reason="make test-playground builds the pages for these"
+)
 
 # Chromium reads commands from descriptor 3 and answers on 4, each message ending in a zero byte.
 WITH_PIPES = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh"]
@@ -20,9 +28,17 @@ FLAGS = [
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 PATIENCE_SECONDS = 120
+# The browser's own handling of a key goes by these, and not by its name.
+SPECIAL_KEYS = {
+    "Tab": {"windowsVirtualKeyCode": 9},
+    "Enter": {"windowsVirtualKeyCode": 13, "text": "\r"},
+    " ": {"windowsVirtualKeyCode": 32, "text": " "},
+    "ArrowUp": {"windowsVirtualKeyCode": 38},
+    "ArrowDown": {"windowsVirtualKeyCode": 40},
+}
 
 
 class Browser:
@@ -97,7 +113,7 @@ class Browser:
 
     def requests(self):
         urls = [sent["request"]["url"] for sent in self.heard("Network.requestWillBeSent")]
-        return [url for url in urls if not url.startswith("data:")]
+        return [url for url in urls if not url.startswith(("data:", "blob:"))]
 
     def complaints(self):
         """Uncaught exceptions, and whatever reached the console."""
@@ -109,3 +125,61 @@ class Browser:
         page = self.call("Page.getLayoutMetrics")["cssContentSize"] | {"scale": 1}
         picture = self.call("Page.captureScreenshot", captureBeyondViewport=True, clip=page)
         return base64.b64decode(picture["data"])
+
+
+class Page:
+    """An open page, and what a person can see and do in it."""
+
+    def __init__(self, browser, path, width):
+        self.browser = browser
+        browser.open(path, width, 900)
+
+    def wait_for(self, condition):
+        self.browser.evaluate(f"""new Promise((resolve, reject) => {{
+            const look = () => ({condition}) ? resolve() : setTimeout(look, 10);
+            setTimeout(reject, 60000);
+            look();
+        }})""")
+
+    def each(self, selector, expression):
+        return self.browser.evaluate(
+            f"[...document.querySelectorAll({selector!r})].map(e => {expression})"
+        )
+
+    def text(self, selector):
+        return self.each(selector, "e.textContent")[0]
+
+    def centres(self, selector):
+        boxes = self.each(selector, "e.getBoundingClientRect().toJSON()")
+        return [{"x": b["x"] + b["width"] / 2, "y": b["y"] + b["height"] / 2} for b in boxes]
+
+    def drag(self, start, right=0, down=0, modifiers=0):
+        end = {"x": start["x"] + right, "y": start["y"] + down}
+        steps = [("Pressed", start), *[("Moved", end)] * (end != start), ("Released", end)]
+        for kind, place in steps:
+            how = {"button": "left", "clickCount": 1, "modifiers": modifiers}
+            self.browser.call("Input.dispatchMouseEvent", type=f"mouse{kind}", **place, **how)
+
+    def click(self, selector, text=None):
+        index = self.each(selector, "e.textContent").index(text) if text else 0
+        self.browser.evaluate(
+            f"document.querySelectorAll({selector!r})[{index}]"
+            ".scrollIntoView({block: 'nearest', behavior: 'instant'})"
+        )
+        self.drag(self.centres(selector)[index])
+
+    def touch(self, *places):
+        for index, place in enumerate(places):
+            kind = "touchMove" if index else "touchStart"
+            self.browser.call("Input.dispatchTouchEvent", type=kind, touchPoints=[place])
+        self.browser.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
+    def press(self, *keys, modifiers=0):
+        for key in keys:
+            how = {"key": key, "modifiers": modifiers} | SPECIAL_KEYS.get(key, {})
+            for kind in ["keyDown", "keyUp"]:
+                self.browser.call("Input.dispatchKeyEvent", type=kind, **how)
+
+    def choose_file(self, path):
+        field = self.browser.call("Runtime.evaluate", expression="file")["result"]["objectId"]
+        self.browser.call("DOM.setFileInputFiles", objectId=field, files=[str(path)])

@@ -1,45 +1,23 @@
 """The playground in Chromium, used as a person would use it, against the command's numbers."""
 
-import os
 import random
 import re
-from pathlib import Path
 
 import pytest
 
-from browser import Browser
+from browser import PAGES, Browser, Page, needs_pages
 
-PAGE = os.environ.get("TAUT_PLAYGROUND")
-pytestmark = pytest.mark.skipif(not PAGE, reason="make test-playground builds the page for these")
+PAGE = PAGES / "playground.html"
+pytestmark = needs_pages
 
 STRAY = (1.8, 9.2)
 SHIFT = 8
 
 
-class Playground:
+class Playground(Page):
     def __init__(self, browser, width=1200):
-        self.browser = browser
-        browser.open(Path(PAGE).resolve(), width, 900)
+        super().__init__(browser, PAGE, width)
         self.wait_for("document.querySelector('.points circle')")
-
-    def wait_for(self, condition):
-        self.browser.evaluate(f"""new Promise((resolve, reject) => {{
-            const look = () => ({condition}) ? resolve() : setTimeout(look, 10);
-            setTimeout(reject, 30000);
-            look();
-        }})""")
-
-    def each(self, selector, expression):
-        return self.browser.evaluate(
-            f"[...document.querySelectorAll({selector!r})].map(e => {expression})"
-        )
-
-    def text(self, selector):
-        return self.each(selector, "e.textContent")[0]
-
-    def centres(self, selector):
-        boxes = self.each(selector, "e.getBoundingClientRect().toJSON()")
-        return [{"x": b["x"] + b["width"] / 2, "y": b["y"] + b["height"] / 2} for b in boxes]
 
     def points(self, kind=""):
         labels = self.each(f".points circle{kind}", "e.ariaLabel")
@@ -54,33 +32,9 @@ class Playground:
     def line(self, loss):
         return [self.numbers()[f"{loss}-{name}"] for name in ["intercept", "slope"]]
 
-    def drag(self, start, right=0, down=0, modifiers=0):
-        end = {"x": start["x"] + right, "y": start["y"] + down}
-        steps = [("Pressed", start), *[("Moved", end)] * (end != start), ("Released", end)]
-        for kind, place in steps:
-            how = {"button": "left", "clickCount": 1, "modifiers": modifiers}
-            self.browser.call("Input.dispatchMouseEvent", type=f"mouse{kind}", **place, **how)
-
-    def click(self, selector, text=None):
-        index = self.each(selector, "e.textContent").index(text) if text else 0
-        self.drag(self.centres(selector)[index])
-
-    def touch(self, *places):
-        for index, place in enumerate(places):
-            kind = "touchMove" if index else "touchStart"
-            self.browser.call("Input.dispatchTouchEvent", type=kind, touchPoints=[place])
-        self.browser.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
-
-    def press(self, *keys, modifiers=0):
-        for key in keys:
-            for kind in ["keyDown", "keyUp"]:
-                how = {"modifiers": modifiers, "windowsVirtualKeyCode": 9 * (key == "Tab")}
-                self.browser.call("Input.dispatchKeyEvent", type=kind, key=key, **how)
-
     def load(self, path):
         self.browser.evaluate("lesson.textContent = ''")
-        field = self.browser.call("Runtime.evaluate", expression="file")["result"]["objectId"]
-        self.browser.call("DOM.setFileInputFiles", objectId=field, files=[str(path)])
+        self.choose_file(path)
         self.wait_for("lesson.textContent")
         return self.text("#lesson")
 
@@ -96,7 +50,7 @@ def page(browser):
     browser.call("Emulation.setTouchEmulationEnabled", enabled=False)
     yield Playground(browser)
     assert browser.complaints() == []
-    assert browser.requests() == [Path(PAGE).resolve().as_uri()]
+    assert browser.requests() == [PAGE.as_uri()]
 
 
 def assert_matches_the_command(page, taut):
@@ -228,7 +182,8 @@ def test_a_finger_drags_and_taps_on_a_phone(page, taut):
         "heat,sales\n20.5,1200\n25,1410.25\n-3,800\n31,1900\n",
         "\ufeffheat;sales\r\n20,5;1200\r\n25;1410,25\r\n\r\n-3;800\r\n31;1900\r\n;\r\n",
         "heat\tsales\r20.5\t1.2e3\r25\t1410.25\r7\tNA\r-3\t800\r31\t1900",
-        '"a; b",heat,sales\n"x,\n""y""","20.5",1200\n12" z, 25 ,1410.25\n,-3,800\n,31,1900\n,4\n',
+        '"a; b",heat,sales\n"x,\n""y""","20.5",1200\n12" z, 25 ,1410.25\n,-3,800\n,31,1900\n,4,\n',
+        'heat,sales\n20.5%,"$1,200.00"\n25%,"$1,410.25"\n-3%,$800\n31%,"$1,900.00"\n',
         "20.5,1200\n25,1410.25\n-3,800\n31,1900\n",
     ],
 )
@@ -241,11 +196,11 @@ def test_files_load_however_they_were_saved(page, taut, content):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("", "first line"),
-        ("x,y\n1,2\n3,trace\n", '"trace" on line 3'),
-        ('x,y\n1,"1,200"\n3,"2,500"\n', '"1,200" on line 2'),
-        ("x,y\n1,2\n3,1,200\n", "Line 3 has more cells"),
-        (b"PK\x03\x04\x14\x00,\x00", "UTF-8"),
+        ("", "empty"),
+        ("x,y\n1,2\n2,5\n3,trace\n", '"trace" on line 4'),
+        ('x,y\n1,"1,200"\n3,"2,500"\n', '"1,200" may be a decimal mark'),
+        ("x,y\n1,2\n3,1,200\n", "3: this row has 3 fields"),
+        (b"PK\x03\x04\x14\x00,\x00", "damaged"),
     ],
 )
 def test_a_bad_file_is_explained_and_costs_no_points(page, taut, content, words):
@@ -260,6 +215,7 @@ def test_columns_can_be_chosen_and_their_names_stay_text(page, taut):
     page.load(taut.folder / "d.csv")
     page.browser.evaluate("document.getElementById('column-y').focus()")
     page.browser.call("Input.dispatchKeyEvent", type="char", text="<")
+    page.wait_for("lesson.textContent.includes('missing')")
     assert page.points() == [(1, 7), (3, 9), (5, 8)]
     assert page.each(".axes .name", "e.textContent") == ["a", name]
     assert "missing cell: 1 row" in page.text("#lesson")

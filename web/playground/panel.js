@@ -1,7 +1,5 @@
 // The figures beside the plot. Each is a <data> element whose value keeps every digit.
 
-const byId = (id) => document.getElementById(id);
-
 function showNumber(id, value, text) {
   const known = Number.isFinite(value);
   byId(id).value = known ? value : "";

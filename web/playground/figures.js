@@ -1,26 +1,4 @@
-// Round numbers for axes, and numbers as people read them.
-
-function spell(value, digits) {
-  const size = Math.abs(value);
-  const notation = size !== 0 && (size < 1e-4 || size >= 1e13) ? "scientific" : "standard";
-  return (value + 0).toLocaleString("en", { notation, ...digits }).replaceAll("-", "−");
-}
-
-// Three digits or all the whole ones. Trailing zeros stay, so that a changing figure does not jump.
-function figure(value) {
-  const size = Math.abs(value);
-  return spell(value, size === 0 || (size >= 1000 && size < 1e13)
-    ? { maximumFractionDigits: 0 }
-    : { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-}
-
-function exactFigure(value) {
-  return spell(value, { maximumSignificantDigits: 15 });
-}
-
-function counted(count, noun) {
-  return `${exactFigure(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
+// Round numbers for axes.
 
 // The multiple of `step` nearest to `value`, without the binary dust of 0.1 * 3.
 function snap(value, step) {

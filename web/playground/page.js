@@ -4,7 +4,8 @@ const MOST_POINTS = 2000; // beyond this, dragging stutters
 const MOUSE_REACH = 12;
 const FINGER_REACH = 24;
 
-const fitLines = await startEngine(byId("wasm").textContent);
+const library = await compileLibrary(byId("wasm").textContent);
+const fitLines = await startEngine(library);
 const plot = new Plot(byId("plot"));
 const state = { points: [], selected: null, residuals: "squared", lines: {} };
 
@@ -195,43 +196,44 @@ function describeRows(total, complete) {
   ].filter(Boolean).join(" ");
 }
 
-function showColumns() {
-  const [x, y] = ["x", "y"].map((axis) => table.columns[byId(`column-${axis}`).selectedIndex]);
-  const complete = x.values
-    .map((value, row) => ({ x: value, y: y.values[row], heldOut: false }))
-    .filter((point) => !Number.isNaN(point.x) && !Number.isNaN(point.y));
+function showColumns(x, y) {
+  const complete = Array.from(x.values.keys())
+    .filter((row) => !Number.isNaN(x.values[row]) && !Number.isNaN(y.values[row]));
   const count = Math.min(complete.length, MOST_POINTS);
-  const points =
-    Array.from({ length: count }, (_, i) => complete[Math.floor((i * complete.length) / count)]);
+  const points = Array.from({ length: count }, (_, i) => {
+    const row = complete[Math.floor((i * complete.length) / count)];
+    return { x: x.values[row], y: y.values[row], heldOut: false };
+  });
   const axis = (key, name) => axisAround(count ? points.map((point) => point[key]) : [0], name);
   const axes = { x: axis("x", x.name), y: axis("y", y.name) };
   startOver(points, axes, describeRows(x.values.length, complete.length));
 }
 
-async function loadFile(file) {
-  try {
-    table = { name: file.name, ...readCsv(await file.text()) };
-  } catch (error) {
-    tell(`${file.name} was not loaded. ${error.message}`, true);
-    return;
-  }
-  for (const [index, axis] of ["x", "y"].entries()) {
-    const menu = byId(`column-${axis}`);
-    menu.replaceChildren(...table.columns.map((column) => new Option(column.name)));
-    menu.selectedIndex = index;
-  }
-  showColumns();
+async function readColumns() {
+  const names = ["x", "y"].map((axis) => table.names[byId(`column-${axis}`).selectedIndex]);
+  const read = async (name) => ({ name, values: await table.read(name) });
+  showColumns(...await Promise.all(names.map(read)));
 }
 
-for (const preset of PRESETS) {
-  const button = Object.assign(document.createElement("button"), { textContent: preset.name });
-  button.addEventListener("click", () => showPreset(preset));
-  byId("presets").append(button);
+async function loadFile(file) {
+  table = await openTable(library, file);
+  for (const [index, axis] of ["x", "y"].entries()) {
+    const menu = byId(`column-${axis}`);
+    menu.replaceChildren(...table.names.map((name) => new Option(name)));
+    menu.selectedIndex = index;
+  }
+  await readColumns();
 }
-byId("columns").addEventListener("change", showColumns);
+
+const tellFailure = (error) => tell(`Nothing was loaded. ${error.message}.`, true);
+
+for (const preset of PRESETS) {
+  byId("presets").append(element("button", { onclick: () => showPreset(preset) }, preset.name));
+}
+byId("columns").addEventListener("change", () => readColumns().catch(tellFailure));
 byId("load").addEventListener("click", () => byId("file").click());
 byId("file").addEventListener("change", ({ target }) => {
-  if (target.files.length) loadFile(target.files[0]);
+  if (target.files.length) loadFile(target.files[0]).catch(tellFailure);
   target.value = ""; // so that the same file can be chosen again
 });
 

@@ -1,39 +1,15 @@
 // Taut's C code, compiled to WebAssembly. Every line and every error on the page comes from it.
 
-// The fields of a Line in lines.c.
+// The fields of a Line in calls/lines.c.
 const LINE_FIELDS = [
   "intercept", "slope", "trainMse", "trainMae", "testMse", "testMae",
   "above", "on", "below", "unique",
 ];
 
-async function startEngine(base64) {
-  const module = await WebAssembly.compile(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
-  let memory;
-
-  // The C library reads the environment, which is empty. It makes no other system call.
-  const system = {};
-  for (const { name } of WebAssembly.Module.imports(module)) {
-    system[name] = () => {
-      throw new Error(`the playground has no ${name}`);
-    };
-  }
-  system.environ_get = () => 0;
-  system.environ_sizes_get = (...answers) => {
-    for (const address of answers) new DataView(memory.buffer).setUint32(address, 0);
-    return 0;
-  };
-
-  const { exports } = await WebAssembly.instantiate(module, { wasi_snapshot_preview1: system });
-  memory = exports.memory;
-  exports._initialize();
-
-  // Memory moves when it grows, so no view of it is kept across a call.
-  const doubles = (address, count) => new Float64Array(memory.buffer, address, count);
-
-  function text(address) {
-    const bytes = new Uint8Array(memory.buffer, address);
-    return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
-  }
+async function startEngine(library) {
+  const host = await Host.start(library);
+  const { exports } = host;
+  const doubles = (address, count) => new Float64Array(exports.memory.buffer, address, count);
 
   // Returns {squared, absolute}, a line for each loss, or else {problem}.
   return function fitLines(points) {
@@ -51,7 +27,7 @@ async function startEngine(base64) {
       for (const loss of ["squared", "absolute"]) {
         const message =
           exports.fit_line(input, training.length, ordered.length, loss === "absolute", output);
-        if (message) return { problem: `No line: ${text(message)}.` };
+        if (message) return { problem: `No line: ${host.string(message)}.` };
         const values = doubles(output, LINE_FIELDS.length);
         lines[loss] = Object.fromEntries(LINE_FIELDS.map((field, i) => [field, values[i]]));
       }
