@@ -6,8 +6,8 @@
 static void add_effects_on(const Within *within, const Dd *combination, double sign, double *out) {
     const Demeaning *demeaning = &within->demeaning;
     for (size_t j = 0; j < demeaning->layout.count; j++)
-        for (size_t level = 0; combination[j].high && level < numbering_end(demeaning->numbering);
-             level++)
+        for (size_t level = 0;
+             combination[j].high != 0 && level < numbering_end(demeaning->numbering); level++)
             out[level] +=
                 sign * combination[j].high * effect_on(demeaning, FIRST_FEATURE + j, level);
 }
