@@ -96,10 +96,10 @@ taut_status row_measures_plan(const Job *job, const taut_model *model, Predictor
     double level = job->options.level > 0 ? job->options.level : model->level;
     if (model->loss.estimator->penalty)
         return FAIL(job->error, TAUT_BAD_MODEL,
-                                        "%s is for least squares, and this model has a penalty, whose bias it would "
+                    "%s is for least squares, and this model has a penalty, whose bias it would "
                     "leave out\nevaluate measures how far its predictions miss",
                     job->options.interval ? "--interval" : "leverage");
-if (model->design->absorbed_count > 0)
+    if (model->design->absorbed_count > 0)
         return FAIL(job->error, TAUT_BAD_MODEL,
                     "this model has no %s: they need the uncertainty of its absorbed effects, "
                     "which is not worked out\n"
