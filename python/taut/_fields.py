@@ -112,15 +112,6 @@ _OUR_NAMES = {
 }
 
 
-def _way_to(name: str) -> str:
-    if name in _OUR_NAMES:
-        return f"; use {_OUR_NAMES[name]}"
-    word = "hypothesis" if name == "hypotheses" else name
-    if word in OPTIONS:
-        return f"; run the job with {word}={'True' if OPTIONS[word].type == 'flag' else '...'}"
-    return ""
-
-
 class HasFields:
     """Makes each field of `to_dict()` an attribute."""
 
@@ -131,10 +122,20 @@ class HasFields:
     def _fields(self) -> dict[str, Any]:
         return self.to_dict()
 
+    def _way_to(self, name: str) -> str:
+        if name in _OUR_NAMES:
+            return f"; use {_OUR_NAMES[name]}"
+        if name in ("coef", "predict", "save") and hasattr(type(self), "model"):
+            return f"; use model.{name}"
+        option = OPTIONS.get("hypothesis" if name == "hypotheses" else name)
+        if option is None:
+            return ""
+        return f"; run the job with {option.keyword}={'True' if option.type == 'flag' else '...'}"
+
     def __getattr__(self, name: str) -> Any:
         # Notebooks and pickle ask for many private names, which are not worth rendering JSON for.
         if name.startswith("_") or name not in self._fields:
-            raise AttributeError(f"this {type(self).__name__} has no {name}{_way_to(name)}")
+            raise AttributeError(f"this {type(self).__name__} has no {name}{self._way_to(name)}")
         return vars(self).setdefault(name, converted(self._fields[name], name))
 
     def __dir__(self) -> list[str]:

@@ -128,6 +128,8 @@ class Model(HasFields):
 
     def summary(self) -> Summary:
         """The formula, and the coefficients with their standard errors and p-values."""
+        if "each" in self._saved:
+            return Summary(f"{self.formula}\n\nIt has a fit for each level.")
         shown = {"estimate": self.coef, "std_error": self.std_error, "p_value": self.p_value}
         columns = {head: cells for head, cells in shown.items() if not np.isnan(cells).all()}
         width = max(map(len, self.names), default=0)

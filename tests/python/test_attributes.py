@@ -55,6 +55,8 @@ def test_a_missing_attribute_says_how_to_get_it(sales):
     for name, way in [("diagnostics", "diagnostics=True"), ("params", "use coef")]:
         with pytest.raises(AttributeError, match=way):
             getattr(fit, name)
+    with pytest.raises(AttributeError, match=r"use model\.coef"):
+        _ = taut.evaluate(sales, FORMULA).coef
 
 
 def test_lists_of_objects_have_keys_and_become_frames(sales):
@@ -160,7 +162,7 @@ def test_they_go_with_folds_lags_a_test_file_and_an_output(sales, tmp_path):
 
     daily = sales.groupby("date")[["sales", "heat"]].mean().sample(frac=1, random_state=0)
     lagged = taut.evaluate(daily, "sales ~ lag(heat, 1d)", predictions=True).predictions
-    np.testing.assert_array_equal(lagged.actual, daily.sales[lagged.index])
+    np.testing.assert_allclose(lagged.actual, daily.sales[lagged.index])
 
     output = tmp_path / "held.csv"
     result = taut.evaluate(

@@ -48,6 +48,7 @@ METHODS = {
         {"se": "hac:5", "hypothesis": "heat=3"},
         "--se hac:5 --hypothesis heat=3",
     ),
+    "absorbed": ("sales ~ heat | shop + staff", {"se": "cluster:date"}, "--se cluster:date"),
     "spline": ("sales ~ ns(heat, 3) + shop", {"impute": True}, "--impute"),
 }
 
