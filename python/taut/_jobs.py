@@ -61,6 +61,10 @@ def evaluate(data: Any, formula: str, *, predictions: bool = False, **options: A
         job = call.open(data), formula, call.settings()
         if not predictions:
             return call.finish(Evaluation(_core.evaluate(*job)))
+        if "keep" in call.given and "output" not in call.given:
+            raise Error(
+                "keep copies columns to a file", "join the predictions to the table instead"
+            )
         handle, lines = _core.evaluate_keeping(*job)
         result = Evaluation(handle)
         result._predictions = held_out_frame(lines, call.given.get("test_file", data))

@@ -170,5 +170,7 @@ def test_they_go_with_folds_lags_a_test_file_and_an_output(sales, tmp_path):
     )
     assert pickle.loads(pickle.dumps(result)).predictions.index.equals(sales.index[2000:])
     np.testing.assert_allclose(pd.read_csv(output).prediction, result.predictions.prediction)
+    with pytest.raises(taut.Error, match="join the predictions"):
+        taut.evaluate(sales, FORMULA, predictions=True, keep="shop")
     with pytest.raises(taut.Error, match="predictions=True"):
         _ = taut.evaluate(sales, FORMULA).predictions

@@ -144,6 +144,21 @@ def test_sparse_indicators_get_the_coefficients_of_the_dense_fit(estimator, fit_
         np.testing.assert_allclose(ours.predict(each), dense.predict(X.toarray()), atol=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_so_does_any_sparse_matrix(seed):
+    random = np.random.default_rng(seed)
+    rows, density = random.choice([30, 300]), random.choice([0.003, 0.02])
+    scattered = sparse.random(rows, 40, density, random_state=seed)
+    empty, full = sparse.csr_matrix((rows, 9)), random.normal(size=(rows, 1))
+    X = sparse.hstack(
+        [empty, full, empty, scattered, full**2, empty], ["csr", "csc", "coo"][seed % 3]
+    )
+    y, weights = random.normal(size=rows) + full[:, 0], random.integers(0, 3, rows)
+    for estimator in (LinearRegression, RIDGE, PenalizedRegression):
+        ours, dense = (estimator().fit(each, y, weights) for each in (X, X.toarray()))
+        np.testing.assert_allclose(ours.coef_, dense.coef_, atol=1e-6)
+
+
 def test_sparse_indicators_are_never_made_dense():
     rows, levels = 20_000, 2000
     codes = np.arange(rows) % levels
