@@ -214,6 +214,14 @@ def test_each_further_choice_is_the_commands(page, taut, tick):
     assert (page.cells("#predicted-rows")[2][0] != "none") == (tick == "[name=impute]")
 
 
+def test_absorbed_effects_predict_without_intervals(page, taut):
+    drop(page, taut, houses(blank=[3]))
+    page.type("#formula", "Price ~ Area | Town")
+    page.run()
+    assert_matches_the_command(page, taut)
+    assert page.cells("#predicted-rows")[0][:2] == ["prediction", "Street"]
+
+
 def test_many_columns_take_a_penalty(page, taut):
     rng = random.Random(2)
     columns = {f"x{i}": [round(rng.gauss(0, 1), 2) for _ in range(60)] for i in range(80)}

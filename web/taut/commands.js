@@ -30,7 +30,8 @@ function chosenJobs() {
   options.push(["refit"]);
   const keep = ["keep", "all"];
   if (!missing) return [{ job: "evaluate", formula, options: [...options, keep] }];
-  const interval = has("loss") || has("penalty") ? [] : [["interval"]];
+  // Only least squares has intervals, and not with a penalty or absorbed effects.
+  const interval = has("loss") || has("penalty") || formula.includes("|") ? [] : [["interval"]];
   return [
     { job: "evaluate", formula, options },
     { job: "predict", column, options: [...reading, keep, ...interval] },

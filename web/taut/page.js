@@ -63,6 +63,7 @@ async function readTable() {
 function takeTable(name, blob) {
   if (name !== source?.name || !(blob instanceof File)) byId("reading").reset();
   source = { id: (source?.id ?? 0) + 1, name, blob };
+  byId("blank-rows").value = "forecast";
   byId("table-step").classList.add("loaded");
   byId("reading-details").hidden = false;
   byId("model-step").hidden = true;
