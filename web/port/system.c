@@ -6,6 +6,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+/* clang 14 gives wrong numbers: it moves a load that fills a vector past a store to that address.
+ */
+#if defined(__wasm__) && __clang_major__ < 19
+#error "The pages need clang 19 or later: name it with make playground WASM_CC=..."
+#endif
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 void monitor_init(Monitor *monitor) {}
