@@ -221,3 +221,24 @@ def test_leaving_each_row_out_uses_the_whole_matrix_s_leverages(taut, panel, ter
     dense = Dense(names, table, np.ones(len(table["y"])))
     left_out = dense.residuals / (1 - np.sum(dense.basis**2, axis=0))
     assert result["test"]["mse"] == pytest.approx(np.mean(left_out**2), rel=1e-10)
+
+
+@pytest.mark.parametrize("kind", ["classical", "hc3", "cluster:c"])
+@pytest.mark.parametrize("places", [6, 11])
+def test_nearly_equal_numbers_beside_thousands_of_levels(taut, places, kind):
+    """`near` is x and a sliver of d, so the fit is that of x and d, which is well conditioned."""
+    rng = np.random.default_rng(places)
+    level = np.arange(20_000) % 2500
+    x, d, noise = rng.integers(-3000, 3000, (3, 20_000))
+    near = [f"{a * 10**places + b}e-{places}" for a, b in zip(x.tolist(), d.tolist(), strict=True)]
+    columns = {"y": x + level + noise, "x": x, "d": d, "near": near, "g": level, "c": noise % 97}
+    data = taut.table("d.csv", columns)
+
+    def fit(number):
+        rows = taut.json("fit", data, f"y ~ x + {number} + factor(g)", "--se", kind)["coefficients"]
+        return np.delete([(row["estimate"], row["std_error"]) for row in rows], 1, 0).astype(float)
+
+    hard, easy = fit("near"), fit("d")
+    easy[1] *= 10**places
+    np.testing.assert_allclose(hard[:, 0], easy[:, 0], rtol=1e-11)
+    np.testing.assert_allclose(hard[:, 1], easy[:, 1], rtol=1e-8)

@@ -174,6 +174,11 @@ static taut_status solve_in_two_parts(const Absorption *work) {
     TRY(partition_find_slopes(work, &partition));
     inverse->slopes = partition.whitened;
     inverse->kept = reduced.inverse.kept;
+    if (work->problem->precise) {
+        Matrix *kept = &work->solution->kept_whitener;
+        TRY(matrix_new(work->arena, partition.kept, partition.kept, true, kept, work->error));
+        matrix_copy(kept, &reduced.whitener);
+    }
     TRY(extend_solution(work, &partition, &reduced));
     /* The target's slopes, which come last, are no part of the inverse. */
     for (size_t a = 0; a < partition.absorbed; a++)
@@ -198,4 +203,41 @@ taut_status absorb_solve(Arena *arena, const Problem *problem, LeastSquares *sol
         solve_in_two_parts(&(Absorption){arena, &scratch, problem, solution, error});
     arena_free(&scratch);
     return status;
+}
+
+/* ---- Refining ------------------------------------------------------------------------------- */
+
+/* Row i of `out` is row sources[i] of `matrix`. */
+static taut_status reorder_rows(Arena *arena, const Matrix *matrix, const size_t *sources,
+                                Matrix *out, taut_error *error) {
+    TRY(matrix_new(arena, matrix->rows, matrix->columns, true, out, error));
+    for (size_t i = 0; i < matrix->rows; i++) {
+        Matrix to = matrix_part(out, i, 0, 1, out->columns);
+        Matrix from = matrix_part(matrix, sources[i], 0, 1, out->columns);
+        matrix_copy(&to, &from);
+    }
+    return TAUT_OK;
+}
+
+taut_status absorb_extend_whitener(Arena *arena, const LeastSquares *solution, Team *team,
+                                   Matrix *extended, taut_error *error) {
+    Inverse by_place = solution->inverse;
+    by_place.kept = solution->kept_whitener;
+    TRY(inverse_expand(arena, &by_place, team, error));
+    return reorder_rows(arena, &by_place.kept, by_place.places, extended, error);
+}
+
+taut_status absorb_invert(Arena *arena, LeastSquares *solution, const Matrix *extended, Team *team,
+                          taut_error *error) {
+    Inverse *inverse = &solution->inverse;
+    size_t kept = extended->columns;
+    Matrix by_place;
+    TRY(reorder_rows(arena, extended, inverse->columns, &by_place, error));
+    Matrix above = matrix_part(&by_place, 0, 0, kept, kept);
+    Matrix below = matrix_part(&by_place, kept, 0, inverse->slopes.count, kept);
+    TRY(matrix_new(arena, inverse->count, kept, true, &inverse->kept, error));
+    matrix_add_cross_as(&inverse->kept, &by_place, &above, (CrossPlan){.team = team});
+    matrix_copy(&inverse->within, &inverse->own);
+    add_within_cells(inverse, 0, &below);
+    return team_check(team, error);
 }

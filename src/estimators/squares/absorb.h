@@ -7,3 +7,12 @@
 /* The solution has no whitener, and its dependencies may look ahead: see aliasing.h. */
 taut_status absorb_solve(Arena *arena, const Problem *problem, LeastSquares *solution,
                          taut_error *error);
+
+/* With W the kept whitener, W for the kept columns and -G W for the absorbed, by column. X times it
+ * is orthonormal, and orthogonal to the absorbed columns. */
+taut_status absorb_extend_whitener(Arena *arena, const LeastSquares *solution, Team *team,
+                                   Matrix *extended, taut_error *error);
+
+/* Sets the inverse from such a matrix. */
+taut_status absorb_invert(Arena *arena, LeastSquares *solution, const Matrix *extended, Team *team,
+                          taut_error *error);

@@ -257,7 +257,7 @@ static void eliminate(Elimination *work, size_t first, size_t end) {
     eliminate(work, middle, end);
 }
 
-static void invert_from_whitener(const LeastSquares *solution, Team *team) {
+void least_squares_invert(const LeastSquares *solution, Team *team) {
     size_t live = live_end(solution, 0, solution->count);
     Matrix whitener = matrix_part(&solution->whitener, 0, 0, live, live);
     const Matrix *inverse = &solution->inverse.kept;
@@ -307,30 +307,27 @@ taut_status least_squares_solve(Arena *arena, const NormalEquations *equations,
     solution->whitener = matrix_part(&work.upper, 0, 0, count, count);
     solution->inverse = inverse_of_matrix(matrix_part(&work.lower, 0, 0, count, count));
     if (!solution->failed)
-        invert_from_whitener(solution, equations->team);
+        least_squares_invert(solution, equations->team);
     TRY(team_check(equations->team, error));
     return arena_check(arena, error);
 }
 
-taut_status least_squares_refine(Arena *arena, NormalEquations whitened, LeastSquares *solution,
-                                 taut_error *error) {
-    size_t count = solution->count;
-    whitened.noise = NEW(arena, ColumnNoise, count + 1);
+taut_status least_squares_refine(Arena *arena, NormalEquations whitened, Matrix *whitener,
+                                 LeastSquares *solution, taut_error *error) {
+    const Matrix first = *whitener;
+    whitened.noise = NEW(arena, ColumnNoise, first.columns + 1);
     TRY(arena_check(arena, error));
     LeastSquares step;
     TRY(least_squares_solve(arena, &whitened, &step, error));
 
-    Matrix first = solution->whitener;
     Matrix transposed;
     TRY(matrix_transpose(arena, &step.whitener, &transposed, error));
-    TRY(matrix_new(arena, count, count, true, &solution->whitener, error));
-    for (size_t i = 0; i < count; i++)
-        for (size_t k = i; k < count; k++)
+    TRY(matrix_new(arena, first.rows, first.columns, true, whitener, error));
+    for (size_t i = 0; i < first.rows; i++)
+        for (size_t k = 0; k < first.columns; k++)
             solution->coefficients[i] = dd_add_product(
                 solution->coefficients[i], matrix_get(&first, i, k), step.coefficients[k]);
-    matrix_add_cross_as(&solution->whitener, &first, &transposed,
-                        (CrossPlan){.flags = CROSS_UPPER, .team = whitened.team});
-    invert_from_whitener(solution, whitened.team);
+    matrix_add_cross_as(whitener, &first, &transposed, (CrossPlan){.team = whitened.team});
     solution->residual_sum = step.residual_sum;
     return team_check(whitened.team, error);
 }

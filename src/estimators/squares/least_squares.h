@@ -36,6 +36,8 @@ typedef struct {
     /* Upper triangular. The columns of X * whitener are orthonormal, apart from aliased ones, which
      * are 0, so the inverse is whitener * transpose(whitener). A solver may leave it out. */
     Matrix whitener;
+    /* In its place, that of what absorbed columns leave of the kept ones; precise solves only */
+    Matrix kept_whitener;
 
     /* For each aliased column, its coefficients on the others, ascending. */
     SparseRow *dependencies;
@@ -63,6 +65,11 @@ typedef struct {
 taut_status least_squares_solve(Arena *arena, const NormalEquations *equations,
                                 LeastSquares *solution, taut_error *error);
 
-/* Improves a precise solution, given the products of [X * whitener, residuals]. */
-taut_status least_squares_refine(Arena *arena, NormalEquations whitened, LeastSquares *solution,
-                                 taut_error *error);
+/* A second solve, in the coordinates of a first one's whitener: `whitened` has the products of
+ * [X * whitener, residuals]. It improves the solution's coefficients and residual sum, and replaces
+ * the whitener, which has a row for each column, with a better one. */
+taut_status least_squares_refine(Arena *arena, NormalEquations whitened, Matrix *whitener,
+                                 LeastSquares *solution, taut_error *error);
+
+/* Sets the inverse from the solution's own whitener. */
+void least_squares_invert(const LeastSquares *solution, Team *team);

@@ -119,10 +119,11 @@ static taut_status solve_by(Method method, Equations *equations, Arena *arena,
     return status;
 }
 
-taut_status normal_solve_whole(const Job *job, const SquaresFit *fit, LeastSquares *whole) {
-    Equations equations = {.job = job, .fit = fit};
-    TRY(equations_new(job->scratch, &equations));
-    return solve_by((Method){ABSORB_NOTHING, true}, &equations, job->scratch, whole);
+/* Whether a dense solve in double-double, and the whitening pass, take less than a minute or so. */
+static bool can_solve_whole(const SquaresFit *fit) {
+    const double most_products = 1e11;
+    double count = (double)fit->linear.layout.count;
+    return count * count * (count + (double)fit->row_count) <= most_products;
 }
 
 static SolutionError estimate_error(const Equations *equations) {
@@ -138,9 +139,28 @@ static SolutionError estimate_error(const Equations *equations) {
 /* What came of one way of solving. */
 typedef struct {
     bool assured;
+    bool whitenable; /* the whitening pass would mend what is not */
     SolutionError expected;
     SolutionError in_doubles; /* of applying it to rows */
 } Outcome;
+
+static double worse_of(SolutionError error) {
+    return fmax(error.coefficients, error.std_errors);
+}
+
+/* The whitening pass mends what the kept columns lose, but not what the absorbed lose among
+ * themselves, which the others' condition number multiplies. */
+static bool can_whiten_kept(const Equations *equations, double error) {
+    const Inverse *inverse = &equations->fit->solution.inverse;
+    const double sums_error = 0x1p-100;
+    double inflation = 0;
+    for (size_t a = 0; a < inverse->slopes.count; a++) {
+        double norm = equations->problem.norms[inverse->columns[inverse->kept.columns + a]];
+        double own = matrix_get(&inverse->own, a, a - inverse->cells[a].first).high;
+        inflation = fmax(inflation, own * norm * norm);
+    }
+    return error <= TOLERATED && inflation * sqrt(error * sums_error) <= ASSURED;
+}
 
 static Outcome judge(const Equations *equations) {
     const SquaresFit *fit = equations->fit;
@@ -156,6 +176,9 @@ static Outcome judge(const Equations *equations) {
     outcome.in_doubles = solution_error(&fit->solution, equations->noise, equations->scales);
     /* Leverages and robust errors would cancel the digits of an inverse in doubles. */
     outcome.assured &= equations->problem.precise || outcome.in_doubles.std_errors <= ASSURED;
+    outcome.whitenable =
+        fit->solution.whitener.high || (fit->solution.kept_whitener.high &&
+                                        can_whiten_kept(equations, worse_of(outcome.expected)));
     return outcome;
 }
 
@@ -203,6 +226,9 @@ static taut_status solve(Equations *equations, Arena *arena, SquaresFit *fit, Ou
         arena_free(room);
         TRY(solve_by(tries[i].method, equations, room, &fit->solution));
         *outcome = judge(equations);
+        if (fit->solution.kept_whitener.high && !fit->solution.failed &&
+            (outcome->whitenable || !can_solve_whole(fit)))
+            break;
     }
     return TAUT_OK;
 }
@@ -246,7 +272,8 @@ taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict 
         verdict->need = NEEDS_PRECISION;
         return TAUT_OK;
     }
-    if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED))
+    if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED) ||
+        !(outcome.assured || outcome.whitenable))
         return refuse(job, fit);
     bool small = fit->row_count < SMALL_TABLE;
     bool saturated = fit->row_count == (int64_t)fit->solution.rank;
@@ -255,8 +282,8 @@ taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict 
     verdict->error = fmax(fmax(expected.coefficients, expected.std_errors), expected.residual_sum);
     verdict->residual_floor = saturated ? INFINITY : expected.residual_floor;
     /* The whitening pass is cheap on small tables, where users count the digits. */
-    if (precise && fit->solution.whitener.high &&
-        fmax(expected.coefficients, expected.std_errors) > (small ? ASSURED / 1000 : ASSURED))
+    double allowed = small && fit->solution.whitener.high ? ASSURED / 1000 : ASSURED;
+    if (precise && outcome.whitenable && worse_of(expected) > allowed)
         verdict->need = NEEDS_WHITENING;
     else if (!saturated && !(expected.residual_sum <= (precise ? 0x1p-53 : ASSURED)))
         verdict->need = NEEDS_RESIDUALS;

@@ -44,9 +44,6 @@ taut_status normal_set_up(const Job *job, Arena *arena, Gram *gram, SquaresFit *
  * it right. */
 taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict *verdict);
 
-/* Solves again in double-double, absorbing nothing. */
-taut_status normal_solve_whole(const Job *job, const SquaresFit *fit, LeastSquares *whole);
-
 /* Of a dense value, or of the target after them: scaled, but not centred. */
 Dd normal_mean(const Gram *gram, size_t value);
 

@@ -19,8 +19,8 @@ typedef struct {
 } Problem;
 
 /* Of columns that determine each other, the last is the aliased one. If a grouping is absorbed,
- * there is no whitener, the coefficients are as good as double-double whatever `precise` says, and
- * the solve may fail: see LeastSquares. */
+ * there is no whole whitener, the coefficients are as good as double-double whatever `precise`
+ * says, and the solve may fail: see LeastSquares. */
 taut_status problem_solve(Arena *arena, const Problem *problem, LeastSquares *solution,
                           taut_error *error);
 

@@ -1,5 +1,6 @@
 #include "estimators/squares/refine.h"
 
+#include "estimators/squares/absorb.h"
 #include "estimators/squares/whitened.h"
 #include "scan/errors.h"
 
@@ -9,12 +10,23 @@ static void set_residual_sum(SquaresFit *fit, double sum, const Verdict *verdict
 
 static taut_status refine_columns(Job *job, SquaresFit *fit, const Verdict *verdict) {
     fit->linear.precise = true;
-    WhitenedRequest request = {fit->linear, fit->solution.whitener, fit->rows};
+    LeastSquares *solution = &fit->solution;
+    Team team = job_team(job);
+    WhitenedRequest request = {fit->linear, solution->whitener, fit->rows};
+    if (solution->inverse.places)
+        TRY(absorb_extend_whitener(job->scratch, solution, &team, &request.whitener, job->error));
     Pass pass = {.kind = &whitened_pass, .request = &request, .view = fit->view};
     TRY(executor_run_pass(&job->executor, &pass, job->scratch));
-    Team team = job_team(job);
+    team = job_team(job);
     NormalEquations whitened = {.products = ((WhitenedState *)pass.state)->products, .team = &team};
-    TRY(least_squares_refine(job->scratch, whitened, &fit->solution, job->error));
+    TRY(least_squares_refine(job->scratch, whitened, &request.whitener, solution, job->error));
+    if (solution->inverse.places) {
+        TRY(absorb_invert(job->scratch, solution, &request.whitener, &team, job->error));
+    } else {
+        solution->whitener = request.whitener;
+        least_squares_invert(solution, &team);
+        TRY(team_check(&team, job->error));
+    }
     memcpy(fit->linear.coefficients, fit->solution.coefficients, fit->solution.count * sizeof(Dd));
     set_residual_sum(fit, fit->solution.residual_sum.high, verdict);
     return TAUT_OK;

@@ -110,10 +110,12 @@ static taut_status take_variances(const Attempt *attempt) {
         NEW_COPY(job->scratch, double, sandwich->variances, layout->count);
     TRY(arena_check(job->scratch, job->error));
     const Matrix factors[] = {sandwich->half, sandwich->bread.kept};
-    if (layout->intercept)
+    if (layout->intercept && sandwich->reduced.high)
+        TRY(variance_of_intercept_around(job, layout, &sandwich->bread, &sandwich->reduced,
+                                         attempt->inference->variances));
+    else if (layout->intercept)
         TRY(variance_of_intercept(job, layout, &sandwich->bread, factors,
                                   attempt->inference->variances));
-    attempt->inference->meat = (Matrix){0};
     if (!sandwich->bread.places)
         return sandwich_covariance(sandwich, job->scratch, &attempt->inference->covariance);
     attempt->inference->meat = sandwich->meat;
@@ -196,12 +198,16 @@ static void withdraw_unfounded(const Attempt *attempt) {
     withdraw_negative_variances(job, design, layout, attempt->inference);
 }
 
-static taut_status try_with(Attempt *attempt, Inverse bread, bool precise, bool *settled) {
+typedef enum { IN_DOUBLES, PRECISELY, REDUCING } Care;
+
+static taut_status try_with(Attempt *attempt, Care care, bool *settled) {
+    Inverse bread = attempt->fit->solution.inverse;
     Arena scratch = {0};
     Team team = job_team(attempt->job);
     attempt->sandwich = (Sandwich){.arena = &scratch,
                                    .bread = bread,
-                                   .precise = precise,
+                                   .precise = care != IN_DOUBLES,
+                                   .reduces = care == REDUCING,
                                    .keeps_meat = covariance_is_kept(attempt->job, bread.count),
                                    .team = &team,
                                    .error = attempt->job->error};
@@ -221,16 +227,10 @@ taut_status robust_covariance(Job *job, const SquaresFit *fit, SquaresStdErrors 
     TRY(arena_check(job->scratch, job->error));
     Attempt attempt = {job, fit, kind, inference, classical, .pinned = pinned};
     bool settled = false;
-    if (!fit->gram->shape->precise && !fit->linear.precise)
-        TRY(try_with(&attempt, fit->solution.inverse, false, &settled));
-    if (!settled)
-        TRY(try_with(&attempt, fit->solution.inverse, true, &settled));
-    /* An absorbed column's variance can cost the cube of the condition number, not the square. */
-    if (!settled && fit->solution.inverse.places) {
-        LeastSquares whole;
-        TRY(normal_solve_whole(job, fit, &whole));
-        TRY(try_with(&attempt, whole.inverse, true, &settled));
-    }
+    bool precise = fit->gram->shape->precise || fit->linear.precise;
+    Care most = fit->solution.inverse.places ? REDUCING : PRECISELY;
+    for (Care care = precise ? PRECISELY : IN_DOUBLES; care <= most && !settled; care++)
+        TRY(try_with(&attempt, care, &settled));
     *wald = NAN;
     if (!inference->variances)
         return TAUT_OK;

@@ -3,7 +3,11 @@
  *
  * A score s moves the kept coefficients by K's. Their covariance is K'Y = H V, where H is the
  * transpose of Y's kept rows less G' times its absorbed rows. It moves an absorbed coefficient by
- * (E s) - g'K's, with g that column's slopes, so its variance is (E M E) - 2 (E Y) g + g'H V g. */
+ * (E s) - g'K's, with g that column's slopes, so its variance is (E M E) - 2 (E Y) g + g'H V g.
+ *
+ * That last term can cost the cube of the condition number. The way round is to reduce M first.
+ * With P the identity above -G, so that K = P V, let S = P'M P, and let k be the column's row of K.
+ * The variance is then (E M E) + 2 (E M P) k + k'S k, in which no product is sparse. */
 #include "estimators/squares/sandwich.h"
 
 #include "estimators/squares/products.h"
@@ -34,6 +38,17 @@ static taut_status new_matrix(const Sandwich *sandwich, Arena *arena, size_t row
     return matrix_new(arena, rows, columns, sandwich->precise, matrix, sandwich->error);
 }
 
+static taut_status make_reducer(Sandwich *sandwich) {
+    Inverse identity = sandwich->bread;
+    size_t kept = identity.kept.columns;
+    TRY(new_matrix(sandwich, sandwich->arena, kept, kept, &identity.kept));
+    for (size_t i = 0; i < kept; i++)
+        matrix_set(&identity.kept, i, i, dd(1));
+    TRY(inverse_expand(sandwich->arena, &identity, sandwich->team, sandwich->error));
+    sandwich->right = identity.kept;
+    return TAUT_OK;
+}
+
 taut_status sandwich_start(Sandwich *sandwich) {
     Arena *arena = sandwich->arena;
     Inverse *bread = &sandwich->bread;
@@ -49,6 +64,9 @@ taut_status sandwich_start(Sandwich *sandwich) {
     sandwich->band_arena = arena_child(arena);
     TRY(arena_check(arena, sandwich->error));
     TRY(inverse_expand(arena, bread, sandwich->team, sandwich->error));
+    sandwich->right = bread->kept;
+    if (sandwich->reduces)
+        TRY(make_reducer(sandwich));
     TRY(new_matrix(sandwich, arena, bread->slopes.count, bread->own.columns, &sandwich->by_cell));
     TRY(new_matrix(sandwich, arena, 1, bread->count, &sandwich->spread));
     if (sandwich->keeps_meat || !bread->places)
@@ -95,7 +113,8 @@ taut_status sandwich_add_products(Sandwich *sandwich, const Gram *gram, const Gr
         }
         TRY(arena_check(sandwich->band_arena, sandwich->error));
         Matrix out = matrix_part(&sandwich->product, first, 0, band.count, bread->kept.columns);
-        TRY(sparse_add_product(&out, band, &bread->kept, plan_of(sandwich, 0), sandwich->error));
+        TRY(sparse_add_product(&out, band, &sandwich->right, plan_of(sandwich, 0),
+                               sandwich->error));
         arena_reset(sandwich->band_arena);
     }
     return TAUT_OK;
@@ -110,7 +129,8 @@ static taut_status add_rows(Sandwich *sandwich) {
     Sparse transposed;
     TRY(new_matrix(sandwich, arena, scores.count, bread->kept.columns, &moves));
     TRY(sparse_transpose(arena, scores, bread->count, &transposed, sandwich->error));
-    TRY(sparse_add_product(&moves, scores, &bread->kept, plan_of(sandwich, 0), sandwich->error));
+    TRY(sparse_add_product(&moves, scores, &sandwich->right, plan_of(sandwich, 0),
+                           sandwich->error));
     TRY(sparse_add_product(&sandwich->product, transposed, &moves,
                            plan_of(sandwich, sign_of(sandwich)), sandwich->error));
     sandwich->waiting_rows = 0;
@@ -209,28 +229,37 @@ static taut_status find_half(Sandwich *sandwich) {
     TRY(sparse_transpose(sandwich->arena, bread->slopes, kept, &transposed, sandwich->error));
     TRY(sparse_add_product(&above, transposed, &below, plan_of(sandwich, CROSS_SUBTRACT),
                            sandwich->error));
-    return matrix_transpose(sandwich->arena, &above, &sandwich->half, sandwich->error);
+    if (!sandwich->reduces)
+        return matrix_transpose(sandwich->arena, &above, &sandwich->half, sandwich->error);
+    Matrix among_kept = matrix_part(&bread->kept, 0, 0, kept, kept);
+    sandwich->reduced = above;
+    TRY(new_matrix(sandwich, sandwich->arena, kept, kept, &sandwich->half));
+    matrix_add_cross_as(&sandwich->half, &among_kept, &above, plan_of(sandwich, 0));
+    return team_check(sandwich->team, sandwich->error);
 }
 
-/* (E M E) - 2 (E Y) g */
+static Dd row_product(const Matrix *a, size_t i, const Matrix *b, size_t j) {
+    return numbers_dot(numbers_of(matrix_row(a, i)), numbers_of(matrix_row(b, j)), a->columns);
+}
+
 static Dd first_two_terms(const Sandwich *sandwich, size_t absorbed) {
     const Inverse *bread = &sandwich->bread;
+    size_t kept = bread->kept.columns;
     CellSpan cell = bread->cells[absorbed];
     Numbers own = numbers_of(matrix_row(&bread->own, absorbed));
     Dd total = dd(0);
     for (size_t i = 0; i < cell.count; i++) {
         Numbers meat = numbers_of(matrix_row(&sandwich->by_cell, cell.first + i));
-        Numbers product =
-            numbers_of(matrix_row(&sandwich->product, bread->kept.columns + cell.first + i));
-        Dd line = dd_add_product(numbers_dot(meat, own, cell.count), dd(-2),
-                                 sparse_row_dot(&bread->slopes.rows[absorbed], product));
+        Dd middle = sandwich->reduces
+                        ? row_product(&sandwich->product, kept + cell.first + i, &bread->kept,
+                                      kept + absorbed)
+                        : dd_negate(sparse_row_dot(
+                              &bread->slopes.rows[absorbed],
+                              numbers_of(matrix_row(&sandwich->product, kept + cell.first + i))));
+        Dd line = dd_add_product(numbers_dot(meat, own, cell.count), dd(2), middle);
         total = dd_add_product(total, numbers_at(own, i), line);
     }
     return total;
-}
-
-static Dd row_product(const Matrix *a, size_t i, const Matrix *b, size_t j) {
-    return numbers_dot(numbers_of(matrix_row(a, i)), numbers_of(matrix_row(b, j)), a->columns);
 }
 
 static taut_status find_variances(const Sandwich *sandwich) {
@@ -242,14 +271,18 @@ static taut_status find_variances(const Sandwich *sandwich) {
     for (size_t first = 0; first < bread->slopes.count; first += BAND_ROWS) {
         Sparse band =
             sparse_part(bread->slopes, first, size_min(BAND_ROWS, bread->slopes.count - first));
-        Matrix through; /* G H */
+        Matrix rows = matrix_part(&bread->kept, kept + first, 0, band.count, kept);
+        Matrix through; /* -G H, which is K S */
         TRY(new_matrix(sandwich, sandwich->band_arena, band.count, kept, &through));
-        TRY(sparse_add_product(&through, band, &sandwich->half, plan_of(sandwich, 0),
-                               sandwich->error));
-        for (size_t i = 0, place = kept + first; i < band.count; i++, place++)
-            sandwich->variances[bread->columns[place]] =
-                dd_subtract(first_two_terms(sandwich, first + i),
-                            row_product(&through, i, &bread->kept, place))
+        if (sandwich->reduces)
+            matrix_add_cross_as(&through, &rows, &sandwich->reduced, plan_of(sandwich, 0));
+        else
+            TRY(sparse_add_product(&through, band, &sandwich->half,
+                                   plan_of(sandwich, CROSS_SUBTRACT), sandwich->error));
+        TRY(team_check(sandwich->team, sandwich->error));
+        for (size_t i = 0; i < band.count; i++)
+            sandwich->variances[bread->columns[kept + first + i]] =
+                dd_add(first_two_terms(sandwich, first + i), row_product(&through, i, &rows, i))
                     .high;
         arena_reset(sandwich->band_arena);
     }
@@ -289,9 +322,11 @@ taut_status sandwich_finish(Sandwich *sandwich) {
     TRY(arena_check(sandwich->arena, sandwich->error));
     TRY(add_waiting(sandwich));
     matrix_mirror(&sandwich->meat);
-    if (!sandwich->bread.places)
+    if (!sandwich->bread.places) {
+        sandwich->reduced = sandwich->meat;
         matrix_add_cross_as(&sandwich->product, &sandwich->meat, &sandwich->bread.kept,
                             plan_of(sandwich, 0));
+    }
     TRY(find_half(sandwich));
     measure_terms(sandwich);
     return find_variances(sandwich);

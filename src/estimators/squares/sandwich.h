@@ -10,11 +10,13 @@ typedef struct {
     Inverse bread;
     bool precise;    /* work in double-double */
     bool keeps_meat; /* form M itself, even if the variances do not need it */
+    bool reduces;    /* slower, but loses fewer digits if columns are absorbed: see sandwich.c */
     Team *team;
     taut_error *error;
 
     /* What is kept of M, by place */
-    Matrix product;   /* M times C's kept columns */
+    Matrix right;     /* C's kept columns, or P */
+    Matrix product;   /* M times those */
     Matrix by_cell;   /* for each absorbed column, M against each column of its cell */
     double *diagonal; /* of M */
 
@@ -29,6 +31,7 @@ typedef struct {
 
     /* The outcome */
     Matrix meat;       /* M, by column, if it was formed */
+    Matrix reduced;    /* S, if it is known: the covariance of the kept columns is V S V */
     Matrix half;       /* the covariance of the kept columns is half * V */
     double *variances; /* by column */
     double *terms;     /* by column: the size of the terms that its variance was summed from */

@@ -35,6 +35,22 @@ taut_status variance_of_intercept(const Job *job, const Layout *layout, const In
     return TAUT_OK;
 }
 
+taut_status variance_of_intercept_around(const Job *job, const Layout *layout,
+                                         const Inverse *inverse, const Matrix *middle,
+                                         double *variance) {
+    SparseRow origin;
+    Numbers line;
+    TRY(find_origin(job, layout, inverse, &origin));
+    TRY(times_origin(job, &origin, &inverse->kept, 0, &line));
+    Dd total = dd(0);
+    for (size_t i = 0; i < middle->rows; i++)
+        total =
+            dd_add_product(total, numbers_at(line, i),
+                           numbers_dot(numbers_of(matrix_row(middle, i)), line, middle->columns));
+    *variance = total.high;
+    return TAUT_OK;
+}
+
 /* With a whitener the intercept's is a sum of squares, in which nothing cancels. */
 taut_status variances_classical(const Job *job, const SquaresFit *fit, double **variances) {
     const Layout *layout = &fit->linear.layout;

@@ -10,3 +10,8 @@ taut_status variances_classical(const Job *job, const SquaresFit *fit, double **
 /* The intercept's, where the kept columns' covariance is factors[0] * transpose(factors[1]). */
 taut_status variance_of_intercept(const Job *job, const Layout *layout, const Inverse *inverse,
                                   const Matrix factors[2], double *variance);
+
+/* The same with less cancellation, where that covariance is V * middle * V. */
+taut_status variance_of_intercept_around(const Job *job, const Layout *layout,
+                                         const Inverse *inverse, const Matrix *middle,
+                                         double *variance);

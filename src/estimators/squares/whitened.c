@@ -8,8 +8,9 @@ static PassNeeds needs(const Design *design, const void *request) {
 
 static taut_status start(const PassContext *context, void *opaque) {
     WhitenedState *state = opaque;
-    size_t size = ((const WhitenedRequest *)context->request)->linear.layout.count + 1;
-    state->direction = NEW(context->arena, Dd, size);
+    const Matrix *whitener = &((const WhitenedRequest *)context->request)->whitener;
+    size_t size = whitener->columns + 1;
+    state->direction = NEW(context->arena, Dd, whitener->rows);
     TRY(matrix_new_raw(context->arena, size, BATCH_ROWS, false, &state->columns, context->error));
     TRY(matrix_new_raw(context->arena, size, BATCH_ROWS, false, &state->weighted, context->error));
     TRY(matrix_new(context->arena, size, size, true, &state->products, context->error));
@@ -19,7 +20,7 @@ static taut_status start(const PassContext *context, void *opaque) {
 static taut_status add(const PassContext *context, void *opaque, const Rows *rows) {
     const WhitenedRequest *request = context->request;
     WhitenedState *state = opaque;
-    size_t count = request->linear.layout.count;
+    size_t count = request->whitener.columns;
     LinearPredictor along = {
         .layout = request->linear.layout, .coefficients = state->direction, .precise = true};
     double weights[BATCH_ROWS];
@@ -27,7 +28,7 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     for (size_t k = 0; k <= count; k++) {
         double *column = matrix_row(&state->columns, k).high;
         double *weighted = matrix_row(&state->weighted, k).high;
-        for (size_t j = 0; k < count && j < count; j++)
+        for (size_t j = 0; k < count && j < request->whitener.rows; j++)
             state->direction[j] = matrix_get(&request->whitener, j, k);
         if (k < count)
             linear_heights(&along, context->design, rows, column);
