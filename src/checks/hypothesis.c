@@ -16,16 +16,12 @@ typedef struct {
     bool withdrawn; /* a coefficient that it names has no standard error */
 } Hypothesis;
 
-static taut_status refuse(const Hypothesis *hypothesis, size_t column, const char *reason) {
-    return FAIL(hypothesis->work->error, TAUT_BAD_FORMULA, "%s %s",
-                hypothesis->model->coefficients[column].name, reason);
-}
-
 /* Coefficients that differ by a multiple of the dependency fit equally well, so a restriction means
  * something only if that does not change it. */
 static taut_status check_estimable(const Hypothesis *hypothesis) {
     const Layout *layout = model_layout(hypothesis->model);
     const taut_coefficient *coefficients = hypothesis->model->coefficients;
+    taut_error *error = hypothesis->work->error;
     double change = 0;
     double largest = 0;
     size_t culprit = 0;
@@ -33,18 +29,19 @@ static taut_status check_estimable(const Hypothesis *hypothesis) {
         double tie = layout->dependency ? layout->dependency[j].high : 0;
         double weight = hypothesis->weights[j].high;
         if (weight != 0 && tie == 0 && isnan(coefficients[j].estimate))
-            return refuse(hypothesis, j,
-                          "is aliased, so it has no estimate to test\nthe fit's notes say why");
+            return FAIL(error, TAUT_BAD_FORMULA,
+                        "%s is aliased, so it has no estimate to test\nthe fit's notes say why",
+                        coefficients[j].name);
         change += weight * tie;
         culprit = fabs(weight * tie) > largest ? j : culprit;
         largest = fmax(largest, fabs(weight * tie));
     }
     if (fabs(change) <= 1e-8 * largest)
         return TAUT_OK;
-    return refuse(
-        hypothesis, culprit,
-        "cannot be estimated on its own: it is one of several columns that determine each "
-        "other\nthe fit's notes name them; leave one of them out of the formula");
+    return FAIL(error, TAUT_BAD_FORMULA,
+                "%s cannot be estimated on its own: it is one of several columns that determine "
+                "each other\nthe fit's notes name them; leave one of them out of the formula",
+                coefficients[culprit].name);
 }
 
 static taut_status add_row(Hypothesis *hypothesis, size_t index) {

@@ -94,14 +94,33 @@ static char folded(char byte) {
     return (char)(is_letter(byte) ? byte | ' ' : byte);
 }
 
+/* Moves past a word that R or patsy writes where a name has another. */
+static bool skip_synonym(const char **text, const char **name) {
+    static const char *const synonyms[][2] = {
+        {"np.", ""}, {"c(", "factor("}, {"as.factor(", "factor("}, {"[t.", "["}};
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
+        const char *theirs = synonyms[i][0];
+        const char *ours = synonyms[i][1];
+        if (starts_with_word((Text){*text, strnlen(*text, strlen(theirs))}, theirs) &&
+            strncmp(*name, ours, strlen(ours)) == 0 && strncmp(*name, *text, strlen(theirs)) != 0) {
+            *text += strlen(theirs);
+            *name += strlen(ours);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* How much of `text` spells the name; 0 if none does. Loosely, spaces, backticks and the case of
  * letters do not count. */
 static size_t match(const char *text, const char *name, bool loosely) {
     const char *ignored = loosely ? " `" : "";
     const char *at = text;
-    for (name += strspn(name, ignored); *name; name += 1 + strspn(name + 1, ignored), at++) {
+    while (*(name += strspn(name, ignored))) {
         at += strspn(at, ignored);
-        if (loosely ? folded(*at) != folded(*name) : *at != *name)
+        if (loosely && skip_synonym(&at, &name))
+            continue;
+        if (loosely ? folded(*at++) != folded(*name++) : *at++ != *name++)
             return 0;
     }
     at += loosely && at > text && *at == '`';

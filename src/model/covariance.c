@@ -20,24 +20,27 @@ static bool has_std_errors(const taut_model *model) {
     return false;
 }
 
-static const char *why_no_covariance(const taut_model *model) {
-    if (model->predictor.linear.each)
-        return "--each gives every level a fit of its own\n"
-               "fit one level with --where, or all of them with an interaction: y ~ x * level";
-    if (model->given)
-        return "the coefficients were given, not fitted\nleave out --coef";
-    if (model->inference.kind == &NO_STD_ERRORS)
-        return "this fit has none\nfit without --se none, and without a penalty";
-    if (!has_std_errors(model))
-        return "they are all undefined\nthe fit's notes say why";
-    return "this model does not hold their covariances\nfit it again with --covariance";
-}
-
 taut_status covariance_require(const taut_model *model, const char *purpose, taut_error *error) {
     if (model_has_covariance(model))
         return TAUT_OK;
-    return FAIL(error, TAUT_BAD_MODEL, "%s needs the coefficients' standard errors, but %s",
-                purpose, why_no_covariance(model));
+    const struct {
+        bool found;
+        const char *reason, *hint;
+    } faults[] = {
+        {model->predictor.linear.each, "--each gives every level a fit of its own",
+         "fit one level with --where, or all of them with an interaction: y ~ x * level"},
+        {model->given, "the coefficients were given, not fitted", "leave out --coef"},
+        {model->loss.estimator->penalty, "a penalty biases the coefficients, so they have none",
+         "fit without --penalty"},
+        {model->inference.kind == &NO_STD_ERRORS, "this fit has none", "fit without --se none"},
+        {!has_std_errors(model), "they are all undefined", "the fit's notes say why"},
+        {true, "this model does not hold their covariances", "fit it again with --covariance"},
+    };
+    size_t i = 0;
+    while (!faults[i].found)
+        i++;
+    return FAIL(error, TAUT_BAD_MODEL, "%s needs the coefficients' standard errors, but %s\n%s",
+                purpose, faults[i].reason, faults[i].hint);
 }
 
 static Matrix in_precision(Matrix matrix, bool precise) {

@@ -29,12 +29,11 @@ static taut_status check_inverse(const Job *job, const taut_model *model) {
     const char *what = interval ? "intervals" : "leverages";
     if (!model->loss.estimator->has_leverages)
         return FAIL(job->error, TAUT_BAD_MODEL,
-                    "%s is for least squares, and this model was fitted with the %s loss%s",
+                    "%s is for least squares, and this model was fitted with the %s loss\n%s",
                     interval ? "--interval" : "leverage", model->loss.estimator->name,
-                    interval
-                        ? "\nfor an interval, predict from a pair of fits: --quantile 0.05 and "
-                          "--quantile 0.95"
-                        : "");
+                    interval ? "for an interval, predict from a pair of fits: --quantile 0.05 and "
+                               "--quantile 0.95"
+                             : "");
     if (model->given || predictor->df_residual == 0)
         return FAIL(job->error, TAUT_BAD_MODEL, "this model has no %s, because %s", what,
                     model->given ? "its coefficients were given, not fitted"

@@ -265,7 +265,9 @@ def odd_names(taut):
     levels = {"t000": "Ayr", "t001": "Hull, east]", "t002": "a = b", "t003": "Hull"}
     table = table.assign(town=table["town"].map(levels), **{"unit price": table["z"]})
     table = table.assign(twice=2 * table["firm"], one=1, **{"2019": table["weight"]})
+    table["one_two"] = 1 + table["firm"] % 2
     formula = "y ~ town + `unit price` + x + I(x^2 - 1) + `2019` + firm + twice + one"
+    formula += " + log(x) + factor(one_two)"
     return "fit", write(taut, table), formula
 
 
@@ -275,6 +277,8 @@ def odd_names(taut):
         ("town[Hull, east] ]=town[a = b]", {"town[Hull, east]]": 1, "town[a = b]": -1}, 0),
         ("town[Hull, east]] == town[Hull]", {"town[Hull, east]]": 1, "town[Hull]": -1}, 0),
         ("town[Hull] = town[Ayr]", {"town[Hull]": 1}, 0),
+        ("town[T.Hull]", {"town[Hull]": 1}, 0),
+        ("np.log(x) = C(one_two)[T.2]", {"log(x)": 1, "factor(one_two)[2]": -1}, 0),
         ("`unit price`", {"unit price": 1}, 0),
         ("-(Unit Price + 2) * 3 = 1e1", {"unit price": -3}, -16),
         ("I(x^2-1) + `x` = 2019", {"I(x^2 - 1)": 1, "x": 1}, -2019),
@@ -298,7 +302,7 @@ def test_names_are_found_whatever_they_hold(taut, odd_names, text, weights, cons
         ("xx = profit", 'no coefficient "xx"'),
         ("x = profit", 'no coefficient "profit"|the coefficients are (Intercept), '),
         ("one = 0", "one is aliased"),
-        ("firm = 0", "firm cannot be estimated on its own"),
+        ("firm = 0", "firm cannot be estimated on its own|hint: the fit"),
         ("twice = 0", "twice cannot be estimated on its own"),
         ("x = 1, 3*x = 3", '"3*x = 3" repeats or contradicts'),
         ("x = town[Hull], x = 0, town[Hull] = 1", '"town[Hull] = 1" repeats or contradicts'),
@@ -325,6 +329,7 @@ def test_tests_need_one_fit_with_standard_errors(taut, asked, other):
     error = taut.error("fit", write(taut, panel(100)), "y ~ x", asked, other, status=2)
     assert asked.partition("=")[0] in error
     assert other.partition("=")[0] in error
+    assert "\nhint: " in error
 
 
 def test_what_the_rows_cannot_support_is_null_and_explained(taut):
