@@ -99,6 +99,10 @@ typedef struct {
     void (*widen_range)(const double *column, size_t length, ValueRange *range, double shift,
                         double *out);
 
+    /* The same for the entries that `picks` lists, which go to `out`. */
+    void (*pick_and_widen)(const double *column, const uint16_t *picks, size_t count,
+                           ValueRange *range, double shift, double *out);
+
     bool (*all_finite)(const double *column, size_t length);
     /* Lists the places of NaNs and infinities, and counts them. `out` has room for `length`. */
     size_t (*list_not_finite)(const double *column, size_t length, uint16_t *out);

@@ -138,6 +138,16 @@ static void shift_kernel(Numbers column, double shift, size_t length, NumbersOut
         out.high[at] = column.high[at] - shift;
 }
 
+KERNEL_INLINE void widen_to(ValueRange *range, Lanes low, Lanes high) {
+    /* After the first few rows of a table, it seldom has to. */
+    if (lanes_bits((low < range->least) | (high > range->greatest)) == 0)
+        return;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        range->least = low[lane] < range->least ? low[lane] : range->least;
+        range->greatest = high[lane] > range->greatest ? high[lane] : range->greatest;
+    }
+}
+
 KERNEL_INLINE void find_range(const double *column, size_t length, ValueRange *range, double shift,
                               double *out) {
     enum { CHAINS = 2, STEP = CHAINS * LANES };
@@ -160,15 +170,7 @@ KERNEL_INLINE void find_range(const double *column, size_t length, ValueRange *r
         if (out)
             out[at] = column[at] - shift;
     }
-    Lanes low = lanes_min(least[0], least[1]);
-    Lanes high = lanes_max(greatest[0], greatest[1]);
-    /* After the first few rows of a table, it seldom has to. */
-    if (lanes_bits((low < range->least) | (high > range->greatest)) == 0)
-        return;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        range->least = low[lane] < range->least ? low[lane] : range->least;
-        range->greatest = high[lane] > range->greatest ? high[lane] : range->greatest;
-    }
+    widen_to(range, lanes_min(least[0], least[1]), lanes_max(greatest[0], greatest[1]));
 }
 
 static void widen_range_kernel(const double *column, size_t length, ValueRange *range, double shift,
@@ -177,6 +179,30 @@ static void widen_range_kernel(const double *column, size_t length, ValueRange *
         find_range(column, length, range, shift, out);
     else
         find_range(column, length, range, 0, NULL);
+}
+
+/* The last vector overlaps the one before it, so there are no entries left over. */
+static void pick_and_widen_kernel(const double *column, const uint16_t *picks, size_t count,
+                                  ValueRange *range, double shift, double *out) {
+    if (count < LANES) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = column[picks[i]];
+        widen_range_kernel(out, count, range, shift, out);
+        return;
+    }
+    Lanes low = lanes_all(range->least);
+    Lanes high = lanes_all(range->greatest);
+    for (size_t next = 0; next < count; next += LANES) {
+        size_t at = size_min(next, count - LANES);
+        Lanes value = {0};
+        UNROLLED
+        for (size_t i = 0; i < LANES; i++)
+            value[i] = column[picks[at + i]];
+        low = lanes_min(value, low);
+        high = lanes_max(value, high);
+        lanes_store(out + at, value - shift);
+    }
+    widen_to(range, low, high);
 }
 
 KERNEL_INLINE Lanes apply(Arithmetic operation, Lanes a, Lanes b) {
@@ -307,6 +333,7 @@ static const AlgebraKernels algebra_kernels = {
     .all_finite = all_finite_kernel,
     .list_not_finite = list_not_finite_kernel,
     .widen_range = widen_range_kernel,
+    .pick_and_widen = pick_and_widen_kernel,
     .widen_magnitude = widen_magnitude_kernel,
     .hash_rows = hash_rows_kernel,
     .select = select_kernel,

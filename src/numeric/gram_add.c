@@ -217,9 +217,14 @@ static const double *gather(const double *column, Slice slice, double *out) {
 static void stage_column(const Gram *gram, Numbers column, Slice slice, GramValue *value,
                          Matrix target) {
     NumbersOut out = matrix_row(&target, 0);
-    Numbers picked = {gather(column.high, slice, out.high), gather(column.low, slice, out.low)};
     const AlgebraKernels *algebra = kernels()->algebra;
     bool precise = gram->shape->precise;
+    if (slice.selected && !precise) {
+        algebra->pick_and_widen(column.high, slice.selected + slice.first, slice.count,
+                                &value->range, value->shift, out.high);
+        return;
+    }
+    Numbers picked = {gather(column.high, slice, out.high), gather(column.low, slice, out.low)};
     algebra->widen_range(picked.high, slice.count, &value->range, value->shift,
                          precise ? NULL : out.high);
     if (precise) {

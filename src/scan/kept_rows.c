@@ -63,9 +63,19 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     return kept_rows_add(context, state, rows, selected, count);
 }
 
-static taut_status merge(const PassContext *context, void *total, const void *part) {
+/* In one piece the rows get huge pages, without which page faults take longer than copying. */
+static taut_status merge(const PassContext *context, void *opaque, const void *part) {
+    KeptBatches *total = opaque;
+    if (!total->arena) {
+        size_t rows = ((const KeepRequest *)context->request)->expected_rows;
+        if (!(total->arena = arena_child(context->arena)))
+            return FAIL_MEMORY(context->error);
+        arena_expect(total->arena, rows * (context->design->value_count + 4) * sizeof(double));
+    }
+    PassContext own = *context;
+    own.arena = total->arena;
     for (const KeptBatch *batch = ((const KeptBatches *)part)->first; batch; batch = batch->next)
-        TRY(kept_rows_add(context, total, &batch->rows, NULL, batch->rows.count));
+        TRY(kept_rows_add(&own, total, &batch->rows, NULL, batch->rows.count));
     return TAUT_OK;
 }
 

@@ -13,6 +13,7 @@ typedef struct KeptBatch {
 typedef struct {
     KeptBatch *first, *last;
     size_t count; /* of rows */
+    Arena *arena; /* of a total's batches */
 } KeptBatches;
 
 typedef struct {
@@ -36,6 +37,7 @@ taut_status kept_rows_add(const PassContext *context, KeptBatches *kept, const R
 typedef struct {
     Subset rows;
     bool precise;
+    size_t expected_rows; /* optional */
 } KeepRequest;
 
 /* Its state is KeptBatches. */

@@ -192,8 +192,8 @@ static taut_status fit_from_rows(Solving *solving) {
     const LevelMethod *method = solving->loss.estimator->each;
     Job *job = solving->job;
     LevelShape *shape = &solving->shape;
-    shape->precise = !method->pooled || solving->fit->predictor.linear.precise;
-    Pass pass = {&keep_pass, &(KeepRequest){solving->fit->rows, shape->precise},
+    shape->precise = true;
+    Pass pass = {&keep_pass, &(KeepRequest){.rows = solving->fit->rows, .precise = true},
                  .view = layout_view(&shape->layout, shape->design)};
     TRY(executor_run_pass(&job->executor, &pass, solving->scratch));
     const KeptBatches *kept = pass.state;

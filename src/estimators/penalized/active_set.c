@@ -59,13 +59,10 @@ static double crossing(double from, double to, int sign) {
 /* Moves to the optimum of the active columns, less those that must go. The safe way stops wherever
  * a coefficient reaches 0, so the objective always falls. The bold way drops them all at once. */
 static void settle(Search *search, bool bold) {
-    const Cholesky *factor = &search->factor;
+    Cholesky *factor = &search->factor;
     double *solution = search->solution;
     for (double step = 0; step <= 1;) {
-        for (size_t i = 0; i < factor->count; i++)
-            solution[i] = search->training->covariances[factor->members[i]] -
-                          search->lasso * search->signs[factor->members[i]];
-        cholesky_solve(factor, solution);
+        cholesky_minimise(factor, search->signs, search->lasso, solution);
         step = 2;
         for (size_t i = 0; i < factor->count; i++) {
             uint32_t j = factor->members[i];
@@ -204,8 +201,7 @@ static void change_ridge(Search *search, double ridge) {
     Cholesky *factor = &search->factor;
     size_t count = factor->count;
     memcpy(search->entering, factor->members, count * sizeof *factor->members);
-    factor->count = 0;
-    factor->ridge = ridge;
+    cholesky_clear(factor, ridge);
     cholesky_append(factor, (ColumnList){search->entering, count}, BARELY_INDEPENDENT);
     for (size_t i = 0, kept = 0; i < count; i++) {
         uint32_t j = search->entering[i];

@@ -18,6 +18,7 @@ taut_status cholesky_init(Arena *arena, const TrainingSet *training, size_t capa
         .sines = NEW_RAW(arena, double, room),
     };
     TRY(arena_check(arena, error));
+    TRY(matrix_new_raw(arena, 2, room, false, &factor->sides, error));
     return matrix_new_raw(arena, room, room, false, &factor->lower, error);
 }
 
@@ -45,8 +46,9 @@ static void substitute(const Cholesky *factor, double *vector, size_t from, size
     }
 }
 
-static void solve_forwards(const Cholesky *factor, const Matrix *vectors, size_t count) {
-    for (size_t done = 0; done < count; done += BAND) {
+static void solve_forwards(const Cholesky *factor, const Matrix *vectors, size_t from,
+                           size_t count) {
+    for (size_t done = from; done < count; done += BAND) {
         size_t end = size_min(done + BAND, count);
         subtract_known(factor, vectors, done, end - done);
         for (size_t v = 0; v < vectors->rows; v++)
@@ -54,8 +56,7 @@ static void solve_forwards(const Cholesky *factor, const Matrix *vectors, size_t
     }
 }
 
-void cholesky_solve(const Cholesky *factor, double *vector) {
-    solve_forwards(factor, &(Matrix){.rows = 1, .high = vector}, factor->count);
+static void solve_backwards(const Cholesky *factor, double *vector) {
     for (size_t end = factor->count, start = 0; end > 0; end = start) {
         Summand rows[BAND];
         start = (end - 1) / BAND * BAND;
@@ -70,6 +71,31 @@ void cholesky_solve(const Cholesky *factor, double *vector) {
     }
 }
 
+void cholesky_solve(const Cholesky *factor, double *vector) {
+    solve_forwards(factor, &(Matrix){.rows = 1, .high = vector}, 0, factor->count);
+    solve_backwards(factor, vector);
+}
+
+void cholesky_minimise(Cholesky *factor, const int8_t *signs, double lasso, double *coefficients) {
+    double *covariances = matrix_row(&factor->sides, 0).high;
+    double *pulls = matrix_row(&factor->sides, 1).high;
+    size_t from = factor->solved < factor->count ? factor->solved / BAND * BAND : factor->count;
+    for (size_t i = from; i < factor->count; i++) {
+        covariances[i] = factor->training->covariances[factor->members[i]];
+        pulls[i] = signs[factor->members[i]];
+    }
+    solve_forwards(factor, &factor->sides, from, factor->count);
+    factor->solved = factor->count;
+    for (size_t i = 0; i < factor->count; i++)
+        coefficients[i] = covariances[i] - lasso * pulls[i];
+    solve_backwards(factor, coefficients);
+}
+
+void cholesky_clear(Cholesky *factor, double ridge) {
+    factor->count = factor->solved = 0;
+    factor->ridge = ridge;
+}
+
 /* The newcomers wait in the rows after the members', with their entries of G. All are solved
  * together as far as whole bands go. Then each in turn is finished, and joins or is passed over. */
 static void append_few(Cholesky *factor, ColumnList columns, double least) {
@@ -80,7 +106,7 @@ static void append_few(Cholesky *factor, ColumnList columns, double least) {
     Matrix waiting = matrix_part(&factor->lower, old, 0, columns.count, all);
     training_entries(factor->training, (ColumnList){factor->members + old, columns.count},
                      (ColumnList){factor->members, all}, &waiting);
-    solve_forwards(factor, &waiting, done);
+    solve_forwards(factor, &waiting, 0, done);
     subtract_known(factor, &waiting, done, all - done);
 
     size_t waited_at[MOST_ENTRY_ROWS];
@@ -114,11 +140,10 @@ void cholesky_append(Cholesky *factor, ColumnList columns, double least) {
 
 /* Applies the rotations from `from` to `to` to some rows. Each must wait for the one before it, so
  * several rows go side by side. */
-static inline void rotate_rows(const Cholesky *factor, size_t first, size_t count, size_t from,
+static inline void rotate_rows(const Cholesky *factor, double *rows, size_t count, size_t from,
                                size_t to) {
     double carried[BAND];
-    double *rows = row_of(factor, first);
-    size_t stride = factor->lower.stride;
+    size_t stride = factor->lower.stride; /* the sides have the same */
     for (size_t r = 0; r < count; r++)
         carried[r] = rows[r * stride + from];
     for (size_t j = from; j < to; j++) {
@@ -145,10 +170,10 @@ void cholesky_remove(Cholesky *factor, size_t place) {
             memcpy(row_of(factor, i), row_of(factor, i + 1), (i + 2) * sizeof(double));
         bool whole = end - start == BAND;
         if (whole)
-            rotate_rows(factor, start, BAND, place, start);
+            rotate_rows(factor, row_of(factor, start), BAND, place, start);
         for (size_t i = start; i < end; i++) {
             double *row = row_of(factor, i);
-            rotate_rows(factor, i, 1, whole ? start : place, i);
+            rotate_rows(factor, row, 1, whole ? start : place, i);
             double length = sqrt(row[i] * row[i] + row[i + 1] * row[i + 1]);
             factor->reciprocals[i] = 1 / length;
             factor->cosines[i] = row[i] / length;
@@ -156,4 +181,6 @@ void cholesky_remove(Cholesky *factor, size_t place) {
             row[i] = length;
         }
     }
+    if (factor->solved > place)
+        rotate_rows(factor, factor->sides.high, 2, place, --factor->solved);
 }

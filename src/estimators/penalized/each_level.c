@@ -10,6 +10,7 @@ static void summarise(const Segments *segments, const Tuned *tuned, LevelFit fit
         .rows = segments->rows,
         .rank = (int32_t)tuned->nonzero,
         .outcome = LEVEL_FITTED,
+        .precise = true,
         .mean = layout->centres[layout->dense_count] + training->means[layout->count],
         .spread = training->spreads[layout->count],
         .lambda = tuned->lambda,
@@ -36,7 +37,6 @@ static taut_status solve_rows(LevelProblem problem, RowList rows) {
         .outcome = tuned.outcome == TUNED_TOO_FEW ? LEVEL_TOO_SMALL : LEVEL_UNSTABLE};
     if (tuned.outcome == TUNED_FIT)
         summarise(&segments, &tuned, problem.fit);
-    problem.fit.summary->precise = shape->precise;
     return TAUT_OK;
 }
 

@@ -15,7 +15,8 @@ static taut_status request_sums(const Job *job, Gathering *gathering) {
                 subset_between(gathering->folds[f].cuts[i], keys.outside ? INFINITY : keys.to);
     }
     TRY(sums_request(job->scratch, subsets, count, &gathering->sums, job->error));
-    gathering->sums.expected_rows = (size_t)job->executor.source->row_estimate;
+    gathering->keep.expected_rows = gathering->sums.expected_rows =
+        (size_t)job->executor.source->row_estimate;
     return TAUT_OK;
 }
 
