@@ -389,6 +389,10 @@ const taut_option *taut_option_at(size_t index);
 /* Fails, naming the jobs that do, unless `job` takes the option. */
 taut_status taut_option_check(const taut_option *option, taut_job job, taut_error *error);
 
+/* Fails if an option that `job` takes only beside another lacks it, and so would be ignored:
+ * taut_fit has a use for a kind of split only when it tunes a penalty. */
+taut_status taut_options_check_idle(const taut_options *options, taut_job job, taut_error *error);
+
 /* Fails if the name of an output promises another format than it will have, as next.xlsx does. */
 taut_status taut_option_check_path(const taut_option *option, const char *path, taut_error *error);
 

@@ -21,8 +21,15 @@ static PyObject *run_text_job(TextJob *job, const char *format, PyObject *argume
     return call_deliver(&call, status, RESULT_HANDLE, result);
 }
 
+static taut_status checked_fit(taut_source *source, const char *formula,
+                               const taut_options *options, taut_result **result,
+                               taut_error *error) {
+    taut_status status = taut_options_check_idle(options, TAUT_JOB_FIT, error);
+    return status ? status : taut_fit(source, formula, options, result, error);
+}
+
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    return run_text_job(taut_fit, "O&sO!", arguments, NULL);
+    return run_text_job(checked_fit, "O&sO!", arguments, NULL);
 }
 
 static PyObject *evaluate(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -85,7 +92,9 @@ static PyObject *fit_columns(PyObject *Py_UNUSED(module), PyObject *arguments) {
         if (weighted && problem.column_count > 0)
             problem.weights = &columns.arrays[--problem.column_count];
         taut_result *result = NULL;
-        taut_status status = taut_fit_arrays(&problem, &call.options, &result, &call.error);
+        taut_status status = taut_options_check_idle(&call.options, TAUT_JOB_FIT, &call.error);
+        if (status == TAUT_OK)
+            status = taut_fit_arrays(&problem, &call.options, &result, &call.error);
         handle = call_deliver(&call, status, RESULT_HANDLE, result);
     }
     columns_free(&columns);

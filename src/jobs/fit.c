@@ -69,16 +69,10 @@ static bool reads_rows_again(const Job *job, Loss loss) {
 
 static taut_status check_split(const Job *job) {
     const taut_options *options = &job->options;
-    const char *named = options->group ? "--group" : options->random ? "--random" : "--last";
-    int count = (options->group != NULL) + options->random + options->last;
-    if (count > 0 && !settings_tune(&job->settings))
-        return FAIL(job->error, TAUT_BAD_USAGE,
-                    "%s does not apply to fit, unless it tunes a --penalty\n"
-                    "to hold rows out, use evaluate or compare",
-                    named);
-    if (count > 1)
+    if (settings_tune(&job->settings) &&
+        (options->group != NULL) + options->random + options->last > 1)
         return FAIL(job->error, TAUT_BAD_USAGE, "%s and %s are two ways to split\nchoose one",
-                    named, options->last ? "--last" : "--random");
+                    options->group ? "--group" : "--random", options->last ? "--last" : "--random");
     return TAUT_OK;
 }
 

@@ -299,6 +299,9 @@ static const char *store_number(taut_option_type type, const char *value, void *
     return NULL;
 }
 
+/* In scikit-learn, alpha is the strength. */
+static const char ALPHA_HINT[] = "\na penalty's strength is --lambda; 0 is ridge, and 1 is lasso";
+
 static taut_status add_repeated(const taut_option *option, const char *value, const char **values,
                                 taut_error *error) {
     size_t most = option->size / sizeof *values;
@@ -349,11 +352,23 @@ taut_status taut_options_set(taut_options *options, const char *name, const char
     case TAUT_OPTION_SEED:
     case TAUT_OPTION_THREADS:
         wanted = store_number(option->type, value, place);
-        return wanted ? FAIL(error, TAUT_BAD_USAGE, "--%s needs %s, not \"%s\"", option->name,
-                             wanted, value)
+        return wanted ? FAIL(error, TAUT_BAD_USAGE, "--%s needs %s, not \"%s\"%s", option->name,
+                             wanted, value, place == &options->alpha ? ALPHA_HINT : "")
                       : TAUT_OK;
     default:
         *(const char **)place = value;
         return TAUT_OK;
     }
+}
+
+taut_status taut_options_check_idle(const taut_options *options, taut_job job, taut_error *error) {
+    bool tunes = options->penalty && strcasecmp(options->penalty, "none") != 0 &&
+                 (!options->lambda || isnan(read_number(text_of(options->lambda))));
+    for (size_t i = 0; job == TAUT_JOB_FIT && !tunes && i < COUNT_OF(OPTIONS); i++)
+        if (OPTIONS[i].jobs == TUNING && is_set(&OPTIONS[i], options))
+            return FAIL(error, TAUT_BAD_USAGE,
+                        "--%s does not apply to fit, unless it tunes a --penalty\n"
+                        "to hold rows out, use evaluate or compare",
+                        OPTIONS[i].name);
+    return TAUT_OK;
 }

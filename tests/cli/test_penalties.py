@@ -79,6 +79,26 @@ def test_the_optimality_conditions_hold(taut, kernel, shape, kind):
         assert_optimal(x, y, w, estimates(result), None, result["penalty"])
 
 
+@pytest.mark.parametrize("kind", ALPHAS)
+@pytest.mark.parametrize("shape", [(400, 260), (220, 330)])
+def test_they_hold_when_hundreds_of_columns_come_and_go(taut, shape, kind):
+    x, _, rng = generate(*shape, correlation=0.95)
+    y = x @ rng.normal(0, 0.01, shape[1]) + rng.normal(size=shape[0])
+    result = taut.json("fit", save(taut, x, y), "y ~ .", "--penalty", kind, "--lambda", 1e-4)
+    b = estimates(result)
+    assert_optimal(x, y, np.ones(len(y)), b[1:], b[0], result["penalty"])
+    assert result["penalty"]["nonzero"] > 200
+
+
+def test_a_tuned_elastic_net_is_optimal_between_two_factorings(taut):
+    x, _, rng = generate(400, 250, correlation=0.5)
+    y = x @ rng.normal(0, 0.01, 250) + rng.normal(size=400)
+    result = taut.json("fit", save(taut, x, y), "y ~ .", "--penalty", "elastic", "--alpha", 0.2)
+    b = estimates(result)
+    assert_optimal(x, y, np.ones(400), b[1:], b[0], result["penalty"])
+    assert result["penalty"]["nonzero"] > 200
+
+
 def backtest(rows, gap=0):
     cuts = np.arange(12) * rows // 11
     order = np.arange(rows)
@@ -330,6 +350,7 @@ def test_the_summary_lists_what_was_kept_and_the_report_draws_the_tuning(taut):
         ("--penalty lasso,ridge", "only compare"),
         ("--penalty l1", "ridge, lasso or elastic"),
         ("--penalty ridge --alpha 0.3", "strength is --lambda"),
+        ("--penalty ridge --alpha 10", "strength is --lambda"),
         ("--lambda 0.1", "add --penalty"),
         ("--penalty lasso --lambda best", "min or 1se"),
         ("--penalty lasso --lambda=-1", "from 0 up"),

@@ -60,6 +60,8 @@ OPTIONS = [
     "charts diagnostics se=hc3 weights=w level=0.5",
     "loss=absolute charts se=bootstrap",
     "quantile=0.9 weights=k charts where=x>0",
+    "penalty=lasso lambda=1se charts weights=w",
+    "penalty=none,ridge,elastic alpha=0.2 lambda=0.1 random folds=2",
     "solver=gd charts se=cluster:h",
     "coef=1,2 test=3 verbatim",
     "time=day test=9d gap=2 by=g refit charts",
@@ -110,7 +112,7 @@ def main(taut: str) -> None:
     Path("table.csv").write_text(TABLE, encoding="utf-8")
     Path("words.dict").write_text("".join(f"{json.dumps(word)}\n" for word in WORDS.split()))
     fits = [["y ~ x", "--weights=w"], ["y ~ g:h"], ["y ~ x:month(day)"], ["y ~ x", "--coef=1,2"]]
-    fits += [["y ~ ns(z, 2) + g * h", "--impute"]]
+    fits += [["y ~ ns(z, 2) + g * h", "--impute"], ["y ~ x + g", "--penalty=elastic"]]
     seeds = {
         "csv": CSV,
         "formula": FORMULAS + [f"y ~ x\n{condition}" for condition in CONDITIONS],

@@ -57,6 +57,9 @@ def in_parts(frame):
         (taut.fit, {"se": "cluster:customer", "weights": "staff"}),
         (taut.fit, {"se": "hc3", "diagnostics": True}),
         (taut.fit, {"loss": "absolute", "weights": "heat"}),
+        (taut.fit, {"penalty": "lasso", "weights": "staff"}),
+        (taut.fit, {"penalty": "ridge", "each": "shop"}),
+        (taut.evaluate, {"penalty": "elastic", "time": "date", "folds": 2}),
         (taut.fit, {"each": "customer", "weights": "staff"}),
         (taut.evaluate, {"each": "shop,staff", "random": True, "folds": 2}),
         (taut.evaluate, {"time": "date"}),
@@ -67,6 +70,15 @@ def in_parts(frame):
 def test_a_cluster_matches_one_process(job, options, whole, assert_same):
     expected = job(whole, FORMULA, **options).to_dict()
     assert_same(job(in_parts(whole), FORMULA, **options).to_dict(), expected, 1e-7)
+
+
+@pytest.mark.usefixtures("client")
+def test_a_cluster_sends_the_rows_of_a_wide_table_with_a_penalty(whole, assert_same):
+    few, formula = whole[:40], "sales ~ heat * factor(customer)"
+    options = {"penalty": "lasso", "weights": "staff"}
+    expected = taut.fit(few, formula, **options).to_dict()
+    parts = dd.from_pandas(few, npartitions=3)
+    assert_same(taut.fit(parts, formula, **options).to_dict(), expected, 1e-7)
 
 
 @pytest.mark.usefixtures("client")

@@ -20,7 +20,7 @@ static const double ROUNDING = 1e-14;
 typedef struct {
     const TrainingSet *training;
     Cholesky factor;
-    double lasso;
+    Strength strength;
     double slack; /* as ROUNDING, which it outgrows only if the search stalls */
     /* For each column */
     double *coefficients;
@@ -35,7 +35,7 @@ typedef struct {
 
 static void drop(Search *search, size_t place) {
     uint32_t column = search->factor.members[place];
-    search->gradients[column] = -search->signs[column] * search->lasso;
+    search->gradients[column] = -search->signs[column] * search->strength.lasso;
     search->coefficients[column] = 0;
     search->signs[column] = 0;
     cholesky_remove(&search->factor, place);
@@ -62,7 +62,7 @@ static void settle(Search *search, bool bold) {
     Cholesky *factor = &search->factor;
     double *solution = search->solution;
     for (double step = 0; step <= 1;) {
-        cholesky_minimise(factor, search->signs, search->lasso, solution);
+        cholesky_minimise(factor, search->signs, search->strength, solution);
         step = 2;
         for (size_t i = 0; i < factor->count; i++) {
             uint32_t j = factor->members[i];
@@ -91,7 +91,7 @@ static ColumnList list_entering(const Search *search, ColumnList columns) {
     size_t count = 0;
     for (const uint32_t *j = columns.items; j < columns.items + columns.count; j++) {
         double size = fabs(search->gradients[*j]);
-        if (size - search->lasso > slack * training->norms[*j] && !search->signs[*j]) {
+        if (size - search->strength.lasso > slack * training->norms[*j] && !search->signs[*j]) {
             search->excesses[count] = (Ranked){-size, 1, *j};
             search->entering[count++] = *j;
         }
@@ -153,7 +153,7 @@ static ColumnList find_entering(const Search *search) {
     ColumnList entering = {0};
     size_t checked = 0;
     for (int all = 0; all <= 1 && entering.count == 0; all++) {
-        ColumnList columns = list_inactive(search, all ? 0 : likely * search->lasso);
+        ColumnList columns = list_inactive(search, all ? 0 : likely * search->strength.lasso);
         if (columns.count == checked)
             continue;
         training_multiply(search->training, search->coefficients, columns, search->gradients);
@@ -191,10 +191,20 @@ static taut_status optimise(Search *search, Workspace *space) {
  * nearly all the columns that will enter. `pace` is this step's length over the last one's. */
 static void foretell_gradients(const Search *search, double pace) {
     for (size_t j = 0; j < search->training->count; j++) {
-        double last = search->signs[j] ? -search->signs[j] * search->lasso : search->gradients[j];
+        double last =
+            search->signs[j] ? -search->signs[j] * search->strength.lasso : search->gradients[j];
         search->gradients[j] = last + pace * (last - search->earlier[j]);
         search->earlier[j] = last;
     }
+}
+
+/* A small factor is sooner made again than worked around. */
+static bool needs_new_factor(const Search *search) {
+    enum { SMALL = 150 };
+    const double most_fall = 1.6;
+    double had = search->factor.ridge;
+    double ridge = search->strength.ridge;
+    return had != ridge && (search->factor.count < SMALL || had < ridge || had > most_fall * ridge);
 }
 
 static void change_ridge(Search *search, double ridge) {
@@ -243,8 +253,8 @@ taut_status path_by_active_sets(const Path *path, Workspace *space) {
         const Strength *now = &path->strengths[step];
         double last_fall = step >= 2 ? now[-2].lasso - now[-1].lasso : 0;
         foretell_gradients(&search, last_fall > 0 ? (now[-1].lasso - now->lasso) / last_fall : 0);
-        search.lasso = now->lasso;
-        if (now->ridge != search.factor.ridge)
+        search.strength = *now;
+        if (needs_new_factor(&search))
             change_ridge(&search, now->ridge);
         TRY(optimise(&search, space));
         memcpy(matrix_row(&path->coefficients, step).high, search.coefficients,

@@ -18,6 +18,7 @@ taut_status cholesky_init(Arena *arena, const TrainingSet *training, size_t capa
         .sines = NEW_RAW(arena, double, room),
     };
     TRY(arena_check(arena, error));
+    TRY(matrix_new_raw(arena, 3, room, false, &factor->scratch, error));
     TRY(matrix_new_raw(arena, 2, room, false, &factor->sides, error));
     return matrix_new_raw(arena, room, room, false, &factor->lower, error);
 }
@@ -76,7 +77,38 @@ void cholesky_solve(const Cholesky *factor, double *vector) {
     solve_backwards(factor, vector);
 }
 
-void cholesky_minimise(Cholesky *factor, const int8_t *signs, double lasso, double *coefficients) {
+/* With M = LL', turns the solution x for M into that for M - fall * I, which solves
+ * (I - fall * inverse(M)) y = x. That is so well conditioned that a few steps of conjugate
+ * gradients do, where a new factor would cost as much as dozens. */
+static void lessen_ridge(const Cholesky *factor, double fall, double *solution) {
+    enum { MOST_STEPS = 50 };
+    size_t count = factor->count;
+    double *residual = matrix_row(&factor->scratch, 0).high;
+    double *direction = matrix_row(&factor->scratch, 1).high;
+    double *product = matrix_row(&factor->scratch, 2).high;
+    memcpy(residual, solution, count * sizeof *solution);
+    memcpy(direction, solution, count * sizeof *solution);
+    memset(solution, 0, count * sizeof *solution);
+    double size = vector_dot(residual, residual, count);
+    double negligible = size * 1e-28;
+    for (int step = 0; step < MOST_STEPS && size > negligible; step++) {
+        cholesky_solve(factor, memcpy(product, direction, count * sizeof *product));
+        for (size_t i = 0; i < count; i++)
+            product[i] = direction[i] - fall * product[i];
+        double length = size / vector_dot(direction, product, count);
+        for (size_t i = 0; i < count; i++) {
+            solution[i] += length * direction[i];
+            residual[i] -= length * product[i];
+        }
+        double before = size;
+        size = vector_dot(residual, residual, count);
+        for (size_t i = 0; i < count; i++)
+            direction[i] = residual[i] + size / before * direction[i];
+    }
+}
+
+void cholesky_minimise(Cholesky *factor, const int8_t *signs, Strength strength,
+                       double *coefficients) {
     double *covariances = matrix_row(&factor->sides, 0).high;
     double *pulls = matrix_row(&factor->sides, 1).high;
     size_t from = factor->solved < factor->count ? factor->solved / BAND * BAND : factor->count;
@@ -87,8 +119,10 @@ void cholesky_minimise(Cholesky *factor, const int8_t *signs, double lasso, doub
     solve_forwards(factor, &factor->sides, from, factor->count);
     factor->solved = factor->count;
     for (size_t i = 0; i < factor->count; i++)
-        coefficients[i] = covariances[i] - lasso * pulls[i];
+        coefficients[i] = covariances[i] - strength.lasso * pulls[i];
     solve_backwards(factor, coefficients);
+    if (strength.ridge != factor->ridge)
+        lessen_ridge(factor, factor->ridge - strength.ridge, coefficients);
 }
 
 void cholesky_clear(Cholesky *factor, double ridge) {

@@ -1,7 +1,7 @@
 /* The Cholesky factor L of G + ridge * I, over a set of columns that changes. */
 #pragma once
 
-#include "estimators/penalized/training.h"
+#include "estimators/penalized/path.h"
 
 typedef struct {
     const TrainingSet *training;
@@ -14,6 +14,7 @@ typedef struct {
      * for so many members. That halves the work of minimising. */
     Matrix sides;
     size_t solved;
+    Matrix scratch;
     double *cosines, *sines;
 } Cholesky;
 
@@ -29,8 +30,10 @@ void cholesky_remove(Cholesky *factor, size_t place);
 
 void cholesky_clear(Cholesky *factor, double ridge);
 
-/* The members' coefficients at the optimum, if they have these signs, which go by column. */
-void cholesky_minimise(Cholesky *factor, const int8_t *signs, double lasso, double *coefficients);
+/* The members' coefficients at the optimum, if they have these signs, which go by column. The ridge
+ * may be somewhat less than the factor's. */
+void cholesky_minimise(Cholesky *factor, const int8_t *signs, Strength strength,
+                       double *coefficients);
 
 /* Replaces `vector`, which has an entry for each member, by the inverse of LL' times it. */
 void cholesky_solve(const Cholesky *factor, double *vector);

@@ -17,10 +17,6 @@ typedef struct {
     Summand *summands;
 } Lanczos;
 
-static double dot(const double *a, const double *b, size_t length) {
-    return numbers_dot((Numbers){a, NULL}, (Numbers){b, NULL}, length).high;
-}
-
 /* out += sign * Q' * solution */
 static void add_rows(const Lanczos *lanczos, double sign, double *out) {
     for (size_t i = 0; i < lanczos->count; i++)
@@ -66,7 +62,7 @@ static taut_status tridiagonalise(const Path *path, Lanczos *lanczos, Workspace 
     double weakest = path->strengths[path->coefficients.rows - 1].ridge;
     double *row = memcpy(lanczos->basis.high, training->covariances, width * sizeof *row);
     for (;;) {
-        double length = lanczos->lengths[lanczos->count] = sqrt(dot(row, row, width));
+        double length = lanczos->lengths[lanczos->count] = sqrt(vector_dot(row, row, width));
         if (lanczos->count + 1 == lanczos->basis.rows ||
             !(solve_tridiagonal(lanczos, weakest) > rounding * lanczos->lengths[0]))
             return TAUT_OK;

@@ -36,6 +36,10 @@ static inline size_t training_most_rank(const TrainingSet *training) {
     return size_min(training->usable_count, training->matrix.columns);
 }
 
+static inline double vector_dot(const double *a, const double *b, size_t length) {
+    return numbers_dot((Numbers){a, NULL}, (Numbers){b, NULL}, length).high;
+}
+
 typedef struct {
     const uint32_t *items;
     size_t count;

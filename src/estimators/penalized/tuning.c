@@ -102,10 +102,6 @@ static taut_status solve_path(const Tuning *tuning, const TrainingSet *training,
     return is_ridge ? path_by_lanczos(&path, space) : path_by_active_sets(&path, space);
 }
 
-static double dot(const double *a, const double *b, size_t length) {
-    return numbers_dot((Numbers){a, NULL}, (Numbers){b, NULL}, length).high;
-}
-
 /* A segment's squared errors at each step: those of its deviations, and that of its means. */
 static taut_status add_squared_errors(const Segment *segment, bool wide, const Matrix *path,
                                       double *squares, Workspace *space) {
@@ -118,9 +114,10 @@ static taut_status add_squared_errors(const Segment *segment, bool wide, const M
     for (size_t step = 0; step < path->rows; step++) {
         const double *coefficients = matrix_row(path, step).high;
         const double *product = matrix_row(&products, step).high;
-        double bias = dot(coefficients, segment->means, path->columns);
-        squares[step] += fmax(dot(product, wide ? product : coefficients, products.columns), 0) +
-                         segment->weight * bias * bias;
+        double bias = vector_dot(coefficients, segment->means, path->columns);
+        squares[step] +=
+            fmax(vector_dot(product, wide ? product : coefficients, products.columns), 0) +
+            segment->weight * bias * bias;
     }
     return TAUT_OK;
 }
@@ -222,7 +219,7 @@ static taut_status take_step(Arena *arena, const Tuning *tuning, size_t step, ta
     tuned->step = step;
     tuned->lambda = tuning->lambdas[step];
     tuned->nonzero = count_nonzero(&tuned->path, step);
-    tuned->residual_sum = fmax(dot(coefficients, gradients, width), 0) * training->weight;
+    tuned->residual_sum = fmax(vector_dot(coefficients, gradients, width), 0) * training->weight;
     training_to_working(training, coefficients);
     tuned->coefficients = coefficients;
     return TAUT_OK;

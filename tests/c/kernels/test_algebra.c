@@ -349,6 +349,49 @@ static int empty_bench(void **state) {
     return 0;
 }
 
+static void picked_rows_are_multiplied_by_every_vector(void **state) {
+    enum { ROWS = 11, VECTORS = 5 };
+    static const uint32_t picks[] = {10, 3, 3, 0, 7, 1, 9};
+    for (size_t c = 0; c < CASES; c++) {
+        size_t length = lengths[c / 2];
+        size_t count = 1 + c % COUNT_OF(picks);
+        size_t vector_count = 1 + c % VECTORS;
+        const double *rows = random_numbers(*state, ROWS * length, false).high;
+        double *out = random_numbers(*state, vector_count * count, false).high;
+        const double *vectors[VECTORS];
+        for (size_t v = 0; v < vector_count; v++)
+            vectors[v] = random_numbers(*state, length, false).high;
+        kernels()->algebra->picked_dots(
+            &(PickedDots){rows, length, picks, count, vectors, vector_count, length, out, count});
+        for (size_t at = 0; at < vector_count * count; at++) {
+            Quad sum = 0;
+            for (size_t i = 0; i < length; i++)
+                sum += (Quad)rows[picks[at % count] * length + i] * vectors[at / count][i];
+            assert_true(fabs(out[at] - (double)sum) < 1e-13);
+        }
+    }
+}
+
+static void picked_entries_are_shifted_and_widen_the_range(void **state) {
+    enum { ENTRIES = 600 };
+    const double *column = random_numbers(*state, ENTRIES, false).high;
+    for (const size_t *count = lengths; count < lengths + COUNT_OF(lengths); count++) {
+        uint16_t *picks = fenced(*state, *count * sizeof *picks);
+        double *out = random_numbers(*state, *count, false).high;
+        ValueRange range = {0.25, 0.5};
+        ValueRange expected = range;
+        for (size_t i = 0; i < *count; i++)
+            picks[i] = (uint16_t)((i * 37 + *count) % ENTRIES);
+        kernels()->algebra->pick_and_widen(column, picks, *count, &range, 3, out);
+        for (size_t i = 0; i < *count; i++) {
+            assert_close(out[i], column[picks[i]] - 3, 0);
+            expected.least = fmin(expected.least, column[picks[i]]);
+            expected.greatest = fmax(expected.greatest, column[picks[i]]);
+        }
+        assert_memory_equal(&range, &expected, sizeof range);
+    }
+}
+
 #define ON_THE_BENCH(test) cmocka_unit_test_prestate_setup_teardown(test, NULL, empty_bench, &bench)
 
 int main(void) {
@@ -362,6 +405,8 @@ int main(void) {
         ON_THE_BENCH(columns_are_combined_about_their_centres),
         ON_THE_BENCH(arithmetic_and_shifts_work_in_place),
         ON_THE_BENCH(a_range_takes_in_every_number_and_no_nan),
+        ON_THE_BENCH(picked_rows_are_multiplied_by_every_vector),
+        ON_THE_BENCH(picked_entries_are_shifted_and_widen_the_range),
         ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
         ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
         ON_THE_BENCH(rows_are_hashed_as_they_are_one_by_one),

@@ -171,6 +171,7 @@ static void fits_agree(void **state) {
         {.solver = "gd"},
         {.charts = true},
         {.loss = "absolute", .weights = "weight"},
+        {.penalty = "lasso", .weights = "weight"},
         {.quantile = 0.9123, .se = "none"},
     };
     for (size_t i = 0; i < COUNT_OF(choices); i++)
@@ -192,6 +193,7 @@ static void evaluations_agree(void **state) {
         {.random = true, .folds = "loo"},
         {.random = true, .charts = true},
         {.time = "day", .loss = "absolute", .weights = "weight"},
+        {.group = "customer", .folds = "3", .penalty = "ridge"},
         {.group = "customer", .quantile = 0.2567},
     };
     for (size_t i = 0; i < COUNT_OF(choices); i++)
