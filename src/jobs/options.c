@@ -300,7 +300,7 @@ static const char *store_number(taut_option_type type, const char *value, void *
 }
 
 /* In scikit-learn, alpha is the strength. */
-static const char ALPHA_HINT[] = "\na penalty's strength is --lambda; 0 is ridge, and 1 is lasso";
+static const char ALPHA_HINT[] = "a penalty's strength is --lambda; 0 is ridge, and 1 is lasso";
 
 static taut_status add_repeated(const taut_option *option, const char *value, const char **values,
                                 taut_error *error) {
@@ -352,7 +352,7 @@ taut_status taut_options_set(taut_options *options, const char *name, const char
     case TAUT_OPTION_SEED:
     case TAUT_OPTION_THREADS:
         wanted = store_number(option->type, value, place);
-        return wanted ? FAIL(error, TAUT_BAD_USAGE, "--%s needs %s, not \"%s\"%s", option->name,
+        return wanted ? FAIL(error, TAUT_BAD_USAGE, "--%s needs %s, not \"%s\"\n%s", option->name,
                              wanted, value, place == &options->alpha ? ALPHA_HINT : "")
                       : TAUT_OK;
     default:
