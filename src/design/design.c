@@ -206,6 +206,7 @@ static taut_status bind_features(Binder *binder, const Formula *formula, const b
     terms_note_idle_removal(&design->terms, notes);
     design->program.use = design->spec.impute ? USE_IMPUTED : USE_FIT;
     TRY(bind_terms(binder));
+    TRY(each_bind(binder));
     design->program.use = USE_FIT;
     if (notes)
         note_codes_as_slopes(design, notes);
@@ -281,7 +282,6 @@ static taut_status build(Binder *binder, Notes *notes) {
     Value target;
     TRY(bind_key_stage(binder, &formula, &reserved, &target));
     TRY(bind_features(binder, &formula, reserved.named, notes));
-    TRY(each_bind(binder));
     TRY(bind_extras(binder));
     keep_series_columns(design);
     TRY(bind_finish(binder, target));
@@ -304,8 +304,6 @@ bool design_needs_cell(const Design *design, size_t request) {
         design->weights != NO_INDEX && design->program.steps[design->weights].left == request;
     for (size_t i = 0; i < design->cluster_count; i++)
         needed |= design->clusters[i] == request;
-    for (size_t i = 0; i < design->each.count; i++)
-        needed |= design->each.requests[i] == request;
     return needed;
 }
 

@@ -217,7 +217,7 @@ static inline bool key_is_of_row_numbers(KeySpec key) {
 
 bool design_has_date_column(const Design *design, const char *name);
 
-/* Whether a request is for the weights, the clusters or --each, none of which can be imputed. */
+/* Whether a request is for the weights or the clusters, which cannot be imputed. */
 bool design_needs_cell(const Design *design, size_t request);
 
 /* The design's dictionaries in a fixed order; NULL past the last. */

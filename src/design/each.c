@@ -1,5 +1,7 @@
 #include "design/each.h"
 
+#include "design/cells.h"
+
 #include <stdlib.h>
 
 /* Until they are bound, `requests` holds the columns. */
@@ -62,24 +64,25 @@ static taut_status learn_level(EachFinder *finder, const Design *design, const B
     Buffer *label = &finder->label;
     label->length = 0;
     for (size_t i = 0; i < each->count; i++) {
-        Text part = levels_label(each_column_levels(design, i),
-                                 batch->columns[each->requests[i]].codes[row]);
+        int32_t code = batch->columns[each->requests[i]].codes[row];
+        Text part = code < 0 ? MISSING_LABEL : levels_label(each_column_levels(design, i), code);
         buffer_add(label, i ? CELL_SEPARATOR : "");
         buffer_append(label, part.bytes, part.length);
     }
     TRY(arena_check(finder->arena, error));
     int32_t *code = &finder->codes[row];
-    TRY(levels_intern(each->levels, (Text){label->bytes, label->length}, code, error));
+    TRY(levels_intern(each->levels,
+                      label->length ? (Text){label->bytes, label->length} : MISSING_LABEL, code,
+                      error));
     return level_cache_add(&finder->cache, key_of_row(each, batch, row), *code, error);
 }
 
 taut_status each_find(EachFinder *finder, const Design *design, const Batch *batch,
                       const double *keys, const int32_t **codes, taut_error *error) {
     const EachColumns *each = &design->each;
-    if (each->count == 1) {
-        *codes = batch->columns[each->requests[0]].codes;
+    *codes = batch->columns[each->requests[0]].codes;
+    if (each->count == 1 && !(design->spec.impute && has_missing_code(*codes, batch->rows)))
         return TAUT_OK;
-    }
     if (!finder->codes) {
         finder->cache.arena = finder->label.arena = finder->arena;
         finder->codes = NEW_RAW(finder->arena, int32_t, BATCH_ROWS);
@@ -107,10 +110,11 @@ Text each_level_label(const Design *design, int32_t code, size_t column) {
 const char *each_level_name(Arena *arena, const Design *design, int32_t code) {
     Text rest = levels_label(design->each.levels, code);
     if (design->each.count == 1)
-        return rest.bytes;
+        return rest.length > 0 ? rest.bytes : "(missing)";
     Buffer name = {.arena = arena};
     for (Text part; text_split(&rest, *CELL_SEPARATOR, &part);)
-        buffer_print(&name, "%s%.*s", name.length ? ", " : "", TEXT_ARGS(part));
+        buffer_print(&name, "%s%.*s", name.length ? ", " : "",
+                     TEXT_ARGS(part.length > 0 ? part : text_of("(missing)")));
     return buffer_string(&name);
 }
 

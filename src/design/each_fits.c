@@ -39,8 +39,7 @@ static bool breaks_dependency(const LevelFit *fit, const Entry *entries, size_t 
     return fabs(breach) > DEPENDENCY_TOLERANCE;
 }
 
-static Dd height_of(const LevelFit *fit, const Entry *entries, size_t count) {
-    Dd height = dd(0);
+static Dd height_of(const LevelFit *fit, const Entry *entries, size_t count, Dd height) {
     for (const Entry *entry = entries; entry < entries + count; entry++) {
         Dd coefficient = fit->coefficients[entry->column];
         if (fit->summary->precise)
@@ -73,33 +72,75 @@ static double residual_of(const LevelFit *fit, Dd target, double centre, Dd heig
     return fabs(residual) < PERFECT_FIT * (fabs(target.high) + fabs(centre)) ? 0 : residual;
 }
 
-void each_apply(const EachFits *fits, const Layout *layout, const Design *design, const Rows *rows,
-                EachOutput output, double *out) {
+/* `layout` has the centres of the fit. */
+static double apply_level(const LevelFit *fit, const Layout *layout, const Rows *rows, size_t row,
+                          EachOutput output, Dd height) {
+    const Design *design = rows->design;
     Entry entries[MOST_EACH_COLUMNS];
+    size_t count = 0;
+    bool known = layout_row(layout, design, rows, row, entries, &count);
+    if (!design->spec.impute && (!known || breaks_dependency(fit, entries, count)))
+        return NAN;
+    if (output == EACH_LEVERAGE)
+        return level_leverage(fit, layout->count, entries, count);
+    height = height_of(fit, entries, count, height);
+    if (!known)
+        height = dd_add(height, dd(unseen_height(fit, layout, rows, row)));
+    double centre = fit->centres[layout->dense_count];
+    return output == EACH_PREDICTION
+               ? dd_add(height, dd(centre)).high
+               : residual_of(fit, numbers_at(rows->values[layout->dense_count], row), centre,
+                             height);
+}
+
+void each_apply(const EachFits *fits, const Layout *layout, const Rows *rows, EachOutput output,
+                double *out) {
+    LevelFit average = {.summary = &(LevelSummary){.precise = true},
+                        .centres = layout->centres,
+                        .coefficients = fits->average};
     Layout own = *layout;
-    size_t target = layout->dense_count;
     for (size_t row = 0; row < rows->count; row++) {
         out[row] = NAN;
-        if (!rows->each || level_outcome(fits, rows->each[row]) != LEVEL_FITTED)
-            continue;
-        LevelFit fit = level_fit(fits, layout, rows->each[row]);
-        size_t count = 0;
-        own.centres = fit.centres;
-        bool known = layout_row(&own, design, rows, row, entries, &count);
-        if (!design->spec.impute && (!known || breaks_dependency(&fit, entries, count)))
-            continue;
-        if (output == EACH_LEVERAGE) {
-            out[row] = level_leverage(&fit, layout->count, entries, count);
-            continue;
+        if (rows->each && level_outcome(fits, rows->each[row]) == LEVEL_FITTED) {
+            LevelFit fit = level_fit(fits, layout, rows->each[row]);
+            own.centres = fit.centres;
+            out[row] = apply_level(&fit, &own, rows, row, output, dd(0));
+        } else if (fits->average) {
+            out[row] =
+                apply_level(&average, layout, rows, row, output, fits->average[layout->count]);
         }
-        Dd height = height_of(&fit, entries, count);
-        if (!known)
-            height = dd_add(height, dd(unseen_height(&fit, layout, rows, row)));
-        out[row] = output == EACH_PREDICTION
-                       ? dd_add(height, dd(fit.centres[target])).high
-                       : residual_of(&fit, numbers_at(rows->values[target], row),
-                                     fit.centres[target], height);
     }
+}
+
+taut_status each_fits_average(Arena *arena, const Layout *layout, EachFits *fits,
+                              taut_error *error) {
+    Dd *sums = fits->average = NEW(arena, Dd, layout->count + 1);
+    TRY(arena_check(arena, error));
+    double total = 0;
+    for (int32_t code = 0; (size_t)code < fits->count; code++) {
+        if (level_outcome(fits, code) != LEVEL_FITTED)
+            continue;
+        LevelFit fit = level_fit(fits, layout, code);
+        Dd rows = dd((double)fit.summary->rows);
+        Dd constant = dd(fit.centres[layout->dense_count]);
+        for (size_t v = 0; v < layout->dense_count; v++)
+            constant = dd_add_product(constant, fit.coefficients[layout->dense_columns[v]],
+                                      dd(-fit.centres[v]));
+        for (size_t j = 0; j <= layout->count; j++)
+            sums[j] =
+                dd_add_product(sums[j], j < layout->count ? fit.coefficients[j] : constant, rows);
+        total += rows.high;
+    }
+    for (size_t j = 0; j <= layout->count; j++)
+        sums[j] = dd_divide(sums[j], dd(total));
+    return TAUT_OK;
+}
+
+void each_weigh_fitted(const EachFits *fits, const Rows *rows, Subset subset,
+                       double weights[BATCH_ROWS]) {
+    rows_weigh(rows, subset, weights);
+    for (size_t row = 0; fits && row < rows->count; row++)
+        weights[row] = level_outcome(fits, rows->each[row]) == LEVEL_FITTED ? weights[row] : 0;
 }
 
 void each_fits_transfer(Wire *wire, const Layout *layout, EachFits **fits) {
@@ -114,5 +155,6 @@ void each_fits_transfer(Wire *wire, const Layout *layout, EachFits **fits) {
     WIRE_ARRAY(wire, each->coefficients, each->count * layout->count);
     WIRE_ARRAY(wire, each->aliased, each->count * layout->count);
     WIRE_ARRAY(wire, each->dependencies, each->count * layout->count);
+    WIRE_ARRAY(wire, each->average, layout->count + 1);
     WIRE_ARRAY(wire, each->whiteners, each->count * triangle(layout->count));
 }

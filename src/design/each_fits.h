@@ -38,6 +38,9 @@ typedef struct {
     bool *aliased;
     double *dependencies; /* NULL if no level has one */
     double *whiteners;    /* NULL unless they are fits of least squares */
+    /* Under --impute, for a level without a fit: a coefficient for each uncentred column, and then
+     * a constant. */
+    Dd *average;
 
     /* The codes of the levels that are not absent: as their rows came, or in a model sorted. */
     int32_t *present;
@@ -85,12 +88,21 @@ static inline bool each_can_take(const Layout *layout) {
 taut_status each_fits_new(Arena *arena, const Layout *layout, size_t count, EachFits **fits,
                           taut_error *error);
 
+/* Sets `average` from the fitted levels, each by its count of rows. */
+taut_status each_fits_average(Arena *arena, const Layout *layout, EachFits *fits,
+                              taut_error *error);
+
+/* As rows_weigh, without the rows of levels that have no fit. `fits` may be NULL. */
+void each_weigh_fitted(const EachFits *fits, const Rows *rows, Subset subset,
+                       double weights[BATCH_ROWS]);
+
 typedef enum { EACH_RESIDUAL, EACH_PREDICTION, EACH_LEVERAGE } EachOutput;
 
 /* Fills `out` for every row of the batch, in scaled units. It is NaN for a row whose level has no
- * fit, or whose level's rows leave its prediction open. */
-void each_apply(const EachFits *fits, const Layout *layout, const Design *design, const Rows *rows,
-                EachOutput output, double *out);
+ * fit, or whose level's rows leave its prediction open. Under --impute only the leverage of a row
+ * without a fit is. */
+void each_apply(const EachFits *fits, const Layout *layout, const Rows *rows, EachOutput output,
+                double *out);
 
 /* x' C x, with C the inverse of a level's X'WX. */
 double level_leverage(const LevelFit *fit, size_t columns, const Entry *entries, size_t count);

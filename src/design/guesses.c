@@ -4,23 +4,6 @@
 
 /* ---- Levels --------------------------------------------------------------------------------- */
 
-static bool was_seen(const CellShares *cells, int32_t cell) {
-    return (size_t)cell < cells->count && cells->shares[cell] > 0;
-}
-
-size_t list_unseen(const Layout *layout, const Rows *rows, RowIndex listed[BATCH_ROWS]) {
-    bool unseen[BATCH_ROWS] = {0};
-    for (size_t g = 0; g < layout->learnt->grouping_count; g++)
-        for (size_t row = 0; row < rows->count; row++)
-            unseen[row] |= !was_seen(&layout->learnt->groupings[g], rows->cells[g][row]);
-    size_t count = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        listed[count] = (RowIndex)row;
-        count += unseen[row] && !isnan(rows->keys[row]);
-    }
-    return count;
-}
-
 /* A term with more factors than this has too many cells for any to be told from the average. */
 enum { MOST_MATCHED = 16 };
 
@@ -129,7 +112,7 @@ static double effect_in_cell(const Guessed *guessed, size_t grouping, size_t cel
 static double variance_of_cell(const Guessed *guessed, size_t grouping) {
     const CellShares *cells = &guessed->layout->learnt->groupings[grouping];
     int32_t own = guessed->rows->cells[grouping][guessed->row];
-    if (was_seen(cells, own))
+    if (cell_has_share(cells, own))
         return 0;
     StandIns stand_ins = find_stand_ins(guessed->layout, guessed->rows->design, grouping, own);
     Dd weights = dd(0);

@@ -9,9 +9,6 @@ static inline bool layout_guesses_levels(const Layout *layout) {
     return layout->learnt && layout->learnt->grouping_count > 0;
 }
 
-/* Lists the usable rows that are in a cell that the fit never saw, and counts them. */
-size_t list_unseen(const Layout *layout, const Rows *rows, RowIndex listed[BATCH_ROWS]);
-
 /* The coefficient that a block takes for a cell that the fit never saw. It is the average over the
  * fitted rows, of those that share as many of the cell's levels as they can. */
 Dd unseen_coefficient(const Layout *layout, const Dd *coefficients, const Design *design,

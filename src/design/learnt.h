@@ -25,6 +25,10 @@ typedef struct {
     CellLevel *levels; /* for each cell, for each factor; NULL if there is only one */
 } CellShares;
 
+static inline bool cell_has_share(const CellShares *cells, int32_t cell) {
+    return (size_t)cell < cells->count && cells->shares[cell] > 0;
+}
+
 typedef struct Learnt {
     Fill *fills;
     size_t fill_count;

@@ -144,7 +144,7 @@ void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, con
                       const Rows *rows, double *out) {
     const Layout *layout = &linear->layout;
     if (linear->each) {
-        each_apply(linear->each, layout, design, rows, EACH_LEVERAGE, out);
+        each_apply(linear->each, layout, rows, EACH_LEVERAGE, out);
         return;
     }
     Form form = {linear, inverse, design, rows, rows->count, {0}};

@@ -155,7 +155,7 @@ static void forget_where_dependency_breaks(const LinearPredictor *linear, const 
 void linear_residuals(const LinearPredictor *linear, const Design *design, const Rows *rows,
                       double *out) {
     if (linear->each) {
-        each_apply(linear->each, &linear->layout, design, rows, EACH_RESIDUAL, out);
+        each_apply(linear->each, &linear->layout, rows, EACH_RESIDUAL, out);
         return;
     }
     double low[BATCH_ROWS];
@@ -179,7 +179,7 @@ void linear_heights(const LinearPredictor *linear, const Design *design, const R
 void linear_predictions(const LinearPredictor *linear, const Design *design, const Rows *rows,
                         double *out) {
     if (linear->each)
-        each_apply(linear->each, &linear->layout, design, rows, EACH_PREDICTION, out);
+        each_apply(linear->each, &linear->layout, rows, EACH_PREDICTION, out);
     else
         heights_above(dd(target_centre(linear)), linear, design, rows, out);
     double scale = layout_target_scale(&linear->layout);
@@ -211,6 +211,17 @@ Obstacle linear_unseen(const LinearPredictor *linear, const Design *design, cons
     if (linear->each && linear->each->summaries[rows->each[row]].has_dependency)
         return (Obstacle){.reason = EACH_LEAVES_OPEN, .cell = rows->each[row]};
     return (Obstacle){.reason = linear->layout.dependency ? DEPENDENCY_BROKEN : VALUE_TOO_LARGE};
+}
+
+void linear_mark_averaged(const LinearPredictor *linear, const Rows *rows,
+                          bool averaged[BATCH_ROWS]) {
+    const Learnt *learnt = linear->layout.learnt;
+    for (size_t row = 0; row < rows->count; row++)
+        averaged[row] =
+            linear->each && level_outcome(linear->each, rows->each[row]) != LEVEL_FITTED;
+    for (size_t g = 0; g < learnt->grouping_count; g++)
+        for (size_t row = 0; row < rows->count; row++)
+            averaged[row] |= !cell_has_share(&learnt->groupings[g], rows->cells[g][row]);
 }
 
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out) {

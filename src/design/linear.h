@@ -45,6 +45,10 @@ typedef struct {
 Obstacle linear_unseen(const LinearPredictor *linear, const Design *design, const Rows *rows,
                        size_t row);
 
+/* Under --impute, marks the rows that get an average in place of a level's own effect or fit. */
+void linear_mark_averaged(const LinearPredictor *linear, const Rows *rows,
+                          bool averaged[BATCH_ROWS]);
+
 /* The target less `level`, which is in its scaled units. */
 void target_deviations(const Design *design, const Rows *rows, Dd level, double *out);
 

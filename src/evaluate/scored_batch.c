@@ -182,8 +182,7 @@ static void add_training_errors(const Scorer *scorer, size_t at, Subset train,
                                 const double *residuals) {
     const Rows *rows = &scorer->rows[at];
     double weights[BATCH_ROWS];
-    rows_weigh(rows, train, weights);
-    /* A level of --each may have been too small to fit. */
+    each_weigh_fitted(scorer->request->fits[at].predictor.linear.each, rows, train, weights);
     for (size_t row = 0; rows->each && row < rows->count; row++)
         weights[row] = isnan(residuals[row]) ? 0 : weights[row];
     Errors errors = errors_of(&(Misses){.count = rows->count,

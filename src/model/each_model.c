@@ -149,9 +149,10 @@ static void note_unfitted(const Job *job, const taut_model *model, LevelOutcome 
     int64_t count = (int64_t)levels.count;
     if (count > 0)
         notes_add(job->notes, NOTE_UNFITTED_LEVELS,
-                  "%s of the %s levels of %s %s %s, and so no fit and no predictions: %s.",
-                  grouped(count).text, grouped((int64_t)fits->present_count).text,
-                  model->design->each.label, plural(count, "has", "have"), reason,
+                  "%s of the %s levels of %s %s %s, and so %s: %s.", grouped(count).text,
+                  grouped((int64_t)fits->present_count).text, model->design->each.label,
+                  plural(count, "has", "have"), reason,
+                  fits->average ? "the average of the other fits" : "no fit and no predictions",
                   listing_end(&levels, "more"));
 }
 

@@ -41,9 +41,9 @@ bool impute_would_help(const Design *design, const Tally *tally) {
 }
 
 const char *explain_cure(const Design *design, Obstacle unseen) {
-    bool curable = unseen.reason != VALUE_TOO_LARGE && unseen.reason != EACH_NOT_FITTED;
-    return curable && could_impute(design) ? " A model fitted with --impute predicts such rows too."
-                                           : "";
+    return unseen.reason != VALUE_TOO_LARGE && could_impute(design)
+               ? " A model fitted with --impute predicts such rows too."
+               : "";
 }
 
 static const char *explain_cell(Arena *arena, const Design *design, const Grouping *grouping,

@@ -46,7 +46,7 @@ static taut_status add_fit(const PassContext *context, const Trial *trial, const
     RowIndex selected[BATCH_ROWS];
     size_t count = rows_select(rows, trial->rows[ROLE_TRAIN], selected);
     for (const RowIndex *row = selected; row < selected + count; row++) {
-        if (isnan(residuals[*row]))
+        if (isnan(residuals[*row]) || level_outcome(linear->each, rows->each[*row]) != LEVEL_FITTED)
             continue;
         double weight = row_weight(rows, *row);
         LevelSums own = {rows->each[*row], error_sums_of_one(weight, residuals[*row]),
@@ -115,6 +115,8 @@ static taut_status find_smearings(Job *job, const FitGroup *group, const Runs *f
     units->level_count = fit->predictor.linear.each->count;
     units->levels = NEW(job->scratch, LevelUnits, units->level_count);
     TRY(arena_check(job->scratch, job->error));
+    for (size_t code = 0; code < units->level_count; code++)
+        units->levels[code].smearing = units->smearing;
     for (size_t code = 0; isnan(group->loss.quantile) && code < found->count; code++) {
         ErrorSums sums = found->items[code].sums;
         Moments moments = moments_about(0, sums.weight, sums.sum, sums.squares);

@@ -3,7 +3,6 @@
 #include "model/predict.h"
 
 #include "csv/write.h"
-#include "design/guesses.h"
 #include "design/reported.h"
 #include "kernels/kernels.h"
 #include "model/explain.h"
@@ -54,18 +53,19 @@ static taut_status start(const PassContext *context, void *opaque) {
 
 static void count_averaged(const LinearPredictor *linear, const Rows *rows,
                            const double *predictions, State *state) {
-    RowIndex unseen[BATCH_ROWS];
-    size_t count = list_unseen(&linear->layout, rows, unseen);
-    for (const RowIndex *row = unseen; row < unseen + count; row++)
-        if (isfinite(predictions[*row]) && state->averaged++ == 0)
-            state->first_averaged = linear_unseen(linear, rows->design, rows, *row);
+    bool averaged[BATCH_ROWS];
+    linear_mark_averaged(linear, rows, averaged);
+    for (size_t row = 0; row < rows->count; row++)
+        if (averaged[row] && !isnan(rows->keys[row]) && isfinite(predictions[row]) &&
+            state->averaged++ == 0)
+            state->first_averaged = linear_unseen(linear, rows->design, rows, row);
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
     const Request *request = context->request;
     const LinearPredictor *linear = request->linear;
     row_quantity_find(request->quantity, &request->predictor, rows, out);
-    if (layout_guesses_levels(&linear->layout))
+    if (rows->design->spec.impute)
         count_averaged(linear, rows, out, state);
     if (rows->all_usable && kernels()->algebra->all_finite(out, rows->count))
         return;

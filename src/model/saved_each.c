@@ -161,7 +161,7 @@ static taut_status read_levels(Arena *arena, const json_t *labels, const Design 
         for (size_t i = 0; i < parts; i++) {
             const json_t *part = json_array_get(labels, level * parts + i);
             Text label = {json_string_value(part), json_string_length(part)};
-            if (label.length == 0)
+            if (!label.bytes || (label.length == 0 && !design->spec.impute))
                 return TAUT_BAD_MODEL;
             TRY(levels_intern(each_column_levels(design, i), label, &code, error));
             buffer_add(&joined, i ? CELL_SEPARATOR : "");
@@ -255,5 +255,7 @@ taut_status each_read(Arena *arena, const json_t *document, taut_model *model, t
                                              i == WORKING ? linear->each->aliased : NULL);
     for (size_t level = 0; sound && level < count; level++)
         sound = read_summary(each, linear, level);
+    if (sound && model->design->spec.impute)
+        TRY(each_fits_average(arena, &linear->layout, linear->each, error));
     return sound ? TAUT_OK : TAUT_BAD_MODEL;
 }

@@ -19,9 +19,8 @@ static void add_fit(const Trial *trial, const Rows *rows, Training *training) {
     double weights[BATCH_ROWS];
     double residuals[BATCH_ROWS];
     double room[BATCH_ROWS];
-    rows_weigh(rows, trial->rows[ROLE_TRAIN], weights);
+    each_weigh_fitted(linear->each, rows, trial->rows[ROLE_TRAIN], weights);
     linear_residuals(linear, rows->design, rows, residuals);
-    /* A level of --each may have been too small to fit. */
     for (size_t row = 0; row < rows->count; row++)
         weights[row] = isnan(residuals[row]) ? 0 : weights[row];
     const double *targets = reported_targets(linear, rows, room);

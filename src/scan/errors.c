@@ -126,7 +126,8 @@ static void add_trial(const Design *design, const Trial *trial, const Rows *rows
     for (Role role = 0; role < ROLE_COUNT; role++) {
         if (subset_is_empty(trial->rows[role]))
             continue;
-        rows_weigh(rows, trial->rows[role], weights);
+        each_weigh_fitted(role == ROLE_TRAIN ? trial->linear.each : NULL, rows, trial->rows[role],
+                          weights);
         for (size_t row = 0; !all_scored && row < rows->count; row++) {
             if (!isnan(residuals[row]) || weights[row] == 0)
                 continue;

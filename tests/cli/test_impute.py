@@ -170,6 +170,21 @@ def test_a_new_level_gets_the_average_over_the_fitted_rows(taut, terms, referenc
     assert got[3:] == pytest.approx([got[:3] @ shares] * 2)
 
 
+@pytest.mark.parametrize("each", ["g", "g,one"])
+def test_each_fits_a_missing_level_and_averages_for_one_without_a_fit(taut, each):
+    table = generate(14).assign(one=1)
+    table.loc[0, "g"] = "lone"
+    new = {"g": ["a", "b", "c", None, "new", "lone"], "x": 3, "z": None, "one": 1}
+    got = predict_new(taut, table, "y ~ x + z", new, "--each", each)
+    counts = table.g.fillna("missing").value_counts()[["a", "b", "c", "missing"]]
+    assert got[4:] == pytest.approx([np.average(got[:4], weights=counts)] * 2)
+    result = taut.json("fit", "d.csv", "y ~ full", "--each", each, "--impute")
+    own = table[table.g.isna()]
+    estimates = [row["estimate"] for row in result["each"][0]["coefficients"]]
+    assert estimates == pytest.approx(np.polyfit(own.full, own.y, 1)[::-1])
+    assert result["train"]["rows"] == len(table) - 1
+
+
 def test_missing_levels_of_every_kind_are_levels(taut):
     data = taut.write(
         "d.csv",

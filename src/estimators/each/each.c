@@ -236,7 +236,9 @@ static taut_status publish(const Solving *solving) {
     fit->row_count = totals.rows;
     fit->weight = totals.errors.weight;
     fit->rank = (size_t)totals.rank;
-    return TAUT_OK;
+    return solving->shape.design->spec.impute
+               ? each_fits_average(solving->home, &layout, solving->fits, job->error)
+               : TAUT_OK;
 }
 
 static taut_status fit_levels(Solving *solving, const Gathered *state) {
