@@ -130,7 +130,8 @@ taut_status design_add_indicators(Arena *arena, const bool *wanted, const Design
     const Design *old = *design;
     Names had = old->spec.indicators;
     Names names = {LENGTHENED(arena, had.items, had.count, old->gap_count), had.count};
-    TRY(arena_check(arena, error));
+    if (!names.items)
+        return FAIL_MEMORY(error);
     for (size_t g = 0; g < old->gap_count; g++)
         if (wanted[g] && !is_among(had, old->gaps[g].label))
             names.items[names.count++] = old->gaps[g].label;

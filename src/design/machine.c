@@ -195,6 +195,10 @@ static void take_powers(Numbers x, Numbers exponents, size_t rows, double *out) 
     }
 }
 
+static void mark_zeros(Numbers x, size_t rows, double *out) {
+    kernels()->formula->compare(x, (Numbers){zeros, NULL}, outcomes_of(OP_EQUAL), rows, out);
+}
+
 static void mark_missing(const double *x, size_t rows, double *out) {
     for (size_t row = 0; row < rows; row++)
         out[row] = x[row] != x[row];
@@ -203,6 +207,8 @@ static void mark_missing(const double *x, size_t rows, double *out) {
 /* The placeholder is x itself, so that a row is finite just if it will be with knots. */
 static void take_spline(const Machine *machine, const Step *step, size_t rows, double *out) {
     const double *x = machine->slots[step->left].high;
+    if (step->constant.high > 0)
+        return; /* its first step has made them all */
     if (machine->learnt)
         spline_basis_at(&machine->bases[step->index], x, rows, out, BATCH_ROWS);
     else
@@ -231,8 +237,7 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
         kernels()->formula->compare(a, b, outcomes_of(step->operation), rows, out.high);
         break;
     case OP_NOT:
-        kernels()->formula->compare(a, (Numbers){zeros, NULL}, outcomes_of(OP_EQUAL), rows,
-                                    out.high);
+        mark_zeros(a, rows, out.high);
         break;
     case OP_AND:
     case OP_OR:
@@ -269,14 +274,9 @@ static void run_step(const Machine *machine, const Step *step, size_t rows, Numb
     case OP_HOUR:
         take_date_parts(machine->days, step->operation, a.high, rows, out.high);
         break;
-    case OP_IS_MISSING:
-        mark_missing(a.high, rows, out.high);
-        break;
-    case OP_SPLINE:
-        if (out.high)
-            take_spline(machine, step, rows, out.high);
-        break;
     case OP_IMPUTE:
+    case OP_IS_MISSING:
+    case OP_SPLINE:
     case OP_NUMBER:
     case OP_STRING:
     case OP_COLUMN:
@@ -353,6 +353,10 @@ void machine_run(Machine *machine, const Batch *batch) {
             machine->slots[slot] = numbers;
         } else if (step->operation == OP_IMPUTE) {
             machine->slots[slot] = impute(machine, step, batch->rows, machine->storage[slot]);
+        } else if (step->operation == OP_IS_MISSING) {
+            mark_missing(machine->slots[step->left].high, batch->rows, machine->storage[slot].high);
+        } else if (step->operation == OP_SPLINE) {
+            take_spline(machine, step, batch->rows, machine->storage[slot].high);
         } else {
             run_step(machine, step, batch->rows, machine->storage[slot]);
         }

@@ -52,12 +52,13 @@ static double effect_at(const SplineCurve *curve, double x, double *std_error) {
     double entries[MOST_DEGREE];
     spline_basis_at(&curve->basis, &x, 1, entries, 1);
     double effect = 0;
-    double variance = std_error && inference->covariance.high ? 0 : NAN;
+    bool banded = std_error && inference->covariance.high;
+    double variance = banded ? 0 : NAN;
     for (size_t i = 0; i < curve->basis.df; i++) {
         size_t column = (size_t)layout->dense_columns[parts[i]];
         entries[i] = entries[i] * value_scale(layout->scales, parts[i]) - layout->centres[parts[i]];
         effect += entries[i] * curve->model->predictor.linear.coefficients[column].high;
-        for (size_t j = 0; j <= i && !isnan(variance); j++)
+        for (size_t j = 0; banded && j <= i; j++)
             variance +=
                 (j < i ? 2 : 1) * entries[i] * entries[j] *
                 matrix_get(&inference->covariance, column, (size_t)layout->dense_columns[parts[j]])
