@@ -1,7 +1,5 @@
 #include "checks/diagnostics_pass.h"
 
-#include "design/leverage.h"
-
 /* Pébay's (2008) update for the higher moments. */
 static void merge_shapes(Shape *total, Shape part) {
     Moments a = total->moments;
@@ -78,11 +76,13 @@ typedef struct {
 } Residuals;
 
 static void find_influential(const PassContext *context, const Residuals *batch,
-                             ResidualSummary *summary) {
+                             DiagnosticsState *state) {
+    ResidualSummary *summary = &state->summary;
     const DiagnosticsRequest *request = context->request;
     const Rows *rows = batch->rows;
     double leverages[BATCH_ROWS];
-    leverage_of_rows(&request->linear, &request->inverse, context->design, rows, leverages);
+    leverage_in_room(&state->room, &request->linear, &request->inverse, context->design, rows,
+                     leverages);
     for (size_t i = 0; i < batch->count; i++) {
         size_t row = batch->selected[i];
         double hat = leverages[row] * row_weight(rows, row);
@@ -145,7 +145,9 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
     merge_summaries(&state->summary, &summary);
     if (!request->inverse.count)
         return TAUT_OK;
-    find_influential(context, &batch, &state->summary);
+    TRY(leverage_room_prepare(context->arena, &request->linear, &request->inverse, &state->room,
+                              context->error));
+    find_influential(context, &batch, state);
     return add_excess(context, &batch, state);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "design/cluster_sums.h"
-#include "design/linear.h"
+#include "design/leverage.h"
 #include "numeric/inverse.h"
 #include "numeric/matrix.h"
 #include "numeric/moments.h"
@@ -47,6 +47,8 @@ typedef struct {
     double excess_squares; /* u'u */
     ClusterSums excess;    /* Z'u */
     ClusterSums ones;      /* Z'1, unless Z has a constant column */
+
+    LeverageRoom room; /* scratch */
 } DiagnosticsState;
 
 extern const PassKind diagnostics_pass;

@@ -81,6 +81,52 @@ static void add_dense_terms(const Form *form, size_t value) {
     add_products(form, form->half, 1, line, centred(form, value, &strips[1]));
 }
 
+enum { FEWEST_FOR_MATRICES = 48, MATRIX_ROWS = 128 };
+
+taut_status leverage_room_prepare(Arena *arena, const LinearPredictor *linear,
+                                  const Inverse *inverse, LeverageRoom *room, taut_error *error) {
+    const int32_t *columns = linear->layout.dense_columns;
+    size_t count = linear->layout.dense_count;
+    if (room->lines.high || count < FEWEST_FOR_MATRICES || linear->precise || linear->each)
+        return TAUT_OK;
+    TRY(matrix_new(arena, count, count, false, &room->triangle, error));
+    for (size_t v = 0; v < count; v++) {
+        for (size_t w = v; w < count; w++) {
+            Dd entry = inverse_entry(inverse, (size_t)columns[v], (size_t)columns[w]);
+            matrix_set(&room->triangle, v, w, w == v ? halved(entry) : entry);
+        }
+    }
+    TRY(matrix_new_raw(arena, count, MATRIX_ROWS, false, &room->columns, error));
+    TRY(matrix_new_raw(arena, MATRIX_ROWS, count, false, &room->rows, error));
+    return matrix_new_raw(arena, count, MATRIX_ROWS, false, &room->lines, error);
+}
+
+/* What add_dense_terms adds for all the values, to the rows from `first` on that the room holds. */
+static void add_dense_matrix(const Form *form, const LeverageRoom *room, size_t first) {
+    const Layout *layout = &form->linear->layout;
+    const AlgebraKernels *algebra = kernels()->algebra;
+    size_t count = size_min(MATRIX_ROWS, form->count - first);
+    Matrix columns = matrix_part(&room->columns, 0, 0, layout->dense_count, count);
+    Matrix rows = matrix_part(&room->rows, 0, 0, count, layout->dense_count);
+    Matrix lines = matrix_part(&room->lines, 0, 0, layout->dense_count, count);
+    for (size_t v = 0; v < layout->dense_count; v++)
+        algebra->shift((Numbers){form->rows->values[v].high + first, NULL}, layout->centres[v],
+                       count, matrix_row(&columns, v));
+    matrix_transpose_into(&rows, &columns);
+    matrix_clear(&lines);
+    matrix_add_cross(&lines, &room->triangle, &rows, CROSS_UPPER);
+    for (size_t v = 0; v < layout->dense_count; v++) {
+        Numbers column = numbers_of(matrix_row(&columns, v));
+        NumbersOut line = matrix_row(&lines, v);
+        Dd with_intercept = layout->intercept
+                                ? inverse_entry(form->inverse, (size_t)layout->dense_columns[v], 0)
+                                : dd(0);
+        algebra->arithmetic(MULTIPLY, numbers_of(line), column, count, line);
+        algebra->combine((Summand[]){{numbers_of(line), 0, dd(1)}, {column, 0, with_intercept}}, 2,
+                         count, (NumbersOut){form->half.high + first, NULL});
+    }
+}
+
 static Numbers find_entries(const Form *form, size_t index, BlockEntries *entries) {
     static const double presence[] = {1, [-CELL_IS_REFERENCE] = 0, [-CELL_UNSEEN] = NAN};
     const Block *block = &form->design->blocks[index];
@@ -140,8 +186,8 @@ static void add_block_terms(const Form *form, size_t index) {
     add_products(form, form->half, 1, line, values);
 }
 
-void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, const Design *design,
-                      const Rows *rows, double *out) {
+void leverage_in_room(const LeverageRoom *room, const LinearPredictor *linear,
+                      const Inverse *inverse, const Design *design, const Rows *rows, double *out) {
     const Layout *layout = &linear->layout;
     if (linear->each) {
         each_apply(linear->each, layout, rows, EACH_LEVERAGE, out);
@@ -151,12 +197,19 @@ void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, con
     Strip half;
     form.half =
         filled(&form, &half, layout->intercept ? halved(inverse_entry(inverse, 0, 0)) : dd(0));
-    for (size_t v = 0; v < layout->dense_count; v++)
+    for (size_t first = 0; room->lines.high && first < rows->count; first += MATRIX_ROWS)
+        add_dense_matrix(&form, room, first);
+    for (size_t v = 0; !room->lines.high && v < layout->dense_count; v++)
         add_dense_terms(&form, v);
     for (size_t b = 0; b < layout->block_count && layout->count > 0; b++)
         add_block_terms(&form, b);
     for (size_t row = 0; row < rows->count; row++)
         out[row] = 2 * half.high[row];
+}
+
+void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, const Design *design,
+                      const Rows *rows, double *out) {
+    leverage_in_room(&(LeverageRoom){0}, linear, inverse, design, rows, out);
 }
 
 /* Two chains of additions, each of which would otherwise wait for the one before. */

@@ -10,6 +10,21 @@
 void leverage_of_rows(const LinearPredictor *linear, const Inverse *inverse, const Design *design,
                       const Rows *rows, double *out);
 
+/* Where one thread multiplies many dense columns as matrices, which is several times faster. */
+typedef struct {
+    Matrix triangle;      /* C among the dense values: the upper triangle, with half the diagonal */
+    Matrix columns, rows; /* some of a batch's centred values, and their transpose */
+    Matrix lines;         /* the triangle times those */
+} LeverageRoom;
+
+/* Readies a zeroed room, unless that is done or would not pay. */
+taut_status leverage_room_prepare(Arena *arena, const LinearPredictor *linear,
+                                  const Inverse *inverse, LeverageRoom *room, taut_error *error);
+
+/* As leverage_of_rows. */
+void leverage_in_room(const LeverageRoom *room, const LinearPredictor *linear,
+                      const Inverse *inverse, const Design *design, const Rows *rows, double *out);
+
 /* The same for one row, as layout_row gives it, in doubles. */
 double leverage_of_entries(const Inverse *inverse, const Entry *entries, size_t count);
 

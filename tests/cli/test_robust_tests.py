@@ -150,3 +150,18 @@ def test_a_lone_row_in_a_crossing_takes_the_errors_of_its_contrasts(taut, lone):
     matrix = np.column_stack([a >= 0, a == 1, a == 2, b, (a == 1) * b, (a == 2) * b])
     model = reference(y, matrix, "hc1")
     assert_allclose(field(result, "std_error"), np.where(hidden_from(model), np.nan, model.bse))
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_hc3_with_enough_columns_to_be_multiplied_as_matrices(taut, intercept):
+    random = np.random.default_rng(3)
+    numbers = np.round(random.normal(1, 1, size=(3001, 53)), 2)
+    level = random.integers(3, size=3001)
+    y = np.round(numbers[:, 0] * random.normal(size=3001), 2)
+    columns = {"y": y, "g": [f"g{code}" for code in level]}
+    columns |= {f"x{j}": column for j, column in enumerate(numbers.T)}
+    result = taut.json("fit", taut.table("d.csv", columns), f"y ~ {int(intercept)} + .", "--se=hc3")
+    matrix = np.column_stack([dummies(level), numbers])
+    if intercept:
+        matrix[:, 0] = 1
+    assert_allclose(field(result, "std_error"), reference(y, matrix, "hc3", 1.0, None).bse, 1e-9)

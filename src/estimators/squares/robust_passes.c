@@ -1,6 +1,5 @@
 #include "estimators/squares/robust_passes.h"
 
-#include "design/leverage.h"
 #include "scan/sums.h"
 
 /* What each row's x is multiplied by to make its score. */
@@ -55,7 +54,8 @@ static void leave_out(const PassContext *context, ScoreProducts *state, const Ro
     double weights[BATCH_ROWS];
     double leverages[BATCH_ROWS];
     rows_weigh(rows, request->rows, weights);
-    leverage_of_rows(&request->linear, &request->inverse, context->design, rows, leverages);
+    leverage_in_room(&state->room, &request->linear, &request->inverse, context->design, rows,
+                     leverages);
     for (size_t row = 0; row < rows->count; row++) {
         double hat = weights[row] * leverages[row];
         bool pinned = leverage_is_total(hat);
@@ -75,8 +75,11 @@ static taut_status add_products(const PassContext *context, void *opaque, const 
         return TAUT_OK;
     double weights[BATCH_ROWS];
     find_multipliers(context, rows, weights);
-    if (request->inverse.count)
+    if (request->inverse.count) {
+        TRY(leverage_room_prepare(context->arena, &request->linear, &request->inverse, &state->room,
+                                  context->error));
         leave_out(context, state, rows, weights);
+    }
     for (size_t row = 0; row < rows->count; row++)
         weights[row] *= weights[row];
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "design/cluster_sums.h"
-#include "design/linear.h"
+#include "design/leverage.h"
 #include "numeric/gram.h"
 #include "numeric/inverse.h"
 #include "scan/pass.h"
@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     Gram gram;
-    size_t *cell_counts; /* scratch */
+    size_t *cell_counts; /* scratch, like the next */
+    LeverageRoom room;
 
     /* The rows whose leverage is total, which are left out, and the first one's line */
     int64_t pinned, pinned_line;
