@@ -218,9 +218,8 @@ static void take_spline(const Machine *machine, const Step *step, size_t rows, d
 
 /* Only sums, products and signs write low words. The others' stay 0. The switch has no default, so
  * that the compiler asks for each new operation. */
-static void run_step(const Machine *machine, const Step *step, size_t rows, NumbersOut out) {
-    Numbers a = machine->slots[step->left];
-    Numbers b = machine->slots[step->right];
+static void run_step(const Machine *machine, const Step *step, Numbers a, Numbers b, size_t rows,
+                     NumbersOut out) {
     switch (step->operation) {
     case OP_ADD:
     case OP_SUBTRACT:
@@ -358,7 +357,8 @@ void machine_run(Machine *machine, const Batch *batch) {
         } else if (step->operation == OP_SPLINE) {
             take_spline(machine, step, batch->rows, machine->storage[slot].high);
         } else {
-            run_step(machine, step, batch->rows, machine->storage[slot]);
+            run_step(machine, step, machine->slots[step->left], machine->slots[step->right],
+                     batch->rows, machine->storage[slot]);
         }
     }
 }
