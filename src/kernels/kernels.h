@@ -1,5 +1,5 @@
 /* The inner loops. Each is written once, over the primitives in lanes.h and bytes.h, and compiled
- * for each kind of CPU by baseline.c, avx2.c and avx512.c. Only scanning_plain.h is for one set. */
+ * for each kind of CPU by baseline.c, avx2.c and avx512.c. A few have a step for AVX-512 alone. */
 #pragma once
 
 #include "kernels/algebra.h"

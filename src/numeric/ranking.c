@@ -67,7 +67,7 @@ void rank_all(Ranked *items, size_t count) {
     qsort(items, count, sizeof *items, compare_ranked);
 }
 
-/* A value that very probably exceeds the `wanted` least, and few others. */
+/* From a sample, a bound that is very probably above the `wanted` least values, and few others. */
 static double likely_bound(const double *values, size_t count, size_t wanted, Ranked *scratch) {
     enum { EXPECTED_HITS = 6, SAFE_HITS = 14 };
     size_t stride = wanted / EXPECTED_HITS;

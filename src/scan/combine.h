@@ -1,5 +1,5 @@
 /* What a scan's passes need between them. Passes with equal views share their rows, and views that
- * want the same of a column share its conversion. */
+ * make the same request of a column share its conversion. */
 #pragma once
 
 #include "scan/pass.h"

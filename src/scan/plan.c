@@ -32,9 +32,10 @@ static double work_in_states(const CombinedScan *scan) {
     return work / ((double)(scan->needs.state_bytes + 1) * a_state_byte);
 }
 
-/* Short tasks keep every thread busy to the end, but each costs a set of states. They may take a
- * small share of a long scan. In a short one, merging is serial, so that even with threads to
- * spare the best number is the square root of the work. */
+/* Short tasks keep every thread busy to the end, but each must clear and merge a set of states. A
+ * long scan has as many tasks as keep that to a small share of its time. A short scan with t tasks,
+ * and threads for all, takes work / t for the rows and t for the merges, which come one at a time.
+ * That is least when t is the square root of the work. */
 static size_t count_tasks(const CombinedScan *scan) {
     enum { PLENTY = 96, USUAL_UNITS = 8, WORK_FOR_EACH_STATE = 64, ROUND = 16 };
     size_t units = scan->source->unit_count;

@@ -11,7 +11,7 @@ static Text plainest_spelling(Text unit) {
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (text_equal(unit, text_of(synonyms[i][0])))
             return text_of(synonyms[i][1]);
-    /* Not so ms, or Mbps. */
+    /* A plural is the same unit. The s of ms and of Mbps stands for seconds. */
     unit.length -= unit.length > 2 && unit.bytes[unit.length - 1] == 's' &&
                    unit.bytes[unit.length - 2] != 'p' && is_letter(unit.bytes[unit.length - 2]);
     return unit;
@@ -44,7 +44,7 @@ Convention convention_settle(const Convention *own, const Convention *trained) {
     settled.abbreviated |= trained->abbreviated;
     settled.order = own->order ? own->order : trained->order;
     settled.numbering = own->numbering ? own->numbering : trained->numbering;
-    /* 13/01/2025 shows its order, but 24/01/05 does not. */
+    /* Dates such as 13/01/2025 show their own order. Those such as 24/01/05 need the model's. */
     if (!own->date_format && (!own->order || own->first_year))
         settled.date_format = trained->date_format;
     settled.first_year = trained->first_year ? trained->first_year : own->first_year;

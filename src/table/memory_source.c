@@ -11,7 +11,7 @@ typedef struct {
     size_t width; /* 0 if the request does not start such a run */
     double *columns;
     double *widened; /* room for some rows as doubles, if they are stored otherwise */
-} Run;
+} ColumnRun;
 
 enum { WIDENED_ROWS = 64 };
 
@@ -21,7 +21,7 @@ typedef struct {
     const ColumnRequests *requests;
     const Vector **vectors; /* for each request, the one that holds the next row */
     VectorReader *readers;
-    Run *runs;
+    ColumnRun *runs;
     size_t run_stride;
     Column *columns;
     Stretch *stretches; /* room for one for each request */
@@ -100,7 +100,7 @@ static void find_runs(MemoryCursor *cursor, size_t capacity, Arena *arena) {
     cursor->run_stride = ((capacity + LINE - 1) / LINE | 1) * LINE;
     const ColumnRequests *requests = cursor->requests;
     for (size_t i = 0; i < requests->count;) {
-        Run *run = &cursor->runs[i];
+        ColumnRun *run = &cursor->runs[i];
         run->width = run_width(cursor->source->columns, requests, i);
         if (run->width)
             run->columns = NEW_RAW(arena, double, run->width * cursor->run_stride);
@@ -124,7 +124,7 @@ static taut_status open_cursor(const taut_source *head, const ColumnRequests *re
     cursor->vectors = NEW_RAW(arena, const Vector *, requests->count);
     cursor->readers = NEW_RAW(arena, VectorReader, requests->count);
     cursor->stretches = NEW_RAW(arena, Stretch, requests->count);
-    cursor->runs = NEW(arena, Run, requests->count);
+    cursor->runs = NEW(arena, ColumnRun, requests->count);
     cursor->columns = NEW(arena, Column, requests->count);
     TRY(arena_check(arena, error));
 
@@ -185,7 +185,7 @@ static size_t rows_at_hand(MemoryCursor *cursor, size_t row) {
     return end - row;
 }
 
-static void read_run(const Run *run, const Vector *first, Span cells, size_t run_stride) {
+static void read_run(const ColumnRun *run, const Vector *first, Span cells, size_t run_stride) {
     const AlgebraKernels *algebra = kernels()->algebra;
     if (!run->widened) {
         size_t stride = (size_t)first->stride / sizeof(double);
@@ -209,7 +209,7 @@ static taut_status read_columns(MemoryCursor *cursor, Span rows, taut_error *err
         size_t column = cursor->requests->items[i].column;
         const Vector *vector = cursor->vectors[i];
         Span cells = {rows.first - vector->first_row, rows.count};
-        const Run *run = &cursor->runs[i];
+        const ColumnRun *run = &cursor->runs[i];
         VectorReader *reader = &cursor->readers[i];
         if (run->width) {
             read_run(run, vector, cells, cursor->run_stride);

@@ -23,10 +23,10 @@ void tally_add(NumberTally *tally, double value) {
 /* A name's words in lower case, each between spaces: " order date " for OrderDate. */
 typedef struct {
     char text[128];
-} Words;
+} NameWords;
 
-static Words words_of(const char *name) {
-    Words words = {" "};
+static NameWords words_of(const char *name) {
+    NameWords words = {" "};
     size_t length = 1;
     for (const char *at = name; *at && length + 4 < sizeof words.text; at++) {
         bool kept = is_letter(*at) || is_digit(*at) || *at == '#' || (uint8_t)*at >= 0x80;
@@ -44,7 +44,7 @@ static Words words_of(const char *name) {
 typedef enum { ANYWHERE, AT_END, ALONE } Where;
 
 /* Whether the name has one of a list of phrases, which have bars between them. */
-static bool has(const Words *words, Where where, const char *phrases) {
+static bool has(const NameWords *words, Where where, const char *phrases) {
     Text phrase;
     for (Text rest = text_of(phrases); text_split(&rest, '|', &phrase);) {
         for (const char *at = words->text; at; at = where == ALONE ? NULL : strchr(at + 1, ' ')) {
@@ -57,7 +57,7 @@ static bool has(const Words *words, Where where, const char *phrases) {
     return false;
 }
 
-static bool names_identifier(const Words *words) {
+static bool names_identifier(const NameWords *words) {
     return has(words, AT_END, "id|code|no|nr|#|zip|zipcode|postcode|plz|fips|sku|pid");
 }
 
@@ -70,7 +70,7 @@ static DateNumbering find_numbering(const NumberTally *tally, const char *name) 
     if (dates[NUMBERED_DAYS] <= half && dates[NUMBERED_DIGITS] <= half &&
         dates[NUMBERED_SECONDS] <= half)
         return NOT_NUMBERED;
-    Words words = words_of(name);
+    NameWords words = words_of(name);
     if (has(&words, ANYWHERE, "to date|since|per|days"))
         return NOT_NUMBERED;
     bool dated =
@@ -92,7 +92,7 @@ static DateNumbering find_numbering(const NumberTally *tally, const char *name) 
                                                                                      : NOT_NUMBERED;
 }
 
-static bool counts_rows(const Words *words, const NumberTally *tally) {
+static bool counts_rows(const NameWords *words, const NumberTally *tally) {
     /* What is left of a frame's index stays a counter when the rows are shuffled. */
     if (has(words, ALONE, "unnamed 0|unnamed 0 1|level 0|index level 0|rownames|row names"))
         return true;
@@ -106,11 +106,11 @@ static bool counts_rows(const Words *words, const NumberTally *tally) {
            (consecutive && has(words, ALONE, "order|instant|number|num|case|entry|seq"));
 }
 
-static bool holds_codes(const Words *words, const NumberTally *tally) {
+static bool holds_codes(const NameWords *words, const NumberTally *tally) {
     static const char things[] =
         "store|shop|branch|outlet|dept|department|region|district|county|state|country|city|site|"
         "plant|station|school|firm|company|customer|product|item|brand|category|subject|patient";
-    Words thing = *words;
+    NameWords thing = *words;
     if (has(words, AT_END, "number|num|nbr")) {
         thing.text[strlen(thing.text) - 1] = '\0';
         strrchr(thing.text, ' ')[1] = '\0';
@@ -121,7 +121,7 @@ static bool holds_codes(const Words *words, const NumberTally *tally) {
            strcmp(words->text, " no ") != 0; /* which may be nitric oxide */
 }
 
-static bool holds_years(const Words *words, const NumberTally *tally) {
+static bool holds_years(const NameWords *words, const NumberTally *tally) {
     return tally->least >= 1500 && tally->greatest <= 2200 &&
            has(words, ANYWHERE, "year|yr|yyyy|fy|season|jahr|año|ano|anno|année|annee|jaar|年") &&
            !has(words, ANYWHERE,
@@ -139,7 +139,7 @@ void column_find_role(ColumnInfo *column, const NumberTally *tally) {
         column->type = COLUMN_DATE;
     if (convention->numbering || tally->fractions)
         return;
-    Words words = words_of(column->name);
+    NameWords words = words_of(column->name);
     column->holds_years = holds_years(&words, tally);
     column->counts_rows = !column->holds_years && counts_rows(&words, tally);
     column->holds_codes =

@@ -149,7 +149,7 @@ static bool is_mostly_distinct(const Sample *sample) {
     return sample->words >= FEWEST_MEASURES && 2 * sample->distinct > sample->values;
 }
 
-/* 300K alone may be a temperature. */
+/* Whether K, M and the like multiply. A column of nothing but K may hold temperatures. */
 static bool is_abbreviated(const Sample *sample) {
     const QuantityTally *tally = sample->quantities;
     return tally && tally->magnitudes == tally->count &&
@@ -200,7 +200,8 @@ static const char *unit_of(const Sample *sample) {
 
 /* ---- Dates ---------------------------------------------------------------------------------- */
 
-/* Days vary more than years. */
+/* Days vary more than years do, so a last part that varies more than the first is probably a day.
+ */
 bool sample_has_unclear_years(const Sample *sample) {
     const DateTally *dates = sample->dates;
     return dates && !(dates->firsts & 1) &&
@@ -217,8 +218,9 @@ static int count_true_dates(const Sample *sample) {
     return codes ? 0 : dates->count;
 }
 
-/* Every date that could be read both ways is then ISO, and no other is. Two files that were joined
- * on the 13th look like that too, but their dates lie closer together as they stand. */
+/* A spreadsheet that swaps days and months rewrites as ISO just those dates whose day is up to 12.
+ * Two files that were joined on the 13th look the same, but swapping their dates back would move
+ * neighbouring rows further apart. */
 bool sample_has_swapped_dates(const Sample *sample) {
     enum { BEYOND_CHANCE = 20 };
     const DateTally *dates = sample->dates;
@@ -228,8 +230,9 @@ bool sample_has_swapped_dates(const Sample *sample) {
     return dates->distance[1] < dates->distance[0] * (dates->swappable < BEYOND_CHANCE ? 1 : 1.5);
 }
 
-/* Years come in one run, so it starts after the longest stretch that has none. It starts in the
- * 1900s if it starts late or takes in 1969. */
+/* Two-digit years lie on a circle, and a table's run of them starts after the longest stretch that
+ * it lacks. The run is put in the 1900s if it starts late in a century, or would then reach 1969.
+ */
 YearRun sample_short_years(const Sample *sample) {
     enum { LATE = 50 };
     if (!sample->dates || !sample->dates->has_short_years)

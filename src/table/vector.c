@@ -7,7 +7,7 @@ typedef struct {
     int32_t length;
     char prefix[4];
     int32_t buffer, offset;
-} View;
+} TextView;
 
 size_t storage_size(int storage) {
     static const uint8_t sizes[STORED_UNKNOWN + 1] = {
@@ -26,7 +26,7 @@ size_t storage_size(int storage) {
         [STORED_FLOAT16] = 2,
         [STORED_INT128] = 16,
         [STORED_INT256] = 32,
-        [STORED_VIEWS] = sizeof(View),
+        [STORED_VIEWS] = sizeof(TextView),
         [TAUT_STRING] = sizeof(const char *),
     };
     return sizes[storage];
@@ -186,10 +186,10 @@ static Text text_between(const Vector *vector, int64_t start, int64_t end) {
 }
 
 static Text text_in_view(const Vector *vector, const char *cell) {
-    View view = LOAD(View, cell);
+    TextView view = LOAD(TextView, cell);
     size_t length = (size_t)view.length;
-    if (length <= sizeof view - offsetof(View, prefix))
-        return (Text){cell + offsetof(View, prefix), length};
+    if (length <= sizeof view - offsetof(TextView, prefix))
+        return (Text){cell + offsetof(TextView, prefix), length};
     return (Text){vector->buffers[view.buffer] + view.offset, length};
 }
 
