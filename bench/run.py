@@ -27,7 +27,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help=f"of: {' '.join(job.name for job in JOBS)}")
-    add("--data", type=Path, default=HERE.parent / "build/bench", help="folder for 4 GB of inputs")
+    add("--data", type=Path, default=HERE.parent / "build/bench", help="folder for 5 GB of inputs")
     add("--scale", type=float, default=1.0, help="multiplies the number of rows")
     add(
         "--measure",
