@@ -37,6 +37,17 @@ taut_status scored_batch_new(const PassContext *context, ScoredBatch **batch) {
 
 /* ---- Finding the held-out rows -------------------------------------------------------------- */
 
+static void pick_fold(const ScoredBatch *held, size_t fold, const double *column, double *out) {
+    size_t first = held->starts[fold];
+    kernels()->algebra->gather(column, held->rows + first, held->starts[fold + 1] - first, 0,
+                               out + first);
+}
+
+void scored_batch_pick(const Scorer *scorer, const double *column, double *out) {
+    for (size_t fold = 0; fold < scorer->request->fold_count; fold++)
+        pick_fold(scorer->held, fold, column, out);
+}
+
 /* Their keys go to `room`, unless they are the first model's. */
 static Rows rows_usable_by(const Scorer *scorer, bool every_model, double room[BATCH_ROWS]) {
     Rows merged = *scorer->rows;
@@ -80,9 +91,9 @@ static void list_held_out(const Scorer *scorer) {
     }
     if (rows->keys == keys)
         scorer->state->unshared_rows += (int64_t)(count_held_out_by_any(scorer) - held->count);
-    pick(held, 0, held->count, rows->keys, held->keys);
+    scored_batch_pick(scorer, rows->keys, held->keys);
     if (rows->weights.high)
-        pick(held, 0, held->count, rows->weights.high, held->weights);
+        scored_batch_pick(scorer, rows->weights.high, held->weights);
     for (size_t i = 0; !rows->weights.high && i < held->count; i++)
         held->weights[i] = 1;
     memset(held->outside, false, scorer->request->model_count * sizeof *held->outside);
@@ -130,10 +141,8 @@ static void check_intervals(const Scorer *scorer, size_t model, size_t fold,
     size_t first = held->starts[fold];
     size_t count = held->starts[fold + 1] - first;
     double sizes[BATCH_ROWS];
-    for (size_t i = 0; i < count; i++) {
-        double residual = residuals[held->rows[first + i]];
-        sizes[i] = held->weights[first + i] * residual * residual;
-    }
+    kernels()->algebra->gather(residuals, held->rows + first, count, 0, sizes);
+    kernels()->summary->losses(MEASURE_RMSE.loss, sizes, 1, held->weights + first, count, sizes);
     RowIndex far[BATCH_ROWS];
     count = kernels()->algebra->select(sizes, (Interval){0, fit->squared_reach, true}, count, far);
     for (size_t k = 0; k < count; k++) {
@@ -175,7 +184,7 @@ static void leave_each_out(const Scorer *scorer, size_t model, const double *res
                 held->weights[i] * residuals[row] * left_out[row] > fit->greatest_fall;
     }
     left_out_to_reported(&fit->predictor.linear, rows, residuals, fit->total_weight, left_out);
-    pick(held, 0, held->count, left_out, matrix_row(&held->residuals, model).high);
+    scored_batch_pick(scorer, left_out, matrix_row(&held->residuals, model).high);
 }
 
 static void add_training_errors(const Scorer *scorer, size_t at, Subset train,
@@ -210,8 +219,7 @@ static void apply_fit(const Scorer *scorer, size_t model, size_t fold) {
         check_intervals(scorer, model, fold, residuals);
     residuals_to_reported(linear, rows, residuals);
     if (!request->leave_one_out)
-        pick(held, held->starts[fold], held->starts[fold + 1], residuals,
-             matrix_row(&held->residuals, model).high);
+        pick_fold(held, fold, residuals, matrix_row(&held->residuals, model).high);
     if (!subset_is_empty(request->folds[fold].train))
         add_training_errors(scorer, at, request->folds[fold].train, residuals);
 }

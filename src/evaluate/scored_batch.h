@@ -34,9 +34,5 @@ taut_status scored_batch_new(const PassContext *context, ScoredBatch **batch);
 /* It also adds the training errors, and the counts of rows that are left out, to the state. */
 void scored_batch_fill(const Scorer *scorer);
 
-/* Copies a column's entries for the held-out rows from `from` up to `to`. */
-static inline void pick(const ScoredBatch *held, size_t from, size_t to, const double *column,
-                        double *out) {
-    for (size_t i = from; i < to; i++)
-        out[i] = column[held->rows[i]];
-}
+/* Copies a column's entries for the held-out rows. */
+void scored_batch_pick(const Scorer *scorer, const double *column, double *out);

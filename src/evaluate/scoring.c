@@ -63,8 +63,8 @@ static Misses find_misses(const Scorer *scorer, size_t model, MissesRoom *room) 
     const LinearPredictor *linear = &fits->predictor.linear;
     double column[BATCH_ROWS];
     reported_deviations(linear, rows, fits[0].predictor.baseline, column);
-    pick(held, 0, held->count, column, room->deviations);
-    pick(held, 0, held->count, reported_targets(linear, rows, column), room->targets);
+    scored_batch_pick(scorer, column, room->deviations);
+    scored_batch_pick(scorer, reported_targets(linear, rows, column), room->targets);
     for (size_t fold = 0; fold < request->fold_count; fold++) {
         double step = dd_subtract(fits[fold].predictor.baseline, fits[0].predictor.baseline).high;
         for (size_t i = held->starts[fold]; i < held->starts[fold + 1]; i++)

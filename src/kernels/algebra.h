@@ -114,6 +114,10 @@ typedef struct {
     /* Lists and counts the places of the keys in the interval. `out` has room for `length`. */
     size_t (*select)(const double *keys, Interval interval, size_t length, uint16_t *out);
 
+    /* out[i] = values[rows[i]] - centre. The rows ascend, and `out` may be `values`. */
+    void (*gather)(const double *values, const uint16_t *rows, size_t count, double centre,
+                   double *out);
+
     /* out[i] = weights[i] where keys[i] is in the interval, and otherwise 0. NULL weights are 1. */
     void (*weigh)(const double *keys, Interval interval, const double *weights, size_t length,
                   double *out);

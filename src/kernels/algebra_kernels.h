@@ -337,6 +337,7 @@ static const AlgebraKernels algebra_kernels = {
     .widen_magnitude = widen_magnitude_kernel,
     .hash_rows = hash_rows_kernel,
     .select = select_kernel,
+    .gather = gather_kernel,
     .weigh = weigh_kernel,
     .error_sums = error_sums_kernel,
 };

@@ -41,8 +41,9 @@ typedef struct {
     double share, floor;
 } Settling;
 
-/* Row i wins if its draw is below (leverage * reach / residual)^2 + leverage * the floor for its
- * side. A draw is the fractional part of draws[i] + offset. */
+/* A random sample that favours the rows near the plane, and those of high leverage. A row's chance
+ * is (leverage * reach / residual)^2 + leverage * the floor for its side. It wins if the fractional
+ * part of draws[i] + offset is below that. */
 typedef struct {
     const double *residuals, *leverages, *draws;
     const double *spreads;
@@ -92,10 +93,6 @@ typedef struct {
     /* The same for one column whose row i has the factor factors[slots[i]], added to both. */
     void (*apply_slotted)(Panel column, const int32_t *slots, const double *factors, double *sums,
                           double *sizes);
-
-    /* out[i] = values[rows[i]] - centre. The rows ascend, and `out` may be `values`. */
-    void (*gather)(const double *values, const uint16_t *rows, size_t count, double centre,
-                   double *out);
 
     void (*measure)(Panel panel, const Measuring *measuring);
 

@@ -1,4 +1,4 @@
-/* The kernels of algebra.h that make rows' keys, and choose rows by them. */
+/* The kernels of algebra.h that make rows' keys, and choose and gather rows by them. */
 #pragma once
 
 #include "base/hash.h"
@@ -67,6 +67,30 @@ static size_t select_kernel(const double *keys, Interval interval, size_t length
         count += lanes_bits(lanes_inside(lanes_all(keys[at]), interval)) & 1;
     }
     return count;
+}
+
+/* Where most rows are gathered, eight of them nearly always lie within sixteen, and AVX-512 takes
+ * them from those in one permutation. */
+static void gather_kernel(const double *values, const uint16_t *rows, size_t count, double centre,
+                          double *out) {
+    size_t at = 0;
+#if defined(KERNEL_SET_AVX512) && !defined(TAUT_EMULATE_AVX512)
+    for (; at + 2 * (size_t)LANES <= count; at += LANES) {
+        const double *first = values + rows[at];
+        if (rows[at + LANES - 1] - rows[at] >= 2 * LANES) {
+            for (size_t i = at; i < at + LANES; i++)
+                out[i] = values[rows[i]] - centre;
+            continue;
+        }
+        __m512i places =
+            _mm512_cvtepu16_epi64(_mm_loadu_si128((const void *)(rows + at))) - rows[at];
+        lanes_store(out + at,
+                    _mm512_permutex2var_pd(lanes_load(first), places, lanes_load(first + LANES)) -
+                        centre);
+    }
+#endif
+    for (; at < count; at++)
+        out[at] = values[rows[at]] - centre;
 }
 
 static void weigh_kernel(const double *keys, Interval interval, const double *weights,

@@ -57,7 +57,7 @@ typedef struct {
 
 taut_status gram_init(Gram *gram, const GramShape *shape, Arena *arena, taut_error *error);
 
-/* Adds the `count` rows listed in `selected`, or the first `count` if that is
+/* Adds the `count` rows that `selected` lists in ascending order, or the first `count` if that is
  * NULL. Rows wait in a stage until gram_finish. */
 taut_status gram_add(Gram *gram, const GramInput *input, const uint16_t *selected, size_t count,
                      taut_error *error);

@@ -207,10 +207,7 @@ static const double *gather(const double *column, Slice slice, double *out) {
         return NULL;
     if (!slice.selected)
         return column + slice.first;
-    const uint16_t *selected = slice.selected + slice.first;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < slice.count; i++)
-        out[i] = column[selected[i]];
+    kernels()->algebra->gather(column, slice.selected + slice.first, slice.count, 0, out);
     return out;
 }
 

@@ -97,7 +97,7 @@ static void read_column(FrameReader *reader, size_t column, Numbers values, doub
         for (size_t i = 0; i < count; i++)
             to[i] = values.high[i] - centre;
     else
-        kernels()->quantile->gather(values.high, reader->selected, count, centre, to);
+        kernels()->algebra->gather(values.high, reader->selected, count, centre, to);
     for (size_t i = 0; values.low && centre != 0 && i < count; i++)
         to[i] += values.low[frame_reader_row(reader, i)];
 }

@@ -290,6 +290,24 @@ static void rows_are_selected_and_weighed_by_their_keys(void **state) {
     }
 }
 
+/* From all the rows to a few, and with gaps that are wider than two vectors. */
+static void gathered_rows_keep_their_order(void **state) {
+    for (size_t index = 0; index < 8 * COUNT_OF(lengths); index++) {
+        size_t length = lengths[index / 8];
+        const double *column = random_numbers(*state, length, false).high;
+        uint16_t *rows = fenced(*state, length * sizeof *rows);
+        size_t count = 0;
+        for (size_t i = 0; i < length; i++)
+            if (draw(*state) < 1 - 0.25 * (double)(index % 8) && (index % 3 || i % 100 < 85))
+                rows[count++] = (uint16_t)i;
+        rows = memmove(rows + length - count, rows, count * sizeof *rows);
+        double *gathered = fenced(*state, count * sizeof *gathered);
+        algebra()->gather(column, rows, count, 3, gathered);
+        for (size_t i = 0; i < count; i++)
+            assert_true(gathered[i] == column[rows[i]] - 3);
+    }
+}
+
 static void rows_are_hashed_as_they_are_one_by_one(void **state) {
     for (const size_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
         const int64_t first = (INT64_C(1) << 32) - 9;
@@ -409,6 +427,7 @@ int main(void) {
         ON_THE_BENCH(picked_entries_are_shifted_and_widen_the_range),
         ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
         ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
+        ON_THE_BENCH(gathered_rows_keep_their_order),
         ON_THE_BENCH(rows_are_hashed_as_they_are_one_by_one),
         ON_THE_BENCH(errors_without_weight_count_for_nothing),
     };
