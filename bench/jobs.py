@@ -14,6 +14,7 @@ import array_peers
 import each
 import entrants
 import inputs
+import lasso
 import peers
 from entrants import command, estimates, held_out_rmse, numbers_slopes
 from inputs import Arrays, File, Frame, heavy_tailed
@@ -113,6 +114,20 @@ def median(name: str, title: str, data: Arrays, methods: str) -> Job:
         fast,
         usual,
         mean_absolute_error,
+    )
+
+
+def tuned_lasso(name: str, title: str, data: Arrays, fastest: str) -> Job:
+    """Each entrant draws its own folds, and so may choose a λ a few steps from the others'."""
+    both: dict[str, Entrant] = {"`LassoCV`": lasso.sklearn_lasso, "`cv.glmnet`": "cv_glmnet"}
+    return Job(
+        name,
+        f"Lasso, tuned by ten folds, {title}",
+        data,
+        entrants.arrays(penalty="lasso"),
+        {peer: call for peer, call in both.items() if fastest in peer},
+        {peer: call for peer, call in both.items() if fastest not in peer},
+        tolerance=0.05,
     )
 
 
@@ -321,6 +336,9 @@ JOBS = [
     least_squares("modest", "10k × 100", Arrays(10_000, 100, inputs.gaussian)),
     least_squares("medium", "1M × 100", Arrays(1_000_000, 100, inputs.gaussian)),
     least_squares("broad", "100k × 1000", Arrays(100_000, 1000, inputs.gaussian)),
+    tuned_lasso("lasso-tall", "400k × 70", Arrays(400_000, 70, lasso.sparse), "LassoCV"),
+    tuned_lasso("lasso-broad", "9,000 × 900", Arrays(9000, 900, lasso.sparse), "LassoCV"),
+    tuned_lasso("lasso-wide", "600 × 3,000", Arrays(600, 3000, lasso.sparse), "glmnet"),
     median("lad-small", "1,000 × 5", Arrays(1000, 5, heavy_tailed), "br fn pfn pfnb"),
     median("lad-line", "1M × 1", Arrays(1_000_000, 1, heavy_tailed), "pfn pfnb"),
     median("lad-tall", "1M × 10", Arrays(1_000_000, 10, heavy_tailed), "pfn pfnb"),

@@ -40,6 +40,9 @@ call <- switch(peer,
     coef(feols(y ~ x1 + x2 + x3 + x4 + x5 | shop + product + region,
                fread(path, drop = "date"), vcov = "iid", lean = TRUE))
   },
+  cv_glmnet = function() {
+    as.numeric(coef(glmnet::cv.glmnet(arrays$x[, -1], arrays$y), s = "lambda.min"))
+  },
   fread_pfn = function() median_fit(split_table(as.matrix(fread(path))), "pfn"),
   fread_sfn = function() sparse_median_fit(fread(path)),
   pfn_nid = function() {

@@ -224,7 +224,7 @@ void each_explain(const Job *job, const taut_model *model) {
                   census_words(job, model, saturated));
 }
 
-taut_status each_explain_none(const Job *job, const Design *design, const Layout *layout,
+taut_status each_explain_none(const Job *job, Loss loss, const Design *design, const Layout *layout,
                               const EachFits *fits) {
     int64_t most = 0;
     bool unstable = false;
@@ -237,6 +237,12 @@ taut_status each_explain_none(const Job *job, const Design *design, const Layout
         error_set(job->error, TAUT_BAD_DATA,
                   "no level of %s can be fitted: the columns are so nearly dependent that no "
                   "coefficient can be trusted\nfit one level by itself, with --where, to see which",
+                  design->each.label);
+    else if (loss.estimator->penalty)
+        error_set(job->error, TAUT_BAD_DATA,
+                  "no level of %s has enough rows, times or groups to hold some out, so the "
+                  "penalty cannot be tuned\n"
+                  "give its strength with --lambda",
                   design->each.label);
     else
         error_set(job->error, TAUT_BAD_DATA,

@@ -36,5 +36,5 @@ taut_metrics level_training_errors(const taut_model *model, int32_t code);
 void each_explain(const Job *job, const taut_model *model);
 
 /* Fails, saying why no level could be fitted. */
-taut_status each_explain_none(const Job *job, const Design *design, const Layout *layout,
+taut_status each_explain_none(const Job *job, Loss loss, const Design *design, const Layout *layout,
                               const EachFits *fits);

@@ -16,10 +16,6 @@ static void open_over_lambda(Chart *chart, const taut_penalty *penalty) {
 static void draw_tuning(const taut_result *result, Chart *chart) {
     const taut_penalty *penalty = &result->model->penalty;
     size_t count = penalty->step_count;
-    Point *line = NEW_RAW(chart->out->arena, Point, 3 * count);
-    if (!line)
-        return;
-    Point *band = line + count;
     chart->title = "Tuning the penalty";
     chart->caption =
         "The error in folds of the fitted rows. Too weak a penalty fits noise, and too "
@@ -27,6 +23,10 @@ static void draw_tuning(const taut_result *result, Chart *chart) {
         "so it is no test error.";
     chart->y.title =
         phrase(chart->out->arena, "RMSE of %s", design_target(result->model->design)->label);
+    Point *line = NEW_RAW(chart->out->arena, Point, 3 * count);
+    if (!line)
+        return;
+    Point *band = line + count;
     for (size_t i = 0; i < count; i++) {
         const taut_penalty_step *step = &penalty->path[i];
         line[i] = (Point){step->lambda, step->rmse};
@@ -56,9 +56,6 @@ static void draw_path(const taut_result *result, Chart *chart) {
     const taut_model *model = result->model;
     const PenaltyTraces *traces = &model->traces;
     size_t steps = model->penalty.step_count;
-    Point *points = NEW_RAW(arena, Point, steps);
-    if (!points)
-        return;
     chart->title = "The coefficients' paths";
     chart->caption = phrase(
         arena, "How far %s moves with a standard deviation of each of %s, as the penalty grows.",
@@ -66,6 +63,9 @@ static void draw_path(const taut_result *result, Chart *chart) {
         traces->count == MOST_TRACES ? phrase(arena, "the %d weightiest columns", MOST_TRACES)
                                      : "the columns");
     chart->y.title = "effect of a standard deviation";
+    Point *points = NEW_RAW(arena, Point, steps);
+    if (!points)
+        return;
     scale_include(&chart->y, 0);
     for (size_t i = 0; i < traces->count * steps; i++)
         scale_include(&chart->y, traces->values[i]);

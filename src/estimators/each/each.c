@@ -219,7 +219,7 @@ static taut_status publish(const Solving *solving) {
     Layout layout = solving->shape.layout;
     EachTotals totals = each_totals(solving->fits);
     if (totals.levels == 0)
-        return each_explain_none(job, solving->shape.design, &layout, solving->fits);
+        return each_explain_none(job, solving->loss, solving->shape.design, &layout, solving->fits);
     double *spreads = NEW(job->scratch, double, layout.count + 1);
     layout.centres = NEW(job->scratch, double, layout.dense_count + 1);
     layout.dependency = NULL;
