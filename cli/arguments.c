@@ -180,6 +180,6 @@ taut_status parse_request(int count, char **words, Request *request, taut_error 
     while (optind < count)
         operands[operand_count++] = words[optind++];
     operands[operand_count] = NULL;
-    CHECK(taut_options_check_idle(&request->options, request->command, error));
-    return take_operands(request, (const char *const *)operands, operand_count, error);
+    CHECK(take_operands(request, (const char *const *)operands, operand_count, error));
+    return taut_options_check_idle(&request->options, request->command, error);
 }
