@@ -1,10 +1,19 @@
-"""taut.html in Chromium, with the things that a person does to it."""
+"""taut.html in Chromium, with the things that a person does to it and some tables to give it."""
 
+import csv
+import io
+import random
+import re
 import shlex
+import shutil
+
+import pytest
 
 from browser import PAGES, Page
+from test_workbooks import grid, workbook
 
 PATH = PAGES / "taut.html"
+NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 PASTE = {"key": "v", "modifiers": 2, "commands": ["paste"]}
 
 
@@ -91,3 +100,40 @@ class TautPage(Page):
             self.click(f"#get-{link}")
             self.wait_for_downloads(before + 1)
         return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}
+
+
+def drop(page, taut, content, name="d.csv"):
+    page.drop(taut.folder / taut.write(name, content))
+
+
+def assert_matches_the_command(page, taut):
+    """The commands that the page shows write the files that it offers."""
+    downloads = page.download(taut.folder / "downloads")
+    assert set(downloads) == {"predictions.csv", "report.html", "model.json"}
+    for command in page.commands():
+        taut.output(*command[1:], env={"TAUT_KERNEL": "baseline"})
+    for name, text in downloads.items():
+        ours = NUMBER.split(text)
+        theirs = NUMBER.split((taut.folder / name).read_text(encoding="utf-8"))
+        assert ours[::2] == theirs[::2], name
+        numbers = [[float(number) for number in parts[1::2]] for parts in (ours, theirs)]
+        assert numbers[0] == pytest.approx(numbers[1], rel=1e-9, abs=1e-9), name
+    assert page.each("#report", "e.srcdoc") == [downloads["report.html"]]
+    shutil.rmtree(taut.folder / "downloads")
+    return downloads
+
+
+def houses(blank=(), gaps=()):
+    rng = random.Random(1)
+    lines = ["Street,Area,Town,Price"]
+    for row in range(60):
+        area, town = rng.randrange(40, 200), rng.choice(["Ås", "Bø", "Mo"])
+        price = "" if row in blank else round(3 * area + 50 * (town == "Mo") + rng.gauss(0, 9))
+        lines.append(f'"{row}, ""High"" St",{"" if row in gaps else area},{town},{price}')
+    return "\n".join(lines) + "\n"
+
+
+def as_workbook(taut, text):
+    rows = csv.reader(io.StringIO(text))
+    sheet = grid(*([int(cell) if cell.isdigit() else cell for cell in row] for row in rows))
+    return (taut.folder / workbook(taut, {"Sheet": sheet})).read_bytes()

@@ -5,19 +5,16 @@ import gzip
 import http.server
 import io
 import random
-import re
 import shutil
 import threading
 
 import pytest
 
 from browser import Browser, needs_pages
-from page import PATH, TautPage
-from test_workbooks import grid, workbook
+from page import PATH, TautPage, as_workbook, assert_matches_the_command, drop, houses
 
 pytestmark = needs_pages
 
-NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 HEAT = "Heat,Sales\n" + "".join(f"{i},{3 * i + i * i % 7}\n" for i in range(1, 41))
 
 
@@ -32,37 +29,6 @@ def page(browser):
     yield TautPage(browser)
     assert browser.complaints() == []
     assert set(browser.requests()) == {PATH.as_uri()}
-
-
-def drop(page, taut, content, name="d.csv"):
-    page.drop(taut.folder / taut.write(name, content))
-
-
-def assert_matches_the_command(page, taut):
-    """The commands that the page shows write the files that it offers."""
-    downloads = page.download(taut.folder / "downloads")
-    assert set(downloads) == {"predictions.csv", "report.html", "model.json"}
-    for command in page.commands():
-        taut.output(*command[1:], env={"TAUT_KERNEL": "baseline"})
-    for name, text in downloads.items():
-        ours = NUMBER.split(text)
-        theirs = NUMBER.split((taut.folder / name).read_text(encoding="utf-8"))
-        assert ours[::2] == theirs[::2], name
-        numbers = [[float(number) for number in parts[1::2]] for parts in (ours, theirs)]
-        assert numbers[0] == pytest.approx(numbers[1], rel=1e-9, abs=1e-9), name
-    assert page.each("#report", "e.srcdoc") == [downloads["report.html"]]
-    shutil.rmtree(taut.folder / "downloads")
-    return downloads
-
-
-def houses(blank=(), gaps=()):
-    rng = random.Random(1)
-    lines = ["Street,Area,Town,Price"]
-    for row in range(60):
-        area, town = rng.randrange(40, 200), rng.choice(["Ås", "Bø", "Mo"])
-        price = "" if row in blank else round(3 * area + 50 * (town == "Mo") + rng.gauss(0, 9))
-        lines.append(f'"{row}, ""High"" St",{"" if row in gaps else area},{town},{price}')
-    return "\n".join(lines) + "\n"
 
 
 # ---- The file ----
@@ -252,12 +218,6 @@ def test_pasted_cells_are_read(page, taut):
     taut.write("pasted.tsv", cells)
     assert page.commands()[0][3] == "Preis ~ `Größe (m²)`"
     assert_matches_the_command(page, taut)
-
-
-def as_workbook(taut, text):
-    rows = csv.reader(io.StringIO(text))
-    sheet = grid(*([int(cell) if cell.isdigit() else cell for cell in row] for row in rows))
-    return (taut.folder / workbook(taut, {"Sheet": sheet})).read_bytes()
 
 
 @pytest.mark.parametrize(
