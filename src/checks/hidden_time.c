@@ -28,6 +28,7 @@ static taut_status run_retrial(const Study *study, Executor executor, const char
                                           .series = job->options.series,
                                           .where = job->options.where,
                                           .weights = job->options.weights,
+                                          .impute = job->options.impute,
                                           .original = job->options.original};
     size_t count = study->model_count / job->settings.loss_count;
     DesignSpec *specs = NEW_RAW(job->scratch, DesignSpec, count);

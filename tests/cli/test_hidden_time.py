@@ -52,3 +52,13 @@ def test_a_column_of_years_serves_when_there_is_no_date(taut):
         assert f"but {later:.3g} when" in note
         assert note.endswith("use --time Year.")
     assert not hidden_time(taut.json("evaluate", "d.csv", "y ~ x + factor(Year)"))
+
+
+def test_the_evaluation_by_time_fills_missing_cells_as_the_first_did(taut):
+    random = np.random.default_rng(5)
+    year, x = random.integers(2006, 2016, 2000), random.normal(size=2000)
+    y = 3 * x + random.normal(size=2000) + 6 * (year >= 2014)
+    taut.table("d.csv", {"Year": year, "x": np.where(random.random(2000) < 0.4, None, x), "y": y})
+    [note] = hidden_time(taut.json("evaluate", "d.csv", "y ~ x", "--impute"))
+    later = taut.json("evaluate", "d.csv", "y ~ x", "--impute", "--time", "Year")["test"]["rmse"]
+    assert f"but {later:.3g} when" in note
