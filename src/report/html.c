@@ -175,8 +175,10 @@ static void add_exhibit(Buffer *out, Exhibit exhibit, bool wide) {
 
     buffer_print(out, "<figure id=\"%s\"%s><figcaption>\n", exhibit.kind->name,
                  wide ? " class=\"wide\"" : "");
-    add_element(out, "h2", chart.title);
-    add_element(out, "p", chart.caption);
+    if (!scratch.failed) { /* or the chart may not have got as far as its words */
+        add_element(out, "h2", chart.title);
+        add_element(out, "p", chart.caption);
+    }
     buffer_add(out, "</figcaption>\n");
     buffer_append(out, drawings.bytes, drawings.length);
     buffer_add(out, "</figure>\n");

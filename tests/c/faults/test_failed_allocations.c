@@ -60,9 +60,8 @@ typedef struct {
 } Saved;
 
 static int save_a_model(void **state) {
-    static const Example example = {"", SCORE, {"y ~ x + I(k > 1):g + I(2 * x) + day"}, {0}};
     static Saved saved;
-    saved = (Saved){bench_new(&example, ROWS, 1), "/tmp/taut-test-XXXXXX", ""};
+    saved = (Saved){bench_new(*state, ROWS, 1), "/tmp/taut-test-XXXXXX", ""};
     assert_non_null(mkdtemp(saved.folder));
     print_to(saved.path, sizeof saved.path, "%s/model.json", saved.folder);
     *state = &saved;
@@ -114,11 +113,26 @@ static void loading_survives(void **state) {
     fail_each_allocation((Action){load, .context = *state, .lasting = true});
 }
 
+/* Between them they fill the fields of a model file. */
+static const Example models[] = {
+    {"", SCORE, {"y ~ x + I(k > 1):g + I(2 * x) + day"}, {.se = "hc1"}},
+    {"",
+     SCORE,
+     {"log(y) ~ lag(x, 1)"},
+     {.time = "t", .series = "s", .each = "s", .original = true}},
+    {"", SCORE, {"y ~ ns(x, 2) + g"}, {.impute = true, .penalty = "lasso", .lambda = "0.1"}},
+    {"", SCORE, {"y ~ x | g + k:s"}, {0}},
+};
+
+#define ON_MODEL(test, model)                                                                      \
+    cmocka_unit_test_prestate_setup_teardown(test, save_a_model, remove_the_model, (void *)(model))
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(saving_keeps_a_whole_model, save_a_model, remove_the_model),
-        cmocka_unit_test_setup_teardown(loading_survives, save_a_model, remove_the_model),
-    };
+    struct CMUnitTest tests[2 * COUNT_OF(models)];
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        tests[2 * i] = (struct CMUnitTest)ON_MODEL(saving_keeps_a_whole_model, &models[i]);
+        tests[2 * i + 1] = (struct CMUnitTest)ON_MODEL(loading_survives, &models[i]);
+    }
     return cmocka_run_group_tests(tests, NULL, NULL) + test_each_example("jobs", job_survives) +
            test_each_example("rendering", rendering_survives);
 }
