@@ -19,6 +19,11 @@ static const char *const formulas[] = {
     "x ~ I(-x)",
     "I(y * 1e-300) ~ 0 + g",
     "y ~ poly(z, 9)",
+    "y ~ ns(z, 3) + g",
+    "y ~ x | g + h",
+    "log(y) ~ z | k:h",
+    "y ~ lag(y, 1)",
+    "sqrt(y) ~ h + fill(lag(moving_mean(y, 2), 1), 3)",
 };
 
 static taut_options read_options(Arena *arena, Text lines) {
@@ -36,11 +41,13 @@ static taut_status run_job(const uint8_t *choices, const taut_options *options,
                            taut_result **result, taut_error *error) {
     const char *chosen[] = {formulas[choices[1] % COUNT_OF(formulas)],
                             formulas[choices[2] % COUNT_OF(formulas)], NULL};
-    switch (choices[0] % 3) {
+    switch (choices[0] % 4) {
     case 0:
         return taut_fit(small_table(), chosen[0], options, result, error);
     case 1:
         return taut_evaluate(small_table(), chosen[0], options, result, error);
+    case 2:
+        return taut_forecast(small_table(), chosen[0], options, result, error);
     default:
         return taut_compare(small_table(), chosen, options, result, error);
     }

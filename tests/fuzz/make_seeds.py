@@ -8,9 +8,9 @@ import zipfile
 from io import BytesIO
 from pathlib import Path
 
-TABLE = "y,x,z,g,h,k,day,w\n" + "".join(
+TABLE = "y,x,z,g,h,k,day,w,t\n" + "".join(
     f"{i * 7 % 11 + i / 4},{i % 5 - 1},{'' if i == 3 else 1.5**i},{'abé'[i % 3]},{'pq'[i // 7]},"
-    f"{i % 4},2024-0{1 + i % 3}-{10 + i} 0{i % 2}:30,{1 + i % 3}\n"
+    f"{i % 4},2024-0{1 + i % 3}-{10 + i} 0{i % 2}:30,{1 + i % 3},{i % 7}\n"
     for i in range(14)
 )
 
@@ -38,6 +38,10 @@ FORMULAS = [
     "I(y / w) ~ (x + z + h)^2 + I(x^2 > 1) + I(2 * x)",
     "y ~ ns(z, 3) * h + ns(day, df = 2)",
     "y ~ factor(k, ref = 2) + `g` + factor(x > 0)",
+    "y ~ pmin(x, 1) + fill(z, 0)",
+    "y ~ x + z | g + k:h",
+    "y ~ lag(y, 1) + lag(moving_mean(log(y), 3), 2) + fourier(day, 2, 7d)",
+    "np.log1p(y) ~ C(k) + as.factor(w) + I(x**2) + log10(z)",
     "y ~ year(day) + month(day) + weekday(day) + hour(day) + day",
 ]
 CONDITIONS = ['g != "a" | !(x <= 0)', 'day >= "2024-01-12" & month(day) != "Mar"', "g < h"]
@@ -69,6 +73,27 @@ OPTIONS = [
     "random folds=loo seed=1 charts",
     "group=g folds=3 metric=mae loss=squared,absolute",
     "last folds=2 test=20% quantile=0.2 charts",
+    "each=h original charts",
+    "time=t series=h horizon=2 season=3 charts verbatim",
+    "time=t series=h horizon=1 folds=2 each=h loss=absolute",
+    "penalty=lasso impute charts",
+    "penalty=elastic alpha=0.3 lambda=1se group=k",
+    "penalty=ridge,none lambda=0.5 weights=w",
+    "impute anova covariance se=cluster:g,k",
+    "hypothesis=x=1,2*x=g[b] hypothesis=(Intercept)=0 se=hac:2",
+]
+
+# Between them they fill every field of a model file.
+MODELS = [
+    ["y ~ x", "--weights=w", "--covariance"],
+    ["y ~ g:h"],
+    ["y ~ x:month(day)", "--se=hc1"],
+    ["y ~ x", "--coef=1,2"],
+    ["log1p(y) ~ x", "--each=h", "--original"],
+    ["y ~ lag(y, 1)", "--time=t", "--series=h", "--quantile=0.3"],
+    ["y ~ ns(z, 2) + g * h", "--impute"],
+    ["y ~ x + g", "--penalty=elastic"],
+    ["y ~ x | g + h"],
 ]
 
 PARTS = {
@@ -89,7 +114,9 @@ PARTS = {
 
 WORDS = (
     '1e308 1e-320 4294967296 9223372036854775807 -1 null true [] {} "" NA Total sep= 0000 9999 '
-    "I( log( poly( ns( factor( ref= month( == ^ %s %j %U %z %p XFD1048576 _xD800_ date text number"
+    "I( log( poly( factor( ref= month( == ^ %s %j %U %z %p XFD1048576 _xD800_ date text number "
+    "ns( df= lag( moving_mean( fill( fourier( 7d 12m | ** C( np. [missing] (Intercept) 1se hac: "
+    "cluster: penalty= lambda= alpha= impute anova hypothesis= each= horizon= series= original"
 )
 
 
@@ -111,20 +138,18 @@ def model(taut: str, *arguments: str) -> str:
 def main(taut: str) -> None:
     Path("table.csv").write_text(TABLE, encoding="utf-8")
     Path("words.dict").write_text("".join(f"{json.dumps(word)}\n" for word in WORDS.split()))
-    fits = [["y ~ x", "--weights=w"], ["y ~ g:h"], ["y ~ x:month(day)"], ["y ~ x", "--coef=1,2"]]
-    fits += [["y ~ ns(z, 2) + g * h", "--impute"], ["y ~ x + g", "--penalty=elastic"]]
     seeds = {
         "csv": CSV,
         "formula": FORMULAS + [f"y ~ x\n{condition}" for condition in CONDITIONS],
         "options": [
-            f"{job}{formula}0" + options.replace(" ", "\n")
-            for job in "012"
-            for formula in "0358:;>"
+            bytes([job, formula, 0]) + options.replace(" ", "\n").encode()
+            for job in range(4)
+            for formula in [0, 3, 5, 8, 10, 11, 14, *range(16, 21)]
             for options in OPTIONS
         ],
         "dates": DATES,
         "xlsx": ["\n".join(PARTS.values()), archive()],
-        "model": [model(taut, *arguments) for arguments in fits],
+        "model": [model(taut, *arguments) for arguments in MODELS],
     }
     for name, inputs in seeds.items():
         Path(name).mkdir(exist_ok=True)
