@@ -86,7 +86,8 @@ static bool make_row(Finder *finder, RowRoom room, size_t factor, uint32_t unkno
     size_t count = sum_row(finder, room, factor, unknown);
     EntryRow row = {.columns = NEW_RAW(room.arena, uint32_t, count),
                     .values = NEW_RAW(room.arena, double, count)};
-    if (room.arena->failed || (finder->entries += count) > finder->most_entries)
+    if (room.arena->failed ||
+        atomic_fetch_add(&finder->entries, count) + count > finder->most_entries)
         return false;
     size_t later = finder->reduced->firsts[factor + 1];
     for (int own = 1; own >= 0; own--) {
