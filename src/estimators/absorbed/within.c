@@ -141,6 +141,7 @@ static taut_status start(const PassContext *context, void *opaque) {
     state->probe = NO_RANGE;
     state->sums = NEW_LONG(context->arena, Quad, effect_count(demeaning));
     TRY(matrix_new(context->arena, columns, columns, true, &state->products, context->error));
+    TRY(arena_check(context->arena, context->error));
     memset(state->sums, 0, effect_count(demeaning) * sizeof(Quad));
     return TAUT_OK;
 }

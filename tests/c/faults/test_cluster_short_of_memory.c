@@ -53,11 +53,11 @@ static taut_status run_job(void *bench, Digest *digest, taut_error *error) {
     return seen_from_outside(bench_digest(bench, digest, error), error);
 }
 
-/* A cluster of CSV files, which cannot send its rows, refuses what needs series. */
+/* A cluster of CSV files, which cannot send its rows, refuses what needs them in one place. */
 static void job_survives(void **state) {
     const Example *example = *state;
     if (example->options.series || example->command == INSPECT || example->command == PREDICT ||
-        (example->options.each && example->options.loss))
+        (example->options.each && (example->options.loss || example->options.penalty)))
         return;
     Bench first = bench_new(example, ROWS, 1);
     Bench second = bench_new(example, ROWS + 1, 1);
