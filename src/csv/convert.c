@@ -12,6 +12,7 @@ Column converter_start(Converter *converter, size_t rows, bool precise, Arena *a
     converter->shape = BARE_NUMBERS;
     expect_notation(&converter->shape, &reader->notation);
     converter->cache = (LevelCache){.arena = arena};
+    converter->many = (LevelReader){.arena = arena};
 
     /* The kernel's overrun also keeps columns from all falling in the same sets of the cache. */
     size_t room = rows + 8;
@@ -73,6 +74,57 @@ static taut_status learn_code(Converter *converter, Text field, int32_t *code) {
     return converter_remember(converter, field, *code);
 }
 
+/* Returns false unless every field is a plain whole number, or missing. */
+static bool read_whole_numbers(Converter *converter, const Fields *fields, double *numbers) {
+    const ValueReader *reader = &converter->reader;
+    if (reader->request->type != COLUMN_NUMBER || reader->missing->value_count > 0 ||
+        shape_convert(&converter->shape, fields, numbers, NULL))
+        return false;
+    bool others = false;
+    for (size_t i = 0; i < fields->count; i++)
+        others |=
+            (fabs(numbers[i]) >= 1e15) | (fabs(numbers[i] + 0x1.8p52 - 0x1.8p52 - numbers[i]) > 0);
+    return !others;
+}
+
+typedef struct {
+    ValueReader *reader;
+    const Fields *fields;
+    size_t *failed;
+} Tile;
+
+static taut_status read_tile_label(void *context, size_t index, Text *label, taut_error *error) {
+    (void)error; /* the reader's own */
+    const Tile *tile = context;
+    *tile->failed = index;
+    return value_read_label(tile->reader, fields_at(tile->fields, index), label);
+}
+
+/* Quotes around a field change nothing, unless it has more of them or is R's NA. */
+static Text without_idle_quotes(Text field) {
+    if (field.length < 2 || field.bytes[0] != '"' || field.bytes[field.length - 1] != '"')
+        return field;
+    Text inside = {field.bytes + 1, field.length - 2};
+    return memchr(inside.bytes, '"', inside.length) || text_equal(inside, text_of("NA")) ? field
+                                                                                         : inside;
+}
+
+static taut_status convert_many_codes(Converter *converter, const Fields *fields, size_t row,
+                                      size_t *failed) {
+    ValueReader *reader = &converter->reader;
+    int32_t *codes = converter->codes + row;
+    double numbers[TILE_FIELDS + 8];
+    *failed = 0;
+    if (read_whole_numbers(converter, fields, numbers))
+        return levels_of_numbers(reader->request->levels, (Numbers){numbers, NULL}, fields->count,
+                                 codes, reader->error);
+    Text texts[TILE_FIELDS];
+    for (size_t i = 0; i < fields->count; i++)
+        texts[i] = without_idle_quotes(fields_at(fields, i));
+    LevelCells cells = {texts, fields->count, read_tile_label, &(Tile){reader, fields, failed}};
+    return levels_of_cells(reader->request->levels, &converter->many, &cells, codes, reader->error);
+}
+
 static taut_status convert_codes(Converter *converter, const Fields *fields, size_t row,
                                  size_t *failed) {
     int32_t *codes = converter->codes + row;
@@ -128,7 +180,9 @@ static taut_status convert_texts(Converter *converter, const Fields *fields, siz
 taut_status converter_run(Converter *converter, const Fields *fields, size_t row, size_t *failed) {
     const ColumnRequest *request = converter->reader.request;
     if (request->form == FORM_CODES)
-        return convert_codes(converter, fields, row, failed);
+        return levels_are_unlimited(request->levels)
+                   ? convert_many_codes(converter, fields, row, failed)
+                   : convert_codes(converter, fields, row, failed);
     if (request->form != FORM_NUMBERS)
         return convert_texts(converter, fields, row, failed);
     return request->type == COLUMN_DATE ? converter_run_dates(converter, fields, row, failed)

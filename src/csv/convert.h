@@ -2,6 +2,7 @@
 #pragma once
 
 #include "csv/value.h"
+#include "table/many_levels.h"
 
 typedef struct {
     ValueReader reader;
@@ -10,6 +11,7 @@ typedef struct {
     LevelCache cache;  /* from a field as written to its level's code, its day, or a place in: */
     Text *labels;
     size_t label_capacity;
+    LevelReader many; /* in place of the cache, for an unlimited dictionary */
 
     double *high, *low;
     int32_t *codes;

@@ -10,7 +10,7 @@ typedef struct Part {
 } Part;
 
 static size_t most_levels_of(const Binder *binder) {
-    return binder->absorbing ? MOST_ABSORBED_LEVELS : MOST_LEVELS;
+    return binder->absorbing ? UNLIMITED_LEVELS : MOST_LEVELS;
 }
 
 static Levels *siblings_dictionary(const Design *design, size_t column) {
@@ -33,6 +33,14 @@ taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t
     return wanted->levels ? TAUT_OK : FAIL_MEMORY(binder->error);
 }
 
+static bool is_a_factor(const Design *design, size_t column) {
+    for (size_t f = 0; f < design->factor_count; f++)
+        if (factor_is_of_column(&design->factors[f]) &&
+            design->program.requests[design->factors[f].request].column == column)
+            return true;
+    return false;
+}
+
 static taut_status bind_column_factor(Binder *binder, const char *name, Factor *factor) {
     Program *program = &binder->design->program;
     size_t column = 0;
@@ -45,7 +53,7 @@ static taut_status bind_column_factor(Binder *binder, const char *name, Factor *
     const ColumnInfo *info = &program->schema->columns[column];
     factor->categories = (Names){info->categories, info->category_count};
     factor->by_value = type != COLUMN_TEXT;
-    if (binder->design->spec.where) {
+    if (binder->design->spec.where && (!binder->absorbing || is_a_factor(binder->design, column))) {
         factor->kind = FACTOR_LABELS;
         factor->request = program_request(program, column, FORM_LABELS);
         return TAUT_OK;

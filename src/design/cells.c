@@ -11,6 +11,11 @@ static Lookup lookup_new(Arena *arena) {
     return (Lookup){{.arena = arena}, NEW_RAW(arena, int32_t, BATCH_ROWS)};
 }
 
+/* A cache of an absorbed factor's levels would take more memory than all the rest. */
+static taut_status remember(LevelCache *cache, LevelKey key, int32_t code, taut_error *error) {
+    return cache->count < MOST_CATEGORIES ? level_cache_add(cache, key, code, error) : TAUT_OK;
+}
+
 taut_status cell_finder_init(CellFinder *finder, const Design *design, Arena *arena,
                              taut_error *error) {
     *finder = (CellFinder){
@@ -53,7 +58,7 @@ static taut_status level_of_value(const Factor *factor, LevelCache *cache, doubl
     Text label = factor->kind == FACTOR_DATE ? date_write_iso(value, date)
                                              : level_label_of_number(dd(value), digits);
     TRY(levels_intern(factor->levels, label, code, error));
-    return level_cache_add(cache, key, *code, error);
+    return remember(cache, key, *code, error);
 }
 
 static taut_status level_of_label(const Factor *factor, LevelCache *cache, Text label,
@@ -62,7 +67,7 @@ static taut_status level_of_label(const Factor *factor, LevelCache *cache, Text 
     if (level_cache_find(cache, key, code))
         return TAUT_OK;
     TRY(levels_intern(factor->levels, label, code, error));
-    return level_cache_add(cache, key, *code, error);
+    return remember(cache, key, *code, error);
 }
 
 /* Its key is no number's, as that of an empty label would be 0's. */
@@ -72,7 +77,7 @@ static taut_status level_of_gap(const Factor *factor, LevelCache *cache, int32_t
     if (level_cache_find(cache, key, code))
         return TAUT_OK;
     TRY(levels_intern(factor->levels, MISSING_LABEL, code, error));
-    return level_cache_add(cache, key, *code, error);
+    return remember(cache, key, *code, error);
 }
 
 /* Four codes fit a key as they are. More than that are mixed in. */
@@ -104,7 +109,7 @@ static taut_status cell_of_levels(CellFinder *finder, size_t index, size_t row, 
     TRY(arena_check(finder->arena, error));
     Text label = {finder->label.bytes, finder->label.length};
     TRY(levels_intern(grouping->cells, label, &lookup->codes[row], error));
-    return level_cache_add(&lookup->cache, key, lookup->codes[row], error);
+    return remember(&lookup->cache, key, lookup->codes[row], error);
 }
 
 /* Unlike a factor's, they may be missing in a usable row. */

@@ -69,7 +69,6 @@ enum {
     MOST_BLOCKS = 1000,
     MOST_CATEGORIES = 100000,
     MOST_EACH_LEVELS = 1 << 20,
-    MOST_ABSORBED_LEVELS = 1 << 27,
 };
 
 typedef enum {

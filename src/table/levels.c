@@ -1,18 +1,6 @@
-#include "table/levels.h"
+#include "table/levels_parts.h"
 
-#include "base/system.h"
 #include "table/truth.h"
-
-struct Levels {
-    Monitor monitor;
-    Arena arena; /* its own, because it grows on any thread */
-    const char *name;
-    size_t limit;
-    bool tolerant, can_be_absorbed;
-    LevelCache codes;
-    Text *labels;
-    size_t count, capacity;
-};
 
 static void levels_release(void *object) {
     Levels *levels = object;
@@ -28,7 +16,6 @@ Levels *levels_new(Arena *arena, const char *name, size_t limit) {
     monitor_init(&levels->monitor);
     levels->name = own_name;
     levels->limit = limit < INT32_MAX ? limit : INT32_MAX - 1;
-    levels->codes.arena = &levels->arena;
     return arena_defer(arena, levels_release, levels) ? levels : NULL;
 }
 
@@ -40,12 +27,70 @@ void levels_offer_absorbing(Levels *levels) {
     levels->can_be_absorbed = true;
 }
 
+bool levels_are_unlimited(const Levels *levels) {
+    return levels->limit == UNLIMITED_LEVELS;
+}
+
+/* A key holds a short label, and the zeros after it. */
+static bool holds_label(LevelKey key) {
+    return key.second >> 56 < LEVEL_KEY_BYTES;
+}
+
 static taut_status append_label(Levels *levels, Text label, int32_t *code, taut_error *error) {
-    const char *copy = arena_text(&levels->arena, label);
-    if (!copy || !RESERVE(&levels->arena, levels->labels, levels->capacity, levels->count + 1))
+    Arena *arena = &levels->arena;
+    LevelKey key = level_key(label);
+    size_t count = atomic_load_explicit(&levels->count, memory_order_relaxed);
+    SegmentPlace at = segment_place(count);
+    if (!levels->keys[at.segment] &&
+        !(levels->keys[at.segment] = NEW_RAW(arena, LevelKey, at.segment_size)))
         return FAIL_MEMORY(error);
-    *code = (int32_t)levels->count;
-    levels->labels[levels->count++] = (Text){copy, label.length};
+    if (!holds_label(key)) {
+        Text **labels = &levels->long_labels[at.segment];
+        const char *copy = arena_text(arena, label);
+        if (!copy || (!*labels && !(*labels = NEW_RAW(arena, Text, at.segment_size))))
+            return FAIL_MEMORY(error);
+        (*labels)[at.offset] = (Text){copy, label.length};
+    }
+    levels->keys[at.segment][at.offset] = key;
+    atomic_store_explicit(&levels->count, count + 1, memory_order_release);
+    *code = (int32_t)count;
+    return TAUT_OK;
+}
+
+static void index_code(const Levels *levels, CodeTable *index, size_t code) {
+    size_t at = key_home(*key_of_code(levels, code));
+    while (code_table_get(index, at & (index->size - 1)) != LEVEL_MISSING)
+        at++;
+    code_table_set(index, at & (index->size - 1), (int32_t)code);
+}
+
+static void index_codes(const Levels *levels, CodeTable *index) {
+    enum { AHEAD = 16 };
+    size_t count = size_min(levels->count, levels->limit);
+    for (size_t code = 0; code < count; code++) {
+        size_t later = key_home(*key_of_code(levels, size_min(code + AHEAD, count - 1)));
+        __builtin_prefetch(&index->codes[later & (index->size - 1)]);
+        index_code(levels, index, code);
+    }
+}
+
+CodeTable *code_table_new(Levels *levels, size_t size) {
+    CodeTable *table = NEW(&levels->arena, CodeTable, 1);
+    if (table)
+        *table = (CodeTable){size, 0, NEW(&levels->arena, _Atomic uint32_t, size)};
+    return table && table->codes ? table : NULL;
+}
+
+static taut_status make_room_in_index(Levels *levels, taut_error *error) {
+    enum { FIRST_SIZE = 64, FIRST_DOUBLED = 1 << 20 };
+    CodeTable *index = levels->index;
+    if (index && 2 * levels->count < index->size)
+        return TAUT_OK;
+    size_t size = index ? index->size * (index->size < FIRST_DOUBLED ? 4 : 2) : FIRST_SIZE;
+    if (!(index = code_table_new(levels, size)))
+        return FAIL_MEMORY(error);
+    index_codes(levels, index);
+    levels->index = index;
     return TAUT_OK;
 }
 
@@ -65,30 +110,35 @@ static taut_status overflow_code(Levels *levels, int32_t *code, taut_error *erro
                                          : append_label(levels, text_of("(others)"), code, error);
 }
 
-static taut_status add_label(Levels *levels, LevelKey key, Text label, int32_t *code,
-                             taut_error *error) {
-    if (levels->count >= levels->limit)
-        return overflow_code(levels, code, error);
-    TRY(append_label(levels, label, code, error));
-    return level_cache_add(&levels->codes, key, *code, error);
-}
-
 /* The level that spells the same truth in a word. */
-static bool find_same_truth(const Levels *levels, Text label, int32_t *code) {
+static bool find_same_truth(Levels *levels, Text label, int32_t *code) {
     Truth truth = truth_of_label(label);
     for (*code = 0; truth != NO_TRUTH && (size_t)*code < levels->count; ++*code)
-        if (truth_of_word(levels->labels[*code]) == truth)
+        if (truth_of_word(levels_label(levels, *code)) == truth)
             return true;
     return false;
 }
 
+taut_status levels_add(Levels *levels, Text label, bool any_spelling, int32_t *code,
+                       taut_error *error) {
+    *code = levels_find(levels, label);
+    if (*code != LEVEL_MISSING || (any_spelling && find_same_truth(levels, label, code)))
+        return TAUT_OK;
+    if (levels->count >= levels->limit)
+        return overflow_code(levels, code, error);
+    TRY(make_room_in_index(levels, error));
+    TRY(append_label(levels, label, code, error));
+    index_code(levels, levels->index, (size_t)*code);
+    return TAUT_OK;
+}
+
 static taut_status intern(Levels *levels, Text label, bool any_spelling, int32_t *code,
                           taut_error *error) {
-    LevelKey key = level_key(label);
+    *code = levels_find(levels, label);
+    if (*code != LEVEL_MISSING)
+        return TAUT_OK;
     monitor_enter(&levels->monitor);
-    bool known = level_cache_find(&levels->codes, key, code) ||
-                 (any_spelling && find_same_truth(levels, label, code));
-    taut_status status = known ? TAUT_OK : add_label(levels, key, label, code, error);
+    taut_status status = levels_add(levels, label, any_spelling, code, error);
     monitor_leave(&levels->monitor);
     return status;
 }
@@ -98,43 +148,29 @@ taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error 
 }
 
 int32_t levels_find(Levels *levels, Text label) {
-    LevelKey key = level_key(label);
-    int32_t code = 0;
-    monitor_enter(&levels->monitor);
-    bool found = level_cache_find(&levels->codes, key, &code);
-    monitor_leave(&levels->monitor);
-    return found ? code : LEVEL_MISSING;
+    return find_key(levels, levels->index, level_key(label));
 }
 
 Text levels_label(Levels *levels, int32_t code) {
-    monitor_enter(&levels->monitor);
-    Text label = levels->labels[code];
-    monitor_leave(&levels->monitor);
-    return label;
+    SegmentPlace at = segment_place((size_t)code);
+    const LevelKey *key = &levels->keys[at.segment][at.offset];
+    return holds_label(*key) ? (Text){(const char *)key, (size_t)(key->second >> 56)}
+                             : levels->long_labels[at.segment][at.offset];
 }
 
 size_t levels_count(Levels *levels) {
-    monitor_enter(&levels->monitor);
-    size_t count = levels->count;
-    monitor_leave(&levels->monitor);
-    return count;
+    return levels->count;
 }
 
 void levels_truncate(Levels *levels, size_t count) {
-    monitor_enter(&levels->monitor);
-    LevelCache *codes = &levels->codes;
-    if (count < levels->count) {
-        levels->count = count;
-        /* Open addressing cannot simply lose an entry, so those that stay are entered anew. */
-        codes->count = count < levels->limit ? count : levels->limit;
-        for (size_t slot = 0; slot < codes->capacity; slot++)
-            codes->slots[slot] = (LevelSlot){0};
-        for (size_t code = 0; code < codes->count; code++) {
-            LevelKey key = level_key(levels->labels[code]);
-            *level_cache_slot(codes, key) = (LevelSlot){key, (int32_t)code, true};
-        }
-    }
-    monitor_leave(&levels->monitor);
+    if (count >= levels->count || levels_are_unlimited(levels))
+        return;
+    levels->count = count;
+    /* Open addressing cannot simply lose an entry, so those that stay are entered anew. */
+    CodeTable *index = levels->index;
+    for (size_t at = 0; index && at < index->size; at++)
+        code_table_set(index, at, LEVEL_MISSING);
+    index_codes(levels, index);
 }
 
 taut_status levels_transfer(Wire *wire, Levels *levels, size_t first, taut_error *error) {

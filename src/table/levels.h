@@ -2,8 +2,8 @@
  *
  * All of a job's threads share one dictionary, so a code means the same in every state and states
  * merge without translation. Codes follow the order of arrival, which varies from run to run:
- * nothing that a user sees may depend on them. Each thread keeps a LevelCache in front of the
- * dictionary, and takes its lock only for a label that it has not met before. */
+ * nothing that a user sees may depend on them. Only adding a label takes a lock. Each thread keeps
+ * a LevelCache in front of the dictionary, unless that may be huge: see many_levels.h. */
 #pragma once
 
 #include "base/arena.h"
@@ -15,7 +15,7 @@
 
 typedef struct Levels Levels;
 
-enum { LEVEL_MISSING = -1 };
+enum { LEVEL_MISSING = -1, UNLIMITED_LEVELS = 1 << 27 };
 
 /* A dictionary that ends with `arena`, or NULL. Passing `limit` is an error that cites `name`. */
 Levels *levels_new(Arena *arena, const char *name, size_t limit);
@@ -27,13 +27,17 @@ void levels_tolerate_overflow(Levels *levels);
 /* For a factor of a formula: passing the limit now suggests putting it after |. */
 void levels_offer_absorbing(Levels *levels);
 
+/* Whether its limit is UNLIMITED_LEVELS. It then never forgets a label. */
+bool levels_are_unlimited(const Levels *levels);
+
 /* These four are safe on any thread. A label is terminated, and lives as long as the dictionary. */
 taut_status levels_intern(Levels *levels, Text label, int32_t *code, taut_error *error);
 int32_t levels_find(Levels *levels, Text label); /* LEVEL_MISSING if absent */
 Text levels_label(Levels *levels, int32_t code);
 size_t levels_count(Levels *levels);
 
-/* Forgets every code from `count` on. No cache in front of the dictionary may be used again. */
+/* Forgets every code from `count` on, while no other thread uses the dictionary. No cache in
+ * front of it may be used again. */
 void levels_truncate(Levels *levels, size_t count);
 
 /* Carries the labels from the code `first` on. Reading interns them, in order. */

@@ -34,6 +34,10 @@ static size_t most_levels(const ColumnRequest *request) {
     return request->form == FORM_LABELS ? 1 << 16 : SIZE_MAX;
 }
 
+static bool is_shared(const Levels *levels) {
+    return levels && levels_are_unlimited(levels);
+}
+
 static taut_status choose_columns(Store *store, const ColumnRequests *kept, taut_error *error) {
     Arena *arena = &store->head.arena;
     ColumnRequest *items = NEW_COPY(arena, ColumnRequest, kept->items, kept->count);
@@ -47,8 +51,9 @@ static taut_status choose_columns(Store *store, const ColumnRequests *kept, taut
             (count > 0 && compare_requests(&request, &items[count - 1]) == 0))
             continue;
         request.name = store->inner->schema.columns[request.column].name;
-        request.levels = NULL;
-        if (request.form != FORM_NUMBERS) {
+        if (!is_shared(request.levels))
+            request.levels = NULL;
+        if (request.form != FORM_NUMBERS && !request.levels) {
             request.levels = levels_new(arena, request.name, most_levels(&request));
             request.form = FORM_CODES;
         }
@@ -65,7 +70,8 @@ static void pay_for_new_levels(Store *store) {
     for (size_t i = 0; i < store->kept.count; i++) {
         Levels *levels = store->kept.items[i].levels;
         size_t *paid = &store->levels_paid[i];
-        for (size_t count = levels ? levels_count(levels) : 0; *paid < count; ++*paid)
+        for (size_t count = levels && !is_shared(levels) ? levels_count(levels) : 0; *paid < count;
+             ++*paid)
             store->spent += LEVEL_BYTES + levels_label(levels, (int32_t)*paid).length;
     }
 }

@@ -125,6 +125,10 @@ static size_t translate(const Supplier *supplier, const int32_t *own, size_t row
 /* `own` may be the supplier's codes, which it then overwrites. */
 static taut_status supply_levels(Supplier *supplier, const int32_t *own, size_t rows, Arena *arena,
                                  Column *column, taut_error *error) {
+    if (supplier->request->levels == supplier->kept->levels) {
+        *column = (Column){.codes = own};
+        return TAUT_OK;
+    }
     for (size_t row = 0; (row = translate(supplier, own, row, rows)) < rows;)
         TRY(learn_level(supplier, own[row], arena, error));
     for (size_t row = 0; supplier->texts && row < rows; row++)

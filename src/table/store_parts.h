@@ -5,7 +5,8 @@
  *   store_cursor.c   chooses, unit by unit, between replaying, recording and reading plainly
  *
  * The store has dictionaries of its own, and cursors translate its codes. So what it holds serves
- * any design, and is unharmed when a design's dictionary is truncated. */
+ * any design, and is unharmed when a design's dictionary is truncated. An unlimited dictionary
+ * never is, and is too large to have twice, so the store shares it. */
 #pragma once
 
 #include "base/system.h"

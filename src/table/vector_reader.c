@@ -104,6 +104,9 @@ static taut_status read_stored_numbers(VectorReader *reader, const Vector *vecto
         column->numbers = (Numbers){numbers.high, precise ? numbers.low : NULL};
         return TAUT_OK;
     }
+    if (form == FORM_CODES && !dates && levels_are_unlimited(reader->request->levels))
+        return levels_of_numbers(reader->request->levels, numbers, cells.count, reader->codes,
+                                 error);
     for (size_t i = 0; i < cells.count; i++) {
         Dd value = numbers_at(numbers, i);
         reader->culprit = i;
@@ -147,7 +150,19 @@ static taut_status learn_code(VectorReader *reader, Text text, int32_t *code, ta
     return level_cache_add(&reader->cache, level_key(text), *code, error);
 }
 
+static taut_status read_label(void *context, size_t cell, Text *label, taut_error *error) {
+    VectorReader *reader = context;
+    reader->culprit = cell;
+    return label_of_text(reader, reader->texts[cell], label, error);
+}
+
 static taut_status code_texts(VectorReader *reader, size_t count, taut_error *error) {
+    if (levels_are_unlimited(reader->request->levels)) {
+        reader->many.arena = reader->arena;
+        return levels_of_cells(reader->request->levels, &reader->many,
+                               &(LevelCells){reader->texts, count, read_label, reader},
+                               reader->codes, error);
+    }
     const Text *texts = reader->texts;
     int32_t *codes = reader->codes;
     LevelCache cache = reader->cache;

@@ -1,6 +1,7 @@
 /* Turns vectors into the form that a scan requests, a batch at a time. */
 #pragma once
 
+#include "table/many_levels.h"
 #include "table/source.h"
 #include "table/vector.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     Text *texts;
     int32_t *codes;
     LevelCache cache;
+    LevelReader many; /* in its place, for an unlimited dictionary */
 
     /* The latest dictionary's entries are translated as rows use them, so that an unused category
      * is no level. */
