@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+import absorbed
 import applying
 import array_peers
 import each
@@ -147,6 +148,30 @@ LAD = ("--loss", "absolute")
 LAGGED = "y ~ " + " + ".join(f"lag(y, {days}d)" for days in peers.LAGS)
 BACKTEST = ("--series", "shop", "--test", f"{peers.HORIZON}d", "--folds", str(peers.WINDOWS))
 
+
+def absorbing(name: str, title: str, careers: absorbed.Careers) -> list[Job]:
+    title = f"three absorbed factors, clustered, 2.4M rows, {title}"
+    rows, make = 2_400_000, absorbed.workers(careers)
+    return [
+        Job(
+            f"absorbed-{name}",
+            f"`fit`, {title}",
+            File(f"workers-{name}", rows, make),
+            absorbed.taut_file,
+            {"polars + fereg": absorbed.polars_fereg},
+            {},
+        ),
+        Job(
+            f"absorbed-{name}-frame",
+            f"`taut.fit`, polars frame, {title}",
+            Frame(rows, make),
+            absorbed.taut_frame,
+            {"fereg": absorbed.fereg_frame},
+            {},
+        ),
+    ]
+
+
 JOBS = [
     numbers("short", "short decimals, 5M × 10", inputs.SHORT),
     numbers("mixed", "integers and mixed places, 4M × 14", inputs.MIXED),
@@ -178,6 +203,9 @@ JOBS = [
         {},
     ),
     factors("two-way", "factors of 4,000 and 2,000 levels, 1M rows", inputs.MANY_OF_TWO),
+    *absorbing("random", "firms at random", absorbed.at_random),
+    *absorbing("ring", "firms on a ring", absorbed.on_a_ring),
+    *absorbing("seldom", "firms seldom left", absorbed.seldom_left),
     Job(
         "each",
         "`fit --each`, 30,000 groups of 90 × 3",

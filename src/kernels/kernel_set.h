@@ -1,6 +1,7 @@
 /* Every kernel, compiled for the set that the including file names. */
 #pragma once
 
+#include "kernels/absorbed_kernels.h"
 #include "kernels/algebra_kernels.h"
 #include "kernels/formula_kernels.h"
 #include "kernels/kernels.h"
@@ -16,5 +17,5 @@
         .name = (set_name), .algebra = &algebra_kernels, .formula = &formula_kernels,              \
         .scanning = &scanning_kernels, .quantile = &quantile_kernels,                              \
         .printing = &printing_kernels, .summary = &summary_kernels, .sparse = &sparse_kernels,     \
-        .packing = &packing_kernels                                                                \
+        .packing = &packing_kernels, .absorbed = &absorbed_kernels                                 \
     }

@@ -2,6 +2,7 @@
  * for each kind of CPU by baseline.c, avx2.c and avx512.c. A few have a step for AVX-512 alone. */
 #pragma once
 
+#include "kernels/absorbed.h"
 #include "kernels/algebra.h"
 #include "kernels/formula.h"
 #include "kernels/packing.h"
@@ -22,6 +23,7 @@ typedef struct {
     const PrintingKernels *printing;
     const SummaryKernels *summary;
     const PackingKernels *packing;
+    const AbsorbedKernels *absorbed;
 } Kernels;
 
 /* The set in use. */

@@ -442,3 +442,39 @@ def test_there_are_no_prediction_intervals(taut):
     path = save(taut, panel(0))
     taut.output("fit", path, "y ~ x | worker", "--save", "m.json")
     assert "absorbed effects" in taut.run("predict", "m.json", path, "--interval").stderr
+
+
+# ---- Labels --------------------------------------------------------------------------------------
+
+SPELLINGS = {
+    "near together": lambda ids, rng: ids - 500,
+    "far apart": lambda ids, rng: ids * 1_000_003,
+    "one far out": lambda ids, rng: np.where(ids == 7, 10**12, ids),
+    "beyond a double": lambda ids, rng: ids + 2**62,
+    "fractions": lambda ids, rng: ids / 8,
+    "respelt numbers": lambda ids, rng: [rng.choice(["{}", "{}.0", " {}"]).format(i) for i in ids],
+    "respelt text": lambda ids, rng: [
+        rng.choice(["é{}", "e\u0301{}", '"é{}"']).format(i) for i in ids
+    ],
+    "of any length": lambda ids, rng: [f"w{i:0{i % 30}}" for i in ids],
+    "with quotes": lambda ids, rng: [f'"""w{i // 2}"""' if i % 2 else f'"w{i // 2}"' for i in ids],
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_levels_are_told_apart_however_they_are_spelt(taut, spelling):
+    rng = np.random.default_rng(0)
+    ids = rng.integers(3000, size=12_000)
+    table = pd.DataFrame({"id": ids, "y": rng.integers(1000, size=len(ids))})
+    labels = np.array(SPELLINGS[spelling](ids, rng), dtype=object)
+    missing = rng.random(len(ids)) < 0.01
+    labels[missing] = ""
+    rows = "".join(f"{label},{y}\n" for label, y in zip(labels, table.y, strict=True))
+    path = taut.write("d.csv", "id,y\n" + rows)
+    got = taut.json("fit", path, "y ~ 1 | id", "--save", "m.json")
+    assert got["absorbed"][0]["levels"] == table.id[~missing].nunique()
+    predicted = pd.read_csv(
+        io.StringIO(taut.output("predict", "m.json", path)), skip_blank_lines=False
+    )
+    means = table[~missing].groupby("id").y.transform("mean").reindex(table.index)
+    assert predicted.prediction.to_numpy() == pytest.approx(means, nan_ok=True)

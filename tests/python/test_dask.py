@@ -269,3 +269,16 @@ def test_kept_columns_reach_the_driver(whole, tmp_path):
     held = pd.read_csv(tmp_path / "many")
     pd.testing.assert_frame_equal(held, pd.read_csv(tmp_path / "one"))
     assert held.customer.tolist() == whole.customer[held.line - 1].tolist()
+
+
+@pytest.mark.usefixtures("client")
+@pytest.mark.parametrize("se", ["hc1", "cluster:customer", "cluster:shop,staff"])
+def test_absorbed_effects_are_those_of_one_process(whole, se):
+    formula = "sales ~ heat | customer + shop:staff"
+    whole.loc[5, "customer"] = 1000
+    got = taut.evaluate(in_parts(whole), formula, se=se, random=True, folds=2)
+    expected = taut.evaluate(whole, formula, se=se, random=True, folds=2)
+    assert got.df_residual == expected.df_residual
+    assert [*got.model.coef, *got.model.std_error, got.test.mse] == pytest.approx(
+        [*expected.model.coef, *expected.model.std_error, expected.test.mse], rel=1e-9
+    )

@@ -58,8 +58,8 @@ static taut_status solve(Job *job, Cells *cells, Fit *fit, Arena *kept, Arena *s
     SquaresFit *squares = (SquaresFit *)fit->squares;
     Within *within = fit->work = NEW(kept, Within, 1);
     TRY(arena_check(kept, job->error));
-    TRY(census_take(kept, squares->view.design, cells, &within->census, job->error));
     Team team = job_team(job);
+    TRY(census_take(kept, &team, squares->view.design, cells, &within->census, job->error));
     Reduced reduced;
     TRY(reduced_build(scratch, &team, cells, &within->census, &reduced, job->error));
     cells_free(cells);

@@ -3,11 +3,7 @@
 #include "base/long_array.h"
 
 /* After so many rows, looking for repeats goes on only while they are half of the rows. */
-enum { TRIAL_ROWS = 1 << 17 };
-
-static size_t record_bytes(const Cells *cells) {
-    return (cells->factor_count + 1) * sizeof *cells->records;
-}
+enum { TRIAL_ROWS = 1 << 16 };
 
 static PassNeeds needs(const Design *design, const void *request) {
     (void)design;
@@ -20,19 +16,38 @@ static taut_status start(const PassContext *context, void *state) {
     return TAUT_OK;
 }
 
+static taut_status add_weights(Cells *cells, Arena *arena, taut_error *error) {
+    cells->weights = NEW_LONG(arena, double, cells->capacity);
+    cells->repeated = NEW_LONG(arena, bool, cells->capacity);
+    TRY(arena_check(arena, error));
+    for (size_t cell = 0; cell < cells->count; cell++) {
+        cells->weights[cell] = 1;
+        cells->repeated[cell] = false;
+    }
+    return TAUT_OK;
+}
+
+static void append(Cells *total, const Cells *part, size_t first, size_t count) {
+    memcpy(cell_codes(total, total->count), cell_codes(part, first),
+           count * total->factor_count * sizeof *total->codes);
+    for (size_t i = 0; total->weights && i < count; i++) {
+        total->weights[total->count + i] = part->weights ? part->weights[first + i] : 1;
+        total->repeated[total->count + i] = cell_is_repeated(part, first + i);
+    }
+    total->count += count;
+}
+
 static taut_status move_to(Cells *cells, Arena *arena, size_t capacity,
                            const PassContext *context) {
-    bool weighted = context->design->weights != NO_INDEX;
-    uint32_t *records = long_array(arena, capacity, record_bytes(cells));
-    double *weights = weighted ? NEW_LONG(arena, double, capacity) : NULL;
-    TRY(arena_check(arena, context->error));
-    if (cells->count > 0)
-        memcpy(records, cells->records, cells->count * record_bytes(cells));
-    if (cells->count > 0 && weighted)
-        memcpy(weights, cells->weights, cells->count * sizeof *weights);
-    cells->records = records;
-    cells->weights = weights;
+    const Cells old = *cells;
+    cells->count = 0;
     cells->capacity = capacity;
+    cells->codes = NEW_LONG(arena, uint32_t, capacity * cells->factor_count);
+    TRY(arena_check(arena, context->error));
+    if (old.weights || context->design->weights != NO_INDEX)
+        TRY(add_weights(cells, arena, context->error));
+    if (old.count > 0)
+        append(cells, &old, 0, old.count);
     return TAUT_OK;
 }
 
@@ -45,16 +60,16 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     if (cells->count + count > cells->capacity)
         TRY(move_to(cells, context->arena, 4 * (cells->count + count), context));
     size_t factors = cells->factor_count;
-    uint32_t *records = cell_record(cells, cells->count);
+    uint32_t *codes = cell_codes(cells, cells->count);
     for (size_t f = 0; f < factors; f++) {
         const int32_t *levels = absorbed_levels(rows, f);
         for (size_t i = 0; i < count; i++)
-            records[i * (factors + 1) + f] = (uint32_t)levels[selected[i]];
+            codes[i * factors + f] = (uint32_t)levels[selected[i]];
     }
-    for (size_t i = 0; i < count; i++)
-        records[i * (factors + 1) + factors] = 1;
-    for (size_t i = 0; cells->weights && i < count; i++)
+    for (size_t i = 0; cells->weights && i < count; i++) {
         cells->weights[cells->count + i] = rows->weights.high[selected[i]];
+        cells->repeated[cells->count + i] = false;
+    }
     cells->count += count;
     cells->rows += (int64_t)count;
     return TAUT_OK;
@@ -62,15 +77,15 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
 
 /* ---- Merging -------------------------------------------------------------------------------- */
 
-static uint32_t *find_slot(const Cells *cells, const uint32_t *record) {
+static uint32_t *find_slot(const Cells *cells, const uint32_t *codes) {
     uint64_t hash = 0;
     for (size_t f = 0; f < cells->factor_count; f++)
-        hash = hash_mix(hash + record[f] + 1);
+        hash = hash_mix(hash + codes[f] + 1);
     for (size_t at = (size_t)hash;; at++) {
         uint32_t *slot = &cells->index[at & (cells->index_size - 1)];
         size_t same = 0;
         while (*slot && same < cells->factor_count &&
-               cell_record(cells, *slot - 1)[same] == record[same])
+               cell_codes(cells, *slot - 1)[same] == codes[same])
             same++;
         if (!*slot || same == cells->factor_count)
             return slot;
@@ -89,30 +104,24 @@ static taut_status make_index(Cells *cells, size_t needed, const PassContext *co
     TRY(arena_check(cells->index_room, context->error));
     memset(cells->index, 0, cells->index_size * sizeof *cells->index);
     for (size_t cell = 0; cell < cells->count; cell++)
-        *find_slot(cells, cell_record(cells, cell)) = (uint32_t)cell + 1;
+        *find_slot(cells, cell_codes(cells, cell)) = (uint32_t)cell + 1;
     return TAUT_OK;
 }
 
-static void append(Cells *total, const Cells *part, size_t first, size_t count) {
-    memcpy(cell_record(total, total->count), cell_record(part, first), count * record_bytes(total));
-    if (total->weights)
-        memcpy(&total->weights[total->count], &part->weights[first], count * sizeof(double));
-    total->count += count;
-}
-
-static void merge_repeats(Cells *total, const Cells *part) {
+static taut_status merge_repeats(Cells *total, const Cells *part, taut_error *error) {
     for (size_t cell = 0; cell < part->count; cell++) {
-        uint32_t *slot = find_slot(total, cell_record(part, cell));
-        uint32_t rows = cell_rows(part, cell);
-        if (*slot && cell_rows(total, *slot - 1) <= UINT32_MAX - rows) {
-            cell_record(total, *slot - 1)[total->factor_count] += rows;
-            if (total->weights)
-                total->weights[*slot - 1] += part->weights[cell];
-        } else {
+        uint32_t *slot = find_slot(total, cell_codes(part, cell));
+        if (!*slot) {
             append(total, part, cell, 1);
             *slot = (uint32_t)total->count;
+            continue;
         }
+        if (!total->weights)
+            TRY(add_weights(total, total->room, error));
+        total->weights[*slot - 1] += part->weights ? part->weights[cell] : 1;
+        total->repeated[*slot - 1] = true;
     }
+    return TAUT_OK;
 }
 
 static taut_status make_room(Cells *cells, size_t needed, const PassContext *context) {
@@ -146,14 +155,15 @@ static taut_status merge(const PassContext *context, void *opaque, const void *o
         arena_free(total->index_room);
     }
     TRY(make_room(total, total->count + part->count, context));
+    if (part->weights && !total->weights)
+        TRY(add_weights(total, total->room, context->error));
     total->rows += part->rows;
     if (total->keeps_repeats) {
         append(total, part, 0, part->count);
         return TAUT_OK;
     }
     TRY(make_index(total, total->count + part->count, context));
-    merge_repeats(total, part);
-    return TAUT_OK;
+    return merge_repeats(total, part, context->error);
 }
 
 void cells_free(Cells *cells) {
@@ -170,7 +180,8 @@ static void transfer_state(Wire *wire, const PassContext *context, void *state) 
     cells->factor_count = context->design->absorbed_count;
     WIRE(wire, cells->rows);
     WIRE(wire, cells->count);
-    WIRE_ARRAY(wire, cells->records, cells->count * (cells->factor_count + 1));
+    WIRE_ARRAY(wire, cells->codes, cells->count * cells->factor_count);
+    WIRE_ARRAY(wire, cells->repeated, cells->count);
     WIRE_ARRAY(wire, cells->weights, cells->count);
 }
 

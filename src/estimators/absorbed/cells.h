@@ -2,6 +2,7 @@
  * weights. That is all that the effects' equations D'WD need. Its memory grows with the cells. */
 #pragma once
 
+#include "base/team.h"
 #include "scan/pass.h"
 
 typedef struct {
@@ -13,8 +14,10 @@ typedef struct {
 typedef struct {
     size_t factor_count;
     size_t count, capacity;
-    uint32_t *records; /* for each cell: its level in each factor, and then its count of rows */
-    double *weights;   /* NULL if those counts are the weights */
+    uint32_t *codes; /* for each cell, in each factor */
+    /* Both are NULL while every cell is one row, of weight 1. */
+    double *weights;
+    bool *repeated; /* it has more rows than one */
 
     /* Of a merged list */
     int64_t rows;
@@ -26,12 +29,19 @@ typedef struct {
 
 extern const PassKind absorbed_cells_pass;
 
-static inline uint32_t *cell_record(const Cells *cells, size_t cell) {
-    return &cells->records[cell * (cells->factor_count + 1)];
+static inline uint32_t *cell_codes(const Cells *cells, size_t cell) {
+    return &cells->codes[cell * cells->factor_count];
 }
 
-static inline uint32_t cell_rows(const Cells *cells, size_t cell) {
-    return cell_record(cells, cell)[cells->factor_count];
+static inline bool cell_is_repeated(const Cells *cells, size_t cell) {
+    return cells->repeated && cells->repeated[cell];
+}
+
+/* Tasks that between them visit so many cells. */
+static inline Tasks cell_tasks(const Team *team, size_t cells, TaskFunction *run,
+                               const void *context, size_t count) {
+    enum { PRODUCTS_PER_CELL = 64 };
+    return (Tasks){run, context, count, team_workers(team, (double)cells * PRODUCTS_PER_CELL)};
 }
 
 void cells_free(Cells *cells);

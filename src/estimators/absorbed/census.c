@@ -1,21 +1,24 @@
 #include "estimators/absorbed/census.h"
 
-/* Returns whether any level has a single cell. */
-static bool count_cells(const Cells *cells, Census *census) {
-    const size_t *firsts = census->numbering.firsts;
-    uint32_t *counts = census->cell_counts;
-    for (size_t cell = 0; cell < cells->count; cell++) {
-        const uint32_t *record = cell_record(cells, cell);
-        for (size_t f = 0; f < cells->factor_count; f++) {
-            size_t level = firsts[f] + record[f];
-            if (counts[level]++ == 0)
-                census->factors[f].order[census->factors[f].count++] = (uint32_t)level;
-        }
+typedef struct {
+    const Cells *cells;
+    Census *census;
+} Counting;
+
+static void count_cells(const void *context, size_t f, size_t worker) {
+    (void)worker;
+    const Cells cells = *((const Counting *)context)->cells;
+    const Census *census = ((const Counting *)context)->census;
+    FactorCensus factor = census->factors[f];
+    uint32_t first = (uint32_t)census->numbering.firsts[f];
+    uint32_t *counts = &census->cell_counts[first];
+    for (size_t cell = 0; cell < cells.count; cell++) {
+        uint32_t code = cell_codes(&cells, cell)[f];
+        factor.order[factor.count] = first + code;
+        factor.count += counts[code]++ == 0;
     }
-    bool any_single = false;
-    for (size_t level = 0; level < numbering_end(census->numbering); level++)
-        any_single |= counts[level] == 1;
-    return any_single;
+    factor.informative = factor.count;
+    census->factors[f] = factor;
 }
 
 /* The cells of a level that are left. If there is one, the exclusive or of them all names it. */
@@ -35,7 +38,7 @@ static void set_cell_aside(Peeling *peeling, uint32_t cell) {
     Census *census = peeling->census;
     census->singletons++;
     for (size_t f = 0; f < peeling->cells->factor_count; f++) {
-        size_t level = census->numbering.firsts[f] + cell_record(peeling->cells, cell)[f];
+        size_t level = census->numbering.firsts[f] + cell_codes(peeling->cells, cell)[f];
         CellsLeft *left = &peeling->left[level];
         left->mixed ^= cell;
         if (--left->count == 1)
@@ -50,14 +53,14 @@ static void peel(Peeling *peeling) {
     const Census *census = peeling->census;
     for (size_t cell = 0; cell < cells->count; cell++)
         for (size_t f = 0; f < cells->factor_count; f++)
-            peeling->left[census->numbering.firsts[f] + cell_record(cells, cell)[f]].mixed ^=
+            peeling->left[census->numbering.firsts[f] + cell_codes(cells, cell)[f]].mixed ^=
                 (uint32_t)cell;
     for (size_t level = 0; level < numbering_end(census->numbering); level++)
         if ((peeling->left[level].count = census->cell_counts[level]) == 1)
             peeling->waiting[peeling->waiting_count++] = (uint32_t)level;
     while (peeling->waiting_count > 0) {
         CellsLeft left = peeling->left[peeling->waiting[--peeling->waiting_count]];
-        if (left.count == 1 && cell_rows(cells, left.mixed) == 1)
+        if (left.count == 1 && !cell_is_repeated(cells, left.mixed))
             set_cell_aside(peeling, left.mixed);
     }
 }
@@ -79,23 +82,28 @@ static taut_status find_singletons(Arena *arena, const Cells *cells, Census *cen
     return status;
 }
 
-taut_status census_take(Arena *arena, const Design *design, const Cells *cells, Census *census,
-                        taut_error *error) {
+taut_status census_take(Arena *arena, Team *team, const Design *design, const Cells *cells,
+                        Census *census, taut_error *error) {
     size_t factors = design->absorbed_count;
     size_t *firsts = NEW(arena, size_t, factors + 1);
-    *census = (Census){{factors, firsts}, .factors = NEW(arena, FactorCensus, factors)};
+    *census = (Census){{factors, firsts, 0}, .factors = NEW(arena, FactorCensus, factors)};
     TRY(arena_check(arena, error));
     for (size_t f = 0; f < factors; f++) {
         size_t codes = levels_count(design_absorbed(design, f)->cells);
         firsts[f + 1] = firsts[f] + codes;
-        census->factors[f].order = NEW_RAW(arena, uint32_t, codes);
+        census->factors[f].order = NEW_RAW(arena, uint32_t, codes + 1);
         if (firsts[f + 1] >= INT32_MAX)
             return FAIL_MEMORY(error);
     }
     census->cell_counts = NEW(arena, uint32_t, firsts[factors]);
     TRY(arena_check(arena, error));
-    bool any_single = count_cells(cells, census);
+    team_run(team,
+             cell_tasks(team, cells->count, count_cells, &(Counting){cells, census}, factors));
+    TRY(team_check(team, error));
     for (size_t f = 0; f < factors; f++)
-        census->factors[f].informative = census->factors[f].count;
+        census->numbering.seen += census->factors[f].count;
+    bool any_single = false;
+    for (size_t level = 0; level < firsts[factors]; level++)
+        any_single |= census->cell_counts[level] == 1;
     return any_single ? find_singletons(arena, cells, census, error) : TAUT_OK;
 }

@@ -11,6 +11,7 @@
 typedef struct {
     size_t factor_count;
     size_t *firsts; /* for each factor, and then the end */
+    size_t seen;    /* how many of the levels the fitted rows are in */
 } Numbering;
 
 static inline size_t numbering_end(Numbering numbering) {
@@ -31,5 +32,5 @@ typedef struct {
     uint32_t *cell_counts; /* for each level */
 } Census;
 
-taut_status census_take(Arena *arena, const Design *design, const Cells *cells, Census *census,
-                        taut_error *error);
+taut_status census_take(Arena *arena, Team *team, const Design *design, const Cells *cells,
+                        Census *census, taut_error *error);

@@ -12,7 +12,13 @@ typedef struct {
 
 typedef struct {
     const Reduced *reduced;
-    /* For each unknown, the groups that are in it and in another level of its factor */
+    /* The factors from this one on have so few levels that their columns of S are best found as
+     * products, in panels of four. */
+    size_t first_narrow;
+    Quad *narrow_columns;
+
+    /* For each unknown of the others, the groups that are in it and in another level of its factor
+     */
     size_t *starts, *ends;
     uint32_t *groups;
 
@@ -50,40 +56,89 @@ static void list_groups(const void *context, size_t factor, size_t worker) {
     memset(latest, 0, reduced.size * sizeof *latest);
 }
 
+static taut_status find_narrow_columns(Finder *finder, Arena *scratch, Team *team,
+                                       taut_error *error) {
+    enum { MOST_NARROW_LEVELS = 48 };
+    const Reduced *reduced = finder->reduced;
+    size_t size = reduced->size;
+    while (size - reduced->firsts[finder->first_narrow] > MOST_NARROW_LEVELS)
+        finder->first_narrow++;
+    size_t first = reduced->firsts[finder->first_narrow];
+    Quad *units = NEW(scratch, Quad, size);
+    Quad *panel = NEW_LONG(scratch, Quad, (size - first + QUAD_LANES - 1) / QUAD_LANES * size);
+    TRY(arena_check(scratch, error));
+    finder->narrow_columns = panel;
+    for (size_t at = first; at < size; at += QUAD_LANES, panel += size) {
+        memset(&units[first], 0, (size - first) * sizeof *units);
+        for (size_t lane = 0; lane < QUAD_LANES && at + lane < size; lane++)
+            units[at + lane][lane] = 1;
+        reduced_multiply(reduced, team, units, panel);
+    }
+    return team_check(team, error);
+}
+
+/* The unknown's indicator less its mean in the group: in the cells without it, and with it. */
+static void find_deviations(const Reduced *reduced, size_t group, size_t factor, uint32_t unknown,
+                            double deviations[2]) {
+    size_t first = reduced->starts[group];
+    size_t end = reduced->starts[group + 1];
+    double weights[2] = {0};
+    size_t inside = 0;
+    for (size_t cell = first; !reduced->weights && cell < end; cell++)
+        inside += reduced_cell(reduced, cell)[factor] == unknown;
+    for (size_t cell = first; reduced->weights && cell < end; cell++)
+        weights[reduced_cell(reduced, cell)[factor] == unknown] += reduced->weights[cell];
+    double share = 1 / reduced->group_weights[group];
+    deviations[0] = -share * (reduced->weights ? weights[1] : (double)inside);
+    deviations[1] = share * (reduced->weights ? weights[0] : (double)(end - first - inside));
+}
+
 /* Returns how many unknowns it has touched. */
 static size_t sum_row(const Finder *finder, RowRoom room, size_t factor, uint32_t unknown) {
+    enum { AHEAD = 6 };
     const Reduced reduced = *finder->reduced;
+    const uint32_t *last = &finder->groups[finder->ends[unknown]];
     size_t count = 0;
-    for (size_t at = finder->starts[unknown]; at < finder->ends[unknown]; at++) {
-        uint32_t group = finder->groups[at];
-        size_t first = reduced.starts[group];
-        size_t end = reduced.starts[group + 1];
-        double inside = 0;
-        double outside = 0;
-        for (size_t cell = first; cell < end; cell++) {
-            bool is_inside = reduced_cell(&reduced, cell)[factor] == unknown;
-            inside += is_inside * reduced_weight(&reduced, cell);
-            outside += !is_inside * reduced_weight(&reduced, cell);
+    for (const uint32_t *group = &finder->groups[finder->starts[unknown]]; group < last; group++) {
+        if (last - group > 2 * (ptrdiff_t)AHEAD) {
+            __builtin_prefetch(&reduced.starts[group[2 * (ptrdiff_t)AHEAD]]);
+            __builtin_prefetch(&reduced.group_weights[group[AHEAD]]);
+            __builtin_prefetch(reduced_cell(&reduced, reduced.starts[group[AHEAD]]));
+            __builtin_prefetch(reduced_cell(&reduced, reduced.starts[group[AHEAD] + 1] - 1));
         }
-        /* The unknown's indicator less its mean in the group */
-        const double deviations[] = {-inside / (inside + outside), outside / (inside + outside)};
-        for (size_t cell = first; cell < end; cell++) {
-            const uint32_t *record = reduced_cell(&reduced, cell);
-            double term = reduced_weight(&reduced, cell) * deviations[record[factor] == unknown];
-            for (size_t f = factor; f < reduced.width; f++) {
-                if (room.stamps[record[f]] != unknown + 1) {
-                    room.stamps[record[f]] = unknown + 1;
-                    room.touched[count++] = record[f];
+        double deviations[2];
+        find_deviations(&reduced, *group, factor, unknown, deviations);
+        for (size_t f = factor; f < finder->first_narrow; f++) {
+            for (size_t cell = reduced.starts[*group], end = reduced.starts[*group + 1]; cell < end;
+                 cell++) {
+                const uint32_t *unknowns = reduced_cell(&reduced, cell);
+                uint32_t other = unknowns[f];
+                if (room.stamps[other] != unknown + 1) {
+                    room.stamps[other] = unknown + 1;
+                    room.touched[count++] = other;
                 }
-                room.sums[record[f]] += term;
+                room.sums[other] +=
+                    reduced_weight(&reduced, cell) * deviations[unknowns[factor] == unknown];
             }
         }
     }
     return count;
 }
 
+static size_t find_row(const Finder *finder, RowRoom room, size_t factor, uint32_t unknown) {
+    const Reduced *reduced = finder->reduced;
+    size_t count = factor < finder->first_narrow ? sum_row(finder, room, factor, unknown) : 0;
+    size_t first = reduced->firsts[finder->first_narrow];
+    for (size_t other = size_max(first, reduced->firsts[factor]); other < reduced->size; other++) {
+        const Quad *panel = &finder->narrow_columns[(other - first) / QUAD_LANES * reduced->size];
+        room.sums[other] = panel[unknown][(other - first) % QUAD_LANES];
+        room.touched[count++] = (uint32_t)other;
+    }
+    return count;
+}
+
 static bool make_row(Finder *finder, RowRoom room, size_t factor, uint32_t unknown) {
-    size_t count = sum_row(finder, room, factor, unknown);
+    size_t count = find_row(finder, room, factor, unknown);
     EntryRow row = {.columns = NEW_RAW(room.arena, uint32_t, count),
                     .values = NEW_RAW(room.arena, double, count)};
     if (room.arena->failed ||
@@ -127,9 +182,10 @@ static taut_status find_rows(Finder *finder, Arena *arena, Arena *scratch, Team 
     size_t size = reduced->size;
     size_t cells = reduced_cell_count(reduced);
     size_t workers = size_max(team_workers(team, (double)cells * PRODUCTS_PER_CELL), 1);
+    TRY(find_narrow_columns(finder, scratch, team, error));
     finder->starts = NEW_RAW(scratch, size_t, size);
     finder->ends = NEW_RAW(scratch, size_t, size);
-    finder->groups = NEW_LONG(scratch, uint32_t, cells * reduced->width + size);
+    finder->groups = NEW_LONG(scratch, uint32_t, cells * finder->first_narrow + size);
     finder->rooms = NEW(scratch, RowRoom, workers);
     for (size_t i = 0; finder->rooms && i < workers; i++)
         finder->rooms[i] =
@@ -139,9 +195,10 @@ static taut_status find_rows(Finder *finder, Arena *arena, Arena *scratch, Team 
     TRY(arena_check(scratch, error));
     TRY(arena_check(arena, error));
     /* Each list has a place to spare, to which a repeat is written. */
-    for (size_t i = 0, next = 0; i < size; next += reduced->cell_counts[reduced->levels[i++]] + 1)
+    for (size_t i = 0, next = 0; i < reduced->firsts[finder->first_narrow];
+         next += reduced->cell_counts[reduced->levels[i++]] + 1)
         finder->starts[i] = finder->ends[i] = next;
-    team_run(team, (Tasks){list_groups, finder, reduced->width, workers});
+    team_run(team, (Tasks){list_groups, finder, finder->first_narrow, workers});
     finder->task_count = TASKS_PER_WORKER * workers;
     team_run(team, (Tasks){make_rows, finder, finder->task_count, workers});
     for (size_t i = 0; i < workers; i++)
@@ -166,20 +223,4 @@ taut_status entries_find(Arena *arena, Team *team, const Reduced *reduced, Entry
     else
         arena_free(own);
     return status;
-}
-
-void entries_multiply(const EntryRow *rows, size_t size, const Quad *in, Quad *out) {
-    memset(out, 0, size * sizeof *out);
-    for (size_t i = 0; i < size; i++) {
-        EntryRow row = rows[i];
-        Quad own = in[i];
-        Quad sum = out[i];
-        for (size_t e = 0; e < row.own_count; e++)
-            quad_accumulate(&sum, row.values[e], quad_subtract(own, in[row.columns[e]]));
-        for (size_t e = row.own_count; e < row.count; e++) {
-            quad_accumulate(&sum, row.values[e], in[row.columns[e]]);
-            quad_accumulate(&out[row.columns[e]], row.values[e], own);
-        }
-        out[i] = sum;
-    }
 }

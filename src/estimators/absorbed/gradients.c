@@ -1,12 +1,14 @@
 #include "estimators/absorbed/gradients.h"
 
+#include "kernels/kernels.h"
+
 /* Beside a column's sum of squares at the start: the least that may be taken to be left of it, and
  * the residual that is only rounding. */
 static const double LEAST_LEFT = 1e-6;
 static const double ROUNDING = 1e-27;
 
 /* Nothing is left of the probe. Its error must not pass for a gap between levels: see links.h. */
-static const double PROBE_ERROR = 1e-24;
+static const double PROBE_ERROR = 1e-22;
 
 /* Lanczos's estimate comes from above. */
 static const double EIGENVALUE_MARGIN = 2;
@@ -72,6 +74,13 @@ static taut_status learn_eigenvalue(Gradients *gradients, size_t step, Lane prob
     return TAUT_OK;
 }
 
+static Quad quad_dot(const Quad *a, const Quad *b, size_t count) {
+    Quad sum = {0};
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 /* Leaves inverse(M) r in `image`. */
 static Quad measure_residual(const Gradients *gradients) {
     preconditioner_apply(&gradients->preconditioner, gradients->residual, gradients->image);
@@ -81,14 +90,13 @@ static Quad measure_residual(const Gradients *gradients) {
 static void choose_directions(const Gradients *gradients, Lane *lanes, bool afresh) {
     Quad sizes = measure_residual(gradients);
     for (size_t i = 0; i < QUAD_LANES; i++) {
-        double size = quad_lane(sizes, i);
+        double size = sizes[i];
         lanes[i].turn = afresh || lanes[i].stopped ? 0 : size / lanes[i].size;
         lanes[i].size = size;
     }
-    Quad turns = quad_of(lanes[0].turn, lanes[1].turn, lanes[2].turn, lanes[3].turn);
+    Quad turns = {lanes[0].turn, lanes[1].turn, lanes[2].turn, lanes[3].turn};
     for (size_t i = 0; i < gradients->reduced->size; i++)
-        gradients->direction[i] =
-            quad_add(gradients->image[i], quad_multiply(turns, gradients->direction[i]));
+        gradients->direction[i] = gradients->image[i] + turns * gradients->direction[i];
 }
 
 /* Returns whether all have stopped. No bound can be trusted before the probe has. */
@@ -112,7 +120,9 @@ static taut_status take_step(Gradients *gradients, Lane *lanes, size_t step, boo
     const Reduced *reduced = gradients->reduced;
     const EntryRow *entries = gradients->preconditioner.entries;
     if (entries)
-        entries_multiply(entries, reduced->size, gradients->direction, gradients->image);
+        kernels()->absorbed->multiply_entries(
+            entries, reduced->size, gradients->direction,
+            memset(gradients->image, 0, reduced->size * sizeof(Quad)));
     else
         reduced_multiply(reduced, gradients->team, gradients->direction, gradients->image);
     team_carry_on(gradients->team, 0, 0);
@@ -120,19 +130,17 @@ static taut_status take_step(Gradients *gradients, Lane *lanes, size_t step, boo
     Quad curvatures = quad_dot(gradients->direction, gradients->image, reduced->size);
     for (size_t i = 0; i < QUAD_LANES; i++) {
         Lane *lane = &lanes[i];
-        lane->stopped |= !(quad_lane(curvatures, i) > FLAT * lane->size);
-        double length = lane->stopped ? 0 : lane->size / quad_lane(curvatures, i);
+        lane->stopped |= !(curvatures[i] > FLAT * lane->size);
+        double length = lane->stopped ? 0 : lane->size / curvatures[i];
         if (has_probe && i == PROBE && !lane->stopped)
             TRY(learn_eigenvalue(gradients, step, *lane, length));
         lane->length = length;
         lane->left -= length * lane->size;
     }
-    Quad lengths = quad_of(lanes[0].length, lanes[1].length, lanes[2].length, lanes[3].length);
+    Quad lengths = {lanes[0].length, lanes[1].length, lanes[2].length, lanes[3].length};
     for (size_t i = 0; i < reduced->size; i++) {
-        gradients->unknowns[i] =
-            quad_add(gradients->unknowns[i], quad_multiply(lengths, gradients->direction[i]));
-        gradients->residual[i] =
-            quad_subtract(gradients->residual[i], quad_multiply(lengths, gradients->image[i]));
+        gradients->unknowns[i] += lengths * gradients->direction[i];
+        gradients->residual[i] -= lengths * gradients->image[i];
     }
     return TAUT_OK;
 }
@@ -171,8 +179,8 @@ taut_status gradients_correct(Gradients *gradients, const Correction *correction
         reduced_right_side(reduced, gradients->team, correction->sums, gradients->residual);
     Lane lanes[QUAD_LANES];
     for (size_t i = 0; i < QUAD_LANES; i++) {
-        double start = quad_lane(correction->squares, i);
-        lanes[i] = (Lane){.start = start, .left = start - quad_lane(explained, i)};
+        double start = correction->squares[i];
+        lanes[i] = (Lane){.start = start, .left = start - explained[i]};
     }
     memset(gradients->unknowns, 0, reduced->size * sizeof(Quad));
     TRY(iterate(gradients, correction, lanes, converged));
@@ -183,7 +191,5 @@ taut_status gradients_correct(Gradients *gradients, const Correction *correction
 
 Quad gradients_bound(Gradients *gradients, const Quad *sums) {
     Quad bound = reduced_right_side(gradients->reduced, gradients->team, sums, gradients->residual);
-    quad_accumulate(&bound, EIGENVALUE_MARGIN / gradients->least_eigenvalue,
-                    measure_residual(gradients));
-    return bound;
+    return bound + EIGENVALUE_MARGIN / gradients->least_eigenvalue * measure_residual(gradients);
 }

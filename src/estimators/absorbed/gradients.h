@@ -35,11 +35,11 @@ taut_status gradients_strengthen(Gradients *gradients);
 
 /* Four columns, less their effects so far. */
 typedef struct {
-    const Quad *sums; /* D'Wx, for each level */
-    Quad squares;     /* x'Wx */
-    Quad *effects;    /* to be corrected */
-    bool has_probe;   /* those must be solved first */
-    double aim;       /* for the error's norm, beside that of what is left of the column */
+    Quad *sums;     /* D'Wx for each level, which is used up */
+    Quad squares;   /* x'Wx */
+    Quad *effects;  /* to be corrected */
+    bool has_probe; /* those must be solved first */
+    double aim;     /* for the error's norm, beside that of what is left of the column */
 } Correction;
 
 /* `*converged` is false if even the strongest preconditioner was too slow. */

@@ -7,16 +7,6 @@
 
 static const uint32_t NONE = UINT32_MAX;
 
-typedef struct Pivot {
-    uint32_t vertex, count; /* of its shares */
-    double inverse;         /* of its edges' total weight, or 0 */
-} Pivot;
-
-typedef struct Share {
-    uint32_t vertex;
-    double share;
-} Share;
-
 /* An edge is in the lists of both its vertices, as twice its number plus which end that is. */
 typedef struct {
     uint32_t first_end;
@@ -111,6 +101,20 @@ static int compare_neighbours(const void *first, const void *second) {
     return a->vertex < b->vertex ? -1 : 1;
 }
 
+/* Most vertices have a handful, and qsort's calls would take longer than all the rest. */
+static void sort_neighbours(Neighbour *neighbours, size_t count) {
+    enum { FEW = 48 };
+    if (count > FEW)
+        qsort(neighbours, count, sizeof *neighbours, compare_neighbours);
+    for (size_t i = 1; count <= FEW && i < count; i++) {
+        Neighbour own = neighbours[i];
+        size_t at = i;
+        for (; at > 0 && neighbours[at - 1].weight > own.weight; at--)
+            neighbours[at] = neighbours[at - 1];
+        neighbours[at] = own;
+    }
+}
+
 /* One of those after `from`, with a chance in proportion to its weight. */
 static size_t draw_partner(Eliminator *work, size_t from, size_t count) {
     const Neighbour *neighbours = work->neighbours;
@@ -130,7 +134,7 @@ static size_t draw_partner(Eliminator *work, size_t from, size_t count) {
  * total weight. */
 static double join_neighbours(Eliminator *work, size_t count) {
     Neighbour *neighbours = work->neighbours;
-    qsort(neighbours, count, sizeof *neighbours, compare_neighbours);
+    sort_neighbours(neighbours, count);
     double total = 0;
     for (size_t i = count; i-- > 0; total += neighbours[i].weight)
         neighbours[i].onward = total;
@@ -176,7 +180,7 @@ static void eliminate_all(Eliminator *work, Arena *arena, LaplacianFactor *facto
         factor->pivots[k] = (Pivot){vertex, (uint32_t)count, count ? 1 / total : 0};
         for (size_t i = 0; i < count; i++)
             factor->shares[used++] =
-                (Share){work->neighbours[i].vertex, work->neighbours[i].weight / total};
+                (FlowShare){work->neighbours[i].vertex, work->neighbours[i].weight / total};
     }
 }
 
@@ -198,22 +202,4 @@ taut_status laplacian_factor(Arena *arena, Graph graph, LaplacianFactor *factor,
         eliminate_all(&work, arena, factor);
     arena_free(&scratch);
     return status ? status : arena_check(arena, error);
-}
-
-void laplacian_solve(const LaplacianFactor *factor, Quad *vector) {
-    const Share *share = factor->shares;
-    for (size_t k = 0; k < factor->count; k++) {
-        Pivot pivot = factor->pivots[k];
-        Quad own = vector[pivot.vertex];
-        for (const Share *end = share + pivot.count; share < end; share++)
-            quad_accumulate(&vector[share->vertex], share->share, own);
-        vector[pivot.vertex] = quad_scale(pivot.inverse, own);
-    }
-    for (size_t k = factor->count; k-- > 0;) {
-        Pivot pivot = factor->pivots[k];
-        Quad own = vector[pivot.vertex];
-        for (const Share *first = share - pivot.count; share > first; share--)
-            quad_accumulate(&own, share[-1].share, vector[share[-1].vertex]);
-        vector[pivot.vertex] = own;
-    }
 }

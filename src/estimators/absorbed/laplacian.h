@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "estimators/absorbed/quad.h"
+#include "kernels/absorbed.h"
 
 typedef struct {
     uint32_t ends[2];
@@ -22,13 +22,5 @@ typedef struct {
     size_t kept; /* the vertices from this one on only pass flow between the others */
 } Graph;
 
-typedef struct {
-    struct Pivot *pivots; /* in the order of elimination */
-    size_t count;
-    struct Share *shares;
-} LaplacianFactor;
-
+/* It is for the kept vertices. The kernel solve_laplacian applies it. */
 taut_status laplacian_factor(Arena *arena, Graph graph, LaplacianFactor *factor, taut_error *error);
-
-/* In place, for the kept vertices. One vertex of each component gets 0. */
-void laplacian_solve(const LaplacianFactor *factor, Quad *vector);

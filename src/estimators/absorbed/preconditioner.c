@@ -1,6 +1,7 @@
 #include "estimators/absorbed/preconditioner.h"
 
 #include "base/long_array.h"
+#include "kernels/kernels.h"
 
 static void add_edge(Graph *graph, size_t a, size_t b, double weight) {
     graph->edges[graph->edge_count++] = (Edge){{(uint32_t)a, (uint32_t)b}, weight, {0}};
@@ -81,7 +82,7 @@ taut_status preconditioner_strengthen(Preconditioner *preconditioner, Arena *are
 
 static void negate_factor(const Reduced *reduced, size_t factor, Quad *vector) {
     for (size_t i = reduced->firsts[factor]; i < reduced->firsts[factor + 1]; i++)
-        vector[i] = quad_scale(-1, vector[i]);
+        vector[i] = -vector[i];
 }
 
 static void add_pairs(const Preconditioner *preconditioner, const Quad *in, Quad *out) {
@@ -92,10 +93,10 @@ static void add_pairs(const Preconditioner *preconditioner, const Quad *in, Quad
         for (size_t first = 0; first < second; first++) {
             memcpy(room, in, reduced->size * sizeof *room);
             negate_factor(reduced, second, room);
-            laplacian_solve(pair++, room);
+            kernels()->absorbed->solve_laplacian(pair++, room);
             negate_factor(reduced, second, room);
             for (size_t i = 0; i < reduced->size; i++)
-                out[i] = quad_add(out[i], room[i]);
+                out[i] += room[i];
         }
     }
 }
@@ -104,11 +105,11 @@ void preconditioner_apply(const Preconditioner *preconditioner, const Quad *in, 
     const Reduced *reduced = preconditioner->reduced;
     if (preconditioner->strength == BY_WEIGHTS) {
         for (size_t i = 0; i < reduced->size; i++)
-            out[i] = quad_scale(1 / reduced->level_weights[i], in[i]);
+            out[i] = 1 / reduced->level_weights[i] * in[i];
         return;
     }
     memcpy(out, in, reduced->size * sizeof *out);
-    laplacian_solve(&preconditioner->blocks, out);
+    kernels()->absorbed->solve_laplacian(&preconditioner->blocks, out);
     if (preconditioner->strength == BY_PAIRS)
         add_pairs(preconditioner, in, out);
 }

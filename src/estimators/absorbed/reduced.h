@@ -10,7 +10,7 @@
 
 #include "base/team.h"
 #include "estimators/absorbed/census.h"
-#include "estimators/absorbed/quad.h"
+#include "kernels/absorbed.h"
 
 typedef struct {
     size_t group_count;
@@ -27,7 +27,7 @@ typedef struct {
     uint32_t *components;
     double *shares; /* of its component's weight */
 
-    uint32_t *records; /* for each cell: its unknown in each factor, and then its count of rows */
+    uint32_t *unknowns;          /* for each cell, in each factor */
     const uint32_t *cell_counts; /* as in Census */
     double *weights;             /* as in Cells */
 
@@ -40,11 +40,11 @@ taut_status reduced_build(Arena *arena, Team *team, const Cells *cells, const Ce
                           Reduced *reduced, taut_error *error);
 
 static inline const uint32_t *reduced_cell(const Reduced *reduced, size_t cell) {
-    return &reduced->records[cell * (reduced->width + 1)];
+    return &reduced->unknowns[cell * reduced->width];
 }
 
 static inline double reduced_weight(const Reduced *reduced, size_t cell) {
-    return reduced->weights ? reduced->weights[cell] : reduced_cell(reduced, cell)[reduced->width];
+    return reduced->weights ? reduced->weights[cell] : 1;
 }
 
 static inline size_t reduced_cell_count(const Reduced *reduced) {
@@ -67,6 +67,6 @@ void reduced_multiply(const Reduced *reduced, Team *team, const Quad *in, Quad *
 /* Makes b from D'Wx, given for every level. Returns the sum of squares that the groups explain. */
 Quad reduced_right_side(const Reduced *reduced, Team *team, const Quad *sums, Quad *out);
 
-/* Adds to every level's effect the solution of which `unknowns` are part. */
-void reduced_add_solution(const Reduced *reduced, Team *team, const Quad *sums,
-                          const Quad *unknowns, Quad *effects);
+/* Adds to every level's effect the solution of which `unknowns` are part. It uses up `sums`. */
+void reduced_add_solution(const Reduced *reduced, Team *team, Quad *sums, const Quad *unknowns,
+                          Quad *effects);

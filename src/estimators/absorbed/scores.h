@@ -11,11 +11,15 @@ typedef struct {
     const Dd *slopes;
     const bool *set_aside; /* as in Census */
     double scale;          /* for the residuals, so that the scores' squares stay in range */
+    /* For each way of clustering: the absorbed factor whose levels are its clusters, or NO_INDEX.
+     * Its sums then go by those levels, which is quicker than by keys. */
+    int factors[MOST_CLUSTERINGS];
 } WithinScoresRequest;
 
 typedef struct {
     /* With clusters or times */
     ClusterSums sums[MOST_CLUSTERINGS];
+    LevelTotals by_level[MOST_CLUSTERINGS];
     NestingState nesting;
 
     Matrix products; /* otherwise: the lower triangle of the sum of score score' */

@@ -53,8 +53,8 @@ static taut_status correct_effects(Rounds *rounds, double aim, bool *converged) 
     for (size_t panel = 0; *converged && panel < panel_count(rounds->demeaning); panel++) {
         const double *squares = &rounds->squares[QUAD_LANES * panel];
         Correction correction = {
-            .sums = &rounds->sums->sums[panel_start(rounds, panel)],
-            .squares = quad_of(squares[0], squares[1], squares[2], squares[3]),
+            .sums = &rounds->sums->totals.sums[panel_start(rounds, panel)],
+            .squares = {squares[0], squares[1], squares[2], squares[3]},
             .effects = &rounds->demeaning->effects[panel_start(rounds, panel)],
             .has_probe = panel == 0,
             .aim = aim,
@@ -74,9 +74,10 @@ static double bound_errors(Rounds *rounds) {
     Quad bounds = {0};
     for (size_t j = 0; j <= target_column(rounds->demeaning); j++) {
         if (j % QUAD_LANES == 0)
-            bounds = gradients_bound(&rounds->gradients,
-                                     &rounds->sums->sums[panel_start(rounds, j / QUAD_LANES)]);
-        rounds->errors[j] = sqrt(fmin(fabs(quad_lane(bounds, j % QUAD_LANES)), rounds->squares[j]));
+            bounds =
+                gradients_bound(&rounds->gradients,
+                                &rounds->sums->totals.sums[panel_start(rounds, j / QUAD_LANES)]);
+        rounds->errors[j] = sqrt(fmin(fabs(bounds[j % QUAD_LANES]), rounds->squares[j]));
         if (j != PROBE && !is_determined(rounds, j))
             worst = fmax(worst, rounds->errors[j] / sqrt(rounds->squares[j]));
     }
@@ -103,16 +104,23 @@ static ColumnNoise noise_in(const Rounds *rounds, size_t column) {
     };
 }
 
+/* Relative to what the other features leave of each. */
+static double error_in_features(const Rounds *rounds) {
+    const Inverse *inverse = &rounds->fit->solution.inverse;
+    double error = 0;
+    for (size_t j = 0; j < inverse->count; j++)
+        error += rounds->errors[FIRST_FEATURE + j] * sqrt(inverse_entry(inverse, j, j).high);
+    return error;
+}
+
 /* What the effects' errors can do to the slopes, against the same scales as in solution_error. */
 static double error_from_effects(const Rounds *rounds, const double *scales) {
     const LeastSquares *solution = &rounds->fit->solution;
     const double *errors = &rounds->errors[FIRST_FEATURE];
     double in_residuals = errors[solution->count];
-    double in_features = 0;
-    for (size_t j = 0; j < solution->count; j++) {
+    double in_features = error_in_features(rounds);
+    for (size_t j = 0; j < solution->count; j++)
         in_residuals += errors[j] * fabs(solution->coefficients[j].high);
-        in_features += errors[j] * sqrt(inverse_entry(&solution->inverse, j, j).high);
-    }
     double worst = 0;
     for (size_t j = 0; j < solution->count; j++)
         if (!solution->aliased[j] && in_residuals > 0)
@@ -166,6 +174,7 @@ static taut_status solve(const Rounds *rounds, SlopeErrors *errors) {
     arena_free(arena);
     ColumnNoise *noise = NEW_RAW(arena, ColumnNoise, count + 1);
     double *scales = NEW_RAW(arena, double, count);
+    TRY(arena_check(arena, rounds->job->error));
     NormalEquations equations = {.noise = noise, .team = rounds->gradients.team};
     TRY(matrix_new(arena, count + 1, count + 1, true, &equations.products, rounds->job->error));
     for (size_t i = 0; i <= count; i++) {
@@ -225,7 +234,10 @@ static taut_status run_rounds(Rounds *rounds) {
         if (!converged)
             return refuse_levels(rounds->job);
         TRY(check_effects(rounds, &in_columns, &in_slopes));
-        if (probe_is_gone(rounds) && in_columns <= ACCEPTED && in_slopes.from_effects <= ASSURED)
+        /* Robust errors rest on each row, so they feel the error itself and not its square. */
+        bool deserves_more = round == 0 && error_in_features(rounds) > 10 * ACCEPTED;
+        if (probe_is_gone(rounds) && in_columns <= ACCEPTED && in_slopes.from_effects <= ASSURED &&
+            !deserves_more)
             break;
     }
     TRY(team_check(gradients->team, rounds->job->error));
@@ -244,7 +256,7 @@ static void start_columns(const Rounds *rounds, const Reduced *reduced) {
     memset(effects, 0, effect_count(rounds->demeaning) * sizeof *effects);
     for (size_t i = 0; i < reduced->size; i++) {
         double effect = 2 * hash_to_unit(hash_number(PROBE, i)) - 1;
-        effects[reduced->levels[i]] = quad_of(effect, 0, 0, 0);
+        effects[reduced->levels[i]][PROBE] = effect;
         rounds->squares[PROBE] += reduced->level_weights[i] * effect * effect;
     }
     for (size_t j = 0; j <= fit->linear.layout.count; j++) {

@@ -1,5 +1,6 @@
 #include "estimators/absorbed/std_errors.h"
 
+#include "base/long_array.h"
 #include "estimators/absorbed/scores.h"
 #include "estimators/squares/clustered.h"
 #include "estimators/squares/wald.h"
@@ -53,13 +54,41 @@ static taut_status sandwich_of_rows(const Job *job, const Matrix *bread, const M
     return take_diagonal(job, inference);
 }
 
+/* Sums by level are in doubles. */
+static int factor_of_clusters(const Design *design, const Within *within, size_t way) {
+    for (size_t f = 0; way < design->cluster_count && f < design->absorbed_count; f++)
+        if (!within->demeaning.precise &&
+            design_absorbed(design, f)->cells ==
+                design->program.requests[design->clusters[way]].levels)
+            return (int)f;
+    return NO_INDEX;
+}
+
+/* Makes `table` hold the sums of a factor's levels, to be read and not looked up. */
+static taut_status list_levels(const Census *census, const FactorCensus *factor,
+                               const LevelTotals *totals, KeyedSums *table, taut_error *error) {
+    double *sums = NEW_LONG(table->arena, double, factor->informative * table->width);
+    table->rows = NEW_LONG(table->arena, struct KeyedRow, factor->informative);
+    TRY(arena_check(table->arena, error));
+    for (const uint32_t *level = factor->order; level < factor->order + factor->count; level++) {
+        if (census->set_aside && census->set_aside[*level])
+            continue;
+        table->rows[table->count++] = (struct KeyedRow){*level, sums};
+        for (size_t j = 0; j < table->width; j++)
+            *sums++ = totals->sums[j / QUAD_LANES * totals->level_count + *level][j % QUAD_LANES];
+    }
+    return TAUT_OK;
+}
+
 /* The covariance is for residuals whose squares add up to 1. */
 static taut_status find_sandwich(Job *job, const SquaresFit *fit, const Within *within,
                                  Arena *scratch, Inference *inference) {
     const Design *design = fit->view.design;
     WithinScoresRequest request = {within->demeaning, fit->solution.coefficients,
                                    within->census.set_aside,
-                                   1 / sqrt(fit->solution.residual_sum.high)};
+                                   .scale = 1 / sqrt(fit->solution.residual_sum.high)};
+    for (size_t way = 0; way < MOST_CLUSTERINGS; way++)
+        request.factors[way] = factor_of_clusters(design, within, way);
     Pass pass = {&within_scores_pass, &request, .view = fit->view};
     TRY(executor_run_pass(&job->executor, &pass, scratch));
     WithinScores *scores = pass.state;
@@ -69,6 +98,10 @@ static taut_status find_sandwich(Job *job, const SquaresFit *fit, const Within *
         inference->variance = (double)rows / (double)fit->df_residual;
         return sandwich_of_rows(job, &bread, &scores->products, inference);
     }
+    for (size_t way = 0; way < design->cluster_count; way++)
+        if (request.factors[way] != NO_INDEX)
+            TRY(list_levels(&within->census, &within->census.factors[request.factors[way]],
+                            &scores->by_level[way], &scores->sums[way].dense, job->error));
     int64_t columns = rows - fit->df_residual;
     if (!design->spec.clusters_are_times)
         columns -= count_nested(fit, &within->census, &scores->nesting);

@@ -4,7 +4,8 @@
 
 #include "design/layout.h"
 #include "estimators/absorbed/census.h"
-#include "estimators/absorbed/quad.h"
+#include "estimators/absorbed/level_totals.h"
+#include "kernels/absorbed.h"
 #include "numeric/matrix.h"
 
 /* The columns are the probe (see gradients.h), the layout's, and the target, in panels of four. */
@@ -32,23 +33,22 @@ static inline size_t effect_count(const Demeaning *demeaning) {
 
 static inline double effect_on(const Demeaning *demeaning, size_t column, size_t level) {
     size_t first = column / QUAD_LANES * numbering_end(demeaning->numbering);
-    return quad_lane(demeaning->effects[first + level], column % QUAD_LANES);
+    return demeaning->effects[first + level][column % QUAD_LANES];
 }
 
 void demeaning_transfer(Wire *wire, Demeaning *demeaning);
 
 /* The selected rows of a batch. */
 typedef struct {
-    size_t count;
     RowIndex selected[BATCH_ROWS];
-    double weights[BATCH_ROWS];
-    uint32_t *levels; /* for each row, in each factor */
-    Matrix columns;   /* a row for each column */
-    Matrix spare;     /* of the same size, for the caller */
+    LevelRows rows;
+    double *weights; /* NULL if there are none */
+    Matrix columns;  /* a row for each column */
+    Matrix spare;    /* of the same size, for the caller */
 } Demeaned;
 
-taut_status demeaned_new(Arena *arena, const Demeaning *demeaning, Demeaned **demeaned,
-                         taut_error *error);
+taut_status demeaned_new(const PassContext *context, const Demeaning *demeaning,
+                         Demeaned **demeaned);
 
 /* For the rows that `out` lists. */
 taut_status demean(const Demeaning *demeaning, const Rows *rows, Demeaned *out, taut_error *error);
@@ -61,8 +61,8 @@ typedef struct {
 } WithinRequest;
 
 typedef struct {
-    Quad *sums;      /* D'Wx, laid out as the effects are */
-    Matrix products; /* the lower triangle of x'Wx */
+    LevelTotals totals; /* D'Wx */
+    Matrix products;    /* the lower triangle of x'Wx */
     ValueRange probe;
     Demeaned *batch;
 } WithinSums;

@@ -2,10 +2,21 @@
 
 #include "design/clusters.h"
 
+typedef struct {
+    int32_t cell;
+    uint64_t cluster;
+} Placing;
+
 /* Of one grouping, in one column's clusters. */
 typedef struct Nesting {
     uint64_t *clusters; /* for each cell, an odd hash of its cluster's key, or one of these: */
     size_t count;
+
+    /* An absorbed factor may have millions of cells, and only the whole is asked about. A task
+     * lists its rows, and they are placed when it is merged. */
+    bool crossed; /* some cell is */
+    Placing *listed;
+    size_t listed_count, listed_capacity;
 } Nesting;
 
 enum { EMPTY = 0, CROSSED = 2 };
@@ -24,22 +35,63 @@ static void place_cell(uint64_t *known, uint64_t cluster) {
     *known = *known == EMPTY || *known == cluster ? cluster : CROSSED;
 }
 
+static taut_status reserve_cells(const PassContext *context, Nesting *nesting, size_t grouping) {
+    size_t cells = levels_count(context->design->groupings[grouping].cells);
+    return RESERVE(context->arena, nesting->clusters, nesting->count, cells)
+               ? TAUT_OK
+               : FAIL_MEMORY(context->error);
+}
+
+/* Some of a batch's rows. */
+typedef struct {
+    const int32_t *cells;
+    const RowIndex *selected;
+    const uint64_t *keys; /* of those selected */
+    size_t count;
+} Placings;
+
+static taut_status place_rows(const PassContext *context, Nesting *nesting, size_t grouping,
+                              Placings rows) {
+    TRY(reserve_cells(context, nesting, grouping));
+    for (size_t i = 0; i < rows.count; i++) {
+        uint64_t *known = &nesting->clusters[rows.cells[rows.selected[i]]];
+        if (*known != CROSSED)
+            place_cell(known, hash_mix(rows.keys[i]) | 1);
+    }
+    return TAUT_OK;
+}
+
+/* A first look at a batch usually finds a cell in two clusters, if there is any. */
+static taut_status list_rows(const PassContext *context, Nesting *nesting, Placings rows) {
+    Placing recent[BATCH_ROWS] = {{0}};
+    if (!RESERVE(context->arena, nesting->listed, nesting->listed_capacity,
+                 nesting->listed_count + rows.count))
+        return FAIL_MEMORY(context->error);
+    for (size_t i = 0; i < rows.count && !nesting->crossed; i++) {
+        Placing placing = {rows.cells[rows.selected[i]], hash_mix(rows.keys[i]) | 1};
+        Placing *known = &recent[(size_t)placing.cell % BATCH_ROWS];
+        if (known->cluster != EMPTY && known->cell == placing.cell)
+            nesting->crossed = known->cluster != placing.cluster;
+        else
+            nesting->listed[nesting->listed_count++] = *known = placing;
+    }
+    return TAUT_OK;
+}
+
 taut_status nesting_add(const PassContext *context, NestingState *state, const Rows *rows,
                         const RowIndex *selected, size_t count) {
     const Design *design = context->design;
     uint64_t keys[BATCH_ROWS];
-    for (size_t n = 0; n < count_nestings(design); n++) {
-        Nesting *nesting = &state->nestings[n];
-        size_t g = n % design_all_groupings(design);
-        if (g == 0)
-            cluster_keys(rows, n / design_all_groupings(design), selected, count, keys);
-        if (!RESERVE(context->arena, nesting->clusters, nesting->count,
-                     levels_count(design->groupings[g].cells)))
-            return FAIL_MEMORY(context->error);
-        for (size_t i = 0; i < count; i++) {
-            uint64_t *known = &nesting->clusters[rows->cells[g][selected[i]]];
-            if (*known != CROSSED)
-                place_cell(known, hash_mix(keys[i]) | 1);
+    for (size_t way = 0; way < design->cluster_count; way++) {
+        const Levels *own = design->program.requests[design->clusters[way]].levels;
+        cluster_keys(rows, way, selected, count, keys);
+        for (size_t g = 0; g < design_all_groupings(design); g++) {
+            Nesting *nesting = &state->nestings[way * design_all_groupings(design) + g];
+            Placings placings = {rows->cells[g], selected, keys, count};
+            if (g < design->grouping_count)
+                TRY(place_rows(context, nesting, g, placings));
+            else if (!nesting->crossed && design->groupings[g].cells != own)
+                TRY(list_rows(context, nesting, placings));
         }
     }
     return TAUT_OK;
@@ -55,8 +107,16 @@ static taut_status merge(const PassContext *context, void *total, const void *pa
     for (size_t n = 0; n < count_nestings(context->design); n++) {
         Nesting *nesting = &((NestingState *)total)->nestings[n];
         const Nesting *other = &((const NestingState *)part)->nestings[n];
+        if ((nesting->crossed |= other->crossed) || other->count + other->listed_count == 0)
+            continue;
         if (!RESERVE(context->arena, nesting->clusters, nesting->count, other->count))
             return FAIL_MEMORY(context->error);
+        TRY(reserve_cells(context, nesting, n % design_all_groupings(context->design)));
+        for (size_t i = 0; i < other->listed_count && !nesting->crossed; i++) {
+            uint64_t *known = &nesting->clusters[other->listed[i].cell];
+            place_cell(known, other->listed[i].cluster);
+            nesting->crossed = *known == CROSSED;
+        }
         for (size_t cell = 0; cell < other->count; cell++)
             if (other->clusters[cell] != EMPTY)
                 place_cell(&nesting->clusters[cell], other->clusters[cell]);
@@ -73,6 +133,7 @@ static void transfer_state(Wire *wire, const PassContext *context, void *opaque)
     if (!WIRE_NEW(wire, state->nestings, count_nestings(context->design)))
         return;
     for (size_t n = 0; n < count_nestings(context->design); n++) {
+        WIRE(wire, state->nestings[n].crossed);
         WIRE(wire, state->nestings[n].count);
         WIRE_ARRAY(wire, state->nestings[n].clusters, state->nestings[n].count);
     }
@@ -101,7 +162,7 @@ bool grouping_is_nested(const NestingState *state, const Design *design, size_t 
         size_t cell = 0;
         while (cell < state->nestings[n].count && state->nestings[n].clusters[cell] != CROSSED)
             cell++;
-        if (cell == state->nestings[n].count)
+        if (cell == state->nestings[n].count && !state->nestings[n].crossed)
             return true;
     }
     return false;
