@@ -55,9 +55,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     TimeResidualsRequest *request = opaque;
     linear_transfer(wire, &request->linear);
     WIRE(wire, request->scale);
-    wire_string(wire, &request->time.name);
-    WIRE(wire, request->time.column);
-    WIRE(wire, request->time.type);
+    time_request_transfer(wire, &request->time);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *state) {
@@ -77,14 +75,18 @@ const PassKind time_residuals_pass = {
     .transfer_state = transfer_state,
 };
 
-bool time_residuals_plan(const Design *design, const LinearPredictor *linear, double scale,
-                         TimeResidualsRequest *request) {
-    if (!design->spec.time)
-        return false;
-    const ColumnInfo *column = &design->spec.schema.columns[design->time];
-    *request = (TimeResidualsRequest){
-        *linear, scale, {.name = column->name, .column = design->time, .type = column->type}};
-    return column->type == COLUMN_DATE || column->type == COLUMN_NUMBER;
+ColumnRequest time_request(const Design *design) {
+    const ColumnInfo *column =
+        design->spec.time ? &design->spec.schema.columns[design->time] : NULL;
+    if (!column || (column->type != COLUMN_DATE && column->type != COLUMN_NUMBER))
+        return (ColumnRequest){0};
+    return (ColumnRequest){.name = column->name, .column = design->time, .type = column->type};
+}
+
+void time_request_transfer(Wire *wire, ColumnRequest *request) {
+    wire_string(wire, &request->name);
+    WIRE(wire, request->column);
+    WIRE(wire, request->type);
 }
 
 /* Sums over the times in order, of their residuals e and those before them. */
@@ -158,14 +160,14 @@ static bool assumes_independence(const taut_model *model) {
 }
 
 taut_status check_autocorrelation(Job *job, const taut_model *model) {
-    enum { JUDGED_ROWS = 4096 };
+    enum { JUDGED_ROWS = 2048 };
     const Predictor *predictor = &model->predictor;
     double residual_sd = model_statistic(model, "residual_sd") * predictor_scale(predictor);
-    TimeResidualsRequest request;
+    TimeResidualsRequest request = {predictor->linear, 1 / residual_sd,
+                                    time_request(model->design)};
     /* A cluster's rows cannot be read in part. */
     if (!assumes_independence(model) || !(residual_sd > 0) || !job->executor.starts ||
-        job->executor.source->kind->run_scan ||
-        !time_residuals_plan(model->design, &predictor->linear, 1 / residual_sd, &request))
+        job->executor.source->kind->run_scan || !request.time.name)
         return TAUT_OK;
     ThinnedSource first_rows = source_head(job->executor.source, job->executor.starts, JUDGED_ROWS);
     taut_options quiet = {.threads = 1};

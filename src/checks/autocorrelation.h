@@ -16,14 +16,15 @@ typedef struct {
 /* Its state is a KeyedSums, by time. A row without a time is left out. */
 extern const PassKind time_residuals_pass;
 
-/* False if the design has no column that can order its rows. */
-bool time_residuals_plan(const Design *design, const LinearPredictor *linear, double scale,
-                         TimeResidualsRequest *request);
+/* The column that orders a design's rows. It has no name if there is none. */
+ColumnRequest time_request(const Design *design);
+
+void time_request_transfer(Wire *wire, ColumnRequest *request);
 
 /* From the pass's state. NaN if there is only one time. */
 taut_status durbin_watson_by_time(Arena *arena, const void *state, double *statistic,
                                   taut_error *error);
 
 /* Points to --se hac if the model's standard errors plainly need it. So that a fit stays one read,
- * it judges by the first few thousand rows. */
+ * it judges by the first two thousand rows. */
 taut_status check_autocorrelation(Job *job, const taut_model *model);

@@ -92,16 +92,27 @@ static double residual_scale(const Fit *fit) {
 
 /* Dates that the fit did not need may be unreadable. The rows are then taken in the file's order.
  */
-static taut_status scan_residuals(Job *job, Pass *pass, Pass *by_time, Arena *scratch) {
-    Scan scan = {0};
-    scan_add(&scan, pass);
-    if (by_time->request)
-        scan_add(&scan, by_time);
-    taut_status status = executor_run(&job->executor, &scan, scratch);
-    if (status != TAUT_BAD_DATA || !by_time->request)
+static taut_status scan_residuals(Job *job, DiagnosticsRequest *request, Pass *pass,
+                                  Arena *scratch) {
+    taut_status status = executor_run_pass(&job->executor, pass, scratch);
+    if (status != TAUT_BAD_DATA || !request->time.name)
         return status;
-    by_time->state = NULL;
+    request->time.name = NULL;
     return executor_run_pass(&job->executor, pass, scratch);
+}
+
+/* Rows that each have a time of their own, in order, need no second look and no table of times. */
+static taut_status go_by_time(Job *job, const Pass *examined, Arena *scratch, Diagnostics *out) {
+    const DiagnosticsRequest *asked = examined->request;
+    const ResidualSummary *summary = &((const DiagnosticsState *)examined->state)->summary;
+    int64_t steps = (int64_t)summary->shape.moments.weight - 1;
+    out->time = asked->time.name;
+    if (summary->rises == steps || summary->falls == steps)
+        return TAUT_OK;
+    TimeResidualsRequest request = {asked->linear, asked->scale, asked->time};
+    Pass pass = {&time_residuals_pass, &request, .view = examined->view};
+    TRY(executor_run_pass(&job->executor, &pass, scratch));
+    return durbin_watson_by_time(scratch, pass.state, &out->durbin_watson, job->error);
 }
 
 static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, Diagnostics *out) {
@@ -113,16 +124,12 @@ static taut_status examine_residuals(Job *job, const Fit *fit, Arena *scratch, D
     }
     request.linear.precise |= fit->squares->gram->shape->precise;
     Pass pass = {&diagnostics_pass, &request, .view = fit->squares->view};
-    TimeResidualsRequest timing;
-    bool timed = time_residuals_plan(pass.view.design, &request.linear, request.scale, &timing);
-    Pass by_time = {&time_residuals_pass, timed ? &timing : NULL, .view = pass.view};
-    TRY(scan_residuals(job, &pass, &by_time, scratch));
+    request.time = time_request(pass.view.design);
+    TRY(scan_residuals(job, &request, &pass, scratch));
     DiagnosticsState *state = pass.state;
     describe_shape(&state->summary, out);
-    if (by_time.state && !isnan(out->durbin_watson)) {
-        out->time = pass.view.design->spec.time;
-        TRY(durbin_watson_by_time(scratch, by_time.state, &out->durbin_watson, job->error));
-    }
+    if (request.time.name && !isnan(out->durbin_watson))
+        TRY(go_by_time(job, &pass, scratch, out));
     if (request.inverse.count == 0)
         return TAUT_OK;
     list_influential(job, fit, &state->summary, out);

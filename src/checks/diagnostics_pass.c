@@ -1,5 +1,7 @@
 #include "checks/diagnostics_pass.h"
 
+#include "checks/autocorrelation.h"
+
 /* Pébay's (2008) update for the higher moments. */
 static void merge_shapes(Shape *total, Shape part) {
     Moments a = total->moments;
@@ -36,8 +38,13 @@ static void offer_row(ResidualSummary *summary, Influence row) {
 static void merge_summaries(ResidualSummary *total, const ResidualSummary *part) {
     if (part->shape.moments.weight == 0)
         return;
-    if (total->shape.moments.weight == 0)
+    if (total->shape.moments.weight == 0) {
         total->first = total->last = part->first;
+        total->first_time = total->last_time = part->first_time;
+    }
+    total->rises += part->rises + (part->first_time > total->last_time);
+    total->falls += part->falls + (part->first_time < total->last_time);
+    total->last_time = part->last_time;
     total->steps += part->steps + (part->first - total->last) * (part->first - total->last);
     total->last = part->last;
     merge_shapes(&total->shape, part->shape);
@@ -74,6 +81,16 @@ typedef struct {
     double residuals[BATCH_ROWS];    /* for each row of the batch, like the next */
     double roots[BATCH_ROWS];        /* of the weights */
 } Residuals;
+
+static void follow_times(const double *times, const Residuals *batch, ResidualSummary *summary) {
+    summary->first_time = summary->last_time = times[batch->selected[0]];
+    for (size_t i = 1; i < batch->count; i++) {
+        double time = times[batch->selected[i]];
+        summary->rises += time > summary->last_time;
+        summary->falls += time < summary->last_time;
+        summary->last_time = time;
+    }
+}
 
 static void find_influential(const PassContext *context, const Residuals *batch,
                              DiagnosticsState *state) {
@@ -113,10 +130,12 @@ static taut_status add_excess(const PassContext *context, const Residuals *batch
     return cluster_sums_add(&state->ones, layout, context->design, &input, context->error);
 }
 
-static PassNeeds needs(const Design *design, const void *request) {
+static PassNeeds needs(const Design *design, const void *opaque) {
     (void)design;
-    return (PassNeeds){.precise = ((const DiagnosticsRequest *)request)->linear.precise,
-                       .numbered = true};
+    const DiagnosticsRequest *request = opaque;
+    return (PassNeeds){.precise = request->linear.precise,
+                       .numbered = true,
+                       .columns = {.items = &request->time, .count = request->time.name != NULL}};
 }
 
 static taut_status start(const PassContext *context, void *opaque) {
@@ -142,6 +161,8 @@ static taut_status add(const PassContext *context, void *opaque, const Rows *row
         batch.standardised[i] = batch.residuals[row] * batch.roots[row] * request->scale;
     }
     ResidualSummary summary = summarise(batch.standardised, batch.count);
+    if (request->time.name)
+        follow_times(context->columns->numbers.high, &batch, &summary);
     merge_summaries(&state->summary, &summary);
     if (!request->inverse.count)
         return TAUT_OK;
@@ -165,6 +186,7 @@ static void transfer_request(Wire *wire, void *opaque) {
     linear_transfer(wire, &request->linear);
     WIRE(wire, request->scale);
     inverse_transfer(wire, &request->inverse);
+    time_request_transfer(wire, &request->time);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {

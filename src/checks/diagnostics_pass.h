@@ -15,6 +15,7 @@ typedef struct {
     /* Of a least-squares fit, whose `scale` makes the mean square exactly 1. Without it, there are
      * no influential rows and no sums for Breusch and Pagan's test. */
     Inverse inverse;
+    ColumnRequest time; /* optional: to see whether the rows are in its order */
 } DiagnosticsRequest;
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
     Shape shape;
     double first, last; /* residuals, in row order */
     double steps;       /* the sum of squared differences between neighbours */
+    double first_time, last_time;
+    int64_t rises, falls; /* of the time, from a row to the next */
 
     Influence influential[MOST_INFLUENTIAL]; /* the most first */
     size_t influential_count;

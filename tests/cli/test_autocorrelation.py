@@ -46,9 +46,11 @@ def points_to_hac(result):
     return any(note["code"] == "autocorrelated" for note in result["notes"])
 
 
-@pytest.mark.parametrize(("days", "shops"), [(200, 1), (200, 5), (20_000, 2)])
-def test_durbin_watson_goes_by_time(taut, days, shops):
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize(("days", "shops"), [(200, 1), (200, 5), (20_000, 1), (10_000, 2)])
+def test_durbin_watson_goes_by_time(taut, days, shops, shuffled):
     table = series(days, 0.6, shops).sample(frac=0.9, random_state=0)
+    table = table if shuffled else table.sort_values("day")
     checks = fit(taut, table, "--diagnostics", "--weights=weight")["diagnostics"]
     by_day = smf.wls("y ~ x", table, weights=table["weight"]).fit().wresid.groupby(table["day"])
     expected = durbin_watson(by_day.sum() / np.sqrt(by_day.size()))
