@@ -129,11 +129,14 @@ taut_status durbin_watson_by_time(Arena *arena, const void *state, double *stati
     return TAUT_OK;
 }
 
-/* The products are judged against their own spread, which neither outliers nor a changing variance
- * can fool. */
-static taut_status judge(const Job *job, const KeyedSums *times, const char *column) {
-    const double least_correlation = 0.3;
-    const double least_z = 3;
+typedef struct {
+    double correlation; /* of a time's residual with the one before */
+    /* The products over their own spread, which neither outliers nor a changing variance fool */
+    double z;
+    double rows, times;
+} Evidence;
+
+static taut_status weigh_evidence(const Job *job, const KeyedSums *times, Evidence *evidence) {
     double totals[SUMS] = {0};
     for (size_t row = 0; row < times->count; row++)
         for (size_t k = 0; k < SUMS; k++)
@@ -141,17 +144,26 @@ static taut_status judge(const Job *job, const KeyedSums *times, const char *col
     Neighbours sums;
     TRY(sum_neighbours(job->scratch, times, totals[RESIDUAL_SUM] / totals[ROW_COUNT], &sums,
                        job->error));
-    double correlation = sums.products / sums.squares;
-    if (has_residuals(times, sums) && correlation > least_correlation &&
-        sums.products > least_z * sqrt(sums.product_squares))
-        notes_add(job->notes, NOTE_AUTOCORRELATED,
-                  "The errors are alike from one %s to the next (correlation %.2f), so the "
-                  "standard errors and p-values are likely too small. --se hac allows for that%s.",
-                  column, correlation,
-                  totals[ROW_COUNT] >= 2 * (double)times->count
-                      ? ", and so does --se cluster:COLUMN if a column names many series"
-                      : "");
+    if (has_residuals(times, sums))
+        *evidence =
+            (Evidence){sums.products / sums.squares, sums.products / sqrt(sums.product_squares),
+                       totals[ROW_COUNT], (double)times->count};
     return TAUT_OK;
+}
+
+static taut_status examine_first_rows(const Job *job, Pass pass, size_t rows, Evidence *evidence) {
+    ThinnedSource first_rows = source_head(job->executor.source, job->executor.starts, rows);
+    taut_options quiet = {.threads = 1};
+    Executor executor = {
+        .source = &first_rows.head, .options = &quiet, .arena = job->scratch, .error = job->error};
+    taut_status status = executor_run_pass(&executor, &pass, job->scratch);
+    if (status == TAUT_OK)
+        return weigh_evidence(job, pass.state, evidence);
+    return status == TAUT_BAD_DATA ? TAUT_OK : status; /* the fit did not need those dates */
+}
+
+static bool is_plain(Evidence evidence) {
+    return evidence.correlation > 0.3 && evidence.z > 3;
 }
 
 static bool assumes_independence(const taut_model *model) {
@@ -160,23 +172,30 @@ static bool assumes_independence(const taut_model *model) {
 }
 
 taut_status check_autocorrelation(Job *job, const taut_model *model) {
-    enum { JUDGED_ROWS = 2048 };
+    enum { FIRST_LOOK = 2048, SECOND_LOOK = 32768 }; /* rows */
+    const double suspicious_z = 1.5;
     const Predictor *predictor = &model->predictor;
     double residual_sd = model_statistic(model, "residual_sd") * predictor_scale(predictor);
     TimeResidualsRequest request = {predictor->linear, 1 / residual_sd,
                                     time_request(model->design)};
-    /* A cluster's rows cannot be read in part. */
+    /* Rows on other machines cannot be read in part. */
     if (!assumes_independence(model) || !(residual_sd > 0) || !job->executor.starts ||
         job->executor.source->kind->run_scan || !request.time.name)
         return TAUT_OK;
-    ThinnedSource first_rows = source_head(job->executor.source, job->executor.starts, JUDGED_ROWS);
-    taut_options quiet = {.threads = 1};
-    Executor executor = {
-        .source = &first_rows.head, .options = &quiet, .arena = job->scratch, .error = job->error};
     Pass pass = {&time_residuals_pass, &request,
                  .view = layout_view(model_layout(model), model->design)};
-    taut_status status = executor_run_pass(&executor, &pass, job->scratch);
-    if (status == TAUT_OK)
-        return judge(job, pass.state, request.time.name);
-    return status == TAUT_BAD_DATA ? TAUT_OK : status; /* the fit did not need those dates */
+    Evidence evidence = {0};
+    TRY(examine_first_rows(job, pass, FIRST_LOOK, &evidence));
+    if (!is_plain(evidence) && evidence.z > suspicious_z &&
+        evidence.rows < (double)model->row_count)
+        TRY(examine_first_rows(job, pass, SECOND_LOOK, &evidence));
+    if (is_plain(evidence))
+        notes_add(job->notes, NOTE_AUTOCORRELATED,
+                  "The errors are alike from one %s to the next (correlation %.2f), so the "
+                  "standard errors and p-values are likely too small. --se hac allows for that%s.",
+                  request.time.name, evidence.correlation,
+                  evidence.rows >= 2 * evidence.times
+                      ? ", and so does --se cluster:COLUMN if a column tells many series apart"
+                      : "");
+    return TAUT_OK;
 }

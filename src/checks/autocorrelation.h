@@ -26,5 +26,5 @@ taut_status durbin_watson_by_time(Arena *arena, const void *state, double *stati
                                   taut_error *error);
 
 /* Points to --se hac if the model's standard errors plainly need it. So that a fit stays one read,
- * it judges by the first two thousand rows. */
+ * it judges by the first rows alone. */
 taut_status check_autocorrelation(Job *job, const taut_model *model);

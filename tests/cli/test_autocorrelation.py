@@ -88,15 +88,21 @@ def test_the_note_is_for_errors_that_do_not_allow_for_it(taut):
         assert not points_to_hac(fit(taut, table, "--series=shop", formula=formula))
 
 
+def test_more_rows_are_read_if_the_first_hold_few_times(taut):
+    """The first 2,048 rows are 28 days, too few to be sure."""
+    assert points_to_hac(fit(taut, series(200, 0.7, 75).sort_values("day")))
+
+
 def share_noted(taut, trials, *shape):
-    return np.mean([points_to_hac(fit(taut, series(*shape, seed=seed))) for seed in range(trials)])
+    tables = (series(*shape, seed=seed).sort_values("day") for seed in range(trials))
+    return np.mean([points_to_hac(fit(taut, table)) for table in tables])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         command = Command(Path(folder))
         for name in NOISES:
-            for size in [(30, 1), (100, 1), (100, 5), (1000, 1)]:
-                print(name, size, share_noted(command, 200, size[0], 0, size[1], name))
+            for size in [(30, 1), (100, 1), (100, 5), (1000, 1), (150, 40)]:
+                print(name, size, share_noted(command, 100, size[0], 0, size[1], name))
         for size in (30, 50, 100, 300):
             print(size, [share_noted(command, 100, size, rho, 1, "normal") for rho in (0.5, 0.8)])

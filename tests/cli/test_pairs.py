@@ -35,6 +35,8 @@ SETTINGS = {
     "--se hc1": FITTING,
     "--se hc3": FITTING,
     "--se cluster:shop": FITTING,
+    "--se cluster:shop,k": FITTING,
+    "--se hac": FITTING,
     "--se none": FITTING,
     "--level 0.8": FITTING,
     "--seed 7": FITTING,
@@ -63,6 +65,8 @@ SETTINGS = {
 # Options that may add fields to the result, but must change none.
 EXTRAS = {
     "--diagnostics": ("fit",),
+    "--anova": ONE_MODEL,
+    "--covariance": ONE_MODEL,
     "--curve": ("evaluate",),
     "--by shop": ("evaluate",),
     "--by g": ("evaluate",),
@@ -80,8 +84,8 @@ EXTRAS = {
     "--where t>=0": FITTING,
     "--na nothing": FITTING,
 }
-ADDED_FIELDS = ("diagnostics", "curve", "by")
-ADDED_NOTES = {"--by": "poor_coverage", "--save": "stale_model"}
+ADDED_FIELDS = ("diagnostics", "anova", "covariance", "curve", "by")
+ADDED_NOTES = {"--anova": "no_test", "--by": "poor_coverage", "--save": "stale_model"}
 
 TERMS = ["x", "z", "g", "h", "x:g", "g:h", "twice", "flat", "poly(k,2)", "factor(k)", "day"]
 TERMS += ["fill(z,0)", "fourier(day,2,30d)", "pmax(z,1)", "ns(z,3)", "ns(k,2):h"]
@@ -246,7 +250,7 @@ def test_more_output_or_a_filter_that_keeps_every_row_changes_nothing(taut, job,
     for pair in case.rng.choice(pairs, 4, replace=False).tolist():
         result = case.run(*pair)
         if result is None:
-            assert {"--curve", "--diagnostics"} & set(pair)
+            assert {"--curve", "--diagnostics", "--anova", "--covariance"} & set(pair)
             continue
         added = {ADDED_NOTES.get(flag(option)) for option in pair}
         kept = [

@@ -11,6 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     predictions_of(&arena, model, small_table(), (taut_options){.interval = true});
     predictions_of(&arena, model, small_table(), (taut_options){.interval = TAUT_MEAN_INTERVAL});
     taut_model_test(model, "x = 1", &(taut_test){0}, &error);
+    predictions_of(&arena, model, small_table(), (taut_options){.quantity = "leverage"});
+    succeeded(taut_model_test(model, "x = 1, (Intercept) = x", &(taut_test){0}, &error), &error);
     taut_result *result = NULL;
     if (succeeded(taut_score(model, small_table(), NULL, &result, &error), &error))
         check_rendering(&arena, result);

@@ -62,6 +62,8 @@ DATES = [
 OPTIONS = [
     "impute random folds=3 charts",
     "charts diagnostics se=hc3 weights=w level=0.5",
+    "anova covariance se=hac:2 hypothesis=x=1,(Intercept)/2=-(x+3e0)*2",
+    "se=cluster:g,k hypothesis=g[b]=C(h)[T.q]=`x` random folds=loo",
     "loss=absolute charts se=bootstrap",
     "quantile=0.9 weights=k charts where=x>0",
     "penalty=lasso lambda=1se charts weights=w",

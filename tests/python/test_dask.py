@@ -56,6 +56,8 @@ def in_parts(frame):
     [
         (taut.fit, {"se": "cluster:customer", "weights": "staff"}),
         (taut.fit, {"se": "hc3", "diagnostics": True}),
+        (taut.fit, {"se": "cluster:customer,shop", "covariance": True}),
+        (taut.fit, {"se": "hac", "anova": True, "hypothesis": "heat = 1"}),
         (taut.fit, {"loss": "absolute", "weights": "heat"}),
         (taut.fit, {"penalty": "lasso", "weights": "staff"}),
         (taut.fit, {"penalty": "ridge", "each": "shop"}),

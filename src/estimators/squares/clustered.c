@@ -80,9 +80,9 @@ static taut_status meat_of_times(const Job *job, const char *column, ClusterRead
                     (long long)lags, grouped(count).text, column);
     inference->remark = arena_print(
         job->scratch,
-        "The standard errors (hac:%lld) allow for related errors up to %s %s apart, among the %s "
-        "values of %s.",
-        (long long)lags, grouped(lags).text, plural(lags, "time", "times"), grouped(count).text,
+        "The standard errors (hac:%lld) allow for related errors up to %s %s apart, in the "
+        "order of the %s values of %s.",
+        (long long)lags, grouped(lags).text, plural(lags, "step", "steps"), grouped(count).text,
         column);
     inference->lags = lags;
     *correction /= (double)(lags + 1);
