@@ -34,7 +34,7 @@ static bool could_impute(const Design *design) {
 
 bool impute_would_help(const Design *design, const Tally *tally) {
     for (size_t r = 0; could_impute(design) && r < design->program.request_count; r++)
-        if (tally->missing[r] > 0 && design->program.uses[r] == USE_FIT &&
+        if (tally->missing[r] > 0 && (design->program.uses[r] & ~(unsigned)USE_OUTPUT) == USE_FIT &&
             !design_needs_cell(design, r))
             return true;
     return false;

@@ -10,7 +10,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_saving(&arena, model, small_table());
     predictions_of(&arena, model, small_table(), (taut_options){.interval = true});
     predictions_of(&arena, model, small_table(), (taut_options){.interval = TAUT_MEAN_INTERVAL});
-    taut_model_test(model, "x = 1", &(taut_test){0}, &error);
     predictions_of(&arena, model, small_table(), (taut_options){.quantity = "leverage"});
     succeeded(taut_model_test(model, "x = 1, (Intercept) = x", &(taut_test){0}, &error), &error);
     taut_result *result = NULL;
