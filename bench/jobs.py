@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -120,14 +121,18 @@ def median(name: str, title: str, data: Arrays, methods: str) -> Job:
 
 def tuned_lasso(name: str, title: str, data: Arrays, fastest: str) -> Job:
     """Each entrant draws its own folds, and so may choose a λ a few steps from the others'."""
-    both: dict[str, Entrant] = {"`LassoCV`": lasso.sklearn_lasso, "`cv.glmnet`": "cv_glmnet"}
+    rivals: dict[str, Entrant] = {
+        "`LassoCV`": partial(lasso.sklearn_lasso, 1),
+        "`LassoCV(n_jobs=-1)`": partial(lasso.sklearn_lasso, -1),
+        "`cv.glmnet`": "cv_glmnet",
+    }
     return Job(
         name,
         f"Lasso, tuned by ten folds, {title}",
         data,
         entrants.arrays(penalty="lasso"),
-        {peer: call for peer, call in both.items() if fastest in peer},
-        {peer: call for peer, call in both.items() if fastest not in peer},
+        {peer: call for peer, call in rivals.items() if fastest in peer},
+        {peer: call for peer, call in rivals.items() if fastest not in peer},
         tolerance=0.05,
     )
 

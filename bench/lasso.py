@@ -18,11 +18,12 @@ def sparse(rows: int, width: int) -> Problem:
     return features, 3 + features @ slopes + 3 * random.standard_normal(rows)
 
 
-def sklearn_lasso(problem: Problem) -> Call:
+def sklearn_lasso(jobs: int, problem: Problem) -> Call:
+    """With one job, its threads are those of the BLAS. Which is faster depends on the shape."""
     from sklearn.linear_model import LassoCV
 
     rows, width = problem[0].shape
-    model = LassoCV(cv=10, eps=1e-2 if width > rows else 1e-4, n_jobs=-1)
+    model = LassoCV(cv=10, eps=1e-2 if width > rows else 1e-4, n_jobs=jobs)
 
     def fit() -> list[float]:
         model.fit(*problem)

@@ -47,13 +47,31 @@ static void substitute(const Cholesky *factor, double *vector, size_t from, size
     }
 }
 
+/* The same for a whole band, in a form that the compiler unrolls and keeps in registers. */
+static void substitute_band(const Cholesky *factor, double *vector, size_t from) {
+    const double *corner = row_of(factor, from) + from;
+    double solved[BAND];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BAND; i++) {
+        double rest = vector[from + i];
+#pragma GCC unroll 8
+        for (size_t j = 0; j < i; j++)
+            rest -= corner[i * factor->lower.stride + j] * solved[j];
+        vector[from + i] = solved[i] = rest * factor->reciprocals[from + i];
+    }
+}
+
 static void solve_forwards(const Cholesky *factor, const Matrix *vectors, size_t from,
                            size_t count) {
     for (size_t done = from; done < count; done += BAND) {
         size_t end = size_min(done + BAND, count);
         subtract_known(factor, vectors, done, end - done);
-        for (size_t v = 0; v < vectors->rows; v++)
-            substitute(factor, matrix_row(vectors, v).high, done, end);
+        for (size_t v = 0; v < vectors->rows; v++) {
+            if (end - done == BAND)
+                substitute_band(factor, matrix_row(vectors, v).high, done);
+            else
+                substitute(factor, matrix_row(vectors, v).high, done, end);
+        }
     }
 }
 

@@ -93,19 +93,20 @@ static taut_status measure(Arena *arena, const Segments *segments, const Members
 /* `steps` has a row for each member: its means less the origin, times the root of its weight. */
 static void sum_products(const Members *members, const Matrix *steps, const TrainingSet *training) {
     const Matrix *gram = &training->matrix;
-    Summand terms[2 * MOST_SEGMENTS];
+    Summand terms[MOST_SEGMENTS];
     for (size_t i = 0; i < gram->rows; i++) {
         double *row = matrix_row(gram, i).high;
-        for (size_t s = 0; s < members->count; s++) {
-            NumbersOut step = matrix_row(steps, s);
-            terms[2 * s] =
-                (Summand){numbers_of(matrix_row(&members->items[s]->deviations, i)), 0, dd(1)};
-            terms[2 * s + 1] = (Summand){numbers_of(step), 0, dd(step.high[i])};
-        }
         memset(row, 0, (i + 1) * sizeof *row);
-        kernels()->algebra->combine(terms, 2 * members->count, i + 1, (NumbersOut){row, NULL});
+        for (size_t s = 0; s < members->count; s++)
+            terms[s] =
+                (Summand){numbers_of(matrix_row(&members->items[s]->deviations, i)), 0, dd(1)};
+        kernels()->algebra->combine(terms, members->count, i + 1, (NumbersOut){row, NULL});
+        for (size_t s = 0; s < members->count; s++)
+            terms[s] = (Summand){numbers_of(matrix_row(steps, s)), 0, matrix_get(steps, s, i)};
+        kernels()->algebra->combine(terms, members->count, i + 1, (NumbersOut){row, NULL});
+        double factor = training->factors[i] / training->weight;
         for (size_t j = 0; j <= i; j++)
-            row[j] = row[j] / training->weight * (training->factors[i] * training->factors[j]);
+            row[j] = row[j] * factor * training->factors[j];
     }
     matrix_mirror(gram);
 }

@@ -102,6 +102,24 @@ static taut_status solve_path(const Tuning *tuning, const TrainingSet *training,
     return is_ridge ? path_by_lanczos(&path, space) : path_by_active_sets(&path, space);
 }
 
+/* For each row b of `path`, a vector whose product with b is b'Cb. C is symmetric, so the blocks
+ * below its diagonal can stand for those above. */
+static void multiply_by_half(const Matrix *path, const Matrix *symmetric, const Matrix *out) {
+    enum { BLOCK = 96 };
+    for (size_t first = 0; first < symmetric->rows; first += BLOCK) {
+        size_t size = size_min(BLOCK, symmetric->rows - first);
+        Matrix part = matrix_part(out, 0, first, out->rows, size);
+        Matrix earlier = matrix_part(path, 0, 0, path->rows, first);
+        Matrix own = matrix_part(path, 0, first, path->rows, size);
+        Matrix below = matrix_part(symmetric, first, 0, size, first);
+        Matrix diagonal = matrix_part(symmetric, first, first, size, size);
+        matrix_add_cross(&part, &earlier, &below, 0);
+        if (first > 0)
+            matrix_add(&part, &part);
+        matrix_add_cross(&part, &own, &diagonal, 0);
+    }
+}
+
 /* A segment's squared errors at each step: those of its deviations, and that of its means. */
 static taut_status add_squared_errors(const Segment *segment, bool wide, const Matrix *path,
                                       double *squares, Workspace *space) {
@@ -110,7 +128,10 @@ static taut_status add_squared_errors(const Segment *segment, bool wide, const M
     if (wide)
         TRY(matrix_transpose(&space->arena, &segment->deviations, &deviations, &space->error));
     TRY(matrix_new(&space->arena, path->rows, deviations.rows, false, &products, &space->error));
-    matrix_add_cross(&products, path, &deviations, 0);
+    if (wide)
+        matrix_add_cross(&products, path, &deviations, 0);
+    else
+        multiply_by_half(path, &deviations, &products);
     for (size_t step = 0; step < path->rows; step++) {
         const double *coefficients = matrix_row(path, step).high;
         const double *product = matrix_row(&products, step).high;
