@@ -14,7 +14,7 @@ taut_status matrix_new_raw(Arena *arena, size_t rows, size_t columns, bool preci
     matrix->high = arena_raw(arena, rows, matrix->stride * sizeof(double));
     if (precise)
         matrix->low = arena_raw(arena, rows, matrix->stride * sizeof(double));
-    return matrix->high && (matrix->low || !precise) ? TAUT_OK : FAIL_MEMORY(error);
+    return arena_check(arena, error);
 }
 
 taut_status matrix_new(Arena *arena, size_t rows, size_t columns, bool precise, Matrix *matrix,
