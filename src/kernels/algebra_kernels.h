@@ -46,6 +46,10 @@ static void transpose_kernel(const double *rows, size_t stride, size_t row_count
                 out[column * out_stride + row] = rows[row * stride + column];
         return;
     }
+    /* A CPU does not foresee reads that take turns among a few short rows. */
+    enum { BYTES_AHEAD = 8192 };
+    size_t row_bytes = stride * sizeof(double);
+    size_t ahead = (BYTES_AHEAD / (LINE * row_bytes + 1) + 1) * LINE * row_bytes;
     for (size_t next_row = 0; next_row < row_count; next_row += LINE) {
         size_t first_row = size_min(next_row, row_count - LINE);
         for (size_t next_column = 0; next_column < column_count; next_column += LANES) {
@@ -55,8 +59,11 @@ static void transpose_kernel(const double *rows, size_t stride, size_t row_count
                 size_t row = first_row + part;
                 Lanes block[LANES];
 #pragma GCC unroll 8
-                for (size_t i = 0; i < LANES; i++)
-                    block[i] = lanes_load(rows + (row + i) * stride + column);
+                for (size_t i = 0; i < LANES; i++) {
+                    const double *from = rows + (row + i) * stride + column;
+                    __builtin_prefetch((const void *)((uintptr_t)from + ahead));
+                    block[i] = lanes_load(from);
+                }
                 lanes_transpose(block);
 #pragma GCC unroll 8
                 for (size_t i = 0; i < LANES; i++)
