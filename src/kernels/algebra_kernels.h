@@ -269,6 +269,8 @@ static bool all_finite_kernel(const double *column, size_t length) {
     size_t at = 0;
 #pragma GCC unroll 4
     for (; at + LANES <= length; at += LANES) {
+        /* This is a batch's first reader, and the column may run on into the next batch. */
+        __builtin_prefetch((const void *)((uintptr_t)(column + at) + length * sizeof *column));
         Lanes value = lanes_load(column + at);
         bits |= (LaneMask)(value - lanes_load(column + at));
     }
