@@ -368,7 +368,7 @@ JOBS = [
     least_squares("fortran", "10M × 10 by columns", Arrays(10_000_000, 10, inputs.column_major)),
     least_squares("modest", "10k × 100", Arrays(10_000, 100, inputs.gaussian)),
     least_squares("medium", "1M × 100", Arrays(1_000_000, 100, inputs.gaussian)),
-    least_squares("broad", "100k × 1000", Arrays(100_000, 1000, inputs.gaussian)),
+    least_squares("broad", "90k × 1,100", Arrays(90_000, 1100, inputs.gaussian)),
     tuned_lasso("lasso-tall", "400k × 70", Arrays(400_000, 70, lasso.sparse), "LassoCV"),
     tuned_lasso("lasso-broad", "9,000 × 900", Arrays(9000, 900, lasso.sparse), "LassoCV"),
     tuned_lasso("lasso-wide", "600 × 3,000", Arrays(600, 3000, lasso.sparse), "glmnet"),
