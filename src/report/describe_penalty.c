@@ -54,6 +54,15 @@ static const char *folds_words(Arena *arena, const taut_model *model) {
     return phrase(arena, "a backtest by %s", key->column ? key->column : "row");
 }
 
+/* The path ended too soon if its last steps still lowered the error by a share worth having. */
+static bool wants_weaker(const taut_penalty *penalty) {
+    enum { LAST_STEPS = 10 };
+    if (penalty->step_count <= LAST_STEPS)
+        return false;
+    const taut_penalty_step *last = &penalty->path[penalty->step_count - 1];
+    return penalty->lambda == last->lambda && last[-LAST_STEPS].rmse > 1.01 * last->rmse;
+}
+
 void remark_on_penalty(Section *section, const taut_model *model) {
     const taut_penalty *penalty = &model->penalty;
     LambdaRule rule = model->loss.penalty.rule;
@@ -69,6 +78,10 @@ void remark_on_penalty(Section *section, const taut_model *model) {
     add_remark(section,
                "%s. A penalty shrinks the estimates towards 0, so they have no standard errors.",
                buffer_string(&line));
+    if (wants_weaker(penalty))
+        add_remark(section,
+                   "That is the weakest λ that was tried, and the error was still falling: "
+                   "a smaller --lambda may do better.");
 }
 
 Section *describe_penalized_coefficients(const taut_result *result, Document *document) {

@@ -412,3 +412,12 @@ def test_the_notes_on_overfitting_and_collinearity_point_to_a_cure(taut):
     assert "--penalty" in notes_of(plain)["overfit"]
     assert "--penalty" in notes_of(plain)["collinear"]
     assert cured["test"]["rmse"] < 0.8 * plain["test"]["rmse"]
+
+
+def test_a_path_that_ends_too_soon_says_so_and_ridge_s_goes_on(taut):
+    rng = np.random.default_rng(0)
+    x, g = rng.normal(size=30_000), rng.integers(200, size=30_000)
+    y = 30 * x + rng.normal(size=200)[g] + rng.normal(0, 0.02, 30_000)
+    command = ["fit", taut.table("d.csv", {"x": x, "g": g, "y": y}), "y ~ x + factor(g)"]
+    assert "still falling" in taut.output(*command, "--penalty", "lasso")
+    assert taut.json(*command, "--penalty", "ridge")["train"]["rmse"] < 0.0201

@@ -50,14 +50,16 @@ static void fall_between(Tuning *tuning, double first, double last, size_t count
 
 /* A lasso's strength is in the target's units, but a ridge's has none: it is set against the
  * columns' variance, which is 1. So no ridge zeroes everything, and with a target in thousands the
- * ridge of an elastic penalty would still be crushing at the usual end of the path. */
+ * ridge of an elastic penalty would still be crushing at the usual end of the path. Ridge goes on
+ * until it spares even a level of one row. */
 static void span_path(Tuning *tuning) {
     const TrainingSet *training = &tuning->tuned->training;
-    double columns_per_row = (double)training->usable_count / (double)tuning->segments->rows;
+    double rows = (double)tuning->segments->rows;
+    double columns_per_row = (double)training->usable_count / rows;
     double alpha = tuning->penalty.alpha;
     double depth = columns_per_row > 1 ? 1e-2 : 1e-4;
     double first = alpha > 0 ? zeroing_lambda(tuning) : 1e3 * fmax(columns_per_row, 1);
-    double last = alpha > 0 ? first * depth : first * 1e-8;
+    double last = alpha > 0 ? first * depth : fmin(first * 1e-8, 0.1 / rows);
     if (last * (1 - alpha) > 100 * depth)
         last = 100 * depth / (1 - alpha);
     fall_between(tuning, first, last, PATH_STEPS);
