@@ -14,8 +14,7 @@ taut_status loss_suit_design(const Job *job, const Design *design, Loss *loss) {
         const char *option, *reason, *hint;
     } conflicts[] = {
         {loss->estimator->penalty, "--penalty", "they are fitted without one", plain},
-        {loss->estimator != ESTIMATORS[0],
-         options->quantile > 0 ? "--quantile" : "the absolute loss",
+        {loss->estimator != ESTIMATORS[0], options->quantile > 0 ? "--quantile" : "--loss absolute",
          "only least squares can leave a factor's effects out of its equations", plain},
         {settings->each, "--each", "its levels would each need effects of their own",
          "for a slope in each level, write y ~ x:factor(g) | id; --where fits one level"},

@@ -89,6 +89,7 @@ ADDED_NOTES = {"--anova": "no_test", "--by": "poor_coverage", "--save": "stale_m
 
 TERMS = ["x", "z", "g", "h", "x:g", "g:h", "twice", "flat", "poly(k,2)", "factor(k)", "day"]
 TERMS += ["fill(z,0)", "fourier(day,2,30d)", "pmax(z,1)", "ns(z,3)", "ns(k,2):h"]
+ABSORBED = {"x": " | shop", "z": " | shop + k", "h": " | shop + nth + g:k"}  # by the first term
 FEATURES = ["x", "z", "twice", "flat", "g", "h"]
 
 # What a table can rightly be refused for.
@@ -175,7 +176,8 @@ class Case:
 
     def draw_formula(self):
         terms = self.rng.choice(TERMS, self.rng.integers(1, 5), replace=False)
-        return f"y ~ {int(self.rng.random() < 0.85)} + {' + '.join(terms)}"
+        absorbed = ABSORBED.get(terms[0], "")
+        return f"y ~ {int(self.rng.random() < 0.85)} + {' + '.join(terms)}{absorbed}"
 
     def run(self, *more, job=None, formulas=None):
         """The result, or None after a refusal that has a reason."""
