@@ -34,7 +34,8 @@ taut_status covariance_require(const taut_model *model, const char *purpose, tau
          "fit without --penalty"},
         {model->inference.kind == &NO_STD_ERRORS, "this fit has none", "fit without --se none"},
         {!has_std_errors(model), "they are all undefined", "the fit's notes say why"},
-        {true, "this model does not hold their covariances", "fit it again with --covariance"},
+        {true, "this model does not hold their covariances",
+         "fit it again with --covariance; a saved model holds those of up to 2,000 coefficients"},
     };
     size_t i = 0;
     while (!faults[i].found)
