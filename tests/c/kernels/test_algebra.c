@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #ifdef __SIZEOF_FLOAT128__
-typedef __float128 Quad;
+typedef __float128 Quadruple;
 #else
-typedef long double Quad;
+typedef long double Quadruple;
 #endif
 
 static const size_t lengths[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 31, 64, 67, 131, 512};
@@ -62,23 +62,23 @@ static NumbersOut random_numbers(Bench *bench, size_t count, bool precise) {
     return numbers;
 }
 
-static Quad quad(Dd value) {
-    return (Quad)value.high + value.low;
+static Quadruple quad(Dd value) {
+    return (Quadruple)value.high + value.low;
 }
 
-static Quad quad_at(NumbersOut numbers, size_t i) {
+static Quadruple quad_at(NumbersOut numbers, size_t i) {
     return quad(numbers_at(numbers_of(numbers), i));
 }
 
-static Quad *quads_of(Bench *bench, NumbersOut numbers, size_t count) {
-    Quad *quads = NEW(&bench->arena, Quad, count);
+static Quadruple *quads_of(Bench *bench, NumbersOut numbers, size_t count) {
+    Quadruple *quads = NEW(&bench->arena, Quadruple, count);
     for (size_t i = 0; i < count; i++)
         quads[i] = quad_at(numbers, i);
     return quads;
 }
 
 /* As near as a sum of `terms` numbers of about 1 should be. */
-static void assert_near(Quad got, Quad expected, size_t terms, bool precise) {
+static void assert_near(Quadruple got, Quadruple expected, size_t terms, bool precise) {
     double error = fabs((double)(got - expected)) / fmax(1, fabs((double)expected));
     if (!(error <= (double)(terms + 1) * (precise ? 0x1p-100 : 0x1p-51)))
         fail_msg("%.17g is off by %g", (double)got, error);
@@ -100,12 +100,12 @@ static void check_product(Bench *bench, const Matrix *a, const Matrix *b, bool p
                           CrossPlan plan) {
     Matrix out = random_matrix(bench, a->rows, b->rows, precise_out);
     size_t size = (out.rows - 1) * out.stride + out.columns;
-    const Quad *before = quads_of(bench, matrix_row(&out, 0), size);
+    const Quadruple *before = quads_of(bench, matrix_row(&out, 0), size);
     matrix_add_cross_as(&out, a, b, plan);
     for (size_t at = 0; at < size; at++) {
         size_t i = at / out.stride;
         size_t j = at % out.stride;
-        Quad sum = 0;
+        Quadruple sum = 0;
         for (size_t k = 0; j < out.columns && k < a->columns; k++)
             sum += quad(matrix_get(a, i, k)) * quad(matrix_get(b, j, k));
         if (j <= i || j >= out.columns || !(plan.flags & CROSS_LOWER))
@@ -162,7 +162,7 @@ static void transposing_moves_every_entry_and_no_more(void **state) {
             Matrix from = random_matrix(*state, rows, columns, false);
             Matrix to = random_matrix(*state, columns, rows, false);
             size_t size = (columns - 1) * to.stride + rows;
-            const Quad *before = quads_of(*state, matrix_row(&to, 0), size);
+            const Quadruple *before = quads_of(*state, matrix_row(&to, 0), size);
             algebra()->transpose(from.high, from.stride, rows, columns, to.high, to.stride);
             for (size_t at = 0; at < size; at++)
                 assert_true(to.high[at] ==
@@ -183,7 +183,7 @@ static void scattered_rows_are_summed_by_cell(void **state) {
         NumbersOut rows = random_numbers(*state, count * WIDTH, precise);
         NumbersOut entries = random_numbers(*state, count, precise);
         int32_t *cells = fenced(*state, count * sizeof *cells);
-        Quad *expected = quads_of(*state, table, SIZE);
+        Quadruple *expected = quads_of(*state, table, SIZE);
         for (size_t i = 0; i < count; i++) {
             size_t cell = hash_number(2, i) % CELLS;
             cells[i] = (int32_t)cell;
@@ -205,7 +205,7 @@ static void columns_are_combined_about_their_centres(void **state) {
         size_t length = lengths[index / 2];
         bool precise = index % 2;
         NumbersOut out = random_numbers(*state, length, precise);
-        Quad *expected = quads_of(*state, out, length);
+        Quadruple *expected = quads_of(*state, out, length);
         Summand summands[3];
         for (size_t j = 0; j < COUNT_OF(summands); j++) {
             NumbersOut column = random_numbers(*state, length, precise && j != 1);
@@ -227,16 +227,16 @@ static void arithmetic_and_shifts_work_in_place(void **state) {
         NumbersOut a = random_numbers(*state, length, precise);
         NumbersOut b = random_numbers(*state, length, precise);
         for (Arithmetic operation = ADD; operation <= DIVIDE; operation++) {
-            const Quad *left = quads_of(*state, a, length);
+            const Quadruple *left = quads_of(*state, a, length);
             algebra()->arithmetic(operation, numbers_of(a), numbers_of(b), length, a);
             for (size_t i = 0; i < length; i++) {
-                Quad right = quad_at(b, i);
-                const Quad answers[] = {left[i] + right, left[i] - right, left[i] * right,
-                                        left[i] / right};
+                Quadruple right = quad_at(b, i);
+                const Quadruple answers[] = {left[i] + right, left[i] - right, left[i] * right,
+                                             left[i] / right};
                 assert_near(quad_at(a, i), answers[operation], 1, precise);
             }
         }
-        const Quad *before = quads_of(*state, b, length);
+        const Quadruple *before = quads_of(*state, b, length);
         algebra()->shift(numbers_of(b), 0.1, length, b);
         for (size_t i = 0; i < length; i++)
             assert_near(quad_at(b, i), before[i] - 0.1, 1, precise);
@@ -322,11 +322,11 @@ static void errors_without_weight_count_for_nothing(void **state) {
     for (const size_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
         double *errors = random_numbers(*state, *length, false).high;
         double *weights = random_numbers(*state, *length, false).high;
-        Quad expected[4] = {0};
+        Quadruple expected[4] = {0};
         for (size_t i = 0; i < *length; i++) {
             weights[i] = fmax(weights[i], 0);
-            Quad error = (Quad)errors[i] - 0.25;
-            const Quad terms[] = {1, error, error * error, error < 0 ? -error : error};
+            Quadruple error = (Quadruple)errors[i] - 0.25;
+            const Quadruple terms[] = {1, error, error * error, error < 0 ? -error : error};
             for (size_t j = 0; j < COUNT_OF(terms); j++)
                 expected[j] += weights[i] * terms[j];
             errors[i] = weights[i] > 0 ? errors[i] : NAN;
@@ -382,9 +382,9 @@ static void picked_rows_are_multiplied_by_every_vector(void **state) {
         kernels()->algebra->picked_dots(
             &(PickedDots){rows, length, picks, count, vectors, vector_count, length, out, count});
         for (size_t at = 0; at < vector_count * count; at++) {
-            Quad sum = 0;
+            Quadruple sum = 0;
             for (size_t i = 0; i < length; i++)
-                sum += (Quad)rows[picks[at % count] * length + i] * vectors[at / count][i];
+                sum += (Quadruple)rows[picks[at % count] * length + i] * vectors[at / count][i];
             assert_true(fabs(out[at] - (double)sum) < 1e-13);
         }
     }
