@@ -37,6 +37,7 @@ GROWTHS = [
     growth("wide", "`fit`, 100k rows", "50 columns", FEWER_COLUMNS),
     growth("levels", "`fit`, 1M rows", "400 levels", FEWER_SHOPS),
     growth("two-way", "`fit`, two factors, 1M rows", "400 and 200 levels", FEWER_OF_TWO),
+    growth("absorbed-ring", "Three absorbed factors", "240k rows, and their levels"),
     growth("backtest", "Recursive backtest", "250 series of 800 days"),
     growth("each", "`fit --each`", "3,000 groups of 90 rows"),
     growth("files", "`fit`, a folder", "500 files of 100 rows"),
