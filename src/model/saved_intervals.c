@@ -69,7 +69,7 @@ taut_status intervals_write(JsonWriter *json, const Predictor *predictor) {
 }
 
 /* Gives the cells' columns their places, and then the others theirs. */
-static bool place_columns(const json_t *cells, Inverse *inverse, bool *absorbed) {
+static bool place_columns(const json_t *cells, Inverse *inverse, bool *eliminated) {
     size_t kept = inverse->kept.columns;
     size_t place = kept;
     for (size_t c = 0; c < json_array_size(cells); c++) {
@@ -78,15 +78,15 @@ static bool place_columns(const json_t *cells, Inverse *inverse, bool *absorbed)
         for (size_t i = 0; i < span.count; i++, place++) {
             const json_t *column = json_array_get(cell, i);
             uint64_t j = (uint64_t)json_integer_value(column);
-            if (!json_is_integer(column) || j >= inverse->count || absorbed[j])
+            if (!json_is_integer(column) || j >= inverse->count || eliminated[j])
                 return false;
-            absorbed[j] = true;
+            eliminated[j] = true;
             inverse->columns[place] = (size_t)j;
             inverse->cells[place - kept] = span;
         }
     }
     for (size_t j = 0, next = 0; j < inverse->count; j++)
-        if (!absorbed[j])
+        if (!eliminated[j])
             inverse->columns[next++] = j;
     for (place = 0; place < inverse->count; place++)
         inverse->places[inverse->columns[place]] = place;
@@ -110,9 +110,9 @@ static taut_status read_cells(Arena *arena, const json_t *cells, Inverse *invers
     inverse->columns = NEW(arena, size_t, inverse->count);
     inverse->cells = NEW(arena, CellSpan, within->rows);
     inverse->slopes = (Sparse){NEW(arena, SparseRow, within->rows), within->rows};
-    bool *absorbed = NEW(arena, bool, inverse->count);
+    bool *eliminated = NEW(arena, bool, inverse->count);
     TRY(arena_check(arena, error));
-    return place_columns(cells, inverse, absorbed) ? TAUT_OK : TAUT_BAD_MODEL;
+    return place_columns(cells, inverse, eliminated) ? TAUT_OK : TAUT_BAD_MODEL;
 }
 
 static bool read_triangle(const json_t *rows, const Inverse *inverse, bool low) {

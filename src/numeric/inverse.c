@@ -1,8 +1,8 @@
 #include "numeric/inverse.h"
 
 /* An entry of -G V. */
-static Dd between(const Inverse *inverse, size_t absorbed, size_t kept) {
-    const SparseRow *slopes = &inverse->slopes.rows[absorbed];
+static Dd between(const Inverse *inverse, size_t eliminated, size_t kept) {
+    const SparseRow *slopes = &inverse->slopes.rows[eliminated];
     Numbers line = numbers_of(matrix_row(&inverse->kept, kept));
     if (line.low)
         return dd_negate(sparse_row_dot(slopes, line));
@@ -12,15 +12,15 @@ static Dd between(const Inverse *inverse, size_t absorbed, size_t kept) {
     return dd(total);
 }
 
-Dd inverse_absorbed_entry(const Inverse *inverse, size_t later, size_t earlier) {
+Dd inverse_eliminated_entry(const Inverse *inverse, size_t later, size_t earlier) {
     size_t kept = inverse->kept.columns;
-    size_t absorbed = later - kept;
+    size_t eliminated = later - kept;
     if (earlier < kept)
-        return between(inverse, absorbed, earlier);
-    size_t first_of_cell = kept + inverse->cells[absorbed].first;
+        return between(inverse, eliminated, earlier);
+    size_t first_of_cell = kept + inverse->cells[eliminated].first;
     return earlier < first_of_cell
                ? dd(0)
-               : matrix_get(&inverse->within, absorbed, earlier - first_of_cell);
+               : matrix_get(&inverse->within, eliminated, earlier - first_of_cell);
 }
 
 taut_status inverse_expand(Arena *arena, Inverse *inverse, Team *team, taut_error *error) {
@@ -35,7 +35,7 @@ taut_status inverse_expand(Arena *arena, Inverse *inverse, Team *team, taut_erro
                               (CrossPlan){.flags = CROSS_SUBTRACT, .team = team}, error);
 }
 
-/* Writes a row by place, and takes from its kept part what its absorbed part accounts for. */
+/* Writes a row by place, and takes from its kept part what its eliminated part accounts for. */
 static void reduce_row(const Inverse *inverse, const SparseRow *row, const Matrix *out) {
     size_t kept = inverse->kept.columns;
     for (size_t e = 0; e < row->count; e++)
@@ -45,17 +45,17 @@ static void reduce_row(const Inverse *inverse, const SparseRow *row, const Matri
                           &inverse->slopes.rows[a]);
 }
 
-/* Between reduced rows, C is V for the kept columns and inverse(D) for the absorbed. */
+/* Between reduced rows, C is V for the kept columns and inverse(D) for the eliminated. */
 static double reduced_product(const Inverse *inverse, const Matrix *a, const Matrix *b) {
     size_t kept = inverse->kept.columns;
     Dd total = dd(0);
     for (size_t place = 0; place < inverse->count; place++) {
-        bool absorbed = place >= kept;
-        CellSpan cell = absorbed ? inverse->cells[place - kept] : (CellSpan){0};
-        NumbersOut line =
-            absorbed ? matrix_row(&inverse->own, place - kept) : matrix_row(&inverse->kept, place);
-        Matrix met =
-            matrix_part(b, 0, absorbed ? kept + cell.first : 0, 1, absorbed ? cell.count : kept);
+        bool eliminated = place >= kept;
+        CellSpan cell = eliminated ? inverse->cells[place - kept] : (CellSpan){0};
+        NumbersOut line = eliminated ? matrix_row(&inverse->own, place - kept)
+                                     : matrix_row(&inverse->kept, place);
+        Matrix met = matrix_part(b, 0, eliminated ? kept + cell.first : 0, 1,
+                                 eliminated ? cell.count : kept);
         total = dd_add_product(
             total, matrix_get(a, 0, place),
             numbers_dot(numbers_of(line), numbers_of(matrix_row(&met, 0)), met.columns));

@@ -1,8 +1,8 @@
 /* Least squares with absorbed effects: y = X b + D a, where D has a column for every level of some
  * factors, which may have millions. Only b is reported. docs/effects.md gives the method.
  *
- * Least squares has a shortcut of its own for one plain factor of some thousands of levels, whose
- * every coefficient it reports. It shares nothing with this. */
+ * squares/eliminate.h is another thing: a shortcut for one plain factor, whose coefficients are all
+ * reported. */
 #include "estimators/absorbed/links.h"
 #include "estimators/absorbed/std_errors.h"
 #include "estimators/squares/fitting.h"

@@ -3,7 +3,7 @@
  * that no point has taken yet is vacant, and holds one coordinate instead.
  *
  * The edges are the columns of the inverse of the members' matrix, but only a corner of that is
- * kept. Every absorbed level has a member of its own, its key, whose place is the level's
+ * kept. Every eliminated level has a member of its own, its key, whose place is the level's
  * coordinate. The level follows its key, so the other members, each less its level's key, make a
  * matrix in the shared coordinates alone. This is Dantzig and Van Slyke's generalised upper
  * bounding. Without levels there are no keys, and the corner is the whole. */

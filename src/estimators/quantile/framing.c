@@ -99,8 +99,8 @@ static taut_status add_entry(const Job *job, const SquaresFit *fit, size_t block
 }
 
 /* The factor with the most columns among those that are not `left_out`, or NO_INDEX. */
-static int32_t choose_absorbed(const SquaresFit *fit, const bool *left_out, size_t *level_count) {
-    int32_t absorbed = NO_INDEX;
+static int32_t choose_eliminated(const SquaresFit *fit, const bool *left_out, size_t *level_count) {
+    int32_t eliminated = NO_INDEX;
     for (int32_t b = 0; (size_t)b < fit->linear.layout.block_count; b++) {
         const BlockColumns *cells = &fit->linear.layout.blocks[b];
         size_t count = 0;
@@ -108,14 +108,14 @@ static int32_t choose_absorbed(const SquaresFit *fit, const bool *left_out, size
             count += cells->columns[cell] >= 0 && !left_out[cells->columns[cell]];
         if (fit->view.design->blocks[b].value == NO_INDEX && count > *level_count) {
             *level_count = count;
-            absorbed = b;
+            eliminated = b;
         }
     }
-    return absorbed;
+    return eliminated;
 }
 
-/* The coordinates are the dense columns, the stand-ins, and the factors' columns with the absorbed
- * last. A local stand-in takes its column's place among those. */
+/* The coordinates are the dense columns, the stand-ins, and the factors' columns with the
+ * eliminated last. A local stand-in takes its column's place among those. */
 static taut_status choose_coordinates(const Job *job, const SquaresFit *fit, StandIns stand_ins,
                                       Frame *frame) {
     const Layout *layout = &fit->linear.layout;
@@ -141,15 +141,15 @@ static taut_status choose_coordinates(const Job *job, const SquaresFit *fit, Sta
     }
     frame->shape.dense_count = count;
     frame->total_leverage = (double)(count + !layout->intercept);
-    int32_t absorbed = choose_absorbed(fit, left_out, &frame->shape.level_count);
+    int32_t eliminated = choose_eliminated(fit, left_out, &frame->shape.level_count);
     size_t next_level = shared_count(frame->shape);
     for (size_t j = 0; j < layout->count; j++)
         if (!left_out[j] && layout->origins[j].block != DENSE_BLOCK)
-            frame->columns[layout->origins[j].block == absorbed ? next_level++ : count++] = j;
+            frame->columns[layout->origins[j].block == eliminated ? next_level++ : count++] = j;
     for (size_t b = 0; b < layout->block_count; b++)
-        if ((int32_t)b != absorbed)
+        if ((int32_t)b != eliminated)
             TRY(add_entry(job, fit, b, frame));
-    return absorbed == NO_INDEX ? TAUT_OK : add_entry(job, fit, (size_t)absorbed, frame);
+    return eliminated == NO_INDEX ? TAUT_OK : add_entry(job, fit, (size_t)eliminated, frame);
 }
 
 /* The entry's values become a sum of columns: each cell's own, or else its stand-in. */

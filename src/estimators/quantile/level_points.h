@@ -1,4 +1,4 @@
-/* The points of each absorbed level: see PointShape. */
+/* The points of each eliminated level: see PointShape. */
 #pragma once
 
 #include "estimators/quantile/solver.h"

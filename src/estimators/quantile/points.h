@@ -3,7 +3,7 @@
  * A point has `dense_count` leading coordinates and `entry_count` (slot, value) pairs for the rest,
  * so a factor with hundreds of levels costs one pair. An absent entry has the value 0.
  *
- * One factor's levels may be absorbed: they are the last coordinates, and the last entry has the
+ * One factor's levels may be eliminated: they are the last coordinates, and the last entry has the
  * value 1 for one of them, or is absent. The solver's work is linear in their number, and cubic in
  * that of the other coordinates, which are called shared. */
 #pragma once
@@ -15,7 +15,7 @@ typedef struct {
     size_t dimension;
     size_t dense_count;
     size_t entry_count;
-    size_t level_count; /* absorbed */
+    size_t level_count; /* eliminated */
 } PointShape;
 
 static inline size_t shared_count(PointShape shape) {
@@ -75,7 +75,7 @@ static inline size_t points_coordinate(const Points *points, size_t column, size
 
 #define NO_LEVEL SIZE_MAX
 
-/* A point's absorbed level, counted from 0. */
+/* A point's eliminated level, counted from 0. */
 static inline size_t points_level(const Points *points, size_t row) {
     PointShape shape = points->shape;
     size_t last = shape.dense_count + shape.entry_count - 1;

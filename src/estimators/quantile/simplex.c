@@ -5,7 +5,7 @@
  * each point that the plane crosses takes weight * |change| off that rate. The point that uses up
  * the last of it, a weighted median, takes the free place.
  *
- * Most absorbed levels have one member only, whose edge moves no point of another level. Such
+ * Most eliminated levels have one member only, whose edge moves no point of another level. Such
  * pivots cost so little that all of them are made before each of the others. */
 #include "estimators/quantile/simplex.h"
 

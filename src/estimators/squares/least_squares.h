@@ -36,7 +36,7 @@ typedef struct {
     /* Upper triangular. The columns of X * whitener are orthonormal, apart from aliased ones, which
      * are 0, so the inverse is whitener * transpose(whitener). A solver may leave it out. */
     Matrix whitener;
-    /* In its place, that of what absorbed columns leave of the kept ones; precise solves only */
+    /* In its place, that of what eliminated columns leave of the kept ones; precise solves only */
     Matrix kept_whitener;
 
     /* For each aliased column, its coefficients on the others, ascending. */

@@ -67,10 +67,10 @@ static void fill_noise(const Design *design, const SquaresFit *fit, const Proble
 void noise_of_solving(const Design *design, const SquaresFit *fit, const Problem *problem,
                       ColumnNoise *noise) {
     bool precise = fit->gram->shape->precise;
-    /* Absorbing sums over every level, and corrects itself if it works in doubles. */
-    double solving = problem->absorbed != ABSORB_NOTHING ? 64 * FINE_ROUNDING
-                     : problem->precise                  ? 4 * FINE_ROUNDING
-                                                         : 4 * ROUNDING;
+    /* Eliminating sums over every level, and corrects itself if it works in doubles. */
+    double solving = problem->eliminated != ELIMINATE_NOTHING ? 64 * FINE_ROUNDING
+                     : problem->precise                       ? 4 * FINE_ROUNDING
+                                                              : 4 * ROUNDING;
     Precision precision = {
         .reading = precise ? 2 * FINE_ROUNDING : ROUNDING,
         .summing_dense = precise ? 4 * FINE_ROUNDING : 16 * ROUNDING,

@@ -101,7 +101,7 @@ static taut_status equations_new(Arena *arena, Equations *equations) {
 }
 
 typedef struct {
-    int absorbed;
+    int eliminated;
     bool precise;
 } Method;
 
@@ -110,7 +110,7 @@ static taut_status solve_by(Method method, Equations *equations, Arena *arena,
     const Job *job = equations->job;
     Team team = job_team(job);
     Problem *problem = &equations->problem;
-    problem->absorbed = method.absorbed;
+    problem->eliminated = method.eliminated;
     problem->precise = method.precise;
     problem->team = &team;
     noise_of_solving(equations->fit->view.design, equations->fit, problem, equations->noise);
@@ -148,7 +148,7 @@ static double worse_of(SolutionError error) {
     return fmax(error.coefficients, error.std_errors);
 }
 
-/* The whitening pass mends what the kept columns lose, but not what the absorbed lose among
+/* The whitening pass mends what the kept columns lose, but not what the eliminated lose among
  * themselves, which the others' condition number multiplies. */
 static bool can_whiten_kept(const Equations *equations, double error) {
     const Inverse *inverse = &equations->fit->solution.inverse;
@@ -182,9 +182,9 @@ static Outcome judge(const Equations *equations) {
     return outcome;
 }
 
-/* The grouping with the most columns, or ABSORB_NOTHING, and how many columns are left. */
+/* The grouping with the most columns, or ELIMINATE_NOTHING, and how many columns are left. */
 static int largest_grouping(const Design *design, const Layout *layout, size_t *kept) {
-    int largest = ABSORB_NOTHING;
+    int largest = ELIMINATE_NOTHING;
     *kept = layout->count;
     for (size_t g = 0; g < design->grouping_count; g++) {
         size_t others = layout->count;
@@ -207,15 +207,15 @@ static taut_status solve(Equations *equations, Arena *arena, SquaresFit *fit, Ou
     bool precise_sums = fit->gram->shape->precise;
     bool wide = layout->count > NARROW;
     size_t kept = 0;
-    int absorbed = wide ? largest_grouping(fit->view.design, layout, &kept) : ABSORB_NOTHING;
-    bool absorb = absorbed != ABSORB_NOTHING;
+    int eliminated = wide ? largest_grouping(fit->view.design, layout, &kept) : ELIMINATE_NOTHING;
+    bool eliminate = eliminated != ELIMINATE_NOTHING;
     const struct {
         bool worth_trying;
         Method method;
     } tries[] = {
-        {precise_sums ? absorb && kept > NARROW_FOR_PRECISE_SUMS : wide, {absorbed, false}},
-        {precise_sums && absorb, {absorbed, true}},
-        {precise_sums || !wide, {ABSORB_NOTHING, true}},
+        {precise_sums ? eliminate && kept > NARROW_FOR_PRECISE_SUMS : wide, {eliminated, false}},
+        {precise_sums && eliminate, {eliminated, true}},
+        {precise_sums || !wide, {ELIMINATE_NOTHING, true}},
     };
     Arena *room = arena_child(arena);
     if (!room)

@@ -5,11 +5,11 @@
 
 /* ---- Placing the columns -------------------------------------------------------------------- */
 
-/* A column without rows is absorbed too, as a cell of its own, to keep the dense system small. */
-static bool is_absorbed(const Problem *problem, GramColumn column) {
+/* A column without rows is eliminated too, as a cell of its own, to keep the dense system small. */
+static bool is_eliminated(const Problem *problem, GramColumn column) {
     return column.index < 0 ||
            (column.block >= 0 &&
-            problem->gram->shape->blocks[column.block].grouping == (size_t)problem->absorbed);
+            problem->gram->shape->blocks[column.block].grouping == (size_t)problem->eliminated);
 }
 
 /* Cells come in the order of their first columns, since their codes vary from run to run. `by_code`
@@ -21,7 +21,7 @@ static void place_columns(const Absorption *work, size_t kept, CellSpan *by_code
     uint32_t next_cell = 0;
     for (size_t j = 0, next_kept = 0; j < problem->count; j++) {
         int32_t code = problem->columns[j].index;
-        if (!is_absorbed(problem, problem->columns[j])) {
+        if (!is_eliminated(problem, problem->columns[j])) {
             inverse->places[j] = next_kept++;
         } else if (code < 0) {
             work->solution->aliased[j] = true;
@@ -43,32 +43,32 @@ static void place_columns(const Absorption *work, size_t kept, CellSpan *by_code
 static taut_status arrange(const Absorption *work, Partition *partition, CellSpan *by_code,
                            size_t codes) {
     const Problem *problem = work->problem;
-    size_t absorbed = 0;
+    size_t eliminated = 0;
     size_t widest = 1;
     for (size_t j = 0; j < problem->count; j++) {
         GramColumn column = problem->columns[j];
-        absorbed += is_absorbed(problem, column);
-        if (is_absorbed(problem, column) && column.index >= 0)
+        eliminated += is_eliminated(problem, column);
+        if (is_eliminated(problem, column) && column.index >= 0)
             widest = size_max(widest, ++by_code[column.index].count);
     }
     *partition = (Partition){
-        .kept = problem->count - absorbed,
-        .absorbed = absorbed,
-        .whitened = {NEW(work->arena, SparseRow, absorbed), absorbed},
+        .kept = problem->count - eliminated,
+        .eliminated = eliminated,
+        .whitened = {NEW(work->arena, SparseRow, eliminated), eliminated},
     };
     Inverse *inverse = &work->solution->inverse;
     *inverse = (Inverse){
         .count = problem->count,
         .places = NEW(work->arena, size_t, problem->count),
         .columns = NEW(work->arena, size_t, problem->count),
-        .cells = NEW(work->arena, CellSpan, absorbed),
+        .cells = NEW(work->arena, CellSpan, eliminated),
     };
     uint32_t *filled = NEW(work->scratch, uint32_t, codes);
     TRY(arena_check(work->arena, work->error));
     TRY(arena_check(work->scratch, work->error));
     place_columns(work, partition->kept, by_code, filled);
-    TRY(matrix_new(work->scratch, absorbed, widest, true, &partition->whiteners, work->error));
-    return matrix_new(work->arena, absorbed, widest, true, &inverse->own, work->error);
+    TRY(matrix_new(work->scratch, eliminated, widest, true, &partition->whiteners, work->error));
+    return matrix_new(work->arena, eliminated, widest, true, &inverse->own, work->error);
 }
 
 /* ---- One cell ------------------------------------------------------------------------------- */
@@ -141,7 +141,7 @@ static taut_status solve_cell(CellSolver *solver, CellSpan cell) {
                        .count = cell.count,
                        .columns = columns,
                        .noise = noise,
-                       .absorbed = ABSORB_NOTHING,
+                       .eliminated = ELIMINATE_NOTHING,
                        .precise = true};
     LeastSquares alone;
     TRY(problem_solve(solver->room, &of_cell, &alone, &solver->error));
@@ -182,7 +182,7 @@ static taut_status solve_cells(const Absorption *work, const Partition *partitio
                                const ProductReader *reader, Cells cells) {
     enum { PRODUCTS_A_CELL = 4000, PRODUCTS_AN_ENTRY = 20 }; /* that would take as long */
     Team *team = work->problem->team;
-    double products = (double)partition->absorbed *
+    double products = (double)partition->eliminated *
                       (PRODUCTS_A_CELL + PRODUCTS_AN_ENTRY * (double)partition->kept);
     size_t tasks = (cells.codes + CODES_PER_TASK - 1) / CODES_PER_TASK;
     size_t workers = size_min(team_workers(team, products), tasks);
@@ -207,7 +207,7 @@ static taut_status solve_cells(const Absorption *work, const Partition *partitio
 
 taut_status partition_build(const Absorption *work, Partition *partition) {
     const Problem *problem = work->problem;
-    size_t codes = problem->gram->cells_met[problem->absorbed];
+    size_t codes = problem->gram->cells_met[problem->eliminated];
     CellSpan *by_code = NEW(work->scratch, CellSpan, codes);
     TRY(arena_check(work->scratch, work->error));
     TRY(arrange(work, partition, by_code, codes));
@@ -230,7 +230,7 @@ taut_status partition_find_slopes(const Absorption *work, const Partition *parti
     const CellSpan *cells = work->solution->inverse.cells;
     Arena *room = arena_child(work->scratch);
     TRY(arena_check(work->scratch, work->error));
-    for (size_t a = 0; a < partition->absorbed; a += cells[a].count)
+    for (size_t a = 0; a < partition->eliminated; a += cells[a].count)
         if (partition->whitened.rows[a].count > 0)
             TRY(mix_rows(partition, cells[a], false, room, work->error));
     return TAUT_OK;

@@ -1,7 +1,7 @@
 #include "estimators/squares/problem.h"
 
-#include "estimators/squares/absorb.h"
 #include "estimators/squares/aliasing.h"
+#include "estimators/squares/eliminate.h"
 
 static taut_status solve_whole(Arena *arena, const Problem *problem, LeastSquares *solution,
                                taut_error *error) {
@@ -29,14 +29,14 @@ bool problem_is_sure_of(const Problem *problem, const LeastSquares *solution, si
     return noise < 0x1p-48 * size;
 }
 
-/* Absorbing takes the columns out of order, so it may blame the wrong ones for a dependency. Then
+/* Eliminating takes the columns out of order, so it may blame the wrong ones for a dependency. Then
  * the right ones are left out, and the rest solved again. */
-static taut_status solve_absorbed(Arena *arena, const Problem *problem, LeastSquares *solution,
-                                  taut_error *error) {
+static taut_status solve_eliminated(Arena *arena, const Problem *problem, LeastSquares *solution,
+                                    taut_error *error) {
     Arena *first_try = arena_child(arena);
     if (!first_try)
         return FAIL_MEMORY(error);
-    TRY(absorb_solve(first_try, problem, solution, error));
+    TRY(eliminate_solve(first_try, problem, solution, error));
     bool misplaced = false;
     for (size_t j = 0; !solution->failed && j < problem->count; j++) {
         if (solution->aliased[j] && !problem_is_sure_of(problem, solution, j))
@@ -55,7 +55,7 @@ static taut_status solve_absorbed(Arena *arena, const Problem *problem, LeastSqu
         columns[j].index = in_order.aliased[j] ? -1 : columns[j].index;
     Problem reduced = *problem;
     reduced.columns = columns;
-    TRY(absorb_solve(arena, &reduced, solution, error));
+    TRY(eliminate_solve(arena, &reduced, solution, error));
     solution->failed |= in_order.failed || solution->rank != in_order.rank;
     solution->dependencies = in_order.dependencies;
     return TAUT_OK;
@@ -63,6 +63,7 @@ static taut_status solve_absorbed(Arena *arena, const Problem *problem, LeastSqu
 
 taut_status problem_solve(Arena *arena, const Problem *problem, LeastSquares *solution,
                           taut_error *error) {
-    return problem->absorbed == ABSORB_NOTHING ? solve_whole(arena, problem, solution, error)
-                                               : solve_absorbed(arena, problem, solution, error);
+    return problem->eliminated == ELIMINATE_NOTHING
+               ? solve_whole(arena, problem, solution, error)
+               : solve_eliminated(arena, problem, solution, error);
 }

@@ -4,7 +4,7 @@
 #include "estimators/squares/least_squares.h"
 #include "numeric/gram.h"
 
-enum { ABSORB_NOTHING = -1 };
+enum { ELIMINATE_NOTHING = -1 };
 
 typedef struct {
     const Gram *gram;
@@ -13,12 +13,12 @@ typedef struct {
     const double *norms;
     const ColumnNoise *noise;
 
-    int absorbed; /* the grouping whose columns to eliminate first, or ABSORB_NOTHING */
-    bool precise; /* solve in double-double */
+    int eliminated; /* the grouping whose columns to eliminate first, or ELIMINATE_NOTHING */
+    bool precise;   /* solve in double-double */
     Team *team;
 } Problem;
 
-/* Of columns that determine each other, the last is the aliased one. If a grouping is absorbed,
+/* Of columns that determine each other, the last is the aliased one. If a grouping is eliminated,
  * there is no whole whitener, the coefficients are as good as double-double whatever `precise`
  * says, and the solve may fail: see LeastSquares. */
 taut_status problem_solve(Arena *arena, const Problem *problem, LeastSquares *solution,

@@ -1,6 +1,6 @@
 #include "estimators/squares/refine.h"
 
-#include "estimators/squares/absorb.h"
+#include "estimators/squares/eliminate.h"
 #include "estimators/squares/whitened.h"
 #include "scan/errors.h"
 
@@ -14,14 +14,15 @@ static taut_status refine_columns(Job *job, SquaresFit *fit, const Verdict *verd
     Team team = job_team(job);
     WhitenedRequest request = {fit->linear, solution->whitener, fit->rows};
     if (solution->inverse.places)
-        TRY(absorb_extend_whitener(job->scratch, solution, &team, &request.whitener, job->error));
+        TRY(eliminate_extend_whitener(job->scratch, solution, &team, &request.whitener,
+                                      job->error));
     Pass pass = {.kind = &whitened_pass, .request = &request, .view = fit->view};
     TRY(executor_run_pass(&job->executor, &pass, job->scratch));
     team = job_team(job);
     NormalEquations whitened = {.products = ((WhitenedState *)pass.state)->products, .team = &team};
     TRY(least_squares_refine(job->scratch, whitened, &request.whitener, solution, job->error));
     if (solution->inverse.places) {
-        TRY(absorb_invert(job->scratch, solution, &request.whitener, &team, job->error));
+        TRY(eliminate_invert(job->scratch, solution, &request.whitener, &team, job->error));
     } else {
         solution->whitener = request.whitener;
         least_squares_invert(solution, &team);

@@ -2,8 +2,8 @@
  * Neither M nor the covariance need be formed, only Y = M K.
  *
  * A score s moves the kept coefficients by K's. Their covariance is K'Y = H V, where H is the
- * transpose of Y's kept rows less G' times its absorbed rows. It moves an absorbed coefficient by
- * (E s) - g'K's, with g that column's slopes, so its variance is (E M E) - 2 (E Y) g + g'H V g.
+ * transpose of Y's kept rows less G' times its eliminated rows. It moves an eliminated coefficient
+ * by (E s) - g'K's, with g that column's slopes, so its variance is (E M E) - 2 (E Y) g + g'H V g.
  *
  * That last term can cost the cube of the condition number. The way round is to reduce M first.
  * With P the identity above -G, so that K = P V, let S = P'M P, and let k be the column's row of K.
@@ -74,7 +74,7 @@ taut_status sandwich_start(Sandwich *sandwich) {
     return new_matrix(sandwich, arena, bread->count, bread->kept.columns, &sandwich->product);
 }
 
-/* An absorbed column has no product with those of other cells. */
+/* An eliminated column has no product with those of other cells. */
 static void read_row(const Sandwich *sandwich, ProductReader *reader, size_t place) {
     const Inverse *bread = &sandwich->bread;
     size_t kept = bread->kept.columns;
@@ -242,19 +242,19 @@ static Dd row_product(const Matrix *a, size_t i, const Matrix *b, size_t j) {
     return numbers_dot(numbers_of(matrix_row(a, i)), numbers_of(matrix_row(b, j)), a->columns);
 }
 
-static Dd first_two_terms(const Sandwich *sandwich, size_t absorbed) {
+static Dd first_two_terms(const Sandwich *sandwich, size_t eliminated) {
     const Inverse *bread = &sandwich->bread;
     size_t kept = bread->kept.columns;
-    CellSpan cell = bread->cells[absorbed];
-    Numbers own = numbers_of(matrix_row(&bread->own, absorbed));
+    CellSpan cell = bread->cells[eliminated];
+    Numbers own = numbers_of(matrix_row(&bread->own, eliminated));
     Dd total = dd(0);
     for (size_t i = 0; i < cell.count; i++) {
         Numbers meat = numbers_of(matrix_row(&sandwich->by_cell, cell.first + i));
         Dd middle = sandwich->reduces
                         ? row_product(&sandwich->product, kept + cell.first + i, &bread->kept,
-                                      kept + absorbed)
+                                      kept + eliminated)
                         : dd_negate(sparse_row_dot(
-                              &bread->slopes.rows[absorbed],
+                              &bread->slopes.rows[eliminated],
                               numbers_of(matrix_row(&sandwich->product, kept + cell.first + i))));
         Dd line = dd_add_product(numbers_dot(meat, own, cell.count), dd(2), middle);
         total = dd_add_product(total, numbers_at(own, i), line);
@@ -289,7 +289,7 @@ static taut_status find_variances(const Sandwich *sandwich) {
     return TAUT_OK;
 }
 
-/* The sum over k of C[j][k]² M[k][k], without the terms between two absorbed columns. */
+/* The sum over k of C[j][k]² M[k][k], without the terms between two eliminated columns. */
 static void measure_terms(const Sandwich *sandwich) {
     const Inverse *bread = &sandwich->bread;
     const double *meat = sandwich->diagonal;
@@ -304,7 +304,7 @@ static void measure_terms(const Sandwich *sandwich) {
         }
         sandwich->terms[column] = total;
     }
-    /* On one side, an absorbed column's variance is reached through the kept ones', as g'H. */
+    /* On one side, an eliminated column's variance is reached through the kept ones', as g'H. */
     for (size_t a = 0; a < bread->slopes.count; a++) {
         const SparseRow *slopes = &bread->slopes.rows[a];
         double *own = &sandwich->terms[bread->columns[bread->kept.columns + a]];

@@ -10,17 +10,17 @@ typedef struct {
     Inverse bread;
     bool precise;    /* work in double-double */
     bool keeps_meat; /* form M itself, even if the variances do not need it */
-    bool reduces;    /* slower, but loses fewer digits if columns are absorbed: see sandwich.c */
+    bool reduces;    /* slower, but loses fewer digits if columns are eliminated: see sandwich.c */
     Team *team;
     taut_error *error;
 
     /* What is kept of M, by place */
     Matrix right;     /* C's kept columns, or P */
     Matrix product;   /* M times those */
-    Matrix by_cell;   /* for each absorbed column, M against each column of its cell */
+    Matrix by_cell;   /* for each eliminated column, M against each column of its cell */
     double *diagonal; /* of M */
 
-    /* Scores wait to be multiplied together: as rows if some columns are absorbed, and as the
+    /* Scores wait to be multiplied together: as rows if some columns are eliminated, and as the
      * columns of a panel if M itself is formed. */
     bool subtracting;
     size_t waiting_rows, waiting_columns;
@@ -50,5 +50,5 @@ taut_status sandwich_turn_to_subtracting(Sandwich *sandwich);
 
 taut_status sandwich_finish(Sandwich *sandwich);
 
-/* Then C M C itself, if no column is absorbed. */
+/* Then C M C itself, if no column is eliminated. */
 taut_status sandwich_covariance(const Sandwich *sandwich, Arena *arena, Matrix *covariance);

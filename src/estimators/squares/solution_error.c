@@ -3,9 +3,9 @@
  * carried to first order, taking those of different entries as independent.
  *
  * That needs, for each row j of C, the sum over k of (C[j][k] noise[k])². Entries that involve an
- * absorbed column are not at hand. But over any set of columns the sum is at most C[j][j] times the
- * largest eigenvalue of their part of N C N, with N the noise, which its trace and its Frobenius
- * norm both bound. */
+ * eliminated column are not at hand. But over any set of columns the sum is at most C[j][j] times
+ * the largest eigenvalue of their part of N C N, with N the noise, which its trace and its
+ * Frobenius norm both bound. */
 #include "estimators/squares/solution_error.h"
 
 static void add_multiple(ColumnNoise *total, ColumnNoise squared, double weight) {

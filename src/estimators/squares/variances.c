@@ -1,6 +1,6 @@
 #include "estimators/squares/variances.h"
 
-/* The row of X whose values are all 0, by place. It has no entry in an absorbed column. */
+/* The row of X whose values are all 0, by place. It has no entry in an eliminated column. */
 static taut_status find_origin(const Job *job, const Layout *layout, const Inverse *inverse,
                                SparseRow *origin) {
     *origin = sparse_row_new(job->scratch, inverse->kept.columns);

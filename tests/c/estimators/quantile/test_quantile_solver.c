@@ -231,7 +231,8 @@ static void a_linear_term_stands_for_absent_points(void **state) {
     }
 }
 
-/* Gives each point one of `levels` levels or none, as an absorbed entry and as dense indicators. */
+/* Gives each point one of `levels` levels or none, as an eliminated entry and as dense indicators.
+ */
 static void add_levels(Random *random, const Points *plain, size_t levels, Points forms[2],
                        Arena *arena) {
     taut_error error;
@@ -254,7 +255,7 @@ static void add_levels(Random *random, const Points *plain, size_t levels, Point
     }
 }
 
-static void absorbed_levels_match_dense_indicators(void **state) {
+static void eliminated_levels_match_dense_indicators(void **state) {
     (void)state;
     size_t solved = 0;
     for (uint64_t seed = 0; seed < 600; seed++) {
@@ -265,17 +266,17 @@ static void absorbed_levels_match_dense_indicators(void **state) {
             random_points(&random, levels + 8 + below(&random, 600), 1 + seed % 4, &arena);
         Points forms[2];
         add_levels(&random, &plain, levels, forms, &arena);
-        QuantileProblem absorbed = {&forms[0], QUANTILES[seed % COUNT_OF(QUANTILES)],
-                                    .linear = NULL};
-        QuantileProblem dense = {&forms[1], absorbed.quantile, .linear = NULL};
+        QuantileProblem eliminated = {&forms[0], QUANTILES[seed % COUNT_OF(QUANTILES)],
+                                      .linear = NULL};
+        QuantileProblem dense = {&forms[1], eliminated.quantile, .linear = NULL};
         TiltedPlane planes[2];
         QuantileOutcome outcome = solve(&dense, &planes[1], &arena);
-        assert_int_equal(solve(&absorbed, &planes[0], &arena), outcome);
+        assert_int_equal(solve(&eliminated, &planes[0], &arena), outcome);
         if (outcome == QUANTILE_OPTIMAL) {
             solved++;
             assert_close(1 + objective(&dense, planes[0].coefficients),
                          1 + objective(&dense, planes[1].coefficients), 1e-10);
-            Proof proof = prove(&absorbed, planes[0].coefficients, &arena);
+            Proof proof = prove(&eliminated, planes[0].coefficients, &arena);
             assert_true(proof.optimal);
             assert_int_equal(proof.unique, prove(&dense, planes[1].coefficients, &arena).unique);
         }
@@ -356,7 +357,7 @@ int main(void) {
         cmocka_unit_test(small_problems_match_the_best_vertex),
         cmocka_unit_test(problems_that_need_a_band_match_the_best_vertex),
         cmocka_unit_test(a_linear_term_stands_for_absent_points),
-        cmocka_unit_test(absorbed_levels_match_dense_indicators),
+        cmocka_unit_test(eliminated_levels_match_dense_indicators),
         cmocka_unit_test(wide_problems_are_solved_in_few_pivots),
         cmocka_unit_test(a_solve_can_be_cancelled),
         cmocka_unit_test(ranking_finds_the_least_values_among_ties),

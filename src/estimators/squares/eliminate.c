@@ -1,11 +1,11 @@
-/* In the notation of partition.h, what the absorbed columns leave of the others has the products
+/* In the notation of partition.h, what the eliminated columns leave of the others has the products
  * A - Z'Z: the Schur complement. That is solved densely, with a whitener W. The rest follows from
  * the slopes G, as in numeric/inverse.h. Within a cell the inverse is R R' + (G W) (G W)', in which
  * nothing cancels.
  *
  * A and Z are held in double-double. So even a solve in doubles has exact products to correct
  * itself by, which a rare reference level, leaving little of the intercept, calls for. */
-#include "estimators/squares/absorb.h"
+#include "estimators/squares/eliminate.h"
 
 #include "estimators/squares/aliasing.h"
 #include "estimators/squares/partition.h"
@@ -22,12 +22,12 @@ static taut_status form_complement(const Absorption *work, const Partition *part
     Matrix dense;
     Arena *room = arena_child(work->scratch);
     TRY(matrix_new(work->arena, size, size, precise, complement, work->error));
-    TRY(matrix_new_raw(work->scratch, size_min(BAND_ROWS, partition->absorbed), size, precise,
+    TRY(matrix_new_raw(work->scratch, size_min(BAND_ROWS, partition->eliminated), size, precise,
                        &dense, work->error));
     TRY(arena_check(work->scratch, work->error));
-    for (size_t first = 0; first < partition->absorbed; first += BAND_ROWS) {
+    for (size_t first = 0; first < partition->eliminated; first += BAND_ROWS) {
         Sparse band = sparse_part(partition->whitened, first,
-                                  size_min(BAND_ROWS, partition->absorbed - first));
+                                  size_min(BAND_ROWS, partition->eliminated - first));
         Sparse transposed;
         arena_reset(room);
         TRY(sparse_transpose(room, band, size, &transposed, work->error));
@@ -60,7 +60,7 @@ static void multiply_exactly(const void *context, Numbers vector, NumbersOut out
         row.count--; /* the diagonal */
         sparse_row_add_to(out, numbers_at(vector, i), &row);
     }
-    for (size_t a = 0; a < partition->absorbed; a++) {
+    for (size_t a = 0; a < partition->eliminated; a++) {
         const SparseRow *row = &partition->whitened.rows[a];
         sparse_row_add_to(out, dd_negate(sparse_row_dot(row, vector)), row);
     }
@@ -86,12 +86,12 @@ static taut_status solve_kept(const Absorption *work, const Partition *partition
 /* ---- Back to all the columns ---------------------------------------------------------------- */
 
 /* Given a combination of the kept columns and the target, in the first row of `vectors`, writes in
- * the second the combination of all the columns that is orthogonal to the absorbed ones. */
+ * the second the combination of all the columns that is orthogonal to the eliminated ones. */
 static Numbers extend(const Absorption *work, const Partition *partition, const Matrix *vectors) {
     Numbers kept = numbers_of(matrix_row(vectors, 0));
     for (size_t i = 0; i < partition->kept; i++)
         matrix_set(vectors, 1, kept_column(work, partition, i), numbers_at(kept, i));
-    for (size_t a = 0; a < partition->absorbed; a++)
+    for (size_t a = 0; a < partition->eliminated; a++)
         matrix_set(
             vectors, 1, work->solution->inverse.columns[partition->kept + a],
             dd_subtract(dd(0), sparse_row_dot(&work->solution->inverse.slopes.rows[a], kept)));
@@ -143,13 +143,13 @@ static taut_status invert_within_cells(const Absorption *work, const Partition *
     bool precise = work->problem->precise;
     Matrix room;
     TRY(matrix_new_raw(work->scratch,
-                       size_min(BAND_ROWS + inverse->own.columns, partition->absorbed),
+                       size_min(BAND_ROWS + inverse->own.columns, partition->eliminated),
                        partition->kept, precise, &room, work->error));
-    TRY(matrix_new(work->arena, partition->absorbed, inverse->own.columns, precise,
+    TRY(matrix_new(work->arena, partition->eliminated, inverse->own.columns, precise,
                    &inverse->within, work->error));
     matrix_copy(&inverse->within, &inverse->own);
-    for (size_t first = 0, end = 0; first < partition->absorbed; first = end) {
-        CellSpan last = inverse->cells[size_min(first + BAND_ROWS, partition->absorbed) - 1];
+    for (size_t first = 0, end = 0; first < partition->eliminated; first = end) {
+        CellSpan last = inverse->cells[size_min(first + BAND_ROWS, partition->eliminated) - 1];
         end = last.first + last.count;
         Matrix roots = matrix_part(&room, 0, 0, end - first, partition->kept);
         matrix_clear(&roots);
@@ -181,16 +181,16 @@ static taut_status solve_in_two_parts(const Absorption *work) {
     }
     TRY(extend_solution(work, &partition, &reduced));
     /* The target's slopes, which come last, are no part of the inverse. */
-    for (size_t a = 0; a < partition.absorbed; a++)
+    for (size_t a = 0; a < partition.eliminated; a++)
         inverse->slopes.rows[a].count -= inverse->slopes.rows[a].count > 0;
     TRY(invert_within_cells(work, &partition, &reduced.whitener));
-    if (partition.absorbed * partition.kept > MOST_ENTRIES_EXPANDED)
+    if (partition.eliminated * partition.kept > MOST_ENTRIES_EXPANDED)
         return TAUT_OK;
     return inverse_expand(work->arena, inverse, work->problem->team, work->error);
 }
 
-taut_status absorb_solve(Arena *arena, const Problem *problem, LeastSquares *solution,
-                         taut_error *error) {
+taut_status eliminate_solve(Arena *arena, const Problem *problem, LeastSquares *solution,
+                            taut_error *error) {
     *solution = (LeastSquares){
         .count = problem->count,
         .aliased = NEW(arena, bool, problem->count),
@@ -219,16 +219,16 @@ static taut_status reorder_rows(Arena *arena, const Matrix *matrix, const size_t
     return TAUT_OK;
 }
 
-taut_status absorb_extend_whitener(Arena *arena, const LeastSquares *solution, Team *team,
-                                   Matrix *extended, taut_error *error) {
+taut_status eliminate_extend_whitener(Arena *arena, const LeastSquares *solution, Team *team,
+                                      Matrix *extended, taut_error *error) {
     Inverse by_place = solution->inverse;
     by_place.kept = solution->kept_whitener;
     TRY(inverse_expand(arena, &by_place, team, error));
     return reorder_rows(arena, &by_place.kept, by_place.places, extended, error);
 }
 
-taut_status absorb_invert(Arena *arena, LeastSquares *solution, const Matrix *extended, Team *team,
-                          taut_error *error) {
+taut_status eliminate_invert(Arena *arena, LeastSquares *solution, const Matrix *extended,
+                             Team *team, taut_error *error) {
     Inverse *inverse = &solution->inverse;
     size_t kept = extended->columns;
     Matrix by_place;
