@@ -446,6 +446,30 @@ def test_there_are_no_prediction_intervals(taut):
 
 # ---- Labels --------------------------------------------------------------------------------------
 
+
+@pytest.mark.parametrize(
+    ("terms", "se", "withdrawn"),
+    [
+        ("x + rare", "hc1", {"rare[only]"}),
+        ("x + first", "hc1", {"first[b]", "first[c]"}),
+        ("x + one", "cluster:worker", {"one[usual]"}),
+        ("x * one", "cluster:worker", {"x", "one[usual]", "x:one[usual]"}),
+        ("x + g + factor(worker)", "cluster:worker", set()),
+    ],
+)
+def test_a_level_of_one_row_or_cluster_has_no_robust_error(taut, terms, se, withdrawn):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"worker": np.repeat(range(40), 8), "year": np.tile(range(8), 40)})
+    table["x"], table["y"] = rng.normal(size=(2, len(table)))
+    table["g"] = rng.choice(["a", "b", "c"], len(table))
+    table["rare"] = table.g.mask(table.index == 5, "only")
+    table["first"] = table.g.replace("a", "b").mask(table.index == 5, "a")
+    table["one"] = np.where((table.worker == 3) & (table.year > 3), "treated", "usual")
+    got = taut.json("fit", save(taut, table), f"y ~ {terms} | worker + year", "--se", se)
+    estimated = [c for c in got["coefficients"] if c["estimate"] is not None]
+    assert {c["name"] for c in estimated if c["std_error"] is None} == withdrawn
+
+
 SPELLINGS = {
     "near together": lambda ids, rng: ids - 500,
     "far apart": lambda ids, rng: ids * 1_000_003,

@@ -3,6 +3,7 @@
 #include "base/long_array.h"
 #include "estimators/absorbed/scores.h"
 #include "estimators/squares/clustered.h"
+#include "estimators/squares/pinned.h"
 #include "estimators/squares/wald.h"
 
 int64_t residual_degrees(const SquaresFit *fit, const Census *census) {
@@ -82,7 +83,7 @@ static taut_status list_levels(const Census *census, const FactorCensus *factor,
 
 /* The covariance is for residuals whose squares add up to 1. */
 static taut_status find_sandwich(Job *job, const SquaresFit *fit, const Within *within,
-                                 Arena *scratch, Inference *inference) {
+                                 Arena *scratch, Inference *inference, bool *pinned) {
     const Design *design = fit->view.design;
     WithinScoresRequest request = {within->demeaning, fit->solution.coefficients,
                                    within->census.set_aside,
@@ -92,6 +93,8 @@ static taut_status find_sandwich(Job *job, const SquaresFit *fit, const Within *
     Pass pass = {&within_scores_pass, &request, .view = fit->view};
     TRY(executor_run_pass(&job->executor, &pass, scratch));
     WithinScores *scores = pass.state;
+    TRY(find_pinned(fit, design->cluster_count ? &scores->nesting : NULL, scratch, pinned,
+                    job->error));
     Matrix bread = fit->solution.inverse.kept;
     int64_t rows = fit->row_count - within->census.singletons;
     if (design->cluster_count == 0) {
@@ -111,15 +114,16 @@ static taut_status find_sandwich(Job *job, const SquaresFit *fit, const Within *
 }
 
 /* Where a slope's scores cancel within every cluster, or its rows have no residuals, its variance
- * is rounding error, which would pass for certainty. */
-static void withdraw_vanished(const Job *job, const SquaresFit *fit, Inference *inference) {
+ * is rounding error, which would pass for certainty. So would one that rests on a pinned level. */
+static void withdraw_unfounded(const Job *job, const SquaresFit *fit, const bool *pinned,
+                               Inference *inference) {
     const double negligible = 1e-14;
     const Layout *layout = &fit->linear.layout;
     int64_t count = 0;
     const char *example = NULL;
     for (size_t j = 0; j < layout->count; j++) {
         double usual = inverse_entry(&fit->solution.inverse, j, j).high / (double)fit->df_residual;
-        if (fabs(inference->variances[j]) < negligible * usual) {
+        if (pinned[j] || fabs(inference->variances[j]) < negligible * usual) {
             inference->variances[j] = NAN;
             example = layout->names[j];
             count++;
@@ -135,13 +139,15 @@ static void withdraw_vanished(const Job *job, const SquaresFit *fit, Inference *
 }
 
 static taut_status find_robust(Job *job, const Fit *fit, Inference *inference, double *wald) {
+    bool *pinned = NEW(job->scratch, bool, fit->squares->linear.layout.count);
+    TRY(arena_check(job->scratch, job->error));
     Arena scratch = {0};
-    taut_status status = find_sandwich(job, fit->squares, fit->work, &scratch, inference);
+    taut_status status = find_sandwich(job, fit->squares, fit->work, &scratch, inference, pinned);
     arena_free(&scratch);
     if (status || !inference->variances)
         return status;
     inference->variance *= fit->squares->solution.residual_sum.high;
-    withdraw_vanished(job, fit->squares, inference);
+    withdraw_unfounded(job, fit->squares, pinned, inference);
     return wald_of_slopes(job, fit, inference, wald);
 }
 

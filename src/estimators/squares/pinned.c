@@ -1,6 +1,6 @@
 #include "estimators/squares/pinned.h"
 
-#include "model/covariance.h"
+#include "estimators/squares/wald.h"
 
 static size_t count_blocks(const Design *design, size_t grouping) {
     size_t count = 0;
@@ -15,15 +15,20 @@ static double width_of(const Layout *layout, int value) {
     return width > 0 ? width : 1;
 }
 
-/* Adds X'W u to `pulls`, where u is the column that a reference cell would have had. The multiple
- * is an arbitrary one, so that several cells cannot cancel. */
+/* X's columns, and after them the constant, which a layout with absorbed effects lacks. */
+static GramColumn column_or_constant(const Layout *layout, size_t column) {
+    return column < layout->count ? normal_column(layout, column) : GRAM_CONSTANT;
+}
+
+/* Adds those columns' products with u to `pulls`, where u is the column that a reference cell would
+ * have had. The multiple is an arbitrary one, so that several cells cannot cancel. */
 static void add_reference(const SquaresFit *fit, GramColumn cell, Dd *pulls) {
     const Layout *layout = &fit->linear.layout;
     double chance = hash_to_unit(hash_number((uint64_t)cell.block, (uint64_t)cell.index));
     Dd multiple = dd((1 + chance) / width_of(layout, fit->view.design->blocks[cell.block].value));
-    for (size_t j = 0; j < layout->count; j++)
+    for (size_t j = 0; j <= layout->count; j++)
         pulls[j] = dd_add_product(pulls[j], multiple,
-                                  gram_entry(fit->gram, normal_column(layout, j), cell));
+                                  gram_entry(fit->gram, column_or_constant(layout, j), cell));
 }
 
 /* Returns whether any of the block's pinned cells is a reference. */
@@ -50,29 +55,65 @@ static bool pin_block(const SquaresFit *fit, const NestingState *nesting, size_t
     return any_reference;
 }
 
+static taut_status regress(const Workspace *work, const SquaresFit *fit, const Dd *pulls,
+                           double *slopes) {
+    size_t count = fit->linear.layout.count;
+    SparseRow row = sparse_row_new(work->arena, count);
+    TRY(arena_check(work->arena, work->error));
+    for (size_t j = 0; j < count; j++)
+        sparse_row_append(&row, j, pulls[j]);
+    Matrix product;
+    TRY(inverse_times_rows(work, &fit->solution.inverse, (Sparse){&row, 1}, true, &product));
+    for (size_t j = 0; j < count; j++)
+        slopes[j] = matrix_get(&product, j, 0).high;
+    return TAUT_OK;
+}
+
+/* The fit's inverse is that of the columns less their effects, so this regresses on the plain ones.
+ * Those that the effects make aliased then pass their slopes on to the columns that they follow. */
+static taut_status regress_beside_effects(const Workspace *work, const SquaresFit *fit,
+                                          const Dd *pulls, double *slopes) {
+    const double accuracy = 0x1p-46;
+    const Layout *layout = &fit->linear.layout;
+    size_t count = layout->count + 1;
+    Matrix products;
+    TRY(matrix_new(work->arena, count + 1, count + 1, true, &products, work->error));
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j <= i; j++)
+            matrix_set(&products, i, j,
+                       gram_entry(fit->gram, column_or_constant(layout, i),
+                                  column_or_constant(layout, j)));
+        matrix_set(&products, count, i, pulls[i]);
+    }
+    LeastSquares plain;
+    TRY(solve_products(work, &products, count, accuracy, true, &plain));
+    for (size_t j = 0; j < layout->count; j++) {
+        const SparseRow *terms = &fit->solution.dependencies[j];
+        slopes[j] += fit->solution.aliased[j] ? 0 : plain.coefficients[j].high;
+        for (size_t e = 0; e < terms->count; e++)
+            slopes[terms->columns[e]] += terms->values.high[e] * plain.coefficients[j].high;
+    }
+    return TAUT_OK;
+}
+
 /* A column without an estimate of its own is a combination of those with one, and regressing it on
  * them shows which. */
 taut_status find_pinned(const SquaresFit *fit, const NestingState *nesting, Arena *scratch,
                         bool *pinned, taut_error *error) {
     const double rounding = 1e-6;
+    const Design *design = fit->view.design;
     const Layout *layout = &fit->linear.layout;
-    Dd *pulls = NEW(scratch, Dd, layout->count);
+    Dd *pulls = NEW(scratch, Dd, layout->count + 1);
+    double *slopes = NEW(scratch, double, layout->count);
     TRY(arena_check(scratch, error));
     bool any_reference = false;
     for (size_t b = 0; b < layout->block_count; b++)
         any_reference |= pin_block(fit, nesting, b, pinned, pulls);
     if (!any_reference)
         return TAUT_OK;
-    SparseRow row = sparse_row_new(scratch, layout->count);
-    TRY(arena_check(scratch, error));
+    Workspace work = {scratch, NULL, error};
+    TRY((design->absorbed_count ? regress_beside_effects : regress)(&work, fit, pulls, slopes));
     for (size_t j = 0; j < layout->count; j++)
-        sparse_row_append(&row, j, pulls[j]);
-    Matrix slopes;
-    TRY(inverse_times_rows(&(Workspace){scratch, NULL, error}, &fit->solution.inverse,
-                           (Sparse){&row, 1}, true, &slopes));
-    for (size_t j = 0; j < layout->count; j++)
-        pinned[j] |= fabs(matrix_get(&slopes, j, 0).high) *
-                         width_of(layout, layout_value(layout, fit->view.design, j)) >
-                     rounding;
+        pinned[j] |= fabs(slopes[j]) * width_of(layout, layout_value(layout, design, j)) > rounding;
     return TAUT_OK;
 }
