@@ -177,10 +177,10 @@ static taut_status compile_operation(Program *program, const Expression *express
 static taut_status compile_fill(Program *program, const Expression *call, Slot *slot,
                                 taut_error *error) {
     Step step = {.operation = OP_FILL};
-    Use use = program->use;
-    program->use = USE_FILLED;
+    bool outer = program->in_fill;
+    program->in_fill = true;
     TRY(program_compile(program, call->left, &step.left, error));
-    program->use = use;
+    program->in_fill = outer;
     TRY(program_compile(program, call->right, &step.right, error));
     return program_add(program, step, slot, error);
 }

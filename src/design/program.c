@@ -1,6 +1,6 @@
 #include "design/program.h"
 
-/* A column can be wanted in each form, and as local dates. */
+/* A column can be requested in each form, and as local dates. */
 enum { LOCAL_DATES = FORM_CELLS + 1, REQUESTS_PER_COLUMN, MOST_STEPS = 40000 };
 
 taut_status program_init(Program *program, Arena *arena, const Schema *schema, taut_error *error) {
@@ -15,6 +15,10 @@ taut_status program_init(Program *program, Arena *arena, const Schema *schema, t
         .step_capacity = schema->count,
     };
     return arena_check(arena, error);
+}
+
+static void note_use(Program *program, size_t request) {
+    program->uses[request] |= program->in_fill ? USE_FILLED : program->use;
 }
 
 static size_t find_request(Program *program, size_t column, ColumnForm form, bool local) {
@@ -32,7 +36,7 @@ static size_t find_request(Program *program, size_t column, ColumnForm form, boo
         };
         *known = (uint32_t)program->request_count;
     }
-    program->uses[*known - 1] |= program->use;
+    note_use(program, *known - 1);
     return *known - 1;
 }
 
@@ -91,7 +95,7 @@ taut_status program_load_lag(Program *program, const Expression *call, Slot *slo
     const char *label = expression_label(program->arena, call);
     if (!label || (!program->lags && !make_room_for_lags(program)))
         return FAIL_MEMORY(error);
-    if (!(program->use & (USE_FIT | USE_FILLED | USE_IMPUTED)))
+    if (!(program->use & (USE_FIT | USE_IMPUTED)))
         return FAIL(error, TAUT_BAD_FORMULA,
                     "%s looks at other rows, so it can stand only on the right of ~", label);
     size_t request = 0;
@@ -112,7 +116,7 @@ taut_status program_load_lag(Program *program, const Expression *call, Slot *slo
                             .variant = program->variant};
         program->lags[program->lag_count++] = call;
     }
-    program->uses[request] |= program->use;
+    note_use(program, request);
     return program_add(program, (Step){.operation = OP_COLUMN, .left = request}, slot, error);
 }
 

@@ -46,7 +46,7 @@ typedef struct {
     size_t first_knot; /* of its df + 1, among all the program's */
 } Spline;
 
-/* Why a column is wanted, which decides what a missing cell in it means. */
+/* Why a column is requested, which decides what a missing cell in it means. */
 typedef enum {
     USE_CONDITION = 1, /* the condition may hold all the same */
     USE_SPLIT = 2,     /* the target or the key: the row does not even count in a split */
@@ -61,7 +61,8 @@ typedef struct {
     const Schema *schema;
     size_t trained_columns, variant; /* as in DesignSpec */
     Use use;                         /* of what is being compiled */
-    bool in_utc;                     /* likewise: every date's own clock is taken to be UTC */
+    bool in_fill; /* likewise: it is fill()'s first argument, so its cells are USE_FILLED */
+    bool in_utc;  /* likewise: every date's own clock is taken to be UTC */
 
     ColumnRequest *requests;
     unsigned *uses; /* for each request */

@@ -316,3 +316,16 @@ def test_a_model_that_lacks_what_it_learnt_is_damaged(taut, key, value):
     model = json.loads((taut.folder / "m.json").read_text())
     taut.write("m.json", json.dumps(model | {key: value}))
     assert "damaged" in taut.error("predict", "m.json", data)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["fill(lag(Sales, 1), 0) ~ Temperature"],
+        ["Sales ~ Temperature", "--where", "fill(lag(Sales, 1), 0) > 300"],
+        ["Sales ~ Temperature", "--by", "I(fill(lag(Sales, 1), 0) > 300)"],
+    ],
+)
+def test_fill_does_not_let_a_lag_out_of_the_features(taut, arguments):
+    refusal = taut.run("evaluate", taut.examples / "ice-cream.csv", *arguments).stderr
+    assert "lag(Sales, 1) looks at other rows" in refusal
