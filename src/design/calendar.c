@@ -2,6 +2,8 @@
 
 #include "table/date.h"
 
+#include <stdlib.h>
+
 const Calendar *calendar_of(Operation operation) {
     static const char *const weekdays[] = {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
     static const char *const numbers[] = {
@@ -39,4 +41,66 @@ taut_status calendar_value(const Calendar *calendar, const char *label, Dd *valu
     }
     return FAIL(error, TAUT_BAD_FORMULA, "\"%s\" is not one of the levels %s, %s, ... %s", label,
                 calendar->labels[0], calendar->labels[1], calendar->labels[calendar->count - 1]);
+}
+
+struct KnownDay {
+    int32_t day;
+    int16_t year;
+    int8_t month; /* 0 in an unused entry */
+    int8_t day_of_month, weekday, week;
+};
+
+enum { KNOWN_DAYS = 4096 };
+
+KnownDay *known_days_new(Arena *arena) {
+    return NEW(arena, KnownDay, KNOWN_DAYS);
+}
+
+/* A week belongs to the year that its Thursday is in. */
+static int iso_week(int32_t day, int weekday) {
+    int64_t thursday = day - weekday + 3;
+    int64_t new_year = 0;
+    date_count_days(date_to_civil((double)thursday * SECONDS_PER_DAY).year, 1, 1, &new_year);
+    return (int)(llabs(thursday - new_year) / 7 % 53 + 1);
+}
+
+static double date_part(KnownDay *days, Operation operation, double seconds) {
+    const double furthest = 3e11; /* about 9,500 years, so that a year fits its field */
+    if (!(fabs(seconds) < furthest))
+        return NAN;
+    int64_t whole = (int64_t)seconds - ((double)(int64_t)seconds > seconds);
+    int32_t day = (int32_t)(whole / SECONDS_PER_DAY - (whole % SECONDS_PER_DAY < 0));
+    int64_t hour = (whole - (int64_t)day * SECONDS_PER_DAY) / 3600;
+    if (operation == OP_HOUR)
+        return (double)hour;
+    KnownDay *known = &days[(uint32_t)day % KNOWN_DAYS];
+    if (known->day != day || !known->month) {
+        CivilTime time = date_to_civil((double)whole);
+        *known = (KnownDay){day,
+                            (int16_t)time.year,
+                            (int8_t)time.month,
+                            (int8_t)time.day,
+                            (int8_t)time.weekday,
+                            (int8_t)iso_week(day, time.weekday)};
+    }
+    switch (operation) {
+    case OP_YEAR:
+        return known->year;
+    case OP_QUARTER:
+        return ceil(known->month / 3.0);
+    case OP_MONTH:
+        return known->month;
+    case OP_WEEK:
+        return known->week;
+    case OP_DAY:
+        return known->day_of_month;
+    default:
+        return known->weekday + 1;
+    }
+}
+
+void calendar_take_parts(KnownDay *days, Operation operation, const double *seconds, size_t rows,
+                         double *out) {
+    for (size_t row = 0; row < rows; row++)
+        out[row] = date_part(days, operation, seconds[row]);
 }

@@ -3,19 +3,6 @@
 #include "design/label_comparison.h"
 #include "formula/grammar.h"
 #include "kernels/kernels.h"
-#include "table/date.h"
-
-#include <stdlib.h>
-
-/* Tables hold the same days over and over, and working out the calendar is slow. */
-typedef struct KnownDay {
-    int32_t day;
-    int16_t year;
-    int8_t month; /* 0 in an unused entry */
-    int8_t day_of_month, weekday, week;
-} KnownDay;
-
-enum { KNOWN_DAYS = 4096 };
 
 static const double zeros[BATCH_ROWS];
 
@@ -31,7 +18,7 @@ static void fill_with_constant(Dd constant, NumbersOut out) {
 static taut_status prepare_spline(Machine *machine, Slot first, Arena *arena, taut_error *error) {
     size_t index = machine->program->steps[first].index;
     const Spline *spline = &machine->program->splines[index];
-    double *room = NEW_RAW(arena, double, spline->df *BATCH_ROWS);
+    double *room = arena_zeroed(arena, spline->df, BATCH_ROWS * sizeof *room);
     if (!machine->bases)
         machine->bases = NEW(arena, SplineBasis, machine->program->spline_count);
     TRY(arena_check(arena, error));
@@ -56,7 +43,7 @@ taut_status machine_init(Machine *machine, Arena *arena, taut_error *error) {
         if (step->operation == OP_COLUMN || step->operation == OP_SPLINE)
             continue;
         if (!machine->days && is_date_part(step->operation))
-            machine->days = NEW(arena, KnownDay, KNOWN_DAYS);
+            machine->days = known_days_new(arena);
         NumbersOut out = {NEW_RAW(arena, double, BATCH_ROWS),
                           machine->precise ? NEW(arena, double, BATCH_ROWS) : NULL};
         TRY(arena_check(arena, error));
@@ -80,55 +67,6 @@ static Outcomes outcomes_of(Operation comparison) {
         [OP_GREATER] = {0, 0, 1}, [OP_GREATER_EQUAL] = {0, 1, 1}, [OP_NOT_EQUAL] = {1, 0, 1},
     };
     return outcomes[comparison];
-}
-
-/* A week belongs to the year that its Thursday is in. */
-static int iso_week(int32_t day, int weekday) {
-    int64_t thursday = day - weekday + 3;
-    int64_t new_year = 0;
-    date_count_days(date_to_civil((double)thursday * SECONDS_PER_DAY).year, 1, 1, &new_year);
-    return (int)(llabs(thursday - new_year) / 7 % 53 + 1);
-}
-
-static double date_part(KnownDay *days, Operation operation, double seconds) {
-    const double furthest = 3e11; /* about 9,500 years, so that a year fits its field */
-    if (!(fabs(seconds) < furthest))
-        return NAN;
-    int64_t whole = (int64_t)seconds - ((double)(int64_t)seconds > seconds);
-    int32_t day = (int32_t)(whole / SECONDS_PER_DAY - (whole % SECONDS_PER_DAY < 0));
-    int64_t hour = (whole - (int64_t)day * SECONDS_PER_DAY) / 3600;
-    if (operation == OP_HOUR)
-        return (double)hour;
-    KnownDay *known = &days[(uint32_t)day % KNOWN_DAYS];
-    if (known->day != day || !known->month) {
-        CivilTime time = date_to_civil((double)whole);
-        *known = (KnownDay){day,
-                            (int16_t)time.year,
-                            (int8_t)time.month,
-                            (int8_t)time.day,
-                            (int8_t)time.weekday,
-                            (int8_t)iso_week(day, time.weekday)};
-    }
-    switch (operation) {
-    case OP_YEAR:
-        return known->year;
-    case OP_QUARTER:
-        return ceil(known->month / 3.0);
-    case OP_MONTH:
-        return known->month;
-    case OP_WEEK:
-        return known->week;
-    case OP_DAY:
-        return known->day_of_month;
-    default:
-        return known->weekday + 1;
-    }
-}
-
-static void take_date_parts(KnownDay *days, Operation operation, const double *seconds, size_t rows,
-                            double *out) {
-    for (size_t row = 0; row < rows; row++)
-        out[row] = date_part(days, operation, seconds[row]);
 }
 
 /* pmin and pmax are missing if either number is, as in R. */
@@ -204,7 +142,7 @@ static void mark_missing(const double *x, size_t rows, double *out) {
         out[row] = x[row] != x[row];
 }
 
-/* The placeholder is x itself, so that a row is finite just if it will be with knots. */
+/* Until the knots are known, every column is x, which is finite in the same rows. */
 static void take_spline(const Machine *machine, const Step *step, size_t rows, double *out) {
     const double *x = machine->slots[step->left].high;
     if (step->constant.high > 0)
@@ -271,7 +209,7 @@ static void run_step(const Machine *machine, const Step *step, Numbers a, Number
     case OP_DAY:
     case OP_WEEKDAY:
     case OP_HOUR:
-        take_date_parts(machine->days, step->operation, a.high, rows, out.high);
+        calendar_take_parts(machine->days, step->operation, a.high, rows, out.high);
         break;
     case OP_IMPUTE:
     case OP_IS_MISSING:

@@ -11,9 +11,9 @@ typedef struct {
     bool precise;
     const Learnt *learnt; /* without it, imputed numbers and splines are only placeholders */
     Numbers *slots;
-    NumbersOut *storage;   /* for each step that computes */
-    struct KnownDay *days; /* a cache, if any step takes dates apart */
-    SplineBasis *bases;    /* for each spline */
+    NumbersOut *storage; /* for each step that computes */
+    KnownDay *days;      /* if any step takes dates apart */
+    SplineBasis *bases;  /* for each spline */
 } Machine;
 
 /* Set the first four fields beforehand, and leave the rest zeroed. */
@@ -25,11 +25,11 @@ void machine_run(Machine *machine, const Batch *batch);
 /* Whether a slot is NaN in a row because a cell is missing, and not because it is undefined. */
 bool machine_lacks_cell(const Machine *machine, Slot slot, size_t row);
 
-/* That in one row, one of Program.imputed had been filled with another number. */
+/* Another number to try in one row, in place of the mean that filled Program.imputed[imputed]. */
 typedef struct {
     size_t row, imputed;
     double number;
 } Supposition;
 
-/* What one of the design's values would then be. */
+/* What one of the design's values would be with that number. */
 double machine_suppose(const Machine *machine, Supposition supposition, Slot slot);
