@@ -1,6 +1,6 @@
 #include "design/each.h"
 
-#include "design/cells.h"
+#include "design/order.h"
 
 #include <stdlib.h>
 
@@ -43,68 +43,8 @@ taut_status each_bind(Binder *binder) {
     return arena_check(binder->arena, binder->error);
 }
 
-/* ---- Rows' levels --------------------------------------------------------------------------- */
-
-/* Four codes fit a key as they are. More than that are mixed in. */
-static LevelKey key_of_row(const EachColumns *each, const Batch *batch, size_t row) {
-    LevelKey key = {0};
-    for (size_t i = 0; i < each->count; i++) {
-        uint64_t code = (uint32_t)batch->columns[each->requests[i]].codes[row];
-        if (i >= 4)
-            key = (LevelKey){hash_mix(key.first) + key.second, hash_mix(key.first ^ code)};
-        else
-            key = (LevelKey){key.first << 32 | code, key.second << 32 | key.first >> 32};
-    }
-    return key;
-}
-
-static taut_status learn_level(EachFinder *finder, const Design *design, const Batch *batch,
-                               size_t row, taut_error *error) {
-    const EachColumns *each = &design->each;
-    Buffer *label = &finder->label;
-    label->length = 0;
-    for (size_t i = 0; i < each->count; i++) {
-        int32_t code = batch->columns[each->requests[i]].codes[row];
-        Text part = code < 0 ? MISSING_LABEL : levels_label(each_column_levels(design, i), code);
-        buffer_add(label, i ? CELL_SEPARATOR : "");
-        buffer_append(label, part.bytes, part.length);
-    }
-    TRY(arena_check(finder->arena, error));
-    int32_t *code = &finder->codes[row];
-    TRY(levels_intern(each->levels,
-                      label->length ? (Text){label->bytes, label->length} : MISSING_LABEL, code,
-                      error));
-    return level_cache_add(&finder->cache, key_of_row(each, batch, row), *code, error);
-}
-
-taut_status each_find(EachFinder *finder, const Design *design, const Batch *batch,
-                      const double *keys, const int32_t **codes, taut_error *error) {
-    const EachColumns *each = &design->each;
-    *codes = batch->columns[each->requests[0]].codes;
-    if (each->count == 1 && !(design->spec.impute && has_missing_code(*codes, batch->rows)))
-        return TAUT_OK;
-    if (!finder->codes) {
-        finder->cache.arena = finder->label.arena = finder->arena;
-        finder->codes = NEW_RAW(finder->arena, int32_t, BATCH_ROWS);
-        TRY(arena_check(finder->arena, error));
-    }
-    *codes = finder->codes;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (isnan(keys[row]))
-            finder->codes[row] = LEVEL_MISSING;
-        else if (!level_cache_find(&finder->cache, key_of_row(each, batch, row),
-                                   &finder->codes[row]))
-            TRY(learn_level(finder, design, batch, row, error));
-    }
-    return TAUT_OK;
-}
-
 Text each_level_label(const Design *design, int32_t code, size_t column) {
-    Text rest = levels_label(design->each.levels, code);
-    Text label = {0};
-    for (size_t i = 0; i <= column; i++)
-        text_split(&rest, *CELL_SEPARATOR, &label);
-    return label;
+    return label_in_cell(design->each.levels, code, column);
 }
 
 const char *each_level_name(Arena *arena, const Design *design, int32_t code) {

@@ -10,18 +10,6 @@ taut_status each_resolve(Binder *binder, bool *reserved);
 /* Requests those columns, once the formula has made its own requests. */
 taut_status each_bind(Binder *binder);
 
-/* One thread's room for finding rows' levels. Set `arena` and leave the rest zeroed. */
-typedef struct {
-    Arena *arena;
-    LevelCache cache;
-    Buffer label;
-    int32_t *codes;
-} EachFinder;
-
-/* The codes are valid until the next call. Rows with NaN keys may have LEVEL_MISSING. */
-taut_status each_find(EachFinder *finder, const Design *design, const Batch *batch,
-                      const double *keys, const int32_t **codes, taut_error *error);
-
 static inline Levels *each_column_levels(const Design *design, size_t column) {
     return design->program.requests[design->each.requests[column]].levels;
 }

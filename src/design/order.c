@@ -2,15 +2,20 @@
 
 #include <stdlib.h>
 
+Text label_in_cell(Levels *cells, int32_t cell, size_t position) {
+    Text rest = levels_label(cells, cell);
+    Text label = {0};
+    for (size_t i = 0; i <= position; i++)
+        text_split(&rest, *CELL_SEPARATOR, &label);
+    return label;
+}
+
 int32_t level_in_cell(const Design *design, const Grouping *grouping, int32_t cell,
                       size_t position) {
     if (grouping->factor_count == 1)
         return cell;
-    Text rest = levels_label(grouping->cells, cell);
-    Text label = {0};
-    for (size_t i = 0; i <= position; i++)
-        text_split(&rest, *CELL_SEPARATOR, &label);
-    return levels_find(design->factors[grouping->factors[position]].levels, label);
+    return levels_find(design->factors[grouping->factors[position]].levels,
+                       label_in_cell(grouping->cells, cell, position));
 }
 
 typedef enum { AS_REFERENCE, AS_NUMBER, AS_WORD, AS_MISSING } Precedence;

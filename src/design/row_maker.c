@@ -3,7 +3,6 @@
 #include "design/rows.h"
 
 #include "design/cells.h"
-#include "design/each.h"
 #include "kernels/kernels.h"
 
 typedef enum { USABLE, EXCLUDED, DROPPED, WEIGHTLESS } Fate;
@@ -12,7 +11,6 @@ struct RowMaker {
     RowRecipe recipe;
     Machine machine;
     CellFinder finder;
-    EachFinder each_finder;
     Numbers *values;
     NumbersOut *scaled; /* for each value whose scale is not 1 */
     double *keys, *second_keys;
@@ -31,7 +29,6 @@ taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **make
     const Design *design = recipe->view.design;
     RowMaker made = {
         .recipe = *recipe,
-        .each_finder.arena = arena,
         .values = NEW(arena, Numbers, design->value_count),
         .scaled = NEW(arena, NumbersOut, design->value_count),
         .keys = NEW_RAW(arena, double, BATCH_ROWS),
@@ -360,9 +357,5 @@ taut_status rows_make(RowMaker *maker, const Batch *batch, Rows *rows, Tally *ta
         return TAUT_OK;
     if (design->weights != NO_INDEX)
         rows->weights = maker->machine.slots[design->weights];
-    if (design->each.count > 0)
-        TRY(each_find(&maker->each_finder, design, batch, rows->keys, &rows->each, error));
-    TRY(cells_find(&maker->finder, &maker->machine, batch, rows->keys, error));
-    rows->categories = maker->finder.categories;
-    return TAUT_OK;
+    return cells_find(&maker->finder, rows, error);
 }
