@@ -25,12 +25,12 @@ static Levels *siblings_dictionary(const Design *design, size_t column) {
 taut_status bind_codes(Binder *binder, size_t column, size_t most_levels, size_t *request) {
     Program *program = &binder->design->program;
     *request = program_request(program, column, FORM_CODES);
-    ColumnRequest *wanted = &program->requests[*request];
-    if (!wanted->levels)
-        wanted->levels = siblings_dictionary(binder->design, column);
-    if (!wanted->levels)
-        wanted->levels = levels_new(binder->arena, wanted->name, most_levels);
-    return wanted->levels ? TAUT_OK : FAIL_MEMORY(binder->error);
+    ColumnRequest *codes = &program->requests[*request];
+    if (!codes->levels)
+        codes->levels = siblings_dictionary(binder->design, column);
+    if (!codes->levels)
+        codes->levels = levels_new(binder->arena, codes->name, most_levels);
+    return codes->levels ? TAUT_OK : FAIL_MEMORY(binder->error);
 }
 
 static bool is_a_factor(const Design *design, size_t column) {

@@ -254,7 +254,7 @@ static taut_status bind_series(Binder *binder, const Resolver *reserved) {
     return TAUT_OK;
 }
 
-/* Lags are defined by them as much as by the columns that the formula names. */
+/* A lag depends on the time and the series as much as on the columns that the formula names. */
 static void keep_series_columns(Design *design) {
     if (design_own_time(design))
         design->mentioned[design->time] = true;

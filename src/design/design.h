@@ -55,7 +55,7 @@ typedef struct {
     bool predicting;     /* there is no target, and a row that cannot be computed is no error */
     bool refuse_missing; /* a missing cell is an error, not a dropped row */
     bool impute;         /* a missing cell in a feature is filled in, or is a level */
-    Names indicators;    /* the gaps that have one: see indicators.h */
+    Names indicators;    /* the columns that have a term x[missing]: see indicators.h */
     bool clusters_are_times;
     bool formula_in_utc; /* its dates' own clocks are ignored, as in a model of format 1 */
 } DesignSpec;

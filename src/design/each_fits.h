@@ -57,8 +57,7 @@ typedef struct {
     double *whitener;   /* the triangle M for which M'M is the inverse of X'WX */
 } LevelFit;
 
-/* Where row i starts in a lower triangle that is packed row by row; or the size of one of i rows.
- */
+/* The entries in the first i rows of a lower triangle, which is packed row by row. */
 static inline size_t triangle(size_t i) {
     return i * (i + 1) / 2;
 }
@@ -107,5 +106,5 @@ void each_apply(const EachFits *fits, const Layout *layout, const Rows *rows, Ea
 /* x' C x, with C the inverse of a level's X'WX. */
 double level_leverage(const LevelFit *fit, size_t columns, const Entry *entries, size_t count);
 
-/* Copying shares them, for their size: those of a model are made in its own arena. */
+/* They are large, so a copy shares them. A model's fits are made in its own arena. */
 void each_fits_transfer(Wire *wire, const Layout *layout, EachFits **fits);

@@ -14,7 +14,7 @@ static const Value *gap_named(const Design *design, const char *name) {
     return NULL;
 }
 
-/* If so, its missing cells have a level. */
+/* A factor's missing cells have a level, and need no indicator. */
 static bool is_factor(const Design *design, const char *name) {
     for (size_t f = 0; f < design->factor_count; f++)
         if (strcmp(design->factors[f].label, name) == 0)
@@ -106,7 +106,7 @@ static taut_status add_indicator(Arena *arena, Design *design, const Value *gap,
     return arena_check(arena, error);
 }
 
-/* Those of the spec, from the one at `first`. */
+/* Adds the indicators that the spec names, from the one at `first` on. */
 static taut_status add_indicators(Arena *arena, Design *design, size_t first, taut_error *error) {
     Names names = design->spec.indicators;
     TRY(make_room(arena, design, names.count - first, error));

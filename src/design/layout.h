@@ -47,7 +47,7 @@ typedef struct {
     ValueRange *ranges; /* of each value, scaled; NULL in a model of format 1 or 2 */
     size_t value_count;
     /* Some columns may have determined others in the fitted rows. If so, this is a combination of
-     * the uncentred columns that is 0 in a row just if the same holds there. Any other row has no
+     * the uncentred columns that is 0 only in rows where they still do. Any other row has no
      * prediction, since that would depend on which of the columns were left without estimates. */
     Dd *dependency;
 } Layout;
@@ -55,8 +55,7 @@ typedef struct {
 /* How far from 0 a dependency may be in a row that keeps it. */
 static const double DEPENDENCY_TOLERANCE = 1e-6;
 
-/* What a perfect fit leaves, beside its target, is the rounding of the low words. It is given as 0.
- */
+/* A residual below this share of the target is only the low words' rounding, and is given as 0. */
 static const double PERFECT_FIT = 0x1p-86;
 
 /* Which cells of a grouping the fitted rows were in. */

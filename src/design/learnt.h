@@ -45,7 +45,7 @@ static inline bool design_learns(const Design *design) {
 /* Zeroed, and with no room for shares yet. */
 taut_status learnt_init(Arena *arena, const Design *design, Learnt *learnt, taut_error *error);
 
-/* Call it once the shares are known. */
+/* Fills in CellShares.levels, once the cells' shares are known. */
 taut_status learnt_cross_shares(Arena *arena, const Design *design, Learnt *learnt,
                                 taut_error *error);
 

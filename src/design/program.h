@@ -76,7 +76,7 @@ typedef struct {
     size_t step_count, step_capacity;
 
     /* The steps that depend on what a fit has learnt: see learnt.h. */
-    Value *imputed; /* before they are */
+    Value *imputed; /* the numbers that are filled in, with their gaps still in them */
     size_t imputed_count, imputed_capacity;
     Spline *splines;
     size_t spline_count, spline_capacity, knot_count;

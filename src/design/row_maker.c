@@ -20,7 +20,7 @@ struct RowMaker {
     Tally *tally;
     taut_error *error;
     bool all_usable;
-    bool *suspect; /* for each request: some of it is infinite */
+    bool *has_infinity; /* for each request */
     uint8_t fates[BATCH_ROWS];
 };
 
@@ -33,7 +33,7 @@ taut_status row_maker_new(const RowRecipe *recipe, Arena *arena, RowMaker **make
         .scaled = NEW(arena, NumbersOut, design->value_count),
         .keys = NEW_RAW(arena, double, BATCH_ROWS),
         .second_keys = NEW_RAW(arena, double, design->spec.second_key.kind ? BATCH_ROWS : 0),
-        .suspect = NEW(arena, bool, design->program.request_count),
+        .has_infinity = NEW(arena, bool, design->program.request_count),
     };
     TRY(arena_check(arena, error));
     for (size_t v = 0; v < design->value_count; v++)
@@ -124,7 +124,7 @@ static taut_status drop_incomplete(RowMaker *maker, size_t index, bool required)
     for (size_t i = 0; i < count; i++) {
         size_t row = odd[i];
         bool infinite = request->form == FORM_NUMBERS && isinf(column->numbers.high[row]);
-        maker->suspect[index] |= infinite;
+        maker->has_infinity[index] |= infinite;
         if (infinite || maker->fates[row] == EXCLUDED)
             continue;
         if (required && maker->recipe.view.design->spec.refuse_missing) {
@@ -148,7 +148,7 @@ static void count_imputed(RowMaker *maker, size_t index) {
     size_t count = list_odd(column, form, maker->batch->rows, odd);
     for (size_t i = 0; i < count; i++) {
         bool infinite = form == FORM_NUMBERS && isinf(column->numbers.high[odd[i]]);
-        maker->suspect[index] |= infinite;
+        maker->has_infinity[index] |= infinite;
         if (maker->tally->imputed)
             maker->tally->imputed[index] += !infinite && maker->fates[odd[i]] == USABLE;
     }
@@ -218,21 +218,21 @@ static taut_status check_cells(RowMaker *maker) {
     bool keys_only = maker->recipe.stage == STAGE_KEYS;
     size_t count = keys_only ? design->key_request_count : design->program.request_count;
     unsigned required = keys_only ? USE_SPLIT : USE_SPLIT | USE_FIT;
-    for (size_t w = 0; w < count; w++) {
-        maker->suspect[w] = false;
-        if (design->program.uses[w] & ~(unsigned)(USE_OUTPUT | USE_FILLED | USE_IMPUTED))
-            TRY(drop_incomplete(maker, w, design->program.uses[w] & required));
+    for (size_t r = 0; r < count; r++) {
+        maker->has_infinity[r] = false;
+        if (design->program.uses[r] & ~(unsigned)(USE_OUTPUT | USE_FILLED | USE_IMPUTED))
+            TRY(drop_incomplete(maker, r, design->program.uses[r] & required));
     }
     if (!keys_only && design->weights != NO_INDEX)
         TRY(check_weights(maker));
-    for (size_t w = 0; w < count; w++) {
-        const ColumnRequest *request = &maker->recipe.requests[w];
-        bool imputed = !keys_only && design->program.uses[w] & USE_IMPUTED;
+    for (size_t r = 0; r < count; r++) {
+        const ColumnRequest *request = &maker->recipe.requests[r];
+        bool imputed = !keys_only && design->program.uses[r] & USE_IMPUTED;
         if (imputed)
-            count_imputed(maker, w);
-        if (maker->suspect[w] && request->form == FORM_NUMBERS &&
-            (imputed || design->program.uses[w] & required))
-            TRY(require_finite(maker, maker->batch->columns[w].numbers.high, request->name,
+            count_imputed(maker, r);
+        if (maker->has_infinity[r] && request->form == FORM_NUMBERS &&
+            (imputed || design->program.uses[r] & required))
+            TRY(require_finite(maker, maker->batch->columns[r].numbers.high, request->name,
                                request));
     }
     return TAUT_OK;
@@ -311,13 +311,13 @@ static const double *find_keys(const RowMaker *maker, KeySpec spec, BoundKey key
 }
 
 static const double *make_keys(const RowMaker *maker) {
-    static const double spoilers[] = {[USABLE] = 1, NAN, NAN, NAN};
+    static const double nan_unless_usable[] = {[USABLE] = 1, NAN, NAN, NAN};
     const Design *design = maker->recipe.view.design;
     const double *keys = find_keys(maker, design->spec.key, design->key, maker->keys);
     if (maker->all_usable)
         return keys;
     for (size_t row = 0, rows = maker->batch->rows; row < rows; row++)
-        maker->keys[row] = keys[row] * spoilers[maker->fates[row]];
+        maker->keys[row] = keys[row] * nan_unless_usable[maker->fates[row]];
     return maker->keys;
 }
 

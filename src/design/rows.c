@@ -45,8 +45,8 @@ void tally_merge(Tally *total, const Tally *part, size_t request_count) {
     total->excluded += part->excluded;
     total->dropped += part->dropped;
     total->zero_weight += part->zero_weight;
-    for (size_t w = 0; w < request_count; w++)
-        total->missing[w] += part->missing[w];
-    for (size_t w = 0; total->imputed && part->imputed && w < request_count; w++)
-        total->imputed[w] += part->imputed[w];
+    for (size_t r = 0; r < request_count; r++)
+        total->missing[r] += part->missing[r];
+    for (size_t r = 0; total->imputed && part->imputed && r < request_count; r++)
+        total->imputed[r] += part->imputed[r];
 }

@@ -11,7 +11,7 @@ typedef struct {
     /* For each value, the power of two that it is multiplied by to keep its square within a
      * double's range. NULL, as nearly always, if each is 1. */
     const double *scales;
-    const Learnt *learnt; /* NULL unless the design learns, and the fit has */
+    const Learnt *learnt; /* NULL until a fit has found its means or knots, if it needs any */
 } View;
 
 bool view_equal(View a, View b);

@@ -65,8 +65,8 @@ static void find_b_splines(const SplineBasis *basis, size_t interval, SplinePiec
     }
 }
 
-/* Turns `vector` into the mirror that takes it onto its first coordinate. */
-static void make_mirror(double *vector, size_t length) {
+/* Turns `vector` into the Householder vector that reflects it onto its first coordinate. */
+static void make_reflector(double *vector, size_t length) {
     double norm = 0;
     for (size_t i = 0; i < length; i++)
         norm = hypot(norm, vector[i]);
@@ -76,12 +76,12 @@ static void make_mirror(double *vector, size_t length) {
     vector[0] += 1;
 }
 
-static void reflect(const double *mirror, double *vector, size_t length) {
+static void reflect(const double *reflector, double *vector, size_t length) {
     double along = 0;
     for (size_t i = 0; i < length; i++)
-        along += mirror[i] * vector[i];
+        along += reflector[i] * vector[i];
     for (size_t i = 0; i < length; i++)
-        vector[i] -= along / mirror[0] * mirror[i];
+        vector[i] -= along / reflector[0] * reflector[i];
 }
 
 static void remove_end_curvature(const SplineBasis *basis) {
@@ -92,12 +92,12 @@ static void remove_end_curvature(const SplineBasis *basis) {
     double right[MOST_B_SPLINES] = {0};
     for (size_t j = 0; j < length; j++) {
         left[j] = first->powers[2][j + 1];
-        /* Only three bend there. The others' would be rounding, whose sign could turn a mirror. */
+        /* Only three curve there. The others' would be rounding, whose sign could flip a column. */
         right[j] = j + 3 < length ? 0 : last->powers[2][j + 1] + 3 * last->powers[3][j + 1];
     }
-    make_mirror(left, length);
+    make_reflector(left, length);
     reflect(left, right, length);
-    make_mirror(right + 1, length - 1);
+    make_reflector(right + 1, length - 1);
     for (size_t p = 1; p <= basis->df; p++) {
         for (size_t power = 0; power < ORDER; power++) {
             reflect(left, basis->pieces[p].powers[power] + 1, length);

@@ -56,8 +56,7 @@ typedef struct {
 typedef struct {
     Transform undone;
     Smearing smearing;
-    LevelUnits
-        *levels; /* with --each, for each code; their smearing takes the place of the above */
+    LevelUnits *levels; /* with --each, by code: each has a smearing of its own */
     size_t level_count;
 
     /* Of the fitted rows, scaled. They are not saved. */

@@ -165,24 +165,24 @@ typedef struct {
     Request request;
     Pass means;
     KnotSearch *knots;
-} Lesson;
+} Learner;
 
-static taut_status plan_lesson(Job *job, FitGroup *group, Lesson *lesson, Scan *scan) {
+static taut_status plan_learner(Job *job, FitGroup *group, Learner *learner, Scan *scan) {
     const Design *design = group->design;
     Subset *fits = NEW_RAW(job->scratch, Subset, group->count);
-    *lesson = (Lesson){.group = group,
-                       .learnt = NEW(job->scratch, Learnt, group->count),
-                       .request = {fits, group->count},
-                       .means = {.kind = &means_pass, .request = &lesson->request}};
+    *learner = (Learner){.group = group,
+                         .learnt = NEW(job->scratch, Learnt, group->count),
+                         .request = {fits, group->count},
+                         .means = {.kind = &means_pass, .request = &learner->request}};
     TRY(arena_check(job->scratch, job->error));
     for (size_t f = 0; f < group->count; f++) {
         fits[f] = group->fits[f].rows;
-        TRY(learnt_init(job->scratch, design, &lesson->learnt[f], job->error));
+        TRY(learnt_init(job->scratch, design, &learner->learnt[f], job->error));
     }
-    lesson->means.view.design = design;
+    learner->means.view.design = design;
     if (design->spec.impute)
-        scan_add(scan, &lesson->means);
-    return design->program.spline_count > 0 ? knots_plan(job, group, &lesson->knots, scan)
+        scan_add(scan, &learner->means);
+    return design->program.spline_count > 0 ? knots_plan(job, group, &learner->knots, scan)
                                             : TAUT_OK;
 }
 
@@ -203,17 +203,17 @@ static taut_status take_totals(const Job *job, const Design *design, const Total
 
 /* The reported fit has the rows of all the others, so the indicators are those that it needs. To a
  * fold whose own rows lack nothing, one is a column of zeros, which changes no prediction. */
-static taut_status finish_lesson(Job *job, const Lesson *lesson) {
-    FitGroup *group = lesson->group;
+static taut_status finish_learner(Job *job, const Learner *learner) {
+    FitGroup *group = learner->group;
     const Design *design = group->design;
-    group->learnt = lesson->learnt;
-    group->features_differ = lesson->knots != NULL;
-    if (lesson->knots)
-        TRY(knots_find(job, lesson->knots, lesson->learnt));
+    group->learnt = learner->learnt;
+    group->features_differ = learner->knots != NULL;
+    if (learner->knots)
+        TRY(knots_find(job, learner->knots, learner->learnt));
     for (size_t f = 0; design->spec.impute && f < group->count; f++) {
-        const Totals *totals = &((const State *)lesson->means.state)->fits[f];
+        const Totals *totals = &((const State *)learner->means.state)->fits[f];
         group->features_differ |= totals->fills;
-        TRY(take_totals(job, design, totals, &lesson->learnt[f]));
+        TRY(take_totals(job, design, totals, &learner->learnt[f]));
         if (f + 1 == group->count)
             TRY(design_add_indicators(job->arena, totals->gaps, &group->design, job->error));
     }
@@ -230,15 +230,15 @@ taut_status groups_learn(Job *job, FitGroup *groups, size_t count) {
         first++;
     if (first == count)
         return TAUT_OK;
-    Lesson *lessons = NEW(job->scratch, Lesson, count);
+    Learner *learners = NEW(job->scratch, Learner, count);
     TRY(arena_check(job->scratch, job->error));
     Scan scan = {0};
     for (size_t g = first; g < count; g++)
         if (has_to_learn(&groups[g]))
-            TRY(plan_lesson(job, &groups[g], &lessons[g], &scan));
+            TRY(plan_learner(job, &groups[g], &learners[g], &scan));
     TRY(executor_run(&job->executor, &scan, job->scratch));
     for (size_t g = first; g < count; g++)
-        if (lessons[g].group)
-            TRY(finish_lesson(job, &lessons[g]));
+        if (learners[g].group)
+            TRY(finish_learner(job, &learners[g]));
     return TAUT_OK;
 }
