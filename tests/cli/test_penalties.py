@@ -48,9 +48,10 @@ def assert_optimal(x, y, w, slopes, intercept, penalty, scales=None):
     assert penalty["nonzero"] == kept.sum()
 
 
-def solve(x, y, w, alpha, lambdas):
+def solve(x, y, w, alpha, lambdas, scales=None):
     """A row of coefficients for each lambda, by scikit-learn or by the closed form."""
-    means, mean, scales = np.average(x, 0, w), np.average(y, 0, w), units(x, w)
+    means, mean = np.average(x, 0, w), np.average(y, 0, w)
+    scales = units(x, w) if scales is None else scales
     roots = np.sqrt(w / w.mean())
     z, target = (x - means) / scales * roots[:, None], (y - mean) * roots
     if alpha == 0:
@@ -132,7 +133,7 @@ def test_tuning_matches_separate_fits_of_folds_of_the_split_s_kind(taut, shape, 
     lambdas = np.array([step["lambda"] for step in path])
     errors = []
     for train, test in folds:
-        b = solve(x[train], y[train], w[train], ALPHAS[kind], lambdas)
+        b = solve(x[train], y[train], w[train], ALPHAS[kind], lambdas, units(x, w))
         errors.append(np.average((y[test] - b[:, :1] - b[:, 1:] @ x[test].T) ** 2, 1, w[test]))
     weights = [w[test].sum() for _, test in folds]
     mse = np.average(errors, 0, weights)
@@ -159,6 +160,17 @@ def test_the_path_falls_from_where_all_are_zero_and_1se_takes_the_strongest(taut
     best = min(path, key=lambda step: step["rmse"])
     good = [step["lambda"] for step in path if step["rmse"] <= best["rmse"] + best["rmse_se"]]
     assert penalty["lambda"] == max(good) > best["lambda"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_column_that_starts_small_does_not_choose_the_penalty(taut, seed):
+    rng = np.random.default_rng(seed)
+    step = np.arange(700)
+    x = rng.normal(size=(700, 3))
+    x[:, 2] = rng.random(700) * np.where(step < 300, 1e-3, 2)
+    data = save(taut, x, x.sum(1) + rng.normal(size=700), day=np.datetime64("2020-01-01") + step)
+    plain = taut.json("evaluate", data, "y ~ .")["test"]["rmse"]
+    assert taut.json("evaluate", data, "y ~ .", "--penalty", "ridge")["test"]["rmse"] < 1.03 * plain
 
 
 @pytest.mark.parametrize("kind", ALPHAS)

@@ -57,11 +57,14 @@ static double origin_of(const TrainingSet *training, size_t column) {
     return training->free_column == NO_INDEX ? 0 : training->means[column];
 }
 
-static void choose_factor(const Segments *segments, size_t j, TrainingSet *training) {
+static void choose_factor(const Segments *segments, const TrainingSet *whole, size_t j,
+                          TrainingSet *training) {
     double sd = sqrt(training->spreads[j] / training->weight);
     double size = hypot(sd, training->means[j] - origin_of(training, j));
     double unit = j < training->count && is_number(segments, j) ? sd : size > 0;
-    training->factors[j] = unit > 0 ? 1 / unit : 0;
+    training->factors[j] = unit == 0                        ? 0
+                           : whole && whole->factors[j] > 0 ? whole->factors[j]
+                                                            : 1 / unit;
     training->norms[j] = size * training->factors[j];
     if (j < training->count && unit > 0)
         training->usable[training->usable_count++] = (uint32_t)j;
@@ -85,8 +88,6 @@ static taut_status measure(Arena *arena, const Segments *segments, const Members
     for (size_t j = 0; j < width; j++)
         measure_column(members, &segments->layout, j, training);
     training->free_column = find_free_column(segments, training);
-    for (size_t j = 0; j < width; j++)
-        choose_factor(segments, j, training);
     return TAUT_OK;
 }
 
@@ -130,10 +131,12 @@ static void join_columns(const Members *members, const Matrix *steps, const Trai
 }
 
 taut_status training_build(Arena *arena, const Segments *segments, SegmentSet set,
-                           TrainingSet *training, taut_error *error) {
+                           const TrainingSet *whole, TrainingSet *training, taut_error *error) {
     size_t width = segments_width(segments);
     Members members = members_of(segments, set);
     TRY(measure(arena, segments, &members, training, error));
+    for (size_t j = 0; j < width; j++)
+        choose_factor(segments, whole, j, training);
     Matrix steps;
     TRY(matrix_new_raw(arena, members.count, width, false, &steps, error));
     size_t length = 0;

@@ -27,9 +27,11 @@ typedef struct {
     double *scratch;
 } TrainingSet;
 
-/* The set must have some rows. */
+/* The set must have some rows. A tuning fold takes the units of the `whole` fit, for which that is
+ * NULL. In its own, a column that is still small in a backtest's first rows would go nearly
+ * unpenalized, and its wild predictions would choose the penalty. */
 taut_status training_build(Arena *arena, const Segments *segments, SegmentSet set,
-                           TrainingSet *training, taut_error *error);
+                           const TrainingSet *whole, TrainingSet *training, taut_error *error);
 
 /* No more columns than this can be independent. */
 static inline size_t training_most_rank(const TrainingSet *training) {

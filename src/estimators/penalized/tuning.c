@@ -149,7 +149,8 @@ static taut_status try_fold(const Tuning *tuning, size_t fold, Workspace *space)
     const Segments *segments = tuning->segments;
     TrainingSet training;
     Matrix path;
-    TRY(training_build(&space->arena, segments, tuning->train[fold], &training, &space->error));
+    TRY(training_build(&space->arena, segments, tuning->train[fold], &tuning->tuned->training,
+                       &training, &space->error));
     TRY(matrix_new_raw(&space->arena, tuning->step_count, segments_width(segments), false, &path,
                        &space->error));
     TRY(solve_path(tuning, &training, path, space));
@@ -256,7 +257,7 @@ taut_status tune(Arena *arena, const Segments *segments, Penalty penalty, Tuned 
     *tuned = (Tuned){.outcome = TUNED_TOO_FEW, .fold_count = list_folds(&tuning)};
     if (!given && tuned->fold_count == 0)
         return TAUT_OK;
-    TRY(training_build(arena, segments, ALL_SEGMENTS, &tuned->training, error));
+    TRY(training_build(arena, segments, ALL_SEGMENTS, NULL, &tuned->training, error));
     tuned->outcome = TUNED_OUT_OF_RANGE;
     if (!kernels()->algebra->all_finite(tuned->training.spreads, width))
         return TAUT_OK;
