@@ -223,7 +223,8 @@ static bool needs_origin(const Split *split) {
 taut_status split_cut(Job *job, const Design *design, Split *split) {
     SplitSummary *summary = &split->summary;
     split->folds = NEW(job->scratch, Fold, split->fold_count);
-    summary->column = split->key.kind == KEY_NONE ? NULL : design->spec.key.column;
+    bool has_column = split->key.kind != KEY_NONE && summary->kind != SPLIT_FILE;
+    summary->column = has_column ? design->spec.key.column : NULL;
     summary->dated = summary->kind == SPLIT_TIME && design->key.is_date;
     if (summary->kind == SPLIT_FILE)
         summary->test_file = arena_string(job->arena, job->options.test_source->name);

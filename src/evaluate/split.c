@@ -3,6 +3,7 @@
 
 #include "base/decimal.h"
 #include "evaluate/text_dates.h"
+#include "model/penalty.h"
 #include "table/date.h"
 #include "table/written_date.h"
 
@@ -174,8 +175,10 @@ taut_status split_choose(const Job *job, Split *split) {
         TRY(read_test_from(job, split));
     if (split->summary.leave_one_out)
         split->key.kind = KEY_NONE;
-    /* A curve needs some order in which to add the training rows. */
+    /* A curve needs some order in which to add the training rows. A penalty is tuned by the same
+     * key, and must not change because a curve was asked for. */
     if (options->curve && split->summary.kind == SPLIT_FILE)
-        split->key = (KeySpec){KEY_RANDOM, .seed = options->seed};
+        split->key = settings_tune(&job->settings) ? tuning_key(job)
+                                                   : (KeySpec){KEY_RANDOM, .seed = options->seed};
     return refuse_conflicts(job, split);
 }

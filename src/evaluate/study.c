@@ -94,8 +94,8 @@ taut_status study_set_tests_apart(Study *study) {
         DesignSpec spec = fitted->spec;
         if (!study->split.summary.leave_one_out)
             spec.cluster = NULL; /* otherwise it tells which rows were fitted */
-        if (study->split.key.kind == KEY_NONE)
-            spec.key = study->split.key; /* any other was for tuning */
+        if (study_has_test_file(study))
+            spec.key = (KeySpec){.kind = KEY_NONE}; /* any other ordered the training rows */
         spec.variant = study->models[model].errors_compound ? model + 1 : 0;
         spec.schema = job->executor.source->schema;
         spec.trained_columns = study_has_test_file(study) ? spec.schema.count : 0;

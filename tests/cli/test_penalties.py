@@ -318,6 +318,17 @@ def test_a_comparison_is_made_of_separate_evaluations(taut):
         assert model["test"]["mse"] == approx(alone["test"]["mse"])
 
 
+def test_a_learning_curve_leaves_the_tuning_by_time_alone_beside_a_test_file(taut):
+    x, y, _ = generate(200, 6)
+    days = (np.datetime64("2024-01-01") + np.arange(150)).astype(str)
+    undated = taut.table("t.csv", {f"x{j}": x[150:, j] for j in range(6)} | {"y": y[150:]})
+    data = save(taut, x[:150], y[:150], day=days)
+    command = ["evaluate", data, "y ~ . - day", "--penalty", "ridge", "--test-file", undated]
+    plain, with_curve = taut.json(*command), taut.json(*command, "--curve")
+    assert with_curve.pop("curve")
+    assert with_curve == plain
+
+
 def test_a_saved_model_keeps_its_penalty_and_offers_no_intervals(taut):
     x, y, rng = generate(200, 6)
     data = save(taut, x, y, g=rng.choice(["a", "b", "c"], 200))
