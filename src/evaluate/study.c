@@ -1,7 +1,7 @@
 /* Running a study. study_report.c turns what it finds into results. */
 #include "evaluate/study.h"
 
-#include "model/absorbing.h"
+#include "model/conflicts.h"
 #include "model/explain.h"
 #include "model/units.h"
 #include "numeric/distributions.h"

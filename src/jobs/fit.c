@@ -8,7 +8,7 @@
 #include "evaluate/sketch.h"
 #include "forecast/lags.h"
 #include "jobs/call.h"
-#include "model/absorbing.h"
+#include "model/conflicts.h"
 #include "model/learning.h"
 #include "model/penalty.h"
 #include "table/memory_source.h"

@@ -5,7 +5,7 @@
 #include "jobs/assess.h"
 #include "jobs/call.h"
 #include "jobs/fit.h"
-#include "model/absorbing.h"
+#include "model/conflicts.h"
 
 /* Each fold is a fit of its own, and is tested for so many horizons. */
 typedef struct {

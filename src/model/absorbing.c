@@ -4,41 +4,6 @@
 
 #include <stdlib.h>
 
-taut_status loss_suit_design(const Job *job, const Design *design, Loss *loss) {
-    const taut_options *options = &job->options;
-    const Settings *settings = &job->settings;
-    const char *plain = "a factor of up to 8,000 levels can be a term instead: y ~ x + factor(id)";
-    const char *leverages = "that needs every row's leverage";
-    const struct {
-        bool found;
-        const char *option, *reason, *hint;
-    } conflicts[] = {
-        {loss->estimator->penalty, "--penalty", "they are fitted without one", plain},
-        {loss->estimator != ESTIMATORS[0], options->quantile > 0 ? "--quantile" : "--loss absolute",
-         "only least squares can leave a factor's effects out of its equations", plain},
-        {settings->each, "--each", "its levels would each need effects of their own",
-         "for a slope in each level, write y ~ x:factor(g) | id; --where fits one level"},
-        {options->impute, "--impute", "an effect cannot be guessed for a level that is new",
-         "fill(x, 0) fills a feature's missing cells"},
-        {settings->given, "--coef", "the effects would have to be given too", plain},
-        {settings->gradient_descent, "--solver gd", "they have a solver of their own",
-         "leave --solver out"},
-        {text_equal(settings->std_errors, text_of("hc3")), "--se hc3", leverages,
-         "use --se hc1, or --se cluster:COLUMN"},
-        {options->diagnostics, "--diagnostics", leverages, plain},
-        {options->folds && strcmp(options->folds, "loo") == 0, "--folds loo", leverages,
-         "use --folds 10"},
-    };
-    if (design->absorbed_count == 0)
-        return TAUT_OK;
-    for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-        if (conflicts[i].found)
-            return FAIL(job->error, TAUT_BAD_USAGE, "effects after | cannot go with %s: %s\n%s",
-                        conflicts[i].option, conflicts[i].reason, conflicts[i].hint);
-    loss->estimator = &ABSORBED;
-    return TAUT_OK;
-}
-
 /* ---- Saving --------------------------------------------------------------------------------- */
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "model/penalty.h"
 
 #include "base/decimal.h"
+#include "model/conflicts.h"
 #include "model/loader.h"
 
 static const char *const RULES[] = {[LAMBDA_MIN] = "min", [LAMBDA_ONE_SE] = "1se"};
@@ -35,36 +36,6 @@ static taut_status parse_strength(const taut_options *options, Penalty *penalty,
                     "leave it out to have the best one found",
                     options->lambda);
     penalty->lambda = lambda.high;
-    return TAUT_OK;
-}
-
-static taut_status refuse_conflicts(const taut_options *options, const Settings *settings,
-                                    taut_error *error) {
-    const char *biased = "a penalty biases the coefficients, so they have no valid standard errors "
-                         "or tests";
-    const char *plain = "for those, fit without --penalty";
-    const struct {
-        bool found;
-        const char *option, *reason, *hint;
-    } conflicts[] = {
-        {settings->loss_count > 1 || settings->losses->estimator != ESTIMATORS[0],
-         options->quantile > 0 ? "--quantile" : "the absolute loss",
-         "it is added to the squared error only", "leave one of the two out"},
-        {options->se && strcmp(options->se, NO_STD_ERRORS.name) != 0, "--se", biased, plain},
-        {options->anova, "--anova", biased, plain},
-        {options->hypothesis[0], "--hypothesis", biased, plain},
-        {options->covariance, "--covariance", biased, plain},
-        {options->diagnostics, "--diagnostics", "they are checks of least squares", plain},
-        {options->coef, "--coef", "that fits nothing", "leave one of the two out"},
-        {settings->gradient_descent, "--solver gd", "a penalized fit is solved exactly",
-         "leave --solver out"},
-        {options->folds && strcmp(options->folds, "loo") == 0, "--folds loo",
-         "each row would need a fit of its own", "use --folds 10"},
-    };
-    for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-        if (conflicts[i].found)
-            return FAIL(error, TAUT_BAD_USAGE, "--penalty cannot go with %s: %s\n%s",
-                        conflicts[i].option, conflicts[i].reason, conflicts[i].hint);
     return TAUT_OK;
 }
 
@@ -110,7 +81,7 @@ taut_status penalties_parse(const taut_options *options, Settings *settings, tau
                     "--lambda is the strength of a penalty\nadd --penalty ridge, lasso or elastic");
     if (!any)
         return TAUT_OK;
-    TRY(refuse_conflicts(options, settings, error));
+    TRY(refuse_beside_penalty(options, settings, error));
     *settings = listed;
     return TAUT_OK;
 }

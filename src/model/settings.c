@@ -1,5 +1,6 @@
 #include "model/settings.h"
 
+#include "model/conflicts.h"
 #include "model/penalty.h"
 
 static taut_status refuse_loss(Arena *arena, const char *text, taut_error *error) {
@@ -123,42 +124,14 @@ static taut_status parse_solver(const char *solver, Settings *settings, taut_err
     return TAUT_OK;
 }
 
-static bool is_word(const char *option, const char *word) {
-    return option && word && strcmp(option, word) == 0;
-}
-
-static taut_status parse_each(const taut_options *options, Settings *settings, taut_error *error) {
-    const char *alone = "leave it out, or fit one level at a time with --where";
-    const struct {
-        bool found;
-        const char *option, *reason, *hint;
-    } conflicts[] = {
-        {options->se && !is_word(options->se, "classical") && !is_word(options->se, "none"),
-         "that --se", "only least squares has standard errors for each level, the classical ones",
-         alone},
-        {options->diagnostics, "--diagnostics", "they are checks of a single fit", alone},
-        {options->coef, "--coef", "that gives one set of coefficients", alone},
-        {settings->gradient_descent, "--solver gd", "each level is solved exactly", alone},
-        {is_word(options->folds, "loo"), "--folds loo", "that is worked out from a single fit",
-         "use --folds 10"},
-        {is_word(options->group, options->each), "--group of the same column",
-         "a level that is held out whole has no fit", "split by time, or with --random"},
-    };
-    settings->each = options->each;
-    for (size_t i = 0; options->each && i < COUNT_OF(conflicts); i++)
-        if (conflicts[i].found)
-            return FAIL(error, TAUT_BAD_USAGE, "--each cannot go with %s: %s\n%s",
-                        conflicts[i].option, conflicts[i].reason, conflicts[i].hint);
-    return TAUT_OK;
-}
-
 taut_status settings_parse(Arena *arena, const taut_options *options, Settings *settings,
                            taut_error *error) {
     if (!(options->level >= 0 && options->level < 1))
         return FAIL(error, TAUT_BAD_USAGE,
                     "--level must lie between 0 and 1, not %g\n95%% intervals are 0.95",
                     options->level);
-    *settings = (Settings){.level = options->level > 0 ? options->level : 0.95};
+    *settings =
+        (Settings){.each = options->each, .level = options->level > 0 ? options->level : 0.95};
     TRY(parse_losses(arena, options, settings, error));
     if (options->se)
         TRY(parse_std_errors(arena, options->se, settings, error));
@@ -167,7 +140,7 @@ taut_status settings_parse(Arena *arena, const taut_options *options, Settings *
     if (options->solver)
         TRY(parse_solver(options->solver, settings, error));
     TRY(penalties_parse(options, settings, error));
-    return parse_each(options, settings, error);
+    return options->each ? refuse_beside_each(options, settings, error) : TAUT_OK;
 }
 
 const StdErrorKind *settings_std_errors(const Settings *settings, Loss loss) {
