@@ -18,11 +18,6 @@ typedef struct {
     double before_gaps[MOST_FOLDS]; /* the least key of the gap before each */
 } Cuts;
 
-static taut_status fail_split(const Job *job, const char *problem, const char *hint) {
-    error_set(job->error, TAUT_BAD_DATA, "%s\n%s", problem, hint);
-    return source_locate(job->executor.source, 0, 0, job->error);
-}
-
 static taut_status fail_without_training(const Cuts *cuts) {
     const char *hint = "hold out fewer rows with --test";
     if (cuts->count > 1)
@@ -32,16 +27,15 @@ static taut_status fail_without_training(const Cuts *cuts) {
                    : "use fewer folds, or shorter windows with --test";
     else if (cuts->split->summary.gap > 0)
         hint = "hold out fewer rows, or shorten --gap";
-    return fail_split(cuts->job, "no rows are left to train on", hint);
+    return FAIL_TABLE(&cuts->job->executor, "no rows are left to train on\n%s", hint);
 }
 
 static taut_status fail_with_few_keys(const Cuts *cuts, size_t distinct) {
     const char *column = cuts->split->summary.column;
-    error_set(cuts->job->error, TAUT_BAD_DATA,
-              "--folds %zu needs at least %zu %s%s, but there %s only %zu\nuse fewer folds",
-              cuts->split->fold_count, cuts->count + 1, column ? "values of " : "rows",
-              column ? column : "", plural((int64_t)distinct, "is", "are"), distinct);
-    return source_locate(cuts->job->executor.source, 0, 0, cuts->job->error);
+    return FAIL_TABLE(&cuts->job->executor,
+                      "--folds %zu needs at least %zu %s%s, but there %s only %zu\nuse fewer folds",
+                      cuts->split->fold_count, cuts->count + 1, column ? "values of " : "rows",
+                      column ? column : "", plural((int64_t)distinct, "is", "are"), distinct);
 }
 
 /* A key with many rows can swallow a whole block. This moves cuts on to other keys, first upwards
@@ -155,10 +149,11 @@ static taut_status cut_where_told(Cuts *cuts) {
     if (cuts->split->second_key.kind == KEY_CLOCK)
         TRY(cut_on_own_clock(cuts));
     if (cuts->at[0] > cuts->keys->greatest)
-        return fail_split(job, "no row is as late as --test-from",
-                          "inspect shows each column's range");
+        return FAIL_TABLE(&job->executor,
+                          "no row is as late as --test-from\ninspect shows each column's range");
     if (cuts->at[0] <= cuts->keys->least)
-        return fail_split(job, "no rows are left to train on: none is earlier than --test-from",
+        return FAIL_TABLE(&job->executor,
+                          "no rows are left to train on: none is earlier than --test-from\n"
                           "inspect shows each column's range");
     return TAUT_OK;
 }
@@ -166,13 +161,11 @@ static taut_status cut_where_told(Cuts *cuts) {
 static taut_status find_cuts(Cuts *cuts) {
     const taut_options *options = &cuts->job->options;
     const char *column = cuts->split->summary.column;
-    if (cuts->keys->least == cuts->keys->greatest && column) {
-        error_set(cuts->job->error, TAUT_BAD_DATA,
-                  "every row has the same value in \"%s\", so it cannot split them\n"
-                  "choose another column, or --random",
-                  column);
-        return source_locate(cuts->job->executor.source, 0, 0, cuts->job->error);
-    }
+    if (cuts->keys->least == cuts->keys->greatest && column)
+        return FAIL_TABLE(&cuts->job->executor,
+                          "every row has the same value in \"%s\", so it cannot split them\n"
+                          "choose another column, or --random",
+                          column);
     if (options->test_from)
         return cut_where_told(cuts);
     if (cuts->split->size.kind == SIZE_SPAN)

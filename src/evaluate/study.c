@@ -265,16 +265,15 @@ static taut_status fail_without_test_rows(const Study *study) {
         return explain_no_rows(executor, model->designs[ROLE_TEST], tally);
     const char *missing = explain_missing(executor->arena, model->designs[ROLE_TEST], tally);
     if (*missing)
-        error_set(executor->error, TAUT_BAD_DATA,
-                  "no test row can be scored: none is complete, and the table lacks cells in %s\n"
-                  "leave the emptiest columns out of the formula",
-                  missing);
-    else
-        error_set(executor->error, TAUT_BAD_DATA, "no test row can be scored: %s",
-                  tally->zero_weight ? "each has a weight of 0"
-                  : tally->excluded  ? "none passes --where"
-                                     : "the table has no rows");
-    return source_locate(executor->source, 0, 0, executor->error);
+        return FAIL_TABLE(
+            executor,
+            "no test row can be scored: none is complete, and the table lacks cells in %s\n"
+            "leave the emptiest columns out of the formula",
+            missing);
+    return FAIL_TABLE(executor, "no test row can be scored: %s",
+                      tally->zero_weight ? "each has a weight of 0"
+                      : tally->excluded  ? "none passes --where"
+                                         : "the table has no rows");
 }
 
 static taut_status check_unscored(const Study *study) {
@@ -287,13 +286,11 @@ static taut_status check_unscored(const Study *study) {
                              ? "a level or a value that no other row has"
                              : explain_unseen(job->scratch, design, test.unseen);
     TRY(arena_check(job->scratch, job->error));
-    if (test.rows == 0) {
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no test row can be scored: each has %s\n"
-                  "leave that column out of the formula, or split the rows another way",
-                  reason);
-        return source_locate(study->executors[ROLE_TEST]->source, 0, 0, job->error);
-    }
+    if (test.rows == 0)
+        return FAIL_TABLE(study->executors[ROLE_TEST],
+                          "no test row can be scored: each has %s\n"
+                          "leave that column out of the formula, or split the rows another way",
+                          reason);
     notes_add(job->notes, NOTE_UNSEEN_LEVEL, "%s of %s test rows %s %s, and %s not scored.%s",
               grouped(test.unscored).text, grouped(test.rows + test.unscored).text,
               plural(test.unscored, "has", "have"), reason, plural(test.unscored, "is", "are"),

@@ -234,20 +234,21 @@ taut_status each_explain_none(const Job *job, Loss loss, const Design *design, c
         unstable |= level->outcome == LEVEL_UNSTABLE;
     }
     if (unstable)
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no level of %s can be fitted: the columns are so nearly dependent that no "
-                  "coefficient can be trusted\nfit one level by itself, with --where, to see which",
-                  design->each.label);
-    else if (loss.estimator->penalty)
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no level of %s has enough rows, times or groups to hold some out, so the "
-                  "penalty cannot be tuned\n"
-                  "give its strength with --lambda",
-                  design->each.label);
-    else
-        error_set(job->error, TAUT_BAD_DATA,
-                  "no level of %s has enough rows for a fit of its own: the largest has %s, and "
-                  "the formula has %zu coefficients\nuse fewer terms, or a column of larger groups",
-                  design->each.label, grouped(most).text, layout->count);
-    return source_locate(job->executor.source, 0, 0, job->error);
+        return FAIL_TABLE(
+            &job->executor,
+            "no level of %s can be fitted: the columns are so nearly dependent that no "
+            "coefficient can be trusted\nfit one level by itself, with --where, to see which",
+            design->each.label);
+    if (loss.estimator->penalty)
+        return FAIL_TABLE(
+            &job->executor,
+            "no level of %s has enough rows, times or groups to hold some out, so the "
+            "penalty cannot be tuned\n"
+            "give its strength with --lambda",
+            design->each.label);
+    return FAIL_TABLE(
+        &job->executor,
+        "no level of %s has enough rows for a fit of its own: the largest has %s, and "
+        "the formula has %zu coefficients\nuse fewer terms, or a column of larger groups",
+        design->each.label, grouped(most).text, layout->count);
 }

@@ -100,40 +100,36 @@ const char *explain_line(Arena *arena, const taut_source *source, int64_t line) 
 taut_status explain_no_rows(const Executor *executor, const Design *design, const Tally *tally) {
     int64_t usable = tally->read - tally->excluded - tally->dropped - tally->zero_weight;
     if (tally->read == 0)
-        error_set(executor->error, TAUT_BAD_DATA, "the table has no rows");
-    else if (tally->excluded == tally->read)
-        error_set(executor->error, TAUT_BAD_DATA,
-                  "none of the %s rows passes --where %s\ninspect shows each column's values",
-                  grouped(tally->read).text, design->spec.where);
-    else if (tally->dropped > 0)
-        error_set(executor->error, TAUT_BAD_DATA,
-                  "no %s is complete: cells are missing in %s\n"
-                  "%s",
-                  usable ? "training row" : "row", explain_missing(executor->arena, design, tally),
-                  impute_would_help(design, tally)
-                      ? "add --impute, or leave the emptiest columns out of the formula"
-                      : "leave the emptiest columns out of the formula");
-    else if (tally->zero_weight > 0)
-        error_set(executor->error, TAUT_BAD_DATA, "every %s has a weight of 0",
-                  usable ? "training row" : "row");
-    else
-        error_set(executor->error, TAUT_BAD_DATA,
-                  "no rows are left to train on\nhold out fewer rows");
-    return source_locate(executor->source, 0, 0, executor->error);
+        return FAIL_TABLE(executor, "the table has no rows");
+    if (tally->excluded == tally->read)
+        return FAIL_TABLE(
+            executor, "none of the %s rows passes --where %s\ninspect shows each column's values",
+            grouped(tally->read).text, design->spec.where);
+    if (tally->dropped > 0)
+        return FAIL_TABLE(executor,
+                          "no %s is complete: cells are missing in %s\n"
+                          "%s",
+                          usable ? "training row" : "row",
+                          explain_missing(executor->arena, design, tally),
+                          impute_would_help(design, tally)
+                              ? "add --impute, or leave the emptiest columns out of the formula"
+                              : "leave the emptiest columns out of the formula");
+    if (tally->zero_weight > 0)
+        return FAIL_TABLE(executor, "every %s has a weight of 0", usable ? "training row" : "row");
+    return FAIL_TABLE(executor, "no rows are left to train on\nhold out fewer rows");
 }
 
 taut_status explain_out_of_range(const Executor *executor, const Design *design) {
     const char *weights = design->spec.weights;
     if (weights)
-        error_set(executor->error, TAUT_BAD_DATA,
-                  "the weights in column \"%s\" are too large or too small to compute with\n"
-                  "multiply them all by a constant that brings them near 1: the fit stays the same",
-                  weights);
-    else
-        error_set(executor->error, TAUT_BAD_DATA,
-                  "the values of a column differ in size by more than can be computed with\n"
-                  "inspect shows each column's range; --where leaves rows out");
-    return source_locate(executor->source, 0, 0, executor->error);
+        return FAIL_TABLE(
+            executor,
+            "the weights in column \"%s\" are too large or too small to compute with\n"
+            "multiply them all by a constant that brings them near 1: the fit stays the same",
+            weights);
+    return FAIL_TABLE(executor,
+                      "the values of a column differ in size by more than can be computed with\n"
+                      "inspect shows each column's range; --where leaves rows out");
 }
 
 taut_status explain_wrong_count(const Job *job, const Layout *layout) {

@@ -27,6 +27,11 @@ const char *explain_line(Arena *arena, const taut_source *source, int64_t line);
 /* The file that a line is in if the source has several, and otherwise NULL. */
 const char *file_among_many(const taut_source *source, int64_t line);
 
+/* FAIL, for a fault of an executor's table as a whole. The message starts with the table's name. */
+#define FAIL_TABLE(executor, ...)                                                                  \
+    (error_set((executor)->error, TAUT_BAD_DATA, __VA_ARGS__),                                     \
+     source_locate((executor)->source, 0, 0, (executor)->error))
+
 /* These fail, with the reason. */
 taut_status explain_no_rows(const Executor *executor, const Design *design, const Tally *tally);
 taut_status explain_out_of_range(const Executor *executor, const Design *design);

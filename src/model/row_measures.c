@@ -4,6 +4,7 @@
 #include "design/leverage.h"
 #include "design/reported.h"
 #include "model/covariance.h"
+#include "model/explain.h"
 #include "model/saved_intervals.h"
 #include "numeric/distributions.h"
 
@@ -53,11 +54,11 @@ static taut_status check_weights(const Job *job, const taut_model *model) {
     if (!weights || schema_find(&source->schema, weights, &column, job->error) != TAUT_BAD_FORMULA)
         return TAUT_OK;
     bool interval = job->options.interval;
-    error_set(job->error, TAUT_BAD_DATA,
-              "there is no column \"%s\", and %s depends on the row's weight\nadd the weights%s",
-              weights, interval ? "an interval's width" : "a leverage",
-              interval ? ", or predict without --interval" : "");
-    return source_locate(source, 0, 0, job->error);
+    return FAIL_TABLE(
+        &job->executor,
+        "there is no column \"%s\", and %s depends on the row's weight\nadd the weights%s", weights,
+        interval ? "an interval's width" : "a leverage",
+        interval ? ", or predict without --interval" : "");
 }
 
 /* A row's leverage under the covariance, in place of the inverse, is its prediction's variance. */
