@@ -105,7 +105,9 @@ struct Estimator {
     double alpha;                   /* of a penalty; NaN if --alpha gives it */
     const StdErrorKind *std_errors; /* the default first; it ends with a NULL name */
     bool takes_solver;
-    bool has_leverages;             /* and so prediction intervals, and --folds loo */
+    bool has_leverages; /* and so prediction intervals, and --folds loo */
+    /* If its predictions cannot have an interval even for the mean: why, and what to do instead. */
+    const char *why_no_intervals, *instead_of_intervals;
     const struct LevelMethod *each; /* see estimators/each/method.h; NULL refuses --each */
 
     Coding coding;

@@ -92,24 +92,17 @@ static taut_status take_covariance(const Job *job, const taut_model *model, doub
 }
 
 taut_status row_measures_plan(const Job *job, const taut_model *model, Predictor *predictor) {
+    const Estimator *estimator = model->loss.estimator;
     const StdErrorKind *kind = model->inference.kind;
     double level = job->options.level > 0 ? job->options.level : model->level;
-    if (model->loss.estimator->penalty)
-        return FAIL(job->error, TAUT_BAD_MODEL,
-                    "%s is for least squares, and this model has a penalty, whose bias it would "
-                    "leave out\nevaluate measures how far its predictions miss",
-                    job->options.interval ? "--interval" : "leverage");
-    if (model->design->absorbed_count > 0)
-        return FAIL(job->error, TAUT_BAD_MODEL,
-                    "this model has no %s: they need the uncertainty of its absorbed effects, "
-                    "which is not worked out\n"
-                    "evaluate measures how far its predictions miss; a factor of up to 8,000 "
-                    "levels can be a term instead: y ~ x + factor(id)",
-                    job->options.interval ? "intervals" : "leverages");
+    if (estimator->why_no_intervals)
+        return FAIL(job->error, TAUT_BAD_MODEL, "this model has no %s, because %s\n%s",
+                    job->options.interval ? "intervals" : "leverages", estimator->why_no_intervals,
+                    estimator->instead_of_intervals);
     *predictor = model->predictor;
     predictor->for_mean = job->options.interval == TAUT_MEAN_INTERVAL;
-    bool classical = model->loss.estimator->has_leverages &&
-                     (kind->assumes_equal_spread || kind == &NO_STD_ERRORS);
+    bool classical =
+        estimator->has_leverages && (kind->assumes_equal_spread || kind == &NO_STD_ERRORS);
     if (predictor->for_mean && !classical)
         return take_covariance(job, model, level, predictor);
     TRY(check_inverse(job, model));

@@ -212,6 +212,9 @@ const Estimator ABSORBED = {
     .measure = &MEASURE_RMSE,
     .quantile = NAN,
     .std_errors = SQUARES_STD_ERRORS,
+    .why_no_intervals = "the uncertainty of its absorbed effects is not worked out",
+    .instead_of_intervals = "evaluate measures how far its predictions miss; a factor of up to "
+                            "8,000 levels can be a term instead: y ~ x + factor(id)",
     .statistics = statistic_names,
     .reads_rows_again = true,
     .plan = plan,

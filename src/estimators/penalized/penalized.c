@@ -98,7 +98,9 @@ static const StdErrorKind std_errors[] = {{.name = "none"}, {0}};
 #define METHOD                                                                                     \
     .name = "squared", .centre = "mean", .measure = &MEASURE_RMSE, .quantile = NAN,                \
     .std_errors = std_errors, .coding = EVERY_LEVEL, .each = &LEVEL_PENALIZED, .plan = plan,       \
-    .fit = fit_group, .infer = infer, .training_errors = training_errors
+    .fit = fit_group, .infer = infer, .training_errors = training_errors,                          \
+    .why_no_intervals = "it has a penalty, whose bias they would leave out",                       \
+    .instead_of_intervals = "evaluate measures how far its predictions miss"
 
 const Estimator RIDGE = {.penalty = "ridge", .title = "ridge", .alpha = 0, METHOD};
 const Estimator LASSO = {.penalty = "lasso", .title = "lasso", .alpha = 1, METHOD};
