@@ -10,7 +10,7 @@
 #include "design/term_columns.h"
 
 typedef struct {
-    const Workspace *work;
+    const MatrixWork *work;
     const taut_model *model;
     const Fit *fit;
     bool *dropped;   /* for each column */
@@ -95,7 +95,7 @@ static taut_status test_stages(const Dropping *dropping, const Matrix vectors[ST
     return TAUT_OK;
 }
 
-taut_status test_term(const Workspace *work, const taut_model *model, const Fit *fit, size_t term,
+taut_status test_term(const MatrixWork *work, const taut_model *model, const Fit *fit, size_t term,
                       taut_test *test, const char **failure) {
     const Terms *terms = &model->design->terms;
     size_t count = model_layout(model)->count;

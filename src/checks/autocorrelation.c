@@ -175,7 +175,7 @@ taut_status check_autocorrelation(Job *job, const taut_model *model) {
     enum { FIRST_LOOK = 2048, SECOND_LOOK = 32768 }; /* rows */
     const double suspicious_z = 1.5;
     const Predictor *predictor = &model->predictor;
-    double residual_sd = model_statistic(model, "residual_sd") * predictor_scale(predictor);
+    double residual_sd = taut_model_statistic(model, "residual_sd") * predictor_scale(predictor);
     TimeResidualsRequest request = {predictor->linear, 1 / residual_sd,
                                     time_request(model->design)};
     /* Rows on other machines cannot be read in part. */

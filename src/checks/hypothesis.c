@@ -4,7 +4,7 @@
 
 /* Each row of R is multiplied by a power of two that brings it near 1 in the working basis. */
 typedef struct {
-    const Workspace *work;
+    const MatrixWork *work;
     const taut_model *model;
     Restrictions restrictions;
     Dd *estimates; /* in the user's units, and then 1 for the constant */
@@ -76,7 +76,7 @@ static taut_status add_row(Hypothesis *hypothesis, size_t index) {
 
 /* A row of R that earlier ones determine is aliased in R R'. */
 static taut_status check_independent(const Hypothesis *hypothesis) {
-    const Workspace *work = hypothesis->work;
+    const MatrixWork *work = hypothesis->work;
     size_t count = hypothesis->rows.count;
     size_t columns = model_layout(hypothesis->model)->count;
     Matrix rows, products;
@@ -96,7 +96,7 @@ static taut_status check_independent(const Hypothesis *hypothesis) {
 }
 
 static taut_status prepare(Hypothesis *hypothesis, const char *text) {
-    const Workspace *work = hypothesis->work;
+    const MatrixWork *work = hypothesis->work;
     const taut_model *model = hypothesis->model;
     size_t columns = model_layout(model)->count;
     TRY(restrictions_parse(work->arena, model, text, &hypothesis->restrictions, work->error));
@@ -113,7 +113,7 @@ static taut_status prepare(Hypothesis *hypothesis, const char *text) {
     return check_independent(hypothesis);
 }
 
-taut_status test_hypothesis(const Workspace *work, const taut_model *model, const char *text,
+taut_status test_hypothesis(const MatrixWork *work, const taut_model *model, const char *text,
                             taut_test *test, const char **failure) {
     Hypothesis hypothesis = {.work = work, .model = model};
     taut_status status = prepare(&hypothesis, text);

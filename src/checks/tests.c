@@ -14,7 +14,7 @@ void test_conclude(const taut_model *model, Dd wald, taut_test *test, const char
     }
 }
 
-static taut_status test_terms(const Job *job, const Workspace *work, const Fit *fit,
+static taut_status test_terms(const Job *job, const MatrixWork *work, const Fit *fit,
                               taut_result *result) {
     const Terms *terms = &result->model->design->terms;
     result->anova = NEW(job->arena, taut_test, terms->count + 1);
@@ -31,7 +31,7 @@ static taut_status test_terms(const Job *job, const Workspace *work, const Fit *
     return TAUT_OK;
 }
 
-static taut_status test_hypotheses(const Job *job, const Workspace *work, taut_result *result) {
+static taut_status test_hypotheses(const Job *job, const MatrixWork *work, taut_result *result) {
     const char *const *texts = job->options.hypothesis;
     result->hypotheses = NEW(job->arena, taut_test, TAUT_MOST_HYPOTHESES);
     TRY(arena_check(job->arena, job->error));
@@ -47,7 +47,7 @@ static taut_status test_hypotheses(const Job *job, const Workspace *work, taut_r
     return TAUT_OK;
 }
 
-static taut_status take_covariance(const Job *job, const Workspace *work, taut_result *result) {
+static taut_status take_covariance(const Job *job, const MatrixWork *work, taut_result *result) {
     size_t count = model_layout(result->model)->count;
     result->covariance = NEW_RAW(job->arena, double, count *count + 1);
     TRY(arena_check(job->arena, job->error));
@@ -75,7 +75,7 @@ taut_status run_tests(Job *job, const Fit *fit, taut_result *result) {
         return TAUT_OK;
     TRY(check_options(job, result->model));
     Team team = job_team(job);
-    Workspace work = {arena_child(job->scratch), &team, job->error};
+    MatrixWork work = {arena_child(job->scratch), &team, job->error};
     if (!work.arena)
         return FAIL_MEMORY(job->error);
     if (job->options.hypothesis[0])
@@ -91,7 +91,7 @@ taut_status taut_model_test(const taut_model *model, const char *hypothesis, tau
     Arena scratch = {0};
     const char *failure = NULL;
     taut_status status =
-        test_hypothesis(&(Workspace){&scratch, NULL, error}, model, hypothesis, test, &failure);
+        test_hypothesis(&(MatrixWork){&scratch, NULL, error}, model, hypothesis, test, &failure);
     arena_free(&scratch);
     test->name = hypothesis;
     return status;

@@ -73,8 +73,8 @@ void result_take_units(taut_result *result, const Design *design, const Predicto
 /* A row may lack several cells, so this can be too many. */
 static int64_t count_missing_cells(const Design *design, const Tally *tally) {
     int64_t count = 0;
-    for (size_t w = 0; w < design->program.request_count; w++)
-        count += tally->missing[w];
+    for (size_t r = 0; r < design->program.request_count; r++)
+        count += tally->missing[r];
     return count;
 }
 

@@ -104,9 +104,8 @@ struct taut_result {
     bool all_levels;  /* the option */
 
     const char *formula;
-    const char
-        *target;   /* what errors and predictions are of: the left side's label, or its column */
-    bool original; /* it is the column, since the left side was undone */
+    const char *target; /* of errors and predictions: the left side's label, or its column */
+    bool original;      /* it is the column, since the left side was undone */
     const char *weights;
     Loss loss;
     double level;

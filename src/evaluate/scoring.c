@@ -270,8 +270,8 @@ static void transfer_request(Wire *wire, void *opaque) {
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
     ScoringState *state = opaque;
     WIRE_ARRAY(wire, state->errors, fit_count(context->request));
-    WIRE_ARRAY(wire, state->worst, ((const ScoringRequest *)context->request)->model_count);
     size_t models = ((const ScoringRequest *)context->request)->model_count;
+    WIRE_ARRAY(wire, state->worst, models);
     if (WIRE_NEW(wire, state->each, models))
         for (size_t model = 0; model < models; model++)
             each_errors_transfer(wire, &state->each[model]);

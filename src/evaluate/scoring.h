@@ -27,8 +27,7 @@ typedef enum {
     SERIES_BASELINE,
     SERIES_RANKED,
     SERIES_ERROR,
-    SERIES_MISSED, /* 1 outside the prediction interval or, if there is none, above the prediction
-                    */
+    SERIES_MISSED, /* 1 outside the prediction interval or, without one, above the fit */
     SERIES_PER_MODEL
 } Series;
 

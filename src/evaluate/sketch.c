@@ -226,8 +226,9 @@ LinePoint sketch_line_at(const taut_model *model, double feature) {
     double scale = layout_target_scale(layout);
     double reach = t_quantile((1 + model->level) / 2, inference->degrees);
     double line_sd = sqrt(inference->variance * spread.high) / scale;
-    double row_sd =
-        model->design->spec.weights ? NAN : hypot(line_sd, model_statistic(model, "residual_sd"));
+    double row_sd = model->design->spec.weights
+                        ? NAN
+                        : hypot(line_sd, taut_model_statistic(model, "residual_sd"));
     double middle = height.high / scale;
     double line[] = {middle, middle - reach * line_sd, middle + reach * line_sd};
     double row[] = {middle - reach * row_sd, middle + reach * row_sd};

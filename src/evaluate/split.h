@@ -34,5 +34,6 @@ typedef struct {
 taut_status split_choose(const Job *job, Split *split);
 
 /* Finds the folds, by passes over a design that has the split's keys. If those turn out to be
- * integers too long for a double, it only gives the key an origin, and wants a design with that. */
+ * integers too long for a double, it only gives the key an origin, and must be called again with
+ * a design that has it. */
 taut_status split_cut(Job *job, const Design *design, Split *split);

@@ -22,12 +22,11 @@ typedef struct {
 
     size_t model_count;
     StudyModel *models;
-    FitGroup
-        *groups; /* for each model: a fit for each fold and then, if `refits`, one of all rows */
+    /* For each model: a fit for each fold and then, if `refits`, one of all rows. */
+    FitGroup *groups;
     bool refits;
     bool ignores_intervals; /* of the fits: their coverage is not measured */
-    bool
-        needs_lines; /* of the worst test rows: set it before study_score. It may cost a prescan. */
+    bool needs_lines;       /* of the worst test rows, which may cost a prescan */
 
     /* Others may add passes to these before they run. See study_scan. */
     Scan fitting, scoring[ROLE_COUNT];
@@ -36,7 +35,7 @@ typedef struct {
     /* Found by study_score */
     ScoringState scored;
     Draws rows;  /* the held-out rows, as if they were independent */
-    Draws draws; /* those that are: the same, or groups, or blocks of time */
+    Draws draws; /* the independent units: rows, groups, or blocks of time */
 } Study;
 
 /* Chooses the split, and builds a design for each of `specs`. There is a model for each under each

@@ -87,9 +87,8 @@ static taut_status read_values(const Loader *loader, const json_t *list, const i
 /* `links` is NULL if the model has none. */
 static taut_status read_factor(const Loader *loader, const json_t *item, const Grouping *grouping,
                                LevelValues *values, LevelValues *links) {
-    const char *name = json_string_value(json_object_get(item, "name"));
     const json_t *effects = json_object_get(item, "effects");
-    if (!name || strcmp(name, grouping->label) != 0 || !json_object_get(item, "links") != !links)
+    if (!is_named(item, grouping->label) || !json_object_get(item, "links") != !links)
         return DAMAGED(loader, "absorbed");
     size_t count = json_array_size(effects);
     int32_t *codes = NEW_RAW(loader->arena, int32_t, count);

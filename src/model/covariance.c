@@ -2,7 +2,8 @@
 
 #include "kernels/kernels.h"
 
-/* A saved inverse lacks its entries between cells. */
+/* Whether the covariance is the predictor's inverse. That of a loaded model, which has no
+ * variances, will not do: it lacks the entries between cells. */
 static bool is_inverse(const taut_model *model) {
     const Inverse *inverse = &model->predictor.inverse;
     return model->inference.kind->assumes_equal_spread && model->inference.variances &&
@@ -50,7 +51,7 @@ static Matrix in_precision(Matrix matrix, bool precise) {
 }
 
 /* out = a * b, into zeros. It is in doubles unless both have low words. */
-static taut_status multiply(const Workspace *work, Matrix out, Matrix a, Matrix b) {
+static taut_status multiply(const MatrixWork *work, Matrix out, Matrix a, Matrix b) {
     bool precise = a.low && b.low;
     Matrix transposed;
     b = in_precision(b, precise);
@@ -74,7 +75,7 @@ static void add_own_cells(const Inverse *inverse, const Matrix *absorbed, const 
 
 /* In the notation of numeric/inverse.h, C times a kept part k above an absorbed part a is
  * x = V (k - G'a) above inverse(D) a - G x. */
-static taut_status multiply_by_place(const Workspace *work, const Inverse *inverse,
+static taut_status multiply_by_place(const MatrixWork *work, const Inverse *inverse,
                                      const Matrix *factor, const Matrix *out) {
     size_t kept = inverse->kept.columns;
     size_t absorbed = inverse->slopes.count;
@@ -91,7 +92,7 @@ static taut_status multiply_by_place(const Workspace *work, const Inverse *inver
     return sparse_add_product(&out_below, inverse->slopes, &out_above, subtracting, work->error);
 }
 
-taut_status inverse_times_rows(const Workspace *work, const Inverse *inverse, Sparse rows,
+taut_status inverse_times_rows(const MatrixWork *work, const Inverse *inverse, Sparse rows,
                                bool precise, Matrix *product) {
     Matrix by_place;
     TRY(matrix_new(work->arena, inverse->count, rows.count, precise, product, work->error));
@@ -110,7 +111,7 @@ taut_status inverse_times_rows(const Workspace *work, const Inverse *inverse, Sp
 }
 
 /* V R' */
-static taut_status times_rows(const Workspace *work, const taut_model *model, Sparse rows,
+static taut_status times_rows(const MatrixWork *work, const taut_model *model, Sparse rows,
                               Matrix *product) {
     const Matrix *whole = &model->inference.covariance;
     const Inverse *inverse = &model->predictor.inverse;
@@ -123,7 +124,7 @@ static taut_status times_rows(const Workspace *work, const taut_model *model, Sp
 }
 
 /* X'M X */
-static taut_status around_meat(const Workspace *work, Matrix meat, Matrix side, Matrix *out) {
+static taut_status around_meat(const MatrixWork *work, Matrix meat, Matrix side, Matrix *out) {
     bool precise = meat.low && side.low;
     Matrix half, transposed;
     side = in_precision(side, precise);
@@ -134,7 +135,7 @@ static taut_status around_meat(const Workspace *work, Matrix meat, Matrix side, 
     return multiply(work, *out, transposed, half);
 }
 
-taut_status covariance_of_rows(const Workspace *work, const taut_model *model, Sparse rows,
+taut_status covariance_of_rows(const MatrixWork *work, const taut_model *model, Sparse rows,
                                Matrix *covariance) {
     Matrix side;
     TRY(times_rows(work, model, rows, &side));
@@ -160,7 +161,7 @@ static Sparse unit_rows(Arena *arena, const size_t *columns, size_t count) {
     return rows;
 }
 
-taut_status covariance_of_columns(const Workspace *work, const taut_model *model,
+taut_status covariance_of_columns(const MatrixWork *work, const taut_model *model,
                                   const size_t *columns, size_t count, Matrix *covariance) {
     Sparse rows = unit_rows(work->arena, columns, count);
     TRY(arena_check(work->arena, work->error));
@@ -179,7 +180,7 @@ SparseRow working_row(Arena *arena, const Layout *layout, const Dd *weights) {
     return row;
 }
 
-taut_status covariance_for_users(const Workspace *work, const taut_model *model, double *out) {
+taut_status covariance_for_users(const MatrixWork *work, const taut_model *model, double *out) {
     const LinearPredictor *linear = &model->predictor.linear;
     size_t count = linear->layout.count;
     Sparse rows = unit_rows(work->arena, NULL, count);
@@ -207,7 +208,7 @@ taut_status covariance_for_users(const Workspace *work, const taut_model *model,
 taut_status taut_model_covariance(const taut_model *model, double *out, taut_error *error) {
     TRY(covariance_require(model, "a covariance matrix", error));
     Arena scratch = {0};
-    taut_status status = covariance_for_users(&(Workspace){&scratch, NULL, error}, model, out);
+    taut_status status = covariance_for_users(&(MatrixWork){&scratch, NULL, error}, model, out);
     arena_free(&scratch);
     return status;
 }

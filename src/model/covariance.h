@@ -35,18 +35,18 @@ typedef struct {
     Arena *arena;
     Team *team; /* optional */
     taut_error *error;
-} Workspace;
+} MatrixWork;
 
 /* C R', with a column for each of the rows R. */
-taut_status inverse_times_rows(const Workspace *work, const Inverse *inverse, Sparse rows,
+taut_status inverse_times_rows(const MatrixWork *work, const Inverse *inverse, Sparse rows,
                                bool precise, Matrix *product);
 
 /* R V R', for a model that has a covariance. */
-taut_status covariance_of_rows(const Workspace *work, const taut_model *model, Sparse rows,
+taut_status covariance_of_rows(const MatrixWork *work, const taut_model *model, Sparse rows,
                                Matrix *covariance);
 
 /* The same for the coefficients in `columns` or, if that is NULL, the first `count`. */
-taut_status covariance_of_columns(const Workspace *work, const taut_model *model,
+taut_status covariance_of_columns(const MatrixWork *work, const taut_model *model,
                                   const size_t *columns, size_t count, Matrix *covariance);
 
 /* The row that gives the same combination of working coefficients as `weights` gives of the scaled
@@ -54,4 +54,4 @@ taut_status covariance_of_columns(const Workspace *work, const taut_model *model
 SparseRow working_row(Arena *arena, const Layout *layout, const Dd *weights);
 
 /* As taut_model_covariance. */
-taut_status covariance_for_users(const Workspace *work, const taut_model *model, double *out);
+taut_status covariance_for_users(const MatrixWork *work, const taut_model *model, double *out);

@@ -160,18 +160,18 @@ static void note_unfitted(const Job *job, const taut_model *model, LevelOutcome 
 typedef struct {
     int64_t count;
     int32_t first;
-} Census;
+} LevelTally;
 
-static void census_add(Census *census, bool counts, int32_t code) {
-    if (counts && census->count++ == 0)
-        census->first = code;
+static void tally_add(LevelTally *tally, bool counts, int32_t code) {
+    if (counts && tally->count++ == 0)
+        tally->first = code;
 }
 
-static const char *census_words(const Job *job, const taut_model *model, Census census) {
-    const char *first = each_level_words(job->scratch, model->design, census.first);
-    if (census.count == 1)
+static const char *tally_words(const Job *job, const taut_model *model, LevelTally tally) {
+    const char *first = each_level_words(job->scratch, model->design, tally.first);
+    if (tally.count == 1)
         return first;
-    return arena_print(job->scratch, "%s levels, such as %s", grouped(census.count).text, first);
+    return arena_print(job->scratch, "%s levels, such as %s", grouped(tally.count).text, first);
 }
 
 static void note_aliased(const Job *job, const taut_model *model) {
@@ -179,15 +179,15 @@ static void note_aliased(const Job *job, const taut_model *model) {
     const Layout *layout = model_layout(model);
     Listing columns = listing_of_levels(job);
     for (size_t j = 0; j < layout->count; j++) {
-        Census aliased = {0};
+        LevelTally aliased = {0};
         for (const int32_t *code = fits->present; code < fits->present + fits->present_count;
              code++)
-            census_add(&aliased,
-                       level_outcome(fits, *code) == LEVEL_FITTED &&
-                           level_fit(fits, layout, *code).aliased[j],
-                       *code);
+            tally_add(&aliased,
+                      level_outcome(fits, *code) == LEVEL_FITTED &&
+                          level_fit(fits, layout, *code).aliased[j],
+                      *code);
         if (aliased.count > 0)
-            listing_add(&columns, "%s for %s", layout->names[j], census_words(job, model, aliased));
+            listing_add(&columns, "%s for %s", layout->names[j], tally_words(job, model, aliased));
     }
     if (columns.count > 0)
         notes_add(job->notes, NOTE_ALIASED,
@@ -205,23 +205,23 @@ void each_explain(const Job *job, const taut_model *model) {
     note_unfitted(job, model, LEVEL_UNSTABLE,
                   "columns so nearly dependent, or so small, that no coefficient could be trusted");
     note_aliased(job, model);
-    Census recoded = {0};
-    Census saturated = {0};
+    LevelTally recoded = {0};
+    LevelTally saturated = {0};
     for (const int32_t *code = fits->present; code < fits->present + fits->present_count; code++) {
         const LevelSummary *level = &fits->summaries[*code];
-        census_add(&recoded, level->outcome == LEVEL_FITTED && level->own_reference, *code);
-        census_add(&saturated, level->outcome == LEVEL_FITTED && level->rows == level->rank, *code);
+        tally_add(&recoded, level->outcome == LEVEL_FITTED && level->own_reference, *code);
+        tally_add(&saturated, level->outcome == LEVEL_FITTED && level->rows == level->rank, *code);
     }
     if (recoded.count > 0)
         notes_add(job->notes, NOTE_ALIASED,
                   "A factor's reference level is in none of the rows for %s. There its effects are "
                   "measured from the first level that is, which has no estimate.",
-                  census_words(job, model, recoded));
+                  tally_words(job, model, recoded));
     if (saturated.count > 0 && !penalized)
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "There are as many coefficients as rows for %s. Such a fit passes through every "
                   "row, says nothing about its own error, and may predict wildly.",
-                  census_words(job, model, saturated));
+                  tally_words(job, model, saturated));
 }
 
 taut_status each_explain_none(const Job *job, Loss loss, const Design *design, const Layout *layout,

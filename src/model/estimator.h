@@ -57,7 +57,7 @@ typedef struct {
 
     /* Least squares on the same rows, for the checks that read its sums. Optional. */
     const struct SquaresFit *squares;
-    const Suspects *suspects; /* optional, in its place */
+    const Suspects *suspects; /* optional: what the check on leaks reads without those */
     FeatureSummary features;  /* optional */
     void *work;               /* the estimator's own */
 } Fit;
@@ -68,12 +68,12 @@ typedef struct {
     Loss loss;
     Fit *fits;
     size_t count;
-    /* Baselines may cost scans. Without them, no fit of the group may be passed to `infer`. */
-    bool without_baselines;
+    /* Either of these promises that no fit of the group will be passed to `infer`. */
+    bool without_baselines; /* which may cost scans */
+    bool unreported;
     const struct Selection *keys; /* of the job's split, if it has begun to select them */
-    bool unreported;              /* nor will any be, although they have baselines */
 
-    /* See learning.h. An estimator's group has only fits to which group_view gives their rows. */
+    /* From groups_learn. fit_groups hands an estimator only fits that can share group_view. */
     const Learnt *learnt; /* for each fit; NULL unless the design learns */
     bool features_differ; /* from fit to fit, in the rows that they share */
     const double *scales; /* as in View, if they are not the estimator's to choose */

@@ -7,15 +7,14 @@ enum { MOST_LISTED = 8 };
 static const char *list_columns(Arena *arena, const Design *design, const int64_t *counts) {
     const Program *program = &design->program;
     Listing list = {.text.arena = arena, .separator = ", ", .most = MOST_LISTED};
-    bool *seen =
-        NEW(arena, bool,
-            program->schema->count + program->lag_count); /* a column may have two requests */
-    for (size_t w = 0; seen && w < program->request_count; w++) {
-        const ColumnRequest *request = &program->requests[w];
-        if (counts[w] == 0 || seen[request->column])
+    /* A column may have two requests. */
+    bool *seen = NEW(arena, bool, program->schema->count + program->lag_count);
+    for (size_t r = 0; seen && r < program->request_count; r++) {
+        const ColumnRequest *request = &program->requests[r];
+        if (counts[r] == 0 || seen[request->column])
             continue;
         seen[request->column] = true;
-        listing_add(&list, "%s (%s)", request->name, grouped(counts[w]).text);
+        listing_add(&list, "%s (%s)", request->name, grouped(counts[r]).text);
     }
     return listing_end(&list, "more columns");
 }

@@ -52,7 +52,7 @@ static taut_status fit_apart(Job *job, FitGroup *group, FitGroup *parts) {
     return TAUT_OK;
 }
 
-/* No fitted row needed a fill, but other rows will. */
+/* The fits saw the same features, but each fills in new rows from what it has learnt itself. */
 static taut_status fit_together(Job *job, FitGroup *group) {
     TRY(group_fitter(group)->fit(job, group));
     for (size_t f = 0; group->learnt && f < group->count; f++)

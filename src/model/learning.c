@@ -12,16 +12,18 @@ typedef struct {
     size_t count;
 } Request;
 
+typedef struct {
+    double *weights;
+    size_t count;
+} CellWeights;
+
 /* Of one fit's rows. The state is an array of these. */
 typedef struct {
     double weight;
-    Moments *numbers; /* for each of Program.imputed, where it is known */
-    bool *gaps;       /* for each of the design's: some row lacks it */
-    bool fills;       /* any number */
-    struct {
-        double *weights;
-        size_t count;
-    } * cells; /* for each grouping */
+    Moments *numbers;   /* for each of Program.imputed, where it is known */
+    bool fills;         /* some row lacks one of those numbers */
+    bool *gaps;         /* for each of Design.gaps, whether some row lacks its cell */
+    CellWeights *cells; /* for each grouping */
 } Totals;
 
 typedef struct {
@@ -38,7 +40,7 @@ static taut_status start(const PassContext *context, void *state) {
     for (size_t f = 0; fits && f < fit_count(context); f++) {
         fits[f].numbers = NEW(context->arena, Moments, design->program.imputed_count);
         fits[f].gaps = NEW(context->arena, bool, design->gap_count);
-        fits[f].cells = arena_zeroed(context->arena, design->grouping_count, sizeof *fits->cells);
+        fits[f].cells = NEW(context->arena, CellWeights, design->grouping_count);
     }
     return arena_check(context->arena, context->error);
 }
@@ -159,6 +161,7 @@ const PassKind means_pass = {
 
 /* ---- Giving groups what was learnt ---------------------------------------------------------- */
 
+/* The passes of one group, and what they find for each of its fits. */
 typedef struct {
     FitGroup *group; /* NULL if it has nothing to learn */
     Learnt *learnt;

@@ -43,9 +43,8 @@ static taut_status read_flag(const Loader *loader, const char *name, bool *flag)
     return json_is_boolean(json) ? TAUT_OK : DAMAGED(loader, name);
 }
 
-static Text read_text(const Loader *loader, const char *name) {
-    const json_t *json = json_object_get(loader->document, name);
-    return (Text){json_string_value(json), json_string_length(json)};
+static Text read_word(const Loader *loader, const char *name) {
+    return read_text(json_object_get(loader->document, name));
 }
 
 static taut_status read_share(const Loader *loader, const char *name, double *share) {
@@ -55,7 +54,7 @@ static taut_status read_share(const Loader *loader, const char *name, double *sh
 
 static taut_status read_method(const Loader *loader) {
     taut_model *model = loader->model;
-    const Estimator *estimator = estimator_named(read_text(loader, "loss"));
+    const Estimator *estimator = estimator_named(read_word(loader, "loss"));
     if (!estimator)
         return DAMAGED(loader, "loss");
     model->loss = (Loss){estimator, .quantile = estimator->quantile};
@@ -65,7 +64,7 @@ static taut_status read_method(const Loader *loader) {
     estimator = model->loss.estimator;
     if (loss_has_chosen_quantile(model->loss))
         TRY(read_share(loader, "quantile", &model->loss.quantile));
-    model->inference.kind = std_errors_named(estimator, read_text(loader, "se"));
+    model->inference.kind = std_errors_named(estimator, read_word(loader, "se"));
     if (!model->inference.kind)
         return DAMAGED(loader, "se");
     size_t count = estimator_statistic_count(estimator);
@@ -93,7 +92,7 @@ static taut_status read_summary(const Loader *loader) {
 
 static taut_status read_step(const Loader *loader) {
     TimeSpan *step = &loader->model->step;
-    const char *unit = read_text(loader, "step_unit").bytes;
+    const char *unit = read_word(loader, "step_unit").bytes;
     step->length = json_number_value(json_object_get(loader->document, "step"));
     bool counts_months = step->length == floor(step->length) && step->length <= INT16_MAX;
     for (step->unit = 0; unit && step->length > 0 && step->unit < COUNT_OF(STEP_UNITS);

@@ -83,9 +83,8 @@ taut_status load_cell(const Loader *loader, const Grouping *grouping, const json
                       size_t first, Buffer *joined, int32_t *cell) {
     joined->length = 0;
     for (size_t i = 0; i < grouping->factor_count; i++) {
-        const json_t *level = json_array_get(labels, first + i);
         const Factor *factor = &loader->design->factors[grouping->factors[i]];
-        Text label = {json_string_value(level), json_string_length(level)};
+        Text label = read_text(json_array_get(labels, first + i));
         if (label.length == 0 ? !label.bytes || !loader->design->spec.impute
                               : *label.bytes == ' ' || label.bytes[label.length - 1] == ' ')
             return DAMAGED(loader, "levels");

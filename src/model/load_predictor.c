@@ -18,11 +18,10 @@ static taut_status read_coefficient(const Loader *loader, const json_t *item, si
     LinearPredictor *linear = &loader->model->predictor.linear;
     Layout *layout = &linear->layout;
     taut_coefficient *coefficient = &loader->model->coefficients[column];
-    const json_t *name = json_object_get(item, "name");
     double scale = 1;
     double centre = 0;
-    if (!json_is_string(name) || strcmp(json_string_value(name), layout->names[column]) != 0 ||
-        !read_scale(item, &scale) || !read_number(json_object_get(item, "centre"), &centre) ||
+    if (!is_named(item, layout->names[column]) || !read_scale(item, &scale) ||
+        !read_number(json_object_get(item, "centre"), &centre) ||
         !read_two_words(json_object_get(item, "working"), &linear->coefficients[column]))
         return DAMAGED(loader, "coefficients");
     int value = layout_value(layout, loader->design, column);
@@ -81,8 +80,7 @@ static taut_status read_linear(const Loader *loader) {
 }
 
 static bool read_range(const json_t *item, const Value *value, double scale, ValueRange *range) {
-    const char *name = json_string_value(json_object_get(item, "name"));
-    if (!name || strcmp(name, value->label) != 0 ||
+    if (!is_named(item, value->label) ||
         !read_number(json_object_get(item, "least"), &range->least) ||
         !read_number(json_object_get(item, "greatest"), &range->greatest))
         return false;

@@ -23,6 +23,16 @@ static inline bool read_number(const json_t *json, double *value) {
     return json_is_number(json);
 }
 
+/* Its bytes are NULL if it is no string. */
+static inline Text read_text(const json_t *json) {
+    return (Text){json_string_value(json), json_string_length(json)};
+}
+
+static inline bool is_named(const json_t *item, const char *label) {
+    const char *name = json_string_value(json_object_get(item, "name"));
+    return name && strcmp(name, label) == 0;
+}
+
 taut_status load_fields(const Loader *loader, const json_t *object, void *into,
                         const NumberField *fields, size_t count);
 

@@ -125,16 +125,12 @@ taut_status model_new(Job *job, const FitGroup *group, const Fit *fit, const tau
     return arena_check(job->arena, job->error);
 }
 
-double model_statistic(const taut_model *model, const char *name) {
+double taut_model_statistic(const taut_model *model, const char *name) {
     const Estimator *estimator = model->loss.estimator;
     for (size_t i = 0; i < estimator_statistic_count(estimator); i++)
         if (strcmp(estimator->statistics[i], name) == 0)
             return model->statistics[i];
     return NAN;
-}
-
-double taut_model_statistic(const taut_model *model, const char *name) {
-    return model_statistic(model, name);
 }
 
 const bool *model_needed_columns(Arena *arena, const taut_model *model) {

@@ -64,9 +64,6 @@ void coefficient_set_std_error(taut_coefficient *out, double std_error, double r
 
 size_t estimator_statistic_count(const Estimator *estimator);
 
-/* NaN if the model has none of that name. */
-double model_statistic(const taut_model *model, const char *name);
-
 /* For each column of the design's schema, whether the model is defined by it; or NULL. */
 const bool *model_needed_columns(Arena *arena, const taut_model *model);
 

@@ -140,14 +140,12 @@ void penalty_write(JsonWriter *json, const taut_model *model, bool with_path) {
 
 taut_status load_penalty(const Loader *loader) {
     const json_t *saved = json_object_get(loader->document, "penalty");
-    const json_t *kind = json_object_get(saved, "kind");
     const json_t *nonzero = json_object_get(saved, "nonzero");
     taut_model *model = loader->model;
     taut_penalty *penalty = &model->penalty;
     if (!saved)
         return TAUT_OK;
-    const Estimator *estimator =
-        penalty_named((Text){json_string_value(kind), json_string_length(kind)});
+    const Estimator *estimator = penalty_named(read_text(json_object_get(saved, "kind")));
     if (!estimator || model->loss.estimator != ESTIMATORS[0] || !json_is_integer(nonzero) ||
         json_integer_value(nonzero) < 0 ||
         !read_number(json_object_get(saved, "alpha"), &penalty->alpha))

@@ -24,14 +24,24 @@ typedef struct {
 /* What a row gets: its prediction and, with an interval, the two ends. */
 enum { PREDICTION, LOW, HIGH, MOST_OUTPUTS };
 
+/* Rows that the fit cannot predict as they are, and what is wrong with the first. */
+typedef struct {
+    int64_t count;
+    Obstacle first;
+} Obstructed;
+
+static void obstructed_merge(Obstructed *total, Obstructed part) {
+    if (total->count == 0)
+        total->first = part.first;
+    total->count += part.count;
+}
+
 typedef struct {
     Buffer output;
     CsvColumn *columns; /* scratch */
 
-    int64_t unscored;
-    Obstacle unseen;
-    int64_t averaged; /* rows whose new levels got the average effect */
-    Obstacle first_averaged;
+    Obstructed unscored;
+    Obstructed averaged; /* their new levels got the average effect */
 } State;
 
 static PassNeeds needs(const Design *design, const void *opaque) {
@@ -57,8 +67,8 @@ static void count_averaged(const LinearPredictor *linear, const Rows *rows,
     linear_mark_averaged(linear, rows, averaged);
     for (size_t row = 0; row < rows->count; row++)
         if (averaged[row] && !isnan(rows->keys[row]) && isfinite(predictions[row]) &&
-            state->averaged++ == 0)
-            state->first_averaged = linear_unseen(linear, rows->design, rows, row);
+            state->averaged.count++ == 0)
+            state->averaged.first = linear_unseen(linear, rows->design, rows, row);
 }
 
 static void predict_batch(const PassContext *context, State *state, const Rows *rows, double *out) {
@@ -73,8 +83,8 @@ static void predict_batch(const PassContext *context, State *state, const Rows *
         bool usable = !isnan(rows->keys[row]);
         if (usable && isfinite(out[row]))
             continue;
-        if (usable && state->unscored++ == 0)
-            state->unseen = linear_unseen(linear, context->design, rows, row);
+        if (usable && state->unscored.count++ == 0)
+            state->unscored.first = linear_unseen(linear, context->design, rows, row);
         out[row] = NAN;
     }
 }
@@ -153,12 +163,8 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
     const Request *request = context->request;
     State *total = opaque_total;
     const State *part = opaque_part;
-    if (total->unscored == 0)
-        total->unseen = part->unseen;
-    total->unscored += part->unscored;
-    if (total->averaged == 0)
-        total->first_averaged = part->first_averaged;
-    total->averaged += part->averaged;
+    obstructed_merge(&total->unscored, part->unscored);
+    obstructed_merge(&total->averaged, part->averaged);
     if (request->destination.array)
         return TAUT_OK;
     return writer_write(request->destination.stream.writer, part->output.bytes, part->output.length,
@@ -218,10 +224,11 @@ taut_status predict_rows(Job *job, const taut_model *model, Destination destinat
     units_note_transformed(job, model->design, &request.linear->units);
     range_check_report(&ranges, job->scratch, job->notes);
     const State *state = pass.state;
-    if (state->averaged > 0)
+    if (state->averaged.count > 0)
         notes_add(job->notes, NOTE_IMPUTED, "%s of %s rows got the average effect, for %s.",
-                  grouped(state->averaged).text, grouped(pass.tally.read).text,
-                  explain_unseen(job->scratch, design, state->first_averaged));
-    *predicted = (Predicted){design, request.quantity, pass.tally, state->unscored, state->unseen};
+                  grouped(state->averaged.count).text, grouped(pass.tally.read).text,
+                  explain_unseen(job->scratch, design, state->averaged.first));
+    *predicted = (Predicted){design, request.quantity, pass.tally, state->unscored.count,
+                             state->unscored.first};
     return TAUT_OK;
 }

@@ -46,10 +46,11 @@ double t_quantile_of(TQuantiles *known, int64_t degrees);
 taut_status predictor_prepare_intervals(Arena *arena, Predictor *predictor, double level,
                                         taut_error *error);
 
-/* What --impute's guesses add under that root, for a row that has a prediction. */
+/* What --impute's guesses add to the leverage in a row's interval, if it has a prediction. */
 double predictor_guess_share(const Predictor *predictor, const Rows *rows, size_t row);
 
-/* Then, the half-width of each row's interval, in scaled units; NaN if it has none. */
+/* Once they are prepared: the half-width of each row's interval, in scaled units; NaN if it has
+ * none. */
 void predictor_half_widths(const Predictor *predictor, const Design *design, const Rows *rows,
                            double *out);
 

@@ -69,7 +69,7 @@ static taut_status take_covariance(const Job *job, const taut_model *model, doub
     Team team = job_team(job);
     Matrix covariance;
     TRY(covariance_require(model, "--interval=mean", job->error));
-    TRY(covariance_of_columns(&(Workspace){job->scratch, &team, job->error}, model, NULL, count,
+    TRY(covariance_of_columns(&(MatrixWork){job->scratch, &team, job->error}, model, NULL, count,
                               &covariance));
     const char *withdrawn = NULL;
     for (size_t j = 0; j < count; j++) {
@@ -121,7 +121,7 @@ static void find_residuals(const Predictor *predictor, const Rows *rows, double 
         out[row] /= scale;
 }
 
-/* A row without a prediction has none. */
+/* A row without a prediction has no leverage. */
 static void find_hat_values(const Predictor *predictor, const Rows *rows, double *out) {
     double heights[BATCH_ROWS];
     linear_predictions(&predictor->linear, rows->design, rows, heights);

@@ -34,8 +34,8 @@ taut_status covariance_write(JsonWriter *json, const taut_model *model) {
         return TAUT_OK;
     Matrix whole = inference->covariance;
     if (!whole.high)
-        TRY(covariance_of_columns(&(Workspace){json->pending.arena, NULL, json->error}, model, NULL,
-                                  count, &whole));
+        TRY(covariance_of_columns(&(MatrixWork){json->pending.arena, NULL, json->error}, model,
+                                  NULL, count, &whole));
     write_open(json, "covariance", '{', LINE_BY_LINE);
     write_number(json, "factor", inference->variance);
     write_number(json, "degrees", inference->degrees);

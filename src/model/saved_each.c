@@ -1,7 +1,7 @@
 #include "model/saved_each.h"
 
 #include "model/each_model.h"
-#include "model/format.h"
+#include "model/loader.h"
 
 /* One of the lists: `width` numbers for each level, `step` bytes apart within a level's `stride`.
  */
@@ -159,8 +159,7 @@ static taut_status read_levels(Arena *arena, const json_t *labels, const Design 
     for (size_t level = 0; level < count; level++) {
         joined.length = 0;
         for (size_t i = 0; i < parts; i++) {
-            const json_t *part = json_array_get(labels, level * parts + i);
-            Text label = {json_string_value(part), json_string_length(part)};
+            Text label = read_text(json_array_get(labels, level * parts + i));
             if (!label.bytes || (label.length == 0 && !design->spec.impute))
                 return TAUT_BAD_MODEL;
             TRY(levels_intern(each_column_levels(design, i), label, &code, error));

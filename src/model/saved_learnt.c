@@ -31,11 +31,6 @@ void learnt_write(JsonWriter *json, const taut_model *model) {
         write_splines(json, program, model_layout(model)->learnt);
 }
 
-static bool is_named(const json_t *item, const char *label) {
-    const char *name = json_string_value(json_object_get(item, "name"));
-    return name && strcmp(name, label) == 0;
-}
-
 static bool read_fill(const json_t *item, const Value *number, Fill *fill) {
     return is_named(item, number->label) &&
            read_number(json_object_get(item, "mean"), &fill->mean) &&

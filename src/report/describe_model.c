@@ -183,10 +183,10 @@ static void remark_on_certificate(Section *section, const taut_result *result) {
 }
 
 static void remark_on_least_squares(Section *section, const taut_model *model, bool with_criteria) {
-    double residual_sd = model_statistic(model, "residual_sd");
-    double adjusted_r2 = model_statistic(model, "adjusted_r2");
-    double f_statistic = model_statistic(model, "f_statistic");
-    double f_p_value = model_statistic(model, "f_p_value");
+    double residual_sd = taut_model_statistic(model, "residual_sd");
+    double adjusted_r2 = taut_model_statistic(model, "adjusted_r2");
+    double f_statistic = taut_model_statistic(model, "f_statistic");
+    double f_p_value = taut_model_statistic(model, "f_p_value");
     if (isnan(residual_sd))
         return;
     Buffer line = {.arena = section->arena};
@@ -197,17 +197,17 @@ static void remark_on_least_squares(Section *section, const taut_model *model, b
                  plural(model->predictor.df_residual, "degree", "degrees"));
     if (isfinite(adjusted_r2))
         buffer_print(&line, "; adjusted R² %s", figure_ratio(adjusted_r2).text);
-    if (isfinite(model_statistic(model, "within_r2")))
+    if (isfinite(taut_model_statistic(model, "within_r2")))
         buffer_print(&line, "; within R² %s",
-                     figure_ratio(model_statistic(model, "within_r2")).text);
+                     figure_ratio(taut_model_statistic(model, "within_r2")).text);
     if (isfinite(f_statistic) && isfinite(f_p_value))
         buffer_print(&line, "; F %s, p %s", figure(f_statistic, 3).text,
                      figure_p_value(f_p_value).text);
     add_remark(section, "%s.", buffer_string(&line));
-    double aic = model_statistic(model, "aic");
+    double aic = taut_model_statistic(model, "aic");
     if (with_criteria && isfinite(aic))
         add_remark(section, "AIC %s; BIC %s.", figure_at(aic, -1).text,
-                   figure_at(model_statistic(model, "bic"), -1).text);
+                   figure_at(taut_model_statistic(model, "bic"), -1).text);
 }
 
 void describe_method(const taut_result *result, Document *document) {

@@ -55,7 +55,7 @@ static bool pin_block(const SquaresFit *fit, const NestingState *nesting, size_t
     return any_reference;
 }
 
-static taut_status regress(const Workspace *work, const SquaresFit *fit, const Dd *pulls,
+static taut_status regress(const MatrixWork *work, const SquaresFit *fit, const Dd *pulls,
                            double *slopes) {
     size_t count = fit->linear.layout.count;
     SparseRow row = sparse_row_new(work->arena, count);
@@ -71,7 +71,7 @@ static taut_status regress(const Workspace *work, const SquaresFit *fit, const D
 
 /* The fit's inverse is that of the columns less their effects, so this regresses on the plain ones.
  * Those that the effects make aliased then pass their slopes on to the columns that they follow. */
-static taut_status regress_beside_effects(const Workspace *work, const SquaresFit *fit,
+static taut_status regress_beside_effects(const MatrixWork *work, const SquaresFit *fit,
                                           const Dd *pulls, double *slopes) {
     const double accuracy = 0x1p-46;
     const Layout *layout = &fit->linear.layout;
@@ -111,7 +111,7 @@ taut_status find_pinned(const SquaresFit *fit, const NestingState *nesting, Aren
         any_reference |= pin_block(fit, nesting, b, pinned, pulls);
     if (!any_reference)
         return TAUT_OK;
-    Workspace work = {scratch, NULL, error};
+    MatrixWork work = {scratch, NULL, error};
     TRY((design->absorbed_count ? regress_beside_effects : regress)(&work, fit, pulls, slopes));
     for (size_t j = 0; j < layout->count; j++)
         pinned[j] |= fabs(slopes[j]) * width_of(layout, layout_value(layout, design, j)) > rounding;

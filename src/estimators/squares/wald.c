@@ -2,7 +2,7 @@
 
 enum { MOST_SOLVED_PRECISELY = 128 };
 
-taut_status solve_products(const Workspace *work, const Matrix *products, size_t count,
+taut_status solve_products(const MatrixWork *work, const Matrix *products, size_t count,
                            double accuracy, bool precise, LeastSquares *solution) {
     ColumnNoise *noise = NEW(work->arena, ColumnNoise, count + 1);
     NormalEquations equations = {.noise = noise, .team = work->team};
@@ -15,7 +15,7 @@ taut_status solve_products(const Workspace *work, const Matrix *products, size_t
 }
 
 /* Once the vectors are whitened, the statistic is what is left of b by regression on the others. */
-taut_status wald_test(const Workspace *work, const LinearPredictor *linear,
+taut_status wald_test(const MatrixWork *work, const LinearPredictor *linear,
                       const Matrix *covariance, const Matrix *vectors, Wald *wald) {
     const double in_doubles = 0x1p-42;
     size_t count = covariance->rows;
@@ -64,7 +64,7 @@ void vet_f_test(const Job *job, const Layout *layout, const Inference *inference
                   wald_failure(withdrawn));
 }
 
-static taut_status test_slopes(const Workspace *work, const Fit *fit, const Inference *inference,
+static taut_status test_slopes(const MatrixWork *work, const Fit *fit, const Inference *inference,
                                Wald *wald) {
     const LinearPredictor *linear = &fit->predictor.linear;
     const Matrix *whole = &inference->covariance;
@@ -91,7 +91,7 @@ taut_status wald_of_slopes(const Job *job, const Fit *fit, const Inference *infe
         return TAUT_OK;
     Team team = job_team(job);
     Wald wald;
-    TRY(test_slopes(&(Workspace){job->scratch, &team, job->error}, fit, inference, &wald));
+    TRY(test_slopes(&(MatrixWork){job->scratch, &team, job->error}, fit, inference, &wald));
     *f = wald.statistic.high / inference->variance / (double)wald.degrees;
     vet_f_test(job, &fit->predictor.linear.layout, inference, (double)wald.degrees, f);
     return TAUT_OK;

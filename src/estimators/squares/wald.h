@@ -7,7 +7,7 @@
 
 /* Least squares on a copy of the products of `count` columns and, if they have its row, of a
  * target. Each is taken to be off by `accuracy` of its diagonal entries. */
-taut_status solve_products(const Workspace *work, const Matrix *products, size_t count,
+taut_status solve_products(const MatrixWork *work, const Matrix *products, size_t count,
                            double accuracy, bool precise, LeastSquares *solution);
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 
 /* The last of the `vectors`, which are rows, is b. The hypothesis is that its mean is some
  * combination of the others; with no others, that it is 0. `linear` is the fit that they are of. */
-taut_status wald_test(const Workspace *work, const LinearPredictor *linear,
+taut_status wald_test(const MatrixWork *work, const LinearPredictor *linear,
                       const Matrix *covariance, const Matrix *vectors, Wald *wald);
 
 /* Why a test is undefined, for notes. */
