@@ -7,6 +7,7 @@ from ._applying import for_each_row
 from ._dask_rows import changed, row_hashes
 from ._errors import Error
 from ._model import Model
+from ._options import settings_of
 
 _HASH = "taut row hash"
 
@@ -71,5 +72,6 @@ def predict(model: Model, frame: Any, options: Mapping[str, Any]) -> Any:
     if not saved.get("time"):  # which a model records only if it has lags
         return frame.map_partitions(_predict_partition, model, options, meta=meta)
     # Shuffled back instead, they would be joined to `frame` by its index, which may repeat.
-    predictions = _predict_by_series(frame, saved.get("series") or "", model, options)
+    series = str(dict(settings_of(options)).get("series") or saved.get("series") or "")
+    predictions = _predict_by_series(frame, series, model, options)
     return frame.map_partitions(_look_up, predictions, meta=meta)

@@ -184,6 +184,13 @@ def test_a_column_of_lists_is_no_obstacle(panel):
     pd.testing.assert_series_equal(got, taut.fit(table, FORMULA, series="shop").predict(table))
 
 
+def test_predictions_keep_together_the_series_that_the_call_names(panel):
+    table = panel.assign(route=(panel.shop.map(ord) + panel.date.dt.day) % 5)
+    model = taut.fit(table, FORMULA, series="shop")
+    got = model.predict(in_parts(table), series=["route"]).compute()
+    pd.testing.assert_series_equal(got, model.predict(table, series=["route"]))
+
+
 def test_predictions_wait_to_be_computed(panel):
     frame = in_parts(panel).map_partitions(lambda _: 1 / 0, meta=panel[:0])
     predictions = taut.fit(panel, FORMULA, series="shop").predict(frame)
