@@ -88,6 +88,9 @@ def test_dates_left_as_text_are_not_shuffled_unasked(sales, written):
         with pytest.raises(taut.Error, match='"date" holds dates as text'):
             taut.evaluate(sales, "sales ~ heat", **options)
     assert taut.evaluate(sales, "sales ~ heat", random=True).test.rows == 600
+    with pytest.raises(taut.Error, match='"date" holds dates as text'):
+        taut.fit(sales, "sales ~ heat", penalty="ridge")
+    assert taut.fit(sales, "sales ~ heat", penalty="ridge", random=True).rows.used == len(sales)
 
 
 def test_a_fit_refuses_to_look_as_if_it_held_rows_out(sales):
