@@ -144,10 +144,9 @@ def main(taut: str) -> None:
         "csv": CSV,
         "formula": FORMULAS + [f"y ~ x\n{condition}" for condition in CONDITIONS],
         "options": [
-            bytes([job, formula, 0]) + options.replace(" ", "\n").encode()
-            for job in range(4)
-            for formula in [0, 3, 5, 8, 10, 11, 14, *range(16, 21)]
-            for options in OPTIONS
+            bytes([place + number, formula, 0]) + options.replace(" ", "\n").encode()
+            for place, formula in enumerate([0, 3, 5, 8, 10, 11, 14, *range(16, 21)])
+            for number, options in enumerate(OPTIONS)
         ],
         "dates": DATES,
         "xlsx": ["\n".join(PARTS.values()), archive()],
