@@ -81,6 +81,14 @@ def test_few_clusters_are_pointed_out(taut, count, noted):
     assert (f"only {count} clusters" in message) == noted
 
 
+@pytest.mark.parametrize(("lags", "noted"), [(8, False), (9, True), (39, True)])
+def test_lags_that_span_much_of_the_times_are_pointed_out(taut, lags, noted):
+    x, y = np.random.default_rng(0).normal(size=(2, 40))
+    taut.table("d.csv", {"y": y, "x": x, "t": np.arange(40)})
+    result = taut.json("fit", "d.csv", "y ~ x", "--se", f"hac:{lags}", "--time", "t")
+    assert ("spans much of the 40 values" in note(result, "few_clusters")) == noted
+
+
 @pytest.mark.parametrize("people", [20, 200, 2000])
 @pytest.mark.parametrize(
     "terms",

@@ -11,6 +11,10 @@
 
 enum { FEW_CLUSTERS = 30 };
 
+/* The scores add up to 0, so a window that holds a share of the times loses about that share of the
+ * variance. The default lags are far from this limit. */
+enum { FEW_WINDOWS = 5 };
+
 /* The sum of the scores in a window, with an entry for just the columns that they have. */
 typedef struct {
     SparseRow sum;
@@ -84,6 +88,11 @@ static taut_status meat_of_times(const Job *job, const char *column, ClusterRead
         "order of the %s values of %s.",
         (long long)lags, grouped(lags).text, plural(lags, "step", "steps"), grouped(count).text,
         column);
+    if (count >= FEW_CLUSTERS && count < FEW_WINDOWS * lags)
+        notes_add(job->notes, NOTE_FEW_CLUSTERS,
+                  "hac:%lld spans much of the %s values of %s. With lags above a fifth of the "
+                  "times, standard errors tend to be too small, and their p-values too.",
+                  (long long)lags, grouped(count).text, column);
     inference->lags = lags;
     *correction /= (double)(lags + 1);
     return add_windows(times, (size_t)lags, sandwich);
