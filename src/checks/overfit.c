@@ -4,6 +4,15 @@
 /* Of the two errors, in the target's units. */
 static const double OVERFIT_RATIO = 1.25;
 
+/* Each absorbed factor counts for its levels but one, and between them they hold a constant. */
+static int64_t count_coefficients(const Fit *fit) {
+    const Effects *effects = &fit->predictor.linear.effects;
+    size_t count = fit->rank + (effects->factor_count > 0);
+    for (size_t f = 0; f < effects->factor_count; f++)
+        count += effects_level_count(effects, f) - 1;
+    return (int64_t)count;
+}
+
 static const char *cure_for(Loss loss) {
     if (loss.estimator == ESTIMATORS[0])
         return "--penalty ridge or lasso, fewer terms, or more rows";
@@ -28,7 +37,7 @@ void check_overfit(Case *subject) {
     excess.std_error *= sqrt(inflation_by_fit(subject));
     if (!(estimate_floor(excess, SURE_OF_HARM) > 0))
         return;
-    int64_t coefficients = (int64_t)study_fold_fit(subject->study, subject->model, 0)->rank;
+    int64_t coefficients = count_coefficients(study_fold_fit(subject->study, subject->model, 0));
     bool crowded = scores->train.rows < 20 * coefficients;
     notes_add(&result->notes, NOTE_OVERFIT,
               "The test error is well above the training error (%s %s against %s). With %s %s for "

@@ -37,7 +37,8 @@ const char *model_words(Arena *arena, const taut_result *comparison, size_t rank
     bool losses_differ = false;
     bool formulas_differ = false;
     for (size_t i = 0; i < comparison->ranked_count; i++) {
-        losses_differ |= comparison->ranked[i].loss.estimator != model->loss.estimator;
+        losses_differ |= strcmp(method_name(comparison->ranked[i].loss.estimator),
+                                method_name(model->loss.estimator)) != 0;
         formulas_differ |= strcmp(comparison->ranked[i].formula, model->formula) != 0;
     }
     if (!losses_differ)

@@ -470,6 +470,18 @@ def test_a_level_of_one_row_or_cluster_has_no_robust_error(taut, terms, se, with
     assert {c["name"] for c in estimated if c["std_error"] is None} == withdrawn
 
 
+def test_absorbed_levels_count_as_coefficients_when_a_fit_is_judged(taut):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": np.arange(3000) % 1200, "x": rng.normal(size=3000)})
+    path = save(taut, table.assign(y=table.x + rng.normal(size=3000)))
+    absorbed, listed = (
+        [n["message"] for n in taut.json("evaluate", path, f)["notes"] if n["code"] == "overfit"]
+        for f in ["y ~ x | id", "y ~ x + factor(id)"]
+    )
+    assert absorbed[0].partition("fitted noise")[:2] == listed[0].partition("fitted noise")[:2]
+    assert "(squared)" not in taut.output("compare", path, "y ~ x | id", "y ~ x")
+
+
 SPELLINGS = {
     "near together": lambda ids, rng: ids - 500,
     "far apart": lambda ids, rng: ids * 1_000_003,
