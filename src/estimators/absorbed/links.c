@@ -32,18 +32,13 @@ bool dependency_term_matters(const SquaresFit *fit, const Within *within, size_t
            negligible * sqrt(within->spreads[aliased]);
 }
 
-static double largest_entry(const SquaresFit *fit, size_t column) {
-    const Layout *layout = &fit->linear.layout;
-    int value = layout_value(layout, fit->view.design, column);
-    return value < 0 ? 1 : fmax(-layout->ranges[value].least, layout->ranges[value].greatest);
-}
-
 /* An arbitrary multiple, in units of the column's spread or of the rounding, whichever is more. */
 static void add_dependency(const SquaresFit *fit, const Within *within, size_t aliased, Dd *sum) {
     const SparseRow *terms = &fit->solution.dependencies[aliased];
-    double magnitude = largest_entry(fit, aliased);
+    double magnitude = normal_largest_entry(fit, aliased);
     for (size_t e = 0; e < terms->count; e++)
-        magnitude += fabs(terms->values.high[e]) * largest_entry(fit, (size_t)terms->columns[e]);
+        magnitude +=
+            fabs(terms->values.high[e]) * normal_largest_entry(fit, (size_t)terms->columns[e]);
     double spread = sqrt(normal_spread(fit, aliased).high / gram_weight(fit->gram).high);
     Dd multiple = dd((1 + hash_to_unit(hash_number(0, aliased))) / (spread + 1e-7 * magnitude));
     sum[aliased] = dd_add(sum[aliased], multiple);

@@ -197,19 +197,6 @@ static taut_status refuse_levels(const Job *job) {
                 "absorb fewer factors, or leave out the rows whose weights are next to nothing");
 }
 
-static taut_status refuse_columns(const Job *job, const SquaresFit *fit) {
-    double worst = 0;
-    for (size_t j = 0; j < fit->linear.layout.count; j++)
-        worst = fmax(worst, normal_inflation(fit, j));
-    const char *names = normal_name_inflated(job->scratch, fit, worst * 1e-6);
-    return FAIL(job->error, TAUT_BAD_DATA,
-                "the absorbed effects and the other columns so nearly determine these that no "
-                "coefficient for them can be trusted: %s\n"
-                "leave one of them out or, for powers and products, first subtract a typical "
-                "value: I(x - 2000)",
-                names ? names : "all of them");
-}
-
 /* Makes the pass, again and precisely if rounding asks for that. */
 static taut_status check_effects(Rounds *rounds, double *in_columns, SlopeErrors *in_slopes) {
     for (;; rounds->demeaning->precise = true) {
@@ -246,7 +233,7 @@ static taut_status run_rounds(Rounds *rounds) {
     /* The bound for an aliased column's error is also the doubt that it is aliased. */
     if (!(in_slopes.from_rounding + in_slopes.from_effects <= PROMISED &&
           in_columns <= sqrt(PROMISED)))
-        return refuse_columns(rounds->job, rounds->fit);
+        return normal_refuse(rounds->job, rounds->fit);
     return TAUT_OK;
 }
 

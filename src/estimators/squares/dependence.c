@@ -44,12 +44,6 @@ static bool is_constant(const SquaresFit *fit, size_t column) {
     return range.greatest - range.least <= 0x1p-48 * fabs(range.greatest);
 }
 
-static double largest_entry(const SquaresFit *fit, size_t column) {
-    const Layout *layout = &fit->linear.layout;
-    int value = layout_value(layout, fit->view.design, column);
-    return value < 0 ? 1 : fmax(-layout->ranges[value].least, layout->ranges[value].greatest);
-}
-
 /* Adds to `sum` an aliased column less the combination that it equals, in units of the column's own
  * size or of the rounding in that difference, whichever is more. The multiple is an arbitrary one,
  * so that a row which breaks several dependencies cannot make them cancel. */
@@ -58,13 +52,13 @@ static void add_dependency(const SquaresFit *fit, size_t aliased, Dd *sum) {
     const SparseRow *terms = &fit->solution.dependencies[aliased];
     double size = size_of(fit, aliased);
     Dd constant = dd(-layout_centre(layout, aliased));
-    double magnitude = largest_entry(fit, aliased);
+    double magnitude = normal_largest_entry(fit, aliased);
     for (size_t e = 0; e < terms->count; e++) {
         size_t j = (size_t)terms->columns[e];
         double centre = j < layout->intercept ? -1 : layout_centre(layout, j);
         if (j < layout->intercept || term_matters(fit, terms, e, size)) {
             constant = dd_add_product(constant, sparse_value(terms, e), dd(centre));
-            magnitude += fabs(terms->values.high[e]) * largest_entry(fit, j);
+            magnitude += fabs(terms->values.high[e]) * normal_largest_entry(fit, j);
         }
     }
     double unit = size / sqrt(gram_weight(fit->gram).high) + 1e-7 * magnitude;

@@ -29,6 +29,12 @@ Dd normal_spread(const SquaresFit *fit, size_t column) {
     return spread.high > 0x1p-96 * squares.high ? spread : dd(0);
 }
 
+double normal_largest_entry(const SquaresFit *fit, size_t column) {
+    const Layout *layout = &fit->linear.layout;
+    int value = layout_value(layout, fit->view.design, column);
+    return value < 0 ? 1 : fmax(-layout->ranges[value].least, layout->ranges[value].greatest);
+}
+
 double normal_inflation(const SquaresFit *fit, size_t column) {
     Dd size = fit->linear.layout.intercept ? normal_spread(fit, column)
                                            : normal_product(fit, column, column);
@@ -233,16 +239,17 @@ static taut_status solve(Equations *equations, Arena *arena, SquaresFit *fit, Ou
     return TAUT_OK;
 }
 
-static taut_status refuse(const Job *job, const SquaresFit *fit) {
+taut_status normal_refuse(const Job *job, const SquaresFit *fit) {
     double worst = 0;
     for (size_t j = fit->linear.layout.intercept; j < fit->linear.layout.count; j++)
         worst = fmax(worst, normal_inflation(fit, j));
     const char *names = normal_name_inflated(job->scratch, fit, worst * 1e-6);
     return FAIL(job->error, TAUT_BAD_DATA,
-                "these columns are so nearly dependent that no coefficient for them can be "
+                "these columns are so nearly dependent%s that no coefficient for them can be "
                 "trusted: %s\n"
                 "leave one of them out or, for powers and products, first subtract a typical "
                 "value: I(x - 2000)",
+                fit->view.design->absorbed_count ? ", beside the absorbed effects," : "",
                 names ? names : "all of them");
 }
 
@@ -274,7 +281,7 @@ taut_status normal_solve(const Job *job, Arena *arena, SquaresFit *fit, Verdict 
     }
     if (!(expected.coefficients <= TOLERATED && expected.std_errors <= TOLERATED) ||
         !(outcome.assured || outcome.whitenable))
-        return refuse(job, fit);
+        return normal_refuse(job, fit);
     bool small = fit->row_count < SMALL_TABLE;
     bool saturated = fit->row_count == (int64_t)fit->solution.rank;
     if (saturated)

@@ -50,8 +50,14 @@ Dd normal_mean(const Gram *gram, size_t value);
 /* A column's sum of squares about its mean, in the working basis. 0 if it is constant. */
 Dd normal_spread(const SquaresFit *fit, size_t column);
 
+/* The greatest size of a column's entries: scaled, but not centred. */
+double normal_largest_entry(const SquaresFit *fit, size_t column);
+
 /* 1 / (1 - R²) of a column on the others: how much they inflate its coefficient's variance. */
 double normal_inflation(const SquaresFit *fit, size_t column);
 
 /* The names of the columns whose inflation is above `least`, or NULL if there are none. */
 const char *normal_name_inflated(Arena *arena, const SquaresFit *fit, double least);
+
+/* The error for a fit whose digits cannot be had. It names the most inflated columns. */
+taut_status normal_refuse(const Job *job, const SquaresFit *fit);

@@ -57,7 +57,8 @@ static void explain_pinned(const Job *job, const ScoreProducts *products) {
               more ? more : "");
 }
 
-static bool sums_rows(const Attempt *attempt) {
+/* Under hac, the times are its clusters. */
+static bool has_clusters(const Attempt *attempt) {
     return attempt->fit->view.design->cluster_count > 0;
 }
 
@@ -148,7 +149,7 @@ static bool kept_its_digits(const Attempt *attempt) {
 
 static taut_status make_attempt(Attempt *attempt, bool *settled) {
     TRY(sandwich_start(&attempt->sandwich));
-    TRY(sums_rows(attempt) ? meat_of_clusters(attempt) : meat_of_rows(attempt));
+    TRY(has_clusters(attempt) ? meat_of_clusters(attempt) : meat_of_rows(attempt));
     *settled = attempt->correction == 0;
     if (*settled)
         return TAUT_OK;
@@ -180,7 +181,7 @@ static void withdraw_unfounded(const Attempt *attempt) {
         example = layout->names[j];
         count++;
     }
-    if (count && !sums_rows(attempt))
+    if (count && !has_clusters(attempt))
         notes_add(job->notes, NOTE_NO_STD_ERRORS,
                   "%s of the coefficients, such as %s, cannot have a robust standard error: the "
                   "fit passes through rows that it rests on, such as the only row of a level or of "
