@@ -23,7 +23,7 @@ static double centre_of(const Layout *layout, size_t column) {
 
 static void measure_column(const Members *members, const Layout *layout, size_t j,
                            const TrainingSet *training) {
-    double first = members->items[0]->means[j];
+    double first = members->count > 0 ? members->items[0]->means[j] : 0;
     double sum = 0;
     for (size_t s = 0; s < members->count; s++)
         sum += members->items[s]->weight * (members->items[s]->means[j] - first);
