@@ -74,6 +74,7 @@ static void transfer_key(Wire *wire, KeySpec *key) {
     wire_string(wire, &key->column);
     WIRE(wire, key->seed);
     WIRE(wire, key->origin);
+    WIRE(wire, key->optional);
 }
 
 static void transfer_spec(Wire *wire, DesignSpec *spec) {

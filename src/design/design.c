@@ -149,6 +149,7 @@ static taut_status bind_key(Binder *binder, const Resolver *reserved, KeySpec *k
                     "column \"%s\" holds text, so it cannot put the rows in order of time\n"
                     "--date-format describes unusual dates; --last holds out the last rows",
                     key->column);
+    design->program.use = key->optional ? USE_FILLED : USE_SPLIT;
     if (key->kind == KEY_CLOCK)
         TRY(program_load_local(&design->program, column, &input, binder->error));
     else if (key->kind == KEY_TIME || bound->is_date)

@@ -29,8 +29,11 @@ typedef struct {
     KeyKind kind;
     const char *column;
     uint64_t seed;
-    Dd origin; /* taken off KEY_TIME, whose integers may have more digits than a double */
+    Dd origin;     /* taken off KEY_TIME, whose integers may have more digits than a double */
+    bool optional; /* a row without this KEY_TIME is kept, with the key UNDATED */
 } KeySpec;
+
+static const double UNDATED = -1e300;
 
 typedef struct {
     const char **items;

@@ -291,6 +291,11 @@ static void hash_groups(const RowMaker *maker, uint64_t seed, BoundKey key, doub
     }
 }
 
+static void fill_undated(const double *times, size_t rows, double *keys) {
+    for (size_t row = 0; row < rows; row++)
+        keys[row] = isfinite(times[row]) ? times[row] : UNDATED;
+}
+
 /* They are in `room`, unless a column has them already. */
 static const double *find_keys(const RowMaker *maker, KeySpec spec, BoundKey key, double *room) {
     static const double zeros[BATCH_ROWS];
@@ -301,6 +306,8 @@ static const double *find_keys(const RowMaker *maker, KeySpec spec, BoundKey key
         hash_groups(maker, spec.seed, key, room);
     else if (key_is_of_row_numbers(spec))
         keys_of_row_numbers(spec, maker->batch->first_row, rows, room);
+    else if (spec.optional)
+        fill_undated(maker->machine.slots[key.input].high, rows, room);
     else if (spec.origin.high == 0)
         return maker->machine.slots[key.input].high;
     else

@@ -30,7 +30,17 @@ typedef struct {
     size_t out_stride;
 } PickedDots;
 
-enum { WIDEST_LANES = 8 };
+/* out[i] = (row picks[i] of a matrix) . vector, in single precision. */
+typedef struct {
+    const int16_t *rows;
+    const uint32_t *picks;
+    size_t count;
+    const float *vector;
+    size_t length; /* of it, and of the adjacent rows: a multiple of ROUGH_RUN */
+    double *out;
+} RoughDots;
+
+enum { WIDEST_LANES = 8, ROUGH_RUN = 4 * WIDEST_LANES };
 
 /* table[cells[i]] += entries[i] * rows[i], for each row i. Sums are always in double-double. */
 typedef struct {
@@ -81,6 +91,7 @@ typedef struct {
 typedef struct {
     void (*cross)(const Cross *cross);
     void (*picked_dots)(const PickedDots *dots);
+    void (*rough_dots)(const RoughDots *dots);
     void (*scatter)(const Scatter *scatter);
 
     /* out[column][row] = rows[row][column] */

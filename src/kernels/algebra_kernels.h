@@ -335,6 +335,7 @@ static const AlgebraKernels algebra_kernels = {
     .cross = cross_kernel,
     .scatter = scatter_kernel,
     .transpose = transpose_kernel,
+    .rough_dots = rough_dots_kernel,
     .picked_dots = picked_dots_kernel,
     .combine = combine_kernel,
     .shift = shift_kernel,

@@ -57,3 +57,34 @@ static void picked_dots_kernel(const PickedDots *dots) {
             picked_tile(dots, row, vector, 1);
     }
 }
+
+enum { SINGLE_LANES = 2 * LANES };
+
+typedef float Singles __attribute__((vector_size(SINGLE_LANES * sizeof(float))));
+typedef int16_t Shorts __attribute__((vector_size(SINGLE_LANES * sizeof(int16_t))));
+typedef int32_t Integers __attribute__((vector_size(SINGLE_LANES * sizeof(int32_t))));
+
+KERNEL_INLINE Singles rough_products(const int16_t *row, const float *vector) {
+    Shorts entries;
+    Singles terms;
+    memcpy(&entries, row, sizeof entries);
+    memcpy(&terms, vector, sizeof terms);
+    return __builtin_convertvector(__builtin_convertvector(entries, Integers), Singles) * terms;
+}
+
+static void rough_dots_kernel(const RoughDots *dots) {
+    for (size_t i = 0; i < dots->count; i++) {
+        const int16_t *row = dots->rows + dots->picks[i] * dots->length;
+        Singles sums = {0};
+        for (size_t at = 0; at < dots->length; at += 2 * (size_t)SINGLE_LANES)
+            sums += rough_products(row + at, dots->vector + at) +
+                    rough_products(row + at + SINGLE_LANES, dots->vector + at + SINGLE_LANES);
+        UNROLLED
+        for (size_t width = LANES; width > 0; width /= 2) {
+            UNROLLED
+            for (size_t lane = 0; lane < width; lane++)
+                sums[lane] += sums[lane + width];
+        }
+        dots->out[i] = sums[0];
+    }
+}

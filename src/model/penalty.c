@@ -101,7 +101,7 @@ KeySpec tuning_key(const Job *job) {
         return (KeySpec){KEY_GROUP, options->group, .seed = options->seed};
     if (options->last)
         return (KeySpec){.kind = KEY_ROW};
-    return time && !options->random ? (KeySpec){KEY_TIME, .column = time}
+    return time && !options->random ? (KeySpec){KEY_TIME, .column = time, .optional = true}
                                     : (KeySpec){KEY_RANDOM, .seed = options->seed};
 }
 

@@ -444,3 +444,17 @@ def test_a_path_that_ends_too_soon_says_so_and_ridge_s_goes_on(taut):
     command = ["fit", taut.table("d.csv", {"x": x, "g": g, "y": y}), "y ~ x + factor(g)"]
     assert "still falling" in taut.output(*command, "--penalty", "lasso")
     assert taut.json(*command, "--penalty", "ridge")["train"]["rmse"] < 0.0201
+
+
+@pytest.mark.parametrize("more", [[], ["--each", "one"]])
+@pytest.mark.parametrize("rows", [60, 9000])
+def test_a_date_that_only_tunes_costs_no_row(taut, rows, more):
+    x, y, _ = generate(rows, 4)
+    days = [np.datetime64("2000-01-01") + row if row % 3 else None for row in range(rows)]
+    command = ["fit", save(taut, x, y, day=days, one=["a"] * rows), "y ~ x0 + x1 + x2 + x3", *more]
+    assert "a backtest by day" in taut.output(*command, "--penalty", "lasso")
+    result = taut.json(*command, "--penalty", "lasso")
+    assert result["rows"]["used"] == rows
+    fit = result["each"][0] if more else result
+    b = estimates(fit)
+    assert_optimal(x, y, np.ones(rows), b[1:], b[0], {"alpha": 1} | fit["penalty"])

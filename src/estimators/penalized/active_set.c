@@ -147,20 +147,28 @@ static ColumnList list_inactive(const Search *search, double least) {
     return (ColumnList){search->watched, count};
 }
 
-/* Columns whose gradients were well short of the lasso are checked only once the rest are right. */
+static ColumnList check_columns(const Search *search, ColumnList columns) {
+    if (columns.count > 0)
+        training_multiply(search->training, search->coefficients, columns, search->gradients);
+    return list_entering(search, columns);
+}
+
+/* Columns whose gradients were well short of the lasso are checked only once the rest are right.
+ * In a wide table that would still take most of the time, but rough gradients clear nearly all. */
 static ColumnList find_entering(const Search *search) {
     const double likely = 0.85;
-    ColumnList entering = {0};
-    size_t checked = 0;
-    for (int all = 0; all <= 1 && entering.count == 0; all++) {
-        ColumnList columns = list_inactive(search, all ? 0 : likely * search->strength.lasso);
-        if (columns.count == checked)
-            continue;
-        training_multiply(search->training, search->coefficients, columns, search->gradients);
-        entering = list_entering(search, columns);
-        checked = columns.count;
-    }
-    return entering;
+    const TrainingSet *training = search->training;
+    double lasso = search->strength.lasso;
+    ColumnList near = list_inactive(search, likely * lasso);
+    ColumnList entering = check_columns(search, near);
+    if (entering.count > 0 || near.count + search->factor.count == training->usable_count)
+        return entering;
+    ColumnList all = list_inactive(search, 0);
+    if (!training->wide)
+        return check_columns(search, all);
+    double error =
+        training_multiply_roughly(training, search->coefficients, all, search->gradients);
+    return check_columns(search, list_inactive(search, lasso - error));
 }
 
 static taut_status optimise(Search *search, Workspace *space) {

@@ -1,4 +1,5 @@
-/* Ranks are counted among a fit's own rows, so no other row's key can move a cut. */
+/* Ranks are counted among a fit's own rows, so no other row's key can move a cut. Undated
+ * rows are not counted: they come before every cut, and train every fold. */
 #include "estimators/penalized/folds.h"
 
 #include "numeric/ranking.h"
@@ -103,7 +104,7 @@ taut_status folds_of_group(Job *job, const FitGroup *group, TuningFolds *folds) 
     double *starts = NEW_RAW(job->scratch, double, blocks * group->count);
     TRY(arena_check(job->scratch, job->error));
     for (size_t f = 0; f < group->count; f++) {
-        ends[2 * f] = group->fits[f].rows.keys.from;
+        ends[2 * f] = fmax(group->fits[f].rows.keys.from, nextafter(UNDATED, 0));
         ends[2 * f + 1] = group->fits[f].rows.keys.to;
     }
     TRY(selection_count_below(selection, ends, 2 * group->count));
@@ -125,16 +126,19 @@ taut_status folds_of_rows(Arena *arena, const Job *job, const Design *design, Ro
                           TuningFolds *folds, taut_error *error) {
     Ranked *sorted = NEW_RAW(arena, Ranked, rows.count);
     TRY(arena_check(arena, error));
-    for (size_t i = 0; i < rows.count; i++)
-        sorted[i] = (Ranked){place_key(rows.rows[i]), 1, i};
-    rank_all(sorted, rows.count);
+    size_t dated = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        sorted[dated] = (Ranked){place_key(rows.rows[i]), 1, i};
+        dated += sorted[dated].key != UNDATED;
+    }
+    rank_all(sorted, dated);
     double starts[TUNING_FOLDS + 1];
     size_t count = 0;
     for (size_t rank = 0; count < count_blocks(design); count++) {
-        rank = size_max(rank, (size_t)rows_before(design, count, (double)rows.count));
-        while (count > 0 && rank < rows.count && sorted[rank].key <= starts[count - 1])
+        rank = size_max(rank, (size_t)rows_before(design, count, (double)dated));
+        while (count > 0 && rank < dated && sorted[rank].key <= starts[count - 1])
             rank++;
-        if (rank == rows.count)
+        if (rank == dated)
             break;
         starts[count] = sorted[rank].key;
     }

@@ -2,6 +2,8 @@
 
 #include "kernels/kernels.h"
 
+#include <float.h>
+
 /* Those of a set that have rows. */
 typedef struct {
     const Segment *items[MOST_SEGMENTS];
@@ -130,6 +132,24 @@ static void join_columns(const Members *members, const Matrix *steps, const Trai
     }
 }
 
+static size_t rough_length(const TrainingSet *training) {
+    return (training->matrix.columns + ROUGH_RUN - 1) / ROUGH_RUN * ROUGH_RUN;
+}
+
+static void round_columns(Arena *arena, TrainingSet *training) {
+    size_t length = rough_length(training);
+    training->rough = NEW(arena, int16_t, training->count * length);
+    training->rough_vector = NEW(arena, float, length);
+    for (size_t u = 0; training->rough && u < training->usable_count; u++) {
+        size_t j = training->usable[u];
+        const double *entries = matrix_row(&training->matrix, j).high;
+        int16_t *rounded = training->rough + j * length;
+        double scale = INT16_MAX / training->norms[j];
+        for (size_t i = 0; i < training->matrix.columns; i++)
+            rounded[i] = (int16_t)(entries[i] * scale);
+    }
+}
+
 taut_status training_build(Arena *arena, const Segments *segments, SegmentSet set,
                            const TrainingSet *whole, TrainingSet *training, taut_error *error) {
     size_t width = segments_width(segments);
@@ -157,7 +177,9 @@ taut_status training_build(Arena *arena, const Segments *segments, SegmentSet se
     (training->wide ? join_columns : sum_products)(&members, &steps, training);
     target[training->count] = 1;
     training_multiply(training, target, training_usable(training), training->covariances);
-    return TAUT_OK;
+    if (training->wide && kernels()->algebra->all_finite(training->norms, width))
+        round_columns(arena, training);
+    return arena_check(arena, error);
 }
 
 static void dot_rows(const Matrix *matrix, ColumnList rows, const double *const *vectors,
@@ -175,29 +197,64 @@ static void dot_rows(const Matrix *matrix, ColumnList rows, const double *const 
     });
 }
 
+/* Lists the rows of the matrix that the vector's entries other than 0 multiply. */
+static size_t list_terms(const TrainingSet *training, const double *vector) {
+    size_t terms = 0;
+    for (size_t j = 0; j < training->matrix.rows; j++)
+        if (vector[j] != 0)
+            training->summands[terms++] =
+                (Summand){numbers_of(matrix_row(&training->matrix, j)), 0, dd(vector[j])};
+    return terms;
+}
+
+/* Into the start of the scratch. */
+static void sum_terms(const TrainingSet *training, size_t terms) {
+    size_t length = training->matrix.columns;
+    memset(training->scratch, 0, length * sizeof(double));
+    kernels()->algebra->combine(training->summands, terms, length,
+                                (NumbersOut){training->scratch, NULL});
+}
+
 /* G is symmetric, so the product can read the vector's rows of it or the listed ones: the fewer. */
 void training_multiply(const TrainingSet *training, const double *vector, ColumnList columns,
                        double *out) {
     const Matrix *matrix = &training->matrix;
     double *sum = training->scratch;
     double *dots = sum + matrix->columns;
-    size_t terms = 0;
-    for (size_t j = 0; j < matrix->rows; j++) {
-        training->summands[terms] = (Summand){numbers_of(matrix_row(matrix, j)), 0, dd(vector[j])};
-        terms += vector[j] != 0;
-    }
+    size_t terms = list_terms(training, vector);
     bool sums = training->wide || terms < columns.count;
-    if (sums) {
-        memset(sum, 0, matrix->columns * sizeof *sum);
-        kernels()->algebra->combine(training->summands, terms, matrix->columns,
-                                    (NumbersOut){sum, NULL});
-    }
+    if (sums)
+        sum_terms(training, terms);
     bool done = sums && !training->wide;
     if (!done)
         dot_rows(matrix, columns, (const double *[]){sums ? sum : vector},
                  &(Matrix){.rows = 1, .high = dots});
     for (size_t i = 0; i < columns.count; i++)
         out[columns.items[i]] = done ? sum[columns.items[i]] : dots[i];
+}
+
+double training_multiply_roughly(const TrainingSet *training, const double *vector,
+                                 ColumnList columns, double *out) {
+    size_t length = training->matrix.columns;
+    double *residuals = training->scratch;
+    double *dots = residuals + length;
+    sum_terms(training, list_terms(training, vector));
+    double size = DBL_MIN;
+    for (size_t i = 0; i < length; i++)
+        size += fabs(residuals[i]);
+    for (size_t i = 0; i < length; i++)
+        training->rough_vector[i] = (float)(residuals[i] / size);
+    kernels()->algebra->rough_dots(&(RoughDots){training->rough, columns.items, columns.count,
+                                                training->rough_vector, rough_length(training),
+                                                dots});
+    double greatest_norm = 0;
+    for (size_t i = 0; i < columns.count; i++) {
+        double norm = training->norms[columns.items[i]];
+        out[columns.items[i]] = dots[i] * (size / INT16_MAX) * norm;
+        greatest_norm = norm > greatest_norm ? norm : greatest_norm;
+    }
+    /* Each entry is off by less than 1, and each sum rounds at most `length` / 2 times. */
+    return size * greatest_norm * (1.0 / INT16_MAX + (double)length * FLT_EPSILON / 4);
 }
 
 void training_entries(const TrainingSet *training, ColumnList rows, ColumnList columns,

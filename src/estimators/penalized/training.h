@@ -23,6 +23,9 @@ typedef struct {
 
     bool wide;
     Matrix matrix; /* G or, if it is wide, a matrix M for which G = MM' */
+    /* If it is wide: M with each row scaled to a norm of INT16_MAX, and room for a vector */
+    int16_t *rough;
+    float *rough_vector;
     Summand *summands;
     double *scratch;
 } TrainingSet;
@@ -54,6 +57,10 @@ static inline ColumnList training_usable(const TrainingSet *training) {
 /* Sets out[j] to entry j of G * vector, for each listed column j. */
 void training_multiply(const TrainingSet *training, const double *vector, ColumnList columns,
                        double *out);
+
+/* The same for a wide set, from a quarter of the memory. Returns how far off an entry may be. */
+double training_multiply_roughly(const TrainingSet *training, const double *vector,
+                                 ColumnList columns, double *out);
 
 enum { MOST_ENTRY_ROWS = 24 };
 

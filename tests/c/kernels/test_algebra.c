@@ -390,6 +390,25 @@ static void picked_rows_are_multiplied_by_every_vector(void **state) {
     }
 }
 
+static void rough_products_keep_single_precision(void **state) {
+    enum { ROWS = 4, LENGTH = 3 * ROUGH_RUN };
+    static const uint32_t picks[] = {3, 0, 2};
+    int16_t *rows = fenced(*state, sizeof(int16_t[ROWS][LENGTH]));
+    float *vector = fenced(*state, sizeof(float[LENGTH]));
+    double out[COUNT_OF(picks)];
+    for (size_t i = 0; i < (size_t)ROWS * LENGTH; i++) {
+        rows[i] = (int16_t)(draw(*state) * INT16_MAX);
+        vector[i % LENGTH] = (float)draw(*state);
+    }
+    kernels()->algebra->rough_dots(&(RoughDots){rows, picks, COUNT_OF(picks), vector, LENGTH, out});
+    for (size_t p = 0; p < COUNT_OF(picks); p++) {
+        double sum = 0;
+        for (size_t i = 0; i < LENGTH; i++)
+            sum += rows[(size_t)picks[p] * LENGTH + i] * (double)vector[i];
+        assert_true(fabs(out[p] - sum) < 0.5);
+    }
+}
+
 static void picked_entries_are_shifted_and_widen_the_range(void **state) {
     enum { ENTRIES = 600 };
     const double *column = random_numbers(*state, ENTRIES, false).high;
@@ -424,6 +443,7 @@ int main(void) {
         ON_THE_BENCH(arithmetic_and_shifts_work_in_place),
         ON_THE_BENCH(a_range_takes_in_every_number_and_no_nan),
         ON_THE_BENCH(picked_rows_are_multiplied_by_every_vector),
+        ON_THE_BENCH(rough_products_keep_single_precision),
         ON_THE_BENCH(picked_entries_are_shifted_and_widen_the_range),
         ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
         ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
