@@ -77,7 +77,7 @@ playground:
 	@echo "Open $(abspath $(PAGES))/taut.html, or playground.html beside it, in a browser."
 
 test-playground: all setup playground
-	TAUT_PAGES=$(PAGES) $(PYTEST) tests/cli/test_page.py tests/cli/test_playground.py
+	TAUT_PAGES=$(PAGES) $(PYTEST) tests/cli/test_page*.py tests/cli/test_playground.py
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

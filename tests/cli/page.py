@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from browser import PAGES, Page
+from browser import PAGES, Browser, Page
 from test_workbooks import grid, workbook
 
 PATH = PAGES / "taut.html"
@@ -100,6 +100,18 @@ class TautPage(Page):
             self.click(f"#get-{link}")
             self.wait_for_downloads(before + 1)
         return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}
+
+
+def open_browser():
+    with Browser() as opened:
+        yield opened
+
+
+def open_page(browser):
+    """A fresh page, which must neither complain nor make a request."""
+    yield TautPage(browser)
+    assert browser.complaints() == []
+    assert set(browser.requests()) == {PATH.as_uri()}
 
 
 def drop(page, taut, content, name="d.csv"):

@@ -1,5 +1,8 @@
 // The controls as the library's jobs, and those jobs as lines for a shell.
 
+// A left side that --original takes: the function of one bare column.
+const CAN_BE_UNDONE = /^(log|log1p|sqrt)\(\s*([\p{L}\d_.]+|`([^`\\]|\\.)*`)\s*\)\s*~/u;
+
 // The [name, value] of each option that is set. A flag has no value.
 function optionsIn(form) {
   return [...form.elements].filter(({ name }) => name).flatMap((control) => {
@@ -26,7 +29,7 @@ function chosenJobs() {
   if (isForecast()) return [{ job: "forecast", formula, options }];
 
   if (!has("time") && columnsOf("date").length) options.push(["random"]);
-  if (/^(log|log1p|sqrt)\(/.test(formula)) options.push(["original"]);
+  if (CAN_BE_UNDONE.test(formula)) options.push(["original"]);
   options.push(["refit"]);
   const keep = ["keep", "all"];
   if (!missing) return [{ job: "evaluate", formula, options: [...options, keep] }];

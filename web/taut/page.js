@@ -151,16 +151,28 @@ async function retryWith(control) {
 
 function predictRowByRow() {
   byId("blank-rows").value = "predict";
+  controlOf("horizon").value = "";
   run();
 }
 
+const rowByRowButton = () => button("Predict each blank row by itself", predictRowByRow);
+
 function showFailure(failure, forecastsBlanks) {
   const ways = waysOut(failure.hint, retryWith);
-  if (forecastsBlanks) ways.push(button("Predict each blank row by itself", predictRowByRow));
+  if (forecastsBlanks) ways.push(rowByRowButton());
   const card = problemCard(failure, ways, "failure");
   byId("model-problems").replaceChildren(card);
   (ways[0] ?? byId("formula")).focus({ preventScroll: true });
   card.scrollIntoView({ block: "nearest" });
+}
+
+// A forecast is only of the rows after each series' last target, which it does not count as read.
+async function blanksLeftOut(outputs) {
+  const { name, missing } = targetColumn();
+  const count = missing - (described.rows.read - (await jsonOf(outputs)).rows.read);
+  const message = `${counted(count, "blank row")} got no prediction: a forecast is only of the ` +
+    `dates after the last known ${name}`;
+  return count > 0 ? [problemCard({ message }, [rowByRowButton()])] : [];
 }
 
 async function run() {
@@ -168,11 +180,15 @@ async function run() {
   showChoices();
   const jobs = chosenJobs();
   const { results, failure } = await request("Working", source, jobs);
-  if (results) await showResults(jobs, results, retryWith);
+  const forecasts = jobs[0].job === "forecast";
+  if (results) {
+    byId("left-out").replaceChildren(...(forecasts ? await blanksLeftOut(results[0]) : []));
+    await showResults(jobs, results, retryWith);
+  }
   if (!failure) return;
-  const forecastsBlanks = jobs[0].job === "forecast" && !controlOf("horizon").value.trim();
+  const forecastsBlanks = forecasts && !controlOf("horizon").value.trim();
   // The library asks for a future if all the blanks lie in the past.
-  if (forecastsBlanks && /--future/.test(failure.message + failure.hint)) predictRowByRow();
+  if (forecastsBlanks && failure.hint.includes("--future")) predictRowByRow();
   else showFailure(failure, forecastsBlanks && failure.hint.includes("--series"));
 }
 
