@@ -9,6 +9,4 @@ typedef struct KnotSearch KnotSearch;
 taut_status knots_plan(Job *job, const FitGroup *group, KnotSearch **search, Scan *scan);
 
 /* Once that has run, makes any more scans that it needs. `learnt` has an entry for each fit. */
-taut_status knots_find(Job *job, KnotSearch *search, Learnt *learnt);
-
-extern const PassKind knots_pass;
+taut_status knots_find(Job *job, const KnotSearch *search, Learnt *learnt);

@@ -18,7 +18,6 @@
 #include "evaluate/scoring.h"
 #include "evaluate/sketch_pass.h"
 #include "model/extrapolation.h"
-#include "model/knots.h"
 #include "model/learning.h"
 #include "model/level_units.h"
 #include "model/units.h"
@@ -53,7 +52,6 @@ static const PassKind *const pass_kinds[] = {
     &level_sums_pass,
     &keep_pass,
     &means_pass,
-    &knots_pass,
     &log_weights_pass,
     &absorbed_cells_pass,
     &within_pass,

@@ -43,17 +43,6 @@ static taut_status start(const PassContext *context, void *opaque) {
     return arena_check(context->arena, context->error);
 }
 
-/* About one of its own values, a constant target has a spread of exactly 0. */
-static void find_spread(const Misses *misses, Errors *errors) {
-    size_t first = 0;
-    while (misses->weights[first] == 0)
-        first++;
-    double origin = misses->deviations[first];
-    ErrorSums about =
-        kernels()->algebra->error_sums(misses->deviations, origin, misses->weights, misses->count);
-    errors->target = moments_about(origin, about.weight, about.sum, about.squares);
-}
-
 Errors errors_of(const Misses *misses) {
     const AlgebraKernels *algebra = kernels()->algebra;
     Errors errors = {.model =
@@ -67,7 +56,7 @@ Errors errors_of(const Misses *misses) {
         errors.baseline = algebra->error_sums(misses->baseline, 0, misses->weights, misses->count);
         errors.target_size =
             algebra->error_sums(misses->targets, 0, misses->weights, misses->count).absolute;
-        find_spread(misses, &errors);
+        errors.target = moments_of_weighted(misses->deviations, misses->weights, misses->count);
         Sides sides = kernels()->summary->sides(misses->model, misses->targets, misses->centre,
                                                 misses->weights, misses->count);
         errors.above = (int64_t)sides.above;

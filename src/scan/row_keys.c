@@ -41,7 +41,7 @@ static void add_part(const void *context, size_t part, size_t worker) {
                      .keys = keys};
         keys_of_row_numbers(work->keys.key, row, rows.count, keys);
         rows.count = work->sifting ? sift(work->sieve, keys, rows.count) : rows.count;
-        select_add_numbers(work->request, &work->states[part], &rows, keys, NULL);
+        select_add_rows(work->request, &work->states[part], &rows);
     }
 }
 
@@ -74,7 +74,7 @@ taut_status row_keys_select(const Executor *executor, RowKeys keys, const Select
         .part_count = keys.rows < ROWS_FOR_PARTS ? 1 : MOST_PARTS,
     };
     for (size_t r = 0; work.sifting && r < request->count; r++) {
-        Bin range = request->ranges[r];
+        Probe range = request->probes[r];
         for (int cell = cell_of_hash(range.least); cell <= cell_of_hash(range.greatest); cell++)
             work.sieve[cell] = true;
     }

@@ -31,18 +31,19 @@ static taut_status count_rows(Selection *selection) {
     Design unkeyed = *selection->view.design;
     unkeyed.spec.key.kind = unkeyed.spec.second_key.kind = KEY_NONE;
     SelectRequest nothing = {.selected = SELECT_KEYS};
-    Pass census = {.kind = &select_pass, .request = &nothing, .view.design = &unkeyed};
-    TRY(executor_run_pass(selection->executor, &census, selection->arena));
-    selection->tally = census.tally;
-    selection->total = (double)(census.tally.read - census.tally.excluded - census.tally.dropped);
+    Pass counting = {.kind = &select_pass, .request = &nothing, .view.design = &unkeyed};
+    TRY(executor_run_pass(selection->executor, &counting, selection->arena));
+    selection->tally = counting.tally;
+    selection->total =
+        (double)(counting.tally.read - counting.tally.excluded - counting.tally.dropped);
     return TAUT_OK;
 }
 
 taut_status selection_begin(Selection *selection) {
     if (keyed_by_row_number(selection))
         TRY(count_rows(selection));
-    Bin everything = {-INFINITY, INFINITY, 0};
-    SelectRequest request = {selection->selected, selection->rows, &everything, 1};
+    Probe everything = {selection->rows, -INFINITY, INFINITY, 0};
+    SelectRequest request = {selection->selected, &everything, 1};
     SelectState state;
     TRY(run(selection, &request, selection->arena, &state));
     selection->overview = state.histograms;
@@ -52,31 +53,40 @@ taut_status selection_begin(Selection *selection) {
     return TAUT_OK;
 }
 
-/* `within` starts as the ranks, and ends as each one's rank among the rows of its own value. */
-static taut_status narrow(Selection selection, double *within, size_t count, double *values,
-                          Arena *scratch) {
-    Bin *ranges = NEW(scratch, Bin, count);
-    size_t *unsettled = NEW(scratch, size_t, count); /* the rank that each range is for */
-    TRY(arena_check(scratch, selection.executor->error));
-    for (size_t r = 0; r < count; r++)
-        unsettled[r] = r;
-    SelectState state = {0};
-    for (;;) {
-        size_t left = 0;
-        for (size_t r = 0; r < count; r++) {
-            Histogram *histogram = state.histograms ? &state.histograms[r] : selection.overview;
-            if (histogram->count == 0)
-                return FAIL(selection.executor->error, TAUT_BAD_DATA,
-                            "the rows changed while they were being read");
-            ranges[left] = histogram_locate(histogram, &within[unsettled[r]]);
-            values[unsettled[r]] = ranges[left].least;
-            unsettled[left] = unsettled[r];
-            left += ranges[left].least < ranges[left].greatest;
-        }
-        count = left;
-        if (count == 0)
+/* Reads the histograms of `last`, and lists in `next` the probes for what is still open.
+ * Neighbouring ranks are often in one bin, and then share a probe. */
+static taut_status locate(const SelectRequest *last, Histogram *histograms, Sought *sought,
+                          size_t count, SelectRequest *next, taut_error *error) {
+    size_t narrowed = SIZE_MAX; /* the probe that the newest came from */
+    for (Sought *one = sought; one < sought + count; one++) {
+        if (one->found)
+            continue;
+        if (histograms[one->probe].count == 0)
+            return FAIL(error, TAUT_BAD_DATA, "the rows changed while they were being read");
+        Bin bin = histogram_locate(&histograms[one->probe], &one->rank);
+        one->value = bin.least;
+        one->found = bin.least == bin.greatest;
+        if (one->found)
+            continue;
+        const Probe *wider = &last->probes[one->probe];
+        if (one->probe != narrowed || next->probes[next->count - 1].least != bin.least)
+            next->probes[next->count++] =
+                (Probe){wider->rows, bin.least, bin.greatest, wider->spline};
+        narrowed = one->probe;
+        one->probe = next->count - 1;
+    }
+    return TAUT_OK;
+}
+
+taut_status selection_narrow(Selection selection, SelectRequest request, Sought *sought,
+                             size_t count, Arena *scratch) {
+    for (SelectState state = {selection.overview};;) {
+        SelectRequest next = {request.selected, NEW(scratch, Probe, count), 0};
+        TRY(arena_check(scratch, selection.executor->error));
+        TRY(locate(&request, state.histograms, sought, count, &next, selection.executor->error));
+        if (next.count == 0)
             return TAUT_OK;
-        SelectRequest request = {selection.selected, selection.rows, ranges, count};
+        request = next;
         TRY(run(&selection, &request, scratch, &state));
     }
 }
@@ -84,11 +94,17 @@ static taut_status narrow(Selection selection, double *within, size_t count, dou
 taut_status selection_find_counted(const Selection *selection, const double *ranks, size_t count,
                                    double *values, double *rows_below) {
     Arena scratch = {0};
-    double *within = NEW_COPY(&scratch, double, ranks, count);
-    taut_status status = within ? narrow(*selection, within, count, values, &scratch)
+    Sought *sought = NEW(&scratch, Sought, count);
+    for (size_t r = 0; sought && r < count; r++)
+        sought[r].rank = ranks[r];
+    SelectRequest overview = {selection->selected, &(Probe){.rows = selection->rows}, 1};
+    taut_status status = sought ? selection_narrow(*selection, overview, sought, count, &scratch)
                                 : FAIL_MEMORY(selection->executor->error);
-    for (size_t r = 0; status == TAUT_OK && rows_below && r < count; r++)
-        rows_below[r] = ranks[r] - within[r];
+    for (size_t r = 0; status == TAUT_OK && r < count; r++) {
+        if (rows_below)
+            rows_below[r] = ranks[r] - sought[r].rank;
+        values[r] = sought[r].value;
+    }
     arena_free(&scratch);
     return status;
 }
@@ -103,9 +119,9 @@ taut_status selection_neighbours(const Selection *selection, double value, Neigh
     *neighbours = (Neighbours){division.below.greatest, division.rest.least};
     if (division.across.weight == 0)
         return TAUT_OK;
-    Bin sides[] = {{division.across.least, nextafter(value, -INFINITY), 0},
-                   {value, division.across.greatest, 0}};
-    SelectRequest request = {selection->selected, selection->rows, sides, COUNT_OF(sides)};
+    Probe sides[] = {{selection->rows, division.across.least, nextafter(value, -INFINITY), 0},
+                     {selection->rows, value, division.across.greatest, 0}};
+    SelectRequest request = {selection->selected, sides, COUNT_OF(sides)};
     Selection again = *selection;
     Arena scratch = {0};
     SelectState state;
@@ -118,14 +134,15 @@ taut_status selection_neighbours(const Selection *selection, double value, Neigh
 }
 
 static taut_status count_below(Selection selection, double *values, size_t count, Arena *scratch) {
-    Bin *ranges = NEW_RAW(scratch, Bin, count);
-    size_t *unsettled = NEW_RAW(scratch, size_t, count); /* the value that each range is for */
+    Probe *probes = NEW_RAW(scratch, Probe, count);
+    size_t *unsettled = NEW_RAW(scratch, size_t, count); /* the value that each probe is for */
     TRY(arena_check(scratch, selection.executor->error));
-    SelectRequest request = {selection.selected, selection.rows, ranges, 0};
+    SelectRequest request = {selection.selected, probes, 0};
     for (size_t i = 0; i < count; i++) {
         Division division = histogram_divide(selection.overview, values[i]);
         unsettled[request.count] = i;
-        ranges[request.count] = (Bin){division.across.least, nextafter(values[i], -INFINITY), 0};
+        probes[request.count] =
+            (Probe){selection.rows, division.across.least, nextafter(values[i], -INFINITY), 0};
         request.count += division.across.weight > 0;
         values[i] = division.below.weight;
     }

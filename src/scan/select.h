@@ -1,5 +1,5 @@
-/* Exact order statistics in bounded memory: the cuts of a split, and a target's quantile. Each pass
- * narrows the range that holds a wanted rank, until its keys are few enough to keep. */
+/* Exact order statistics in bounded memory: the cuts of a split, a target's quantile, and knots.
+ * Each pass narrows the range that holds a rank, until its numbers are few enough to keep. */
 #pragma once
 
 #include "scan/executor.h"
@@ -41,3 +41,15 @@ taut_status selection_neighbours(const Selection *selection, double value, Neigh
 /* Replaces each of `values` by the number of rows whose values are less. It costs a scan only if
  * the overview cannot tell. */
 taut_status selection_count_below(const Selection *selection, double *values, size_t count);
+
+/* A rank among the numbers of one probe. Once it is found, `rank` is among those of its value. */
+typedef struct {
+    size_t probe;
+    double rank, value;
+    bool found;
+} Sought;
+
+/* Finds ranks in many sets of numbers, in shared scans. The caller has made the first pass, with
+ * `request`, and gives its histograms as the selection's `overview`. */
+taut_status selection_narrow(Selection selection, SelectRequest request, Sought *sought,
+                             size_t count, Arena *scratch);

@@ -1,5 +1,7 @@
 #include "scan/select_pass.h"
 
+#include "kernels/kernels.h"
+
 /* An overview has to summarise every number, so it soon turns to bins. A later pass sees few, and
  * if it can keep them all, it is the last. */
 static size_t most_kept(const SelectRequest *request) {
@@ -11,8 +13,9 @@ static size_t most_kept(const SelectRequest *request) {
 static PassNeeds needs(const Design *design, const void *opaque) {
     (void)design;
     const SelectRequest *request = opaque;
+    size_t binned = select_is_overview(request) ? request->count : size_min(request->count, 1);
     return (PassNeeds){.keys_only = request->selected == SELECT_KEYS,
-                       .state_bytes = request->count ? 256 << 10 : 0};
+                       .state_bytes = binned * (256 << 10)};
 }
 
 static taut_status start(const PassContext *context, void *state) {
@@ -27,39 +30,41 @@ static taut_status start(const PassContext *context, void *state) {
     return arena_check(context->arena, context->error);
 }
 
-void select_add_numbers(const SelectRequest *request, SelectState *state, const Rows *rows,
-                        const double *numbers, const double *weights) {
-    RowIndex selected[BATCH_ROWS];
+static const double *numbers_selected(Selected selected, const Probe *probe, const Rows *rows) {
+    if (selected == SELECT_KEYS)
+        return rows->keys;
+    if (selected == SELECT_TARGET)
+        return rows->values[rows->design->dense_count].high;
+    return rows->machine->slots[rows->design->program.splines[probe->spline].argument.slot].high;
+}
+
+void select_add_rows(const SelectRequest *request, SelectState *state, const Rows *rows) {
+    const double *weights = request->selected == SELECT_TARGET ? rows->weights.high : NULL;
+    RowIndex within[BATCH_ROWS];
     double picked[BATCH_ROWS];
     double picked_weights[BATCH_ROWS];
-    for (size_t r = 0; r < request->count; r++) {
-        Histogram *histogram = &state->histograms[r];
-        Subset range = subset_between(request->ranges[r].least,
-                                      nextafter(request->ranges[r].greatest, INFINITY));
-        size_t in_range =
-            rows_select(&(Rows){.keys = numbers, .count = rows->count}, range, selected);
-        if (in_range == rows->count && request->selected == SELECT_KEYS &&
-            subset_is_whole(request->rows)) {
-            histogram_add(histogram, numbers, NULL, in_range);
+    for (size_t p = 0; p < request->count; p++) {
+        const Probe *probe = &request->probes[p];
+        const double *numbers = numbers_selected(request->selected, probe, rows);
+        Interval range = {probe->least, nextafter(probe->greatest, INFINITY), false};
+        size_t found = kernels()->algebra->select(numbers, range, rows->count, within);
+        if (found == rows->count && request->selected == SELECT_KEYS &&
+            subset_is_whole(probe->rows)) {
+            histogram_add(&state->histograms[p], numbers, NULL, found);
             continue;
         }
         size_t count = 0;
-        for (size_t i = 0; i < in_range; i++) {
-            picked[count] = numbers[selected[i]];
-            picked_weights[count] = weights ? weights[selected[i]] : 1;
-            count += subset_has_row(request->rows, rows, selected[i]);
+        for (const RowIndex *row = within; row < within + found; row++) {
+            picked[count] = numbers[*row];
+            picked_weights[count] = weights ? weights[*row] : 1;
+            count += subset_has_row(probe->rows, rows, *row);
         }
-        histogram_add(histogram, picked, picked_weights, count);
+        histogram_add(&state->histograms[p], picked, picked_weights, count);
     }
 }
 
 static taut_status add(const PassContext *context, void *state, const Rows *rows) {
-    const SelectRequest *request = context->request;
-    if (request->selected == SELECT_TARGET)
-        select_add_numbers(request, state, rows, rows->values[context->design->dense_count].high,
-                           rows->weights.high);
-    else
-        select_add_numbers(request, state, rows, rows->keys, NULL);
+    select_add_rows(context->request, state, rows);
     return arena_check(context->arena, context->error);
 }
 
@@ -74,9 +79,8 @@ static taut_status merge(const PassContext *context, void *total, const void *pa
 static void transfer_request(Wire *wire, void *opaque) {
     SelectRequest *request = opaque;
     WIRE(wire, request->selected);
-    WIRE(wire, request->rows);
     WIRE(wire, request->count);
-    WIRE_ARRAY(wire, request->ranges, request->count);
+    WIRE_ARRAY(wire, request->probes, request->count);
 }
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
