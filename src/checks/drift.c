@@ -64,6 +64,7 @@ typedef struct {
     double least_effect;
     double significance; /* for each test of each feature */
     Listing findings;
+    const Spline *last_named;
 } Contrast;
 
 /* 0 for a reference level. */
@@ -119,22 +120,43 @@ static bool range_has_grown(const Contrast *contrast, const ValueProfile *test, 
            (outside + 1) * pow(share, outside) < contrast->significance;
 }
 
+static void name_ranges(Contrast *contrast, const char *label, ValueRange test, ValueRange train,
+                        double scale) {
+    listing_add(&contrast->findings, "%s runs from %s to %s, against %s to %s in training", label,
+                three_digits(test.least / scale).text, three_digits(test.greatest / scale).text,
+                three_digits(train.least / scale).text, three_digits(train.greatest / scale).text);
+}
+
+/* A spline's columns mean nothing to a reader, so its argument is named for them, once. */
+static void name_argument(Contrast *contrast, size_t index) {
+    const Spline *spline = &contrast->design->program.splines[index];
+    const double *knots = contrast->layout->learnt->knots + spline->first_knot;
+    ValueRange test = contrast->test->arguments[index];
+    if (spline != contrast->last_named && test.least <= test.greatest)
+        name_ranges(contrast, spline->argument.label, test,
+                    (ValueRange){knots[0], knots[spline->df]}, 1);
+    contrast->last_named = spline;
+}
+
 static void contrast_value(Contrast *contrast, size_t index) {
-    const char *label = contrast->design->values[index].label;
+    const Value *value = &contrast->design->values[index];
+    const Step *step = &contrast->design->program.steps[value->slot];
     const ValueProfile *test = &contrast->test->values[index];
     Moments train = training_moments(contrast, index);
-    ValueRange range = contrast->layout->ranges[index];
     double slope = steepest_slope(contrast, index);
     double scale = value_scale(contrast->layout->scales, index);
-    if (mean_has_moved(contrast, train, test->moments, slope))
-        listing_add(&contrast->findings, "%s averages %s, against %s in training", label,
+    bool moved = mean_has_moved(contrast, train, test->moments, slope);
+    if (!moved && !range_has_grown(contrast, test, slope))
+        return;
+    if (step->operation == OP_SPLINE)
+        name_argument(contrast, step->index);
+    else if (moved)
+        listing_add(&contrast->findings, "%s averages %s, against %s in training", value->label,
                     three_digits(test->moments.mean / scale).text,
                     three_digits(train.mean / scale).text);
-    else if (range_has_grown(contrast, test, slope))
-        listing_add(
-            &contrast->findings, "%s runs from %s to %s, against %s to %s in training", label,
-            three_digits(test->least / scale).text, three_digits(test->greatest / scale).text,
-            three_digits(range.least / scale).text, three_digits(range.greatest / scale).text);
+    else
+        name_ranges(contrast, value->label, (ValueRange){test->least, test->greatest},
+                    contrast->layout->ranges[index], scale);
 }
 
 /* ---- Factors -------------------------------------------------------------------------------- */

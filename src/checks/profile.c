@@ -7,7 +7,10 @@ static taut_status start(const PassContext *context, void *state) {
     Profile *profile = state;
     profile->values = NEW(context->arena, ValueProfile, context->design->value_count);
     profile->groupings = NEW(context->arena, CellCounts, context->design->grouping_count);
+    profile->arguments = NEW(context->arena, ValueRange, context->design->program.spline_count);
     TRY(arena_check(context->arena, context->error));
+    for (size_t s = 0; s < context->design->program.spline_count; s++)
+        profile->arguments[s] = NO_RANGE;
     for (size_t v = 0; v < context->design->value_count; v++)
         profile->values[v] = (ValueProfile){.least = INFINITY, .greatest = -INFINITY};
     return TAUT_OK;
@@ -61,6 +64,19 @@ static void mark_outside(const double *column, ValueRange range, Chosen *chosen,
     }
 }
 
+static void widen(ValueRange *range, double least, double greatest) {
+    *range = (ValueRange){fmin(range->least, least), fmax(range->greatest, greatest)};
+}
+
+static void profile_arguments(const Rows *rows, const Chosen *chosen, ValueRange *ranges) {
+    const Program *program = &rows->design->program;
+    for (size_t s = 0; s < program->spline_count; s++) {
+        const double *x = rows->machine->slots[program->splines[s].argument.slot].high;
+        for (size_t i = 0; i < chosen->count; i++)
+            widen(&ranges[s], x[chosen->rows[i]], x[chosen->rows[i]]);
+    }
+}
+
 static void sample_months(const Rows *rows, size_t stride, Moments months[MONTH_COUNT]) {
     const double *targets = rows->values[rows->design->dense_count].high;
     for (size_t row = 0; stride > 0 && row < rows->count; row += stride)
@@ -104,6 +120,7 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
     }
     for (size_t i = 0; i < chosen.count; i++)
         profile->outside += chosen.outside[i];
+    profile_arguments(rows, &chosen, profile->arguments);
     profile->rows += (int64_t)chosen.count;
     return count_cells(context, profile, rows, &chosen);
 }
@@ -117,6 +134,8 @@ static taut_status merge(const PassContext *context, void *opaque_total, const v
         return TAUT_OK;
     for (size_t v = 0; v < context->design->value_count; v++)
         merge_value(&total->values[v], &part->values[v]);
+    for (size_t s = 0; s < context->design->program.spline_count; s++)
+        widen(&total->arguments[s], part->arguments[s].least, part->arguments[s].greatest);
     for (size_t g = 0; g < context->design->grouping_count; g++) {
         CellCounts *counts = &total->groupings[g];
         if (!RESERVE(context->arena, counts->rows, counts->count, part->groupings[g].count))
@@ -144,6 +163,7 @@ static void transfer_state(Wire *wire, const PassContext *context, void *state) 
     WIRE(wire, profile->outside);
     WIRE(wire, profile->months);
     WIRE_ARRAY(wire, profile->values, context->design->value_count);
+    WIRE_ARRAY(wire, profile->arguments, context->design->program.spline_count);
     if (!WIRE_NEW(wire, profile->groupings, context->design->grouping_count))
         return;
     for (size_t g = 0; g < context->design->grouping_count; g++) {

@@ -32,6 +32,7 @@ typedef struct {
     int64_t rows;
     int64_t outside; /* in any value */
     ValueProfile *values;
+    ValueRange *arguments; /* of each spline */
     CellCounts *groupings;
     Moments months[MONTH_COUNT]; /* of the target by the key's month, in test rows and others */
 } Profile;

@@ -181,3 +181,14 @@ def test_values_far_beyond_the_knots_are_named_in_their_own_units(taut):
     assert not taut.run("predict", "m.json", "d.csv").stderr
     note = taut.run("predict", "m.json", taut.write("new.csv", "x,g\n3,a\n80,b\n")).stderr
     assert f"x reaches 80, against {table.x.min():g} to {table.x.max():g}. " in note
+
+
+@pytest.mark.parametrize("formula", ["y ~ ns(x, 4)", "y ~ ns(x, 4) * g"])
+def test_drift_names_the_argument_and_not_the_columns(taut, formula):
+    rng = np.random.default_rng(8)
+    x = np.concatenate([[1, 9], rng.uniform(1, 9, 238), [8, 18], rng.uniform(8, 18, 58)])
+    y = (x - 4) ** 2 + rng.normal(size=300)
+    name = taut.table("d.csv", {"x": x, "g": ["a", "b"] * 150, "y": y})
+    notes = taut.json("evaluate", name, formula, "--last")["notes"]
+    (drift,) = [note["message"] for note in notes if note["code"] == "drift"]
+    assert ": x runs from 8 to 18, against 1 to 9 in training. " in drift
