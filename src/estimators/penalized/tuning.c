@@ -57,11 +57,12 @@ static void span_path(Tuning *tuning) {
     double rows = (double)tuning->segments->rows;
     double columns_per_row = (double)training->usable_count / rows;
     double alpha = tuning->penalty.alpha;
-    double depth = columns_per_row > 1 ? 1e-2 : 1e-4;
+    bool wide = columns_per_row > 1;
     double first = alpha > 0 ? zeroing_lambda(tuning) : 1e3 * fmax(columns_per_row, 1);
-    double last = alpha > 0 ? first * depth : fmin(first * 1e-8, 0.1 / rows);
-    if (last * (1 - alpha) > 100 * depth)
-        last = 100 * depth / (1 - alpha);
+    double last = first * (alpha == 0 ? 1e-8 : wide ? 1e-2 : 1e-4);
+    double weakest_ridge = wide ? 0.1 : 0.1 / rows;
+    if (last * (1 - alpha) > weakest_ridge)
+        last = weakest_ridge / (1 - alpha);
     fall_between(tuning, first, last, PATH_STEPS);
 }
 
