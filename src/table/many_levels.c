@@ -123,14 +123,22 @@ static void deliver(const Pending *pending, size_t count, int32_t *codes) {
         codes[i] = codes[i] == AS_BEFORE ? codes[i - 1] : codes[i];
 }
 
-/* Returns whether it knew them all. */
+/* Returns whether it knew them all. The first loop is place_of_number in a form that vectorises:
+ * adding 2^52 leaves a small whole number in a double's low bits. */
 static bool recall_numbers(const CodeTable *shared, const double *numbers, size_t count,
                            int32_t *codes) {
     const CodeTable table = shared ? *shared : (CodeTable){0};
+    const double shift = 0x1p52 - table.first;
+    uint64_t places[RUN];
+    for (size_t i = 0; i < count; i++) {
+        double shifted = numbers[i] + shift;
+        shifted = shifted - shift == numbers[i] ? shifted : 0;
+        memcpy(&places[i], &shifted, sizeof shifted);
+    }
     int32_t signs = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t place = place_of_number(&table, numbers[i]);
-        codes[i] = place < table.size ? code_table_get(&table, place) : LEVEL_MISSING;
+        uint64_t place = places[i] - UINT64_C(0x4330000000000000); /* the bits of 2^52 */
+        codes[i] = place < table.size ? code_table_get(&table, (size_t)place) : LEVEL_MISSING;
         signs |= codes[i];
     }
     return signs >= 0;

@@ -1,5 +1,6 @@
 #include "table/vector_reader.h"
 
+#include "kernels/kernels.h"
 #include "table/cells.h"
 #include "table/date.h"
 #include "table/label.h"
@@ -88,6 +89,18 @@ static taut_status code_of_value(VectorReader *reader, Dd value, bool date, int3
     return level_cache_add(&reader->cache, key, *code, error);
 }
 
+/* Low words would take as long again, and only integers beyond 2^53 have any. */
+static taut_status code_many_numbers(VectorReader *reader, const Vector *vector, Span cells,
+                                     taut_error *error) {
+    Numbers numbers;
+    ValueRange range = NO_RANGE;
+    TRY(load_numbers(reader, vector, cells, false, &numbers, error));
+    kernels()->algebra->widen_range(numbers.high, cells.count, &range, 0, NULL);
+    if (fmax(-range.least, range.greatest) >= 0x1p53 || vector->ticks_per_unit != 0)
+        TRY(load_numbers(reader, vector, cells, true, &numbers, error));
+    return levels_of_numbers(reader->request->levels, numbers, cells.count, reader->codes, error);
+}
+
 static taut_status read_stored_numbers(VectorReader *reader, const Vector *vector, Span cells,
                                        Column *column, taut_error *error) {
     ColumnForm form = reader->request->form;
@@ -96,6 +109,9 @@ static taut_status read_stored_numbers(VectorReader *reader, const Vector *vecto
     bool conventional =
         !vector->dates && form != FORM_CELLS && cells_need_convention(reader->request);
     bool dates = vector->dates || (conventional && reader->request->type == COLUMN_DATE);
+    if (form == FORM_CODES && !dates && !conventional &&
+        levels_are_unlimited(reader->request->levels))
+        return code_many_numbers(reader, vector, cells, error);
     bool precise = reader->precise || form != FORM_NUMBERS;
     Numbers numbers;
     TRY(conventional ? load_by_convention(reader, vector, cells, &numbers, error)
@@ -104,9 +120,6 @@ static taut_status read_stored_numbers(VectorReader *reader, const Vector *vecto
         column->numbers = (Numbers){numbers.high, precise ? numbers.low : NULL};
         return TAUT_OK;
     }
-    if (form == FORM_CODES && !dates && levels_are_unlimited(reader->request->levels))
-        return levels_of_numbers(reader->request->levels, numbers, cells.count, reader->codes,
-                                 error);
     for (size_t i = 0; i < cells.count; i++) {
         Dd value = numbers_at(numbers, i);
         reader->culprit = i;

@@ -8,7 +8,7 @@ static const double LEAST_LEFT = 1e-6;
 static const double ROUNDING = 1e-27;
 
 /* Nothing is left of the probe. Its error must not pass for a gap between levels: see links.h. */
-static const double PROBE_ERROR = 1e-22;
+static const double PROBE_ERROR = 1e-21;
 
 /* Lanczos's estimate comes from above. */
 static const double EIGENVALUE_MARGIN = 2;
@@ -17,7 +17,7 @@ static const double EIGENVALUE_MARGIN = 2;
 static const double FLAT = 1e-14;
 
 /* When a preconditioner is given up */
-static const double SLOW_EIGENVALUE = 0.1;
+static const double SLOW_EIGENVALUE = 0.2;
 enum { MOST_STEPS_BY_FACTORS = 150, MOST_STEPS = 20000 };
 
 typedef struct LanczosRow {

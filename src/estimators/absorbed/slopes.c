@@ -5,7 +5,7 @@
 #include "estimators/squares/solution_error.h"
 
 /* Relative errors in a column less its effects: to aim for at first and later, and to accept. */
-static const double FIRST_AIM = 1e-10, LATER_AIM = 1e-13, ACCEPTED = 1e-9;
+static const double FIRST_AIM = 1e-9, LATER_AIM = 1e-13, ACCEPTED = 1e-8;
 
 /* Relative errors in the slopes: that need no further round, and that are promised. */
 static const double ASSURED = 1e-11, PROMISED = 1e-9;
