@@ -17,7 +17,8 @@ typedef struct Crossed {
 
 /* A cache of all an absorbed factor's levels would take more memory than the rest of the fit. */
 static Lookup lookup_new(Arena *arena) {
-    return (Lookup){{.arena = arena}, NEW_RAW(arena, int32_t, BATCH_ROWS), MOST_CATEGORIES};
+    enum { MOST_CACHED = 1 << 18 };
+    return (Lookup){{.arena = arena}, NEW_RAW(arena, int32_t, BATCH_ROWS), MOST_CACHED};
 }
 
 /* For a key that the cache lacks. */

@@ -16,17 +16,21 @@ static void find_all(const Levels *levels, const Text *labels, size_t count, int
     const CodeTable *index = levels->index;
     LevelKey keys[RUN];
     size_t homes[RUN];
-    for (size_t i = 0; index && i < count; i++) {
+    if (!index) {
+        memset(codes, LEVEL_MISSING, count * sizeof *codes);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
         keys[i] = level_key(labels[i]);
         homes[i] = key_home(keys[i]) & (index->size - 1);
         __builtin_prefetch(&index->codes[homes[i]]);
     }
     for (size_t i = 0; i < count; i++) {
-        codes[i] = index ? code_table_get(index, homes[i]) : LEVEL_MISSING;
+        codes[i] = code_table_get(index, homes[i]);
         if (codes[i] != LEVEL_MISSING)
             __builtin_prefetch(key_of_code(levels, (size_t)codes[i]));
     }
-    for (size_t i = 0; index && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         if (codes[i] != LEVEL_MISSING &&
             !keys_equal(*key_of_code(levels, (size_t)codes[i]), keys[i]))
             codes[i] = find_key(levels, index, keys[i]);
@@ -92,7 +96,7 @@ static taut_status intern_pending(Levels *levels, Pending *pending, const double
     find_all(levels, pending->labels, pending->count, pending->codes);
     taut_status status = TAUT_OK;
     bool entered = false;
-    for (size_t i = 0; status == TAUT_OK && i < pending->count; i++) {
+    for (size_t i = 0, count = pending->count; status == TAUT_OK && i < count; i++) {
         if (pending->labels[i].length == 0)
             pending->codes[i] = LEVEL_MISSING;
         bool is_new = pending->labels[i].length > 0 && pending->codes[i] == LEVEL_MISSING;

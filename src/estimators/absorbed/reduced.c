@@ -54,14 +54,14 @@ static void sort_cells(const void *context, size_t task, size_t worker) {
     uint64_t codes = firsts[factors[0] + 1] - firsts[factors[0]];
     uint32_t least = (uint32_t)(codes * task / builder->task_count);
     uint32_t count = (uint32_t)(codes * (task + 1) / builder->task_count) - least;
-    uint32_t own[BATCH_ROWS];
+    uint32_t to[BATCH_ROWS] = {0};
+    uint32_t own[BATCH_ROWS] = {0};
     for (size_t cell = 0; cell < cells.count;) {
         size_t owned = 0;
         for (; cell < cells.count && owned < BATCH_ROWS; cell++) {
             own[owned] = (uint32_t)cell;
             owned += cell_codes(&cells, cell)[factors[0]] - least < count;
         }
-        uint32_t to[BATCH_ROWS];
         for (size_t i = 0; i < owned; i++)
             to[i] = places[cell_codes(&cells, own[i])[factors[0]]]++;
         for (size_t f = 0; f < reduced.width; f++) {

@@ -64,10 +64,10 @@ static taut_status add_by_key(KeyedSums *table, const Matrix *scores, const uint
     TRY(keyed_sums_find(table, keys, scores->columns, clusters, error));
     for (size_t i = 0; i < scores->columns; i++) {
         NumbersOut sums = keyed_sums_row(table, clusters[i]);
-        for (size_t j = 0; !sums.low && j < scores->rows; j++)
+        for (size_t j = 0; !table->precise && j < scores->rows; j++)
             sums.high[j] += scores->high[j * scores->stride + i];
-        for (size_t j = 0; sums.low && j < scores->rows; j++) {
-            Dd sum = dd_add(numbers_at(numbers_of(sums), j), matrix_get(scores, j, i));
+        for (size_t j = 0; table->precise && j < scores->rows; j++) {
+            Dd sum = dd_add((Dd){sums.high[j], sums.low[j]}, matrix_get(scores, j, i));
             sums.high[j] = sum.high;
             sums.low[j] = sum.low;
         }
