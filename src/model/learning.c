@@ -205,7 +205,7 @@ static taut_status take_totals(const Job *job, const Design *design, const Total
 }
 
 /* The reported fit has the rows of all the others, so the indicators are those that it needs. To a
- * fold whose own rows lack nothing, one is a column of zeros, which changes no prediction. */
+ * fold whose own rows lack nothing, one is a column of zeros, which must change nothing. */
 static taut_status finish_learner(Job *job, const Learner *learner) {
     FitGroup *group = learner->group;
     const Design *design = group->design;

@@ -329,3 +329,15 @@ def test_a_model_that_lacks_what_it_learnt_is_damaged(taut, key, value):
 def test_fill_does_not_let_a_lag_out_of_the_features(taut, arguments):
     refusal = taut.run("evaluate", taut.examples / "ice-cream.csv", *arguments).stderr
     assert "lag(Sales, 1) looks at other rows" in refusal
+
+
+def test_a_held_out_gap_does_not_cost_a_small_level_its_fit(taut):
+    table = generate(9).drop(columns=["x", "z"]).assign(g="large")
+    small = [5, 50, 280]
+    table.loc[small, "g"] = "small"
+    table.loc[299, "full"] = None
+    options = ["--each", "g", "--impute", "--last", "--refit", "-o", "held.csv"]
+    taut.output("evaluate", save(taut, "d.csv", table), "y ~ full", *options)
+    line = np.polyfit(table.full[small[:2]], table.y[small[:2]], 1)
+    got = pd.read_csv(taut.folder / "held.csv").prediction[280 - 240]
+    assert got == pytest.approx(np.polyval(line, table.full[280]))

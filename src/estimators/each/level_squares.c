@@ -76,6 +76,13 @@ static bool has_reference(const BlockColumns *block) {
     return false;
 }
 
+/* A level or an indicator has a column because of other rows too, which may be held out. */
+static bool is_in_every_fit(const Solver *solver, size_t column) {
+    int value = value_of(solver, column);
+    return is_dense(solver, column) &&
+           (value < 0 || !solver->problem->shape->design->values[value].is_indicator);
+}
+
 /* Where the level's rows lack a block's reference, their first cell takes its place, as it would in
  * a fit of those rows alone. Returns how many coefficients that fit would have. */
 static size_t choose_columns(const Solver *solver) {
@@ -83,7 +90,7 @@ static size_t choose_columns(const Solver *solver) {
     const bool *met = sums_met_reference(solver->problem->shape, solver->problem->sums);
     size_t wanted = 0;
     for (size_t j = 0; j < solver->count; j++)
-        wanted += is_dense(solver, j) || solver->sizes[j].as_added > 0;
+        wanted += is_in_every_fit(solver, j) || solver->sizes[j].as_added > 0;
     for (size_t b = 0; b < layout->block_count; b++) {
         if (met[b] || !has_reference(&layout->blocks[b]))
             continue;
