@@ -8,9 +8,8 @@ bool slot_reads_only(const Design *design, Slot slot, ColumnTest *passes) {
         return step->operation == OP_NUMBER;
     if (step->operation == OP_COLUMN)
         return passes(design, &design->program.requests[step->left]);
-    bool binary = step->operation >= OP_ADD && step->operation <= OP_OR;
     return slot_reads_only(design, step->left, passes) &&
-           (!binary || slot_reads_only(design, step->right, passes));
+           (!step_has_two_operands(step) || slot_reads_only(design, step->right, passes));
 }
 
 bool is_time_of_split(const Design *design, const ColumnRequest *column) {

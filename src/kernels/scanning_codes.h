@@ -10,8 +10,8 @@ typedef struct {
     uint64_t offsets[TILE_FIELDS]; /* in bytes, of the first slot to try */
 } KeyTile;
 
-/* Makes the keys of field_key.h, and returns a bit for each field that is too long for that. The
- * field `last` stands in for any after it. */
+/* Makes the keys of csv/field_key.h, and returns a bit for each field that is too long for that.
+ * The field `last` stands in for any after it. */
 KERNEL_INLINE unsigned gather_keys(Fields fields, size_t i, size_t last, KeyTile *tile) {
     typedef int8_t Counts __attribute__((vector_size(sizeof(Words))));
     const void *starts[LANES];

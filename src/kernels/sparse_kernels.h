@@ -51,7 +51,7 @@ KERNEL_INLINE void sparse_tile(const SparseProduct *product, SparseTile tile, bo
 
 /* A few columns of `b` stay in the cache while every row of `a` picks rows from them. Returns the
  * first column that is left over. */
-KERNEL_INLINE size_t sparse_sweep(const SparseProduct *product, SparseTile tile, bool precise) {
+KERNEL_INLINE size_t sparse_tiles(const SparseProduct *product, SparseTile tile, bool precise) {
     enum { ROWS_AHEAD = 4, LINE = 8 };
     size_t width = tile.vectors * tile.count;
     for (; width > 0 && tile.column + width <= product->b_columns; tile.column += width) {
@@ -68,11 +68,11 @@ KERNEL_INLINE size_t sparse_sweep(const SparseProduct *product, SparseTile tile,
 
 KERNEL_INLINE void sparse_multiply(const SparseProduct *product, bool precise) {
     size_t done =
-        precise ? 0 : sparse_sweep(product, (SparseTile){0, 0, SPARSE_VECTORS, LANES}, false);
-    done = sparse_sweep(product, (SparseTile){0, done, SPARSE_VECTORS / 2, LANES}, precise);
-    done = sparse_sweep(product, (SparseTile){0, done, 2, LANES}, precise);
-    done = sparse_sweep(product, (SparseTile){0, done, 1, LANES}, precise);
-    sparse_sweep(product, (SparseTile){0, done, 1, product->b_columns - done}, precise);
+        precise ? 0 : sparse_tiles(product, (SparseTile){0, 0, SPARSE_VECTORS, LANES}, false);
+    done = sparse_tiles(product, (SparseTile){0, done, SPARSE_VECTORS / 2, LANES}, precise);
+    done = sparse_tiles(product, (SparseTile){0, done, 2, LANES}, precise);
+    done = sparse_tiles(product, (SparseTile){0, done, 1, LANES}, precise);
+    sparse_tiles(product, (SparseTile){0, done, 1, product->b_columns - done}, precise);
 }
 
 static void sparse_product_kernel(const SparseProduct *shared) {

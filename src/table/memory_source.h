@@ -9,8 +9,7 @@ typedef struct StoredColumn {
     Vector *vectors;
     size_t count, capacity;
     taut_local_clock clock;
-    const struct StoredColumn
-        *local; /* the same dates on that clock, once they have been requested */
+    const struct StoredColumn *local; /* the same dates on that clock, once requested */
 } StoredColumn;
 
 typedef struct {
