@@ -173,3 +173,20 @@ def test_hc3_with_enough_columns_to_be_multiplied_as_matrices(taut, intercept):
     if intercept:
         matrix[:, 0] = 1
     assert_allclose(field(result, "std_error"), reference(y, matrix, "hc3", 1.0, None).bse, 1e-9)
+
+
+@pytest.mark.parametrize("effects", ["", " | shop + week", " + factor(shop) + factor(week)"])
+@pytest.mark.parametrize("treated", [1, 2])
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_lone_treated_cluster_gives_no_error_as_a_number_either(taut, effects, treated, flipped):
+    rng = np.random.default_rng(0)
+    shop, week = np.divmod(np.arange(40_000), 1000)
+    trial = ((shop >= 40 - treated) & (week >= 500)) ^ flipped
+    x = rng.normal(size=len(shop)).round(3)
+    y = x + rng.normal(size=80)[2 * shop + (week >= 500)] + rng.normal(size=len(shop))
+    table = {"shop": shop, "week": week // 100, "trial": trial.astype(int), "x": x, "y": y}
+    formula = f"y ~ trial + x{effects}"
+    result = taut.json("fit", taut.table("d.csv", table), formula, "--se", "cluster:shop")
+    errors = {row["name"]: row["std_error"] for row in result["coefficients"]}
+    assert (errors["trial"] is None) == (treated == 1)
+    assert errors["x"] > 0

@@ -25,9 +25,18 @@ static size_t count_nestings(const Design *design) {
     return design->cluster_count * design_all_groupings(design);
 }
 
-static taut_status start(const PassContext *context, void *state) {
-    ((NestingState *)state)->nestings =
-        NEW(context->arena, Nesting, count_nestings(context->design));
+static size_t departure_at(const Design *design, size_t way, size_t value, int usual) {
+    return 2 * (way * design->dense_count + value) + (size_t)usual;
+}
+
+static size_t count_departures(const Design *design) {
+    return departure_at(design, design->cluster_count, 0, 0);
+}
+
+static taut_status start(const PassContext *context, void *opaque) {
+    NestingState *state = opaque;
+    state->nestings = NEW(context->arena, Nesting, count_nestings(context->design));
+    state->departures = NEW(context->arena, uint64_t, count_departures(context->design));
     return arena_check(context->arena, context->error);
 }
 
@@ -78,6 +87,12 @@ static taut_status list_rows(const PassContext *context, Nesting *nesting, Placi
     return TAUT_OK;
 }
 
+static void place_departures(uint64_t *known, const double *values, int usual, Placings rows) {
+    for (size_t i = 0; i < rows.count && *known != CROSSED; i++)
+        if (values[rows.selected[i]] != usual)
+            place_cell(known, hash_mix(rows.keys[i]) | 1);
+}
+
 taut_status nesting_add(const PassContext *context, NestingState *state, const Rows *rows,
                         const RowIndex *selected, size_t count) {
     const Design *design = context->design;
@@ -85,6 +100,11 @@ taut_status nesting_add(const PassContext *context, NestingState *state, const R
     for (size_t way = 0; way < design->cluster_count; way++) {
         const Levels *own = design->program.requests[design->clusters[way]].levels;
         cluster_keys(rows, way, selected, count, keys);
+        for (size_t v = 0; v < design->dense_count; v++)
+            for (int usual = 0; usual <= 1; usual++)
+                place_departures(&state->departures[departure_at(design, way, v, usual)],
+                                 rows->values[v].high, usual,
+                                 (Placings){NULL, selected, keys, count});
         for (size_t g = 0; g < design_all_groupings(design); g++) {
             Nesting *nesting = &state->nestings[way * design_all_groupings(design) + g];
             Placings placings = {rows->cells[g], selected, keys, count};
@@ -104,6 +124,10 @@ static taut_status add(const PassContext *context, void *state, const Rows *rows
 }
 
 static taut_status merge(const PassContext *context, void *total, const void *part) {
+    const uint64_t *departures = ((const NestingState *)part)->departures;
+    for (size_t d = 0; d < count_departures(context->design); d++)
+        if (departures[d] != EMPTY)
+            place_cell(&((NestingState *)total)->departures[d], departures[d]);
     for (size_t n = 0; n < count_nestings(context->design); n++) {
         Nesting *nesting = &((NestingState *)total)->nestings[n];
         const Nesting *other = &((const NestingState *)part)->nestings[n];
@@ -130,6 +154,7 @@ static void transfer_request(Wire *wire, void *request) {
 
 static void transfer_state(Wire *wire, const PassContext *context, void *opaque) {
     NestingState *state = opaque;
+    WIRE_ARRAY(wire, state->departures, count_departures(context->design));
     if (!WIRE_NEW(wire, state->nestings, count_nestings(context->design)))
         return;
     for (size_t n = 0; n < count_nestings(context->design); n++) {
@@ -154,6 +179,16 @@ bool cell_is_nested(const NestingState *state, const Design *design, size_t grou
     for (size_t n = grouping; n < count_nestings(design); n += design_all_groupings(design))
         if (state->nestings[n].clusters[cell] != CROSSED)
             return true;
+    return false;
+}
+
+bool departs_in_one_cluster(const NestingState *state, const Design *design, size_t value,
+                            int usual) {
+    for (size_t way = 0; way < design->cluster_count; way++) {
+        uint64_t known = state->departures[departure_at(design, way, value, usual)];
+        if (known != EMPTY && known != CROSSED)
+            return true;
+    }
     return false;
 }
 

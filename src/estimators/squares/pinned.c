@@ -55,6 +55,22 @@ static bool pin_block(const SquaresFit *fit, const NestingState *nesting, size_t
     return any_reference;
 }
 
+/* A number that is 0 or 1 everywhere but in one cluster is such a level in all but name. Where it
+ * is 1, that cluster is its reference. */
+static void pin_numbers(const SquaresFit *fit, const NestingState *nesting, bool *pinned) {
+    const Design *design = fit->view.design;
+    const Layout *layout = &fit->linear.layout;
+    bool has_constant = layout->intercept || design->absorbed_count > 0;
+    for (size_t v = 0; v < design->dense_count; v++) {
+        size_t column = (size_t)layout->dense_columns[v];
+        if (fit->solution.aliased[column])
+            continue;
+        bool is_reference = has_constant && departs_in_one_cluster(nesting, design, v, 1);
+        pinned[column] |= is_reference || departs_in_one_cluster(nesting, design, v, 0);
+        pinned[0] |= is_reference && layout->intercept;
+    }
+}
+
 static taut_status regress(const MatrixWork *work, const SquaresFit *fit, const Dd *pulls,
                            double *slopes) {
     size_t count = fit->linear.layout.count;
@@ -106,6 +122,8 @@ taut_status find_pinned(const SquaresFit *fit, const NestingState *nesting, Aren
     Dd *pulls = NEW(scratch, Dd, layout->count + 1);
     double *slopes = NEW(scratch, double, layout->count);
     TRY(arena_check(scratch, error));
+    if (nesting)
+        pin_numbers(fit, nesting, pinned);
     bool any_reference = false;
     for (size_t b = 0; b < layout->block_count; b++)
         any_reference |= pin_block(fit, nesting, b, pinned, pulls);
