@@ -84,14 +84,14 @@ const Topic topics[] = {
     {"Formulas",
      "A FORMULA is in R's notation, in quotes, such as `'y ~ a + b'`. A dot stands for every other "
      "column, `a:b` for an interaction, and `a * b` for both columns and their interaction; `0 +` "
-     "drops the intercept. Text columns are categories. The functions are `log`, "
-     "`log1p`, `log2`, `log10`, `exp`, `sqrt`, `abs`, `sin`, `cos`, `pmin(x, 30)`, `pmax(x, 0)`, "
-     "`fill(x, 0)`, "
-     "`poly(x, 2)`, the spline `ns(x, 4)`, "
-     "`I(a / b)` and `factor`; of dates, `year`, `quarter`, `month`, `week`, `day`, `weekday`, "
-     "`hour` and "
-     "`fourier(Date, 2)`; and of a series' past, `lag(x, 7d)` and `moving_mean(x, 28d)`. Put "
-     "backticks around a name with spaces."},
+     "drops the intercept. Text columns are categories. After a bar, as in `'y ~ x | firm + "
+     "year'`, "
+     "each level of a column gets an effect that is fitted but not listed. The functions are "
+     "`log`, `log1p`, `log2`, `log10`, `exp`, `sqrt`, `abs`, `sin`, `cos`, `pmin(x, 30)`, "
+     "`pmax(x, 0)`, `fill(x, 0)`, `poly(x, 2)`, the spline `ns(x, 4)`, `I(a / b)` and `factor`; of "
+     "dates, `year`, `quarter`, `month`, `week`, `day`, `weekday`, `hour` and `fourier(Date, 2)`; "
+     "and of a series' past, `lag(x, 7d)` and `moving_mean(x, 28d)`. Put backticks around a name "
+     "with spaces."},
     {"Output",
      "Results go to standard output. Notes, errors and, on a terminal, progress go to standard "
      "error. A run's files change together or not at all. An output that is also an input is "
