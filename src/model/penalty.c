@@ -2,23 +2,21 @@
 
 #include "base/decimal.h"
 #include "model/conflicts.h"
-#include "model/loader.h"
 
-static const char *const RULES[] = {[LAMBDA_MIN] = "min", [LAMBDA_ONE_SE] = "1se"};
+const char *const LAMBDA_RULES[] = {[LAMBDA_MIN] = "min", [LAMBDA_ONE_SE] = "1se"};
 
-static const Estimator *penalty_named(Text name) {
+const Estimator *penalty_named(Text name) {
     const Estimator *const *estimator = PENALIZED;
     while (*estimator && !text_equal(name, text_of((*estimator)->penalty)))
         estimator++;
     return *estimator;
 }
 
-/* LAMBDA_GIVEN if there is none of that name. */
-static LambdaRule rule_named(const char *name) {
+LambdaRule lambda_rule_named(const char *name) {
     LambdaRule rule = LAMBDA_MIN;
-    while (rule < COUNT_OF(RULES) && !(name && strcmp(name, RULES[rule]) == 0))
+    while (rule < COUNT_OF(LAMBDA_RULES) && !(name && strcmp(name, LAMBDA_RULES[rule]) == 0))
         rule++;
-    return rule < COUNT_OF(RULES) ? rule : LAMBDA_GIVEN;
+    return rule < COUNT_OF(LAMBDA_RULES) ? rule : LAMBDA_GIVEN;
 }
 
 static taut_status parse_strength(const taut_options *options, Penalty *penalty,
@@ -27,7 +25,7 @@ static taut_status parse_strength(const taut_options *options, Penalty *penalty,
         return FAIL(error, TAUT_BAD_USAGE, "--alpha must lie between 0 and 1, not %g",
                     options->alpha);
     *penalty = (Penalty){.alpha = options->alpha > 0 ? options->alpha : 0.5,
-                         .rule = options->lambda ? rule_named(options->lambda) : LAMBDA_MIN};
+                         .rule = options->lambda ? lambda_rule_named(options->lambda) : LAMBDA_MIN};
     Dd lambda = dd(0);
     if (penalty->rule == LAMBDA_GIVEN && !(decimal_read(text_of(options->lambda), &lambda) &&
                                            lambda.high >= 0 && isfinite(lambda.high)))
@@ -103,57 +101,4 @@ KeySpec tuning_key(const Job *job) {
         return (KeySpec){.kind = KEY_ROW};
     return time && !options->random ? (KeySpec){KEY_TIME, .column = time, .optional = true}
                                     : (KeySpec){KEY_RANDOM, .seed = options->seed};
-}
-
-/* ---- In a model ----------------------------------------------------------------------------- */
-
-const taut_penalty *taut_model_penalty(const taut_model *model) {
-    return model->loss.estimator->penalty ? &model->penalty : NULL;
-}
-
-void penalty_write(JsonWriter *json, const taut_model *model, bool with_path) {
-    const taut_penalty *penalty = taut_model_penalty(model);
-    LambdaRule rule = model->loss.penalty.rule;
-    if (!penalty)
-        return;
-    JSON_OBJECT (json, "penalty") {
-        write_text(json, "kind", text_of(penalty->kind));
-        write_number(json, "alpha", penalty->alpha);
-        write_number(json, "lambda", penalty->lambda);
-        if (rule != LAMBDA_GIVEN)
-            write_text(json, "tuned", text_of(RULES[rule]));
-        write_count(json, "nonzero", (int64_t)penalty->nonzero);
-        if (!with_path)
-            continue;
-        write_open(json, "path", '[', LINE_BY_LINE);
-        for (size_t i = 0; i < penalty->step_count; i++) {
-            write_open(json, NULL, '{', ON_ONE_LINE);
-            write_number(json, "lambda", penalty->path[i].lambda);
-            write_count(json, "nonzero", (int64_t)penalty->path[i].nonzero);
-            write_number(json, "rmse", penalty->path[i].rmse);
-            write_number(json, "rmse_se", penalty->path[i].rmse_se);
-            write_close(json, '}');
-        }
-        write_close(json, ']');
-    }
-}
-
-taut_status load_penalty(const Loader *loader) {
-    const json_t *saved = json_object_get(loader->document, "penalty");
-    const json_t *nonzero = json_object_get(saved, "nonzero");
-    taut_model *model = loader->model;
-    taut_penalty *penalty = &model->penalty;
-    if (!saved)
-        return TAUT_OK;
-    const Estimator *estimator = penalty_named(read_text(json_object_get(saved, "kind")));
-    if (!estimator || model->loss.estimator != ESTIMATORS[0] || !json_is_integer(nonzero) ||
-        json_integer_value(nonzero) < 0 ||
-        !read_number(json_object_get(saved, "alpha"), &penalty->alpha))
-        return DAMAGED(loader, "penalty");
-    TRY(load_fields(loader, saved, &penalty->lambda, &(NumberField){"lambda", 0}, 1));
-    penalty->kind = estimator->penalty;
-    penalty->nonzero = (size_t)json_integer_value(nonzero);
-    LambdaRule rule = rule_named(json_string_value(json_object_get(saved, "tuned")));
-    model->loss = (Loss){estimator, NAN, {penalty->alpha, penalty->lambda, rule}};
-    return TAUT_OK;
 }

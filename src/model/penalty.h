@@ -1,8 +1,14 @@
-/* The options of a penalty, and what a model reports and saves of one. */
+/* The options of a penalty. */
 #pragma once
 
-#include "base/json_writer.h"
 #include "model/model.h"
+
+/* The name of each LambdaRule but LAMBDA_GIVEN, which stands for any other name. */
+extern const char *const LAMBDA_RULES[];
+LambdaRule lambda_rule_named(const char *name);
+
+/* NULL if there is none of that name. */
+const Estimator *penalty_named(Text name);
 
 /* Replaces the settings' loss by one for each penalty that the options list, and refuses the
  * options that cannot go with them. */
@@ -13,6 +19,3 @@ bool settings_tune(const Settings *settings);
 
 /* The key that divides the tuning folds, in a job that has no split to give one. */
 KeySpec tuning_key(const Job *job);
-
-/* It does nothing if the model has no penalty. Only a result has the path. */
-void penalty_write(JsonWriter *json, const taut_model *model, bool with_path);

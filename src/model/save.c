@@ -1,11 +1,11 @@
 /* Writing a model. */
 #include "model/absorbing.h"
 #include "model/format.h"
-#include "model/penalty.h"
 #include "model/saved_covariance.h"
 #include "model/saved_each.h"
 #include "model/saved_intervals.h"
 #include "model/saved_learnt.h"
+#include "model/saved_penalty.h"
 #include "model/saved_units.h"
 
 #include <stdlib.h>

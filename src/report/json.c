@@ -3,7 +3,7 @@
 
 #include "model/each_model.h"
 #include "model/format.h"
-#include "model/penalty.h"
+#include "model/saved_penalty.h"
 #include "report/escape.h"
 #include "report/render.h"
 
