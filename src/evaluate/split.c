@@ -29,8 +29,24 @@ static taut_status parse_size(const char *option, TestSize *size, taut_error *er
                 option);
 }
 
+taut_status check_tuning_split(const Job *job) {
+    const taut_options *options = &job->options;
+    if (!settings_tune(&job->settings))
+        return TAUT_OK;
+    if ((options->group != NULL) + options->random + options->last > 1)
+        return FAIL(job->error, TAUT_BAD_USAGE, "%s and %s are two ways to split\nchoose one",
+                    options->group ? "--group" : "--random", options->last ? "--last" : "--random");
+    bool shuffles_unasked = !options->random && tuning_key(job).kind == KEY_RANDOM;
+    return shuffles_unasked ? refuse_text_dates(job->executor.source, NULL, job->error) : TAUT_OK;
+}
+
 static taut_status choose_kind(const Job *job, Split *split) {
     const taut_options *options = &job->options;
+    /* The other ways to split then say how the training rows are cut for tuning. */
+    if (options->test_source && settings_tune(&job->settings)) {
+        split->summary.kind = SPLIT_FILE;
+        return check_tuning_split(job);
+    }
     const struct {
         bool chosen;
         const char *option;

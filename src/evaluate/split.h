@@ -33,6 +33,9 @@ typedef struct {
 /* Checks the split's options and chooses its key, which the design then needs. */
 taut_status split_choose(const Job *job, Split *split);
 
+/* For a job that cuts its rows only to tune a penalty: see tuning_key. */
+taut_status check_tuning_split(const Job *job);
+
 /* Finds the folds, by passes over a design that has the split's keys. If those turn out to be
  * integers too long for a double, it only gives the key an origin, and must be called again with
  * a design that has it. */

@@ -6,12 +6,11 @@
 #include "checks/sentinel_pass.h"
 #include "checks/tests.h"
 #include "evaluate/sketch.h"
-#include "evaluate/text_dates.h"
+#include "evaluate/split.h"
 #include "forecast/lags.h"
 #include "jobs/call.h"
 #include "model/conflicts.h"
 #include "model/learning.h"
-#include "model/penalty.h"
 #include "table/memory_source.h"
 
 static bool wants_mae(const Job *job) {
@@ -68,23 +67,11 @@ static bool reads_rows_again(const Job *job, Loss loss) {
            settings_std_errors(&job->settings, loss)->reads_rows;
 }
 
-/* A fit splits its rows only to tune a penalty. */
-static taut_status check_split(const Job *job) {
-    const taut_options *options = &job->options;
-    if (!settings_tune(&job->settings))
-        return TAUT_OK;
-    if ((options->group != NULL) + options->random + options->last > 1)
-        return FAIL(job->error, TAUT_BAD_USAGE, "%s and %s are two ways to split\nchoose one",
-                    options->group ? "--group" : "--random", options->last ? "--last" : "--random");
-    bool shuffles_unasked = !options->random && tuning_key(job).kind == KEY_RANDOM;
-    return shuffles_unasked ? refuse_text_dates(job->executor.source, NULL, job->error) : TAUT_OK;
-}
-
 static taut_status run_fit(Job *job, const void *spec, taut_result *result) {
     Fit fit = {.rows = EVERY_ROW};
     FitGroup group = {.fits = &fit, .count = 1};
     TRY(settings_single_loss(&job->settings, &group.loss, job->error));
-    TRY(check_split(job));
+    TRY(check_tuning_split(job));
     if (job->options.metric && !measure_named(job->options.metric))
         return FAIL(job->error, TAUT_BAD_USAGE, "--metric cannot be \"%s\"\nfit takes --metric mae",
                     job->options.metric);

@@ -409,6 +409,21 @@ def test_fit_takes_a_kind_of_split_only_to_tune(taut):
     assert "two ways to split" in taut.error(*command, "--penalty", "ridge", "--last", status=2)
 
 
+@pytest.mark.parametrize("way", ["--group shop", "--last", "--random", "--time x0"])
+def test_beside_a_test_file_the_kind_of_split_tunes_as_it_does_in_fit(taut, way):
+    x, y, rng = generate(200, 6)
+    test = taut.table("t.csv", {f"x{j}": x[150:, j] for j in range(6)} | {"y": y[150:]})
+    data = save(taut, x[:150], y[:150], shop=rng.integers(4, size=150))
+    model = [data, "y ~ . - shop", *way.split()]
+    tested = taut.json("evaluate", *model, "--penalty", "ridge", "--test-file", test)
+    fitted = taut.json("fit", *model, "--penalty", "ridge")
+    assert tested["test"]["rows"] == 50
+    assert [step["rmse"] for step in tested["penalty"]["path"]] == approx(
+        [step["rmse"] for step in fitted["penalty"]["path"]]
+    )
+    assert "two ways to split" in taut.error("evaluate", *model, "--test-file", test, status=2)
+
+
 def notes_of(result):
     return {note["code"]: note["message"] for note in result["notes"]}
 

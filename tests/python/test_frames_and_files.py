@@ -91,6 +91,10 @@ def test_dates_left_as_text_are_not_shuffled_unasked(sales, written):
     with pytest.raises(taut.Error, match='"date" holds dates as text'):
         taut.fit(sales, "sales ~ heat", penalty="ridge")
     assert taut.fit(sales, "sales ~ heat", penalty="ridge", random=True).rows.used == len(sales)
+    apart = {"data": sales[:-50], "formula": "sales ~ heat", "test_file": sales[-50:]}
+    with pytest.raises(taut.Error, match='"date" holds dates as text'):
+        taut.evaluate(**apart, penalty="ridge")
+    assert taut.evaluate(**apart, penalty="ridge", random=True).test.rows == 50
 
 
 def test_a_fit_refuses_to_look_as_if_it_held_rows_out(sales):
