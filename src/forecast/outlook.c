@@ -1,6 +1,17 @@
 #include "forecast/outlook.h"
 
 #include "design/transform.h"
+#include "model/explain.h"
+
+static const char *explain_hindrances(Arena *arena, const Hindrances *met) {
+    const char *missing = explain_missing(arena, met->design, &met->tally);
+    Listing causes = {.text.arena = arena, .separator = ", or ", .most = 2};
+    if (met->obstructed != NO_POSITION)
+        listing_add(&causes, "%s", explain_unseen(arena, met->design, met->obstacle));
+    if (*missing)
+        listing_add(&causes, "a missing value in %s", missing);
+    return causes.count ? listing_end(&causes, "") : "a term that is not a finite number";
+}
 
 taut_status outlook_predict(Future *future, const FitGroup *group, Outlook *outlook) {
     Lags *lags = &future->lags;
@@ -8,12 +19,20 @@ taut_status outlook_predict(Future *future, const FitGroup *group, Outlook *outl
     if (design_known_ahead(lags, group->design) < (double)future->horizon - TICK_ROUNDING)
         TRY(recursion_check(group->design, group->loss, job->error));
     *outlook = (Outlook){history_blanks(&lags->history, lags->ends.count),
-                         history_blanks(&lags->history, lags->ends.count)};
+                         history_blanks(&lags->history, lags->ends.count), NULL};
     TRY(arena_check(job->scratch, job->error));
     Window all = {-INFINITY, -INFINITY, INFINITY, 0};
-    TRY(recursion_run(
-        lags, &(Recursion){group->design, group->fits, &all, 1, .left_sides = outlook->left_sides,
-                           .predictions = outlook->predictions, .notes = job->notes}));
+    Hindrances met;
+    TRY(recursion_run(lags, &(Recursion){group->design, group->fits, &all, 1,
+                                         .left_sides = outlook->left_sides,
+                                         .predictions = outlook->predictions, .hindrances = &met}));
+    outlook->causes = explain_hindrances(job->scratch, &met);
+    const char *imputed = explain_imputed(job->scratch, met.design, &met.tally);
+    if (*imputed)
+        notes_add(job->notes, NOTE_IMPUTED,
+                  "Missing cells of the future were filled in: %s. The intervals do not allow for "
+                  "more such gaps than the backtest had.",
+                  imputed);
     return future_check_lags(future, outlook->predictions);
 }
 
@@ -141,13 +160,12 @@ static const char *example_words(const Reporter *reporter, Examples examples) {
 }
 
 static taut_status add_notes(const Reporter *reporter) {
-    static const char causes[] = "a missing cell, a gap in the history that a lag falls in, or a "
-                                 "level or a value that the fit never saw";
+    const char *causes = reporter->outlook->causes;
     const Job *job = reporter->history->job;
     if (reporter->unpredicted.count == (int64_t)reporter->forecast->row_count)
         return FAIL(job->error, TAUT_BAD_DATA,
-                    "no row of the future can be predicted: each has %s\ncheck the future's cells "
-                    "against the history's",
+                    "no row of the future can be predicted: each has %s\n"
+                    "check the future's cells against the history's, or leave that term out",
                     causes);
     if (reporter->unpredicted.count)
         notes_add(job->notes, NOTE_DROPPED_ROWS, "%s could not be made, for %s.%s",

@@ -4,9 +4,9 @@
 #include "forecast/bands.h"
 #include "forecast/future.h"
 
-/* Among the future's ends. */
 typedef struct {
-    double *left_sides, *predictions;
+    double *left_sides, *predictions; /* among the future's ends */
+    const char *causes;               /* of those that are missing */
 } Outlook;
 
 taut_status outlook_predict(Future *future, const FitGroup *group, Outlook *outlook);

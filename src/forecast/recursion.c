@@ -2,7 +2,6 @@
 
 #include "design/machine.h"
 #include "forecast/engine.h"
-#include "model/explain.h"
 
 taut_status recursion_check(const Design *design, Loss loss, taut_error *error) {
     if (design_left_side(design).transform == TRANSFORM_OTHER)
@@ -41,7 +40,7 @@ typedef struct Stepper {
     Machine *machines; /* for each track */
     Column *columns;
     double (*room)[2 * SERIES_IN_A_TASK]; /* for each of those: numbers, codes or labels */
-    Tally tally;
+    Hindrances met;
 
     Lane lanes[SERIES_IN_A_TASK];
     size_t count;
@@ -129,6 +128,17 @@ static void keep_wanted(const Stepper *stepper, const double *values, double *ke
             kept[stepper->lanes[i].end] = values[i];
 }
 
+static void find_obstacle(Stepper *stepper, const LinearPredictor *linear, const Rows *rows) {
+    Hindrances *met = &stepper->met;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (isnan(stepper->targets[i]) && !isnan(rows->keys[i]) &&
+            stepper->lanes[i].end < met->obstructed) {
+            met->obstructed = stepper->lanes[i].end;
+            met->obstacle = linear_unseen(linear, rows->design, rows, i);
+        }
+    }
+}
+
 static taut_status take_step(Stepper *stepper, const Predictor *predictor) {
     const Engine *engine = stepper->engine;
     const Recursion *recursion = engine->recursion;
@@ -142,10 +152,12 @@ static taut_status take_step(Stepper *stepper, const Predictor *predictor) {
     }
     Rows rows;
     double *targets = stepper->targets;
-    TRY(rows_make(stepper->maker, &batch, &rows, &stepper->tally, &stepper->error));
+    TRY(rows_make(stepper->maker, &batch, &rows, &stepper->met.tally, &stepper->error));
     linear_predictions(&predictor->linear, engine->design, &rows, targets);
     for (size_t i = 0; i < rows.count; i++)
         targets[i] = isnan(rows.keys[i]) || isinf(targets[i]) ? NAN : targets[i];
+    if (recursion->hindrances)
+        find_obstacle(stepper, &predictor->linear, &rows);
     keep_wanted(stepper, targets, recursion->left_sides);
     if (recursion->predictions) {
         double reported[BATCH_ROWS];
@@ -159,6 +171,13 @@ static taut_status take_step(Stepper *stepper, const Predictor *predictor) {
 }
 
 /* ---- Windows and tasks ---------------------------------------------------------------------- */
+
+static Hindrances no_hindrances(Arena *arena, const Design *design) {
+    size_t requests = design->program.request_count;
+    Tally tally = {.missing = NEW(arena, int64_t, requests),
+                   .imputed = NEW(arena, int64_t, requests)};
+    return (Hindrances){design, tally, .obstructed = NO_POSITION};
+}
 
 static taut_status start_stepper(Stepper *stepper) {
     const Engine *engine = stepper->engine;
@@ -177,8 +196,7 @@ static taut_status start_stepper(Stepper *stepper) {
     }
     stepper->columns = NEW(arena, Column, most);
     stepper->room = arena_raw(arena, most, sizeof *stepper->room);
-    stepper->tally.missing = NEW(arena, int64_t, most);
-    stepper->tally.imputed = NEW(arena, int64_t, most);
+    stepper->met = no_hindrances(arena, engine->design);
     return arena_check(arena, &stepper->error);
 }
 
@@ -252,19 +270,19 @@ static void run_task(const void *context, size_t task, size_t worker) {
         stepper->status = run_series(engine, task * SERIES_IN_A_TASK, worker);
 }
 
-static void note_imputed(const Engine *engine, size_t workers) {
-    Arena *arena = engine->lags->history.job->scratch;
-    size_t count = engine->design->program.request_count;
-    Tally total = {.missing = NEW(arena, int64_t, count), .imputed = NEW(arena, int64_t, count)};
-    for (size_t w = 0; !arena->failed && w < workers; w++)
-        if (engine->steppers[w].columns)
-            tally_merge(&total, &engine->steppers[w].tally, count);
-    const char *columns = explain_imputed(arena, engine->design, &total);
-    if (*columns)
-        notes_add(engine->recursion->notes, NOTE_IMPUTED,
-                  "Missing cells of the future were filled in: %s. The intervals do not allow for "
-                  "more such gaps than the backtest had.",
-                  columns);
+static taut_status gather_hindrances(const Engine *engine, size_t workers, Hindrances *total) {
+    const Job *job = engine->lags->history.job;
+    *total = no_hindrances(job->scratch, engine->design);
+    TRY(arena_check(job->scratch, job->error));
+    for (const Stepper *own = engine->steppers; own < engine->steppers + workers; own++) {
+        if (!own->columns)
+            continue;
+        tally_merge(&total->tally, &own->met.tally, engine->design->program.request_count);
+        if (own->met.obstructed < total->obstructed)
+            *total =
+                (Hindrances){total->design, total->tally, own->met.obstructed, own->met.obstacle};
+    }
+    return TAUT_OK;
 }
 
 taut_status recursion_run(Lags *lags, const Recursion *recursion) {
@@ -286,7 +304,7 @@ taut_status recursion_run(Lags *lags, const Recursion *recursion) {
             return engine.steppers[w].status;
         }
     }
-    if (recursion->notes && engine.design->spec.impute)
-        note_imputed(&engine, workers);
+    if (recursion->hindrances)
+        TRY(gather_hindrances(&engine, workers, recursion->hindrances));
     return team_check(&engine.team, job->error);
 }

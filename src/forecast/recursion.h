@@ -13,6 +13,15 @@ typedef struct {
     size_t fold;
 } Window;
 
+/* What stood in the way of predictions. */
+typedef struct {
+    const Design *design; /* as it was applied, which the rest refers to */
+    Tally tally;
+    /* Of the complete rows that have no prediction, the first among the lags' `ends`. */
+    size_t obstructed; /* NO_POSITION if there is none */
+    Obstacle obstacle;
+} Hindrances;
+
 typedef struct {
     const Design *design;  /* that was fitted */
     const Fit *fits;       /* for each fold */
@@ -25,7 +34,7 @@ typedef struct {
     /* Optional, for each of the lags' `ends`: predictions of the left side, and as they are
      * reported. */
     double *left_sides, *predictions;
-    Notes *notes; /* optional: for the cells that were imputed */
+    Hindrances *hindrances; /* optional */
 } Recursion;
 
 taut_status recursion_run(Lags *lags, const Recursion *recursion);

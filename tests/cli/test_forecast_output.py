@@ -148,3 +148,13 @@ def test_working_days_get_no_weekends_and_broken_lags_are_owned_up_to(taut):
     result = taut.json("evaluate", data, "y ~ lag(y, 1d)", "--horizon=14d", "--test=53d")
     assert "broken_lags" in [note["code"] for note in result["notes"]]
     assert result["horizon"] == f"{result['steps'][-1]['step']}d" != "14d"
+
+
+def test_a_forecast_that_cannot_be_made_names_its_cause(taut):
+    future = taut.folder / "next-week.csv"
+    future.write_text(future.read_text().replace("06-30,Harbour,21,", "06-30,Harbour,,"))
+    [note] = [n["message"] for n in taut.json(*NEXT_WEEK)["notes"] if n["code"] == "dropped_rows"]
+    assert '7 of 28 forecasts (the first for Shop = "Harbour"' in note
+    assert "a missing value in Temp (1), lag(log(Sales), 1d) (6)" in note
+    by_day = (*NEXT_WEEK[:2], "Sales ~ Promo | Date", *NEXT_WEEK[3:])
+    assert 'never saw, such as Date = "2025-06-30"' in taut.error(*by_day)
