@@ -153,7 +153,7 @@ def test_working_days_get_no_weekends_and_broken_lags_are_owned_up_to(taut):
 def test_a_forecast_that_cannot_be_made_names_its_cause(taut):
     future = taut.folder / "next-week.csv"
     future.write_text(future.read_text().replace("06-30,Harbour,21,", "06-30,Harbour,,"))
-    [note] = [n["message"] for n in taut.json(*NEXT_WEEK)["notes"] if n["code"] == "dropped_rows"]
+    [note] = [n["message"] for n in taut.json(*NEXT_WEEK)["notes"] if "be made" in n["message"]]
     assert '7 of 28 forecasts (the first for Shop = "Harbour"' in note
     assert "a missing value in Temp (1), lag(log(Sales), 1d) (6)" in note
     by_day = (*NEXT_WEEK[:2], "Sales ~ Promo | Date", *NEXT_WEEK[3:])
