@@ -1,8 +1,8 @@
 """Times Taut beside its peers, checks that they agree, and prints a table.
 
 Peers are slow, so their times and answers are kept beside the inputs. R's peers run when Rscript
-(or the program that RSCRIPT names) has data.table, fixest and quantreg. mlforecast needs an older
-pandas, so it runs in the Python that MLFORECAST_PYTHON names.
+(or the program that RSCRIPT names) has data.table, fixest, quantreg and glmnet. mlforecast needs an
+older pandas, so it runs in the Python that MLFORECAST_PYTHON names.
 """
 
 import argparse
