@@ -98,6 +98,9 @@ typedef struct {
     void (*transpose)(const double *rows, size_t stride, size_t row_count, size_t column_count,
                       double *out, size_t out_stride);
 
+    /* The integers need not be aligned. */
+    void (*convert_integers)(const void *int64s, size_t length, double *out);
+
     /* out += the summands' total */
     void (*combine)(const Summand *summands, size_t summand_count, size_t length, NumbersOut out);
 

@@ -6,6 +6,11 @@
 #include "kernels/picked_kernels.h"
 #include "kernels/split_kernels.h"
 
+/* For the first reader of a batch's column, which may run on into the next batch. */
+KERNEL_INLINE void prefetch_next_batch(const void *cell, size_t length) {
+    __builtin_prefetch((const void *)((uintptr_t)cell + length * sizeof(double)));
+}
+
 KERNEL_INLINE void scatter_rows(Scatter scatter, bool scaled, bool precise) {
     if (!precise)
         scatter.rows.low = NULL;
@@ -70,6 +75,20 @@ static void transpose_kernel(const double *rows, size_t stride, size_t row_count
                     lanes_store(out + (column + i) * out_stride + row, block[i]);
             }
         }
+    }
+}
+
+static void convert_integers_kernel(const void *int64s, size_t length, double *out) {
+    const char *cells = int64s;
+    size_t at = 0;
+    for (LaneMask integers; at + LANES <= length; at += LANES) {
+        prefetch_next_batch(cells + at * sizeof(int64_t), length);
+        memcpy(&integers, cells + at * sizeof(int64_t), sizeof integers);
+        lanes_store(out + at, __builtin_convertvector(integers, Lanes));
+    }
+    for (int64_t integer; at < length; at++) {
+        memcpy(&integer, cells + at * sizeof integer, sizeof integer);
+        out[at] = (double)integer;
     }
 }
 
@@ -269,8 +288,7 @@ static bool all_finite_kernel(const double *column, size_t length) {
     size_t at = 0;
 #pragma GCC unroll 4
     for (; at + LANES <= length; at += LANES) {
-        /* This is a batch's first reader, and the column may run on into the next batch. */
-        __builtin_prefetch((const void *)((uintptr_t)(column + at) + length * sizeof *column));
+        prefetch_next_batch(column + at, length);
         Lanes value = lanes_load(column + at);
         bits |= (LaneMask)(value - lanes_load(column + at));
     }
@@ -335,6 +353,7 @@ static const AlgebraKernels algebra_kernels = {
     .cross = cross_kernel,
     .scatter = scatter_kernel,
     .transpose = transpose_kernel,
+    .convert_integers = convert_integers_kernel,
     .rough_dots = rough_dots_kernel,
     .picked_dots = picked_dots_kernel,
     .combine = combine_kernel,

@@ -1,5 +1,6 @@
 #include "table/vector.h"
 
+#include "kernels/kernels.h"
 #include "table/date.h"
 
 /* A cell of STORED_VIEWS. Text of up to 12 bytes takes the place of the last three fields. */
@@ -94,6 +95,11 @@ static double unusual_value(const Vector *vector, size_t index) {
 }
 
 static void widen(const Vector *restrict vector, Span cells, double *restrict out) {
+    /* The commonest integers, and the only ones that the baseline cannot convert in vectors. */
+    if (vector->storage == TAUT_INT64 && vector->stride == sizeof(int64_t)) {
+        kernels()->algebra->convert_integers(cell_at(vector, cells.first), cells.count, out);
+        return;
+    }
     // clang-format off
     switch (vector->storage) {
     case TAUT_FLOAT64:  WIDEN(double);

@@ -266,6 +266,23 @@ static void one_odd_cell_is_found_wherever_it_is(void **state) {
     }
 }
 
+static void integers_become_the_nearest_doubles(void **state) {
+    for (size_t index = 0; index < CASES; index++) {
+        size_t length = lengths[index / 2];
+        char *cells = fenced(*state, length * sizeof(int64_t) + index % 2); /* odd: unaligned */
+        double *out = fenced(*state, length * sizeof *out);
+        for (size_t i = 0; i < length; i++) {
+            int64_t integer = (i % 3 ? INT64_MAX : INT64_MIN) / ((int64_t)1 << i % 63);
+            memcpy(cells + i * sizeof integer, &integer, sizeof integer);
+        }
+        algebra()->convert_integers(cells, length, out);
+        for (size_t i = 0; i < length; i++) {
+            double power = ldexp(1, 63 - (int)(i % 63));
+            assert_true(out[i] == (i % 3 ? power - 1 : -power));
+        }
+    }
+}
+
 static void rows_are_selected_and_weighed_by_their_keys(void **state) {
     for (size_t index = 0; index < CASES; index++) {
         size_t length = lengths[index / 2];
@@ -446,6 +463,7 @@ int main(void) {
         ON_THE_BENCH(rough_products_keep_single_precision),
         ON_THE_BENCH(picked_entries_are_shifted_and_widen_the_range),
         ON_THE_BENCH(one_odd_cell_is_found_wherever_it_is),
+        ON_THE_BENCH(integers_become_the_nearest_doubles),
         ON_THE_BENCH(rows_are_selected_and_weighed_by_their_keys),
         ON_THE_BENCH(gathered_rows_keep_their_order),
         ON_THE_BENCH(rows_are_hashed_as_they_are_one_by_one),
