@@ -1,110 +1,27 @@
 """Absorbed effects, against a dense solve with a column for every level."""
 
 import io
-import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
-
-def panel(seed, workers=60):
-    """Unbalanced, in three regions that nobody leaves, with some workers seen only once."""
-    rng = np.random.default_rng(seed)
-    worker = np.repeat(np.arange(workers), rng.integers(1, 7, workers))
-    rows = len(worker)
-    table = pd.DataFrame({"worker": worker, "region": worker % 3})
-    table["firm"] = [
-        f"f{r}-{k}" for r, k in zip(table.region, rng.geometric(0.35, rows), strict=True)
-    ]
-    table["year"] = 2010 + rng.integers(6, size=rows)
-    table["g"] = rng.choice(["a", "b", "c"], rows)
-    table["w"] = rng.choice([0.5, 1, 2, 30], rows)
-    table["x"] = (rng.normal(size=rows) + worker / 20).round(3)
-    table["z"] = (rng.normal(size=rows) + table.year).round(3)
-    table["school"] = worker % 7
-    noise = rng.normal(size=rows) * (1 + table.region)
-    table["y"] = (table.x - table.z / 2 + np.sin(worker) + noise).round(3)
-    return table.sample(frac=1, random_state=seed, ignore_index=True) if seed % 2 else table
-
-
-def save(taut, table, name="d.csv"):
-    return taut.write(name, table.to_csv(index=False))
-
-
-def codes(table, factor):
-    return table.groupby(factor.split(":")).ngroup().to_numpy()
-
-
-def dummies(table, factors):
-    return np.hstack([np.eye(codes(table, f).max() + 1)[codes(table, f)] for f in factors])
-
-
-def without_singletons(table, factors):
-    while True:
-        sizes = [np.bincount(codes(table, f))[codes(table, f)] for f in factors]
-        if np.min(sizes) > 1:
-            return table
-        table = table[np.min(sizes, axis=0) > 1]
-
-
-def summed(scores, keys):
-    return pd.DataFrame(scores).groupby(keys).sum().to_numpy()
-
-
-def dense_fit(table, features, factors, se="classical", weighted=False):
-    table = without_singletons(table, factors)
-    root = np.sqrt(table.w.to_numpy())[:, None] if weighted else np.ones((len(table), 1))
-    d, columns = dummies(table, factors) * root, table[[*features, "y"]].to_numpy(float) * root
-    within = columns - d @ np.linalg.lstsq(d, columns, rcond=1e-10)[0]
-    x, y = within[:, :-1], within[:, -1]
-    bread = np.linalg.inv(x.T @ x)
-    slopes = bread @ x.T @ y
-    residuals = y - x @ slopes
-    scores, n, k = x * residuals[:, None], len(y), len(features) + d.shape[1] - len(factors) + 1
-    fit = {"slopes": slopes, "df": n - k, "within_r2": 1 - residuals @ residuals / (y @ y)}
-    kind, _, rest = se.partition(":")
-    if kind == "classical":
-        return fit | {"covariance": bread * (residuals @ residuals) / (n - k)}
-    if kind == "hc1":
-        return fit | {"covariance": bread @ scores.T @ scores @ bread * n / (n - k)}
-    ways = rest.split(",") if kind == "cluster" else ["year"]
-    for factor in factors if kind == "cluster" else []:
-        if any(table.groupby(codes(table, factor))[way].nunique().max() == 1 for way in ways):
-            k -= codes(table, factor).max()
-    sums = [summed(scores, codes(table, way)) for way in ways]
-    meat = sum(s.T @ s for s in sums)
-    if len(ways) == 2:
-        both = summed(scores, codes(table, ":".join(ways)))
-        meat -= both.T @ both
-    for lag in range(1, int(rest) + 1) if kind == "hac" else []:
-        cross = sums[0][lag:].T @ sums[0][:-lag]
-        meat += (1 - lag / (int(rest) + 1)) * (cross + cross.T)
-    g = min(map(len, sums))
-    return fit | {"covariance": bread @ meat @ bread * g / (g - 1) * (n - 1) / (n - k)}
-
-
-def column(result, field="estimate"):
-    return [row[field] for row in result["coefficients"]]
+from dense_effects import (
+    FACTORS,
+    codes,
+    column,
+    dense_fit,
+    panel,
+    predictions,
+    save,
+    without_singletons,
+)
 
 
 def notes(result, code):
     return " ".join(note["message"] for note in result["notes"] if note["code"] == code)
 
 
-def predictions(taut, table):
-    done = taut.output("predict", "m.json", save(taut, table, "new.csv"))
-    return pd.read_csv(io.StringIO(done), skip_blank_lines=False).prediction.to_numpy()
-
-
-FACTORS = [
-    ["worker"],
-    ["firm", "worker"],
-    ["worker", "firm", "year"],
-    ["worker", "firm", "g", "region:year"],
-]
 KINDS = ["classical", "hc1", "cluster:worker", "cluster:school", "cluster:worker,firm", "hac:2"]
 
 
@@ -214,185 +131,6 @@ def test_a_slope_that_rests_on_one_cluster_has_no_standard_error(taut):
     assert "a single cluster" in notes(got, "no_std_errors")
 
 
-# ---- Poorly connected levels ---------------------------------------------------------------------
-
-
-def chain(rng, links, stay=2):
-    """Worker i is only ever at firms i and i + 1."""
-    worker = np.repeat(np.arange(links), 2 * stay)
-    return pd.DataFrame({"a": worker, "b": worker + np.tile([0, 1], links * stay), "w": 1.0})
-
-
-def chain_of_any_weights(rng, links):
-    return chain(rng, links).assign(w=lambda t: 10 ** rng.uniform(-3, 3, links + 1)[t.b])
-
-
-def bridge(rng, links):
-    """Two well mixed halves, joined by one row that weighs next to nothing."""
-    a = np.repeat(np.arange(links), 4)
-    table = pd.DataFrame({"a": a, "b": rng.integers(20, size=len(a)) + 20 * (a % 2), "w": 1.0})
-    table.loc[0, ["b", "w"]] = 21, 1e-7
-    return table
-
-
-def wide_band(rng, links):
-    """Too many pairs of levels for their matrix to be formed."""
-    a = np.repeat(np.arange(links // 8), 80)
-    b = (a // 4 + rng.integers(3, size=len(a))) * 3 + rng.integers(3, size=len(a))
-    return pd.DataFrame({"a": a, "b": b, "w": 1.0, "c": rng.integers(50, size=len(a))})
-
-
-def chain_behind_the_largest(rng, links):
-    """The largest factor mixes everything, but the other two hang together by a thread."""
-    table = chain(rng, links // 3, stay=6).rename(columns={"a": "c"})
-    return table.assign(a=rng.permutation(len(table)) % (links // 2))
-
-
-def sparse_fit(table, factors):
-    """By a sparse direct solve with refinement, for factors that are all connected."""
-    blocks = [sparse.eye(codes(table, f).max() + 1).tocsr()[codes(table, f)] for f in factors]
-    d = sparse.hstack([blocks[0], *(block[:, 1:] for block in blocks[1:])]).tocsr()
-    w = table.w.to_numpy()[:, None]
-    factored = splu((d.T @ d.multiply(w)).tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
-    within = table[["x", "z", "y"]].to_numpy()
-    for _ in range(4):
-        within = within - d @ factored.solve(d.T @ (w * within))
-    slopes = np.linalg.lstsq(within[:, :2] * w**0.5, within[:, 2] * w[:, 0] ** 0.5, rcond=None)[0]
-    return slopes, table.y - (within[:, 2] - within[:, :2] @ slopes)
-
-
-@pytest.mark.parametrize(
-    "shape", [chain, chain_of_any_weights, bridge, wide_band, chain_behind_the_largest]
-)
-def test_slopes_have_nine_digits_however_poorly_levels_are_connected(taut, shape):
-    rng = np.random.default_rng(0)
-    table = shape(rng, 3000)
-    factors = [name for name in "abc" if name in table]
-    drift = sum(table[f] * (-1) ** i for i, f in enumerate(factors)) / 10
-    for name in "xzy":
-        table[name] = (drift + rng.normal(size=len(table))).round(4)
-    table["y"] += table.x
-    formula = f"y ~ x + z | {' + '.join(factors)}"
-    got = taut.json("fit", save(taut, table), formula, "--weights", "w", "--save", "m.json")
-    slopes, fitted = sparse_fit(table, factors)
-    assert column(got) == pytest.approx(slopes, rel=1e-9)
-    assert predictions(taut, table) == pytest.approx(fitted, abs=1e-5)
-    assert not np.isnan(predictions(taut, table.assign(b=table.b.to_numpy()[::-1]))).any()
-
-
-def test_any_number_of_threads_gives_the_same_bits(taut):
-    rng = np.random.default_rng(1)
-    table = chain(rng, 30_000).sample(frac=1, random_state=0)
-    table = table.assign(b=table.b // 4, c=rng.integers(9, size=len(table)))
-    table = table.assign(x=rng.random(len(table)).round(6), y=rng.random(len(table)).round(6))
-    arguments = ["fit", save(taut, table), "y ~ x | a + b + c", "--se", "cluster:b", "--json"]
-    results = {
-        taut.output(*arguments, "--threads", threads, "--save", "m.json")
-        + (taut.folder / "m.json").read_text()
-        for threads in (1, 3)
-    }
-    assert len(results) == 1
-
-
-# ---- Predicting ----------------------------------------------------------------------------------
-
-
-def dense_predictions(train, new, features, factors):
-    """NaN for a row that is not a combination of the fitted rows."""
-    both = pd.concat([train, new])
-    columns = np.hstack([both[features] - train[features].mean(), dummies(both, factors)])
-    fitted, wanted = columns[: len(train)], columns[len(train) :]
-    inverse = np.linalg.pinv(fitted, rcond=1e-10)
-    estimable = np.abs(wanted - wanted @ inverse @ fitted).max(axis=1) < 1e-7
-    return np.where(estimable, wanted @ inverse @ train.y, np.nan)
-
-
-@pytest.mark.parametrize("features", [["x"], ["x", "school"]], ids="+".join)
-@pytest.mark.parametrize("factors", [*FACTORS, ["school", "year", "cohort"]], ids="+".join)
-def test_only_rows_that_the_fitted_rows_determine_are_predicted(taut, features, factors):
-    """In the last case every two factors are connected, but school + cohort = year."""
-    train = panel(9).assign(cohort=lambda t: t.year - t.school)
-    rng = np.random.default_rng(0)
-    new = train.copy()
-    for name in ("firm", "year", "cohort", "school"):
-        new[name] = np.where(rng.random(len(new)) < 0.3, rng.permutation(new[name]), new[name])
-    new.loc[0, ["worker", "year"]] = 1000, 1999
-    formula = f"y ~ {' + '.join(features)} | {' + '.join(factors)}"
-    taut.output("fit", save(taut, train), formula, "--save", "m.json")
-    expected = dense_predictions(train, new, features, factors)
-    assert 0 < np.isnan(expected).sum() < len(new)
-    assert predictions(taut, new) == pytest.approx(expected, abs=1e-7, nan_ok=True)
-
-
-def test_each_fold_is_fitted_on_its_own_rows(taut):
-    table, factors = panel(10), ["worker", "firm"]
-    options = ["--time", "year", "--folds", 2, "--test", "20%"]
-    got = taut.json("evaluate", save(taut, table), "y ~ x | worker + firm", *options)
-    for fold in got["folds"]:
-        train = table[table.year <= fold["train"]["last"]]
-        test = table[table.year.between(fold["test"]["first"], fold["test"]["last"])]
-        errors = test.y - dense_predictions(train, test, ["x"], factors)
-        assert fold["test"]["unscored"] == errors.isna().sum() > 0
-        assert fold["test"]["mse"] == pytest.approx((errors**2).mean())
-    assert column(got) == pytest.approx(dense_fit(table, ["x"], factors)["slopes"])
-
-
-def test_it_compares_and_scores_as_the_same_factor_does_as_a_term(taut):
-    path = save(taut, panel(11))
-    formulas = ["y ~ x | firm", "y ~ x + firm"]
-    first, second = taut.json("compare", path, *formulas, "--random")["models"]
-    assert first["test"]["mse"] == pytest.approx(second["test"]["mse"])
-    fitted = taut.json("fit", path, formulas[0], "--save", "m.json")
-    assert taut.json("score", "m.json", path)["test"]["mse"] == pytest.approx(
-        fitted["train"]["mse"]
-    )
-
-
-def test_it_forecasts_as_the_same_factors_do_as_terms(taut):
-    rng = np.random.default_rng(0)
-    days = np.repeat(np.datetime64("2024-01-01") + np.arange(80), 5)
-    shops = np.tile(np.arange(5), 80)
-    sales = np.exp(3 + shops / 3 + rng.normal(0, 0.1, 400)).round(2)
-    path = taut.table("d.csv", {"day": days, "shop": shops, "y": sales})
-    tables = [
-        pd.read_csv(
-            io.StringIO(
-                taut.output("forecast", path, f, "--series", "shop", "--horizon", 5, "-o", "-")
-            )
-        )
-        for f in (
-            "log(y) ~ lag(log(y), 1) | shop + weekday(day)",
-            "log(y) ~ lag(log(y), 1) + factor(shop) + weekday(day)",
-        )
-    ]
-    pd.testing.assert_frame_equal(*tables)
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda model: model.pop("absorbed"),
-        lambda model: model["absorbed"].pop(),
-        lambda model: model["absorbed"][0]["effects"].pop(),
-        lambda model: model["absorbed"][1].pop("links"),
-        lambda model: model["absorbed"][1]["levels"].__setitem__(
-            0, model["absorbed"][1]["levels"][1]
-        ),
-        lambda model: model.update(formula="y ~ 0 + x"),
-    ],
-)
-def test_a_damaged_model_is_refused(taut, damage):
-    path = save(taut, panel(12))
-    taut.output("fit", path, "y ~ x | worker + firm", "--save", "m.json")
-    model = json.loads((taut.folder / "m.json").read_text())
-    damage(model)
-    taut.write("m.json", json.dumps(model))
-    assert "damaged" in taut.run("predict", "m.json", path).stderr
-
-
-# ---- Refusals ------------------------------------------------------------------------------------
-
-
 @pytest.mark.parametrize(
     "options",
     [
@@ -436,15 +174,6 @@ def test_a_factor_with_too_many_levels_is_shown_this_form(taut):
     )
     assert "y ~ x | id" in taut.error("fit", path, "y ~ x + factor(id)")
     assert taut.json("fit", path, "y ~ x | id")["absorbed"] == [{"name": "id", "levels": 9000}]
-
-
-def test_there_are_no_prediction_intervals(taut):
-    path = save(taut, panel(0))
-    taut.output("fit", path, "y ~ x | worker", "--save", "m.json")
-    assert "absorbed effects" in taut.run("predict", "m.json", path, "--interval").stderr
-
-
-# ---- Labels --------------------------------------------------------------------------------------
 
 
 @pytest.mark.parametrize(

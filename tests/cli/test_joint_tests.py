@@ -1,105 +1,16 @@
-"""--covariance, --anova, --hypothesis, two-way clusters, hac and the interval for the mean."""
+"""--covariance, --anova, --hypothesis, two-way clusters and hac."""
 
-import io
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.stats
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
+from sandwiches import Oracle, panel, predicted, write
+
 KINDS = ["classical", "hc1", "hc3", "cluster:firm", "cluster:firm,day", "hac", "hac:0", "hac:9"]
-
-
-def panel(rows=900, towns=4, seed=0):
-    """Firms on days, unbalanced, out of order and with gaps in time. Errors go with both."""
-    random = np.random.default_rng(seed)
-    firm, day = random.integers(90, size=rows), random.integers(120, size=rows)
-    x = random.normal(size=rows) + random.normal(size=90)[firm] + np.sin(day / 5)
-    noise = random.normal(size=rows) * (1 + (x > 0)) + random.normal(size=90)[firm]
-    return pd.DataFrame(
-        {
-            "y": 3 + x + noise + np.cos(day / 4),
-            "x": x + 50,
-            "z": random.normal(size=rows),
-            "town": [f"t{town:03}" for town in random.integers(towns, size=rows)],
-            "kind": random.choice(["a", "b", "c"], size=rows),
-            "weight": random.uniform(0.1, 5, size=rows),
-            "firm": firm,
-            "day": pd.Timestamp("1969-11-20") + pd.to_timedelta(day + 30 * (day > 70), "D"),
-        }
-    )
-
-
-def write(taut, table, name="d.csv"):
-    return taut.write(name, table.to_csv(index=False))
-
-
-def columns_of(table, names):
-    """The model matrix that coefficients' names describe."""
-
-    def part(name):
-        column, _, level = name.rstrip("]").partition("[")
-        return 1.0 if name == "(Intercept)" else table[column] == level if level else table[column]
-
-    ones = np.ones(len(table))
-    return np.column_stack(
-        [np.prod([ones * part(piece) for piece in name.split(":")], axis=0) for name in names]
-    )
-
-
-class Oracle:
-    """The textbook's formulas, with whole matrices."""
-
-    def __init__(self, table, result, kind, weighted=False):
-        self.names = [row["name"] for row in result["coefficients"]]
-        self.matrix = matrix = columns_of(table, self.names)
-        self.weights = weights = table["weight"].to_numpy() if weighted else np.ones(len(table))
-        rows, count = matrix.shape
-        self.bread = bread = np.linalg.inv(matrix.T * weights @ matrix)
-        self.estimates = bread @ (matrix.T * weights @ table["y"])
-        self.residuals = table["y"].to_numpy() - matrix @ self.estimates
-        self.hat = weights * np.sum(matrix @ bread * matrix, axis=1)
-        self.degrees = rows - count
-        scores = matrix * (weights * self.residuals)[:, None]
-        if kind == "classical":
-            self.covariance = bread * (weights @ self.residuals**2) / self.degrees
-            return
-        if kind in ("hc1", "hc3"):
-            scores /= (1 - self.hat[:, None]) if kind == "hc3" else np.sqrt(self.degrees / rows)
-            meat = scores.T @ scores
-        else:
-            meat, groups = self.summed_meat(table, scores, kind)
-            meat *= groups / (groups - 1) * (rows - 1) / self.degrees
-            self.degrees = groups - 1
-        self.covariance = bread @ meat @ bread
-
-    @staticmethod
-    def summed_meat(table, scores, kind):
-        def sums(*by):
-            return pd.DataFrame(scores).groupby([table[b].to_numpy() for b in by]).sum().to_numpy()
-
-        name, _, setting = kind.partition(":")
-        if name == "hac":
-            times = sums("day")
-            lags = int(setting or len(times) ** 0.25)
-            apart = abs(np.subtract.outer(range(len(times)), range(len(times))))
-            return times.T @ np.maximum(1 - apart / (lags + 1), 0) @ times, len(times)
-        ways = [sums(column) for column in setting.split(",")]
-        meat = sum(way.T @ way for way in ways)
-        if len(ways) == 2:
-            both = sums(*setting.split(","))
-            meat -= both.T @ both
-        return meat, min(map(len, ways))
-
-    def row(self, weights):
-        return np.array([weights.get(name, 0) for name in self.names], dtype=float)
-
-    def f(self, rows, constants=0):
-        misses = rows @ self.estimates - constants
-        return misses @ np.linalg.solve(rows @ self.covariance @ rows.T, misses) / len(rows)
 
 
 def scaled_alike(actual, expected):
@@ -259,70 +170,6 @@ def test_a_quantile_fits_contrast_is_the_coefficient_under_another_reference(tau
     assert_allclose(np.sqrt(np.diag(result["covariance"])), errors)
 
 
-@pytest.fixture
-def odd_names(taut):
-    table = panel(200)
-    levels = {"t000": "Ayr", "t001": "Hull, east]", "t002": "a = b", "t003": "Hull"}
-    table = table.assign(town=table["town"].map(levels), **{"unit price": table["z"]})
-    table = table.assign(twice=2 * table["firm"], one=1, **{"2019": table["weight"]})
-    table["one_two"] = 1 + table["firm"] % 2
-    formula = "y ~ town + `unit price` + x + I(x^2 - 1) + `2019` + firm + twice + one"
-    formula += " + log(x) + factor(one_two)"
-    return "fit", write(taut, table), formula
-
-
-@pytest.mark.parametrize(
-    ("text", "weights", "constant"),
-    [
-        ("town[Hull, east] ]=town[a = b]", {"town[Hull, east]]": 1, "town[a = b]": -1}, 0),
-        ("town[Hull, east]] == town[Hull]", {"town[Hull, east]]": 1, "town[Hull]": -1}, 0),
-        ("town[Hull] = town[Ayr]", {"town[Hull]": 1}, 0),
-        ("town[T.Hull]", {"town[Hull]": 1}, 0),
-        ("np.log(x) = C(one_two)[T.2]", {"log(x)": 1, "factor(one_two)[2]": -1}, 0),
-        ("`unit price`", {"unit price": 1}, 0),
-        ("-(Unit Price + 2) * 3 = 1e1", {"unit price": -3}, -16),
-        ("I(x^2-1) + `x` = 2019", {"I(x^2 - 1)": 1, "x": 1}, -2019),
-        ("`2019`/2 - -intercept", {"2019": 0.5, "(Intercept)": 1}, 0),
-        ("firm + 2*twice = 1", {"firm": 1}, -1),
-    ],
-)
-def test_names_are_found_whatever_they_hold(taut, odd_names, text, weights, constant):
-    result = taut.json(*odd_names, "--hypothesis", text)
-    estimates = {row["name"].strip("`"): row["estimate"] for row in result["coefficients"]}
-    expected = constant + sum(weight * estimates[name] for name, weight in weights.items())
-    assert result["hypotheses"][0]["estimate"] == pytest.approx(expected)
-    assert result["hypotheses"][0]["text"] == text
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("town[Hul] = 0", 'no coefficient "town[Hul]"|did you mean "town[Hull]"'),
-        ("town = 0", "--anova"),
-        ("xx = profit", 'no coefficient "xx"'),
-        ("x = profit", 'no coefficient "profit"|the coefficients are (Intercept), '),
-        ("one = 0", "one is aliased"),
-        ("firm = 0", "firm cannot be estimated on its own|hint: the fit"),
-        ("twice = 0", "twice cannot be estimated on its own"),
-        ("x = 1, 3*x = 3", '"3*x = 3" repeats or contradicts'),
-        ("x = town[Hull], x = 0, town[Hull] = 1", '"town[Hull] = 1" repeats or contradicts'),
-        ("x = x", "depends on no coefficient"),
-        ("town[Ayr] = 0", "reference level"),
-        ("x * x = 0", "only by a number"),
-        ("x / 0", "divides by 0"),
-        ("x > 0", "only equalities"),
-        ("2 x = 0", 'should come before "x = 0"'),
-        ("(x = 0", "closing bracket"),
-        ("x = 0,", "it ends where"),
-        ("1e999 * x", "beyond the range"),
-        ("(" * 5000, "too deeply"),
-    ],
-)
-def test_a_bad_hypothesis_is_explained(taut, odd_names, text, words):
-    error = taut.error(*odd_names, "--hypothesis", text)
-    assert all(part in error for part in words.split("|")), error
-
-
 @pytest.mark.parametrize("asked", ["--anova", "--covariance", "--hypothesis=x"])
 @pytest.mark.parametrize("other", ["--se=none", "--each=town", "--coef=1,2"])
 def test_tests_need_one_fit_with_standard_errors(taut, asked, other):
@@ -410,44 +257,6 @@ def test_bad_kinds_are_refused(taut, options, status, words):
     assert words in taut.error("fit", data, "y ~ x", *options.split(), status=status)
 
 
-def predicted(taut, *arguments):
-    return pd.read_csv(io.StringIO(taut.output("predict", "m.json", *arguments))).to_numpy().T
-
-
-@pytest.mark.parametrize("kind", ["classical", "none", "hc3", "cluster:firm", "hac"])
-@pytest.mark.parametrize("towns", [3, 30])
-def test_a_saved_model_gives_the_means_interval_residuals_and_leverages(taut, kind, towns):
-    table = panel(1500, towns)
-    fit = ["fit", write(taut, table), "y ~ x + town", "--weights=weight", "--se", kind]
-    result = taut.json(*fit, "--save=m.json")
-    oracle = Oracle(table, result, kind.replace("none", "classical"), weighted=True)
-    new = write(taut, table[["x", "town"]], "new.csv")
-    prediction, low, high = predicted(taut, new, "--interval=mean", "--level=0.9")
-    errors = np.sqrt(np.sum(oracle.matrix @ oracle.covariance * oracle.matrix, axis=1))
-    reach = scipy.stats.t.ppf(0.95, oracle.degrees) * errors
-    assert_allclose([prediction - low, high - prediction], [reach, reach], rtol=1e-6)
-    assert_allclose(*predicted(taut, "d.csv", "--quantity=residual"), oracle.residuals, atol=1e-8)
-    assert_allclose(*predicted(taut, "d.csv", "--quantity=leverage"), oracle.hat, rtol=1e-7)
-
-
-def test_the_means_interval_for_each_level_a_quantile_and_original_units(taut):
-    table = panel().assign(y=lambda table: np.exp(table["y"] / 9))
-    data, origin = write(taut, table), taut.write("new.csv", "x,town\n0,t001\n")
-    for options in (["--quantile=0.7"], ["--each=town"]):
-        result = taut.json("fit", data, "y ~ x", *options, "--save=m.json")
-        intercept = (result["each"][1] if "each" in result else result)["coefficients"][0]
-        expected = [intercept[field] for field in ("estimate", "low", "high")]
-        assert_allclose(predicted(taut, origin, "--interval=mean")[:, 0], expected)
-
-    result = taut.json("fit", data, "log(y) ~ x", "--original", "--save=m.json")
-    intercept = result["coefficients"][0]
-    prediction, low, high = predicted(taut, origin, "--interval=mean")[:, 0]
-    assert np.log(high / low) == pytest.approx(intercept["high"] - intercept["low"])
-    assert prediction == pytest.approx(np.sqrt(high * low))
-    residuals = table["y"].to_numpy() - predicted(taut, data)
-    assert_allclose(predicted(taut, data, "--quantity=residual"), residuals, atol=1e-12)
-
-
 def test_a_wide_model_saves_its_covariance_only_if_asked(taut):
     fit = ["fit", write(taut, panel(3000, 210)), "y ~ x + town", "--se=hc1", "--save=m.json"]
     taut.output(*fit)
@@ -474,28 +283,3 @@ def test_text_and_html_show_the_tests(taut):
     page = (taut.folder / "r.html").read_text()
     assert "town[t002] = town[&lt;b&gt;]" in page
     assert "Tests of the terms" in page
-
-
-@pytest.mark.parametrize(
-    ("column", "options"),
-    [("firm", ["--se=cluster:firm"]), ("day", ["--se=hac", "--weights=weight"])],
-)
-def test_leave_one_out_scores_the_rows_that_could_not_be_fitted(taut, column, options):
-    table = panel(70)
-    table.loc[:14, column] = None
-    command = ["evaluate", write(taut, table), "y ~ x", "--random", "--folds=loo"]
-    result = taut.json(*command, *options, "--level=0.6", "-o", "out.csv")
-    weights = table["weight"].to_numpy() if column == "day" else np.ones(70)
-    misses, baseline, inside = [], [], []
-    for row in range(70):
-        others = np.setdiff1d(range(15, 70), row)
-        fit = smf.wls("y ~ x", table.iloc[others], weights=weights[others]).fit()
-        new = fit.get_prediction(table[row : row + 1], weights=weights[row : row + 1])
-        low, high = new.conf_int(obs=True, alpha=0.4)[0]
-        misses.append(table["y"][row] - new.predicted_mean[0])
-        baseline.append(table["y"][row] - np.average(table["y"][others], weights=weights[others]))
-        inside.append(low <= table["y"][row] <= high)
-    assert_allclose(pd.read_csv(taut.folder / "out.csv")["residual"], misses)
-    assert result["test"]["mse"] == pytest.approx(np.average(np.square(misses), weights=weights))
-    assert result["baseline"]["mse"] == pytest.approx(np.average(np.square(baseline), 0, weights))
-    assert result["test"]["coverage"] == pytest.approx(np.mean(inside))
