@@ -200,6 +200,10 @@ class Case:
     def held_out(self):
         return list(csv.DictReader(io.StringIO(self.text_of("held.csv"))))
 
+    def scored_lines(self, formula):
+        self.run("--output held.csv", formulas=[formula])
+        return {row["line"] for row in self.held_out() if row["prediction"] != "NA"}
+
 
 def assert_names_an_option(done, options):
     assert done.returncode == 2, (options, done.stderr)
@@ -326,7 +330,7 @@ def test_a_comparison_is_made_of_separate_evaluations(taut, seed):
     alone = {formula: case.run(formulas=[formula]) for formula in formulas}
     together = case.run(job="compare", formulas=formulas)
     if together is None:
-        assert None in alone.values()
+        assert None in alone.values() or not set.intersection(*map(case.scored_lines, formulas))
         return
     for model in together["models"]:
         own = alone[model["formula"]]
@@ -337,4 +341,4 @@ def test_a_comparison_is_made_of_separate_evaluations(taut, seed):
         if model["test"]["rows"] == own["test"]["rows"]:
             assert_same(model["baseline"], own["baseline"])
             for key in ["mse", "mae", "r2", "skill", "rmse_high", "coverage"]:
-                assert_same(model["test"].get(key), own["test"].get(key))
+                assert_same({key: model["test"].get(key)}, {key: own["test"].get(key)})
