@@ -102,7 +102,8 @@ const Topic topics[] = {
     {"Environment",
      "`NO_COLOR` turns colour off. `TAUT_KERNEL` set to `baseline` or `avx2` uses lesser vector "
      "instructions than the CPU has; `taut --version` names the set in use. `TMPDIR` is where "
-     "piped or compressed input, and long piped output, wait in unnamed files."},
+     "piped or compressed input, long piped output, and what does not fit in memory wait in "
+     "unnamed files."},
     {0},
 };
 

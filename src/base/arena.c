@@ -170,7 +170,7 @@ void arena_reset(Arena *arena) {
     if (SHARE_CHUNKS && arena->chunks && !arena->chunks->next) {
         run_duties(arena);
         arena->chunks->used = 0;
-        arena->failed = false;
+        arena->failed = arena->wanted_disk = false;
         return;
     }
     size_t total = 0;

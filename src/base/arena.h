@@ -12,6 +12,7 @@ typedef struct {
     struct ArenaChunk *chunks; /* the one being filled comes first */
     struct ArenaDuty *duties;
     bool failed;
+    bool wanted_disk; /* what failed was a long array, which may lie in a file */
 } Arena;
 
 /* `count` zeroed objects. Allocations of 64 bytes or more start on a cache line. */
@@ -50,6 +51,9 @@ bool arena_adopt(Arena *arena, Arena *child);
 Arena *arena_child(Arena *arena);
 
 static inline taut_status arena_check(const Arena *arena, taut_error *error) {
+    if (arena->failed && arena->wanted_disk)
+        return FAIL(error, TAUT_NO_MEMORY,
+                    "out of memory\nset TMPDIR to a folder with room for what does not fit");
     return arena->failed ? FAIL_MEMORY(error) : TAUT_OK;
 }
 

@@ -20,6 +20,9 @@ void *long_array(Arena *arena, size_t count, size_t size) {
     if (!pages)
         return NULL;
     *pages = (Pages){pageable_new(bytes), bytes};
-    arena->failed |= !pages->start;
-    return pages->start && arena_defer(arena, release, pages) ? pages->start : NULL;
+    if (!pages->start) {
+        arena->failed = arena->wanted_disk = true;
+        return NULL;
+    }
+    return arena_defer(arena, release, pages) ? pages->start : NULL;
 }

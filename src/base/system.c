@@ -1,8 +1,8 @@
 /* The system interface on Linux. */
 #include "base/system.h"
 
-#include "base/cpu_quota.h"
 #include "base/file.h"
+#include "base/quota.h"
 #include "base/sizes.h"
 
 #include <errno.h>
@@ -10,10 +10,14 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const ControlGroups OWN_GROUPS = {"/proc/self/cgroup", "/sys/fs/cgroup"};
 
 /* ---- Threads -------------------------------------------------------------------------------- */
 
@@ -58,10 +62,10 @@ void monitor_notify(Monitor *monitor) {
     pthread_cond_broadcast(&parts_of(monitor)->changed);
 }
 
-static size_t quota;
+static size_t cpu_limit;
 
-static void read_quota(void) {
-    quota = cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+static void read_cpu_limit(void) {
+    cpu_limit = cpu_quota(OWN_GROUPS);
 }
 
 /* The quota takes several files to read, and does not change as the affinity may. */
@@ -70,8 +74,8 @@ size_t cpus_available(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return 1;
-    pthread_once(&once, read_quota);
-    return size_min((size_t)CPU_COUNT(&allowed), quota);
+    pthread_once(&once, read_cpu_limit);
+    return size_min((size_t)CPU_COUNT(&allowed), cpu_limit);
 }
 
 typedef struct {
@@ -103,6 +107,21 @@ void run_workers(size_t count, void (*work)(void *context, size_t worker), void 
 
 /* ---- Memory --------------------------------------------------------------------------------- */
 
+static size_t memory_limit;
+
+static void read_memory_limit(void) {
+    size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_DATA, &data);
+    memory_limit = size_min(size_min(installed, data.rlim_cur), memory_quota(OWN_GROUPS));
+}
+
+size_t memory_to_spare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_memory_limit);
+    return memory_limit / 4;
+}
+
 void prefer_huge_pages(void *start, size_t bytes) {
     size_t skipped = -(uintptr_t)start & (HUGE_PAGE - 1);
     if (bytes >= skipped + HUGE_PAGE)
@@ -127,14 +146,19 @@ static void *map_memory(size_t bytes) {
     return start;
 }
 
+static atomic_size_t pageable_bytes; /* of all jobs, wherever they lie */
+
 void *pageable_new(size_t bytes) {
-    enum { MOST_IN_MEMORY = 128 << 20 };
-    void *start = bytes > MOST_IN_MEMORY ? map_file(bytes) : map_memory(bytes);
-    return start == MAP_FAILED ? NULL : start;
+    void *start = pageable_bytes + bytes > memory_to_spare() ? map_file(bytes) : map_memory(bytes);
+    if (start == MAP_FAILED)
+        return NULL;
+    pageable_bytes += bytes;
+    return start;
 }
 
 void pageable_free(void *start, size_t bytes) {
     munmap(start, bytes);
+    pageable_bytes -= bytes;
 }
 
 /* ---- Files ---------------------------------------------------------------------------------- */

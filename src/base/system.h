@@ -34,10 +34,14 @@ void run_workers(size_t count, void (*work)(void *context, size_t worker), void 
 
 enum { HUGE_PAGE = 2 << 20 };
 
+/* The most that is worth holding only to save time: a quarter of what the machine, the container
+ * and `ulimit -d` allow. */
+size_t memory_to_spare(void);
+
 /* Asks for fewer page faults, in the whole huge pages that lie among these bytes. */
 void prefer_huge_pages(void *start, size_t bytes);
 
-/* Memory that need not all fit in RAM, or NULL. */
+/* Memory that lies in a file once there is none to spare, or NULL. */
 void *pageable_new(size_t bytes);
 void pageable_free(void *start, size_t bytes);
 

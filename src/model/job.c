@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include "base/ascii.h"
+#include "base/system.h"
 #include "kernels/kernels.h"
 #include "model/penalty.h"
 #include "table/store.h"
@@ -102,7 +103,9 @@ taut_status job_store_columns(Job *job, const Design *design, const char *dates)
                                         .form = FORM_NUMBERS};
     }
     taut_source *store = NULL;
-    TRY(store_new(source, &(ColumnRequests){.items = kept, .count = count}, STORE_BUDGET, &store,
+    /* Reading a file again costs less than paging, so long arrays get the greater share. */
+    size_t budget = size_min(STORE_BUDGET, memory_to_spare() / 2);
+    TRY(store_new(source, &(ColumnRequests){.items = kept, .count = count}, budget, &store,
                   job->error));
     if (store)
         TRY(job_adopt_source(job, store));

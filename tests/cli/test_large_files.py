@@ -102,3 +102,25 @@ def test_a_hundred_columns_stay_within_64_mib_on_many_threads(taut, threads):
     job = ["evaluate", "wide.csv", "column_0 ~ .", "--folds", 10, "--threads", threads]
     assert taut.peak_mebibytes(*job) <= 64 + column_store(taut.folder / "wide.csv")
     (taut.folder / "wide.csv").unlink()
+
+
+@pytest.mark.resources
+@pytest.mark.parametrize(
+    "job",
+    [
+        ["fit", "y ~ x0 | firm + day", "--se", "cluster:firm"],
+        ["evaluate", "y ~ x0 + lag(y, 1d)", "--series", "firm", "--horizon", "2d"],
+    ],
+    ids=["absorbed", "lags"],
+)
+def test_what_grows_with_the_rows_need_not_fit_in_memory(taut, job):
+    firm, day = np.indices((2000, 2000)).reshape(2, -1)
+    x, noise = np.random.default_rng(2).normal(size=(2, len(day))).round(5)
+    table = {"firm": firm, "day": np.datetime64("2020-01-01") + day, "x0": x, "y": x + noise}
+    path = taut.folder / "panel.csv"
+    pl.DataFrame(table).write_csv(path, float_precision=5)
+    command = [job[0], path, *job[1:], "--threads", 2]
+    half_the_file = ["prlimit", f"--data={path.stat().st_size // 2}"]
+    assert taut.json(*command, under=half_the_file) == taut.json(*command)
+    assert "TMPDIR" in taut.error(*command, under=half_the_file, env={"TMPDIR": "absent"})
+    path.unlink()

@@ -29,6 +29,10 @@ void run_workers(size_t count, void (*work)(void *context, size_t worker), void 
     work(context, 0);
 }
 
+size_t memory_to_spare(void) {
+    return SIZE_MAX;
+}
+
 void prefer_huge_pages(void *start, size_t bytes) {}
 
 void *pageable_new(size_t bytes) {

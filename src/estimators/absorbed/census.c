@@ -1,5 +1,7 @@
 #include "estimators/absorbed/census.h"
 
+#include "base/long_array.h"
+
 typedef struct {
     const Cells *cells;
     Census *census;
@@ -91,7 +93,7 @@ taut_status census_take(Arena *arena, Team *team, const Design *design, const Ce
     for (size_t f = 0; f < factors; f++) {
         size_t codes = levels_count(design_absorbed(design, f)->cells);
         firsts[f + 1] = firsts[f] + codes;
-        census->factors[f].order = NEW_RAW(arena, uint32_t, codes + 1);
+        census->factors[f].order = NEW_LONG(arena, uint32_t, codes + 1);
         if (firsts[f + 1] >= INT32_MAX)
             return FAIL_MEMORY(error);
     }

@@ -13,8 +13,8 @@ static taut_status make_table(LevelTotals *totals, taut_error *error) {
     size_t count = totals->panel_count * totals->level_count;
     if (totals->sums)
         return TAUT_OK;
-    if (!(totals->sums = NEW_LONG(totals->arena, Quad, count)))
-        return FAIL_MEMORY(error);
+    totals->sums = NEW_LONG(totals->arena, Quad, count);
+    TRY(arena_check(totals->arena, error));
     memset(totals->sums, 0, count * sizeof *totals->sums);
     return TAUT_OK;
 }

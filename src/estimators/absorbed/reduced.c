@@ -161,7 +161,7 @@ taut_status reduced_build(Arena *arena, Team *team, const Cells *cells, const Ce
                        cells,
                        census,
                        NEW(arena, size_t, factors),
-                       NEW_RAW(arena, uint32_t, numbering_end(census->numbering)),
+                       NEW_LONG(arena, uint32_t, numbering_end(census->numbering)),
                        0};
     TRY(arena_check(arena, error));
     order_factors(&builder);
@@ -173,8 +173,8 @@ taut_status reduced_build(Arena *arena, Team *team, const Cells *cells, const Ce
     *reduced = (Reduced){
         .group_count = groups->count,
         .group_levels = groups->order,
-        .starts = NEW_RAW(arena, uint32_t, groups->count + 1),
-        .group_weights = NEW_RAW(arena, double, groups->count),
+        .starts = NEW_LONG(arena, uint32_t, groups->count + 1),
+        .group_weights = NEW_LONG(arena, double, groups->count),
         .width = factors - 1,
         .firsts = NEW(arena, size_t, factors),
         .size = size,
@@ -186,7 +186,7 @@ taut_status reduced_build(Arena *arena, Team *team, const Cells *cells, const Ce
         .weights = cells->weights ? NEW_LONG(arena, double, cells->count) : NULL,
         .cell_counts = census->cell_counts,
         .part_count = parts,
-        .parts = NEW_RAW(arena, Quad, parts * size),
+        .parts = NEW_LONG(arena, Quad, parts * size),
     };
     TRY(arena_check(arena, error));
     number_levels(&builder);

@@ -1,5 +1,5 @@
-/* A container's CPU quota, read from folders laid out as Linux's control groups are. */
-#include "base/cpu_quota.h"
+/* A container's quotas, read from folders laid out as Linux's control groups are. */
+#include "base/quota.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "testing.h"
@@ -14,10 +14,12 @@ typedef struct {
     const char *name, *text; /* a folder has no text */
 } File;
 
-static const struct {
-    size_t cpus;
+typedef struct {
+    size_t quota;
     File files[MOST_FILES];
-} cases[] = {
+} Case;
+
+static const Case cpu_cases[] = {
     {SIZE_MAX, {{"cpu.max", "100000 100000\n"}}},
     {SIZE_MAX, {{"groups", "0::/\n"}}},
     {SIZE_MAX, {{"groups", "0::/\n"}, {"cpu.max", "max 100000\n"}}},
@@ -54,6 +56,16 @@ static const struct {
       {"cpu/cpu.cfs_period_us", "1\n"}}},
 };
 
+static const Case memory_cases[] = {
+    {SIZE_MAX, {{"groups", "0::/\n"}, {"memory.max", "max\n"}, {"cpu.max", "2 1"}}},
+    {1 << 30,
+     {{"groups", "0::/a\n"}, {"memory.max", "1073741824\n"}, {"a", NULL}, {"a/memory.max", "max"}}},
+    {4096,
+     {{"groups", "5:memory:/\n4:cpu:/x\n"},
+      {"memory", NULL},
+      {"memory/memory.limit_in_bytes", "4096\n"}}},
+};
+
 static void create(const char *path, const char *text) {
     if (!text) {
         assert_int_equal(mkdir(path, S_IRWXU), 0);
@@ -65,7 +77,7 @@ static void create(const char *path, const char *text) {
     fclose(file);
 }
 
-static size_t quota_among(const File *files) {
+static size_t quota_among(const File *files, size_t (*find)(ControlGroups)) {
     char root[] = "/tmp/taut-test-XXXXXX";
     char paths[MOST_FILES + 1][PATH_ROOM];
     assert_non_null(mkdtemp(root));
@@ -75,7 +87,7 @@ static size_t quota_among(const File *files) {
         create(paths[count], files[count].text);
     }
     print_to(paths[count], PATH_ROOM, "%s/groups", root);
-    size_t quota = cpu_quota(paths[count], root);
+    size_t quota = find((ControlGroups){paths[count], root});
     while (count-- > 0)
         assert_int_equal(remove(paths[count]), 0);
     assert_int_equal(remove(root), 0);
@@ -84,9 +96,10 @@ static size_t quota_among(const File *files) {
 
 static void the_quota_is_the_least_of_the_process_s_groups(void **state) {
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (quota_among(cases[i].files) != cases[i].cpus)
-            fail_msg("case %zu gives %zu", i, quota_among(cases[i].files));
+    for (size_t i = 0; i < COUNT_OF(cpu_cases); i++)
+        assert_int_equal(quota_among(cpu_cases[i].files, cpu_quota), cpu_cases[i].quota);
+    for (size_t i = 0; i < COUNT_OF(memory_cases); i++)
+        assert_int_equal(quota_among(memory_cases[i].files, memory_quota), memory_cases[i].quota);
 }
 
 int main(void) {
