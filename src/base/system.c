@@ -83,21 +83,39 @@ typedef struct {
     void (*work)(void *context, size_t worker);
     void *context;
     size_t index;
+    const cpu_set_t *allowed;
 } Worker;
 
 static void *start_worker(void *argument) {
     const Worker *worker = argument;
+    sched_setaffinity(0, sizeof *worker->allowed, worker->allowed);
     worker->work(worker->context, worker->index);
     return NULL;
 }
 
+/* Linux often queues a new thread behind its parent, for milliseconds, while another CPU is idle.
+ * So it starts elsewhere if it can, and from then on may run anywhere. */
+static bool create_worker(Worker *worker) {
+    cpu_set_t elsewhere = *worker->allowed;
+    CPU_CLR((size_t)sched_getcpu(), &elsewhere);
+    pthread_attr_t placed;
+    pthread_attr_init(&placed);
+    pthread_attr_setaffinity_np(&placed, sizeof elsewhere, &elsewhere);
+    int failure = pthread_create(&worker->thread, &placed, start_worker, worker);
+    pthread_attr_destroy(&placed);
+    return !failure || pthread_create(&worker->thread, NULL, start_worker, worker) == 0;
+}
+
 void run_workers(size_t count, void (*work)(void *context, size_t worker), void *context) {
     Worker workers[MOST_THREADS];
+    cpu_set_t allowed = {0};
+    if (count > 1)
+        sched_getaffinity(0, sizeof allowed, &allowed);
     size_t started = 1;
     for (; started < count && started < MOST_THREADS; started++) {
-        Worker *worker = &workers[started];
-        *worker = (Worker){.work = work, .context = context, .index = started};
-        if (pthread_create(&worker->thread, NULL, start_worker, worker) != 0)
+        workers[started] =
+            (Worker){.work = work, .context = context, .index = started, .allowed = &allowed};
+        if (!create_worker(&workers[started]))
             break;
     }
     work(context, 0);

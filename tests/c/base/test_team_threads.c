@@ -1,5 +1,6 @@
 /* Tasks on threads: each runs once, and those that are to finish in order do. */
 #include "base/hash.h"
+#include "base/system.h"
 #include "base/team.h"
 #include "testing.h"
 
@@ -89,12 +90,26 @@ static void a_cancelled_team_does_no_more(void **state) {
     }
 }
 
+static void count_cpus(void *counts, size_t worker) {
+    ((size_t *)counts)[worker] = cpus_available();
+}
+
+static void every_worker_may_use_all_the_caller_s_cpus(void **state) {
+    (void)state;
+    size_t counts[3] = {0};
+    size_t before = cpus_available();
+    run_workers(COUNT_OF(counts), count_cpus, counts);
+    for (size_t worker = 0; worker < COUNT_OF(counts); worker++)
+        assert_int_equal(counts[worker], before);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(independent_tasks_each_run_once),
         cmocka_unit_test(tasks_finish_in_order_and_never_run_too_far_ahead),
         cmocka_unit_test(a_finish_that_fails_ends_that_run_alone),
         cmocka_unit_test(a_cancelled_team_does_no_more),
+        cmocka_unit_test(every_worker_may_use_all_the_caller_s_cpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
