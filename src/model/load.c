@@ -91,6 +91,8 @@ static taut_status read_summary(const Loader *loader) {
 }
 
 static taut_status read_step(const Loader *loader) {
+    if (!loader->design->spec.time)
+        return DAMAGED(loader, "time");
     TimeSpan *step = &loader->model->step;
     const char *unit = read_word(loader, "step_unit").bytes;
     step->length = json_number_value(json_object_get(loader->document, "step"));

@@ -198,3 +198,13 @@ def test_damage_to_the_fields_of_format_3_is_named(taut, path, values, named):
             del holder[path[-1]]
         taut.write("m.json", json.dumps(model))
         assert f'damaged: "{named}"' in taut.error("predict", "m.json", "-", stdin="x\n1\n")
+
+
+@pytest.mark.parametrize(("field", "named"), [("time", "time"), ("step_unit", "step")])
+def test_a_model_with_lags_needs_its_time_and_step(taut, field, named):
+    data = taut.examples / "ice-cream.csv"
+    taut.output("fit", data, "Sales ~ lag(Sales, 1)", "--save", "m.json")
+    model = json.loads((taut.folder / "m.json").read_text())
+    del model[field]
+    taut.write("m.json", json.dumps(model))
+    assert f'damaged: "{named}"' in taut.error("predict", "m.json", data)
